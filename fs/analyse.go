@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"bgvfs/fs/internal/graal/compare"
-	"bgvfs/fs/internal/graal/drawing"
-	"bgvfs/fs/internal/picture"
+	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graphviz"
 )
 
 // Diff writes how two graphs differ, which may be of different runs, and reports
@@ -53,5 +53,5 @@ func Render(ctx context.Context, target string, d Drawing, options Options) ([]b
 	if err != nil || d.Format == "dot" {
 		return s.dot, err
 	}
-	return picture.Render(ctx, s.dot, d.Format)
+	return graphviz.Render(ctx, s.dot, d.Format)
 }

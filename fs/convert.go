@@ -12,9 +12,9 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/convert"
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/internal/durable"
+	"bgvfs/internal/format"
 )
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
@@ -40,11 +40,11 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		return err
 	}
 	defer source.Close()
-	hint, ok := convert.TargetOf(cmp.Or(withDot(c.From), in))
+	hint, ok := format.TargetOf(cmp.Or(withDot(c.From), in))
 	if !ok && c.From != "" {
 		return fmt.Errorf("there is no format %q: use %s", c.From, formatChoices)
 	}
-	input, err := convert.Inspect(interruptible{ctx, source}, size, hint.Format)
+	input, err := format.Inspect(interruptible{ctx, source}, size, hint.Format)
 	if err != nil {
 		return fmt.Errorf("%s: %w", in, err)
 	}
@@ -53,8 +53,8 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		return err
 	}
 	return writeOutput(out, func(w io.Writer) error {
-		err := convert.Convert(w, input, target)
-		damaged := input.Format != convert.JSON && errors.As(err, new(*codec.Damage))
+		err := format.Convert(w, input, target)
+		damaged := input.Format != format.JSON && errors.As(err, new(*codec.Damage))
 		switch {
 		case err == nil || ctx.Err() != nil || errors.As(err, new(*os.PathError)):
 			return cmp.Or(ctx.Err(), err)
@@ -75,22 +75,22 @@ func withDot(extension string) string {
 	return "x." + extension
 }
 
-func (c Conversion) target(out string, input *convert.Input) (target convert.Target, err error) {
-	target, named := convert.TargetOf(out)
-	switch asked, ok := convert.TargetOf(withDot(c.To)); {
+func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
+	target, named := format.TargetOf(out)
+	switch asked, ok := format.TargetOf(withDot(c.To)); {
 	case ok:
 		target.Format, target.Compression = asked.Format, cmp.Or(asked.Compression, target.Compression)
 	case c.To != "":
 		return target, fmt.Errorf("there is no format %q: use %s", c.To, formatChoices)
 	case named:
 	case c.BGVVersion != "":
-		target.Format = convert.BGV
+		target.Format = format.BGV
 	case out != "-":
 		return target, fmt.Errorf("the name %s does not tell a format: add --to %s", out, formatChoices)
-	case input.Format == convert.JSON:
+	case input.Format == format.JSON:
 		target.Format = input.Describes()
 	default:
-		target.Format = convert.JSON
+		target.Format = format.JSON
 	}
 	if c.BGVVersion != "" {
 		target.BGVVersion, err = bgv.ParseVersion(c.BGVVersion)

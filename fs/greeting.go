@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"bgvfs/fs/internal/bgvview"
-	"bgvfs/fs/internal/names"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/plain"
 )
 
 // quickWalk is about how many entries grep gets through in a few seconds.
@@ -28,7 +28,7 @@ func (m *Mounted) Greeting() string {
 	if len(dumps) == 1 {
 		what = fmt.Sprintf("%s (%s)", dumps[0].Name, dumps[0].View.Overview().Contents)
 	}
-	point := shellWord(names.Printable(m.point))
+	point := shellWord(plain.Printable(m.point))
 	lines := []string{fmt.Sprintf("Mounted %s on %s.", what, point)}
 	if m.listener != nil {
 		lines = append(lines, fmt.Sprintf("Listening on %s for a compiler with PrintGraph=Network.", m.listener.Addr()))

@@ -12,12 +12,12 @@ import (
 	"syscall"
 	"time"
 
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/fusefs"
 	"bgvfs/fs/internal/inbox"
 	"bgvfs/fs/internal/live"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/names"
+	"bgvfs/internal/durable"
+	"bgvfs/internal/plain"
 )
 
 // MountOptions say what a mount does besides showing its sources.
@@ -164,7 +164,7 @@ func (m *Mounted) clearUp() error {
 		kept, err := m.inbox.Close()
 		errs = append(errs, err)
 		for _, path := range kept {
-			notes = append(notes, names.Printable(unencodedNote(path)))
+			notes = append(notes, plain.Printable(unencodedNote(path)))
 			log.Print(notes[len(notes)-1])
 		}
 	}

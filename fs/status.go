@@ -10,8 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"bgvfs/fs/internal/names"
-	"bgvfs/fs/internal/view"
+	"bgvfs/internal/plain"
 )
 
 // faults are the latest errors that no caller could be told in words.
@@ -25,7 +24,7 @@ func (f *faults) note(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if message := err.Error(); !slices.Contains(f.latest, message) {
-		log.Print(names.Printable(message))
+		log.Print(plain.Printable(message))
 		f.latest = append(f.latest[max(0, len(f.latest)+1-kept):], message)
 	}
 }
@@ -37,7 +36,7 @@ func (f *faults) list() []string {
 }
 
 func (m *Mounted) status() ([]byte, error) {
-	var status view.Info
+	var status plain.Info
 	used, budget := m.dumps.cache.Usage()
 	status.Count("pid", os.Getpid())
 	status.Add("index", m.dumps.library.IndexLocation())

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/bgvview"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/names"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/names"
 )
 
 // subject is what diff and render are pointed at: a graph, or a tree of a model.

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"bgvfs/index"
+	"bgvfs/internal/plain"
 )
 
 func cacheCommand() *cli.Command {
@@ -67,7 +68,7 @@ func listStores(_ *cli.Context, stores []index.Store) error {
 			state = "stale"
 		}
 		fmt.Printf("%s\t%s\t%s\t%s\t%s\n", humanize.Bytes(uint64(store.Bytes)), store.LastUsed.Format(time.DateTime), state,
-			printable(store.Dir), printable(strings.Join(store.Arguments, ", ")))
+			plain.Printable(store.Dir), plain.Printable(strings.Join(store.Arguments, ", ")))
 	}
 	return nil
 }

@@ -10,9 +10,10 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
+
+	"bgvfs/internal/plain"
 )
 
 const (
@@ -47,16 +48,7 @@ func main() {
 
 // say writes one line to standard error. Text from a dump may be in it.
 func say(message string) {
-	log.Print(printable(strings.ReplaceAll(strings.TrimSpace(message), "\n", "; ")))
-}
-
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	log.Print(plain.Printable(strings.ReplaceAll(strings.TrimSpace(message), "\n", "; ")))
 }
 
 func newApp() *cli.App {

@@ -2,39 +2,11 @@ package bgv
 
 import (
 	"strconv"
-	"strings"
+
+	"bgvfs/internal/java"
 )
 
 // This file writes Java's things as Java programmers read them.
-
-var primitiveTypes = [256]string{
-	'B': "byte", 'C': "char", 'D': "double", 'F': "float", 'I': "int",
-	'J': "long", 'S': "short", 'V': "void", 'Z': "boolean",
-}
-
-// appendJavaType turns a descriptor such as [Ljava/lang/String; into
-// java.lang.String[]. Any other name is appended as it is.
-func appendJavaType(dst []byte, descriptor string) []byte {
-	element := strings.TrimLeft(descriptor, "[")
-	switch {
-	case len(element) == 1 && primitiveTypes[element[0]] != "":
-		dst = append(dst, primitiveTypes[element[0]]...)
-	case len(element) > 2 && element[0] == 'L' && element[len(element)-1] == ';':
-		start := len(dst)
-		dst = append(dst, element[1:len(element)-1]...)
-		for i := start; i < len(dst); i++ {
-			if dst[i] == '/' {
-				dst[i] = '.'
-			}
-		}
-	default:
-		return append(dst, descriptor...)
-	}
-	for range len(descriptor) - len(element) {
-		dst = append(dst, "[]"...)
-	}
-	return dst
-}
 
 func appendParams(dst []byte, params []string) []byte {
 	dst = append(dst, '(')
@@ -42,7 +14,7 @@ func appendParams(dst []byte, params []string) []byte {
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		dst = appendJavaType(dst, param)
+		dst = append(dst, java.TypeName(param)...)
 	}
 	return append(dst, ')')
 }
@@ -75,5 +47,3 @@ func appendJavaLocation(dst []byte, locations []Location) []byte {
 	}
 	return append(dst, "Unknown Source"...)
 }
-
-func withoutPackage(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/plain"
 )
 
 // jsonWriter appends one graph, group or document header. docs/json.md has
@@ -27,7 +28,7 @@ func (w *jsonWriter) comma(i int) {
 
 // text writes a string, or its bytes if it is not UTF-8.
 func (w *jsonWriter) text(s string) {
-	out, exact := jsonio.AppendString(w.out, s)
+	out, exact := plain.AppendJSONString(w.out, s)
 	if exact {
 		w.out = out
 		return

@@ -1,6 +1,10 @@
 package bgv
 
-import "strings"
+import (
+	"strings"
+
+	"bgvfs/internal/java"
+)
 
 // AppendLabel appends the node's name template, expanded.
 func (n *Node) AppendLabel(dst []byte) []byte {
@@ -76,7 +80,7 @@ func (n *Node) appendPropLabel(dst []byte, placeholder string) []byte {
 
 func classLabel(class *Class, length string) string {
 	if length == "s" {
-		return withoutPackage(class.Name)
+		return java.WithoutPackage(class.Name)
 	}
 	return class.Name
 }

@@ -10,6 +10,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/internal/pack"
+	"bgvfs/internal/plain"
 )
 
 // Summary is what a scan found. Store it whole: [NewArchive] and [Resume]
@@ -132,7 +133,7 @@ func (s *scanner) skim(token byte, row *row) {
 	row.firstID = s.log.nextID
 	switch token {
 	case tokenGroup:
-		row.Title = clip(s.group().Name, maxTitle)
+		row.Title = plain.Cut(s.group().Name, maxTitle)
 	case tokenDocument:
 		s.props()
 	case tokenGraph:

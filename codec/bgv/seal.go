@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"bgvfs/internal/java"
 )
 
 // sealer completes pool objects whose fields are set: it renders their text,
@@ -42,7 +44,7 @@ func (s *sealer) seal(o Object) (err error) {
 		e.kind = kindSignature
 		s.strings(o.Params...)
 		s.strings(o.Returns)
-		s.text = appendJavaType(appendParams(s.text, o.Params), o.Returns)
+		s.text = append(appendParams(s.text, o.Params), java.TypeName(o.Returns)...)
 	case *Method:
 		s.method(o)
 	case *Field:

@@ -5,12 +5,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"bgvfs/internal/java"
+	"bgvfs/internal/plain"
 )
 
 // Title returns the graph's title as IGV shows it, less the id.
 func (g *Graph) Title() string {
 	if len(g.Args) == 0 {
-		return clip(g.Format, maxTitle)
+		return plain.Cut(g.Format, maxTitle)
 	}
 	var title []byte
 	format, nextArg := g.Format, 0
@@ -36,14 +39,7 @@ func (g *Graph) Title() string {
 			title = spec.appendArg(title, g.Args[arg])
 		}
 	}
-	return clip(string(title), maxTitle)
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
+	return plain.Cut(string(title), maxTitle)
 }
 
 // specifier is a conversion of Java's String.format.
@@ -110,7 +106,7 @@ func argText(arg Value) string {
 	if !isClass {
 		return string(AppendText(nil, arg))
 	}
-	name := withoutPackage(class.Name)
+	name := java.WithoutPackage(class.Name)
 	if inner := strings.IndexByte(name, '$'); inner > 0 {
 		name = name[:inner]
 	}

@@ -10,6 +10,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/plain"
 )
 
 // jq rounds integers from here on.
@@ -39,7 +40,7 @@ func (t Text) appendJSON(dst []byte, field string) []byte {
 		return append(dst, "null"...)
 	}
 	text := t.wellFormed()
-	if dst, _ = jsonio.AppendString(dst, text); text != t.String() {
+	if dst, _ = plain.AppendJSONString(dst, text); text != t.String() {
 		dst = append(hex.AppendEncode(append(dst, `,"`+field+`_hex":"`...), []byte(t.raw)), '"')
 	}
 	return dst

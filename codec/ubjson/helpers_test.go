@@ -11,6 +11,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/plain"
 	"bgvfs/testdata"
 )
 
@@ -85,7 +86,7 @@ func walk(t testing.TB, dst []byte, d *Document, v Value) []byte {
 			dst = append(dst, ',')
 		}
 		if v.IsObject() {
-			dst, _ = jsonio.AppendString(dst, members.Keys[i])
+			dst, _ = plain.AppendJSONString(dst, members.Keys[i])
 			dst = append(dst, ':')
 		}
 		dst = walk(t, dst, d, member)

@@ -12,12 +12,13 @@ import (
 	"testing"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/plain"
 	"bgvfs/testdata"
 )
 
 func inventString(r *rand.Rand) string {
 	choices := []string{"", "a", "NaN", `"-Infinity\`, "é\x00\n😀", strings.Repeat("k", r.IntN(300))}
-	text, _ := jsonio.AppendString(nil, choices[r.IntN(len(choices))])
+	text, _ := plain.AppendJSONString(nil, choices[r.IntN(len(choices))])
 	return string(text)
 }
 

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"bgvfs/codec"
-	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/plain"
 )
 
 // JSONWriter renders a value as JSON, a piece at a time. The JSON is plain but
@@ -40,7 +40,7 @@ func (w *JSONWriter) appendWithin(dst []byte, size, outer int) (out []byte, done
 				dst = append(dst, ',')
 			}
 			if inObject {
-				dst, _ = jsonio.AppendString(dst, t.Key)
+				dst, _ = plain.AppendJSONString(dst, t.Key)
 				dst = append(dst, ':')
 			}
 		}
@@ -57,7 +57,7 @@ func (t *Token) appendJSON(dst []byte, xgboost bool) []byte {
 	case t.Opens() || t.Closes():
 		return append(dst, t.Marker)
 	case t.Marker == 'S' || t.Marker == 'C':
-		dst, _ = jsonio.AppendString(dst, t.Text)
+		dst, _ = plain.AppendJSONString(dst, t.Text)
 		return dst
 	case t.Marker == 'd' && !xgboost: // only XGBoost reads it back at 32 bits
 		return codec.AppendFloat(dst, t.Float, 64)

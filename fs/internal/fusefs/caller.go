@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"bgvfs/fs/internal/guard"
+	"bgvfs/internal/guard"
 )
 
 // caller is the thread that waits for a request.

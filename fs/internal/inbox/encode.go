@@ -12,8 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"bgvfs/fs/internal/convert"
-	"bgvfs/fs/internal/names"
+	"bgvfs/internal/format"
+	"bgvfs/internal/plain"
 )
 
 // encodeAs encodes the file as a name asks, and puts the result on record.
@@ -60,7 +60,7 @@ func (f *File) reject(name string, cause error) {
 	access, record := f.inbox.access, filepath.Join(f.inbox.dir, name)
 	f.spool.withReserve(func() {
 		_ = access.Replace(record+errorSuffix, f.spool.dir, func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, "%s: %s\n", names.Escape(name), names.Printable(cause.Error()))
+			_, err := fmt.Fprintf(w, "%s: %s\n", plain.Escape(name), plain.Printable(cause.Error()))
 			return err
 		})
 	})
@@ -78,7 +78,7 @@ func (f *File) reject(name string, cause error) {
 }
 
 func (in *Inbox) encode(s *spool, content *io.SectionReader, r request) (outcome string, err error) {
-	input, err := convert.Inspect(content, content.Size(), r.target.Format)
+	input, err := format.Inspect(content, content.Size(), r.target.Format)
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +89,7 @@ func (in *Inbox) encode(s *spool, content *io.SectionReader, r request) (outcome
 	defer lock.(*sync.Mutex).Unlock()
 
 	digest := newDigest()
-	output, err := in.access.Prepare(s.dir, func(w io.Writer) error { return convert.Convert(io.MultiWriter(w, digest), input, target) })
+	output, err := in.access.Prepare(s.dir, func(w io.Writer) error { return format.Convert(io.MultiWriter(w, digest), input, target) })
 	if err != nil {
 		return "", err
 	}

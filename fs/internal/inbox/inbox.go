@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/library"
+	"bgvfs/internal/durable"
 )
 
 // Inbox is safe for concurrent use. Locks are taken in this order: a File's, an

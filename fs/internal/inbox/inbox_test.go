@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/library/librarytest"
+	"bgvfs/internal/durable"
 	"bgvfs/testdata"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/library"
+	"bgvfs/internal/durable"
 )
 
 // The ledger tells the inbox's outputs, also of earlier mounts, from other

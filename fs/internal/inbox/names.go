@@ -5,7 +5,7 @@ import (
 	"strings"
 	"syscall"
 
-	"bgvfs/fs/internal/convert"
+	"bgvfs/internal/format"
 )
 
 const (
@@ -19,23 +19,23 @@ const (
 type request struct {
 	// stem is the output's name, or if the content is to tell the format, that less its extension.
 	stem   string
-	target convert.Target
+	target format.Target
 }
 
 // requestOf returns false for a name that is held, such as an editor's temporary file.
 func requestOf(name string) (request, bool) {
-	target, ok := convert.TargetOf(name)
+	target, ok := format.TargetOf(name)
 	if !ok || strings.HasPrefix(name, ".") {
 		return request{}, false
 	}
-	if target.Format != convert.JSON {
+	if target.Format != format.JSON {
 		return request{name, target}, true
 	}
 	if target.Compression != "" { // that of the input
 		name = withoutExtension(name)
 	}
 	name = withoutExtension(name)
-	if inner, ok := convert.TargetOf(name); ok && inner.Format != convert.JSON {
+	if inner, ok := format.TargetOf(name); ok && inner.Format != format.JSON {
 		return request{name, inner}, true
 	}
 	return request{stem: name}, true
@@ -44,12 +44,12 @@ func requestOf(name string) (request, bool) {
 func withoutExtension(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 
 // output returns the name and kind of the output for some content.
-func (r request) output(input *convert.Input) (string, convert.Target) {
+func (r request) output(input *format.Input) (string, format.Target) {
 	if r.target.Format != "" {
 		return r.stem, r.target
 	}
-	format := input.Describes()
-	return r.stem + "." + format, convert.Target{Format: format}
+	described := input.Describes()
+	return r.stem + "." + described, format.Target{Format: described}
 }
 
 func checkName(name string) error {

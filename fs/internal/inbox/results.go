@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"bgvfs/fs/internal/names"
+	"bgvfs/internal/plain"
 )
 
 const keptResults = 100
@@ -21,7 +21,7 @@ type results struct {
 
 func (r *results) note(name, outcome string) {
 	if !strings.HasPrefix(outcome, "empty") { // every > comes by here
-		log.Printf("inbox/%s: %s", names.Escape(name), names.Printable(outcome))
+		log.Printf("inbox/%s: %s", plain.Escape(name), plain.Printable(outcome))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/library"
+	"bgvfs/internal/durable"
 )
 
 const (

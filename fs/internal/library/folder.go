@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"bgvfs/fs/internal/names"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/names"
 )
 
 const textSuffix = ".txt"

@@ -12,10 +12,10 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/bgvview"
-	"bgvfs/fs/internal/mixview"
-	"bgvfs/fs/internal/ubjview"
 	"bgvfs/fs/internal/view"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/fs/internal/view/mixview"
+	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/index"
 )
 

@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"slices"
 
-	"bgvfs/fs/internal/guard"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/view"
 	"bgvfs/index"
+	"bgvfs/internal/guard"
 )
 
 // Expect says that bgvfs itself is about to write a file, which Refresh will

@@ -19,10 +19,11 @@ import (
 	"golang.org/x/net/netutil"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/durable"
-	"bgvfs/fs/internal/guard"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/names"
+	"bgvfs/internal/durable"
+	"bgvfs/internal/guard"
+	"bgvfs/internal/names"
+	"bgvfs/internal/plain"
 )
 
 // Limits bound what a Receiver takes.
@@ -148,8 +149,8 @@ func (r *Receiver) create(title string) (file *os.File, err error) {
 		return nil, err
 	}
 	// Short enough to be its own slug, with a number and the extension.
-	stem := strings.Trim(names.Slug(title), "._-")
-	if stem = strings.ToValidUTF8(stem[:min(len(stem), 88)], ""); stem == "" {
+	stem := plain.Prefix(strings.Trim(names.Slug(title), "._-"), 88)
+	if stem == "" {
 		stem = "received"
 	}
 	_, err = durable.FreeName(filepath.Join(r.Dir, stem), ".bgv", func(path string) (err error) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/fs/internal/durable"
 	"bgvfs/fs/internal/library/librarytest"
+	"bgvfs/internal/durable"
 	"bgvfs/testdata"
 )
 

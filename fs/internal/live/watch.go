@@ -19,7 +19,7 @@ import (
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/names"
+	"bgvfs/internal/plain"
 )
 
 // patience gathers the many writes of a busy compiler into one update.
@@ -90,7 +90,7 @@ func (w *Watcher) run() {
 			maps.Copy(changed, w.rootPaths())
 		case <-due:
 			if err := w.update(changed); err != nil {
-				log.Print(names.Printable(err.Error()))
+				log.Print(plain.Printable(err.Error()))
 			}
 			changed, due = map[string]bool{}, nil
 		}

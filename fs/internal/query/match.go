@@ -9,8 +9,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/bgvview"
-	"bgvfs/fs/internal/lines"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/lines"
 )
 
 // Matcher tests dumps, graphs and nodes against all of some terms. It is safe

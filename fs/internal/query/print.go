@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/bgvview"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/lines"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/lines"
+	"bgvfs/internal/plain"
 )
 
 // Print writes a line for each match: the graph's path and the node's line of
@@ -77,6 +76,6 @@ func appendValue(dst []byte, v bgv.Value) []byte {
 }
 
 func appendQuoted[T string | []byte](dst []byte, text T) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // invalid UTF-8 is reported, and written as U+FFFD
+	dst, _ = plain.AppendJSONString(dst, text)
 	return dst
 }

@@ -16,8 +16,8 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/library/librarytest"
-	"bgvfs/fs/internal/names"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/names"
 	"bgvfs/testdata"
 )
 

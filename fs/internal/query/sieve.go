@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/bgvview"
+	"bgvfs/fs/internal/view/bgvview"
 )
 
 // candidates returns the graphs of a dump that may hold a match, by its postings.

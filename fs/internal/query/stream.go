@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/bgvview"
-	"bgvfs/fs/internal/guard"
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/guard"
 )
 
 // Place is a graph of a mounted dump.

@@ -6,10 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"bgvfs/fs/internal/bgvview"
-	"bgvfs/fs/internal/names"
 	"bgvfs/fs/internal/query"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/names"
+	"bgvfs/internal/plain"
 )
 
 // hits are the links to the matches in one graph.
@@ -42,7 +43,7 @@ var notTerm = strings.NewReplacer("=", "_", "~", "_")
 func nameOf(start string, match query.Match, taken *names.Set) string {
 	name := start + names.Slug(strings.ReplaceAll(match.Prefix, "/", ",")) + strconv.Itoa(int(match.Node.ID)) + "-" + names.Slug(match.Node.ShortClass())
 	const longest = 240
-	name = notTerm.Replace(strings.ToValidUTF8(name[:min(len(name), longest)], ""))
+	name = notTerm.Replace(plain.Prefix(name, longest))
 	return strings.ReplaceAll(taken.Claim(name), "~", ":")
 }
 

@@ -2,12 +2,10 @@
 package view
 
 import (
-	"fmt"
 	"io"
 
 	"bgvfs/cache"
 	"bgvfs/codec"
-	"bgvfs/fs/internal/names"
 	"bgvfs/fs/internal/tree"
 )
 
@@ -63,25 +61,6 @@ type Overview struct {
 	Contents string // such as "12 graphs"
 	Problem  string // empty if the dump is complete
 	Entries  int64  // about how many a walk of Dir meets
-}
-
-// Info is the content of an info file.
-type Info []byte
-
-// Add appends a "key: value" line.
-func (i *Info) Add(key, value string) {
-	*i = append(names.AppendEscaped(append(append(*i, key...), ": "...), value), '\n')
-}
-
-// Count appends a line with a number.
-func (i *Info) Count(key string, n int) { *i = fmt.Appendf(*i, "%s: %d\n", key, n) }
-
-// State appends the line that says whether a dump is complete.
-func (i *Info) State(problem string) {
-	if problem == "" {
-		problem = "complete"
-	}
-	i.Add("state", problem)
 }
 
 // Problem describes the first damage that is not nil, if there is one.

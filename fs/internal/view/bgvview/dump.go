@@ -1,0 +1,100 @@
+// Package bgvview shows a BGV dump as directories.
+package bgvview
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"bgvfs/cache"
+	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
+)
+
+// Dump is the views of a BGV dump.
+type Dump struct {
+	source  view.Source
+	archive *bgv.Archive
+
+	models *cache.Table[int, *model]
+	groups *cache.Table[int, *header]
+	texts  *cache.Table[int, []byte]
+	files  *cache.Table[fileKey, []byte]
+	sizes  textSizes
+	ahead  readAhead
+
+	contents   *cache.Table[int64, *Contents]
+	generation atomic.Int64 // counts the times that it has grown
+	// exported keeps where the pieces of dump.json start, which took long to learn.
+	exported atomic.Pointer[Contents]
+}
+
+func newDump(source view.Source, summary bgv.Summary) *Dump {
+	c := source.Cache
+	return &Dump{
+		source: source, archive: bgv.NewArchive(source.Store, summary, c),
+		models: cache.NewTable[int, *model](c), groups: cache.NewTable[int, *header](c),
+		texts: cache.NewTable[int, []byte](c), files: cache.NewTable[fileKey, []byte](c),
+		contents: cache.NewTable[int64, *Contents](c),
+	}
+}
+
+// Dir implements view.Dump.
+func (d *Dump) Dir() tree.Dir { return folder{d, bgv.NoGroup}.dir() }
+
+// Text implements view.Dump.
+func (d *Dump) Text() tree.Entry {
+	return tree.Entry{Dir: folder{d, bgv.NoGroup}.textDir(), Changing: d.source.Growing}
+}
+
+// Graph decodes graph n.
+func (d *Dump) Graph(n int) (*bgv.Graph, error) {
+	m, err := d.model(n)
+	if err != nil {
+		return nil, err
+	}
+	return m.Graph, nil
+}
+
+func (d *Dump) model(n int) (*model, error) {
+	return d.models.Get(n, func() (*model, int, error) {
+		c, err := d.Contents()
+		if err != nil {
+			return nil, 0, err
+		}
+		if n >= c.NumGraphs() {
+			return nil, 0, fmt.Errorf("there is no graph %d: the dump has %s, numbered from 0", n, d.Overview().Contents)
+		}
+		g, size, err := d.archive.Graph(c.Catalogue, n)
+		if err != nil {
+			return nil, 0, err
+		}
+		return newModel(g), size + size/2, nil // names and usages come on top
+	})
+}
+
+// fileKey names a rendered file.
+type fileKey struct {
+	owner string
+	name  string
+	// generation is set if the file may differ once the dump has grown.
+	generation int64
+}
+
+func (d *Dump) cached(key fileKey, render func() ([]byte, error)) ([]byte, error) {
+	return d.files.Get(key, func() ([]byte, int, error) {
+		data, err := render()
+		return data, cap(data), err
+	})
+}
+
+// growingFile is a cached file that depends on how much of the dump there is.
+func (d *Dump) growingFile(owner, name string, render func(*Contents) ([]byte, error)) tree.Entry {
+	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(func() ([]byte, error) {
+		c, err := d.Contents()
+		if err != nil {
+			return nil, err
+		}
+		return d.cached(fileKey{owner, name, c.generation}, func() ([]byte, error) { return render(c) })
+	})}
+}

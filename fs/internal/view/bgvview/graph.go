@@ -1,0 +1,179 @@
+package bgvview
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/lines"
+	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/graphviz"
+	"bgvfs/internal/plain"
+)
+
+// noGraph is the number for what is held by a group or the document.
+const noGraph = -1
+
+// graph is a graph or a subgraph.
+type graph struct {
+	*Dump
+	number int    // of the graph that it is or that it is in
+	path   string // tells it from the dump's others
+	key    string // of a subgraph's property
+	load   func() (*model, error)
+}
+
+func (d *Dump) graph(n int) *graph {
+	return &graph{Dump: d, number: n, path: strconv.Itoa(n), load: func() (*model, error) { return d.model(n) }}
+}
+
+func (g *graph) isSubgraph() bool { return strings.Contains(g.path, "/") }
+
+var (
+	bodyMenu = slices.Concat(
+		walked("info", func(g *graph) tree.Entry { return file(g.info) }),
+		walked("props", (*graph).propsDir),
+		walked("blocks", (*graph).blocksFile),
+		walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
+		linked("graph.txt", (*graph).textFile),
+		linked("summary.txt", rendered("summary.txt", func(g *bgv.Graph) ([]byte, error) { return summary.Append(nil, g), nil })),
+		linked("graph.dot", rendered("graph.dot", func(g *bgv.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
+		byName("graph.svg", rendered("graph.svg", func(g *bgv.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
+	)
+	subgraphMenu = slices.Concat(bodyMenu,
+		linked("graph.json", exported("graph.json", func(o *bgv.Outline, g *bgv.Graph) ([]byte, error) { return o.JSON(g), nil })),
+		linked("graph.bgv", exported("graph.bgv", encode)),
+	)
+	graphMenu = slices.Concat(subgraphMenu, linked("diff.txt", (*graph).diffFile))
+)
+
+// rendered makes the entry of a file that depends on the graph alone.
+func rendered(name string, render func(*bgv.Graph) ([]byte, error)) func(*graph) tree.Entry {
+	return func(g *graph) tree.Entry {
+		return file(func() ([]byte, error) {
+			return g.cached(fileKey{owner: g.path, name: name}, func() ([]byte, error) {
+				m, err := g.load()
+				if err != nil {
+					return nil, err
+				}
+				return render(m.Graph)
+			})
+		})
+	}
+}
+
+// exported makes the entry of a file that is a dump of this one graph.
+func exported(name string, export func(*bgv.Outline, *bgv.Graph) ([]byte, error)) func(*graph) tree.Entry {
+	return func(g *graph) tree.Entry {
+		return g.growingFile(g.path, name, func(c *Contents) ([]byte, error) {
+			outline, err := g.archive.OutlineOf(c.Catalogue, g.number)
+			if err != nil {
+				return nil, err
+			}
+			m, err := g.load()
+			if err != nil {
+				return nil, err
+			}
+			return export(outline, m.Graph)
+		})
+	}
+}
+
+func encode(o *bgv.Outline, g *bgv.Graph) ([]byte, error) {
+	var out bytes.Buffer
+	err := o.Encode(&out, g)
+	return out.Bytes(), err
+}
+
+func svg(g *bgv.Graph, options drawing.Options) ([]byte, error) {
+	dot, err := drawing.DOT(g, options)
+	if err != nil {
+		return nil, err
+	}
+	return graphviz.SVG(dot), nil
+}
+
+// blocksFile is costly, so that listing a graph's directory does not decode it.
+func (g *graph) blocksFile() tree.Entry {
+	entry := rendered("blocks", func(g *bgv.Graph) (text []byte, err error) {
+		for i := range g.Blocks {
+			text = lines.AppendBlock(text, &g.Blocks[i])
+		}
+		return text, nil
+	})(g)
+	entry.Costly = true
+	return entry
+}
+
+func (g *graph) info() ([]byte, error) {
+	var info plain.Info
+	var counts bgv.Counts
+	if g.isSubgraph() {
+		m, err := g.load()
+		if err != nil {
+			return nil, err
+		}
+		info.Add("title", g.key)
+		counts.Nodes, counts.Blocks = len(m.Nodes), len(m.Blocks)
+		for i := range m.Nodes {
+			for range m.Nodes[i].Edges() {
+				counts.Edges++
+			}
+		}
+	} else {
+		c, err := g.Contents()
+		if err != nil {
+			return nil, err
+		}
+		listing := c.Graph(g.number)
+		counts = listing.Counts
+		info.Add("title", listing.Title)
+		info.Count("index", g.number)
+		info.Count("id", int(listing.ID))
+	}
+	info.Count("nodes", counts.Nodes)
+	info.Count("edges", counts.Edges)
+	info.Count("blocks", counts.Blocks)
+	inNode := "inputs/, successors/, usages/, graph.svg"
+	if !g.isSubgraph() {
+		inNode += ", history.txt"
+	}
+	info.Add("by name", "graph.svg, nodes/ID; in a node, "+inNode)
+	return info, nil
+}
+
+func (g *graph) propsDir() tree.Entry {
+	return tree.Entry{Dir: propsDir{within: g, owner: func() string { return g.path + "/props" }, load: func() (*propList, error) {
+		m, err := g.load()
+		if err != nil {
+			return nil, err
+		}
+		return m.props(), nil
+	}}}
+}
+
+func (g *graph) textFile() tree.Entry {
+	if g.isSubgraph() {
+		return rendered("graph.txt", func(sub *bgv.Graph) ([]byte, error) { return lines.Graph(g.key, sub), nil })(g)
+	}
+	return tree.Entry{File: g.Dump.textFile(g.number)}
+}
+
+func (g *graph) diffFile() tree.Entry {
+	return g.growingFile(g.path, "diff.txt", func(c *Contents) ([]byte, error) {
+		before, err := c.phaseBefore(g.number)
+		if err != nil {
+			return nil, err
+		}
+		after, err := c.phase(g.number)
+		if err != nil {
+			return nil, err
+		}
+		return compare.AppendDiff(nil, before, after), nil
+	})
+}

@@ -1,0 +1,99 @@
+package bgvview
+
+import (
+	"io"
+	"io/fs"
+	"math"
+	"slices"
+	"strconv"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/names"
+)
+
+type nodesDir struct{ *graph }
+
+func (d nodesDir) At(position int) (tree.Entry, error) {
+	m, err := d.load()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	if position >= len(m.nodes) {
+		return tree.Entry{}, io.EOF
+	}
+	dir := menuDir[node]{nodeMenu, node{d.graph, position, m.nodes[position].ID}}
+	if d.isSubgraph() {
+		dir.menu = subgraphNodeMenu
+	}
+	return tree.Entry{Name: m.nodeNames().names[position], Slot: position, Dir: dir}, nil
+}
+
+func (d nodesDir) Lookup(name string) (tree.Entry, error) {
+	m, err := d.load()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	if place, ok := m.nodeNames().find(name); ok {
+		return d.At(place)
+	}
+	if id, ok := names.Number(name); ok && id <= math.MaxInt32 {
+		if place, ok := m.placeOf(int32(id)); ok {
+			return alias(name, m.nodeNames().names[place]), nil
+		}
+	}
+	return tree.Entry{}, fs.ErrNotExist
+}
+
+type node struct {
+	*graph
+	place int
+	id    int32
+}
+
+var (
+	subgraphNodeMenu = slices.Concat(
+		walked("class", nodeFile(func(m *model, place int) []byte { return append([]byte(m.nodes[place].ClassName()), '\n') })),
+		walked("label", nodeFile(func(m *model, place int) []byte { return append(m.nodes[place].AppendLabel(nil), '\n') })),
+		walked("edges", nodeFile((*model).edgeLines)),
+		walked("props", node.propsDir),
+		byName("inputs", linksOf(inputs)),
+		byName("successors", linksOf(successors)),
+		byName("usages", linksOf(usages)),
+		byName("graph.svg", node.neighbourhood),
+	)
+	nodeMenu = slices.Concat(subgraphNodeMenu, byName("history.txt", func(n node) tree.Entry {
+		return tree.Entry{Link: "../../../history/" + strconv.Itoa(int(n.id))}
+	}))
+)
+
+func nodeFile(render func(m *model, place int) []byte) func(node) tree.Entry {
+	return func(n node) tree.Entry {
+		return tree.Entry{File: func() (tree.Content, error) {
+			m, err := n.load()
+			if err != nil {
+				return nil, err
+			}
+			return tree.Bytes(render(m, n.place)), nil
+		}}
+	}
+}
+
+func (n node) key() string { return n.path + "/" + strconv.Itoa(n.place) }
+
+func (n node) propsDir() tree.Entry {
+	return tree.Entry{Dir: propsDir{within: n.graph, owner: n.key, load: func() (*propList, error) {
+		m, err := n.load()
+		if err != nil {
+			return nil, err
+		}
+		return m.propsOf(n.place), nil
+	}}}
+}
+
+func (n node) neighbourhood() tree.Entry {
+	return rendered("around "+strconv.Itoa(int(n.id)), func(g *bgv.Graph) ([]byte, error) {
+		return svg(g, drawing.Options{Around: []int32{n.id}})
+	})(n.graph)
+}

@@ -1,0 +1,151 @@
+package ubjview
+
+import (
+	"fmt"
+	"sync"
+
+	"bgvfs/cache"
+	"bgvfs/codec/ubjson"
+	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
+	"bgvfs/internal/plain"
+	"bgvfs/internal/xgboost"
+)
+
+// dump is a document's views, and its own directory.
+type dump struct {
+	format  string
+	path    string
+	summary ubjson.Summary
+	problem string
+	doc     *ubjson.Document
+	cache   *cache.Cache
+
+	top      *cache.Table[struct{}, tree.Fixed]
+	model    *cache.Table[struct{}, *xgboost.Model]
+	listings *cache.Table[ubjson.Value, *listing]
+	leaves   *cache.Table[ubjson.Value, tree.Content]
+	rendered *cache.Table[string, tree.Bytes] // by file name
+	// Where the pieces of a large file start is small and slow to find, so it
+	// stays out of the cache, which the pieces themselves would flush.
+	json, text  *tree.Pieces
+	largeLeaves sync.Map // from ubjson.Value to *tree.Pieces
+}
+
+func newDump(format string, source view.Source, summary ubjson.Summary) *dump {
+	c := source.Cache
+	d := &dump{
+		format: format, path: source.Path, summary: summary, problem: view.Problem(source.Damage, summary.Damage),
+		doc: ubjson.NewDocument(source.Store, summary, c), cache: c,
+		top:      cache.NewTable[struct{}, tree.Fixed](c),
+		model:    cache.NewTable[struct{}, *xgboost.Model](c),
+		listings: cache.NewTable[ubjson.Value, *listing](c),
+		leaves:   cache.NewTable[ubjson.Value, tree.Content](c),
+		rendered: cache.NewTable[string, tree.Bytes](c),
+	}
+	d.json = d.fromRoot(func(root ubjson.Value) tree.Piece { return jsonPiece(d.doc.JSON(root)) })
+	d.text = d.fromRoot(func(root ubjson.Value) tree.Piece { return flattener{cursor: d.doc.Read(root)}.piece })
+	return d
+}
+
+func (d *dump) fromRoot(first func(root ubjson.Value) tree.Piece) *tree.Pieces {
+	return tree.NewPieces(d.cache, func() ([]byte, tree.Piece, error) {
+		root, err := d.doc.Root()
+		if err != nil {
+			return nil, nil, err
+		}
+		return first(root)()
+	})
+}
+
+func jsonPiece(start *ubjson.JSONWriter) tree.Piece {
+	return func() ([]byte, tree.Piece, error) {
+		w := start.Clone()
+		out, done, err := w.Append(nil, tree.PieceSize)
+		if done {
+			return out, nil, err
+		}
+		return out, jsonPiece(w.Clone()), err // a clone lets go of the page
+	}
+}
+
+func (d *dump) Dir() tree.Dir { return d }
+
+func (d *dump) Text() tree.Entry { return tree.Entry{File: d.text.Open, Costly: true} }
+
+func (d *dump) Overview() view.Overview {
+	contents := "a document"
+	switch {
+	case d.summary.XGBoost:
+		contents = "an XGBoost model"
+	case d.summary.TopLevel > 1:
+		contents = fmt.Sprint(d.summary.TopLevel, " documents")
+	}
+	return view.Overview{Contents: contents, Problem: d.problem, Entries: int64(d.summary.Entries) + 2}
+}
+
+func (d *dump) At(position int) (tree.Entry, error) {
+	entries, err := d.entries()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	return entries.At(position)
+}
+
+func (d *dump) Lookup(name string) (tree.Entry, error) {
+	entries, err := d.entries()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	return entries.Lookup(name)
+}
+
+func (d *dump) entries() (tree.Fixed, error) {
+	return d.top.Get(struct{}{}, func() (tree.Fixed, int, error) {
+		root, err := d.doc.Root()
+		entries := tree.Fixed{
+			d.cached("info", d.info),
+			d.entry(dataName, tree.NoSlot, root),
+			{Name: "dump.json", File: d.json.Open, Hidden: true, Costly: true},
+		}
+		if d.summary.XGBoost {
+			link, trees := tree.Linked(tree.Entry{Name: "trees", Dir: treesDir{d}})
+			importance := d.fromModel("importance.tsv", (*xgboost.Model).Importance)
+			importance.Hidden = true
+			entries = append(entries, link, trees, importance)
+		}
+		return entries, 1 << 10, err
+	})
+}
+
+// cached returns a file that is rendered whole. Its name must be unique in the dump.
+func (d *dump) cached(name string, render func() ([]byte, error)) tree.Entry {
+	return tree.Entry{Name: name, File: func() (tree.Content, error) {
+		return d.rendered.Get(name, func() (tree.Bytes, int, error) {
+			data, err := render()
+			return data, cap(data), err
+		})
+	}}
+}
+
+func (d *dump) info() ([]byte, error) {
+	var info plain.Info
+	info.Add("format", d.format)
+	info.State(d.problem)
+	if d.summary.TopLevel > 1 {
+		info.Add("top-level values", fmt.Sprint(d.summary.TopLevel, ", shown as an array"))
+	}
+	info.Count("entries", d.summary.Entries)
+	byName := "dump.json"
+	if d.summary.XGBoost {
+		model, err := d.readModel()
+		if err != nil {
+			return nil, err
+		}
+		model.Describe(&info)
+		byName += ", importance.tsv, trees/N.svg"
+	}
+	info.Add("source", d.path)
+	info.Add("by name", byName)
+	return info, nil
+}

@@ -1,0 +1,114 @@
+package compare
+
+import (
+	"math/bits"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
+)
+
+// unstable matches text that differs between runs of one program: identity
+// hashes, addresses, the serial numbers of lambdas and speculations, node ids
+// as in "191|Constant", and line numbers after a file name.
+var unstable = regexp.MustCompile(`@[0-9a-f]+\b|\b0x[0-9a-f]{6,}\b|\$\$Lambda\$\d+|\[index: \d+|^\d+\||\.[a-z]{1,5}:\d+(-\d+)?`)
+
+// masker gives the properties of nodes without what differs between any two runs.
+type masker struct {
+	// Packed debug ids are compared by the reason and action that they also hold.
+	constants, nullChecks map[*bgv.Node]uint64
+	digests               map[uint64]uint64 // of masked pool objects
+}
+
+func newMasker(g *ir.Graph, digests map[uint64]uint64) *masker {
+	m := &masker{map[*bgv.Node]uint64{}, map[*bgv.Node]uint64{}, digests}
+	for _, d := range g.Deopts() {
+		if cause := xxh3.HashString(d.Reason + " " + d.Action); d.Code != nil {
+			m.constants[d.Code] = cause
+		} else {
+			m.nullChecks[d.Node] = cause
+		}
+	}
+	return m
+}
+
+func (m *masker) fields(n *bgv.Node) []field {
+	cause, isCode := m.constants[n]
+	fields := make([]field, 0, len(n.Props))
+	for _, p := range n.Props {
+		f := field{key: p.Key, value: p.Value}
+		switch spellsValue := p.Key == "rawvalue" || p.Key == "value" || p.Key == "stamp"; {
+		case isBookkeeping(p.Key) || isPlace(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
+			continue
+		case spellsValue && isCode:
+			f.digest = cause
+		case p.Key == ir.CodeKey && p.Value != nil:
+			f.digest = m.nullChecks[n]
+		default:
+			f.digest = m.digest(p.Value)
+		}
+		fields = append(fields, f)
+	}
+	return fields
+}
+
+func (m *masker) digest(v bgv.Value) uint64 {
+	switch v := v.(type) {
+	case *bgv.NodeRef:
+		return xxh3.HashString(bgv.ShortName(v.Class.Name))
+	case bgv.Object:
+		masked, ok := m.digests[v.Hash()]
+		if !ok {
+			masked = xxh3.HashString(unstable.ReplaceAllLiteralString(v.Text(), "*"))
+			m.digests[v.Hash()] = masked
+		}
+		return masked
+	case bgv.List:
+		sum := uint64(3)
+		for _, element := range v {
+			sum = mix(sum, m.digest(element))
+		}
+		return sum
+	case *bgv.Graph:
+		return newSide(v, m.digests).digest()
+	}
+	return digest(v)
+}
+
+// isPlace reports the properties that say where in the source a node is from.
+func isPlace(p bgv.Prop) bool {
+	switch strings.TrimPrefix(p.Key, "field.") {
+	case ir.PositionKey, "noDeoptSuccessorPosition", "sourceLine", "sourceDescription", "sourceSection", "sourceCharIndex", "charIndex":
+		return true
+	}
+	_, ok := p.Value.(*bgv.Position)
+	return ok
+}
+
+// holdsIDs reports the properties that only number nodes and speculations.
+func holdsIDs(key string) bool {
+	return key == "id" || key == "debugId" || key == "deoptSpeculation" || strings.HasPrefix(key, "object(")
+}
+
+// spellsAddress reports text with a whole number in the range where 64-bit systems
+// map memory, other than a mask or a power of two.
+func spellsAddress(v bgv.Value) bool {
+	text, ok := v.(*bgv.String)
+	if !ok {
+		return false
+	}
+	for number := range strings.FieldsFuncSeq(text.Text(), func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
+		if len(number) != 14 && len(number) != 15 {
+			continue
+		}
+		value, err := strconv.ParseUint(number, 10, 48)
+		if run := value >> bits.TrailingZeros64(value); err == nil && value >= 1<<46 && run&(run+1) != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,239 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/row"
+	"bgvfs/testdata"
+)
+
+func phases(graphs ...*bgv.Graph) iter.Seq2[Phase, error] {
+	return func(yield func(Phase, error) bool) {
+		for i, g := range graphs {
+			if !yield(Phase{i, g.Title(), g}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func diff(before, after *bgv.Graph, kinds ...string) []string {
+	return graaltest.Rows(AppendDiff(nil, Phase{3, "old", before}, Phase{4, "new", after}), kinds...)
+}
+
+func TestDiff(t *testing.T) {
+	before := graaltest.Parse(t,
+		`{"id": 1, "class": "AddNode", "props": {"stamp": "i32", "nodeToBlock": "B0", "gone": 1, "nan": {"double": "NaN"}}, "inputs": {"x": 2, "all": [2, 3]}}`,
+		`{"id": 2, "class": "ConstantNode", "props": {"a": 1, "b": 2, "nodeCostSize": 1}}`,
+		`{"id": 3, "class": "MulNode"}`,
+		`{"id": 5, "class": "CallNode", "props": {"ir": {"graph": {"nodes": [{"id": 1, "class": "A"}]}}}}`)
+	after := graaltest.Parse(t,
+		`{"id": 3, "class": "ShiftNode"}`,
+		`{"id": 2, "class": "ConstantNode", "props": {"b": 2, "a": 1}}`,
+		`{"id": 1, "class": "AddNode", "props": {"stamp": "", "nodeToBlock": "B1", "nan": {"double": "NaN"}}, "inputs": {"x": 9, "all": [2]}}`,
+		`{"id": 5, "class": "CallNode", "props": {"ir": {"graph": {"nodes": [{"id": 1, "class": "B"}]}}}}`)
+	rows := diff(before, after)
+	subgraph := strings.Split(rows[len(rows)-1], " | ")
+	if subgraph[2] != "ir" || subgraph[3] == subgraph[4] {
+		t.Errorf("the subgraph's change reads %q", subgraph)
+	}
+	graaltest.Want(t, rows[:len(rows)-1],
+		"before | 3 | old", "after | 4 | new",
+		"total | removed | 1", "total | added | 1", "total | changed | 2", "total | ignored | 2",
+		"removed | 3-Mul | Mul | -",
+		"added | 3-Shift | Shift | -",
+		"changed | 1-Add | gone | 1 | -",
+		`changed | 1-Add | stamp | i32 | ""`,
+		"changed | 1-Add | <all[1] | 3-Mul | -",
+		"changed | 1-Add | <x | 2-Constant | 9")
+	graaltest.Want(t, diff(nil, before, "before", "total"),
+		"before | - | -", "total | removed | 0", "total | added | 4", "total | changed | 0", "total | ignored | 0")
+}
+
+func TestOnlyEscapeAnalysisEliminatesAnAllocation(t *testing.T) {
+	var got []string
+	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
+	for i, g := range graphs[1:] {
+		for _, r := range diff(graphs[i], g, "eliminated") {
+			got = append(got, g.Title()+": "+r)
+		}
+	}
+	graaltest.Want(t, got, "After phase FinalPartialEscape: eliminated | 4-NewInstance | Shop$Total | Shop.checkout(Shop.java:24) bci=0")
+}
+
+func TestCorpusLoweringIsNotElimination(t *testing.T) {
+	for _, path := range graaltest.Corpus(t) {
+		for _, group := range graaltest.Groups(t, path) {
+			for i, g := range group[1:] {
+				lowers := strings.HasPrefix(g.Title(), "After") && (strings.HasSuffix(g.Title(), "Lowering") || strings.HasSuffix(g.Title(), "low tier"))
+				if rows := diff(group[i], g, "eliminated"); rows != nil && (lowers || strings.Contains(path, "FullEscape")) {
+					t.Errorf("%s, %s: %q", path, g.Title(), rows)
+				}
+			}
+		}
+	}
+}
+
+// facts is the plain reading of a graph that a diff must agree with.
+func facts(g *bgv.Graph) map[string]string {
+	all := map[string]string{}
+	for i := range g.Nodes {
+		n := &g.Nodes[i]
+		var lines []string
+		for _, p := range n.Props {
+			if !isBookkeeping(p.Key) {
+				lines = append(lines, p.Key+"="+string(bgv.AppendText(nil, p.Value)))
+			}
+		}
+		for edge := range n.Edges() {
+			lines = append(lines, fmt.Sprint(edge.Successor, edge.Port.Name, edge.Index, edge.To))
+		}
+		slices.Sort(lines)
+		all[row.Node(n)] = strings.Join(lines, "\n")
+	}
+	return all
+}
+
+func checkAgainstFacts(t *testing.T, before, after *bgv.Graph) {
+	t.Helper()
+	old, now, want, got := facts(before), facts(after), map[string]string{}, map[string]string{}
+	for node, was := range old {
+		if is, ok := now[node]; !ok {
+			want[node] = "removed"
+		} else if is != was {
+			want[node] = "changed"
+		}
+	}
+	for node := range now {
+		if _, ok := old[node]; !ok {
+			want[node] = "added"
+		}
+	}
+	for _, r := range diff(before, after, "added", "removed", "changed") {
+		fields := strings.Split(r, " | ")
+		got[fields[1]] = fields[0]
+	}
+	if !maps.Equal(got, want) {
+		t.Fatalf("%s: got %v, want %v", after.Title(), got, want)
+	}
+}
+
+func TestDiffAgreesWithAPlainComparison(t *testing.T) {
+	for _, name := range []string{"shop.bgv", "truffle.bgv.gz"} {
+		for _, group := range graaltest.Groups(t, testdata.Path(name)) {
+			for i, g := range group[1:] {
+				checkAgainstFacts(t, group[i], g)
+			}
+		}
+	}
+}
+
+func TestOddGraphsDifferSymmetrically(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for range 500 {
+		a, b := graaltest.Odd(t, r), graaltest.Odd(t, r)
+		graaltest.Want(t, diff(a, a, "added", "removed", "changed", "eliminated"))
+		if len(diff(a, b, "added")) != len(diff(b, a, "removed")) || len(diff(a, b, "changed")) != len(diff(b, a, "changed")) {
+			t.Fatalf("%q is not the reverse of %q", diff(a, b), diff(b, a))
+		}
+		if growth := len(diff(a, b, "added")) - len(diff(a, b, "removed")); growth != len(b.Nodes)-len(a.Nodes) {
+			t.Fatalf("from %d nodes to %d is not %q", len(a.Nodes), len(b.Nodes), diff(a, b))
+		}
+		if _, err := History(a.Nodes[0].ID, phases(a, b, a)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestTimeline(t *testing.T) {
+	const start = `{"id": 0, "class": "StartNode", "successors": {"next": %d}}`
+	text, err := Timeline(phases(
+		graaltest.Parse(t, fmt.Sprintf(start, 1), `{"id": 1, "class": "InvokeNode"}`, `{"id": 2, "class": "InvokeNode"}`),
+		graaltest.Parse(t, fmt.Sprintf(start, 3), `{"id": 3, "class": "NewArrayNode"}`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, r := range graaltest.Rows(text) {
+		got = append(got, r[:strings.LastIndex(r, " | ")])
+	}
+	graaltest.Want(t, got, "index | nodes | growth | added | removed | changed | calls | allocs",
+		"0 | 3 | 3 | 3 | 0 | 0 | 2 | 0", "1 | 2 | -1 | 1 | 2 | 1 | 0 | 1")
+}
+
+// events returns a history without titles, and without the graphs that have no news.
+func events(t *testing.T, id int32, graphs ...*bgv.Graph) (rows []string) {
+	t.Helper()
+	text, err := History(id, phases(graphs...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen := map[string]bool{}
+	for _, r := range graaltest.Rows(text) {
+		fields := strings.Split(r, " | ")
+		if seen[fields[0]] = true; fields[2] != "same" && fields[2] != "absent" {
+			rows = append(rows, strings.Join(append(fields[:1], fields[2:5]...), " | "))
+		}
+	}
+	if len(seen) != len(graphs) {
+		t.Errorf("rows for %d of %d graphs", len(seen), len(graphs))
+	}
+	return rows
+}
+
+func TestHistoryFollowsAGuardIntoItsDeopts(t *testing.T) {
+	graaltest.Want(t, events(t, 76, graaltest.Load(t, testdata.Path("shop.bgv"))...),
+		"18 | added | 76-Guard | Guard(!=true) NullCheckException",
+		"25 | changed | 76-Guard | speculation",
+		"25 | changed | 76-Guard | <anchor",
+		"26 | removed | 76-Guard | Guard(!=true) NullCheckException",
+		"26 | became | 116-Begin | Begin",
+		"26 | deopt | 117-Deoptimize | NullCheckException",
+		"35 | deopt | 174-DynamicDeoptimize | NullCheckException",
+		"44 | deopt | 407-NullCheck | NullCheckException")
+}
+
+func TestHistoryOfAllocations(t *testing.T) {
+	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))[13:15]
+	graaltest.Want(t, events(t, 4, graphs...)[2:], "1 | eliminated | 4-NewInstance | Shop$Total")
+	graaltest.Want(t, events(t, 33, graphs...)[2:], "1 | became | 73-CommitAllocation | Shop$Receipt")
+	graaltest.Want(t, events(t, 74, graphs...)[1:], "1 | replaces | 33-NewInstance | New Shop$Receipt")
+}
+
+func TestHistoryOfADebugIDWhoseNodeWasNeverDumped(t *testing.T) {
+	g := graaltest.Parse(t, `{"id": 1, "class": "DeoptimizeNode", "props": {"debugId": 7, "reason": "Aliasing"}}`)
+	graaltest.Want(t, events(t, 7, g), "0 | deopt | 1-Deoptimize | Aliasing")
+	if _, err := History(8, phases(g)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v for an unknown id", err)
+	}
+}
+
+func TestErrorsOfTheSourceArePassedOn(t *testing.T) {
+	broken := func(yield func(Phase, error) bool) { yield(Phase{}, io.ErrUnexpectedEOF) }
+	if _, err := Timeline(broken); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("Timeline: %v", err)
+	}
+	if _, err := History(1, broken); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("History: %v", err)
+	}
+}
+
+func BenchmarkTimeline(b *testing.B) {
+	graphs := graaltest.Load(b, testdata.Path("shop.bgv"))
+	for b.Loop() {
+		if _, err := Timeline(phases(graphs...)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

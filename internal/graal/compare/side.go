@@ -1,0 +1,98 @@
+package compare
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
+)
+
+const (
+	// Colours take in this many steps of operands and control flow, and then as
+	// many of usages too. Usages come last, as through a shared constant one
+	// change recolours the whole graph.
+	steps  = 3
+	levels = 2*steps + 1
+
+	unmatched = -1
+)
+
+// side is one of two graphs to be matched. Nodes are known by their place in Nodes.
+type side struct {
+	*ir.Graph
+	mask     *masker
+	links    [][]link
+	classes  []uint64
+	places   []uint64 // of the source position; 0 if there is none
+	colours  [levels][]uint64
+	partners []int
+}
+
+// link is an edge as seen from either of its ends.
+type link struct {
+	slot    uint64 // the port, the index and the direction
+	node    int
+	isUsage bool
+}
+
+func newSide(g *bgv.Graph, digests map[uint64]uint64) *side {
+	s := &side{Graph: ir.New(g)}
+	s.mask, s.links = newMasker(s.Graph, digests), make([][]link, len(s.Nodes))
+	for i, n := range s.Nodes {
+		class := xxh3.HashString(n.ShortClass())
+		content := class
+		for _, f := range s.mask.fields(n) {
+			if !isProfile(f) {
+				content += mix(xxh3.HashString(f.key), f.digest)
+			}
+		}
+		s.classes, s.colours[0] = append(s.classes, class), append(s.colours[0], content)
+		s.places, s.partners = append(s.places, digest(n.Props.Get(ir.PositionKey))), append(s.partners, unmatched)
+		for _, f := range edgeFields(n, byID) {
+			slot := xxh3.HashString(f.key)
+			if to, ok := s.Find(f.to); ok {
+				s.links[i] = append(s.links[i], link{slot, to, false})
+				s.links[to] = append(s.links[to], link{^slot, i, f.key[0] == '<'})
+			} else {
+				s.colours[0][i] += slot
+			}
+		}
+	}
+	for level := 1; level < levels; level++ {
+		s.colours[level] = s.refine(s.colours[level-1], level > steps)
+	}
+	return s
+}
+
+// isProfile reports measurements. A change in one is reported, but they vary too
+// much between runs to recognise a node by.
+func isProfile(f field) bool {
+	switch f.value.(type) {
+	case bgv.Double, bgv.Float, bgv.Doubles:
+		return true
+	}
+	return f.key == "profileData"
+}
+
+// refine gives each node a colour made of its own and its neighbours'.
+func (s *side) refine(colours []uint64, withUsages bool) []uint64 {
+	refined := make([]uint64, len(colours))
+	for i, links := range s.links {
+		var around uint64
+		for _, l := range links {
+			if withUsages || !l.isUsage {
+				around += mix(l.slot, colours[l.node])
+			}
+		}
+		refined[i] = mix(colours[i], around)
+	}
+	return refined
+}
+
+// digest is equal for graphs that differ only in ids and in what is masked.
+func (s *side) digest() (sum uint64) {
+	for _, colour := range s.colours[levels-1] {
+		sum += colour
+	}
+	return sum
+}

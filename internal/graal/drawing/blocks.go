@@ -1,0 +1,62 @@
+package drawing
+
+import (
+	"slices"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
+)
+
+// places returns the block in which to draw each node, counting from 1, or 0 for
+// none. A node that is in several is drawn in the first.
+func (f *figure) places(blocks []bgv.Block) map[*shape]int {
+	if f.isTree {
+		return nil
+	}
+	scheduled := map[int32]int{}
+	for i, block := range slices.Backward(blocks) {
+		for _, id := range block.Nodes {
+			scheduled[id] = i + 1
+		}
+	}
+	places := map[*shape]int{}
+	var placed []*shape
+	for _, s := range f.shapes {
+		if place := scheduled[s.id]; place > 0 {
+			places[s], placed = place, append(placed, s)
+		}
+	}
+	// A dump's schedule may be older than some nodes. They join the node that they
+	// follow or are pinned to, so that the control flow does not leave its block.
+	for ; len(placed) > 0; placed = placed[1:] {
+		for _, a := range placed[0].out {
+			if places[a.to] == 0 && a.staysInBlock() {
+				places[a.to], placed = places[a.from], append(placed, a.to)
+			}
+		}
+	}
+	// A virtual object is scheduled first of all, and would stretch that block.
+	for _, s := range f.shapes {
+		if s.node != nil && ir.IsVirtual(s.node) {
+			if uses := visible(s.out); len(uses) > 0 {
+				places[s] = places[uses[0].to]
+			}
+		}
+	}
+	return places
+}
+
+func (a *arrow) staysInBlock() bool {
+	if a.to.node == nil || a.from.node == nil {
+		return false
+	}
+	switch a.to.node.Props.Text("category") {
+	case "phi", "proxy":
+		return a.port == "merge" || a.port == "loopExit"
+	case "floating":
+		return a.port == "commit"
+	case "fixed", "end", "controlSplit", "controlSink":
+		return a.port == "next" && len(a.from.node.Class.Successors) == 1
+	}
+	return false
+}

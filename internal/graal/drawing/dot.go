@@ -1,0 +1,174 @@
+package drawing
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graphviz"
+	"bgvfs/internal/plain"
+)
+
+const (
+	maxLabel     = 60
+	maxLeafLabel = 24
+	// Edge labels make dot many times slower. Past this many edges only the control
+	// flow has any, in a form that takes no part in the layout.
+	manyArrows = 400
+)
+
+// With newrank dot ranks nodes across clusters, which keeps control flowing down.
+const preamble = `digraph {
+graph [fontname=Helvetica fontsize=10 nodesep=0.3 ranksep=0.25 newrank=true labeljust=l fontcolor="#777777"]
+node [fontname=Helvetica fontsize=12 shape=box style=filled height=0.32 margin="0.1,0.04" color="#555555"]
+edge [fontname=Helvetica fontsize=10 arrowsize=0.7]
+`
+
+// appendDOT writes the nodes, block by block, and then the edges.
+func (f *figure) appendDOT(dst []byte, g *bgv.Graph) []byte {
+	places := f.places(g.Blocks)
+	nodes := make([][]byte, len(g.Blocks)+1)
+	leaves := map[*shape][]byte{}
+	for _, s := range f.shapes {
+		switch place := places[s]; {
+		case s.hidden:
+		case s.isLeaf():
+			leaves[s] = appendAttributes(nil, leaf, s.leafLabel())
+		default:
+			nodes[place] = f.appendShape(nodes[place], s)
+		}
+	}
+	var edges []byte
+	taken := map[[2]string]bool{}
+	arrows := controlFirst(visible(f.arrows))
+	large := len(arrows) > manyArrows
+	for i, a := range arrows {
+		from := a.from.name
+		if attributes, ok := leaves[a.from]; ok {
+			from += "_use" + strconv.Itoa(i)
+			place := places[a.to]
+			nodes[place] = fmt.Appendf(nodes[place], "%s %s]\n", from, attributes)
+		}
+		edges = a.appendLabel(a.appendDOT(edges, from, taken), large)
+	}
+
+	dst = append(dst, preamble...)
+	if large {
+		dst = append(dst, "graph [nslimit=1 ranksep=0.45]\n"...)
+	}
+	dst = append(dst, nodes[0]...)
+	for i, block := range nodes[1:] {
+		if len(block) > 0 {
+			dst = fmt.Appendf(dst, "subgraph cluster_%d {\nlabel=\"B%d\" style=\"filled,rounded\" color=\"#d5d9de\" fillcolor=\"#f7f8fa\"\n%s}\n", i, g.Blocks[i].ID, block)
+		}
+	}
+	return append(append(dst, edges...), "}\n"...)
+}
+
+// controlFirst lets the control flow have the straight way between two nodes.
+func controlFirst(arrows []*arrow) []*arrow {
+	others := slices.DeleteFunc(slices.Clone(arrows), (*arrow).isControl)
+	return append(slices.DeleteFunc(arrows, func(a *arrow) bool { return !a.isControl() }), others...)
+}
+
+// appendAttributes leaves the list open.
+func appendAttributes(dst []byte, k kind, label string) []byte {
+	return fmt.Appendf(graphviz.AppendQuoted(append(dst, "[label="...), label), " %s", k)
+}
+
+func (f *figure) appendShape(dst []byte, s *shape) []byte {
+	dst = append(append(dst, s.name...), ' ')
+	switch {
+	case s.node == nil:
+		dst = appendAttributes(dst, state, fmt.Sprintf("%d (not in the graph)", s.id))
+	case f.isTree:
+		dst = appendAttributes(dst, treeKindOf(s.node), lines(s.label(), ir.InliningState(s.node)))
+	case ir.IsCall(s.node):
+		dst = appendAttributes(dst, call, lines(s.label(), f.graph.Call(s.node).Callee))
+	default:
+		dst = appendAttributes(dst, kindOf(s.node), lines(s.label(), f.allocated[s.node].String()))
+	}
+	if s.focus {
+		dst = append(dst, ` penwidth=3.5 color="#1246c9"`...)
+	} else if s.fringe {
+		dst = append(dst, ` style="filled,dashed"`...)
+	}
+	return append(dst, "]\n"...)
+}
+
+func (o objects) String() string {
+	first := shorten(o.first)
+	if o.count > 1 {
+		return fmt.Sprintf("%s and %d more", first, o.count-1)
+	}
+	return first
+}
+
+var (
+	packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9]*\.)+([A-Z])`)
+	wrapping = regexp.MustCompile(`Object\[(?:Instance<(.*)>|(null))\]`)
+)
+
+// shorten turns "Object[Instance<java.lang.Thread>]" into "Thread".
+func shorten(text string) string {
+	if !strings.ContainsAny(text, ".[") {
+		return text
+	}
+	return packages.ReplaceAllString(wrapping.ReplaceAllString(text, "$1$2"), "$1")
+}
+
+func lines(first, second string) string {
+	if second == "" {
+		return first
+	}
+	return first + "\n" + plain.Cut(second, maxLabel)
+}
+
+func (s *shape) label() string {
+	label := string(s.node.AppendLabel(nil))
+	// The edges show the inputs, which a phi's own label lists by id.
+	if class := s.class(); strings.HasSuffix(class, "Phi") {
+		label = strings.TrimPrefix(class, "Value")
+	}
+	return strconv.Itoa(int(s.id)) + " " + plain.Cut(label, maxLabel)
+}
+
+// leafLabel leaves out the stamp that follows, as in "C(2) i32".
+func (s *shape) leafLabel() string {
+	label := string(s.node.AppendLabel(nil))
+	if end := strings.LastIndex(label, ") "); end >= 0 {
+		label = label[:end+1]
+	}
+	return strconv.Itoa(int(s.id)) + " " + plain.Cut(shorten(label), maxLeafLabel)
+}
+
+func (a *arrow) appendDOT(dst []byte, from string, taken map[[2]string]bool) []byte {
+	ends, direction := [2]string{from, a.to.name}, ""
+	// An edge around a loop is given reversed, so that the loop's head stays on top.
+	if a.back && !a.from.isLeaf() {
+		ends, direction = [2]string{a.to.name, from}, " dir=back weight=1"
+	}
+	dst = fmt.Appendf(dst, "%s -> %s [%s%s", ends[0], ends[1], a.style, direction)
+	// Within a cluster dot draws edges with the same ends on top of each other.
+	if taken[ends] {
+		dst = append(dst, " tailport=e headport=e"...)
+	}
+	taken[ends] = true
+	return dst
+}
+
+// appendLabel ends the list that appendDOT leaves open.
+func (a *arrow) appendLabel(dst []byte, large bool) []byte {
+	switch {
+	case a.label == "":
+	case !large:
+		dst = graphviz.AppendQuoted(append(dst, " label="...), " "+a.label)
+	case a.isControl() || a.style == child:
+		dst = graphviz.AppendQuoted(append(dst, " taillabel="...), a.label)
+	}
+	return append(dst, "]\n"...)
+}

@@ -1,0 +1,198 @@
+package drawing
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/plain"
+)
+
+// simplify hides what says little about the program. It spares the focus.
+func (f *figure) simplify() {
+	f.hideStates()
+	for _, a := range f.arrows {
+		// The control flow already shows which loop an exit leaves.
+		if a.to.class() == "LoopExit" && a.from.class() == "LoopBegin" && !a.isControl() {
+			a.hidden = true
+		}
+	}
+	f.mergeAliases()
+	joined := map[[2]*shape]bool{}
+	for _, s := range f.shapes {
+		if s.hidden || s.focus {
+			continue
+		}
+		switch class := s.class(); {
+		case class == "Begin" || class == "KillingBegin" || class == "End":
+			s.bypass(joined)
+		case strings.HasSuffix(class, "CallTarget"):
+			s.foldIntoCall()
+		}
+	}
+}
+
+func (s *shape) class() string {
+	if s.node == nil {
+		return ""
+	}
+	return s.node.ShortClass()
+}
+
+// hideStates hides frame states, and the values that only they use. The states
+// next to a focus stay if it would otherwise be hidden itself.
+func (f *figure) hideStates() {
+	var queue, foci []*shape
+	users := map[*shape]int{}
+	hide := func(s *shape) {
+		if !s.hidden {
+			s.hidden, queue = true, append(queue, s)
+		}
+	}
+	for _, s := range f.shapes {
+		users[s] = len(s.out)
+		if s.node != nil && isState(s.node) {
+			hide(s)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if queue[0].focus {
+			foci = append(foci, queue[0])
+		}
+		for _, a := range queue[0].in {
+			if users[a.from]--; users[a.from] == 0 && !slices.ContainsFunc(a.from.in, (*arrow).isControl) {
+				hide(a.from)
+			}
+		}
+	}
+	for _, s := range foci {
+		for _, a := range slices.Concat(s.in, s.out) {
+			a.from.hidden, a.to.hidden = false, false
+		}
+		s.hidden = false
+	}
+}
+
+// mergeAliases draws the uses of a value's other names as uses of the value: a Pi
+// that only narrows a type, and the one object of an allocation.
+func (f *figure) mergeAliases() {
+	originals := map[*shape]*arrow{}
+	for _, s := range f.shapes {
+		if a := f.original(s); a != nil && a.visible() && !s.focus && len(s.out) > 0 {
+			originals[s] = a
+		}
+	}
+	// Starting from what is no alias takes chains in one pass, and leaves cycles be.
+	for _, s := range f.shapes {
+		for i := 0; i < len(s.out) && originals[s] == nil; i++ {
+			if alias := s.out[i].to; originals[alias] == s.out[i] {
+				alias.hidden = true
+				for _, a := range alias.out {
+					a.from, s.out = s, append(s.out, a)
+				}
+			}
+		}
+	}
+	// What is left of a virtual object then only repeats its allocation's label.
+	for _, s := range f.shapes {
+		if s.node != nil && ir.IsVirtual(s.node) && !s.focus {
+			if uses := visible(s.out); len(uses) == 1 && f.allocated[uses[0].to.node].count == 1 && uses[0].port == "virtualObjects" {
+				s.hidden = true
+			}
+		}
+	}
+}
+
+// original returns the input that s merely passes on, or nil.
+func (f *figure) original(s *shape) *arrow {
+	for _, a := range s.in {
+		switch class := s.class(); {
+		case class == "Pi" && len(s.in) == 1 && a.port == "object",
+			class == "AllocatedObject" && a.port == "commit" && f.allocated[a.from.node].count == 1:
+			return a
+		}
+	}
+	return nil
+}
+
+func visible(arrows []*arrow) []*arrow {
+	return slices.DeleteFunc(slices.Clone(arrows), func(a *arrow) bool { return !a.visible() })
+}
+
+// bypass joins the control flow around a node that nothing else refers to,
+// unless the two arms of a branch would then lie on top of each other.
+func (s *shape) bypass(joined map[[2]*shape]bool) {
+	in, out := visible(s.in), visible(s.out)
+	if len(in) != 1 || len(out) != 1 || !in[0].isControl() || !out[0].isControl() || in[0] == out[0] {
+		return
+	}
+	a, ends := in[0], [2]*shape{in[0].from, out[0].to}
+	if joined[ends] {
+		return
+	}
+	joined[ends] = true
+	a.to, a.label = out[0].to, strings.TrimSpace(plain.Cut(a.label, maxLabel)+" "+out[0].label)
+	a.to.in, s.hidden = append(a.to.in, a), true
+}
+
+// foldIntoCall leads the arguments of a call target straight to its one call.
+func (s *shape) foldIntoCall() {
+	out := visible(s.out)
+	if len(out) != 1 || out[0].to.node == nil || !ir.IsCall(out[0].to.node) {
+		return
+	}
+	invoke := out[0].to
+	for _, a := range s.in {
+		a.to, invoke.in = invoke, append(invoke.in, a)
+	}
+	s.hidden = true
+}
+
+// roomy is how many nodes a neighbourhood may have to take in a second step.
+const roomy = 30
+
+// crop keeps the focus, its neighbours, and theirs if there is room.
+func (f *figure) crop() {
+	kept := map[*shape]bool{}
+	for _, s := range f.shapes {
+		if s.focus {
+			kept[s] = true
+		}
+	}
+	kept = f.widen(kept)
+	if wider := f.widen(kept); len(wider) <= roomy {
+		kept = wider
+	}
+	// A constant costs no room, and an operation is unreadable without it.
+	for _, a := range visible(f.arrows) {
+		if kept[a.to] && a.from.isLeaf() {
+			kept[a.from] = true
+		}
+	}
+	for _, a := range visible(f.arrows) {
+		if kept[a.from] != kept[a.to] {
+			a.from.fringe, a.to.fringe = true, true
+		}
+	}
+	for _, s := range f.shapes {
+		s.hidden = !kept[s]
+	}
+}
+
+// widen adds the neighbours of shapes, but not the other users of a constant.
+func (f *figure) widen(shapes map[*shape]bool) map[*shape]bool {
+	wider := maps.Clone(shapes)
+	for _, a := range visible(f.arrows) {
+		if shapes[a.to] || shapes[a.from] && !a.from.isLeaf() {
+			wider[a.from], wider[a.to] = true, true
+		}
+	}
+	return wider
+}
+
+// isLeaf reports a constant or a parameter, which is drawn once for each use.
+func (s *shape) isLeaf() bool {
+	class := s.class()
+	return (class == "Constant" || class == "Parameter" || class == "LogicConstant") && len(s.in) == 0 && len(s.out) > 0 && !s.focus
+}

@@ -1,0 +1,67 @@
+package lines
+
+import (
+	"cmp"
+	"slices"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/plain"
+)
+
+const maxLayouts = 4096
+
+// layout is the part of a line that nodes of one class and one list of keys
+// share, sorted and escaped once.
+type layout struct {
+	className          string
+	keys               []string
+	class              string
+	fields             []field
+	inputs, successors []string
+}
+
+type field struct {
+	prop  int
+	start string
+}
+
+type layoutKey struct {
+	class, keys uint64
+}
+
+func (w *writer) layoutOf(n *bgv.Node) *layout {
+	key := layoutKey{class: n.Class.Hash()}
+	for i := range n.Props {
+		key.keys = key.keys*31 + uint64(len(n.Props[i].Key))
+	}
+	l := w.layouts[key]
+	if l == nil || !l.fits(n) {
+		l = newLayout(n)
+		w.layouts[key] = l
+	}
+	return l
+}
+
+func (l *layout) fits(n *bgv.Node) bool {
+	return l.className == n.ClassName() && slices.EqualFunc(l.keys, n.Props, func(key string, p bgv.Prop) bool { return key == p.Key })
+}
+
+func newLayout(n *bgv.Node) *layout {
+	l := &layout{
+		className: n.ClassName(), class: "\tclass=" + plain.Escape(n.ClassName()),
+		inputs: portStarts("\t<", n.Class.Inputs), successors: portStarts("\t>", n.Class.Successors),
+	}
+	for i, prop := range n.Props {
+		l.keys, l.fields = append(l.keys, prop.Key), append(l.fields, field{prop: i, start: "\t" + plain.Escape(prop.Key) + "="})
+	}
+	slices.SortStableFunc(l.fields, func(a, b field) int { return cmp.Compare(l.keys[a.prop], l.keys[b.prop]) })
+	return l
+}
+
+func portStarts(mark string, ports []bgv.Port) []string {
+	starts := make([]string, len(ports))
+	for i, port := range ports {
+		starts[i] = mark + plain.Escape(port.Name) + "="
+	}
+	return starts
+}

@@ -1,0 +1,220 @@
+// Package lines renders graphs as text for grep: a line for each node.
+package lines
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"sync"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/names"
+	"bgvfs/internal/plain"
+)
+
+// writer renders one file. It is reused, for what it has learnt of nodes.
+type writer struct {
+	out     []byte
+	scratch []byte
+	layouts map[layoutKey]*layout
+	earlier [rememberedLines]line
+	stacks
+}
+
+var writers = sync.Pool{New: func() any { return &writer{layouts: map[layoutKey]*layout{}} }}
+
+// render runs write in a reused buffer, and appends the result to dst.
+func render(dst []byte, write func(*writer)) []byte {
+	w := writers.Get().(*writer)
+	w.out = w.out[:0]
+	write(w)
+	w.forgetStacks()
+	if len(w.layouts) > maxLayouts {
+		clear(w.layouts)
+	}
+	dst = append(dst, w.out...)
+	writers.Put(w)
+	return dst
+}
+
+// Graph returns graph.txt.
+func Graph(title string, g *bgv.Graph) []byte {
+	return render(nil, func(w *writer) {
+		w.heading("title", title)
+		w.graph("", g)
+		w.out = w.appendStacks(w.out)
+	})
+}
+
+// Props returns props.txt for a group, or for a document if group is nil.
+func Props(group *bgv.Group, props bgv.Props) []byte {
+	return render(nil, func(w *writer) {
+		if group != nil {
+			w.heading("title", group.Name)
+			if group.Method != nil {
+				w.heading("method", group.Method.Text())
+			}
+		}
+		w.props("", props)
+		w.subgraphs("", nil, props)
+		w.out = w.appendStacks(w.out)
+	})
+}
+
+// AppendNode appends a node's line. The prefix of its id is that of its subgraph.
+func AppendNode(dst []byte, prefix string, n *bgv.Node) []byte {
+	return render(dst, func(w *writer) { w.node(prefix, n) })
+}
+
+// SubgraphPrefix returns what precedes the ids in a subgraph, as in "7/ir/".
+// The owner is nil for a property of the graph itself.
+func SubgraphPrefix(prefix string, owner *bgv.Node, key string) string {
+	if owner != nil {
+		prefix += strconv.Itoa(int(owner.ID)) + "/"
+	}
+	return prefix + names.Key(key) + "/"
+}
+
+// ByID returns the nodes of a graph in order of id.
+func ByID(g *bgv.Graph) []bgv.Node {
+	order := func(a, b bgv.Node) int { return cmp.Compare(a.ID, b.ID) }
+	for i := 1; i < len(g.Nodes); i++ {
+		if g.Nodes[i].ID < g.Nodes[i-1].ID {
+			return slices.SortedStableFunc(slices.Values(g.Nodes), order)
+		}
+	}
+	return g.Nodes
+}
+
+// AppendBlock appends a block's line: its id, nodes and successors.
+func AppendBlock(dst []byte, b *bgv.Block) []byte {
+	dst = append(strconv.AppendInt(dst, int64(b.ID), 10), '\t')
+	dst = append(appendIDs(dst, b.Nodes), '\t')
+	return append(appendIDs(dst, b.Successors), '\n')
+}
+
+func appendIDs(dst []byte, ids []int32) []byte {
+	for i, id := range ids {
+		if i > 0 {
+			dst = append(dst, ", "...)
+		}
+		if id < 0 {
+			dst = append(dst, "null"...)
+		} else {
+			dst = strconv.AppendUint(dst, uint64(id), 10)
+		}
+	}
+	return dst
+}
+
+func (w *writer) raw(text string) { w.out = append(w.out, text...) }
+
+func (w *writer) heading(kind, text string) {
+	w.raw("#" + kind + "\t")
+	w.out = append(plain.AppendEscaped(w.out, text), '\n')
+}
+
+func (w *writer) graph(prefix string, g *bgv.Graph) {
+	w.props("#prop\t"+prefix, g.Props)
+	for i := range g.Blocks {
+		w.raw("#block\t")
+		w.raw(prefix)
+		w.out = AppendBlock(w.out, &g.Blocks[i])
+	}
+	nodes := ByID(g)
+	for i := range nodes {
+		if n := &nodes[i]; w.node(prefix, n) {
+			w.subgraphs(prefix, n, n.Props)
+		}
+	}
+	w.subgraphs(prefix, nil, g.Props)
+}
+
+func (w *writer) subgraphs(prefix string, owner *bgv.Node, props bgv.Props) {
+	for _, prop := range props {
+		if sub, ok := prop.Value.(*bgv.Graph); ok {
+			w.graph(SubgraphPrefix(prefix, owner, prop.Key), sub)
+		}
+	}
+}
+
+func (w *writer) props(start string, props bgv.Props) {
+	for _, prop := range props {
+		w.raw(start)
+		w.out = append(plain.AppendEscaped(w.out, prop.Key), '=')
+		w.value(prop.Value)
+		w.raw("\n")
+	}
+}
+
+func (w *writer) node(prefix string, n *bgv.Node) (hasSubgraph bool) {
+	w.raw(prefix)
+	earlier := &w.earlier[uint32(n.ID)%rememberedLines]
+	if earlier.isOf(n) {
+		w.out, w.used = append(w.out, earlier.text...), append(w.used, earlier.positions...)
+		return false
+	}
+	start, positions := len(w.out), len(w.used)
+	hasSubgraph = w.newLine(n)
+	earlier.remember(n, w.out[start:], w.used[positions:])
+	return hasSubgraph
+}
+
+func (w *writer) newLine(n *bgv.Node) (hasSubgraph bool) {
+	l := w.layoutOf(n)
+	w.out = append(strconv.AppendInt(w.out, int64(n.ID), 10), '\t')
+	w.out = append(plain.AppendEscaped(w.out, n.ShortClass()), '\t')
+	w.scratch = n.AppendLabel(w.scratch[:0])
+	w.out = plain.AppendEscaped(w.out, w.scratch)
+	w.raw(l.class)
+	for _, field := range l.fields {
+		w.raw(field.start)
+		hasSubgraph = w.value(n.Props[field.prop].Value) || hasSubgraph
+	}
+	w.edges(l.inputs, n.Inputs)
+	w.edges(l.successors, n.Successors)
+	w.raw("\n")
+	return hasSubgraph
+}
+
+func (w *writer) edges(starts []string, ports [][]int32) {
+	for i, ids := range ports {
+		if len(ids) > 1 || len(ids) == 1 && ids[0] >= 0 {
+			w.raw(starts[i])
+			w.out = appendIDs(w.out, ids)
+		}
+	}
+}
+
+func (w *writer) value(v bgv.Value) (isSubgraph bool) {
+	switch v := v.(type) {
+	case *bgv.String:
+		w.out = plain.AppendEscaped(w.out, v.Text())
+	case *bgv.Enum:
+		w.out = plain.AppendEscaped(w.out, v.Text())
+	case *bgv.Position:
+		w.out = w.appendPosition(w.out, v)
+	case nil, bgv.Int, bgv.Long, bgv.Float, bgv.Double, bgv.Bool, bgv.Ints, bgv.Doubles:
+		w.out = bgv.AppendText(w.out, v)
+	case bgv.List:
+		w.list(v)
+	case *bgv.Graph:
+		w.out = bgv.AppendText(w.out, v)
+		return true
+	case bgv.Object:
+		w.out = plain.AppendEscaped(w.out, v.Text())
+	}
+	return false
+}
+
+func (w *writer) list(elements bgv.List) {
+	if elements == nil {
+		w.value(nil)
+	}
+	for i, element := range elements {
+		if i > 0 {
+			w.raw(", ")
+		}
+		w.value(element)
+	}
+}

@@ -1,0 +1,25 @@
+// Package java writes the JVM's names as Java programmers read them.
+package java
+
+import "strings"
+
+var primitives = map[string]string{
+	"B": "byte", "C": "char", "D": "double", "F": "float", "I": "int", "J": "long", "S": "short", "V": "void", "Z": "boolean",
+}
+
+// TypeName turns a descriptor such as [Ljava/lang/String; into
+// java.lang.String[]. It returns any other name as it is.
+func TypeName(descriptor string) string {
+	element := strings.TrimLeft(descriptor, "[")
+	brackets := strings.Repeat("[]", len(descriptor)-len(element))
+	if primitive, ok := primitives[element]; ok {
+		return primitive + brackets
+	}
+	if len(element) > 2 && element[0] == 'L' && element[len(element)-1] == ';' {
+		return strings.ReplaceAll(element[1:len(element)-1], "/", ".") + brackets
+	}
+	return descriptor
+}
+
+// WithoutPackage turns java.util.Map$Entry into Map$Entry.
+func WithoutPackage(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }

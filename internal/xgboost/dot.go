@@ -1,0 +1,115 @@
+package xgboost
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"bgvfs/codec"
+	"bgvfs/internal/graphviz"
+)
+
+const dotHead = `digraph tree {
+	graph [fontname="Helvetica", labelloc=t, ordering=out, nodesep=0.2, ranksep=0.35]
+	node [fontname="Helvetica", fontsize=11, shape=box, style=filled, fillcolor="#f2f2f2", color="#777777"]
+	edge [fontname="Helvetica", fontsize=9, color="#777777", arrowsize=0.6]
+`
+
+// Dot returns tree n in Graphviz's language. For a malformed tree it draws a
+// note that says what is wrong.
+func (m *Model) Dot(n int) ([]byte, error) {
+	out := []byte(dotHead)
+	t, err := m.tree(n)
+	if isMalformed(err) {
+		return append(graphviz.AppendQuoted(append(out, "\tfault [label="...), "cannot show "+err.Error()), "]\n}\n"...), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	out = append(graphviz.AppendQuoted(append(out, "\tlabel="...), m.title(n, t)), '\n')
+	largest := t.largestLeaf()
+	var label []byte
+	for _, at := range t.order {
+		label = t.appendStatistics(m.appendLabel(label[:0], t, at.id), at.id)
+		out = graphviz.AppendQuoted(append(appendInt(append(out, '\t'), at.id), " [label="...), string(label))
+		if t.isLeaf(at.id) {
+			out = append(appendColour(append(out, `, style="filled,rounded", fillcolor="`...), t.leaf(at.id), largest), "\"]\n"...)
+			continue
+		}
+		s := m.split(t, at.id)
+		out = s.appendEdge(s.appendEdge(append(out, "]\n"...), at.id, s.yes, "yes"), at.id, s.no, "no")
+	}
+	return append(out, "}\n"...), nil
+}
+
+func (s split) appendEdge(dst []byte, from, to int, answer string) []byte {
+	dst = appendInt(append(appendInt(append(dst, '\t'), from), " -> "...), to)
+	if dst = append(append(dst, ` [label=" `...), answer...); to == s.missing {
+		dst = append(dst, ", missing"...)
+	}
+	return append(dst, " \"]\n"...)
+}
+
+func (m *Model) title(n int, t *decisionTree) string {
+	title := fmt.Sprint("tree ", n)
+	if m.outputs > 1 && t.leafSize == 1 && n < len(m.treeOutputs) {
+		title += fmt.Sprint(", output ", m.treeOutputs[n])
+	}
+	if n < len(m.treeWeights) {
+		title += fmt.Sprint(", weight ", m.treeWeights[n])
+	}
+	return title
+}
+
+func appendShortest(dst []byte, f float32) []byte { return codec.AppendFloat(dst, float64(f), 32) }
+
+func (m *Model) appendLabel(label []byte, t *decisionTree, id int) []byte {
+	if t.isLeaf(id) {
+		return appendJoined(label, t.leaf(id), "\n", appendShortest)
+	}
+	label = append(label, m.featureName(t.feature[id])...)
+	switch m.split(t, id).test {
+	case isLess:
+		label = appendShortest(append(label, " < "...), t.threshold[id])
+	case isLessWhole:
+		label = appendCeiling(append(label, " < "...), t.threshold[id])
+	case isAmong:
+		label = append(m.appendCategories(append(label, " in {"...), t.feature[id], t.categories[id]), '}')
+	}
+	return label
+}
+
+func (t *decisionTree) appendStatistics(dst []byte, id int) []byte {
+	dst = appendInt(append(dst, "\n#"...), id)
+	if t.gain != nil && !t.isLeaf(id) {
+		dst = strconv.AppendFloat(append(dst, "  gain "...), float64(t.gain[id]), 'g', 6, 32)
+	}
+	if t.cover != nil {
+		dst = strconv.AppendFloat(append(dst, "  cover "...), float64(t.cover[id]), 'g', 6, 32)
+	}
+	return dst
+}
+
+func (t *decisionTree) largestLeaf() (largest float64) {
+	for _, at := range t.order {
+		if t.isLeaf(at.id) {
+			largest = max(largest, math.Abs(float64(t.leaf(at.id)[0])))
+		}
+	}
+	return largest
+}
+
+// appendColour gives blue for a positive leaf and orange for a negative one,
+// deeper the larger it is, as Graphviz's hue, saturation and value.
+func appendColour(dst []byte, leaf []float32, largest float64) []byte {
+	share := float64(leaf[0]) / largest
+	switch {
+	case len(leaf) > 1 || math.IsNaN(share):
+		return append(dst, "white"...)
+	case share < 0:
+		dst = append(dst, "0.08 "...)
+	default:
+		dst = append(dst, "0.58 "...)
+	}
+	return append(strconv.AppendFloat(dst, 0.05+0.5*math.Abs(share), 'f', 2, 64), " 1"...)
+}
