@@ -28,9 +28,21 @@ func Read(t testing.TB, path string) []byte {
 // producers' dumps, and skips the test if there is no corpus.
 func Corpus(t testing.TB, pattern string) []string {
 	t.Helper()
-	root := os.Getenv("BGVFS_CORPUS")
+	return optionalFiles(t, "BGVFS_CORPUS", pattern)
+}
+
+// Cases returns the files that match a pattern in the optional folder of hard
+// cases, and skips the test if there is no such folder.
+func Cases(t testing.TB, pattern string) []string {
+	t.Helper()
+	return optionalFiles(t, "BGVFS_CASES", pattern)
+}
+
+func optionalFiles(t testing.TB, variable, pattern string) []string {
+	t.Helper()
+	root := os.Getenv(variable)
 	if root == "" {
-		t.Skip("BGVFS_CORPUS is not set")
+		t.Skip(variable + " is not set")
 	}
 	paths, err := filepath.Glob(filepath.Join(root, pattern))
 	if err != nil || len(paths) == 0 {
