@@ -1,0 +1,111 @@
+package bgv_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log"
+	"strings"
+
+	"bgvfs/cache"
+	"bgvfs/codec/bgv"
+)
+
+// smallDump returns a dump of two graphs, in place of one that Graal wrote.
+func smallDump() []byte {
+	const text = `{"graphs": [
+		{"title": "After parsing", "nodes": [
+			{"id": 0, "class": "ConstantNode", "props": {"value": 21}},
+			{"id": 1, "class": "AddNode", "inputs": {"x": 0, "y": 0}}]},
+		{"title": "After folding", "nodes": [
+			{"id": 2, "class": "ConstantNode", "props": {"value": 42}}]}]}`
+	var dump bytes.Buffer
+	open := func() (io.Reader, error) { return strings.NewReader(text), nil }
+	if err := bgv.FromJSON(&dump, open, bgv.Version{}); err != nil {
+		log.Fatal(err)
+	}
+	return dump.Bytes()
+}
+
+func ExampleDecoder() {
+	decoder := bgv.NewDecoder(bytes.NewReader(smallDump()))
+	for {
+		record, err := decoder.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+		if record.Graph == nil {
+			continue
+		}
+		fmt.Println(record.Graph.Title())
+		for _, node := range record.Graph.Nodes {
+			fmt.Println(" ", node.ID, node.ShortClass())
+			for edge := range node.Edges() {
+				fmt.Println("   ", edge.Port.Name, "=", edge.To)
+			}
+		}
+	}
+	// Output:
+	// After parsing
+	//   0 Constant
+	//   1 Add
+	//     x = 0
+	//     y = 0
+	// After folding
+	//   2 Constant
+}
+
+// After one scan, any graph can be decoded without those before it.
+func ExampleArchive() {
+	dump := smallDump()
+	store := memoryStore{bytes.NewReader(dump), map[string][]byte{}}
+	summary, err := bgv.Scan(bytes.NewReader(dump), store)
+	if err != nil {
+		log.Fatal(err)
+	}
+	archive := bgv.NewArchive(store, summary, cache.New(64<<20))
+	catalogue, err := archive.Catalogue()
+	if err != nil {
+		log.Fatal(err)
+	}
+	last, _, err := archive.Graph(catalogue, catalogue.NumGraphs()-1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s: %s\n", last.Title(), last.Nodes[0].Props.Text("value"))
+	// Output: After folding: 42
+}
+
+func ExampleTranscode() {
+	open := func() (io.Reader, error) { return bytes.NewReader(smallDump()), nil }
+	var older bytes.Buffer
+	if err := bgv.Transcode(&older, open, bgv.Version{Major: 6, Minor: 1}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%q\n", older.Bytes()[:6])
+	// Output: "BIGV\x06\x01"
+}
+
+// memoryStore is a [codec.Sink] and a [codec.Store] for a file in memory.
+type memoryStore struct {
+	io.ReaderAt
+	records map[string][]byte
+}
+
+func (s memoryStore) Put(key string, value []byte) error {
+	s.records[key] = bytes.Clone(value)
+	return nil
+}
+
+func (s memoryStore) Get(key string) ([]byte, error) {
+	value, found := s.records[key]
+	if !found {
+		return nil, fs.ErrNotExist
+	}
+	return value, nil
+}
