@@ -1,15 +1,12 @@
 package names
 
 import (
-	"math/rand/v2"
 	"net/url"
-	"strconv"
 	"strings"
 	"testing"
 	"unicode"
-	"unicode/utf8"
 
-	"bgvfs/internal/plain"
+	"bgvfs/testdata"
 )
 
 func TestSlug(t *testing.T) {
@@ -25,21 +22,8 @@ func TestSlug(t *testing.T) {
 	}
 }
 
-func awkwardTexts() (texts []string) {
-	parts := []string{"a", "plain text ", ".", "-", "/", "%", "\\", "'", "\"", "\t", "\n", "\x00", "\x1f", " ", "~", "\x7f", "\xff", "\xc2", "\u009b", "é", "\u2028", "😀"}
-	random := rand.New(rand.NewPCG(1, 1))
-	for range 5000 {
-		var text strings.Builder
-		for range random.IntN(8) {
-			text.WriteString(parts[random.IntN(len(parts))])
-		}
-		texts = append(texts, text.String())
-	}
-	return texts
-}
-
 func TestKeysAreSafeAndReversible(t *testing.T) {
-	for _, key := range awkwardTexts() {
+	for _, key := range testdata.AwkwardTexts() {
 		name := Key(key)
 		if strings.ContainsAny(name, `/'"\`) || strings.ContainsFunc(name, unicode.IsSpace) || strings.ContainsAny(name[:1], ".-") {
 			t.Errorf("Key(%q) = %q", key, name)
@@ -51,16 +35,6 @@ func TestKeysAreSafeAndReversible(t *testing.T) {
 	long := strings.Repeat("\n", 300)
 	if a, b := Key(long+"a"), Key(long+"b"); a == b || len(a) > 250 {
 		t.Errorf("long keys became %q and %q", a, b)
-	}
-}
-
-func TestEscapedTextIsPrintableAndReversible(t *testing.T) {
-	for _, text := range awkwardTexts() {
-		escaped := plain.Escape(text)
-		back, err := strconv.Unquote(`"` + strings.ReplaceAll(escaped, `"`, `\"`) + `"`)
-		if back != text || err != nil || !utf8.ValidString(escaped) || strings.ContainsFunc(escaped, unicode.IsControl) {
-			t.Errorf("Escape(%q) = %q, which reads back as %q (%v)", text, escaped, back, err)
-		}
 	}
 }
 

@@ -1,0 +1,34 @@
+package java
+
+import "testing"
+
+func TestTypeName(t *testing.T) {
+	for descriptor, want := range map[string]string{
+		"B": "byte", "C": "char", "D": "double", "F": "float", "I": "int", "J": "long", "S": "short", "V": "void", "Z": "boolean",
+
+		"[[J":                   "long[][]",
+		"Ljava/util/Map$Entry;": "java.util.Map$Entry",
+		"[Ljava/lang/String;":   "java.lang.String[]",
+		"LI;":                   "I",
+	} {
+		if got := TypeName(descriptor); got != want {
+			t.Errorf("TypeName(%q) = %q, want %q", descriptor, got, want)
+		}
+	}
+}
+
+func TestTypeNameLeavesOtherNames(t *testing.T) {
+	for _, name := range []string{"", "[", "[X", "L;", "List", "Ljava/lang/String", "int", "java.lang.String[]"} {
+		if got := TypeName(name); got != name {
+			t.Errorf("TypeName(%q) = %q", name, got)
+		}
+	}
+}
+
+func TestWithoutPackage(t *testing.T) {
+	for class, want := range map[string]string{"java.util.Map$Entry": "Map$Entry", "Shop": "Shop", "": ""} {
+		if got := WithoutPackage(class); got != want {
+			t.Errorf("WithoutPackage(%q) = %q, want %q", class, got, want)
+		}
+	}
+}
