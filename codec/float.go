@@ -19,7 +19,8 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	case size != 0 && (size < 1e-4 || size >= 1e16):
 		return strconv.AppendFloat(dst, f, 'e', -1, bits)
 	case f == math.Trunc(f):
-		return append(strconv.AppendFloat(dst, f, 'f', -1, bits), ".0"...)
+		dst = strconv.AppendFloat(dst, f, 'f', -1, bits)
+		return append(dst, ".0"...)
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, bits)
 }

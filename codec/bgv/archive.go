@@ -14,12 +14,15 @@ import (
 )
 
 // Archive decodes any record of a scanned dump alone. It is safe for
-// concurrent use.
+// concurrent use: each call has a parser and a pool of its own, and the pool
+// entries that calls share are only read (see parser).
 type Archive struct {
 	definitions definitions
 	uses        *cache.Table[int, []poolUse]
 	current     atomic.Pointer[scanned]
 
+	// mu guards catalogue, and lets one call at a time append to its slices.
+	// It is never held together with definitions.mu.
 	mu        sync.Mutex
 	catalogue weak.Pointer[Catalogue] // the latest, while anyone holds it
 }
@@ -40,7 +43,8 @@ type poolUse struct {
 // entries in c.
 func NewArchive(store codec.Store, summary Summary, c *cache.Cache) *Archive {
 	a := &Archive{uses: cache.NewTable[int, []poolUse](c)}
-	a.definitions.get, a.definitions.chunks = a.get, cache.NewTable[int, *chunk](c)
+	a.definitions.get = a.get
+	a.definitions.chunks = cache.NewTable[int, *chunk](c)
 	a.Grow(store, summary)
 	return a
 }
@@ -58,7 +62,8 @@ func (a *Archive) get(key string) ([]byte, error) { return a.current.Load().stor
 func (a *Archive) Catalogue() (c *Catalogue, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if c = a.catalogue.Value(); c == nil {
+	c = a.catalogue.Value()
+	if c == nil {
 		c = &Catalogue{members: make([][]Member, 1)}
 	}
 	if pages := a.current.Load().summary.Pages; c.pages < pages {
@@ -79,7 +84,7 @@ func (a *Archive) Graph(c *Catalogue, n int) (g *Graph, size int, err error) {
 	w.arenas = arenas{props: arena[Prop]{chunk: make([]Prop, r.NodeProps+16)}}
 	defer func() { w.arenas = spare }()
 	record, err := a.decode(w, r)
-	// A property of 7 bytes becomes one of 32, and nodes and edges grow more.
+	// A decoded graph takes about 7 times its bytes on the wire.
 	return record.Graph, 7*r.length + objectSize*len(w.entries), err
 }
 
@@ -114,6 +119,7 @@ func (a *Archive) Props(c *Catalogue) (Props, error) {
 	return mergeProps(documents), nil
 }
 
+// workspace is all that decoding writes to. It belongs to one call at a time.
 type workspace struct {
 	parser
 	raw     []byte
@@ -136,7 +142,8 @@ func (a *Archive) decode(w *workspace, r *row) (Record, error) {
 	var record Record
 	w.version = r.version
 	w.start(w.raw, maxRecordExpansion)
-	if w.contents(w.u8(), &record); w.err != nil {
+	w.contents(w.u8(), &record)
+	if w.err != nil {
 		return Record{}, fmt.Errorf("decoding the record at byte %d: %w", r.offset, w.err)
 	}
 	return record, nil
@@ -154,7 +161,8 @@ func (a *Archive) restorePool(w *workspace, r *row) error {
 			break
 		}
 		if use.records>>r.bit&1 != 0 {
-			w.ids, w.slots = append(w.ids, use.id), append(w.slots, use.slot)
+			w.ids = append(w.ids, use.id)
+			w.slots = append(w.slots, use.slot)
 		}
 	}
 	w.entries, err = a.definitions.entries(w.ids, w.entries[:0])

@@ -68,12 +68,18 @@ func TestSievePassesOverOtherGraphs(t *testing.T) {
 	}
 }
 
-func TestManyReadersWithNoCache(t *testing.T) {
+// With a cache the readers share pool entries, so -race sees any write to one.
+func TestManyReaders(t *testing.T) {
+	t.Run("no cache", func(t *testing.T) { readConcurrently(t, cache.New(0)) })
+	t.Run("shared entries", func(t *testing.T) { readConcurrently(t, cache.New(1<<30)) })
+}
+
+func readConcurrently(t *testing.T, shared *cache.Cache) {
 	data, records := invent(t, 7, 200)
 	store, graphs := testdata.NewStore(data), graphsOf(records)
 	summary, err := Scan(bytes.NewReader(data), store)
 	testdata.Must(t, err)
-	a := NewArchive(store, summary, cache.New(0))
+	a := NewArchive(store, summary, shared)
 	var readers sync.WaitGroup
 	for range 8 {
 		readers.Go(func() {

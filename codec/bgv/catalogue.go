@@ -112,7 +112,8 @@ func (c *Catalogue) add(r row) {
 		c.graphs = append(c.graphs, r)
 	case tokenGroup:
 		c.members[r.Group+1] = append(siblings, Member{true, len(c.groups)})
-		c.groups, c.members = append(c.groups, r), append(c.members, nil)
+		c.groups = append(c.groups, r)
+		c.members = append(c.members, nil)
 		c.graphsBefore = append(c.graphsBefore, len(c.graphs))
 	case tokenDocument:
 		c.documents = append(c.documents, r)

@@ -1,6 +1,7 @@
 package bgv
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -72,13 +73,10 @@ func convert(open codec.Opener, start func(*Outline), graph func(g *Graph, n, gr
 		n++
 		return graph(record.Graph, n-1, groups[n-1])
 	})
-	if err == nil {
-		err = finish()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		return damage
-	}
-	return err
+	return cmp.Or(finish(), damage)
 }
 
 // ToJSON writes a dump as JSON, holding one graph at a time. For a damaged
@@ -92,7 +90,8 @@ func ToJSON(w io.Writer, open codec.Opener) error {
 	}
 	return convert(open, func(o *Outline) { out = o.AppendJSON(out) },
 		func(g *Graph, n, group int) error {
-			if out = g.AppendJSON(out, n, group); len(out) >= flushBytes {
+			out = g.AppendJSON(out, n, group)
+			if len(out) >= flushBytes {
 				return flush()
 			}
 			return nil

@@ -14,8 +14,8 @@ type cursor struct {
 	pos    int
 	err    error
 	errPos int
-	// claimed is the least that all counts so far stand for. Nested counts
-	// cannot each claim the same bytes, and have memory set aside for them.
+	// claimed is the bytes that all counts so far need at least. It must fit in
+	// data, or nested counts could each allocate memory for the same bytes.
 	claimed int
 }
 
@@ -86,7 +86,8 @@ func (c *cursor) fits(n, size int) int {
 
 // nullableCount reads a 32-bit count, of which -1 means null.
 func (c *cursor) nullableCount(size int) (n int, present bool) {
-	if n = int(c.i32()); n == -1 {
+	n = int(c.i32())
+	if n == -1 {
 		return 0, false
 	}
 	return c.fits(n, size), true

@@ -32,7 +32,8 @@ type definitionLog struct {
 }
 
 func (l *definitionLog) begin(c *cursor, version Version) (mark int) {
-	l.open, l.copied = append(l.open, version.Major), c.pos
+	l.open = append(l.open, version.Major)
+	l.copied = c.pos
 	return len(l.open) - 1
 }
 
@@ -47,15 +48,18 @@ func (l *definitionLog) link(e *entry, c *cursor) {
 	if e != nil {
 		id = e.id + 1
 	}
-	l.open, l.copied = binary.AppendUvarint(l.open, uint64(id)), c.pos
+	l.open = binary.AppendUvarint(l.open, uint64(id))
+	l.copied = c.pos
 }
 
 func (l *definitionLog) end(e *entry, mark int, c *cursor) {
 	l.copyUpTo(c)
 	l.chunk.Int(len(l.open) - mark)
-	l.chunk, l.open = append(l.chunk, l.open[mark:]...), l.open[:mark]
+	l.chunk = append(l.chunk, l.open[mark:]...)
+	l.open = l.open[:mark]
 	e.id = l.nextID
-	if l.nextID++; l.nextID%chunkEntries == 0 || len(l.chunk) >= chunkBytes {
+	l.nextID++
+	if l.nextID%chunkEntries == 0 || len(l.chunk) >= chunkBytes {
 		l.flush()
 	}
 }
@@ -68,11 +72,14 @@ func (l *definitionLog) flush() {
 	if l.err == nil {
 		l.err = l.sink.Put(chunkKey(n), l.chunk)
 	}
-	l.chunk, l.nextID = l.chunk[:0], (n+1)*chunkEntries
+	l.chunk = l.chunk[:0]
+	l.nextID = (n + 1) * chunkEntries
 }
 
 // definitions reads the log back, making each object when it is first needed.
 type definitions struct {
+	// mu guards loaded and the entries of every chunk. An entry is complete before
+	// mu is released, and never changes after. The cache's locks are taken under mu.
 	mu     sync.Mutex
 	get    func(key string) ([]byte, error)
 	chunks *cache.Table[int, *chunk]
@@ -100,9 +107,11 @@ func (d *definitions) entries(ids []int, dst []*entry) ([]*entry, error) {
 	return dst, nil
 }
 
-// linkParsers keep their scratch space. Each link needs a parser of its own.
+// linkParsers are reused for their scratch space. Reading an entry reads those
+// it links to, so each level of that recursion needs a parser of its own.
 var linkParsers = sync.Pool{New: func() any { return new(parser) }}
 
+// entry needs d.mu, as do link and chunk.
 func (d *definitions) entry(id int) (*entry, error) {
 	c, err := d.chunk(id / chunkEntries)
 	if err != nil {
@@ -116,12 +125,15 @@ func (d *definitions) entry(id int) (*entry, error) {
 		p := linkParsers.Get().(*parser)
 		defer linkParsers.Put(p)
 		p.start(c.raw[place], maxRecordExpansion)
-		p.from, p.version.Major = d, p.u8()
+		p.from = d
+		p.version.Major = p.u8()
 		e := p.definition()
-		if p.from = nil; p.err != nil {
+		p.from = nil
+		if p.err != nil {
 			return nil, p.err
 		}
-		e.id, c.entries[place] = id, e
+		e.id = id
+		c.entries[place] = e
 	}
 	return c.entries[place], nil
 }
@@ -132,7 +144,8 @@ func (d *definitions) link(c *cursor) *entry {
 		c.fail(pack.ErrMalformed)
 		return nil
 	}
-	if c.pos += size; id == 0 {
+	c.pos += size
+	if id == 0 {
 		return nil
 	}
 	e, err := d.entry(int(id - 1))
@@ -154,7 +167,8 @@ func (d *definitions) chunk(n int) (*chunk, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		c, r := &chunk{}, pack.Reader{Data: data}
+		c := &chunk{}
+		r := pack.Reader{Data: data}
 		for r.More() {
 			c.raw = append(c.raw, r.Text())
 		}

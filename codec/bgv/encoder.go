@@ -37,7 +37,8 @@ func (e *encoder) within(place func() string, write func()) {
 	if e.err != nil {
 		return
 	}
-	if write(); e.err != nil {
+	write()
+	if e.err != nil {
 		e.err = fmt.Errorf("%s: %w", place(), e.err)
 	}
 }

@@ -20,21 +20,23 @@ type writerPool struct {
 // claim takes the next slot from whatever it holds.
 func (p *writerPool) claim() uint16 {
 	slot := uint16(p.next)
-	if p.next = (p.next + 1) % writerSlots; int(slot) == len(p.contents) {
+	p.next = (p.next + 1) % writerSlots
+	if int(slot) == len(p.contents) {
 		p.contents = append(p.contents, xxh3.Uint128{})
 	}
 	delete(p.slots, p.contents[slot])
 	return slot
 }
 
-// store comes after an entry's fields, as in a reader. They may have gone all
-// the way round and taken the slot in the meantime.
+// store fills a slot after the entry's fields are written, as a reader does.
+// If those used up every slot, one of them holds this slot and is evicted.
 func (p *writerPool) store(slot uint16, content xxh3.Uint128) {
 	if p.slots == nil {
 		p.slots = map[xxh3.Uint128]uint16{}
 	}
 	delete(p.slots, p.contents[slot])
-	p.slots[content], p.contents[slot] = slot, content
+	p.slots[content] = slot
+	p.contents[slot] = content
 }
 
 func (e *encoder) pooled(kind poolKind, content xxh3.Uint128, fields func()) {

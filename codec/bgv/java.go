@@ -20,7 +20,9 @@ func appendParams(dst []byte, params []string) []byte {
 }
 
 func appendMember(dst []byte, class, name string) []byte {
-	return append(append(append(dst, class...), '.'), name...)
+	dst = append(dst, class...)
+	dst = append(dst, '.')
+	return append(dst, name...)
 }
 
 // appendFrame appends a frame as a stack trace has it, and its bytecode index.

@@ -10,9 +10,9 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
-// FromJSON encodes the JSON that [ToJSON] writes, or any part of it that a
-// person would, holding one graph at a time. The zero Version means that of
-// the JSON, or else 7.0.
+// FromJSON encodes the JSON that [ToJSON] writes, in which most fields may be
+// left out. It holds one graph at a time. The zero Version means that of the
+// JSON, or else 7.0.
 func FromJSON(w io.Writer, open codec.Opener, version Version) error {
 	w, open = metered(w, open)
 	d := jsonDocument{w: w, override: version, seen: map[string]bool{}}
@@ -94,10 +94,9 @@ func (d *jsonDocument) header(key string, v jsonio.Value) {
 		if v.Kind() != '0' {
 			text = v.Text()
 		}
-		var err error
-		if d.outline.version, err = ParseVersion(text); err != nil {
-			v.Failf("%w", err)
-		}
+		version, err := ParseVersion(text)
+		v.Fail(err)
+		d.outline.version = version
 	case "document":
 		fields := v.Fields(withTables("props")...)
 		d.outline.props = newJSONReader(fields).props(fields.Get("props"))
@@ -108,7 +107,8 @@ func (d *jsonDocument) eachElement(r *jsonio.Reader, key string, element func(js
 	n := 0
 	return r.Elements(func() error {
 		v, err := d.tree.Read(r, fmt.Sprintf(".%s[%d]", key, n))
-		if n++; err != nil {
+		n++
+		if err != nil {
 			return err
 		}
 		return element(v)
@@ -122,7 +122,8 @@ func (d *jsonDocument) group(v jsonio.Value) error {
 	g.ShortName = r.textOr(f.Get("short_name"), g.Name)
 	parent := d.groupNumber(f.Get("parent"))
 	for depth, outer := 1, parent; outer != NoGroup; outer = d.outline.groups[outer].parent {
-		if depth++; depth > maxGroupDepth {
+		depth++
+		if depth > maxGroupDepth {
 			v.Failf("groups nest deeper than the limit of %d", maxGroupDepth)
 		}
 	}
@@ -168,7 +169,8 @@ func (d *jsonDocument) graphs(r *jsonio.Reader) error {
 
 // IsJSON reports whether r holds a JSON object with "format": "bgv".
 func IsJSON(input io.Reader) bool {
-	r, found := jsonio.NewLenientReader(input), errors.New("found")
+	r := jsonio.NewLenientReader(input)
+	found := errors.New("found")
 	return errors.Is(r.Members(func(key string) error {
 		if key != "format" || r.Peek() != '"' {
 			return r.Skip()

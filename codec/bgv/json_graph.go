@@ -33,7 +33,8 @@ func (r *jsonReader) body(f jsonio.Fields, g *Graph) {
 	ids := make(map[int32]bool, len(nodes))
 	for i := 0; i < len(nodes) && !f.Failed(); i++ {
 		n := &g.Nodes[i]
-		if r.node(nodes[i], n, i); ids[n.ID] {
+		r.node(nodes[i], n, i)
+		if ids[n.ID] {
 			nodes[i].Get("id").Failf("node id %d is repeated", n.ID)
 		}
 		ids[n.ID] = true
@@ -48,14 +49,17 @@ func (r *jsonReader) body(f jsonio.Fields, g *Graph) {
 }
 
 func (r *jsonReader) node(f jsonio.Fields, n *Node, place int) {
-	if n.ID = int32(f.Get("id").IntOr(32, int64(place))); n.ID < 0 {
+	n.ID = int32(f.Get("id").IntOr(32, int64(place)))
+	if n.ID < 0 {
 		f.Get("id").Failf("%d is out of range: a negative id means null", n.ID)
 	}
 	class := r.classOfNode(f)
 	if f.Failed() {
 		return
 	}
-	n.Class, n.HasPredecessor, n.Props = class.NodeClass, f.Get("has_predecessor").Bool(), r.props(f.Get("props"))
+	n.Class = class.NodeClass
+	n.HasPredecessor = f.Get("has_predecessor").Bool()
+	n.Props = r.props(f.Get("props"))
 	n.Inputs = readEdges(f.Get("inputs"), class.Inputs, class.inputs)
 	n.Successors = readEdges(f.Get("successors"), class.Successors, class.successors)
 	r.charge(f.Value, &class.entry)
@@ -176,7 +180,8 @@ func inferPorts(edges jsonio.Value, ports *[]Port, places map[string]int) {
 	for key, member := range edges.Members() {
 		i, known := places[string(key)]
 		if !known {
-			i, *ports = len(*ports), append(*ports, Port{Name: string(key)})
+			i = len(*ports)
+			*ports = append(*ports, Port{Name: string(key)})
 			places[string(key)] = i
 		}
 		(*ports)[i].List = (*ports)[i].List || member.Kind() == '['
@@ -190,10 +195,12 @@ func (r *jsonReader) valueInputType(at jsonio.Value) *Enum {
 }
 
 func (r *jsonReader) subgraph(v jsonio.Value) *Graph {
-	if r.depth++; r.depth > maxSubgraphDepth {
+	r.depth++
+	if r.depth > maxSubgraphDepth {
 		v.Failf("subgraphs nest deeper than the limit of %d", maxSubgraphDepth)
 	}
-	g, outer := &Graph{}, r.inferred
+	g := &Graph{}
+	outer := r.inferred
 	r.body(v.Fields("props", "nodes", "blocks"), g)
 	r.inferred = outer
 	r.depth--

@@ -63,18 +63,17 @@ func sealed[T Object](r *jsonReader, at jsonio.Value, object T) T {
 	if at.Failed() {
 		return object
 	}
-	if err := r.sealer.seal(object); err != nil {
-		at.Failf("%w", err)
-	}
+	at.Fail(r.sealer.seal(object))
 	r.charged += int64(object.pooled().weight)
 	r.charge(at, object.pooled())
 	return object
 }
 
-// charge keeps a table's rows from being multiplied without end.
+// charge applies the expansion limit, as a short reference can stand for a long row.
 func (r *jsonReader) charge(at jsonio.Value, e *entry) {
-	if r.charged += int64(e.cost); r.charged > min(maxRecordExpansion, expansionFloor+expansionRatio*int64(at.TreeSize())) {
-		at.Failf("%w", errExpansion)
+	r.charged += int64(e.cost)
+	if r.charged > min(maxRecordExpansion, expansionFloor+expansionRatio*int64(at.TreeSize())) {
+		at.Fail(errExpansion)
 	}
 }
 
@@ -109,9 +108,7 @@ func (r *jsonReader) textOr(v jsonio.Value, absent string) string {
 
 func readBase64(v jsonio.Value) []byte {
 	data, err := base64.StdEncoding.AppendDecode([]byte{}, v.Bytes())
-	if err != nil {
-		v.Failf("%w", err)
-	}
+	v.Fail(err)
 	return data
 }
 

@@ -32,7 +32,8 @@ func place[T Object](t *jsonTables, table *[]T, object T) int {
 		if t.places == nil {
 			t.places = map[xxh3.Uint128]int{}
 		}
-		i, *table = len(*table), append(*table, object)
+		i = len(*table)
+		*table = append(*table, object)
 		t.places[digest] = i
 	}
 	return i
@@ -77,7 +78,8 @@ func portKeys(ports []Port) []string {
 		for taken[key] {
 			key += "~" + strconv.Itoa(i)
 		}
-		keys[i], taken[key] = key, true
+		keys[i] = key
+		taken[key] = true
 	}
 	return keys
 }

@@ -63,11 +63,12 @@ func plainNumber(v jsonio.Value) Value {
 	return Int(n)
 }
 
-// plainArray picks the array type that a person means.
+// plainArray gives an untagged array the narrowest type that holds its elements.
 func (r *jsonReader) plainArray(v jsonio.Value) Value {
 	integers, numbers := true, true
 	for _, element := range v.Elements() {
-		integers, numbers = integers && isInteger(element), numbers && element.Kind() == '0'
+		integers = integers && isInteger(element)
+		numbers = numbers && element.Kind() == '0'
 	}
 	switch {
 	case integers:

@@ -39,7 +39,9 @@ func (w *jsonWriter) text(s string) {
 }
 
 func (w *jsonWriter) base64(data []byte) {
-	w.out = append(base64.StdEncoding.AppendEncode(append(w.out, '"'), data), '"')
+	w.raw(`"`)
+	w.out = base64.StdEncoding.AppendEncode(w.out, data)
+	w.raw(`"`)
 }
 
 func writeJSONArray[E any](w *jsonWriter, elements []E, write func(E)) {
@@ -191,7 +193,9 @@ func (w *jsonWriter) value(v Value) {
 func (w *jsonWriter) tagged(v Value) {
 	switch v := v.(type) {
 	case Long:
-		w.out = append(v.appendText(append(w.out, `{"long":"`...)), '"')
+		w.raw(`{"long":"`)
+		w.out = v.appendText(w.out)
+		w.raw(`"`)
 	case Double:
 		w.raw(`{"double":`)
 		w.double(float64(v))
@@ -214,7 +218,8 @@ func (w *jsonWriter) tagged(v Value) {
 }
 
 func writeTaggedArray[E any](w *jsonWriter, tag string, elements []E, write func(E)) {
-	if w.raw(tag); elements == nil {
+	w.raw(tag)
+	if elements == nil {
 		w.raw("null")
 	} else {
 		writeJSONArray(w, elements, write)

@@ -27,7 +27,8 @@ func (n *Node) AppendLabel(dst []byte) []byte {
 		case strings.HasPrefix(inside, "i#"):
 			dst = n.appendInputLabel(dst, inside[2:])
 		default:
-			dst, length = append(dst, '{'), 0
+			dst = append(dst, '{')
+			length = 0
 		}
 		template = template[open+length+1:]
 	}
@@ -42,7 +43,8 @@ func (n *Node) appendInputLabel(dst []byte, port string) []byte {
 	separator := ""
 	for edge := range n.Edges() {
 		if !edge.Successor && edge.Port.Name == port {
-			dst = Int(edge.To).appendText(append(dst, separator...))
+			dst = append(dst, separator...)
+			dst = Int(edge.To).appendText(dst)
 			separator = ", "
 		}
 	}

@@ -39,7 +39,8 @@ func allowance(offset, charged int64) int64 {
 }
 
 func (p *parser) charge(cost int64) {
-	if p.charged += cost; p.charged > p.allowed {
+	p.charged += cost
+	if p.charged > p.allowed {
 		p.fail(errExpansion)
 	}
 }
@@ -105,7 +106,8 @@ func (m *meter) Read(p []byte) (int, error) {
 }
 
 func (m *meter) Write(p []byte) (int, error) {
-	if m.written += int64(len(p)); m.written > expansionFloor+expansionRatio*m.read {
+	m.written += int64(len(p))
+	if m.written > expansionFloor+expansionRatio*m.read {
 		return 0, fmt.Errorf("the output is over the limit of %d MiB plus %d times the input's size", expansionFloor>>20, expansionRatio)
 	}
 	return m.w.Write(p)

@@ -94,7 +94,9 @@ type Edge struct {
 // Edges yields the node's inputs and then its successors, leaving out nulls.
 func (n *Node) Edges() iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
-		_ = yieldEdges(n.Class.Inputs, n.Inputs, false, yield) && yieldEdges(n.Class.Successors, n.Successors, true, yield)
+		if yieldEdges(n.Class.Inputs, n.Inputs, false, yield) {
+			yieldEdges(n.Class.Successors, n.Successors, true, yield)
+		}
 	}
 }
 

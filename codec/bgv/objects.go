@@ -21,14 +21,12 @@ type Object interface {
 // entry is the part that all pool objects share. The fields that a scan
 // touches for every property come first, to share a cache line.
 type entry struct {
-	users uint64 // scan: the records of this batch that refer to it
-	cost  int32  // bytes of text that one use stands for
-	kind  poolKind
-	slot  uint16
-	// weight is the bytes of its own fields, and reached the last reading of
-	// a record that was charged for them.
-	weight  int32
-	reached uint32
+	users   uint64 // scan: the records of this batch that refer to it
+	cost    int32  // bytes of text that one use stands for
+	kind    poolKind
+	slot    uint16
+	weight  int32  // bytes of its own fields
+	reached uint32 // the parser.reading that was last charged for weight
 	self    Value
 	text    string
 	// scan: for a position, the records that hold it anywhere in a stack; for
@@ -132,7 +130,9 @@ const javaLanguage = "Java"
 
 // AppendText appends the location as "ruby URI:LINE".
 func (l *Location) AppendText(dst []byte) []byte {
-	dst = append(append(append(dst, l.Language...), ' '), l.URI...)
+	dst = append(dst, l.Language...)
+	dst = append(dst, ' ')
+	dst = append(dst, l.URI...)
 	return strconv.AppendInt(append(dst, ':'), int64(l.Line), 10)
 }
 

@@ -108,7 +108,9 @@ func (g *Graph) AppendJSON(dst []byte, n, group int) []byte {
 
 // JSON returns a whole dump of one graph, in the outline's last group.
 func (o *Outline) JSON(g *Graph) []byte {
-	return append(g.AppendJSON(o.AppendJSON(nil), 0, len(o.groups)-1), JSONEnd...)
+	out := o.AppendJSON(nil)
+	out = g.AppendJSON(out, 0, len(o.groups)-1)
+	return append(out, JSONEnd...)
 }
 
 // Encode writes a whole dump of one graph, in the outline's last group.

@@ -7,7 +7,13 @@ import (
 	"strings"
 )
 
-// parser turns the bytes of one record into values.
+// parser turns the bytes of one record into values. One goroutine uses it at a time.
+//
+// Once an entry is defined, a parser writes to it only to mark it: users and
+// indirect if batch is set, and reached if that differs from reading. Only a
+// stream's parser does either, and it shares no entry with another parser. An
+// Archive's parsers have no batch, and their reading is 0, as is reached in
+// every entry of theirs. So they can share entries, and run with no lock.
 type parser struct {
 	cursor
 	version Version
@@ -16,7 +22,7 @@ type parser struct {
 	arenas  arenas
 
 	charged, allowed int64  // expansion of this record
-	reading          uint32 // counts the records tried; 0 if they were vetted before
+	reading          uint32 // numbers a stream's attempts at a record; 0 in an Archive
 	named            int    // bytes of names in the definition being read
 	poolDepth        int
 	subgraphDepth    int
@@ -143,7 +149,8 @@ func (p *parser) body(g *Graph) {
 
 func (p *parser) node(n *Node) {
 	n.ID = p.i32()
-	if n.Class = required[*NodeClass](p, p.use(), kindNodeClass); n.Class == nil {
+	n.Class = required[*NodeClass](p, p.use(), kindNodeClass)
+	if n.Class == nil {
 		return
 	}
 	n.HasPredecessor = p.u8() != 0
@@ -185,7 +192,8 @@ func (p *parser) props() Props {
 	props := p.arenas.props.carve(p.propCount())
 	for left := props; len(left) > 0 && p.err == nil; left = left[1:] {
 		if p.batch == nil {
-			if left = p.commonProps(left); len(left) == 0 {
+			left = p.commonProps(left)
+			if len(left) == 0 {
 				break
 			}
 		}
@@ -193,7 +201,7 @@ func (p *parser) props() Props {
 			left[0] = Prop{Key: key.text, Value: p.value()}
 		}
 	}
-	p.charge(0)
+	p.charge(0) // checks what the fast paths have added
 	return props
 }
 
@@ -203,7 +211,9 @@ const longestCommonProp = 12
 // commonProps is the hot loop of decoding. It fills in properties as long as
 // they are of the usual kinds and define nothing, and returns those left.
 func (p *parser) commonProps(left Props) Props {
-	data, slots, cost := p.data[p.pos:], p.pool.slots, int64(0)
+	data := p.data[p.pos:]
+	slots := p.pool.slots
+	cost := int64(0)
 common:
 	for ; len(left) > 0 && len(data) >= longestCommonProp; left = left[1:] {
 		key := referredTo(data, slots)
@@ -215,7 +225,9 @@ common:
 		case tagPool:
 			if e := referredTo(data[4:], slots); e != nil {
 				p.reach(e)
-				value, data, cost = e.self, data[7:], cost+int64(e.cost)
+				value = e.self
+				data = data[7:]
+				cost += int64(e.cost)
 			} else if poolKind(data[4]) == kindNull {
 				data = data[5:]
 			} else {
@@ -230,7 +242,8 @@ common:
 		default:
 			break common
 		}
-		left[0], cost = Prop{key.text, value}, cost+int64(key.cost)
+		left[0] = Prop{key.text, value}
+		cost += int64(key.cost)
 	}
 	p.pos = len(p.data) - len(data)
 	p.charged += cost
@@ -276,7 +289,8 @@ func (p *parser) value() Value {
 }
 
 func (p *parser) nested(subgraph func()) {
-	if p.subgraphDepth++; p.subgraphDepth > maxSubgraphDepth {
+	p.subgraphDepth++
+	if p.subgraphDepth > maxSubgraphDepth {
 		p.failf("subgraphs nest deeper than the limit of %d", maxSubgraphDepth)
 	} else {
 		subgraph()

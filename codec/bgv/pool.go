@@ -50,7 +50,8 @@ func (p *parser) reference() *entry {
 		return nil
 	case kind == kindNew:
 		slot := p.u16()
-		if e = p.definition(); e == nil {
+		e = p.definition()
+		if e == nil {
 			return nil
 		}
 		e.slot = uint16(slot)
@@ -66,7 +67,8 @@ func (p *parser) reference() *entry {
 		}
 		// Graal pools by object, and one that it has written as a node it may
 		// later take for a string, or the other way round.
-		if e = p.pool.slots[slot]; e.kind != kind && e.kind != kindString && kind != kindString {
+		e = p.pool.slots[slot]
+		if e.kind != kind && e.kind != kindString && kind != kindString {
 			p.failf("pool slot %d holds a %v, but is used as a %v", slot, e.kind, kind)
 			return nil
 		}
@@ -92,7 +94,8 @@ func (p *parser) link() *entry {
 }
 
 // linkText reads a reference that stands for its text: a string, or an entry
-// of the given kind. So only callers can form a long chain of entries.
+// of the given kind. Refusing other kinds keeps chains of entries short, except
+// for a position's callers.
 func (p *parser) linkText(kind poolKind) (text string, present bool) {
 	e := p.link()
 	if e == nil {
@@ -101,7 +104,8 @@ func (p *parser) linkText(kind poolKind) (text string, present bool) {
 	if e.kind != kindString && e.kind != kind {
 		p.failf("expected a name, found a %v", e.kind)
 	}
-	if p.named += len(e.text); p.named > maxString {
+	p.named += len(e.text)
+	if p.named > maxString {
 		p.fail(errExpansion)
 	}
 	return e.text, true
@@ -141,11 +145,13 @@ func required[T Object](p *parser, e *entry, kind poolKind) T {
 
 // definition reads the kind and the fields of a pool entry.
 func (p *parser) definition() *entry {
-	if p.poolDepth++; p.poolDepth > maxFrames+8 {
+	p.poolDepth++
+	if p.poolDepth > maxFrames+8 {
 		p.failf("pool entries nest deeper than the limit of %d", maxFrames)
 	}
-	outerNamed, logMark := p.named, 0
+	outerNamed := p.named
 	p.named = 0
+	logMark := 0
 	if p.log != nil {
 		logMark = p.log.begin(&p.cursor, p.version)
 	}

@@ -53,7 +53,8 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 // earlier.End, and get must return the records of the earlier scans.
 func Resume(r io.Reader, sink codec.Sink, earlier Summary, get func(key string) ([]byte, error)) (Summary, error) {
 	s := newScanner(r, sink)
-	s.summary, s.summary.Damage = earlier, nil
+	s.summary = earlier
+	s.summary.Damage = nil
 	if err := s.restore(get); err != nil {
 		return Summary{}, err
 	}
@@ -61,12 +62,11 @@ func Resume(r io.Reader, sink codec.Sink, earlier Summary, get func(key string) 
 }
 
 func newScanner(r io.Reader, sink codec.Sink) *scanner {
-	s := &scanner{sink: sink}
-	s.source, s.log, s.batch = r, &definitionLog{sink: sink}, &batch{}
-	return s
+	p := parser{log: &definitionLog{sink: sink}, batch: &batch{}}
+	return &scanner{stream: stream{parser: p, source: r}, sink: sink}
 }
 
-// windows are shared because directories hold thousands of small dumps.
+// windows holds read buffers for reuse, because directories hold thousands of small dumps.
 var windows = sync.Pool{New: func() any { return new([]byte) }}
 
 func (s *scanner) run() (Summary, error) {
@@ -86,7 +86,8 @@ func (s *scanner) run() (Summary, error) {
 		}
 	}
 	s.log.flush()
-	s.summary.End, s.summary.Graphs = s.Offset, s.Graphs
+	s.summary.End = s.Offset
+	s.summary.Graphs = s.Graphs
 	err := errors.Join(s.log.err, s.flushBatch(), s.flushPage(), s.save())
 	return s.summary, err
 }
@@ -108,10 +109,13 @@ func (s *scanner) scanRecord() error {
 		s.open = append(s.open, s.summary.Groups)
 		s.summary.Groups++
 	}
-	row.token, row.version, row.length = token, s.version, int(s.Offset-row.offset)
+	row.token = token
+	row.version = s.version
+	row.length = int(s.Offset - row.offset)
 	row.write(&s.page)
 	s.summary.add(row.Counts)
-	if s.batchSize++; s.batchSize == batchRecords || s.Offset-s.batchStart >= batchBytes {
+	s.batchSize++
+	if s.batchSize == batchRecords || s.Offset-s.batchStart >= batchBytes {
 		err = s.flushBatch()
 	}
 	if err == nil && len(s.page) >= cataloguePageBytes {
@@ -193,16 +197,21 @@ func (s *scanner) restore(get func(key string) ([]byte, error)) error {
 	r := pack.Reader{Data: data}
 	s.version = Version{uint8(r.Int()), uint8(r.Int())}
 	s.progress = progress{Offset: s.summary.End, Graphs: s.summary.Graphs, Charged: int64(r.Int())}
-	s.batches, s.log.nextID, s.Depth, s.batchStart = r.Int(), r.Int(), r.Int(), s.Offset
+	s.batches = r.Int()
+	s.log.nextID = r.Int()
+	s.Depth = r.Int()
+	s.batchStart = s.Offset
 	for range s.Depth {
 		s.open = append(s.open, r.Int())
 	}
 	var slots, ids []int
 	for slot, id := 0, 0; r.More(); {
-		slot, id = slot+r.Int(), id+unzigzag(r.Int())
-		slots, ids = append(slots, slot), append(ids, id)
+		slot += r.Int()
+		id += unzigzag(r.Int())
+		slots = append(slots, slot)
+		ids = append(ids, id)
 	}
-	// The objects are the scan's own, as it marks them.
+	// A scan writes to its entries, so it must not share them with an Archive.
 	private := definitions{get: get, chunks: cache.NewTable[int, *chunk](cache.New(0))}
 	entries, err := private.entries(ids, nil)
 	for i, e := range entries {

@@ -44,7 +44,8 @@ func (s *sealer) seal(o Object) (err error) {
 		e.kind = kindSignature
 		s.strings(o.Params...)
 		s.strings(o.Returns)
-		s.text = append(appendParams(s.text, o.Params), java.TypeName(o.Returns)...)
+		s.text = appendParams(s.text, o.Params)
+		s.text = append(s.text, java.TypeName(o.Returns)...)
 	case *Method:
 		s.method(o)
 	case *Field:
@@ -72,7 +73,8 @@ func (s *sealer) seal(o Object) (err error) {
 	if len(e.text)+extraCost > maxString {
 		return fmt.Errorf("a pool entry's text is over the limit of %d bytes", maxString)
 	}
-	e.self, e.cost = o, int32(len(e.text)+extraCost)
+	e.self = o
+	e.cost = int32(len(e.text) + extraCost)
 	e.digest = xxh3.Hash128Seed(s.content, uint64(e.kind))
 	e.weight = int32(min(len(s.content)+len(e.text), math.MaxInt32))
 	return nil
@@ -99,11 +101,13 @@ func (s *sealer) method(m *Method) {
 	s.ints(m.Modifiers)
 	s.flag(m.Code != nil)
 	s.content = append(s.content, m.Code...)
-	s.text = appendParams(appendMember(s.text, m.Class.Name, m.Name), m.Signature.Params)
+	s.text = appendMember(s.text, m.Class.Name, m.Name)
+	s.text = appendParams(s.text, m.Signature.Params)
 }
 
 func (s *sealer) nodeClass(c *NodeClass) {
-	c.kind, c.text, c.short = kindNodeClass, c.Name, ShortName(c.Name)
+	c.kind, c.text = kindNodeClass, c.Name
+	c.short = ShortName(c.Name)
 	c.ast = strings.Contains(c.Name, "TruffleAST")
 	s.strings(c.Name, c.Template)
 	for _, ports := range [][]Port{c.Inputs, c.Successors} {
@@ -111,7 +115,8 @@ func (s *sealer) nodeClass(c *NodeClass) {
 		for _, port := range ports {
 			s.strings(port.Name)
 			s.flag(port.List)
-			if s.flag(port.Type != nil) {
+			s.flag(port.Type != nil)
+			if port.Type != nil {
 				s.object(&port.Type.entry)
 			}
 		}
@@ -120,10 +125,12 @@ func (s *sealer) nodeClass(c *NodeClass) {
 
 func (s *sealer) position(p *Position) (extraCost int, err error) {
 	p.kind = kindPosition
-	if s.flag(p.Method != nil) {
+	s.flag(p.Method != nil)
+	if p.Method != nil {
 		s.object(&p.Method.entry)
 	}
-	if s.flag(p.Caller != nil) {
+	s.flag(p.Caller != nil)
+	if p.Caller != nil {
 		s.object(&p.Caller.entry)
 		p.depth, p.stackSize = p.Caller.depth, p.Caller.stackSize
 	}
@@ -158,10 +165,7 @@ func (s *sealer) ints(numbers ...int32) {
 	}
 }
 
-func (s *sealer) flag(set bool) bool {
-	s.content = append(s.content, byteOf(set))
-	return set
-}
+func (s *sealer) flag(set bool) { s.content = append(s.content, byteOf(set)) }
 
 func (s *sealer) object(e *entry) {
 	s.content = binary.LittleEndian.AppendUint64(s.content, e.digest.Lo)

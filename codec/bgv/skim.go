@@ -50,7 +50,7 @@ func (p *parser) skimEdges(ports []Port) (edges int) {
 		}
 		ids := p.take(4 * n)
 		for at := 0; at < len(ids); at += 4 {
-			edges += int(^ids[at] >> 7)
+			edges += int(^ids[at] >> 7) // 1 unless the id is negative, which is null
 		}
 	}
 	return edges
@@ -59,12 +59,13 @@ func (p *parser) skimEdges(ports []Port) (edges int) {
 func (p *parser) skimProps() int {
 	n := p.propCount()
 	for left := n; left > 0 && p.err == nil; {
-		if left = p.skimCommonProps(left); left > 0 {
+		left = p.skimCommonProps(left)
+		if left > 0 {
 			p.skimValue(p.key())
 			left--
 		}
 	}
-	p.charge(0)
+	p.charge(0) // checks what the fast paths have added
 	return n
 }
 
@@ -72,8 +73,10 @@ func (p *parser) skimProps() int {
 // their keys and values have already been used in this batch, and returns how
 // many are left.
 func (p *parser) skimCommonProps(left int) int {
-	data, slots, batch := p.data[p.pos:], p.pool.slots, p.batch
-	bit, cost := batch.bit, int64(0)
+	data := p.data[p.pos:]
+	slots := p.pool.slots
+	batch, bit := p.batch, p.batch.bit
+	cost := int64(0)
 common:
 	for ; left > 0 && len(data) >= longestCommonProp; left-- {
 		key := referredTo(data, slots)

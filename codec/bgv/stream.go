@@ -78,7 +78,7 @@ func (s *stream) record(read func(token byte)) byte {
 	token := s.u8()
 	switch {
 	case s.err != nil:
-		return tokenClose // of no record in particular
+		return tokenClose // so that the damage names no record
 	case token == tokenHeader:
 		s.pos = 0
 		s.header()
@@ -134,7 +134,8 @@ func (s *stream) advance(token byte) {
 // records, so that few of them are parsed twice.
 func (s *stream) fill() {
 	want := min(max(4*len(s.buffer), firstWindow), usualWindow)
-	if want = max(want, min(4*len(s.window), len(s.window)+maxRecord/4)); want > len(s.buffer) {
+	want = max(want, min(4*len(s.window), len(s.window)+maxRecord/4))
+	if want > len(s.buffer) {
 		s.buffer = make([]byte, want)
 	}
 	n := copy(s.buffer, s.window)

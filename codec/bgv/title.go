@@ -16,13 +16,15 @@ func (g *Graph) Title() string {
 		return plain.Cut(g.Format, maxTitle)
 	}
 	var title []byte
-	format, nextArg := g.Format, 0
+	format := g.Format
+	nextArg := 0
 	for filled := 0; len(title) < maxTitle; filled++ {
 		literal, _, found := strings.Cut(format, "%")
 		if filled == maxPlaceholders {
 			literal, found = format, false
 		}
-		title, format = append(title, literal...), format[len(literal):]
+		title = append(title, literal...)
+		format = format[len(literal):]
 		if !found {
 			break
 		}

@@ -88,7 +88,8 @@ func yieldElements[E any](elements []E, scratch []byte, yield func([]byte) bool,
 func appendItems(dst []byte, v Value) []byte {
 	separator := ""
 	for item := range Items(v, make([]byte, 0, 128)) {
-		dst = append(append(dst, separator...), item...)
+		dst = append(dst, separator...)
+		dst = append(dst, item...)
 		separator = ", "
 	}
 	return dst

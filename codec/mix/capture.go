@@ -60,10 +60,12 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 			break
 		}
 		layout.note(frame, groups)
-		if summary.Frames++; frame.Err == nil {
+		summary.Frames++
+		if frame.Err == nil {
 			continue
 		}
-		if summary.Bad++; len(summary.Faults) < maxFaults {
+		summary.Bad++
+		if len(summary.Faults) < maxFaults {
 			summary.Faults = append(summary.Faults, Fault{frame.Number, frame.Offset, frame.Err.Error()})
 		} else if summary.Bad == summary.Frames {
 			break
@@ -80,20 +82,23 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	return summary, sink.Put(layoutKey, layout.pack())
 }
 
-// notACapture does not wrap the damage, which would say that something is whole.
+// notACapture does not wrap the damage: callers take a Damage to mean that
+// what precedes it is usable.
 func notACapture(damage error) error { return errors.New("not a MIX capture: " + damage.Error()) }
 
 func (l *Layout) note(frame *Frame, groups map[Text]int) {
 	last := len(l.starts) - 1
 	if last < 0 || frame.Number-l.starts[last].number == blockFrames || frame.Offset-l.starts[last].offset >= blockBytes {
-		l.starts, last = append(l.starts, blockStart{frame.Number, frame.Offset}), last+1
+		l.starts = append(l.starts, blockStart{frame.Number, frame.Offset})
+		last++
 	}
 	if frame.Err != nil {
 		return
 	}
 	i, known := groups[frame.Group]
 	if !known {
-		i, l.Groups = len(l.Groups), append(l.Groups, Group{ID: frame.Group})
+		i = len(l.Groups)
+		l.Groups = append(l.Groups, Group{ID: frame.Group})
 		groups[frame.Group] = i
 	}
 	if g := &l.Groups[i]; len(g.Blocks) == 0 || g.Blocks[len(g.Blocks)-1] != last {
@@ -123,7 +128,8 @@ func ReadLayout(store codec.Store) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, r := &Layout{}, pack.Reader{Data: data}
+	l := &Layout{}
+	r := pack.Reader{Data: data}
 	for n := r.Int(); n > 0 && r.Err == nil; n-- {
 		l.starts = append(l.starts, blockStart{r.Int(), int64(r.Int())})
 	}
@@ -152,7 +158,8 @@ func (l *Layout) Visit(capture io.ReaderAt, block int, visit func(*Frame)) error
 		if err != nil {
 			return err
 		}
-		if visit(frame); frame.Number+1 == end {
+		visit(frame)
+		if frame.Number+1 == end {
 			return nil
 		}
 	}

@@ -19,7 +19,8 @@ import (
 
 // FromJSON encodes JSON Lines, or arrays, of messages.
 func FromJSON(w io.Writer, input io.Reader) error {
-	r, out := jsonio.NewLenientReader(input), bufio.NewWriter(w)
+	r := jsonio.NewLenientReader(input)
+	out := bufio.NewWriter(w)
 	var tree jsonio.Tree
 	message := func() error {
 		v, err := tree.Read(r, "")
@@ -80,7 +81,8 @@ func readName(v jsonio.Value, names []string) int {
 }
 
 func readFeature(f jsonio.Fields) Feature {
-	v, feature := f.Get("feature"), Feature{Type: typeString}
+	v := f.Get("feature")
+	feature := Feature{Type: typeString}
 	if named := f.Get("feature_type"); named.Kind() != 0 {
 		feature.Type = FeatureType(readName(named, typeNames))
 	} else if v.Kind() == '0' {
@@ -132,15 +134,14 @@ func readText(f jsonio.Fields, field string, wide bool) Text {
 	}
 	text := Text{raw: string(appendUTF16(nil, v.Raw())), utf16: true}
 	if !wide {
-		if text = (Text{raw: text.String()}); !utf8.ValidString(text.raw) {
+		text = Text{raw: text.String()}
+		if !utf8.ValidString(text.raw) {
 			v.Failf("a Text is UTF-8, and cannot hold a lone surrogate: use a String, or %s_hex", field)
 		}
 	}
 	if given := f.Get(field + "_hex"); given.Kind() != 0 {
 		raw, err := hex.DecodeString(given.Text())
-		if err != nil {
-			given.Failf("%w", err)
-		}
+		given.Fail(err)
 		if exact := (Text{raw: string(raw), utf16: wide}); exact.matches(text) {
 			return exact
 		}
@@ -164,7 +165,8 @@ func appendUTF16(dst, token []byte) []byte {
 		switch {
 		case bytes.HasPrefix(rest, []byte(`\u`)):
 			unit, _ := strconv.ParseUint(string(rest[2:6]), 16, 16) // the reader has checked the syntax
-			dst, rest = binary.BigEndian.AppendUint16(dst, uint16(unit)), rest[6:]
+			dst = binary.BigEndian.AppendUint16(dst, uint16(unit))
+			rest = rest[6:]
 			continue
 		case r == '\\':
 			r, size = rune(jsonio.Unquote([]byte{'"', '\\', rest[1], '"'})[0]), 2
@@ -179,17 +181,18 @@ func appendUTF16(dst, token []byte) []byte {
 
 // IsJSON reports whether the first JSON object in r looks like a message.
 func IsJSON(input io.Reader) bool {
-	r, keys := jsonio.NewLenientReader(input), map[string]bool{}
+	r := jsonio.NewLenientReader(input)
+	keys := map[string]bool{}
 	if r.Peek() == '[' {
 		_, _ = r.Next() // it was peeked
 	}
-	// A fault is for the encoder to report, whichever that is.
+	// Faulty JSON is reported later, by the encoder that is chosen.
 	_ = r.Members(func(key string) error {
 		if slices.Contains(messageFields, key) {
 			keys[key] = true
 		}
 		if kind := r.Peek(); kind == '[' || kind == '{' {
-			return io.EOF // no message has one, and it may be a whole model
+			return io.EOF // a message has no containers, and this one may be huge
 		}
 		return r.Skip()
 	})

@@ -37,7 +37,8 @@ func (s *Server) Receive(m *Message) {
 		if s.places == nil {
 			s.places = map[weightKey]int{}
 		}
-		i, s.Weights = len(s.Weights), append(s.Weights, Weight{Group: m.Group, Feature: m.Feature, Algorithm: m.Event})
+		i = len(s.Weights)
+		s.Weights = append(s.Weights, Weight{Group: m.Group, Feature: m.Feature, Algorithm: m.Event})
 		s.places[key] = i
 	}
 	s.Weights[i].apply(m)

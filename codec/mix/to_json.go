@@ -13,7 +13,7 @@ import (
 	"bgvfs/internal/plain"
 )
 
-// jq rounds integers from here on.
+// exactInJQ is the largest integer that jq does not round.
 const exactInJQ = 1 << 53
 
 // AppendJSON appends the message as a line of JSON.
@@ -23,7 +23,8 @@ func (m *Message) AppendJSON(dst []byte) []byte {
 	case m.Feature.Type.textual():
 		dst = m.Feature.text.appendJSON(dst, "feature")
 	case n > exactInJQ || n < -exactInJQ:
-		dst = append(strconv.AppendInt(append(dst, `,"feature":"`...), n, 10), '"')
+		dst = strconv.AppendInt(append(dst, `,"feature":"`...), n, 10)
+		dst = append(dst, '"')
 	default:
 		dst = strconv.AppendInt(append(dst, `,"feature":`...), n, 10)
 	}
@@ -40,8 +41,11 @@ func (t Text) appendJSON(dst []byte, field string) []byte {
 		return append(dst, "null"...)
 	}
 	text := t.wellFormed()
-	if dst, _ = plain.AppendJSONString(dst, text); text != t.String() {
-		dst = append(hex.AppendEncode(append(dst, `,"`+field+`_hex":"`...), []byte(t.raw)), '"')
+	dst, _ = plain.AppendJSONString(dst, text)
+	if text != t.String() {
+		dst = append(dst, `,"`+field+`_hex":"`...)
+		dst = hex.AppendEncode(dst, []byte(t.raw))
+		dst = append(dst, '"')
 	}
 	return dst
 }

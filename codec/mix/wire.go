@@ -44,7 +44,8 @@ func frames(r io.Reader, number int, offset int64) iter.Seq2[*Frame, error] {
 				yield(nil, codec.NewDamage(offset, fmt.Sprint("frame ", number), err))
 				return
 			}
-			if offset += prefixSize + size; !yield(&frame, nil) {
+			offset += prefixSize + size
+			if !yield(&frame, nil) {
 				return
 			}
 		}
@@ -56,15 +57,18 @@ func readFrame(in io.Reader, buffer *[]byte, frame *Frame) (size int64, err erro
 	if _, err := io.ReadFull(in, prefix); err != nil {
 		return 0, err
 	}
-	if size = int64(binary.BigEndian.Uint32(prefix)); size > maxFrame-prefixSize {
+	size = int64(binary.BigEndian.Uint32(prefix))
+	if size > maxFrame-prefixSize {
 		frame.Err = fmt.Errorf("its length of %d bytes is over the limit of 1 MiB", size)
-		if _, err = io.CopyN(io.Discard, in, size); errors.Is(err, io.EOF) {
+		_, err = io.CopyN(io.Discard, in, size)
+		if errors.Is(err, io.EOF) {
 			err = fmt.Errorf("%w, and past the end of the file", frame.Err)
 		}
 		return size, err
 	}
 	*buffer = slices.Grow(prefix[:0], int(size))[:size]
-	if _, err = io.ReadFull(in, *buffer); errors.Is(err, io.EOF) {
+	_, err = io.ReadFull(in, *buffer)
+	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err == nil {
@@ -124,7 +128,8 @@ func parseMessage(body []byte) (m Message, err error) {
 	f := fields{data: body}
 	m.Event = Event(f.uint(1))
 	f.check(m.Event >= average && m.Event <= closeGroup, "unknown event %d", int64(m.Event))
-	switch m.Feature.Type = FeatureType(f.uint(1)); m.Feature.Type {
+	m.Feature.Type = FeatureType(f.uint(1))
+	switch m.Feature.Type {
 	case typeInteger, typeIntWritable:
 		m.Feature.number = int64(int32(f.uint(4)))
 	case typeLongWritable:
@@ -134,15 +139,19 @@ func parseMessage(body []byte) (m Message, err error) {
 	default:
 		f.check(false, "unknown feature type %d", int64(m.Feature.Type))
 	}
-	m.Weight, m.Covariance = math.Float32frombits(uint32(f.uint(4))), math.Float32frombits(uint32(f.uint(4)))
-	m.Clock, m.DeltaUpdates, m.Cancel = int16(f.uint(2)), int32(f.uint(4)), f.uint(1) != 0
+	m.Weight = math.Float32frombits(uint32(f.uint(4)))
+	m.Covariance = math.Float32frombits(uint32(f.uint(4)))
+	m.Clock = int16(f.uint(2))
+	m.DeltaUpdates = int32(f.uint(4))
+	m.Cancel = f.uint(1) != 0
 	m.Group = f.text(true)
 	f.check(m.DeltaUpdates >= 0 && m.DeltaUpdates <= maxDelta, "delta updates of %d are outside 0 to 127", int64(m.DeltaUpdates))
 	return m, f.err
 }
 
 func (m *Message) appendFrame(dst []byte) []byte {
-	start, order := len(dst), binary.BigEndian
+	start := len(dst)
+	order := binary.BigEndian
 	dst = append(dst, 0, 0, 0, 0, byte(m.Event), byte(m.Feature.Type))
 	switch m.Feature.Type {
 	case typeInteger, typeIntWritable:
@@ -152,8 +161,11 @@ func (m *Message) appendFrame(dst []byte) []byte {
 	default:
 		dst = m.Feature.text.appendWire(dst)
 	}
-	dst = order.AppendUint32(order.AppendUint32(dst, math.Float32bits(m.Weight)), math.Float32bits(m.Covariance))
-	dst = append(order.AppendUint32(order.AppendUint16(dst, uint16(m.Clock)), uint32(m.DeltaUpdates)), 0)
+	dst = order.AppendUint32(dst, math.Float32bits(m.Weight))
+	dst = order.AppendUint32(dst, math.Float32bits(m.Covariance))
+	dst = order.AppendUint16(dst, uint16(m.Clock))
+	dst = order.AppendUint32(dst, uint32(m.DeltaUpdates))
+	dst = append(dst, 0)
 	if m.Cancel {
 		dst[len(dst)-1] = 1
 	}
@@ -166,5 +178,6 @@ func (t Text) appendWire(dst []byte) []byte {
 	if t.Null {
 		return binary.BigEndian.AppendUint32(dst, math.MaxUint32)
 	}
-	return append(binary.BigEndian.AppendUint32(dst, uint32(len(t.raw))), t.raw...)
+	dst = binary.BigEndian.AppendUint32(dst, uint32(len(t.raw)))
+	return append(dst, t.raw...)
 }

@@ -65,7 +65,8 @@ func (c *Cursor) Next() (*Token, error) {
 	var err error
 	switch first := c.first; {
 	case first.marker == topLevel:
-		c.first, c.token.Marker = Value{}, '['
+		c.first = Value{}
+		c.token.Marker = '['
 		c.open = append(c.open, frame{closer: ']', left: uncounted, topLevel: true})
 	case first.marker != 0:
 		c.first = Value{}
@@ -82,11 +83,14 @@ func (c *Cursor) inObject() bool { return len(c.open) > 0 && c.open[len(c.open)-
 
 func (c *Cursor) member(f *frame) error {
 	for {
-		if done, err := c.atEnd(f); err != nil || done {
-			if err == nil {
-				c.token.Marker, c.open = f.closer, c.open[:len(c.open)-1]
-			}
+		done, err := c.atEnd(f)
+		if err != nil {
 			return err
+		}
+		if done {
+			c.token.Marker = f.closer
+			c.open = c.open[:len(c.open)-1]
+			return nil
 		}
 		if f.left != uncounted {
 			f.left--
@@ -160,12 +164,14 @@ func (c *Cursor) atEnd(f *frame) (bool, error) {
 
 func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 	t := &c.token
-	t.Marker, t.offset = marker, c.in.offset
+	t.Marker = marker
+	t.offset = c.in.offset
 	switch {
 	case isContainer(marker):
 		return c.enter(marker, unsigned)
 	case isInteger(marker):
-		if t.Int, err = c.integer(marker); unsigned && t.Int < 0 {
+		t.Int, err = c.integer(marker)
+		if unsigned && t.Int < 0 {
 			t.asUnsigned()
 		}
 	case widths[marker] > 0:
@@ -256,7 +262,8 @@ func (c *Cursor) enter(marker byte, unsigned bool) error {
 	f := frame{closer: marker + 2, left: uncounted, unsigned: unsigned} // ASCII has ] and } two after [ and {
 	next, err := c.in.need()
 	if err == nil && next == '$' {
-		if f.element, err = c.elementType(); err == nil {
+		f.element, err = c.elementType()
+		if err == nil {
 			next, err = c.in.need()
 		}
 		if err == nil && next != '#' {
@@ -268,7 +275,8 @@ func (c *Cursor) enter(marker byte, unsigned bool) error {
 		f.left, err = c.length("a container's count", maxCount)
 	}
 	if err == nil && marker == '[' && isEmpty(f.element) {
-		if c.empties += f.left; c.empties > maxEmptyElements {
+		c.empties += f.left
+		if c.empties > maxEmptyElements {
 			err = fmt.Errorf("arrays claim %d elements of no bytes, over the limit of %d", c.empties, maxEmptyElements)
 		}
 	}

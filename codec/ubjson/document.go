@@ -103,7 +103,8 @@ func (d *Document) Root() (Value, error) {
 	return root, err
 }
 
-// Members lists a value that is not a leaf. A large one is not read for that.
+// Members lists a value that is not a leaf. A large one is listed from the
+// table that the scan stored, without reading it.
 func (d *Document) Members(v Value) (*Members, error) {
 	return d.members.Get(v, func() (*Members, int, error) {
 		table, err := d.store.Get(tableKey(v))
@@ -124,14 +125,16 @@ func (d *Document) scanSmall(v Value) (table []byte, err error) {
 		table = listed // the outermost comes last
 		return nil
 	}
-	if _, err = s.Next(); err == nil {
+	_, err = s.Next()
+	if err == nil {
 		_, _, err = s.container(v, 0)
 	}
 	return table, err
 }
 
 func (d *Document) readTable(v Value, table []byte) (*Members, error) {
-	m, r := &Members{}, pack.Reader{Data: table}
+	m := &Members{}
+	r := pack.Reader{Data: table}
 	if leading := r.Int(); leading > 0 {
 		c := d.Read(v)
 		for i := range leading + 1 {

@@ -43,13 +43,16 @@ func MirrorJSON(w io.Writer, r io.Reader) error {
 func encodePlain(w io.Writer, r *jsonio.Reader) error {
 	var out []byte
 	var objects []bool // whether each open container is one
-	wantKey, empty, certain := false, true, 0
+	wantKey := false
+	empty := true
+	certain := 0 // how much of out stands if the next token is faulty
 	for {
 		t, err := r.Next()
 		if err != nil {
 			return finishPlain(w, out, certain, empty, err)
 		}
-		if empty = false; len(out) >= pageSize {
+		empty = false
+		if len(out) >= pageSize {
 			if _, err := w.Write(out); err != nil {
 				return err
 			}
@@ -61,11 +64,14 @@ func encodePlain(w io.Writer, r *jsonio.Reader) error {
 		certain = len(out)
 		switch {
 		case t.Kind == '[' || t.Kind == '{':
-			out, objects = append(out, byte(t.Kind)), append(objects, t.Kind == '{')
+			out = append(out, byte(t.Kind))
+			objects = append(objects, t.Kind == '{')
 		case t.Kind == ']' || t.Kind == '}':
-			out, objects = append(out, byte(t.Kind)), objects[:len(objects)-1]
+			out = append(out, byte(t.Kind))
+			objects = objects[:len(objects)-1]
 		case wantKey:
-			out, wantKey = appendText(out, jsonio.Unquote(t.Raw)), false
+			out = appendText(out, jsonio.Unquote(t.Raw))
+			wantKey = false
 			continue
 		default:
 			out = appendScalar(out, t)
@@ -107,7 +113,8 @@ func appendScalar(dst []byte, t jsonio.Token) []byte {
 }
 
 func appendText(dst, text []byte) []byte {
-	return append(appendSmallest(dst, int64(len(text))), text...)
+	dst = appendSmallest(dst, int64(len(text)))
+	return append(dst, text...)
 }
 
 func appendSmallest(dst []byte, n int64) []byte {
@@ -122,7 +129,8 @@ func appendSmallest(dst []byte, n int64) []byte {
 	case n == int64(int32(n)):
 		marker = 'l'
 	}
-	return appendBits(append(dst, marker), marker, uint64(n))
+	dst = append(dst, marker)
+	return appendBits(dst, marker, uint64(n))
 }
 
 // appendBits appends the payload of a fixed-size type.

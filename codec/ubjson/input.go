@@ -1,9 +1,6 @@
 package ubjson
 
-import (
-	"errors"
-	"io"
-)
+import "io"
 
 const pageSize = 64 << 10
 
@@ -37,13 +34,10 @@ func (in *input) peek() (byte, error) {
 	return in.window[0], nil
 }
 
-// need is peek for where the end would be too early.
+// need is peek for a byte that must be there: the end is io.ErrUnexpectedEOF.
 func (in *input) need() (byte, error) {
 	b, err := in.peek()
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return b, err
+	return b, unexpected(err)
 }
 
 func (in *input) advance(n int) []byte {

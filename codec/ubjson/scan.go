@@ -86,8 +86,10 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 	if f := &s.open[len(s.open)-1]; f.closer == ']' && (widths[f.element] > 0 || isEmpty(f.element)) {
 		return 0, true, s.skipElements(f)
 	}
-	mark, previous := len(s.tables), v.offset
-	if scalars = v.marker != '{'; !scalars {
+	mark := len(s.tables)
+	previous := v.offset
+	scalars = v.marker != '{'
+	if !scalars {
 		s.tables.Int(0)
 	}
 	for err == nil {
@@ -95,7 +97,8 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 		if t, err = s.Next(); err != nil {
 			break
 		}
-		if s.summary.End = s.in.offset; t.Closes() {
+		s.summary.End = s.in.offset
+		if t.Closes() {
 			break
 		}
 		if scalars && t.Opens() {
@@ -104,7 +107,8 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 			s.summary.Entries += members
 			s.pathBytes += int64(members * pathLength)
 		}
-		if members++; !scalars {
+		members++
+		if !scalars {
 			offset := t.offset
 			err = s.member(t, int(offset-previous), pathLength)
 			previous = offset
@@ -129,9 +133,11 @@ func (s *scanner) member(t *Token, distance, pathLength int) (err error) {
 	s.summary.Entries++
 	s.tables.Int(distance)
 	s.tables.Int(len(t.Key))
-	s.tables = append(append(s.tables, t.Key...), t.Marker, 0)
+	s.tables = append(s.tables, t.Key...)
+	s.tables = append(s.tables, t.Marker, 0)
 	pathLength += len(t.Key) + 2
-	if s.pathBytes += int64(pathLength); s.pathBytes > pathFloor+pathRatio*s.in.offset {
+	s.pathBytes += int64(pathLength)
+	if s.pathBytes > pathFloor+pathRatio*s.in.offset {
 		return fmt.Errorf("the paths of its values add up to more than the limit of %d MiB plus %d times its size", pathFloor>>20, pathRatio)
 	}
 	if !t.Opens() {

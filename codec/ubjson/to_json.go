@@ -26,7 +26,7 @@ func (w *JSONWriter) Append(dst []byte, size int) (out []byte, done bool, err er
 	return w.appendWithin(dst, size, 0)
 }
 
-// appendWithin takes the value for ended when only outer containers are open.
+// appendWithin is Append for a value that lies inside outer open containers.
 func (w *JSONWriter) appendWithin(dst []byte, size, outer int) (out []byte, done bool, err error) {
 	c := w.cursor
 	for limit := len(dst) + size; len(dst) < limit; {
@@ -44,7 +44,8 @@ func (w *JSONWriter) appendWithin(dst []byte, size, outer int) (out []byte, done
 				dst = append(dst, ':')
 			}
 		}
-		dst, w.afterValue = t.appendJSON(dst, c.xgboost), !t.Opens()
+		dst = t.appendJSON(dst, c.xgboost)
+		w.afterValue = !t.Opens()
 		if len(c.open) == outer {
 			return append(dst, '\n'), true, nil
 		}
@@ -72,16 +73,16 @@ func ToJSON(w io.Writer, open codec.Opener) error {
 	if err != nil {
 		return err
 	}
-	writer, outer := JSONWriter{cursor: summary.cursor(streamInput(r), Value{marker: topLevel})}, 0
+	writer := JSONWriter{cursor: summary.cursor(streamInput(r), Value{marker: topLevel})}
+	outer := 0
 	if summary.TopLevel == 1 {
 		_, err = writer.cursor.Next()
 		outer = 1
 	}
 	var out []byte
 	for done := false; !done && err == nil; {
-		var writeErr error
 		out, done, err = writer.appendWithin(out[:0], pageSize, outer)
-		_, writeErr = w.Write(out)
+		_, writeErr := w.Write(out)
 		err = errors.Join(err, writeErr)
 	}
 	if err == nil && summary.Damage != nil {
@@ -90,21 +91,16 @@ func ToJSON(w io.Writer, open codec.Opener) error {
 	return err
 }
 
-// check is a [Scan] that stores nothing.
-func check(open codec.Opener) (Summary, error) {
+// checkAndReopen scans a file, storing nothing, and opens it for a second pass.
+func checkAndReopen(open codec.Opener) (Summary, io.Reader, error) {
 	r, err := open()
 	if err != nil {
-		return Summary{}, err
+		return Summary{}, nil, err
 	}
-	return Scan(r, nil)
-}
-
-// checkAndReopen also returns the file from its start, for a second pass.
-func checkAndReopen(open codec.Opener) (Summary, io.Reader, error) {
-	summary, err := check(open)
+	summary, err := Scan(r, nil)
 	if err != nil {
 		return summary, nil, err
 	}
-	r, err := open()
+	r, err = open()
 	return summary, r, err
 }

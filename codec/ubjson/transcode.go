@@ -42,7 +42,8 @@ func writeTokens(w io.Writer, c *Cursor) error {
 		if inObject && !t.Closes() {
 			out = appendText(out, t.Key)
 		}
-		if out = t.appendWire(out); len(out) >= pageSize {
+		out = t.appendWire(out)
+		if len(out) >= pageSize {
 			_, err = w.Write(out)
 			out = out[:0]
 		}
@@ -54,7 +55,8 @@ func (t *Token) appendWire(dst []byte) []byte {
 	if isInteger(t.Marker) {
 		return appendSmallest(dst, t.Int)
 	}
-	switch dst = append(dst, t.Marker); t.Marker {
+	dst = append(dst, t.Marker)
+	switch t.Marker {
 	case 'd':
 		return appendBits(dst, 'd', uint64(math.Float32bits(float32(t.Float))))
 	case 'D':

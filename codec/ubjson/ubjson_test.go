@@ -57,7 +57,7 @@ func checkReaders(t *testing.T, data []byte) (text []byte, damage *codec.Damage)
 	t.Helper()
 	var streamed, again bytes.Buffer
 	if err := ToJSON(&streamed, opener(data)); err != nil && !errors.As(err, &damage) {
-		if _, scanErr := check(opener(data)); scanErr == nil {
+		if _, scanErr := Scan(bytes.NewReader(data), nil); scanErr == nil {
 			t.Fatalf("%q passes the scan, but: %v", data, err)
 		}
 		return nil, nil
@@ -120,7 +120,7 @@ func TestRefusals(t *testing.T) {
 
 		string(make([]byte, legacyParamsSize)) + "\x10\x00\x00\x00\x00\x00\x00\x00reg:squarederror": "legacy binary format",
 	} {
-		summary, err := check(opener([]byte(data)))
+		summary, err := Scan(strings.NewReader(data), nil)
 		if summary.Damage != nil {
 			err = summary.Damage
 		}
@@ -183,7 +183,7 @@ func TestOneMemberIsReadAlone(t *testing.T) {
 
 func TestScanAllocatesNothingForAValue(t *testing.T) {
 	data := manyTrees(t, 2000)
-	if allocations := testing.AllocsPerRun(3, func() { _, _ = check(opener(data)) }); allocations > 60 {
+	if allocations := testing.AllocsPerRun(3, func() { _, _ = Scan(bytes.NewReader(data), nil) }); allocations > 60 {
 		t.Errorf("%v allocations", allocations)
 	}
 }

@@ -21,7 +21,7 @@ var arrayTypes = map[string]byte{
 	"categories_nodes": 'l', "feature_segments": 'l', "sorted_idx": 'l', "offsets": 'l',
 	"default_left": 'U', "split_type": 'U',
 	"categories_segments": 'L', "categories_sizes": 'L',
-	"values": 'L', // until its siblings tell
+	"values": 'L', // provisional: see elementType
 }
 
 // Under these keys, numbers and untyped arrays are of one kind, however spelt.
@@ -144,7 +144,8 @@ func appendFloat32(dst []byte, r *jsonio.Reader, t jsonio.Token) ([]byte, error)
 		var err error
 		if f, err = jsonio.ParseFloat(t.Raw, 32); err != nil {
 			// jq writes an infinity as the largest double.
-			if f, _ = jsonio.ParseFloat(t.Raw, 64); math.Abs(f) != math.MaxFloat64 {
+			f, _ = jsonio.ParseFloat(t.Raw, 64)
+			if math.Abs(f) != math.MaxFloat64 {
 				return nil, r.Errorf("%w", err)
 			}
 			f = math.Inf(int(math.Copysign(1, f)))

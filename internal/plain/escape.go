@@ -33,7 +33,8 @@ func AppendEscaped[T string | []byte](dst []byte, text T) []byte {
 		for clean < len(text) && !needsLook[text[clean]] {
 			clean++
 		}
-		dst, text = append(dst, text[:clean]...), text[clean:]
+		dst = append(dst, text[:clean]...)
+		text = text[clean:]
 		if len(text) == 0 {
 			return dst
 		}

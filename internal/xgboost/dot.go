@@ -21,30 +21,39 @@ func (m *Model) Dot(n int) ([]byte, error) {
 	out := []byte(dotHead)
 	t, err := m.tree(n)
 	if isMalformed(err) {
-		return append(graphviz.AppendQuoted(append(out, "\tfault [label="...), "cannot show "+err.Error()), "]\n}\n"...), nil
+		out = graphviz.AppendQuoted(append(out, "\tfault [label="...), "cannot show "+err.Error())
+		return append(out, "]\n}\n"...), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	out = append(graphviz.AppendQuoted(append(out, "\tlabel="...), m.title(n, t)), '\n')
+	out = graphviz.AppendQuoted(append(out, "\tlabel="...), m.title(n, t))
+	out = append(out, '\n')
 	largest := t.largestLeaf()
 	var label []byte
 	for _, at := range t.order {
-		label = t.appendStatistics(m.appendLabel(label[:0], t, at.id), at.id)
-		out = graphviz.AppendQuoted(append(appendInt(append(out, '\t'), at.id), " [label="...), string(label))
+		label = m.appendLabel(label[:0], t, at.id)
+		label = t.appendStatistics(label, at.id)
+		out = appendInt(append(out, '\t'), at.id)
+		out = graphviz.AppendQuoted(append(out, " [label="...), string(label))
 		if t.isLeaf(at.id) {
-			out = append(appendColour(append(out, `, style="filled,rounded", fillcolor="`...), t.leaf(at.id), largest), "\"]\n"...)
+			out = appendColour(append(out, `, style="filled,rounded", fillcolor="`...), t.leaf(at.id), largest)
+			out = append(out, "\"]\n"...)
 			continue
 		}
 		s := m.split(t, at.id)
-		out = s.appendEdge(s.appendEdge(append(out, "]\n"...), at.id, s.yes, "yes"), at.id, s.no, "no")
+		out = s.appendEdge(append(out, "]\n"...), at.id, s.yes, "yes")
+		out = s.appendEdge(out, at.id, s.no, "no")
 	}
 	return append(out, "}\n"...), nil
 }
 
 func (s split) appendEdge(dst []byte, from, to int, answer string) []byte {
-	dst = appendInt(append(appendInt(append(dst, '\t'), from), " -> "...), to)
-	if dst = append(append(dst, ` [label=" `...), answer...); to == s.missing {
+	dst = appendInt(append(dst, '\t'), from)
+	dst = appendInt(append(dst, " -> "...), to)
+	dst = append(dst, ` [label=" `...)
+	dst = append(dst, answer...)
+	if to == s.missing {
 		dst = append(dst, ", missing"...)
 	}
 	return append(dst, " \"]\n"...)
@@ -74,7 +83,8 @@ func (m *Model) appendLabel(label []byte, t *decisionTree, id int) []byte {
 	case isLessWhole:
 		label = appendCeiling(append(label, " < "...), t.threshold[id])
 	case isAmong:
-		label = append(m.appendCategories(append(label, " in {"...), t.feature[id], t.categories[id]), '}')
+		label = m.appendCategories(append(label, " in {"...), t.feature[id], t.categories[id])
+		label = append(label, '}')
 	}
 	return label
 }
@@ -111,5 +121,6 @@ func appendColour(dst []byte, leaf []float32, largest float64) []byte {
 	default:
 		dst = append(dst, "0.58 "...)
 	}
-	return append(strconv.AppendFloat(dst, 0.05+0.5*math.Abs(share), 'f', 2, 64), " 1"...)
+	dst = strconv.AppendFloat(dst, 0.05+0.5*math.Abs(share), 'f', 2, 64)
+	return append(dst, " 1"...)
 }

@@ -29,12 +29,11 @@ func (r *reader) fail(format string, args ...any) {
 	}
 }
 
-// check fails unless ok, and reports whether all is still well.
-func (r *reader) check(ok bool, format string, args ...any) bool {
+// check fails unless ok.
+func (r *reader) check(ok bool, format string, args ...any) {
 	if !ok {
 		r.fail(format, args...)
 	}
-	return r.err == nil
 }
 
 // object is an object of the document. One that is missing has no members.
@@ -78,7 +77,8 @@ func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, 
 	}
 	for {
 		t, err := c.Next()
-		if o.err = err; err != nil || t.Closes() {
+		o.err = err
+		if err != nil || t.Closes() {
 			return values
 		}
 		value, ok := convert(t)
@@ -106,7 +106,7 @@ func (o object) floats(key string) []float32 {
 	})
 }
 
-// isNumber leaves out booleans, millions of which may take no bytes.
+// isNumber refuses booleans: a typed array holds millions of them in no bytes.
 func isNumber(t *ubjson.Token) bool {
 	_, ok := t.Number()
 	return ok && t.Marker != 'T' && t.Marker != 'F'
@@ -133,7 +133,8 @@ func (o object) param(key string) string {
 		return ""
 	}
 	t, err := o.doc.Read(v).Next()
-	if o.err = cmp.Or(o.err, err); err != nil || t.Opens() {
+	o.err = cmp.Or(o.err, err)
+	if err != nil || t.Opens() {
 		return ""
 	}
 	return string(t.AppendText(nil))

@@ -16,18 +16,20 @@ type score struct {
 }
 
 // Importance returns what get_score does as a table, largest total gain first.
-// A last line owns up to any malformed trees, which are left out.
+// Malformed trees are left out, and a last line says how many.
 func (m *Model) Importance() ([]byte, error) {
 	if m.booster == "gblinear" {
 		return m.linearImportance(), nil
 	}
-	scores, hasStatistics := map[int]*score{}, true
+	scores := map[int]*score{}
+	hasStatistics := true
 	var firstFault error
 	faults := 0
 	for n := range m.trees {
 		switch t, err := m.tree(n); {
 		case isMalformed(err):
-			firstFault, faults = cmp.Or(firstFault, err), faults+1
+			firstFault = cmp.Or(firstFault, err)
+			faults++
 		case err != nil:
 			return nil, err
 		default:
@@ -37,9 +39,11 @@ func (m *Model) Importance() ([]byte, error) {
 	}
 	out := []byte("feature\tweight\tgain\tcover\ttotal_gain\ttotal_cover\n")
 	for _, s := range slices.SortedFunc(maps.Values(scores), byRank) {
-		out = appendInt(append(plain.AppendEscaped(out, m.featureName(s.feature)), '\t'), s.splits)
+		out = plain.AppendEscaped(out, m.featureName(s.feature))
+		out = appendInt(append(out, '\t'), s.splits)
 		for _, value := range [...]float32{s.gain / float32(s.splits), s.cover / float32(s.splits), s.gain, s.cover} {
-			if out = append(out, '\t'); hasStatistics {
+			out = append(out, '\t')
+			if hasStatistics {
 				out = appendShortest(out, value)
 			}
 		}
@@ -64,23 +68,27 @@ func (t *decisionTree) addScores(scores map[int]*score, id int) {
 		s = &score{feature: t.feature[id]}
 		scores[s.feature] = s
 	}
-	if s.splits++; t.gain != nil {
-		s.gain, s.cover = s.gain+t.gain[id], s.cover+t.cover[id]
+	s.splits++
+	if t.gain != nil {
+		s.gain += t.gain[id]
+		s.cover += t.cover[id]
 	}
 	t.addScores(scores, t.right[id])
 	t.addScores(scores, t.left[id])
 }
 
 // linearImportance gives each feature's coefficients, one for each output. The
-// biases, which come last, are no feature's.
+// biases, which come last, are left out.
 func (m *Model) linearImportance() []byte {
 	out := []byte("feature\tweight\n")
 	if len(m.coefficients)%m.outputs != 0 || len(m.coefficients)/m.outputs != m.features+1 {
 		return fmt.Appendf(out, "# cannot show %d weights for %d features and %d outputs\n", len(m.coefficients), m.features, m.outputs)
 	}
 	for feature := range m.features {
-		out = append(plain.AppendEscaped(out, m.featureName(feature)), '\t')
-		out = append(appendJoined(out, m.coefficients[feature*m.outputs:][:m.outputs], ", ", appendShortest), '\n')
+		out = plain.AppendEscaped(out, m.featureName(feature))
+		out = append(out, '\t')
+		out = appendJoined(out, m.coefficients[feature*m.outputs:][:m.outputs], ", ", appendShortest)
+		out = append(out, '\n')
 	}
 	return out
 }

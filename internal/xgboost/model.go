@@ -57,12 +57,19 @@ func Read(doc *ubjson.Document) (*Model, error) {
 	if booster.has("gbtree") { // dart, before 3.4
 		model, dropout = booster.child("gbtree").child("model"), booster
 	}
-	m.trees, m.declaredTrees = model.child("trees").Values, model.child("gbtree_model_param").count("num_trees")
-	m.booster, m.objective = booster.param("name"), learner.child("objective").param("name")
-	m.baseScore, m.features = params.param("base_score"), params.count("num_feature")
+	m.trees = model.child("trees").Values
+	m.declaredTrees = model.child("gbtree_model_param").count("num_trees")
+	m.booster = booster.param("name")
+	m.objective = learner.child("objective").param("name")
+	m.baseScore = params.param("base_score")
+	m.features = params.count("num_feature")
 	m.outputs = max(params.count("num_class"), params.count("num_target"), 1)
-	m.version, m.names, m.types = top.integers("version"), learner.strings("feature_names"), learner.strings("feature_types")
-	m.treeOutputs, m.treeWeights, m.coefficients = model.integers("tree_info"), dropout.floats("weight_drop"), model.floats("weights")
+	m.version = top.integers("version")
+	m.names = learner.strings("feature_names")
+	m.types = learner.strings("feature_types")
+	m.treeOutputs = model.integers("tree_info")
+	m.treeWeights = dropout.floats("weight_drop")
+	m.coefficients = model.floats("weights")
 	for i, name := range m.names {
 		m.names[i] = plain.Cut(name, maxName)
 	}
@@ -137,7 +144,8 @@ func (m *Model) Describe(info *plain.Info) {
 func (m *Model) kind() string {
 	kind, separator := "XGBoost", " "
 	for _, part := range m.version[:min(3, len(m.version))] {
-		kind, separator = kind+separator+strconv.Itoa(part), "."
+		kind += separator + strconv.Itoa(part)
+		separator = "."
 	}
 	if m.pickled {
 		kind += ", pickled state"

@@ -23,7 +23,8 @@ func (m *Model) Text(n int) ([]byte, error) {
 	var out []byte
 	for _, at := range t.order {
 		if t.isLeaf(at.id) {
-			out = appendLeaf(append(appendID(out, at), "leaf="...), t.leaf(at.id))
+			out = appendID(out, at)
+			out = appendLeaf(append(out, "leaf="...), t.leaf(at.id))
 		} else {
 			out = m.appendSplit(out, t, at)
 		}
@@ -39,7 +40,8 @@ func appendID(dst []byte, at visit) []byte {
 	for range at.depth {
 		dst = append(dst, '\t')
 	}
-	return append(appendInt(dst, at.id), ':')
+	dst = appendInt(dst, at.id)
+	return append(dst, ':')
 }
 
 func appendInt(dst []byte, n int) []byte { return strconv.AppendInt(dst, int64(n), 10) }
@@ -49,16 +51,19 @@ func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
 	if s.test == isPresent {
 		at.depth = 0 // get_dump does not indent these
 	}
-	dst = m.appendName(append(appendID(dst, at), '['), t.feature[at.id])
+	dst = appendID(dst, at)
+	dst = m.appendName(append(dst, '['), t.feature[at.id])
 	switch s.test {
 	case isLess:
 		dst = appendPrecise(append(dst, '<'), t.threshold[at.id])
 	case isLessWhole:
 		dst = appendCeiling(append(dst, '<'), t.threshold[at.id])
 	case isAmong:
-		dst = append(appendJoined(append(dst, ":{"...), t.categories[at.id], ",", appendInt), '}')
+		dst = appendJoined(append(dst, ":{"...), t.categories[at.id], ",", appendInt)
+		dst = append(dst, '}')
 	}
-	dst = appendInt(append(appendInt(append(dst, "] yes="...), s.yes), ",no="...), s.no)
+	dst = appendInt(append(dst, "] yes="...), s.yes)
+	dst = appendInt(append(dst, ",no="...), s.no)
 	if s.test != isPresent {
 		dst = appendInt(append(dst, ",missing="...), s.missing)
 	}
@@ -87,7 +92,8 @@ func appendLeaf(dst []byte, values []float32) []byte {
 	if len(values) > leafValuesInText {
 		dst = append(dst, ", ..."...)
 	}
-	return append(appendPrecise(append(dst, ", "...), values[last]), ']')
+	dst = appendPrecise(append(dst, ", "...), values[last])
+	return append(dst, ']')
 }
 
 // appendPrecise is C's %.9g.
@@ -108,9 +114,10 @@ func appendCeiling(dst []byte, f float32) []byte {
 }
 
 // appendName escapes a name as the XGBoost that saved the model does. Before 2.0
-// that is not at all, but a node must keep to its line.
+// it escapes nothing; control characters are escaped anyway, to keep a node on one line.
 func (m *Model) appendName(dst []byte, feature int) []byte {
-	name, escapes := m.featureName(feature), len(m.version) == 0 || m.version[0] >= 2
+	name := m.featureName(feature)
+	escapes := len(m.version) == 0 || m.version[0] >= 2
 	for i := range len(name) {
 		switch c := name[i]; {
 		case c >= ' ':

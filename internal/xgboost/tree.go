@@ -31,9 +31,10 @@ func (m *Model) tree(n int) (*decisionTree, error) {
 	r := &reader{doc: m.doc}
 	o := r.members(m.trees[n])
 	t := &decisionTree{}
-	// The last key of all, so a tree that has it was not cut short.
+	// XGBoost writes size_leaf_vector last, so a tree that has it was not cut short.
 	params := o.child("tree_param")
-	if r.check(params.has("size_leaf_vector"), "it is incomplete: tree_param/size_leaf_vector is missing") {
+	r.check(params.has("size_leaf_vector"), "it is incomplete: tree_param/size_leaf_vector is missing")
+	if r.err == nil {
 		t.readNodes(o)
 		t.readLeaves(o, params.count("size_leaf_vector"))
 		t.readCategories(o)
@@ -48,10 +49,13 @@ func (m *Model) tree(n int) (*decisionTree, error) {
 func (t *decisionTree) readNodes(o object) {
 	t.left = o.integers("left_children")
 	o.check(len(t.left) > 0, "it has no left_children")
-	t.right, t.feature = perNode(t, o, "right_children", o.integers), perNode(t, o, "split_indices", o.integers)
-	t.threshold, t.defaultLeft = perNode(t, o, "split_conditions", o.floats), perNode(t, o, "default_left", o.flags)
+	t.right = perNode(t, o, "right_children", o.integers)
+	t.feature = perNode(t, o, "split_indices", o.integers)
+	t.threshold = perNode(t, o, "split_conditions", o.floats)
+	t.defaultLeft = perNode(t, o, "default_left", o.flags)
 	if o.has("loss_changes") || o.has("sum_hessian") {
-		t.gain, t.cover = perNode(t, o, "loss_changes", o.floats), perNode(t, o, "sum_hessian", o.floats)
+		t.gain = perNode(t, o, "loss_changes", o.floats)
+		t.cover = perNode(t, o, "sum_hessian", o.floats)
 	}
 }
 
@@ -62,7 +66,8 @@ func perNode[T any](t *decisionTree, o object, key string, read func(string) []T
 }
 
 func (t *decisionTree) readLeaves(o object, size int) {
-	switch t.leafSize = max(size, 1); {
+	t.leafSize = max(size, 1)
+	switch {
 	case t.leafSize == 1:
 		t.leafValues = t.threshold
 	case o.has("leaf_weights"):
@@ -75,15 +80,17 @@ func (t *decisionTree) readLeaves(o object, size int) {
 func (t *decisionTree) readCategories(o object) {
 	nodes, all := o.integers("categories_nodes"), o.integers("categories")
 	starts, sizes := o.integers("categories_segments"), o.integers("categories_sizes")
-	if !o.check(len(starts) == len(nodes) && len(sizes) == len(nodes), "categories_nodes, _segments and _sizes differ in length") {
+	o.check(len(starts) == len(nodes) && len(sizes) == len(nodes), "categories_nodes, _segments and _sizes differ in length")
+	if o.err != nil {
 		return
 	}
 	t.categories = make(map[int][]int, len(nodes))
 	unused := len(all)
 	for i, id := range nodes {
 		start, size := starts[i], sizes[i]
-		if unused -= size; !o.check(start >= 0 && size >= 0 && start+size <= len(all) && unused >= 0,
-			"categories has %d values, too few for node %d", len(all), id) {
+		unused -= size
+		if start < 0 || size < 0 || start+size > len(all) || unused < 0 {
+			o.fail("categories has %d values, too few for node %d", len(all), id)
 			return
 		}
 		t.categories[id] = slices.Compact(slices.Sorted(slices.Values(all[start : start+size])))
@@ -92,16 +99,20 @@ func (t *decisionTree) readCategories(o object) {
 
 // walk starts from the root, as pruning leaves dead nodes in the arrays.
 func (t *decisionTree) walk(r *reader) {
-	reached, leaves := make([]bool, len(t.left)), 0
+	reached := make([]bool, len(t.left))
+	leaves := 0
 	t.order = make([]visit, 0, len(t.left))
 	for stack := []visit{{}}; len(stack) > 0 && r.err == nil; {
 		at := stack[len(stack)-1]
-		stack, t.order, reached[at.id] = stack[:len(stack)-1], append(t.order, at), true
+		stack = stack[:len(stack)-1]
+		t.order = append(t.order, at)
+		reached[at.id] = true
 		switch room := len(t.leafValues) / t.leafSize; {
 		case at.depth > maxDepth:
 			r.fail("it is deeper than the limit of %d", maxDepth)
 		case t.isLeaf(at.id):
-			if leaves++; leaves > room || t.leafPlace(at.id) < 0 || t.leafPlace(at.id) >= room {
+			leaves++
+			if leaves > room || t.leafPlace(at.id) < 0 || t.leafPlace(at.id) >= room {
 				r.fail("leaf %d has no weights", at.id)
 			}
 		case t.feature[at.id] < 0:
@@ -114,7 +125,8 @@ func (t *decisionTree) walk(r *reader) {
 				case reached[child]:
 					r.fail("node %d has child %d, which is already in the tree", at.id, child)
 				default:
-					stack, reached[child] = append(stack, visit{child, at.depth + 1}), true
+					stack = append(stack, visit{child, at.depth + 1})
+					reached[child] = true
 				}
 			}
 		}

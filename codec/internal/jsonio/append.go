@@ -10,7 +10,8 @@ import (
 // Value.Float reads it.
 func AppendFloat(dst []byte, f float64, bits int) []byte {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
-		return append(codec.AppendFloat(append(dst, '"'), f, bits), '"')
+		dst = codec.AppendFloat(append(dst, '"'), f, bits)
+		return append(dst, '"')
 	}
 	return codec.AppendFloat(dst, f, bits)
 }

@@ -43,7 +43,8 @@ func (f *filter) Read(p []byte) (int, error) {
 
 	n, err := f.source.Read(p)
 	f.rewrite(p[:n])
-	f.offset, f.err = f.offset+int64(n), err
+	f.offset += int64(n)
+	f.err = err
 	return n, err
 }
 
@@ -68,7 +69,8 @@ func (f *filter) rewrite(p []byte) {
 		case notable[c]:
 			if word := f.wordAt(p[i:]); word != nil {
 				f.words = append(f.words, bareWord{f.offset + int64(i), word})
-				p[i], f.blanks = '0', len(word)-1
+				p[i] = '0'
+				f.blanks = len(word) - 1
 				i += f.blank(p[i+1:])
 			}
 		}
@@ -101,7 +103,8 @@ func (f *filter) wordAt(p []byte) []byte {
 // lineAt forgets the lines before that of the offset.
 func (f *filter) lineAt(offset int64) int {
 	for len(f.lineStarts) > 1 && f.lineStarts[1] <= offset {
-		f.linesPassed, f.lineStarts = f.linesPassed+1, f.lineStarts[1:]
+		f.linesPassed++
+		f.lineStarts = f.lineStarts[1:]
 	}
 	return f.linesPassed + 1
 }

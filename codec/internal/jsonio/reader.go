@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -104,7 +105,8 @@ func (r *Reader) Next() (Token, error) {
 		if len(raw) > 1 {
 			return Token{}, r.errorAt(words[0].offset, "", fmt.Errorf("%s cannot be part of a number", words[0].text))
 		}
-		raw, r.input.words = words[0].text, words[1:]
+		raw = words[0].text
+		r.input.words = words[1:]
 	}
 	return Token{kind, raw}, nil
 }
@@ -209,11 +211,9 @@ func keyStep(key string) string {
 // Unquote returns the content of a string token, sharing its memory if it can.
 // What is not well-formed Unicode may be replaced.
 func Unquote(raw []byte) []byte {
-	for _, c := range raw {
-		if c == '\\' {
-			text, _ := jsontext.AppendUnquote(nil, raw) // the reader has checked the syntax
-			return text
-		}
+	if slices.Contains(raw, '\\') {
+		text, _ := jsontext.AppendUnquote(nil, raw) // the reader has checked the syntax
+		return text
 	}
 	return raw[1 : len(raw)-1]
 }

@@ -52,7 +52,8 @@ func (t *Tree) Read(r *Reader, path string) (Value, error) {
 		}
 		if token.Kind == '}' || token.Kind == ']' {
 			first := open[len(open)-1]
-			open, t.items[first].size = open[:len(open)-1], uint32(len(t.items)-first)
+			open = open[:len(open)-1]
+			t.items[first].size = uint32(len(t.items) - first)
 		} else {
 			if token.Kind == '{' || token.Kind == '[' {
 				open = append(open, len(t.items))
@@ -77,6 +78,13 @@ func (v Value) Failed() bool { return v.tree.err != nil }
 func (v Value) Failf(format string, args ...any) {
 	if t := v.tree; t.err == nil {
 		t.err = &Error{Line: int(v.item().line), Path: v.path(), Err: fmt.Errorf(format, args...)}
+	}
+}
+
+// Fail records err, unless it is nil, as a fault in the value.
+func (v Value) Fail(err error) {
+	if err != nil {
+		v.Failf("%w", err)
 	}
 }
 
@@ -230,9 +238,7 @@ func (v Value) Int(bits int) int64 {
 		return 0
 	}
 	n, err := ParseInt(v.Raw(), bits)
-	if err != nil {
-		v.Failf("%w", err)
-	}
+	v.Fail(err)
 	return n
 }
 
@@ -251,9 +257,7 @@ func (v Value) Long() int64 {
 		return v.Int(64)
 	}
 	n, err := ParseInt(v.Bytes(), 64)
-	if err != nil {
-		v.Failf("%w", err)
-	}
+	v.Fail(err)
 	return n
 }
 
@@ -274,9 +278,7 @@ func (v Value) Float(bits int) float64 {
 		return 0
 	}
 	f, err := ParseFloat(v.Raw(), bits)
-	if err != nil {
-		v.Failf("%w", err)
-	}
+	v.Fail(err)
 	return f
 }
 
