@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log"
 	"strings"
 
 	"bgvfs/cache"
 	"bgvfs/codec/bgv"
+	"bgvfs/testdata"
 )
 
 // smallDump returns a dump of two graphs, in place of one that Graal wrote.
@@ -63,7 +63,7 @@ func ExampleDecoder() {
 // After one scan, any graph can be decoded without those before it.
 func ExampleArchive() {
 	dump := smallDump()
-	store := memoryStore{bytes.NewReader(dump), map[string][]byte{}}
+	store := testdata.NewStore(dump) // any codec.Sink that is also a codec.Store
 	summary, err := bgv.Scan(bytes.NewReader(dump), store)
 	if err != nil {
 		log.Fatal(err)
@@ -89,23 +89,4 @@ func ExampleTranscode() {
 	}
 	fmt.Printf("%q\n", older.Bytes()[:6])
 	// Output: "BIGV\x06\x01"
-}
-
-// memoryStore is a [codec.Sink] and a [codec.Store] for a file in memory.
-type memoryStore struct {
-	io.ReaderAt
-	records map[string][]byte
-}
-
-func (s memoryStore) Put(key string, value []byte) error {
-	s.records[key] = bytes.Clone(value)
-	return nil
-}
-
-func (s memoryStore) Get(key string) ([]byte, error) {
-	value, found := s.records[key]
-	if !found {
-		return nil, fs.ErrNotExist
-	}
-	return value, nil
 }

@@ -3,13 +3,12 @@ package mix_test
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"io/fs"
 	"log"
 	"os"
 	"strings"
 
 	"bgvfs/codec/mix"
+	"bgvfs/testdata"
 )
 
 // FromJSON fills in the fields that a message leaves out.
@@ -35,7 +34,7 @@ func ExampleServer() {
 	if err := mix.FromJSON(&capture, strings.NewReader(messages)); err != nil {
 		log.Fatal(err)
 	}
-	store := memoryStore{bytes.NewReader(capture.Bytes()), map[string][]byte{}}
+	store := testdata.NewStore(capture.Bytes()) // any codec.Sink that is also a codec.Store
 	if _, err := mix.Scan(&capture, store); err != nil {
 		log.Fatal(err)
 	}
@@ -59,23 +58,4 @@ func ExampleServer() {
 		fmt.Println(w.Group, w.Feature, weight)
 	}
 	// Output: job1 price 2
-}
-
-// memoryStore is a [codec.Sink] and a [codec.Store] for a file in memory.
-type memoryStore struct {
-	io.ReaderAt
-	records map[string][]byte
-}
-
-func (s memoryStore) Put(key string, value []byte) error {
-	s.records[key] = bytes.Clone(value)
-	return nil
-}
-
-func (s memoryStore) Get(key string) ([]byte, error) {
-	value, found := s.records[key]
-	if !found {
-		return nil, fs.ErrNotExist
-	}
-	return value, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log"
 	"os"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/ubjson"
+	"bgvfs/testdata"
 )
 
 func opener(content string) codec.Opener {
@@ -42,7 +42,7 @@ func ExampleToJSON() {
 // After one scan, any value can be read alone.
 func ExampleDocument() {
 	const file = "{i\x05depthi\x06i\x04nameSi\x03oak}"
-	store := memoryStore{strings.NewReader(file), map[string][]byte{}}
+	store := testdata.NewStore([]byte(file)) // any codec.Sink that is also a codec.Store
 	summary, err := ubjson.Scan(strings.NewReader(file), store)
 	if err != nil {
 		log.Fatal(err)
@@ -66,23 +66,4 @@ func ExampleDocument() {
 	// Output:
 	// depth: 6
 	// name: oak
-}
-
-// memoryStore is a [codec.Sink] and a [codec.Store] for a file in memory.
-type memoryStore struct {
-	io.ReaderAt
-	records map[string][]byte
-}
-
-func (s memoryStore) Put(key string, value []byte) error {
-	s.records[key] = bytes.Clone(value)
-	return nil
-}
-
-func (s memoryStore) Get(key string) ([]byte, error) {
-	value, found := s.records[key]
-	if !found {
-		return nil, fs.ErrNotExist
-	}
-	return value, nil
 }
