@@ -8,6 +8,7 @@ import (
 
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graphviz"
 )
 
@@ -15,7 +16,7 @@ import (
 // whether they do. Each is FILE:INDEX or a graph's directory in a mount. With
 // all, addresses, hashes and bookkeeping count too.
 func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
-	var sides [2]compare.Phase
+	var sides [2]*ir.Graph
 	for i, target := range [...]string{a, b} {
 		s, err := findSubject(ctx, target, options)
 		if err != nil {
@@ -24,11 +25,14 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 		if s.graph == nil || s.node != nil {
 			return false, fmt.Errorf("%s is not a graph: %s", target, targetForms)
 		}
-		sides[i] = compare.Phase{Title: target, Graph: s.graph}
+		sides[i] = s.graph
 	}
-	out, different := compare.AppendRuns(nil, sides[0], sides[1], all)
-	_, err = w.Write(out)
-	return different, err
+	delta := compare.Runs(sides[0], sides[1], all)
+	if !delta.Differs() {
+		return false, nil
+	}
+	_, err = w.Write(compare.RunsText(delta, a, b))
+	return true, err
 }
 
 // Drawing says what [Render] draws.

@@ -15,8 +15,9 @@ import (
 	"bgvfs/cache"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/query"
+	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/query"
 )
 
 // Options say how sources are read.
@@ -149,5 +150,5 @@ func (d *Dumps) Query(w io.Writer, terms []string, asJSON bool) (found bool, err
 			return false, err
 		}
 	}
-	return query.NewMatcher(parsed).Print(w, d.library.Dumps(), asJSON)
+	return search.Print(w, query.NewMatcher(parsed), d.library.Dumps(), asJSON)
 }

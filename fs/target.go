@@ -13,12 +13,13 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/names"
 )
 
 // subject is what diff and render are pointed at: a graph, or a tree of a model.
 type subject struct {
-	graph *bgv.Graph
+	graph *ir.Graph
 	node  []int32 // the one that the target names, if any
 	dot   []byte  // of a tree
 }
@@ -34,10 +35,12 @@ func findSubject(ctx context.Context, target string, options Options) (subject, 
 		dot, err := os.ReadFile(strings.TrimSuffix(target, filepath.Ext(target)) + ".dot")
 		return subject{dot: dot}, err
 	}
-	source, n := target, -1
+	source := target
+	n := -1
 	if colon := strings.LastIndexByte(target, ':'); err != nil && colon > 0 {
 		if number, ok := names.Number(target[colon+1:]); ok {
-			source, n = target[:colon], number
+			source = target[:colon]
+			n = number
 		}
 	}
 	dumps, err := Open(ctx, source, options)
@@ -85,7 +88,8 @@ func subjectIn(target string) (s subject, err error) {
 	if parent := filepath.Dir(dir); filepath.Base(parent) == "nodes" {
 		number, _, _ := strings.Cut(filepath.Base(dir), "-")
 		if id, err := strconv.ParseInt(number, 10, 32); err == nil {
-			s.node, dir = []int32{int32(id)}, filepath.Dir(parent)
+			s.node = []int32{int32(id)}
+			dir = filepath.Dir(parent)
 		}
 	}
 	file, err := os.Open(filepath.Join(dir, "graph.bgv"))
@@ -104,7 +108,9 @@ func subjectIn(target string) (s subject, err error) {
 		if err != nil {
 			return s, fmt.Errorf("%s: %w", file.Name(), err)
 		}
-		s.graph = record.Graph
+		if record.Graph != nil {
+			s.graph = ir.New(record.Graph)
+		}
 	}
 	return s, nil
 }

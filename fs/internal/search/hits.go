@@ -3,10 +3,8 @@ package search
 import (
 	"fmt"
 	"path"
-	"strconv"
 	"strings"
 
-	"bgvfs/fs/internal/query"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/names"
@@ -20,17 +18,19 @@ type hits struct {
 	numbers      map[string]int
 }
 
-func (d *dir) hitsIn(p query.Place) (*hits, error) {
+func (d *dir) hitsIn(p place) (*hits, error) {
 	return d.hits.Get(p, func() (h *hits, size int, err error) {
 		h = &hits{numbers: map[string]int{}}
-		err = d.matcher().Visit(p, func(c *bgvview.Contents, matches []query.Match) {
-			h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.Dump.Name + "/" + c.GraphPath(p.Graph) + "/"
-			start := fmt.Sprintf("%d:%s:%d:", p.Dump.Number, path.Base(p.Dump.Name), p.Graph)
+		err = p.search(d.matcher(), func(c *bgvview.Contents, matches []match) {
+			h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.dump.Name + "/" + c.GraphPath(p.graph) + "/"
+			start := fmt.Sprintf("%d:%s:%d:", p.dump.Number, path.Base(p.dump.Name), p.graph)
 			var taken names.Set
 			for n, match := range matches {
 				name := nameOf(start, match, &taken)
-				h.names, h.paths, h.numbers[name] = append(h.names, name), append(h.paths, match.Path), n
-				size += 100 + len(name) + len(match.Path)
+				h.names = append(h.names, name)
+				h.paths = append(h.paths, match.path)
+				h.numbers[name] = n
+				size += 100 + len(name) + len(match.path)
 			}
 		})
 		return h, size + len(h.graphDir), err
@@ -40,13 +40,13 @@ func (d *dir) hitsIn(p query.Place) (*hits, error) {
 // notTerm keeps a result from reading as a term.
 var notTerm = strings.NewReplacer("=", "_", "~", "_")
 
-func nameOf(start string, match query.Match, taken *names.Set) string {
-	name := start + names.Slug(strings.ReplaceAll(match.Prefix, "/", ",")) + strconv.Itoa(int(match.Node.ID)) + "-" + names.Slug(match.Node.ShortClass())
+func nameOf(start string, match match, taken *names.Set) string {
+	name := start + names.Slug(strings.ReplaceAll(match.prefix, "/", ",")) + match.node.Name()
 	const longest = 240
 	name = notTerm.Replace(plain.Prefix(name, longest))
 	return strings.ReplaceAll(taken.Claim(name), "~", ":")
 }
 
 func (h *hits) entry(r run, n int) tree.Entry {
-	return tree.Entry{Name: h.names[n], Slot: r.first + n, Link: h.graphDir + h.paths[n], Version: r.place.Dump.Version}
+	return tree.Entry{Name: h.names[n], Slot: r.first + n, Link: h.graphDir + h.paths[n], Version: r.place.dump.Version}
 }

@@ -1,4 +1,5 @@
-// Package search is the directory in which a path is a query.
+// Package search runs queries over the mounted dumps: for the directory in which
+// a path is a query, and for the query command.
 package search
 
 import (
@@ -12,8 +13,8 @@ import (
 
 	"bgvfs/cache"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/query"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/query"
 )
 
 // Root returns search/, which lists nothing.
@@ -38,7 +39,7 @@ func (r root) narrow(terms []query.Term, name string) (tree.Entry, error) {
 	}
 	d := &dir{
 		root: r, terms: append(slices.Clip(terms), term),
-		matchers: cache.NewTable[struct{}, *query.Matcher](r.cache), hits: cache.NewTable[query.Place, *hits](r.cache),
+		matchers: cache.NewTable[struct{}, *query.Matcher](r.cache), hits: cache.NewTable[place, *hits](r.cache),
 	}
 	return tree.Entry{Name: name, Slot: tree.NoSlot, Dir: d, Hidden: true, Changing: true}, nil
 }
@@ -48,7 +49,7 @@ type dir struct {
 	root
 	terms    []query.Term
 	matchers *cache.Table[struct{}, *query.Matcher]
-	hits     *cache.Table[query.Place, *hits]
+	hits     *cache.Table[place, *hits]
 	slots    slots
 }
 
@@ -82,11 +83,11 @@ func (d *dir) Lookup(name string) (tree.Entry, error) {
 	}
 	dump, _ := strconv.Atoi(parts[1])
 	graph, _ := strconv.Atoi(parts[2])
-	place := query.Place{Dump: d.library.Numbered(dump), Graph: graph}
-	if place.Dump == nil || !d.matcher().Covers(place) {
+	p := place{d.library.Numbered(dump), graph}
+	if p.dump == nil || !p.isCovered(d.matcher()) {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	h, err := d.hitsIn(place)
+	h, err := d.hitsIn(p)
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -94,12 +95,14 @@ func (d *dir) Lookup(name string) (tree.Entry, error) {
 	if !ok {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	return h.entry(d.slots.claim(place, len(h.names)), n), nil
+	return h.entry(d.slots.claim(p, len(h.names)), n), nil
 }
+
+var _ tree.Snapshotter = (*dir)(nil)
 
 // Snapshot implements tree.Snapshotter.
 func (d *dir) Snapshot() tree.Dir {
-	return &listing{dir: d, stream: query.NewStream(d.matcher(), d.library.Dumps(), func(p query.Place) (run, error) {
+	return &listing{dir: d, stream: newStream(d.matcher(), d.library.Dumps(), func(p place) (run, error) {
 		h, err := d.hitsIn(p)
 		if err != nil {
 			return run{}, err
@@ -111,13 +114,13 @@ func (d *dir) Snapshot() tree.Dir {
 // listing searches as far as its reader has asked.
 type listing struct {
 	*dir
-	stream    *query.Stream[run]
+	stream    *stream[run]
 	positions runs
 }
 
 func (l *listing) At(position int) (tree.Entry, error) {
 	for position >= l.positions.end() {
-		found, err := l.stream.Next()
+		found, err := l.stream.next()
 		if err != nil {
 			return tree.Entry{}, err
 		}

@@ -3,13 +3,11 @@ package search
 import (
 	"sort"
 	"sync"
-
-	"bgvfs/fs/internal/query"
 )
 
 // run is the consecutive numbers of the matches in one graph.
 type run struct {
-	place        query.Place
+	place        place
 	first, count int
 }
 
@@ -22,7 +20,7 @@ func (rs runs) end() int {
 	return rs[len(rs)-1].first + rs[len(rs)-1].count
 }
 
-func (rs *runs) add(p query.Place, count int) run {
+func (rs *runs) add(p place, count int) run {
 	*rs = append(*rs, run{p, rs.end(), count})
 	return (*rs)[len(*rs)-1]
 }
@@ -34,18 +32,18 @@ func (rs runs) find(number int) run {
 // slots numbers a query's matches for good, in the order in which their graphs
 // were met. It thus keeps something for a graph, and nothing for a match.
 type slots struct {
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest
 	runs    runs
-	claimed map[query.Place]run
+	claimed map[place]run
 }
 
-func (s *slots) claim(p query.Place, count int) run {
+func (s *slots) claim(p place, count int) run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r, ok := s.claimed[p]
 	if !ok {
 		if s.claimed == nil {
-			s.claimed = map[query.Place]run{}
+			s.claimed = map[place]run{}
 		}
 		r = s.runs.add(p, count)
 		s.claimed[p] = r

@@ -3,74 +3,77 @@
 package compare
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/row"
 )
 
 // Phase is a graph with its number in the dump and what to call it.
 type Phase struct {
 	Index int
 	Title string
-	Graph *bgv.Graph
+	Graph *ir.Graph
 }
 
-// delta is the result of a comparison.
-type delta struct {
-	before, after  *ir.Graph
-	added, removed []*bgv.Node
-	changed        []change
-	ignored        int // differences that were passed over
+// Start is what comes before the first phase.
+var Start = Phase{Index: -1, Graph: ir.Empty}
+
+// Delta is the result of a comparison.
+type Delta struct {
+	Before, After  *ir.Graph
+	Added, Removed []*ir.Node
+	Changed        []Change
+	OfGraph        []Difference // in the graphs' own properties, if those were compared
+	Ignored        int          // differences that were passed over
 }
 
-// change is a node that is on both sides, but not the same.
-type change struct {
-	old, new    *bgv.Node
-	differences []difference
+// Change is a node that is on both sides, but not the same.
+type Change struct {
+	Old, New    *ir.Node
+	Differences []Difference
 }
 
-// between compares two phases of one compilation, where nodes keep their ids.
-func between(before, after *ir.Graph) *delta {
-	d := &delta{before: before, after: after}
-	order := func(a, b *bgv.Node) int { return cmp.Compare(a.ID, b.ID) }
-	merge(before.Nodes, after.Nodes, order, func(old, now **bgv.Node) {
-		if old != nil && now != nil && sameNode(*old, *now) {
-			found, ignored := nodeDifferences(*old, *now)
-			d.ignored += ignored
+// Differs reports whether there is any difference that counts.
+func (d *Delta) Differs() bool { return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.OfGraph) > 0 }
+
+// Phases compares two graphs of one compilation, where nodes keep their ids.
+func Phases(before, after *ir.Graph) *Delta {
+	d := &Delta{Before: before, After: after}
+	merge(before.Nodes, after.Nodes, ir.ByID, func(old, now *ir.Node) {
+		if sameNode(old, now) {
+			found, ignored := nodeDifferences(old, now)
+			d.Ignored += ignored
 			if len(found) > 0 {
-				d.changed = append(d.changed, change{*old, *now, found})
+				d.Changed = append(d.Changed, Change{old, now, found})
 			}
 			return
 		}
 		if old != nil {
-			d.removed = append(d.removed, *old)
+			d.Removed = append(d.Removed, old)
 		}
 		if now != nil {
-			d.added = append(d.added, *now)
+			d.Added = append(d.Added, now)
 		}
 	})
 	return d
 }
 
 // sameNode reports whether two nodes of one id are one node.
-func sameNode(old, now *bgv.Node) bool {
+func sameNode(old, now *ir.Node) bool {
 	return old != nil && now != nil && old.ClassName() == now.ClassName()
 }
 
 // nodeDifferences compares a node with itself in a later phase.
-func nodeDifferences(old, now *bgv.Node) (found []difference, ignored int) {
+func nodeDifferences(old, now *ir.Node) (found []Difference, ignored int) {
 	ignored, ok := differOnlyInBookkeeping(old.Props, now.Props)
 	if !ok {
 		all := differences(propFields(old.Props), propFields(now.Props))
-		found = slices.DeleteFunc(all, func(d difference) bool { return isBookkeeping(d.key) })
+		found = slices.DeleteFunc(all, func(d Difference) bool { return ir.IsBookkeeping(d.Key) })
 		ignored = len(all) - len(found)
 	}
 	if old.Class.Hash() != now.Class.Hash() || !sameIDs(old.Inputs, now.Inputs) || !sameIDs(old.Successors, now.Successors) {
-		found = append(found, differences(edgeFields(old, byID), edgeFields(now, byID))...)
+		found = append(found, differences(edgeFields(old.Node, byID), edgeFields(now.Node, byID))...)
 	}
 	return found, ignored
 }
@@ -85,7 +88,7 @@ func differOnlyInBookkeeping(old, now bgv.Props) (ignored int, ok bool) {
 			return 0, false
 		}
 		if digest(p.Value) != digest(now[i].Value) {
-			if !isBookkeeping(p.Key) {
+			if !ir.IsBookkeeping(p.Key) {
 				return 0, false
 			}
 			ignored++
@@ -95,28 +98,3 @@ func differOnlyInBookkeeping(old, now bgv.Props) (ignored int, ok bool) {
 }
 
 func sameIDs(a, b [][]int32) bool { return slices.EqualFunc(a, b, slices.Equal) }
-
-func (d *delta) appendTotals(dst []byte) []byte {
-	dst = row.Append(dst, "total", "removed", strconv.Itoa(len(d.removed)))
-	dst = row.Append(dst, "total", "added", strconv.Itoa(len(d.added)))
-	dst = row.Append(dst, "total", "changed", strconv.Itoa(len(d.changed)))
-	return row.Append(dst, "total", "ignored", strconv.Itoa(d.ignored))
-}
-
-func (d *delta) appendRemovedAndAdded(dst []byte) []byte {
-	for _, n := range d.removed {
-		dst = row.Append(dst, nodeFields("removed", n)...)
-	}
-	for _, n := range d.added {
-		dst = row.Append(dst, nodeFields("added", n)...)
-	}
-	return dst
-}
-
-func nodeFields(event string, n *bgv.Node) []string {
-	return []string{event, row.Node(n), string(n.AppendLabel(nil)), ir.Source(n)}
-}
-
-func (d difference) fields(node string, before, after *ir.Graph) []string {
-	return []string{"changed", node, d.key, d.old.text(before), d.new.text(after)}
-}

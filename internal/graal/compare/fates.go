@@ -1,63 +1,56 @@
 package compare
 
 import (
-	"strconv"
-
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/plain"
 )
 
-// fate is an allocation and the form that it takes in the next phase, if any.
-type fate struct {
+// Fate is an allocation and the form that it takes in the next phase, if any.
+type Fate struct {
 	ir.Allocation
-	source string
-	next   *fate
+	Source string
+	Next   *Fate
 }
 
-func allocations(g *ir.Graph) []*fate {
-	var all []*fate
-	sources := map[*bgv.Node]string{}
+func allocations(g *ir.Graph) (all []*Fate) {
 	for _, a := range g.Allocations() {
-		if _, ok := sources[a.Object]; !ok {
-			sources[a.Object] = ir.Source(a.Object)
-		}
-		all = append(all, &fate{Allocation: a, source: sources[a.Object]})
+		all = append(all, &Fate{Allocation: a, Source: a.Object.Source()})
 	}
 	return all
 }
 
-// fates follows each allocation into the next phase. Escape analysis and
+// resemblance is what two forms of an allocation may have in common.
+type resemblance struct {
+	node, object     int32
+	javaType, source string
+}
+
+// Fates follows each allocation into the next phase. Escape analysis and
 // lowering replace its node, so a removed node is not yet a removed allocation.
-func fates(before, after *ir.Graph) []*fate {
-	old, now := allocations(before), allocations(after)
-	taken := map[*fate]bool{}
-	type likeness struct{ javaType, place string }
-	pair := func(oldKey, newKey func(*fate) likeness) {
-		candidates := map[likeness][]*fate{}
+func Fates(before, after *ir.Graph) []*Fate {
+	old := allocations(before)
+	now := allocations(after)
+	taken := map[*Fate]bool{}
+	pair := func(oldKey, newKey func(*Fate) resemblance) {
+		candidates := map[resemblance][]*Fate{}
 		for _, f := range now {
 			if !taken[f] {
 				candidates[newKey(f)] = append(candidates[newKey(f)], f)
 			}
 		}
 		for _, f := range old {
-			if key := oldKey(f); f.next == nil && len(candidates[key]) > 0 {
-				f.next, candidates[key] = candidates[key][0], candidates[key][1:]
-				taken[f.next] = true
+			if key := oldKey(f); f.Next == nil && len(candidates[key]) > 0 {
+				f.Next = candidates[key][0]
+				candidates[key] = candidates[key][1:]
+				taken[f.Next] = true
 			}
 		}
 	}
-	sameIDs := func(f *fate) likeness { return likeness{strconv.Itoa(int(f.Node.ID)), strconv.Itoa(int(f.Object.ID))} }
-	sameSite := func(f *fate) likeness { return likeness{f.Type, plain.Cut(f.source, 1000)} }
-	sameType := func(f *fate) likeness { return likeness{javaType: f.Type} }
-	unknown := func(*fate) likeness { return likeness{javaType: ir.UnknownType} }
-	lowered := func(f *fate) likeness {
-		// The enterprise compiler builds such objects in a raw buffer.
-		if f.Node.ShortClass() == "FastInitializeInstance" {
-			return likeness{javaType: "int[]"}
-		}
-		return unknown(f)
-	}
+	sameIDs := func(f *Fate) resemblance { return resemblance{node: f.Node.ID, object: f.Object.ID} }
+	sameSite := func(f *Fate) resemblance { return resemblance{javaType: f.Type, source: plain.Prefix(f.Source, 1000)} }
+	sameType := func(f *Fate) resemblance { return resemblance{javaType: f.Type} }
+	lowered := func(f *Fate) resemblance { return resemblance{javaType: f.LoweredType()} }
+	unknown := func(*Fate) resemblance { return resemblance{javaType: ir.UnknownType} }
 	pair(sameIDs, sameIDs)
 	pair(sameSite, sameSite)
 	pair(sameType, sameType)

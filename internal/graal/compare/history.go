@@ -4,128 +4,149 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"strconv"
+	"slices"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/row"
 )
+
+// EventKind is what a phase did to a node.
+type EventKind string
+
+// The kinds of event, which docs/analyses.md explains.
+const (
+	Absent     EventKind = "absent"
+	Same       EventKind = "same"
+	Added      EventKind = "added"
+	Removed    EventKind = "removed"
+	Changed    EventKind = "changed"
+	Replaces   EventKind = "replaces"
+	Became     EventKind = "became"
+	Eliminated EventKind = "eliminated"
+	Deopt      EventKind = "deopt"
+)
+
+// Event is a step in the life of a node. It holds no graph, as a group may
+// have more than fit in memory.
+type Event struct {
+	Index int
+	Title string
+	Kind  EventKind
+	Facts []string
+}
 
 // History returns what became of a node in each graph of a group. The error is
 // fs.ErrNotExist if no graph has the node, nor a deoptimization with its id.
-func History(id int32, phases iter.Seq2[Phase, error]) ([]byte, error) {
-	h := history{id: id, before: ir.New(nil), deopts: map[int32]bool{}}
+func History(id int32, phases iter.Seq2[Phase, error]) ([]Event, error) {
+	h := history{id: id, before: ir.Empty, deopts: map[int32]bool{}}
 	for phase, err := range phases {
 		if err != nil {
 			return nil, err
 		}
-		h.phase, h.after = phase, ir.New(phase.Graph)
+		h.phase = phase
 		h.addNode()
 		h.addDeopts()
-		h.before = h.after
+		h.before = phase.Graph
 	}
-	if !h.found {
+	if !slices.ContainsFunc(h.events, func(e Event) bool { return e.Kind != Absent }) {
 		return nil, fmt.Errorf("node %d is in no graph of the group: %w", id, fs.ErrNotExist)
 	}
-	return h.out, nil
+	return h.events, nil
 }
 
 type history struct {
-	id            int32
-	phase         Phase
-	before, after *ir.Graph
-	deopts        map[int32]bool // those already written
-	found         bool
-	out           []byte
+	id     int32
+	before *ir.Graph
+	phase  Phase
+	deopts map[int32]bool // those already met
+	events []Event
 }
 
-func (h *history) add(fields ...string) {
-	h.out = row.Append(h.out, append([]string{strconv.Itoa(h.phase.Index), h.phase.Title}, fields...)...)
+func (h *history) add(kind EventKind, facts ...string) {
+	h.events = append(h.events, Event{h.phase.Index, h.phase.Title, kind, facts})
+}
+
+func (h *history) addNodes(kind EventKind, nodes ...*ir.Node) {
+	for _, n := range nodes {
+		h.add(kind, n.Name(), n.Label(), n.Source())
+	}
 }
 
 func (h *history) addNode() {
-	old, now := h.before.Node(h.id), h.after.Node(h.id)
-	switch {
-	case old == nil && now == nil:
-		h.add("absent")
+	after := h.phase.Graph
+	old := h.before.Node(h.id)
+	now := after.Node(h.id)
+	if old == nil && now == nil {
+		h.add(Absent)
 		return
-	case sameNode(old, now):
+	}
+	if sameNode(old, now) {
 		found, _ := nodeDifferences(old, now)
 		if len(found) == 0 {
-			h.add("same", row.Node(now))
+			h.add(Same, now.Name())
 		}
 		for _, d := range found {
-			h.add(d.fields(row.Node(now), h.before, h.after)...)
+			h.add(Changed, now.Name(), d.Key, d.Old(h.before), d.New(after))
 		}
 		return
 	}
 	if old != nil {
-		h.add(nodeFields("removed", old)...)
+		h.addNodes(Removed, old)
 		h.addSuccessors(old)
 	}
 	if now != nil {
-		h.found = true
-		h.add(nodeFields("added", now)...)
-		for _, n := range substitutes(h.id, h.after, h.before) {
-			h.add(nodeFields("replaces", n)...)
-		}
+		h.addNodes(Added, now)
+		h.addNodes(Replaces, substitutes(now, after, h.before)...)
 	}
 }
 
 // addSuccessors says what took the place of a removed node.
-func (h *history) addSuccessors(old *bgv.Node) {
-	if !ir.Allocates(old) {
-		for _, n := range substitutes(h.id, h.before, h.after) {
-			h.add(nodeFields("became", n)...)
-		}
+func (h *history) addSuccessors(old *ir.Node) {
+	if !old.Allocates() {
+		h.addNodes(Became, substitutes(old, h.before, h.phase.Graph)...)
 		return
 	}
-	for _, f := range fates(h.before, h.after) {
+	for _, f := range Fates(h.before, h.phase.Graph) {
 		switch {
 		case f.Node != old:
-		case f.next == nil:
-			h.add("eliminated", row.Node(old), f.Type, f.source)
+		case f.Next == nil:
+			h.add(Eliminated, old.Name(), f.Type, f.Source)
 		default:
-			h.add("became", row.Node(f.next.Node), f.next.Type, f.next.source)
+			h.add(Became, f.Next.Node.Name(), f.Next.Type, f.Next.Source)
 		}
 	}
 }
 
-// substitutes returns the nodes of other that stand where g uses node id.
-func substitutes(id int32, g, other *ir.Graph) (nodes []*bgv.Node) {
-	seen := map[*bgv.Node]bool{nil: true}
-	for _, user := range g.Nodes {
-		if g.Node(user.ID) != user || !refersTo(user, id) || !sameNode(user, other.Node(user.ID)) {
+// substitutes returns the nodes of other that stand where g uses one of its own.
+func substitutes(node *ir.Node, g, other *ir.Graph) (nodes []*ir.Node) {
+	compared := map[*ir.Node]bool{}
+	found := map[*ir.Node]bool{nil: true}
+	for _, usage := range node.Usages() {
+		user := usage.By
+		counterpart := other.Node(user.ID)
+		if compared[user] || g.Node(user.ID) != user || !sameNode(user, counterpart) {
 			continue
 		}
-		for _, d := range differences(edgeFields(user, byID), edgeFields(other.Node(user.ID), byID)) {
-			if d.old == nil || d.new == nil || d.old.to != id {
+		compared[user] = true
+		for _, d := range differences(edgeFields(user.Node, byID), edgeFields(counterpart.Node, byID)) {
+			if d.old == nil || d.new == nil || d.old.to != node.ID {
 				continue
 			}
 			// A node that only moved up the control flow is no substitute.
-			if n := other.Node(d.new.to); !seen[n] && (d.key[0] == '<' || g.Node(n.ID) == nil) {
-				seen[n], nodes = true, append(nodes, n)
+			if n := other.Node(d.new.to); !found[n] && (d.new.kind == input || g.Node(n.ID) == nil) {
+				found[n] = true
+				nodes = append(nodes, n)
 			}
 		}
 	}
 	return nodes
 }
 
-func refersTo(n *bgv.Node, id int32) bool {
-	for edge := range n.Edges() {
-		if edge.To == id {
-			return true
-		}
-	}
-	return false
-}
-
 // addDeopts adds the nodes that have come to carry the id as their debug id.
 func (h *history) addDeopts() {
-	for _, d := range h.after.Deopts() {
+	for _, d := range h.phase.Graph.Deopts() {
 		if d.DebugID == h.id && h.id != 0 && !h.deopts[d.Node.ID] {
-			h.found, h.deopts[d.Node.ID] = true, true
-			h.add("deopt", row.Node(d.Node), d.Reason, ir.Source(d.Node))
+			h.deopts[d.Node.ID] = true
+			h.add(Deopt, d.Node.Name(), d.Reason, d.Node.Source())
 		}
 	}
 }

@@ -20,12 +20,12 @@ var unstable = regexp.MustCompile(`@[0-9a-f]+\b|\b0x[0-9a-f]{6,}\b|\$\$Lambda\$\
 // masker gives the properties of nodes without what differs between any two runs.
 type masker struct {
 	// Packed debug ids are compared by the reason and action that they also hold.
-	constants, nullChecks map[*bgv.Node]uint64
+	constants, nullChecks map[*ir.Node]uint64
 	digests               map[uint64]uint64 // of masked pool objects
 }
 
 func newMasker(g *ir.Graph, digests map[uint64]uint64) *masker {
-	m := &masker{map[*bgv.Node]uint64{}, map[*bgv.Node]uint64{}, digests}
+	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, digests}
 	for _, d := range g.Deopts() {
 		if cause := xxh3.HashString(d.Reason + " " + d.Action); d.Code != nil {
 			m.constants[d.Code] = cause
@@ -36,13 +36,13 @@ func newMasker(g *ir.Graph, digests map[uint64]uint64) *masker {
 	return m
 }
 
-func (m *masker) fields(n *bgv.Node) []field {
+func (m *masker) fields(n *ir.Node) []*field {
 	cause, isCode := m.constants[n]
-	fields := make([]field, 0, len(n.Props))
+	fields := make([]*field, 0, len(n.Props))
 	for _, p := range n.Props {
-		f := field{key: p.Key, value: p.Value}
+		f := &field{key: p.Key, value: p.Value}
 		switch spellsValue := p.Key == "rawvalue" || p.Key == "value" || p.Key == "stamp"; {
-		case isBookkeeping(p.Key) || isPlace(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
+		case ir.IsBookkeeping(p.Key) || isPlace(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
 			continue
 		case spellsValue && isCode:
 			f.digest = cause
@@ -74,7 +74,7 @@ func (m *masker) digest(v bgv.Value) uint64 {
 		}
 		return sum
 	case *bgv.Graph:
-		return newSide(v, m.digests).digest()
+		return newSide(ir.New(v), m.digests).digest()
 	}
 	return digest(v)
 }

@@ -51,7 +51,8 @@ func match(a, b *side) {
 
 func (m *matcher) pair(i, j int) {
 	if m.a.partners[i] == unmatched && m.b.partners[j] == unmatched {
-		m.a.partners[i], m.b.partners[j] = j, i
+		m.a.partners[i] = j
+		m.b.partners[j] = i
 		m.fresh = append(m.fresh, i)
 	}
 }
@@ -101,7 +102,8 @@ func (m *matcher) pairSole(a, b []candidate) {
 	if len(a) == 0 || len(b) == 0 {
 		return
 	}
-	soleA, soleB := sole(a), sole(b)
+	soleA := sole(a)
+	soleB := sole(b)
 	for _, c := range a {
 		if j, ok := soleB[c.key]; ok && j != unmatched && soleA[c.key] != unmatched {
 			m.pair(c.node, j)

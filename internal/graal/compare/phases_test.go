@@ -14,14 +14,14 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
-	"bgvfs/internal/row"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
 func phases(graphs ...*bgv.Graph) iter.Seq2[Phase, error] {
 	return func(yield func(Phase, error) bool) {
 		for i, g := range graphs {
-			if !yield(Phase{i, g.Title(), g}, nil) {
+			if !yield(Phase{i, g.Title(), ir.New(g)}, nil) {
 				return
 			}
 		}
@@ -29,7 +29,11 @@ func phases(graphs ...*bgv.Graph) iter.Seq2[Phase, error] {
 }
 
 func diff(before, after *bgv.Graph, kinds ...string) []string {
-	return graaltest.Rows(AppendDiff(nil, Phase{3, "old", before}, Phase{4, "new", after}), kinds...)
+	earlier := Start
+	if before != nil {
+		earlier = Phase{3, "old", ir.New(before)}
+	}
+	return graaltest.Rows(PhasesText(earlier, Phase{4, "new", ir.New(after)}), kinds...)
 }
 
 func TestDiff(t *testing.T) {
@@ -88,11 +92,10 @@ func TestCorpusLoweringIsNotElimination(t *testing.T) {
 // facts is the plain reading of a graph that a diff must agree with.
 func facts(g *bgv.Graph) map[string]string {
 	all := map[string]string{}
-	for i := range g.Nodes {
-		n := &g.Nodes[i]
+	for _, n := range ir.New(g).Nodes {
 		var lines []string
 		for _, p := range n.Props {
-			if !isBookkeeping(p.Key) {
+			if !ir.IsBookkeeping(p.Key) {
 				lines = append(lines, p.Key+"="+string(bgv.AppendText(nil, p.Value)))
 			}
 		}
@@ -100,7 +103,7 @@ func facts(g *bgv.Graph) map[string]string {
 			lines = append(lines, fmt.Sprint(edge.Successor, edge.Port.Name, edge.Index, edge.To))
 		}
 		slices.Sort(lines)
-		all[row.Node(n)] = strings.Join(lines, "\n")
+		all[n.Name()] = strings.Join(lines, "\n")
 	}
 	return all
 }
@@ -158,14 +161,14 @@ func TestOddGraphsDifferSymmetrically(t *testing.T) {
 
 func TestTimeline(t *testing.T) {
 	const start = `{"id": 0, "class": "StartNode", "successors": {"next": %d}}`
-	text, err := Timeline(phases(
+	steps, err := Timeline(phases(
 		graaltest.Parse(t, fmt.Sprintf(start, 1), `{"id": 1, "class": "InvokeNode"}`, `{"id": 2, "class": "InvokeNode"}`),
 		graaltest.Parse(t, fmt.Sprintf(start, 3), `{"id": 3, "class": "NewArrayNode"}`)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got []string
-	for _, r := range graaltest.Rows(text) {
+	for _, r := range graaltest.Rows(TimelineText(steps)) {
 		got = append(got, r[:strings.LastIndex(r, " | ")])
 	}
 	graaltest.Want(t, got, "index | nodes | growth | added | removed | changed | calls | allocs",
@@ -175,12 +178,12 @@ func TestTimeline(t *testing.T) {
 // events returns a history without titles, and without the graphs that have no news.
 func events(t *testing.T, id int32, graphs ...*bgv.Graph) (rows []string) {
 	t.Helper()
-	text, err := History(id, phases(graphs...))
+	history, err := History(id, phases(graphs...))
 	if err != nil {
 		t.Fatal(err)
 	}
 	seen := map[string]bool{}
-	for _, r := range graaltest.Rows(text) {
+	for _, r := range graaltest.Rows(HistoryText(history)) {
 		fields := strings.Split(r, " | ")
 		if seen[fields[0]] = true; fields[2] != "same" && fields[2] != "absent" {
 			rows = append(rows, strings.Join(append(fields[:1], fields[2:5]...), " | "))

@@ -9,16 +9,17 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
 func runs(t testing.TB, a, b *bgv.Graph, all bool, kinds ...string) []string {
 	t.Helper()
-	text, different := AppendRuns(nil, Phase{Title: "a", Graph: a}, Phase{Title: "b", Graph: b}, all)
-	if different != (len(text) > 0) {
-		t.Fatalf("different is %v for %q", different, text)
+	d := Runs(ir.New(a), ir.New(b), all)
+	if !d.Differs() {
+		return nil
 	}
-	return graaltest.Rows(text, kinds...)
+	return graaltest.Rows(RunsText(d, "a", "b"), kinds...)
 }
 
 // renumbered returns the same graph with its ids shuffled.
@@ -201,6 +202,6 @@ func TestCorpusAddedProfiles(t *testing.T) {
 func BenchmarkRuns(b *testing.B) {
 	good, bad := graaltest.Load(b, testdata.Path("shop.bgv")), graaltest.Load(b, testdata.Path("shop-slow.bgv.gz"))
 	for b.Loop() {
-		AppendRuns(nil, Phase{Graph: good[len(good)-1]}, Phase{Graph: bad[len(bad)-1]}, false)
+		Runs(ir.New(good[len(good)-1]), ir.New(bad[len(bad)-1]), false)
 	}
 }

@@ -35,10 +35,9 @@ type link struct {
 	isUsage bool
 }
 
-func newSide(g *bgv.Graph, digests map[uint64]uint64) *side {
-	s := &side{Graph: ir.New(g)}
-	s.mask, s.links = newMasker(s.Graph, digests), make([][]link, len(s.Nodes))
-	for i, n := range s.Nodes {
+func newSide(g *ir.Graph, digests map[uint64]uint64) *side {
+	s := &side{Graph: g, mask: newMasker(g, digests), links: make([][]link, len(g.Nodes))}
+	for i, n := range g.Nodes {
 		class := xxh3.HashString(n.ShortClass())
 		content := class
 		for _, f := range s.mask.fields(n) {
@@ -46,17 +45,19 @@ func newSide(g *bgv.Graph, digests map[uint64]uint64) *side {
 				content += mix(xxh3.HashString(f.key), f.digest)
 			}
 		}
-		s.classes, s.colours[0] = append(s.classes, class), append(s.colours[0], content)
-		s.places, s.partners = append(s.places, digest(n.Props.Get(ir.PositionKey))), append(s.partners, unmatched)
-		for _, f := range edgeFields(n, byID) {
+		for _, f := range edgeFields(n.Node, byID) {
 			slot := xxh3.HashString(f.key)
-			if to, ok := s.Find(f.to); ok {
-				s.links[i] = append(s.links[i], link{slot, to, false})
-				s.links[to] = append(s.links[to], link{^slot, i, f.key[0] == '<'})
+			if to := g.Node(f.to); to != nil {
+				s.links[i] = append(s.links[i], link{slot, to.Place, false})
+				s.links[to.Place] = append(s.links[to.Place], link{^slot, i, f.kind == input})
 			} else {
-				s.colours[0][i] += slot
+				content += slot
 			}
 		}
+		s.classes = append(s.classes, class)
+		s.colours[0] = append(s.colours[0], content)
+		s.places = append(s.places, digest(n.Props.Get(ir.PositionKey)))
+		s.partners = append(s.partners, unmatched)
 	}
 	for level := 1; level < levels; level++ {
 		s.colours[level] = s.refine(s.colours[level-1], level > steps)
@@ -66,7 +67,7 @@ func newSide(g *bgv.Graph, digests map[uint64]uint64) *side {
 
 // isProfile reports measurements. A change in one is reported, but they vary too
 // much between runs to recognise a node by.
-func isProfile(f field) bool {
+func isProfile(f *field) bool {
 	switch f.value.(type) {
 	case bgv.Double, bgv.Float, bgv.Doubles:
 		return true

@@ -1,27 +1,30 @@
 package compare
 
-import (
-	"fmt"
-	"iter"
+import "iter"
 
-	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/row"
-)
+// Step is how much one phase changed.
+type Step struct {
+	Index                   int
+	Title                   string
+	Added, Removed, Changed int
+	Nodes                   int
+	Calls, Allocations      int
+}
 
-// Timeline returns timeline.tsv for the graphs of a group.
-func Timeline(phases iter.Seq2[Phase, error]) ([]byte, error) {
-	out := row.Append(nil, "index", "nodes", "growth", "added", "removed", "changed", "calls", "allocs", "title")
-	before := ir.New(nil)
+// Timeline returns a step for each graph of a group.
+func Timeline(phases iter.Seq2[Phase, error]) (steps []Step, err error) {
+	before := Start
 	for phase, err := range phases {
 		if err != nil {
 			return nil, err
 		}
-		after := ir.New(phase.Graph)
-		d := between(before, after)
-		out = fmt.Appendf(out, "%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t", phase.Index, len(after.Nodes), len(after.Nodes)-len(before.Nodes),
-			len(d.added), len(d.removed), len(d.changed), len(after.Calls()), len(after.Allocations()))
-		out = row.Append(out, phase.Title)
-		before = after
+		g := phase.Graph
+		d := Phases(before.Graph, g)
+		steps = append(steps, Step{
+			Index: phase.Index, Title: phase.Title, Added: len(d.Added), Removed: len(d.Removed), Changed: len(d.Changed),
+			Nodes: len(g.Nodes), Calls: len(g.Calls()), Allocations: len(g.Allocations()),
+		})
+		before = phase
 	}
-	return out, nil
+	return steps, nil
 }

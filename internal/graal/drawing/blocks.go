@@ -2,19 +2,16 @@ package drawing
 
 import (
 	"slices"
-
-	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/ir"
 )
 
 // places returns the block in which to draw each node, counting from 1, or 0 for
 // none. A node that is in several is drawn in the first.
-func (f *figure) places(blocks []bgv.Block) map[*shape]int {
+func (f *figure) places() map[*shape]int {
 	if f.isTree {
 		return nil
 	}
 	scheduled := map[int32]int{}
-	for i, block := range slices.Backward(blocks) {
+	for i, block := range slices.Backward(f.graph.Dumped.Blocks) {
 		for _, id := range block.Nodes {
 			scheduled[id] = i + 1
 		}
@@ -23,7 +20,8 @@ func (f *figure) places(blocks []bgv.Block) map[*shape]int {
 	var placed []*shape
 	for _, s := range f.shapes {
 		if place := scheduled[s.id]; place > 0 {
-			places[s], placed = place, append(placed, s)
+			places[s] = place
+			placed = append(placed, s)
 		}
 	}
 	// A dump's schedule may be older than some nodes. They join the node that they
@@ -31,13 +29,14 @@ func (f *figure) places(blocks []bgv.Block) map[*shape]int {
 	for ; len(placed) > 0; placed = placed[1:] {
 		for _, a := range placed[0].out {
 			if places[a.to] == 0 && a.staysInBlock() {
-				places[a.to], placed = places[a.from], append(placed, a.to)
+				places[a.to] = places[a.from]
+				placed = append(placed, a.to)
 			}
 		}
 	}
 	// A virtual object is scheduled first of all, and would stretch that block.
 	for _, s := range f.shapes {
-		if s.node != nil && ir.IsVirtual(s.node) {
+		if s.node != nil && s.node.IsVirtual() {
 			if uses := visible(s.out); len(uses) > 0 {
 				places[s] = places[uses[0].to]
 			}
@@ -50,7 +49,7 @@ func (a *arrow) staysInBlock() bool {
 	if a.to.node == nil || a.from.node == nil {
 		return false
 	}
-	switch a.to.node.Props.Text("category") {
+	switch a.to.node.Text("category") {
 	case "phi", "proxy":
 		return a.port == "merge" || a.port == "loopExit"
 	case "floating":

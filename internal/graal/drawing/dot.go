@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graphviz"
 	"bgvfs/internal/plain"
 )
@@ -28,10 +26,11 @@ node [fontname=Helvetica fontsize=12 shape=box style=filled height=0.32 margin="
 edge [fontname=Helvetica fontsize=10 arrowsize=0.7]
 `
 
-// appendDOT writes the nodes, block by block, and then the edges.
-func (f *figure) appendDOT(dst []byte, g *bgv.Graph) []byte {
-	places := f.places(g.Blocks)
-	nodes := make([][]byte, len(g.Blocks)+1)
+// dot writes the nodes, block by block, and then the edges.
+func (f *figure) dot() []byte {
+	blocks := f.graph.Dumped.Blocks
+	places := f.places()
+	nodes := make([][]byte, len(blocks)+1)
 	leaves := map[*shape][]byte{}
 	for _, s := range f.shapes {
 		switch place := places[s]; {
@@ -53,17 +52,18 @@ func (f *figure) appendDOT(dst []byte, g *bgv.Graph) []byte {
 			place := places[a.to]
 			nodes[place] = fmt.Appendf(nodes[place], "%s %s]\n", from, attributes)
 		}
-		edges = a.appendLabel(a.appendDOT(edges, from, taken), large)
+		edges = a.appendDOT(edges, from, taken)
+		edges = a.appendLabel(edges, large)
 	}
 
-	dst = append(dst, preamble...)
+	dst := []byte(preamble)
 	if large {
 		dst = append(dst, "graph [nslimit=1 ranksep=0.45]\n"...)
 	}
 	dst = append(dst, nodes[0]...)
 	for i, block := range nodes[1:] {
 		if len(block) > 0 {
-			dst = fmt.Appendf(dst, "subgraph cluster_%d {\nlabel=\"B%d\" style=\"filled,rounded\" color=\"#d5d9de\" fillcolor=\"#f7f8fa\"\n%s}\n", i, g.Blocks[i].ID, block)
+			dst = fmt.Appendf(dst, "subgraph cluster_%d {\nlabel=\"B%d\" style=\"filled,rounded\" color=\"#d5d9de\" fillcolor=\"#f7f8fa\"\n%s}\n", i, blocks[i].ID, block)
 		}
 	}
 	return append(append(dst, edges...), "}\n"...)
@@ -76,8 +76,8 @@ func controlFirst(arrows []*arrow) []*arrow {
 }
 
 // appendAttributes leaves the list open.
-func appendAttributes(dst []byte, k kind, label string) []byte {
-	return fmt.Appendf(graphviz.AppendQuoted(append(dst, "[label="...), label), " %s", k)
+func appendAttributes(dst []byte, r role, label string) []byte {
+	return fmt.Appendf(graphviz.AppendQuoted(append(dst, "[label="...), label), " %s", roleAttributes[r])
 }
 
 func (f *figure) appendShape(dst []byte, s *shape) []byte {
@@ -86,11 +86,12 @@ func (f *figure) appendShape(dst []byte, s *shape) []byte {
 	case s.node == nil:
 		dst = appendAttributes(dst, state, fmt.Sprintf("%d (not in the graph)", s.id))
 	case f.isTree:
-		dst = appendAttributes(dst, treeKindOf(s.node), lines(s.label(), ir.InliningState(s.node)))
-	case ir.IsCall(s.node):
-		dst = appendAttributes(dst, call, lines(s.label(), f.graph.Call(s.node).Callee))
+		inlining := s.node.Callee().State
+		dst = appendAttributes(dst, roleInTree(inlining), lines(s.label(), inlining))
+	case s.node.IsCall():
+		dst = appendAttributes(dst, call, lines(s.label(), s.node.Call().Callee))
 	default:
-		dst = appendAttributes(dst, kindOf(s.node), lines(s.label(), f.allocated[s.node].String()))
+		dst = appendAttributes(dst, roleOf(s.node), lines(s.label(), f.allocated[s.node].String()))
 	}
 	if s.focus {
 		dst = append(dst, ` penwidth=3.5 color="#1246c9"`...)
@@ -129,17 +130,17 @@ func lines(first, second string) string {
 }
 
 func (s *shape) label() string {
-	label := string(s.node.AppendLabel(nil))
+	label := s.node.Label()
 	// The edges show the inputs, which a phi's own label lists by id.
-	if class := s.class(); strings.HasSuffix(class, "Phi") {
-		label = strings.TrimPrefix(class, "Value")
+	if s.node.IsPhi() {
+		label = strings.TrimPrefix(s.node.ShortClass(), "Value")
 	}
 	return strconv.Itoa(int(s.id)) + " " + plain.Cut(label, maxLabel)
 }
 
 // leafLabel leaves out the stamp that follows, as in "C(2) i32".
 func (s *shape) leafLabel() string {
-	label := string(s.node.AppendLabel(nil))
+	label := s.node.Label()
 	if end := strings.LastIndex(label, ") "); end >= 0 {
 		label = label[:end+1]
 	}
@@ -147,12 +148,14 @@ func (s *shape) leafLabel() string {
 }
 
 func (a *arrow) appendDOT(dst []byte, from string, taken map[[2]string]bool) []byte {
-	ends, direction := [2]string{from, a.to.name}, ""
+	ends := [2]string{from, a.to.name}
+	direction := ""
 	// An edge around a loop is given reversed, so that the loop's head stays on top.
 	if a.back && !a.from.isLeaf() {
-		ends, direction = [2]string{a.to.name, from}, " dir=back weight=1"
+		ends = [2]string{a.to.name, from}
+		direction = " dir=back weight=1"
 	}
-	dst = fmt.Appendf(dst, "%s -> %s [%s%s", ends[0], ends[1], a.style, direction)
+	dst = fmt.Appendf(dst, "%s -> %s [%s%s", ends[0], ends[1], meaningAttributes[a.meaning], direction)
 	// Within a cluster dot draws edges with the same ends on top of each other.
 	if taken[ends] {
 		dst = append(dst, " tailport=e headport=e"...)
@@ -167,7 +170,7 @@ func (a *arrow) appendLabel(dst []byte, large bool) []byte {
 	case a.label == "":
 	case !large:
 		dst = graphviz.AppendQuoted(append(dst, " label="...), " "+a.label)
-	case a.isControl() || a.style == child:
+	case a.isControl() || a.meaning == child:
 		dst = graphviz.AppendQuoted(append(dst, " taillabel="...), a.label)
 	}
 	return append(dst, "]\n"...)

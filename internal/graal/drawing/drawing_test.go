@@ -13,6 +13,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
@@ -23,7 +24,7 @@ var (
 
 func draw(t testing.TB, g *bgv.Graph, o Options) string {
 	t.Helper()
-	dot, err := DOT(g, o)
+	dot, err := DOT(ir.New(g), o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +105,7 @@ func TestAround(t *testing.T) {
 		wantLine(t, dot, fmt.Sprintf(`n%d \[.*penwidth`, n.ID))
 		wantLine(t, dot, fmt.Sprintf(`(n%d -> |\w+ -> n%[1]d )`, n.ID))
 	}
-	if _, err := DOT(g, Options{Around: []int32{42, 4}}); err == nil || !strings.HasSuffix(err.Error(), "node 4") {
+	if _, err := DOT(ir.New(g), Options{Around: []int32{42, 4}}); err == nil || !strings.HasSuffix(err.Error(), "node 4") {
 		t.Errorf("got %v for a removed node", err)
 	}
 }
@@ -168,7 +169,7 @@ func TestCorpus(t *testing.T) {
 func BenchmarkDOT(b *testing.B) {
 	graphs := graaltest.Load(b, testdata.Path("shop.bgv"))
 	for b.Loop() {
-		if _, err := DOT(graphs[len(graphs)-1], Options{}); err != nil {
+		if _, err := DOT(ir.New(graphs[len(graphs)-1]), Options{}); err != nil {
 			b.Fatal(err)
 		}
 	}

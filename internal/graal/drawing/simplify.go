@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/plain"
 )
 
@@ -14,30 +13,23 @@ func (f *figure) simplify() {
 	f.hideStates()
 	for _, a := range f.arrows {
 		// The control flow already shows which loop an exit leaves.
-		if a.to.class() == "LoopExit" && a.from.class() == "LoopBegin" && !a.isControl() {
+		if a.to.node.Is("LoopExit") && a.from.node.Is("LoopBegin") && !a.isControl() {
 			a.hidden = true
 		}
 	}
 	f.mergeAliases()
 	joined := map[[2]*shape]bool{}
 	for _, s := range f.shapes {
-		if s.hidden || s.focus {
+		if s.hidden || s.focus || s.node == nil {
 			continue
 		}
-		switch class := s.class(); {
-		case class == "Begin" || class == "KillingBegin" || class == "End":
+		switch {
+		case s.node.Is("Begin", "KillingBegin", "End"):
 			s.bypass(joined)
-		case strings.HasSuffix(class, "CallTarget"):
+		case strings.HasSuffix(s.node.ShortClass(), "CallTarget"):
 			s.foldIntoCall()
 		}
 	}
-}
-
-func (s *shape) class() string {
-	if s.node == nil {
-		return ""
-	}
-	return s.node.ShortClass()
 }
 
 // hideStates hides frame states, and the values that only they use. The states
@@ -47,12 +39,13 @@ func (f *figure) hideStates() {
 	users := map[*shape]int{}
 	hide := func(s *shape) {
 		if !s.hidden {
-			s.hidden, queue = true, append(queue, s)
+			s.hidden = true
+			queue = append(queue, s)
 		}
 	}
 	for _, s := range f.shapes {
 		users[s] = len(s.out)
-		if s.node != nil && isState(s.node) {
+		if s.node.IsState() {
 			hide(s)
 		}
 	}
@@ -61,14 +54,16 @@ func (f *figure) hideStates() {
 			foci = append(foci, queue[0])
 		}
 		for _, a := range queue[0].in {
-			if users[a.from]--; users[a.from] == 0 && !slices.ContainsFunc(a.from.in, (*arrow).isControl) {
+			users[a.from]--
+			if users[a.from] == 0 && !slices.ContainsFunc(a.from.in, (*arrow).isControl) {
 				hide(a.from)
 			}
 		}
 	}
 	for _, s := range foci {
 		for _, a := range slices.Concat(s.in, s.out) {
-			a.from.hidden, a.to.hidden = false, false
+			a.from.hidden = false
+			a.to.hidden = false
 		}
 		s.hidden = false
 	}
@@ -89,14 +84,15 @@ func (f *figure) mergeAliases() {
 			if alias := s.out[i].to; originals[alias] == s.out[i] {
 				alias.hidden = true
 				for _, a := range alias.out {
-					a.from, s.out = s, append(s.out, a)
+					a.from = s
+					s.out = append(s.out, a)
 				}
 			}
 		}
 	}
 	// What is left of a virtual object then only repeats its allocation's label.
 	for _, s := range f.shapes {
-		if s.node != nil && ir.IsVirtual(s.node) && !s.focus {
+		if s.node != nil && s.node.IsVirtual() && !s.focus {
 			if uses := visible(s.out); len(uses) == 1 && f.allocated[uses[0].to.node].count == 1 && uses[0].port == "virtualObjects" {
 				s.hidden = true
 			}
@@ -107,9 +103,9 @@ func (f *figure) mergeAliases() {
 // original returns the input that s merely passes on, or nil.
 func (f *figure) original(s *shape) *arrow {
 	for _, a := range s.in {
-		switch class := s.class(); {
-		case class == "Pi" && len(s.in) == 1 && a.port == "object",
-			class == "AllocatedObject" && a.port == "commit" && f.allocated[a.from.node].count == 1:
+		switch {
+		case s.node.Is("Pi") && len(s.in) == 1 && a.port == "object",
+			s.node.Is("AllocatedObject") && a.port == "commit" && f.allocated[a.from.node].count == 1:
 			return a
 		}
 	}
@@ -123,28 +119,33 @@ func visible(arrows []*arrow) []*arrow {
 // bypass joins the control flow around a node that nothing else refers to,
 // unless the two arms of a branch would then lie on top of each other.
 func (s *shape) bypass(joined map[[2]*shape]bool) {
-	in, out := visible(s.in), visible(s.out)
+	in := visible(s.in)
+	out := visible(s.out)
 	if len(in) != 1 || len(out) != 1 || !in[0].isControl() || !out[0].isControl() || in[0] == out[0] {
 		return
 	}
-	a, ends := in[0], [2]*shape{in[0].from, out[0].to}
+	a := in[0]
+	ends := [2]*shape{a.from, out[0].to}
 	if joined[ends] {
 		return
 	}
 	joined[ends] = true
-	a.to, a.label = out[0].to, strings.TrimSpace(plain.Cut(a.label, maxLabel)+" "+out[0].label)
-	a.to.in, s.hidden = append(a.to.in, a), true
+	a.to = out[0].to
+	a.label = strings.TrimSpace(plain.Cut(a.label, maxLabel) + " " + out[0].label)
+	a.to.in = append(a.to.in, a)
+	s.hidden = true
 }
 
 // foldIntoCall leads the arguments of a call target straight to its one call.
 func (s *shape) foldIntoCall() {
 	out := visible(s.out)
-	if len(out) != 1 || out[0].to.node == nil || !ir.IsCall(out[0].to.node) {
+	if len(out) != 1 || !out[0].to.node.IsCall() {
 		return
 	}
 	invoke := out[0].to
 	for _, a := range s.in {
-		a.to, invoke.in = invoke, append(invoke.in, a)
+		a.to = invoke
+		invoke.in = append(invoke.in, a)
 	}
 	s.hidden = true
 }
@@ -172,7 +173,8 @@ func (f *figure) crop() {
 	}
 	for _, a := range visible(f.arrows) {
 		if kept[a.from] != kept[a.to] {
-			a.from.fringe, a.to.fringe = true, true
+			a.from.fringe = true
+			a.to.fringe = true
 		}
 	}
 	for _, s := range f.shapes {
@@ -185,7 +187,8 @@ func (f *figure) widen(shapes map[*shape]bool) map[*shape]bool {
 	wider := maps.Clone(shapes)
 	for _, a := range visible(f.arrows) {
 		if shapes[a.to] || shapes[a.from] && !a.from.isLeaf() {
-			wider[a.from], wider[a.to] = true, true
+			wider[a.from] = true
+			wider[a.to] = true
 		}
 	}
 	return wider
@@ -193,6 +196,5 @@ func (f *figure) widen(shapes map[*shape]bool) map[*shape]bool {
 
 // isLeaf reports a constant or a parameter, which is drawn once for each use.
 func (s *shape) isLeaf() bool {
-	class := s.class()
-	return (class == "Constant" || class == "Parameter" || class == "LogicConstant") && len(s.in) == 0 && len(s.out) > 0 && !s.focus
+	return s.node.Is("Constant", "Parameter", "LogicConstant") && len(s.in) == 0 && len(s.out) > 0 && !s.focus
 }

@@ -1,13 +1,12 @@
 package ir
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/java"
+	"bgvfs/internal/plain"
 )
 
 // UnknownType is the type of an object whose class is known only at run time.
@@ -15,10 +14,10 @@ const UnknownType = "?"
 
 // Allocation is an object that the compiled code puts on the heap.
 type Allocation struct {
-	Node *bgv.Node
+	Node *Node
 	// Object is the virtual object that a CommitAllocation makes real, and for
 	// other nodes the node itself.
-	Object *bgv.Node
+	Object *Node
 	Type   string
 }
 
@@ -32,48 +31,59 @@ var (
 
 // Allocations returns the allocations in each of the forms that they take, from
 // parsing through escape analysis to the slow path of the lowered code.
-func (g *Graph) Allocations() (all []Allocation) {
+func (g *Graph) Allocations() []Allocation { return g.allocations.get(g.findAllocations) }
+
+func (g *Graph) findAllocations() (all []Allocation) {
 	for _, n := range g.Nodes {
 		switch {
-		case !Allocates(n) || isUnlinked(n):
+		case !n.Allocates() || n.isUnlinked():
 		case n.ShortClass() == "CommitAllocation":
-			for _, id := range inputs(n, "virtualObjects") {
+			for _, id := range n.inputIDs("virtualObjects") {
 				if object := g.Node(id); object != nil {
-					all = append(all, Allocation{n, object, g.Type(object)})
+					all = append(all, Allocation{n, object, object.Type()})
 				}
 			}
-		case RuntimeCall(n) != "":
-			all = append(all, Allocation{n, n, g.hubType(g.Input(n, "arguments"))})
+		case n.RuntimeCall() != "":
+			all = append(all, Allocation{n, n, hubType(n.Input("arguments"))})
 		default:
-			all = append(all, Allocation{n, n, g.Type(n)})
+			all = append(all, Allocation{n, n, n.Type()})
 		}
 	}
 	return all
 }
 
+// LoweredType returns the type that the allocation seems to have once it is lowered.
+func (a Allocation) LoweredType() string {
+	// The enterprise compiler builds such objects in a raw buffer.
+	if a.Node.Is("FastInitializeInstance") {
+		return "int[]"
+	}
+	return UnknownType
+}
+
 // isUnlinked reports a node that was cut out of the control flow and awaits
 // deletion, as in the dumps from the middle of escape analysis.
-func isUnlinked(n *bgv.Node) bool {
-	return !n.HasPredecessor && n.Props.Text("category") == "fixed"
+func (n *Node) isUnlinked() bool {
+	return !n.HasPredecessor && n.Text("category") == "fixed"
 }
 
 // Allocates reports whether n is of a kind that allocates.
-func Allocates(n *bgv.Node) bool {
+func (n *Node) Allocates() bool {
 	switch class := n.ShortClass(); class {
 	case "CommitAllocation", "AllocatingBox", "FastInitializeInstance", "LoweredMaterializeVector":
 		return true
 	case "Box":
 		// Older releases have no PureBox.
-		return n.Props.Text("boxingKind") != "Boolean"
+		return n.Text("boxingKind") != "Boolean"
 	case "ForeignCall", "ForeignCallWithException":
-		return allocatingRoutine.MatchString(RuntimeCall(n))
+		return allocatingRoutine.MatchString(n.RuntimeCall())
 	default:
 		return (strings.Contains(class, "New") || strings.Contains(class, "Clone")) && allocatingClass.MatchString(class)
 	}
 }
 
 // IsVirtual reports whether n stands for an object that escape analysis tracks.
-func IsVirtual(n *bgv.Node) bool {
+func (n *Node) IsVirtual() bool {
 	switch strings.TrimPrefix(n.ShortClass(), "Substrate") {
 	case "VirtualInstance", "VirtualArray", "VirtualBoxing":
 		return true
@@ -82,9 +92,8 @@ func IsVirtual(n *bgv.Node) bool {
 }
 
 // IsBoxing reports whether n boxes a primitive, with or without allocating.
-func IsBoxing(n *bgv.Node) bool {
-	class := n.ShortClass()
-	return class == "Box" || class == "AllocatingBox" || class == "PureBox"
+func (n *Node) IsBoxing() bool {
+	return n.Is("Box", "AllocatingBox", "PureBox")
 }
 
 // IsBox reports whether a type is the box of a primitive.
@@ -94,23 +103,23 @@ func IsBox(javaType string) bool {
 }
 
 // Type returns the Java type of the object that a node makes.
-func (g *Graph) Type(n *bgv.Node) string {
-	if class := cmp.Or(g.text(n, "instanceClass"), g.text(n, "type")); class != "" && !strings.Contains(n.ShortClass(), "MultiArray") {
+func (n *Node) Type() string {
+	if class := n.Text("instanceClass", "type"); class != "" && !strings.Contains(n.ShortClass(), "MultiArray") {
 		return javaName(class)
 	}
-	if element := cmp.Or(g.text(n, "elementType"), g.text(n, "componentType")); element != "" {
+	if element := n.Text("elementType", "componentType"); element != "" {
 		return javaName(element) + "[]"
 	}
 	// The stamp of an exact type is as "a!# java.lang.Integer".
-	if _, class, exact := strings.Cut(head(g.text(n, "stamp")), "# "); exact {
+	if _, class, exact := strings.Cut(head(n.Text("stamp")), "# "); exact {
 		return javaName(class)
 	}
 	return UnknownType
 }
 
 // hubType reads the class constant that an allocating routine is given.
-func (g *Graph) hubType(hub *bgv.Node) string {
-	value := head(g.constant(hub))
+func hubType(hub *Node) string {
+	value := hub.constant()
 	if match := hotSpotType.FindStringSubmatch(value); match != nil {
 		return javaName(match[1])
 	}
@@ -128,5 +137,4 @@ func javaName(text string) string {
 	return strings.ReplaceAll(java.TypeName(head(text)), "/", ".")
 }
 
-// head bounds the work on a text that many nodes may refer to.
-func head(text string) string { return text[:min(len(text), 1000)] }
+func head(text string) string { return plain.Prefix(text, maxText) }

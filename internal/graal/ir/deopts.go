@@ -3,20 +3,18 @@ package ir
 import (
 	"strconv"
 	"strings"
-
-	"bgvfs/codec/bgv"
 )
 
 // Deopt is one cause for which a node leaves the compiled code.
 type Deopt struct {
-	Node           *bgv.Node
+	Node           *Node
 	Reason, Action string
 	// DebugID is the id of the node that it was made from, or 0.
 	DebugID int32
 	// Site is what Native Image has in place of a debug id: a serial number.
 	Site int32
 	// Code is the constant that held all this, if one did.
-	Code *bgv.Node
+	Code *Node
 }
 
 // CodeKey is the property in which a memory access that doubles as a null check
@@ -35,35 +33,37 @@ var (
 )
 
 // IsGuard reports whether n deoptimizes on a condition.
-func IsGuard(n *bgv.Node) bool {
+func (n *Node) IsGuard() bool {
 	return strings.HasSuffix(n.ShortClass(), "Guard") && n.Props.Get("reason") != nil
 }
 
 // IsDeopt reports whether n always deoptimizes.
-func IsDeopt(n *bgv.Node) bool {
-	return strings.HasSuffix(n.ShortClass(), "Deoptimize") || RuntimeCall(n) == "deoptimize"
+func (n *Node) IsDeopt() bool {
+	return strings.HasSuffix(n.ShortClass(), "Deoptimize") || n.RuntimeCall() == "deoptimize"
 }
 
 // Deopts returns the deoptimizations other than guards. A node that several
 // were merged into is listed for each.
-func (g *Graph) Deopts() (all []Deopt) {
+func (g *Graph) Deopts() []Deopt { return g.deopts.get(g.findDeopts) }
+
+func (g *Graph) findDeopts() (all []Deopt) {
 	// Many nodes could share one large phi, so the walks share a budget.
 	budget := 0
 	for _, n := range g.Nodes {
-		budget += 16 + 2*len(inputs(n, "values"))
+		budget += 16 + 2*len(n.inputIDs("values"))
 	}
 	for _, n := range g.Nodes {
 		switch class := n.ShortClass(); {
 		case class == "Deoptimize":
-			id, _ := strconv.ParseInt(n.Props.Text("debugId"), 10, 32)
-			all = append(all, Deopt{Node: n, Reason: n.Props.Text("reason"), Action: n.Props.Text("action"), DebugID: int32(id)})
+			id, _ := strconv.ParseInt(n.Text("debugId"), 10, 32)
+			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id)})
 		case class == "DynamicDeoptimize":
-			all = g.appendMerged(all, n, g.Input(n, "actionAndReason"), &budget)
-		case IsDeopt(n):
-			all = g.appendMerged(all, n, g.Input(n, "arguments"), &budget)
+			all = g.appendMerged(all, n, n.Input("actionAndReason"), &budget)
+		case n.IsDeopt():
+			all = g.appendMerged(all, n, n.Input("arguments"), &budget)
 		case n.Props.Get(CodeKey) != nil:
 			// The text is as "int[-2059|0xfffffffffffff7f5]".
-			_, code, _ := strings.Cut(n.Props.Text(CodeKey), "[")
+			_, code, _ := strings.Cut(n.Text(CodeKey), "[")
 			code, _, _ = strings.Cut(code, "|")
 			all = append(all, unpack(n, code))
 		case class == "NullCheck":
@@ -74,22 +74,22 @@ func (g *Graph) Deopts() (all []Deopt) {
 }
 
 // appendMerged appends a Deopt for each constant that can flow into code.
-func (g *Graph) appendMerged(all []Deopt, n, code *bgv.Node, budget *int) []Deopt {
+func (g *Graph) appendMerged(all []Deopt, n, code *Node, budget *int) []Deopt {
 	start := len(all)
-	seen := map[*bgv.Node]bool{nil: true}
-	for queue := []*bgv.Node{code}; len(queue) > 0 && *budget > 0; queue = queue[1:] {
+	seen := map[*Node]bool{nil: true}
+	for queue := []*Node{code}; len(queue) > 0 && *budget > 0; queue = queue[1:] {
 		from := queue[0]
 		if seen[from] {
 			continue
 		}
 		seen[from] = true
-		if value := g.constant(from); value != "" {
-			deopt := unpack(n, head(value))
+		if value := from.constant(); value != "" {
+			deopt := unpack(n, value)
 			deopt.Code = from
 			all = append(all, deopt)
 		}
 		for _, port := range []string{"values", "value", "trueValue", "falseValue"} {
-			for _, id := range inputs(from, port) {
+			for _, id := range from.inputIDs(port) {
 				queue = append(queue, g.Node(id))
 				*budget--
 			}
@@ -102,7 +102,7 @@ func (g *Graph) appendMerged(all []Deopt, n, code *bgv.Node, budget *int) []Deop
 }
 
 // unpack reads id<<8 | reason<<3 | action, which HotSpot complements.
-func unpack(n *bgv.Node, text string) Deopt {
+func unpack(n *Node, text string) Deopt {
 	code, err := strconv.ParseInt(text, 10, 64)
 	switch {
 	case err != nil:

@@ -1,111 +1,87 @@
-// Package ir knows what the nodes of Graal's graphs mean. It goes by simple
-// class names, as packages differ between releases.
+// Package ir is the one model of a Graal graph, and knows what its nodes mean.
+// It goes by simple class names, as packages differ between releases.
+//
+// A Graph never changes, so any number of goroutines may share one. What is
+// derived from it is worked out at first use, and callers must not modify that.
 package ir
 
 import (
 	"cmp"
 	"slices"
-	"strings"
+	"sync"
 
 	"bgvfs/codec/bgv"
 )
 
-// Graph is a graph whose nodes can be found by id.
+// Graph is a dumped graph whose nodes know their neighbours.
 type Graph struct {
+	Dumped *bgv.Graph
 	// Nodes are sorted by id. Repeats of an id keep their order.
-	Nodes []*bgv.Node
-	texts map[textKey]string
+	Nodes []*Node
+
+	usages      lazy[[][]Usage]
+	names       lazy[[]string]
+	allocations lazy[[]Allocation]
+	deopts      lazy[[]Deopt]
 }
 
-type textKey struct {
-	node *bgv.Node
-	prop string
+// lazy is a value that is worked out once.
+type lazy[T any] struct {
+	once  sync.Once
+	value T
 }
 
-// New indexes g. A nil graph has no nodes.
-func New(g *bgv.Graph) *Graph {
-	if g == nil {
-		return &Graph{}
-	}
-	nodes := make([]*bgv.Node, len(g.Nodes))
+func (l *lazy[T]) get(compute func() T) T {
+	l.once.Do(func() { l.value = compute() })
+	return l.value
+}
+
+// Empty is what comes before the first graph of a compilation.
+var Empty = New(&bgv.Graph{})
+
+// New returns the model of a graph.
+func New(dumped *bgv.Graph) *Graph {
+	g := &Graph{Dumped: dumped, Nodes: make([]*Node, len(dumped.Nodes))}
+	nodes := make([]Node, len(dumped.Nodes))
 	for i := range nodes {
-		nodes[i] = &g.Nodes[i]
+		nodes[i] = Node{Node: &dumped.Nodes[i], graph: g}
+		g.Nodes[i] = &nodes[i]
 	}
-	slices.SortStableFunc(nodes, func(a, b *bgv.Node) int { return cmp.Compare(a.ID, b.ID) })
-	return &Graph{Nodes: nodes, texts: map[textKey]string{}}
+	if !slices.IsSortedFunc(g.Nodes, ByID) {
+		slices.SortStableFunc(g.Nodes, ByID)
+	}
+	for place, n := range g.Nodes {
+		n.Place = place
+	}
+	return g
 }
 
-// Find returns the place in Nodes of the first node with the id.
-func (g *Graph) Find(id int32) (int, bool) {
-	return slices.BinarySearchFunc(g.Nodes, id, func(n *bgv.Node, id int32) int { return cmp.Compare(n.ID, id) })
-}
+// ByID orders nodes.
+func ByID(a, b *Node) int { return cmp.Compare(a.ID, b.ID) }
 
 // Node returns the first node with the id, or nil.
-func (g *Graph) Node(id int32) *bgv.Node {
-	if i, ok := g.Find(id); ok {
-		return g.Nodes[i]
-	}
-	return nil
-}
-
-// Input returns the first node of an input port, or nil.
-func (g *Graph) Input(n *bgv.Node, port string) *bgv.Node {
-	if ids := inputs(n, port); len(ids) > 0 && ids[0] >= 0 {
-		return g.Node(ids[0])
-	}
-	return nil
-}
-
-func inputs(n *bgv.Node, port string) []int32 {
-	if n == nil {
+func (g *Graph) Node(id int32) *Node {
+	place, found := slices.BinarySearchFunc(g.Nodes, id, func(n *Node, id int32) int { return cmp.Compare(n.ID, id) })
+	if !found {
 		return nil
 	}
-	for i := range n.Class.Inputs {
-		if n.Class.Inputs[i].Name == port {
-			return n.Inputs[i]
+	return g.Nodes[place]
+}
+
+// Usage is an edge as its target sees it.
+type Usage struct {
+	By *Node
+	bgv.Edge
+}
+
+func (g *Graph) findUsages() [][]Usage {
+	usages := make([][]Usage, len(g.Nodes))
+	for _, n := range g.Nodes {
+		for edge := range n.Edges() {
+			if to := g.Node(edge.To); to != nil {
+				usages[to.Place] = append(usages[to.Place], Usage{n, edge})
+			}
 		}
 	}
-	return nil
-}
-
-// text is Props.Text for a node that was reached by an edge. It may be nil, and
-// any number of edges may lead to it.
-func (g *Graph) text(n *bgv.Node, prop string) string {
-	if n == nil {
-		return ""
-	}
-	text, ok := g.texts[textKey{n, prop}]
-	if !ok {
-		text = n.Props.Text(prop)
-		g.texts[textKey{n, prop}] = text
-	}
-	return text
-}
-
-// IsTree reports whether the graph is an AST or a call tree rather than IR.
-func (g *Graph) IsTree() bool {
-	if len(g.Nodes) == 0 || slices.ContainsFunc(g.Nodes, func(n *bgv.Node) bool { return len(n.Class.Inputs) > 0 }) {
-		return false
-	}
-	root := g.Nodes[0]
-	return root.Props.Get("label") != nil || g.IsCallTree()
-}
-
-// IsCallTree tells a call tree from an AST, among trees.
-func (g *Graph) IsCallTree() bool {
-	root := g.Nodes[0]
-	if root.Props.Get("label") != nil {
-		return strings.HasSuffix(root.ShortClass(), "OptimizedCallTarget")
-	}
-	return slices.ContainsFunc(root.Class.Successors, func(p bgv.Port) bool { return p.Name == "children" })
-}
-
-// FirstText returns the text of the first of the properties that has any.
-func FirstText(n *bgv.Node, keys ...string) string {
-	for _, key := range keys {
-		if text := n.Props.Text(key); text != "" {
-			return text
-		}
-	}
-	return ""
+	return usages
 }

@@ -12,11 +12,11 @@ const PositionKey = "nodeSourcePosition"
 // Source returns the line of the user's program that a node came from: its
 // guest location, or else its innermost Java frame outside the compiler's own
 // snippets and intrinsics. It is empty if the dump does not say.
-func Source(n *bgv.Node) string {
+func (n *Node) Source() string {
 	position, ok := n.Props.Get(PositionKey).(*bgv.Position)
 	if !ok {
 		// Before version 4.0 a position is text.
-		frame, _, _ := strings.Cut(FirstText(n, "sourceDescription", PositionKey), "\n")
+		frame, _, _ := strings.Cut(n.Text("sourceDescription", PositionKey), "\n")
 		return frame
 	}
 	for guest := range position.Guests() {

@@ -27,8 +27,12 @@ func (l *line) remember(n *bgv.Node, text []byte, positions []*bgv.Position) {
 	if len(text) > maxRemembered {
 		return
 	}
-	l.class, l.id, l.props, l.edges = n.Class, n.ID, append(l.props[:0], n.Props...), l.edges[:0]
-	l.text, l.positions = append(l.text[:0], text...), append(l.positions[:0], positions...)
+	l.class = n.Class
+	l.id = n.ID
+	l.props = append(l.props[:0], n.Props...)
+	l.edges = l.edges[:0]
+	l.text = append(l.text[:0], text...)
+	l.positions = append(l.positions[:0], positions...)
 	for _, ports := range [...][][]int32{n.Inputs, n.Successors} {
 		for _, ids := range ports {
 			l.edges = append(append(l.edges, int32(len(ids))), ids...)

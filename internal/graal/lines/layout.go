@@ -52,7 +52,8 @@ func newLayout(n *bgv.Node) *layout {
 		inputs: portStarts("\t<", n.Class.Inputs), successors: portStarts("\t>", n.Class.Successors),
 	}
 	for i, prop := range n.Props {
-		l.keys, l.fields = append(l.keys, prop.Key), append(l.fields, field{prop: i, start: "\t" + plain.Escape(prop.Key) + "="})
+		l.keys = append(l.keys, prop.Key)
+		l.fields = append(l.fields, field{prop: i, start: "\t" + plain.Escape(prop.Key) + "="})
 	}
 	slices.SortStableFunc(l.fields, func(a, b field) int { return cmp.Compare(l.keys[a.prop], l.keys[b.prop]) })
 	return l

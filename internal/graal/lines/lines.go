@@ -2,12 +2,11 @@
 package lines
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 	"sync"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/names"
 	"bgvfs/internal/plain"
 )
@@ -38,7 +37,7 @@ func render(dst []byte, write func(*writer)) []byte {
 }
 
 // Graph returns graph.txt.
-func Graph(title string, g *bgv.Graph) []byte {
+func Graph(title string, g *ir.Graph) []byte {
 	return render(nil, func(w *writer) {
 		w.heading("title", title)
 		w.graph("", g)
@@ -68,22 +67,11 @@ func AppendNode(dst []byte, prefix string, n *bgv.Node) []byte {
 
 // SubgraphPrefix returns what precedes the ids in a subgraph, as in "7/ir/".
 // The owner is nil for a property of the graph itself.
-func SubgraphPrefix(prefix string, owner *bgv.Node, key string) string {
+func SubgraphPrefix(prefix string, owner *ir.Node, key string) string {
 	if owner != nil {
 		prefix += strconv.Itoa(int(owner.ID)) + "/"
 	}
 	return prefix + names.Key(key) + "/"
-}
-
-// ByID returns the nodes of a graph in order of id.
-func ByID(g *bgv.Graph) []bgv.Node {
-	order := func(a, b bgv.Node) int { return cmp.Compare(a.ID, b.ID) }
-	for i := 1; i < len(g.Nodes); i++ {
-		if g.Nodes[i].ID < g.Nodes[i-1].ID {
-			return slices.SortedStableFunc(slices.Values(g.Nodes), order)
-		}
-	}
-	return g.Nodes
 }
 
 // AppendBlock appends a block's line: its id, nodes and successors.
@@ -114,26 +102,26 @@ func (w *writer) heading(kind, text string) {
 	w.out = append(plain.AppendEscaped(w.out, text), '\n')
 }
 
-func (w *writer) graph(prefix string, g *bgv.Graph) {
-	w.props("#prop\t"+prefix, g.Props)
-	for i := range g.Blocks {
+func (w *writer) graph(prefix string, g *ir.Graph) {
+	w.props("#prop\t"+prefix, g.Dumped.Props)
+	for i := range g.Dumped.Blocks {
 		w.raw("#block\t")
 		w.raw(prefix)
-		w.out = AppendBlock(w.out, &g.Blocks[i])
+		w.out = AppendBlock(w.out, &g.Dumped.Blocks[i])
 	}
-	nodes := ByID(g)
-	for i := range nodes {
-		if n := &nodes[i]; w.node(prefix, n) {
+	for _, n := range g.Nodes {
+		hasSubgraph := w.node(prefix, n.Node)
+		if hasSubgraph {
 			w.subgraphs(prefix, n, n.Props)
 		}
 	}
-	w.subgraphs(prefix, nil, g.Props)
+	w.subgraphs(prefix, nil, g.Dumped.Props)
 }
 
-func (w *writer) subgraphs(prefix string, owner *bgv.Node, props bgv.Props) {
+func (w *writer) subgraphs(prefix string, owner *ir.Node, props bgv.Props) {
 	for _, prop := range props {
 		if sub, ok := prop.Value.(*bgv.Graph); ok {
-			w.graph(SubgraphPrefix(prefix, owner, prop.Key), sub)
+			w.graph(SubgraphPrefix(prefix, owner, prop.Key), ir.New(sub))
 		}
 	}
 }
@@ -151,10 +139,12 @@ func (w *writer) node(prefix string, n *bgv.Node) (hasSubgraph bool) {
 	w.raw(prefix)
 	earlier := &w.earlier[uint32(n.ID)%rememberedLines]
 	if earlier.isOf(n) {
-		w.out, w.used = append(w.out, earlier.text...), append(w.used, earlier.positions...)
+		w.out = append(w.out, earlier.text...)
+		w.used = append(w.used, earlier.positions...)
 		return false
 	}
-	start, positions := len(w.out), len(w.used)
+	start := len(w.out)
+	positions := len(w.used)
 	hasSubgraph = w.newLine(n)
 	earlier.remember(n, w.out[start:], w.used[positions:])
 	return hasSubgraph

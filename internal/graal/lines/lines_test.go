@@ -9,6 +9,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
@@ -17,7 +18,7 @@ func newWriter() *writer { return &writer{layouts: map[layoutKey]*layout{}} }
 func (w *writer) textOf(g *bgv.Graph) string {
 	w.out = w.out[:0]
 	defer w.forgetStacks()
-	w.graph("", g)
+	w.graph("", ir.New(g))
 	return string(w.appendStacks(w.out))
 }
 
@@ -45,7 +46,7 @@ func TestAReusedWriterRendersAsANewOne(t *testing.T) {
 func TestTagsLeadThroughWholeStacks(t *testing.T) {
 	tag, stacks := regexp.MustCompile(`nodeSourcePosition=[^\t]* (@\w{12})`), 0
 	for _, g := range graaltest.Load(t, testdata.Path("truffle.bgv.gz")) {
-		text, frames := Graph("", g), map[string][]string{}
+		text, frames := Graph("", ir.New(g)), map[string][]string{}
 		for line := range strings.Lines(string(text)) {
 			if fields := strings.Split(strings.TrimSuffix(line, "\n")+"\t", "\t"); strings.HasPrefix(line, "#@") {
 				frames[fields[0][1:]] = fields[1:]

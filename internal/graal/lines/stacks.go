@@ -32,19 +32,21 @@ func (s *stacks) appendGuest(dst []byte, guest *bgv.Location) []byte {
 
 func appendTag(dst []byte, p *bgv.Position) []byte {
 	tag := [13]byte{'@'}
-	for i, hash := 1, p.Hash(); i < len(tag); i, hash = i+1, hash>>4 {
-		tag[i] = "0123456789abcdef"[hash&15]
+	for i := range len(tag) - 1 {
+		tag[i+1] = "0123456789abcdef"[p.Hash()>>(4*i)&15]
 	}
 	return append(dst, tag[:]...)
 }
 
 func (s *stacks) appendStacks(dst []byte) []byte {
 	if s.frames == nil {
-		s.frames, s.guests = map[uint64]struct{}{}, map[bgv.Location]struct{}{}
+		s.frames = map[uint64]struct{}{}
+		s.guests = map[bgv.Location]struct{}{}
 	}
 	for _, p := range s.used {
 		for ; p != nil && addNew(s.frames, p.Hash()); p = p.Caller {
-			dst = plain.AppendEscaped(append(appendTag(append(dst, '#'), p), '\t'), p.Text())
+			dst = appendTag(append(dst, '#'), p)
+			dst = plain.AppendEscaped(append(dst, '\t'), p.Text())
 			if p.Caller != nil {
 				dst = appendTag(append(dst, '\t'), p.Caller)
 			}
@@ -72,7 +74,8 @@ func (s *stacks) forgetStacks() {
 	s.used = s.used[:0]
 	// Clearing a map costs its largest size so far.
 	if len(s.frames) > 1<<10 {
-		s.frames, s.guests = nil, nil
+		s.frames = nil
+		s.guests = nil
 	}
 	clear(s.frames)
 	clear(s.guests)

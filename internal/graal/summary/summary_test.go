@@ -10,10 +10,18 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
-func rows(g *bgv.Graph, kinds ...string) []string { return graaltest.Rows(Append(nil, g), kinds...) }
+func rows(g *bgv.Graph, kinds ...string) []string { return graaltest.Rows(Text(ir.New(g)), kinds...) }
+
+func kindNames() (names []string) {
+	for _, kind := range Kinds {
+		names = append(names, string(kind))
+	}
+	return names
+}
 
 // column returns some fields of rows, counting from 1.
 func column(rows []string, first, last int) (cut []string) {
@@ -60,7 +68,7 @@ func TestEachKindOfRow(t *testing.T) {
 		`{"id": 13, "class": "ReadNode", "props": {"deoptReasonAndAction": "int[-2059|0xfffffffffffff7f5]"}}`,
 		`{"id": 14, "class": "ReadNode", "props": {"deoptReasonAndAction": null}}`,
 		`{"id": 15, "class": "NewFrameNode"}`)
-	graaltest.Want(t, rows(g, kinds...),
+	graaltest.Want(t, rows(g, kindNames()...),
 		"call | 1-Invoke | java.lang.Long.valueOf(long) | - | kind=Static",
 		"call | 3-Invoke | java.lang.Long.valueOf(java.lang.String) | -",
 		"runtime | 4-ForeignCall | monitorenter | -",
@@ -91,7 +99,7 @@ func TestTruffleTrees(t *testing.T) {
 
 func TestDeepTreeIsNotQuadratic(t *testing.T) {
 	const depth = 20_000
-	text := Append(nil, graaltest.Parse(t, graaltest.Many(0, depth, `"class": "A", "props": {"label": "a"}, "successors": {"body": %[2]d}`)...))
+	text := Text(ir.New(graaltest.Parse(t, graaltest.Many(0, depth, `"class": "A", "props": {"label": "a"}, "successors": {"body": %[2]d}`)...)))
 	if len(text) > 300*depth || !bytes.Contains(text, []byte("depth=19999\t")) {
 		t.Errorf("%d bytes, ending in %q", len(text), text[len(text)-100:])
 	}
@@ -101,7 +109,7 @@ func TestDeepTreeIsNotQuadratic(t *testing.T) {
 func check(t *testing.T, g *bgv.Graph) {
 	t.Helper()
 	counts, totals := map[string]int{}, map[string]int{}
-	for line := range strings.Lines(string(Append(nil, g))) {
+	for line := range strings.Lines(string(Text(ir.New(g)))) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		if slices.Contains(fields, "") || len(fields) < 3 {
 			t.Fatalf("malformed row %q", line)
@@ -118,7 +126,7 @@ func check(t *testing.T, g *bgv.Graph) {
 		}
 	}
 	totals["node"] = len(g.Nodes)
-	for _, kind := range append([]string{"node"}, kinds...) {
+	for _, kind := range append([]string{"node"}, kindNames()...) {
 		if counts[kind] != totals[kind] {
 			t.Fatalf("%s: %d of %s, want %d", g.Title(), counts[kind], kind, totals[kind])
 		}
@@ -165,10 +173,9 @@ func TestCorpusCallTreesOfEveryRelease(t *testing.T) {
 	}
 }
 
-func BenchmarkAppend(b *testing.B) {
+func BenchmarkText(b *testing.B) {
 	graphs := graaltest.Load(b, testdata.Path("shop.bgv"))
-	var text []byte
 	for b.Loop() {
-		text = Append(text[:0], graphs[len(graphs)-1])
+		Text(ir.New(graphs[len(graphs)-1]))
 	}
 }

@@ -9,52 +9,63 @@ import (
 	"bgvfs/internal/guard"
 )
 
-// readAhead renders the graphs that a reader who goes through text/ in order
-// will ask for next, while it is busy with this one.
+// readAhead plans the graphs that a reader who goes through text/ in order will
+// ask for next, so that they are rendered while it is busy with this one.
 type readAhead struct {
+	// mu guards the rest. Under it only the library's and the cache's locks are
+	// taken, and never that of another dump.
 	mu        sync.Mutex
-	expected  int // zero also before any read, unless the previous dump led here
-	ledHere   bool
-	next, end int // of the graphs to render
-	// following is the dump to go on with, if the reader is near the end of this one.
+	expected  int  // the graph that comes next in order
+	announced bool // the reader is about to come from the previous dump
+	next, end int  // the planned graphs that nobody has taken yet
 	following *Dump
 }
 
 // spareCores leaves one core to the reader.
 var spareCores = semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)-1)))
 
-// textInTurn is text for a reader who may go on to the next graph.
-func (d *Dump) textInTurn(n int) ([]byte, error) {
-	if d.noteRead(n) && spareCores.TryAcquire(1) {
+// readText returns the text of graph n, and starts to render what may follow.
+func (d *Dump) readText(n int) ([]byte, error) {
+	inOrder := d.noteRead(n)
+	if inOrder && spareCores.TryAcquire(1) {
 		go func() {
 			defer spareCores.Release(1)
-			d.renderAhead(func() bool { return true })
+			for d.renderPlanned() {
+			}
 		}()
 	}
-	return d.textAtOnce(n)
+	return d.awaitText(n)
 }
 
-// textAtOnce is text for a reader who, rather than wait for a spare core, lends it a hand.
-func (d *Dump) textAtOnce(n int) ([]byte, error) {
-	d.renderAhead(func() bool { return d.texts.Loading(n) })
+// awaitText returns the text of graph n. While another goroutine renders that,
+// this one renders planned graphs, so that no core idles.
+func (d *Dump) awaitText(n int) ([]byte, error) {
+	for d.texts.Loading(n) && d.renderPlanned() {
+	}
 	return d.text(n)
 }
 
-// noteRead reports whether there may be graphs to render, now that n is read.
-func (d *Dump) noteRead(n int) bool {
+// noteRead reports whether graph n is read in order, and if so plans the next ones.
+// A read of the first graph alone says nothing of what will follow.
+func (d *Dump) noteRead(n int) (inOrder bool) {
 	a := &d.ahead
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	inOrder := n == a.expected && (n > 0 || a.ledHere)
-	a.expected, a.ledHere = n+1, false
-	if inOrder && d.plan(n+1) && a.following == nil && d.source.Following != nil {
+	inOrder = n == a.expected && (n > 0 || a.announced)
+	a.expected = n + 1
+	a.announced = false
+	if !inOrder {
+		return false
+	}
+	reachesEnd := d.plan(n + 1)
+	if reachesEnd && a.following == nil && d.source.Following != nil {
 		a.following, _ = d.source.Following().(*Dump)
 	}
-	return inOrder
+	return true
 }
 
-// plan sets the graphs to render, and reports whether they reach the dump's end.
-func (d *Dump) plan(first int) (toEnd bool) {
+// plan sets as many graphs to render as a small part of the cache holds. It needs d.ahead.mu.
+func (d *Dump) plan(first int) (reachesEnd bool) {
 	c, err := d.Contents()
 	if err != nil {
 		return false // the reader meets the error itself
@@ -62,9 +73,10 @@ func (d *Dump) plan(first int) (toEnd bool) {
 	const maxGraphs, bytesPerProp = 64, 50
 	a := &d.ahead
 	_, budget := d.source.Cache.Usage()
-	a.end = first
-	for room := min(budget/8, 8<<20); a.end < min(first+maxGraphs, c.NumGraphs()); a.end++ {
-		if room -= bytesPerProp * int64(c.Graph(a.end).NodeProps); room < 0 {
+	room := min(budget/8, 8<<20)
+	for a.end = first; a.end < min(first+maxGraphs, c.NumGraphs()); a.end++ {
+		room -= bytesPerProp * int64(c.Graph(a.end).NodeProps)
+		if room < 0 {
 			break
 		}
 	}
@@ -74,26 +86,26 @@ func (d *Dump) plan(first int) (toEnd bool) {
 	return a.end == c.NumGraphs()
 }
 
-func (d *Dump) renderAhead(goOn func() bool) {
-	for goOn() {
-		dump := d
-		n, ok := d.ahead.take()
-		if !ok {
-			if dump = d.leadOn(); dump != nil {
-				n, ok = dump.ahead.take()
-			}
+// renderPlanned renders a graph of this dump or of the following one, and reports whether there was one.
+func (d *Dump) renderPlanned() bool {
+	n, ok := d.ahead.take()
+	if !ok {
+		d = d.announceReader()
+		if d == nil {
+			return false
 		}
-		if !ok {
-			return
-		}
+		n, ok = d.ahead.take()
+	}
+	if ok {
 		_ = guard.Run(func() error { // the reader meets an error itself
-			_, err := dump.text(n)
+			_, err := d.text(n)
 			return err
 		})
 	}
+	return ok
 }
 
-// covers reports whether graph n is rendered for the reader in any case.
+// covers reports whether graph n is planned.
 func (a *readAhead) covers(n int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -110,19 +122,20 @@ func (a *readAhead) take() (n int, ok bool) {
 	return a.next - 1, true
 }
 
-// leadOn returns the following dump, if any, having told it to expect the reader.
-func (d *Dump) leadOn() *Dump {
+// announceReader has the following dump plan its first graphs, and returns it or nil.
+func (d *Dump) announceReader() *Dump {
 	d.ahead.mu.Lock()
 	following := d.ahead.following
 	d.ahead.mu.Unlock()
-	if following != nil {
-		a := &following.ahead
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		if a.expected == 0 && !a.ledHere {
-			a.ledHere = true
-			following.plan(0)
-		}
+	if following == nil {
+		return nil
+	}
+	a := &following.ahead
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.expected == 0 && !a.announced {
+		a.announced = true
+		following.plan(0)
 	}
 	return following
 }

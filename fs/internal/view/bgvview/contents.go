@@ -9,6 +9,7 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/names"
 )
 
@@ -41,7 +42,8 @@ func (d *Dump) Contents() (*Contents, error) {
 				c.places(member)[member.Number] = int32(place)
 			}
 		}
-		c.json, c.table = tree.NewPieces(d.source.Cache, c.jsonStart), tree.NewPieces(d.source.Cache, c.tableFrom(0))
+		c.json = tree.NewPieces(d.source.Cache, c.jsonStart)
+		c.table = tree.NewPieces(d.source.Cache, c.tableFrom(0))
 		const perMember = 250
 		return c, perMember * (2 + c.NumGraphs() + c.NumGroups()), nil
 	})
@@ -99,12 +101,17 @@ func (c *Contents) GraphPath(n int) string {
 	return path
 }
 
+// Visit decodes graph n without caching it. The graph is valid only until visit returns.
+func (c *Contents) Visit(n int, visit func(*ir.Graph)) error {
+	return c.Archive.Visit(c.Catalogue, n, func(g *bgv.Graph) { visit(ir.New(g)) })
+}
+
 func (c *Contents) phase(n int) (compare.Phase, error) {
 	g, err := c.dump.Graph(n)
 	return compare.Phase{Index: n, Title: c.Graph(n).Title, Graph: g}, err
 }
 
-// phaseBefore returns the graph before n in its group, or the zero Phase.
+// phaseBefore returns the graph before n in its group, or compare.Start.
 func (c *Contents) phaseBefore(n int) (compare.Phase, error) {
 	members := c.Members(c.Graph(n).Group)
 	for place := c.graphPlaces[n] - 1; place >= 0; place-- {
@@ -112,7 +119,7 @@ func (c *Contents) phaseBefore(n int) (compare.Phase, error) {
 			return c.phase(members[place].Number)
 		}
 	}
-	return compare.Phase{}, nil
+	return compare.Start, nil
 }
 
 func (c *Contents) phases(group int) iter.Seq2[compare.Phase, error] {

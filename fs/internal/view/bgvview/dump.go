@@ -9,6 +9,7 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/ir"
 )
 
 // Dump is the views of a BGV dump.
@@ -47,8 +48,8 @@ func (d *Dump) Text() tree.Entry {
 	return tree.Entry{Dir: folder{d, bgv.NoGroup}.textDir(), Changing: d.source.Growing}
 }
 
-// Graph decodes graph n.
-func (d *Dump) Graph(n int) (*bgv.Graph, error) {
+// Graph returns graph n, which it shares through the cache.
+func (d *Dump) Graph(n int) (*ir.Graph, error) {
 	m, err := d.model(n)
 	if err != nil {
 		return nil, err

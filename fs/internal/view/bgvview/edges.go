@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
 	"iter"
@@ -26,15 +27,15 @@ const (
 func (m *model) edges(place int, way direction) iter.Seq2[bgv.Edge, string] {
 	return func(yield func(bgv.Edge, string) bool) {
 		if way == inputs || way == successors {
-			for edge := range m.nodes[place].Edges() {
-				if edge.Successor == (way == successors) && !yield(edge, m.nameOf(edge.To)) {
+			for edge := range m.Nodes[place].Edges() {
+				if edge.Successor == (way == successors) && !yield(edge, m.NameOf(edge.To)) {
 					return
 				}
 			}
 			return
 		}
-		for _, u := range m.incoming()[place] {
-			if u.Successor == (way == predecessors) && !yield(u.Edge, m.nodeNames().names[u.from]) {
+		for _, u := range m.Nodes[place].Usages() {
+			if u.Successor == (way == predecessors) && !yield(u.Edge, u.By.Name()) {
 				return
 			}
 		}
@@ -44,11 +45,11 @@ func (m *model) edges(place int, way direction) iter.Seq2[bgv.Edge, string] {
 func (m *model) edgeLines(place int) (text []byte) {
 	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
 		for edge, other := range m.edges(place, way) {
-			text = plain.AppendEscaped(append(append(text, way...), '\t'), edge.Port.Name)
+			text = fmt.Appendf(text, "%s\t%s", way, plain.Escape(edge.Port.Name))
 			if edge.Port.List {
-				text = append(strconv.AppendInt(append(text, '['), int64(edge.Index), 10), ']')
+				text = fmt.Appendf(text, "[%d]", edge.Index)
 			}
-			text = append(append(append(text, '\t'), other...), '\t')
+			text = fmt.Appendf(text, "\t%s\t", other)
 			if edge.Port.Type != nil {
 				text = plain.AppendEscaped(text, edge.Port.Type.Text())
 			}
@@ -85,7 +86,8 @@ func (m *model) linkList(key linksKey) *linkList {
 		case edge.Port.List:
 			name += "." + strconv.Itoa(edge.Index)
 		}
-		all, targets = append(all, taken.Claim(name)), append(targets, other)
+		all = append(all, taken.Claim(name))
+		targets = append(targets, other)
 	}
 	list := &linkList{newRoster(all), targets}
 	m.links.Store(key, list)

@@ -156,7 +156,8 @@ func (f folder) groupInfo() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	members, graphs := c.Members(f.group), 0
+	members := c.Members(f.group)
+	graphs := 0
 	for _, member := range members {
 		if !member.IsGroup {
 			graphs++
@@ -192,7 +193,10 @@ func (f folder) propsDir() tree.Entry {
 }
 
 func (f folder) timeline() tree.Entry {
-	return f.growingFile(f.key(), "timeline.tsv", func(c *Contents) ([]byte, error) { return compare.Timeline(c.phases(f.group)) })
+	return f.growingFile(f.key(), "timeline.tsv", func(c *Contents) ([]byte, error) {
+		steps, err := compare.Timeline(c.phases(f.group))
+		return compare.TimelineText(steps), err
+	})
 }
 
 // historyDir has a file for each node id of a group, and lists none.
@@ -210,8 +214,10 @@ func (h historyDir) Lookup(name string) (tree.Entry, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fs.ErrNotExist
 		}
-		return history, err
+		return compare.HistoryText(history), err
 	})
-	entry.Name, entry.Slot, entry.Hidden = name, tree.NoSlot, true
+	entry.Name = name
+	entry.Slot = tree.NoSlot
+	entry.Hidden = true
 	return entry, nil
 }

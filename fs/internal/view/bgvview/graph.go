@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/graphviz"
@@ -22,9 +22,9 @@ const noGraph = -1
 // graph is a graph or a subgraph.
 type graph struct {
 	*Dump
-	number int    // of the graph that it is or that it is in
-	path   string // tells it from the dump's others
-	key    string // of a subgraph's property
+	number int     // of the graph that it is or that it is in
+	path   string  // tells it from the dump's others
+	key    *string // of the property that holds a subgraph; nil for a graph
 	load   func() (*model, error)
 }
 
@@ -32,7 +32,7 @@ func (d *Dump) graph(n int) *graph {
 	return &graph{Dump: d, number: n, path: strconv.Itoa(n), load: func() (*model, error) { return d.model(n) }}
 }
 
-func (g *graph) isSubgraph() bool { return strings.Contains(g.path, "/") }
+func (g *graph) isSubgraph() bool { return g.key != nil }
 
 var (
 	bodyMenu = slices.Concat(
@@ -41,9 +41,9 @@ var (
 		walked("blocks", (*graph).blocksFile),
 		walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
 		linked("graph.txt", (*graph).textFile),
-		linked("summary.txt", rendered("summary.txt", func(g *bgv.Graph) ([]byte, error) { return summary.Append(nil, g), nil })),
-		linked("graph.dot", rendered("graph.dot", func(g *bgv.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
-		byName("graph.svg", rendered("graph.svg", func(g *bgv.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
+		linked("summary.txt", rendered("summary.txt", func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })),
+		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
+		byName("graph.svg", rendered("graph.svg", func(g *ir.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
 	)
 	subgraphMenu = slices.Concat(bodyMenu,
 		linked("graph.json", exported("graph.json", func(o *bgv.Outline, g *bgv.Graph) ([]byte, error) { return o.JSON(g), nil })),
@@ -53,7 +53,7 @@ var (
 )
 
 // rendered makes the entry of a file that depends on the graph alone.
-func rendered(name string, render func(*bgv.Graph) ([]byte, error)) func(*graph) tree.Entry {
+func rendered(name string, render func(*ir.Graph) ([]byte, error)) func(*graph) tree.Entry {
 	return func(g *graph) tree.Entry {
 		return file(func() ([]byte, error) {
 			return g.cached(fileKey{owner: g.path, name: name}, func() ([]byte, error) {
@@ -79,7 +79,7 @@ func exported(name string, export func(*bgv.Outline, *bgv.Graph) ([]byte, error)
 			if err != nil {
 				return nil, err
 			}
-			return export(outline, m.Graph)
+			return export(outline, m.Dumped)
 		})
 	}
 }
@@ -90,7 +90,7 @@ func encode(o *bgv.Outline, g *bgv.Graph) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func svg(g *bgv.Graph, options drawing.Options) ([]byte, error) {
+func svg(g *ir.Graph, options drawing.Options) ([]byte, error) {
 	dot, err := drawing.DOT(g, options)
 	if err != nil {
 		return nil, err
@@ -100,9 +100,9 @@ func svg(g *bgv.Graph, options drawing.Options) ([]byte, error) {
 
 // blocksFile is costly, so that listing a graph's directory does not decode it.
 func (g *graph) blocksFile() tree.Entry {
-	entry := rendered("blocks", func(g *bgv.Graph) (text []byte, err error) {
-		for i := range g.Blocks {
-			text = lines.AppendBlock(text, &g.Blocks[i])
+	entry := rendered("blocks", func(g *ir.Graph) (text []byte, err error) {
+		for i := range g.Dumped.Blocks {
+			text = lines.AppendBlock(text, &g.Dumped.Blocks[i])
 		}
 		return text, nil
 	})(g)
@@ -118,8 +118,8 @@ func (g *graph) info() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		info.Add("title", g.key)
-		counts.Nodes, counts.Blocks = len(m.Nodes), len(m.Blocks)
+		info.Add("title", *g.key)
+		counts = bgv.Counts{Nodes: len(m.Nodes), Blocks: len(m.Dumped.Blocks)}
 		for i := range m.Nodes {
 			for range m.Nodes[i].Edges() {
 				counts.Edges++
@@ -159,7 +159,7 @@ func (g *graph) propsDir() tree.Entry {
 
 func (g *graph) textFile() tree.Entry {
 	if g.isSubgraph() {
-		return rendered("graph.txt", func(sub *bgv.Graph) ([]byte, error) { return lines.Graph(g.key, sub), nil })(g)
+		return rendered("graph.txt", func(sub *ir.Graph) ([]byte, error) { return lines.Graph(*g.key, sub), nil })(g)
 	}
 	return tree.Entry{File: g.Dump.textFile(g.number)}
 }
@@ -174,6 +174,6 @@ func (g *graph) diffFile() tree.Entry {
 		if err != nil {
 			return nil, err
 		}
-		return compare.AppendDiff(nil, before, after), nil
+		return compare.PhasesText(before, after), nil
 	})
 }

@@ -43,7 +43,9 @@ func (d menuDir[D]) At(position int) (tree.Entry, error) {
 	}
 	item := &d.menu[position]
 	entry := item.entry(d.owner)
-	entry.Name, entry.Slot, entry.Hidden = item.name, position, item.hidden
+	entry.Name = item.name
+	entry.Slot = position
+	entry.Hidden = item.hidden
 	return entry, nil
 }
 

@@ -1,87 +1,35 @@
 package bgvview
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/lines"
-	"bgvfs/internal/names"
+	"bgvfs/internal/graal/ir"
 )
 
-// model is a decoded graph, with what its directories need. That is worked out
-// at first use. Nodes are known by their place in order of id.
+// model is a graph with the listings of its directories, which are made at first use.
 type model struct {
-	*bgv.Graph
-	nodes     []bgv.Node
+	*ir.Graph
 	nodeNames func() *roster
 	props     func() *propList
-	nodeProps []atomic.Pointer[propList]
-	incoming  func() [][]usage
-	links     sync.Map // of *linkList, by linksKey
+	nodeProps []atomic.Pointer[propList] // by place
+	links     sync.Map                   // of *linkList, by linksKey
 }
 
-// usage is an edge as its target sees it.
-type usage struct {
-	from int
-	bgv.Edge
-}
-
-func newModel(g *bgv.Graph) *model {
-	m := &model{Graph: g, nodes: lines.ByID(g), nodeProps: make([]atomic.Pointer[propList], len(g.Nodes))}
-	m.nodeNames = sync.OnceValue(func() *roster { return newRoster(NodeNames(m.nodes)) })
-	m.props = sync.OnceValue(func() *propList { return newPropList(g.Props) })
-	m.incoming = sync.OnceValue(m.findIncoming)
+func newModel(dumped *bgv.Graph) *model {
+	m := &model{Graph: ir.New(dumped), nodeProps: make([]atomic.Pointer[propList], len(dumped.Nodes))}
+	m.nodeNames = sync.OnceValue(func() *roster { return newRoster(m.Names()) })
+	m.props = sync.OnceValue(func() *propList { return newPropList(dumped.Props) })
 	return m
-}
-
-// NodeNames returns the names of the directories of nodes that are in order of id.
-func NodeNames(nodes []bgv.Node) []string {
-	all := make([]string, len(nodes))
-	var repeats names.Set
-	for i := range nodes {
-		n := &nodes[i]
-		all[i] = strconv.Itoa(int(n.ID)) + "-" + names.Slug(n.ShortClass())
-		if i > 0 && nodes[i-1].ID == n.ID || i+1 < len(nodes) && nodes[i+1].ID == n.ID {
-			all[i] = repeats.Claim(all[i])
-		}
-	}
-	return all
-}
-
-// placeOf finds the first node with an id.
-func (m *model) placeOf(id int32) (int, bool) {
-	return slices.BinarySearchFunc(m.nodes, id, func(n bgv.Node, id int32) int { return cmp.Compare(n.ID, id) })
-}
-
-// nameOf names the node with an id. One that is not in the graph has no class.
-func (m *model) nameOf(id int32) string {
-	if place, ok := m.placeOf(id); ok {
-		return m.nodeNames().names[place]
-	}
-	return strconv.Itoa(int(id))
 }
 
 func (m *model) propsOf(place int) *propList {
 	if m.nodeProps[place].Load() == nil {
-		m.nodeProps[place].Store(newPropList(m.nodes[place].Props))
+		m.nodeProps[place].Store(newPropList(m.Nodes[place].Props))
 	}
 	return m.nodeProps[place].Load()
-}
-
-func (m *model) findIncoming() [][]usage {
-	incoming := make([][]usage, len(m.nodes))
-	for from := range m.nodes {
-		for edge := range m.nodes[from].Edges() {
-			if to, ok := m.placeOf(edge.To); ok {
-				incoming[to] = append(incoming[to], usage{from, edge})
-			}
-		}
-	}
-	return incoming
 }
 
 // roster finds the names of a directory's entries.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/names"
 )
 
@@ -20,10 +20,10 @@ func (d nodesDir) At(position int) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if position >= len(m.nodes) {
+	if position >= len(m.Nodes) {
 		return tree.Entry{}, io.EOF
 	}
-	dir := menuDir[node]{nodeMenu, node{d.graph, position, m.nodes[position].ID}}
+	dir := menuDir[node]{nodeMenu, node{d.graph, position, m.Nodes[position].ID}}
 	if d.isSubgraph() {
 		dir.menu = subgraphNodeMenu
 	}
@@ -39,8 +39,8 @@ func (d nodesDir) Lookup(name string) (tree.Entry, error) {
 		return d.At(place)
 	}
 	if id, ok := names.Number(name); ok && id <= math.MaxInt32 {
-		if place, ok := m.placeOf(int32(id)); ok {
-			return alias(name, m.nodeNames().names[place]), nil
+		if n := m.Node(int32(id)); n != nil {
+			return alias(name, n.Name()), nil
 		}
 	}
 	return tree.Entry{}, fs.ErrNotExist
@@ -54,8 +54,8 @@ type node struct {
 
 var (
 	subgraphNodeMenu = slices.Concat(
-		walked("class", nodeFile(func(m *model, place int) []byte { return append([]byte(m.nodes[place].ClassName()), '\n') })),
-		walked("label", nodeFile(func(m *model, place int) []byte { return append(m.nodes[place].AppendLabel(nil), '\n') })),
+		walked("class", nodeFile(func(m *model, place int) []byte { return append([]byte(m.Nodes[place].ClassName()), '\n') })),
+		walked("label", nodeFile(func(m *model, place int) []byte { return append(m.Nodes[place].AppendLabel(nil), '\n') })),
 		walked("edges", nodeFile((*model).edgeLines)),
 		walked("props", node.propsDir),
 		byName("inputs", linksOf(inputs)),
@@ -93,7 +93,7 @@ func (n node) propsDir() tree.Entry {
 }
 
 func (n node) neighbourhood() tree.Entry {
-	return rendered("around "+strconv.Itoa(int(n.id)), func(g *bgv.Graph) ([]byte, error) {
+	return rendered("around "+strconv.Itoa(int(n.id)), func(g *ir.Graph) ([]byte, error) {
 		return svg(g, drawing.Options{Around: []int32{n.id}})
 	})(n.graph)
 }

@@ -68,7 +68,8 @@ func (d propsDir) At(position int) (tree.Entry, error) {
 		}
 		var text tree.Bytes
 		for item := range bgv.Items(l.props[position].Value, nil) {
-			text = append(append(text, item...), '\n')
+			text = append(text, item...)
+			text = append(text, '\n')
 		}
 		return text, nil
 	}
@@ -87,7 +88,7 @@ func (d propsDir) Lookup(name string) (tree.Entry, error) {
 }
 
 func (d propsDir) subgraph(position int, name, key string) tree.Dir {
-	sub := &graph{Dump: d.within.Dump, number: d.within.number, path: d.owner() + "/" + name, key: key}
+	sub := &graph{Dump: d.within.Dump, number: d.within.number, path: d.owner() + "/" + name, key: &key}
 	sub.load = func() (*model, error) {
 		l, err := d.load()
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 )
 
@@ -42,23 +43,28 @@ func (t graphText) Size() (int64, error) {
 	if size := t.dump.sizes.get(t.number).bytes; size > 0 {
 		return int64(size), nil
 	}
-	text, err := t.dump.textAtOnce(t.number)
+	text, err := t.dump.awaitText(t.number)
 	return int64(len(text)), err
 }
+
+var _ tree.Small = graphText{}
 
 // Whole implements tree.Small, for the first reader. Later ones find it in the kernel.
 func (t graphText) Whole() []byte {
 	var first bool
-	t.dump.sizes.update(t.number, func(s *textSize) { first, s.opened = !s.opened && s.bytes <= tree.MaxSmall, true })
+	t.dump.sizes.update(t.number, func(s *textSize) {
+		first = !s.opened && s.bytes <= tree.MaxSmall
+		s.opened = true
+	})
 	if !first {
 		return nil
 	}
-	text, _ := t.dump.textInTurn(t.number) // the read meets an error again
+	text, _ := t.dump.readText(t.number) // the read meets an error again
 	return text
 }
 
 func (t graphText) ReadAt(p []byte, offset int64) (int, error) {
-	text, err := t.dump.textInTurn(t.number)
+	text, err := t.dump.readText(t.number)
 	if err != nil {
 		return 0, err
 	}
@@ -69,7 +75,7 @@ func (d *Dump) text(n int) ([]byte, error) {
 	return d.texts.Get(n, func() (text []byte, size int, err error) {
 		c, err := d.Contents()
 		if err == nil {
-			err = d.archive.Visit(c.Catalogue, n, func(g *bgv.Graph) { text = lines.Graph(c.Graph(n).Title, g) })
+			err = c.Visit(n, func(g *ir.Graph) { text = lines.Graph(c.Graph(n).Title, g) })
 		}
 		if err == nil {
 			d.sizes.update(n, func(s *textSize) { s.bytes = len(text) })
@@ -80,7 +86,7 @@ func (d *Dump) text(n int) ([]byte, error) {
 
 // textSizes outlive the texts in the cache.
 type textSizes struct {
-	mu  sync.Mutex
+	mu  sync.Mutex // guards all
 	all []textSize
 }
 

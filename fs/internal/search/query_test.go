@@ -1,4 +1,4 @@
-package query
+package search
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 	"bgvfs/fs/internal/library/librarytest"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/names"
+	"bgvfs/internal/query"
 	"bgvfs/testdata"
 )
 
@@ -97,16 +98,16 @@ func randomTerm(random *rand.Rand, n scanned) (string, func(scanned) bool) {
 
 func queryPaths(t *testing.T, l *library.Library, texts []string) (paths []string) {
 	t.Helper()
-	var terms []Term
+	var terms []query.Term
 	for _, text := range texts {
-		term, err := Parse(text)
+		term, err := query.Parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}
 		terms = append(terms, term)
 	}
 	var out bytes.Buffer
-	found, err := NewMatcher(terms).Print(&out, l.Dumps(), true)
+	found, err := Print(&out, query.NewMatcher(terms), l.Dumps(), true)
 	if err != nil || found != (out.Len() > 0) {
 		t.Fatalf("%q: found is %v, with %d bytes (%v)", texts, found, out.Len(), err)
 	}
@@ -172,26 +173,10 @@ func TestEveryKindOfValueIsFound(t *testing.T) {
 
 func TestPostingsSpareMostGraphs(t *testing.T) {
 	l := librarytest.Open(t, testdata.Path("shop.bgv"))
-	contents, err := Place{Dump: l.Dumps()[0]}.Contents()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for text, want := range map[string]int{"class=CommitAllocation": 16, "any~Nowhere": 0, "stamp=nothing": 0, "title~parsing": 1} {
-		term, _ := Parse(text)
-		if graphs, err := NewMatcher([]Term{term}).candidates(contents); len(graphs) != want || err != nil {
+		term, _ := query.Parse(text)
+		if graphs, err := candidates(query.NewMatcher([]query.Term{term}), l.Dumps()[0]); len(graphs) != want || err != nil {
 			t.Errorf("%s decodes %v, want %d graphs (%v)", text, graphs, want, err)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"class=If", "prop.id~^(1|2)+$", "a%20b=%", "any~(?i)nan", "x~1e-4[0-9]", "=", "~("} {
-		f.Add(seed, 0.5)
-	}
-	f.Fuzz(func(t *testing.T, text string, number float64) {
-		term, err := Parse(text)
-		if shown := bgv.AppendText(nil, bgv.Double(number)); err == nil && term.matchesBytes(shown) && !term.floats {
-			t.Errorf("%q matches %s, but numbers would be passed over", text, shown)
-		}
-	})
 }

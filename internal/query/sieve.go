@@ -4,22 +4,10 @@ import (
 	"iter"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/view/bgvview"
 )
 
-// candidates returns the graphs of a dump that may hold a match, by its postings.
-func (m *Matcher) candidates(c *bgvview.Contents) (graphs []int, err error) {
-	titleMatches := func(n int) bool { return m.passes(fieldTitle, c.Graph(n).Title) }
-	for n, err := range c.Archive.Sieve(c.Catalogue, titleMatches, m.choose) {
-		if err != nil {
-			return nil, err
-		}
-		graphs = append(graphs, n)
-	}
-	return graphs, nil
-}
-
-func (m *Matcher) choose(postings iter.Seq[bgv.Posting]) uint64 {
+// Choose returns the graphs of a batch that may hold a match, by its postings.
+func (m *Matcher) Choose(postings iter.Seq[bgv.Posting]) uint64 {
 	chosen := ^uint64(0)
 	for _, t := range m.tests {
 		switch {

@@ -9,8 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/view/bgvview"
-	"bgvfs/internal/graal/lines"
+	"bgvfs/internal/graal/ir"
 )
 
 // Matcher tests dumps, graphs and nodes against all of some terms. It is safe
@@ -40,7 +39,8 @@ func (t *test) remembered(hash uint64, decide func() bool) bool {
 		return known&1 == 1
 	}
 	verdict := decide()
-	if hash &^= 1; verdict {
+	hash &^= 1
+	if verdict {
 		hash++
 	}
 	slot.Store(hash)
@@ -57,68 +57,18 @@ func (m *Matcher) passes(f field, texts ...string) bool {
 	return true
 }
 
-// Match is a node that a Matcher found.
-type Match struct {
-	Node *bgv.Node
-	// Prefix precedes its id in text, if it is in a subgraph.
-	Prefix string
-	// Path is its directory, relative to that of the graph.
-	Path string
+// PassesDump reports whether a dump with these names may hold a match.
+func (m *Matcher) PassesDump(names ...string) bool { return m.passes(fieldDump, names...) }
+
+// PassesTitle reports whether a graph with the title may hold a match.
+func (m *Matcher) PassesTitle(title string) bool { return m.passes(fieldTitle, title) }
+
+// Matches reports whether a node meets all the terms on nodes.
+func (m *Matcher) Matches(n *ir.Node) bool {
+	return !slices.ContainsFunc(m.tests, func(t *test) bool { return !t.matchesNode(n) })
 }
 
-// Matches returns the matching nodes of a graph and its subgraphs, in the order of its text.
-func (m *Matcher) Matches(g *bgv.Graph) []Match { return m.appendMatches(nil, g, "", "") }
-
-func (m *Matcher) appendMatches(found []Match, g *bgv.Graph, prefix, dir string) []Match {
-	nodes := lines.ByID(g)
-	var nodeNames []string
-	for i := range nodes {
-		n := &nodes[i]
-		matches, holdsSubgraph := m.matchesNode(n), slices.ContainsFunc(n.Props, isSubgraph)
-		if !matches && !holdsSubgraph {
-			continue
-		}
-		if nodeNames == nil {
-			nodeNames = bgvview.NodeNames(nodes)
-		}
-		path := dir + "nodes/" + nodeNames[i]
-		if matches {
-			found = append(found, Match{n, prefix, path})
-		}
-		if holdsSubgraph {
-			found = m.appendSubgraphs(found, n, n.Props, prefix, path+"/")
-		}
-	}
-	if slices.ContainsFunc(g.Props, isSubgraph) {
-		found = m.appendSubgraphs(found, nil, g.Props, prefix, dir)
-	}
-	return found
-}
-
-func isSubgraph(prop bgv.Prop) bool {
-	_, ok := prop.Value.(*bgv.Graph)
-	return ok
-}
-
-func (m *Matcher) appendSubgraphs(found []Match, owner *bgv.Node, props bgv.Props, prefix, dir string) []Match {
-	for i, name := range bgvview.PropNames(props) {
-		if sub, ok := props[i].Value.(*bgv.Graph); ok {
-			found = m.appendMatches(found, sub, lines.SubgraphPrefix(prefix, owner, props[i].Key), dir+"props/"+name+"/")
-		}
-	}
-	return found
-}
-
-func (m *Matcher) matchesNode(n *bgv.Node) bool {
-	for _, t := range m.tests {
-		if !t.matchesNode(n) {
-			return false
-		}
-	}
-	return true
-}
-
-func (t *test) matchesNode(n *bgv.Node) bool {
+func (t *test) matchesNode(n *ir.Node) bool {
 	switch t.field {
 	case fieldID:
 		return t.matches(strconv.Itoa(int(n.ID)))

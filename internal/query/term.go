@@ -54,12 +54,15 @@ func parse(text string) (t Term, err error) {
 		return t, errors.New("write FIELD=VALUE or FIELD~REGEX, as in class=NewInstance")
 	}
 	name, nameErr := url.PathUnescape(text[:at])
-	if t.value, err = url.PathUnescape(text[at+1:]); err != nil || nameErr != nil {
+	t.value, err = url.PathUnescape(text[at+1:])
+	if err != nil || nameErr != nil {
 		return t, errors.New("a % must be followed by two hex digits; write a plain one as %25")
 	}
 	var known bool
-	if t.field, known = fields[name]; !known {
-		t.field, t.key = fieldProp, strings.TrimPrefix(name, "prop.")
+	t.field, known = fields[name]
+	if !known {
+		t.field = fieldProp
+		t.key = strings.TrimPrefix(name, "prop.")
 	}
 	expression := regexp.QuoteMeta(t.value)
 	if text[at] == '~' {

@@ -1,0 +1,82 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/lines"
+	"bgvfs/internal/plain"
+	"bgvfs/internal/query"
+)
+
+// Print writes a line for each match: the graph's path and the node's line of
+// text, or else a JSON object. It reports whether there was any.
+func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
+	texts := newStream(m, dumps, func(p place) (out []byte, err error) {
+		err = p.search(m, func(c *bgvview.Contents, matches []match) {
+			graphPath := p.dump.Name + "/" + c.GraphPath(p.graph)
+			for _, match := range matches {
+				if asJSON {
+					out = appendJSON(out, p, c.Graph(p.graph).Title, graphPath, match)
+				} else {
+					out = append(out, graphPath+"\t"...)
+					out = lines.AppendNode(out, match.prefix, match.node.Node)
+				}
+			}
+		})
+		return out, err
+	})
+	for {
+		out, err := texts.next()
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		}
+		if len(out) > 0 {
+			found = true
+			_, err = w.Write(out)
+		}
+		if err != nil {
+			return found, err
+		}
+	}
+}
+
+func appendJSON(dst []byte, p place, title, graphPath string, m match) []byte {
+	n := m.node
+	dst = fmt.Appendf(dst, `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`,
+		quoted(p.dump.Name), p.graph, quoted(title), quoted(graphPath+"/"+m.path), n.ID, quoted(n.ClassName()), quoted(n.Label()))
+	for i, prop := range n.Props {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, quoted(prop.Key)...)
+		dst = appendValue(append(dst, ':'), prop.Value)
+	}
+	return append(dst, "}}\n"...)
+}
+
+func appendValue(dst []byte, v bgv.Value) []byte {
+	switch v.(type) {
+	case nil, bgv.Int, bgv.Bool:
+		return bgv.AppendText(dst, v)
+	case bgv.Ints, bgv.Doubles, bgv.List, *bgv.Position:
+		dst = append(dst, '[')
+		separator := ""
+		for item := range bgv.Items(v, nil) {
+			dst = append(dst, separator...)
+			dst = append(dst, quoted(item)...)
+			separator = ","
+		}
+		return append(dst, ']')
+	}
+	return append(dst, quoted(bgv.AppendText(nil, v))...)
+}
+
+func quoted[T string | []byte](text T) []byte {
+	out, _ := plain.AppendJSONString(make([]byte, 0, len(text)+2), text)
+	return out
+}

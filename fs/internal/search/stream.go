@@ -1,0 +1,127 @@
+package search
+
+import (
+	"io"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/guard"
+	"bgvfs/internal/query"
+)
+
+// place is a graph of a mounted BGV dump.
+type place struct {
+	dump  *library.Dump
+	graph int
+}
+
+func contentsOf(d *library.Dump) (*bgvview.Contents, error) { return d.View.(*bgvview.Dump).Contents() }
+
+func covers(m *query.Matcher, d *library.Dump) bool {
+	_, hasGraphs := d.View.(*bgvview.Dump)
+	return hasGraphs && m.PassesDump(d.Name, path.Base(d.Name), filepath.Base(d.Path))
+}
+
+// isCovered reports whether there is such a graph, and the terms on dumps and titles let it pass.
+func (p place) isCovered(m *query.Matcher) bool {
+	if !covers(m, p.dump) {
+		return false
+	}
+	c, err := contentsOf(p.dump)
+	return err == nil && p.graph < c.NumGraphs() && m.PassesTitle(c.Graph(p.graph).Title)
+}
+
+// search decodes the graph, and gives its matches to use. They are valid until that returns.
+func (p place) search(m *query.Matcher, use func(*bgvview.Contents, []match)) error {
+	c, err := contentsOf(p.dump)
+	if err != nil {
+		return err
+	}
+	return c.Visit(p.graph, func(g *ir.Graph) {
+		f := finder{matcher: m}
+		f.searchGraph(g, "", "")
+		use(c, f.found)
+	})
+}
+
+// candidates returns the graphs of a dump that may hold a match, by its postings.
+func candidates(m *query.Matcher, d *library.Dump) (places []place, err error) {
+	c, err := contentsOf(d)
+	if err != nil {
+		return nil, err
+	}
+	titlePasses := func(n int) bool { return m.PassesTitle(c.Graph(n).Title) }
+	for n, err := range c.Archive.Sieve(c.Catalogue, titlePasses, m.Choose) {
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, place{d, n})
+	}
+	return places, nil
+}
+
+// stream goes through the graphs that may hold a match, in dump order. It
+// works on all cores, a few graphs ahead of its reader, and only within next.
+type stream[R any] struct {
+	matcher  *query.Matcher
+	evaluate func(place) (R, error)
+
+	dumps   []*library.Dump
+	places  []place
+	results []R
+}
+
+// newStream returns a stream of what evaluate makes of each such graph.
+func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(place) (R, error)) *stream[R] {
+	dumps = slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !covers(m, d) })
+	return &stream[R]{matcher: m, evaluate: evaluate, dumps: dumps}
+}
+
+// next returns the next result, or io.EOF.
+func (s *stream[R]) next() (result R, err error) {
+	for len(s.results) == 0 && err == nil {
+		switch {
+		case len(s.places) > 0:
+			s.results, err = takeSome(&s.places, s.evaluate)
+		case len(s.dumps) > 0:
+			var places [][]place
+			places, err = takeSome(&s.dumps, func(d *library.Dump) ([]place, error) { return candidates(s.matcher, d) })
+			s.places = slices.Concat(places...)
+		default:
+			err = io.EOF
+		}
+	}
+	if err == nil {
+		result = s.results[0]
+		s.results = s.results[1:]
+	}
+	return result, err
+}
+
+// takeSome maps the head of a queue in parallel. If that fails, the queue stays as it is.
+func takeSome[In, Out any](queue *[]In, each func(In) (Out, error)) ([]Out, error) {
+	cores := runtime.GOMAXPROCS(0)
+	out := make([]Out, min(len(*queue), 16*cores))
+	var workers errgroup.Group
+	workers.SetLimit(cores)
+	for i := range out {
+		workers.Go(func() error {
+			return guard.Run(func() (err error) {
+				out[i], err = each((*queue)[i])
+				return err
+			})
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	*queue = (*queue)[len(out):]
+	return out, nil
+}

@@ -1,0 +1,139 @@
+package ir
+
+import (
+	"slices"
+	"strconv"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/names"
+	"bgvfs/internal/plain"
+)
+
+// Any number of nodes may share a text, so the work on one is bounded.
+const (
+	maxText = 1000
+	maxName = 200
+)
+
+// Node is a node of a Graph. An edge may be null or lead out of the graph, so
+// the methods that follow edges and read text also take a nil Node.
+type Node struct {
+	*bgv.Node
+	Place int // in Graph.Nodes
+	graph *Graph
+}
+
+// Is reports whether the node's short class is one of those given.
+func (n *Node) Is(classes ...string) bool {
+	return n != nil && slices.Contains(classes, n.ShortClass())
+}
+
+// Name returns a name that no other node of the graph has, such as "12-NewInstance".
+func (n *Node) Name() string {
+	if n == nil {
+		return ""
+	}
+	if n.Place > 0 && n.graph.Nodes[n.Place-1].ID == n.ID {
+		return n.graph.Names()[n.Place]
+	}
+	return n.idAndClass()
+}
+
+func (n *Node) idAndClass() string {
+	return strconv.Itoa(int(n.ID)) + "-" + names.Slug(plain.Prefix(n.ShortClass(), maxName))
+}
+
+// Names returns the Name of each node.
+func (g *Graph) Names() []string { return g.names.get(g.nameNodes) }
+
+func (g *Graph) nameNodes() []string {
+	all := make([]string, len(g.Nodes))
+	var repeats names.Set
+	for i, n := range g.Nodes {
+		all[i] = n.idAndClass()
+		if i > 0 && g.Nodes[i-1].ID == n.ID || i+1 < len(all) && g.Nodes[i+1].ID == n.ID {
+			all[i] = repeats.Claim(all[i])
+		}
+	}
+	return all
+}
+
+// NameOf returns the Name of the node with an id, or the bare id if the graph lacks it.
+func (g *Graph) NameOf(id int32) string {
+	if n := g.Node(id); n != nil {
+		return n.Name()
+	}
+	return strconv.Itoa(int(id))
+}
+
+// Label returns the node's name template, expanded.
+func (n *Node) Label() string { return string(n.AppendLabel(nil)) }
+
+// Text returns the text of the first of some properties that has any. That of
+// an array or a stack ends once it is longer than a row could show.
+func (n *Node) Text(keys ...string) string {
+	if n == nil {
+		return ""
+	}
+	for _, key := range keys {
+		if text := textOf(n.Props.Get(key)); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func textOf(v bgv.Value) string {
+	switch v := v.(type) {
+	case nil:
+		return ""
+	case *bgv.Position:
+	case bgv.Object:
+		return v.Text()
+	}
+	var text []byte
+	separator := ""
+	for item := range bgv.Items(v, nil) {
+		text = append(text, separator...)
+		text = append(text, item...)
+		separator = ", "
+		if len(text) > maxText {
+			break
+		}
+	}
+	return string(text)
+}
+
+// Input returns the first node of an input port.
+func (n *Node) Input(port string) *Node {
+	ids := n.inputIDs(port)
+	if len(ids) == 0 || ids[0] < 0 {
+		return nil
+	}
+	return n.graph.Node(ids[0])
+}
+
+func (n *Node) inputIDs(port string) []int32 {
+	if n == nil {
+		return nil
+	}
+	for i := range n.Class.Inputs {
+		if n.Class.Inputs[i].Name == port {
+			return n.Inputs[i]
+		}
+	}
+	return nil
+}
+
+// Usages returns the edges that lead to the node: its users' inputs, and its
+// predecessors' successors.
+func (n *Node) Usages() []Usage { return n.graph.usages.get(n.graph.findUsages)[n.Place] }
+
+// Slot returns the name of an edge within its node, such as "x" or "values[2]".
+func Slot(edge bgv.Edge) string {
+	port := plain.Cut(edge.Port.Name, maxName)
+	if edge.Index < 0 {
+		return port
+	}
+	return port + "[" + strconv.Itoa(edge.Index) + "]"
+}

@@ -1,0 +1,99 @@
+package ir
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"bgvfs/codec/bgv"
+)
+
+// Kind tells compiler IR from the trees that are dumped among it.
+type Kind int
+
+// The kinds of graph.
+const (
+	IR Kind = iota
+	AST
+	CallTree
+)
+
+// Kind returns what the graph is.
+func (g *Graph) Kind() Kind {
+	hasInputs := func(n *Node) bool { return len(n.Class.Inputs) > 0 }
+	if len(g.Nodes) == 0 || slices.ContainsFunc(g.Nodes, hasInputs) {
+		return IR
+	}
+	root := g.Nodes[0]
+	switch labelled := root.Props.Get("label") != nil; {
+	case labelled && strings.HasSuffix(root.ShortClass(), "OptimizedCallTarget"):
+		return CallTree
+	case labelled:
+		return AST
+	case slices.ContainsFunc(root.Class.Successors, func(p bgv.Port) bool { return p.Name == "children" }):
+		return CallTree
+	}
+	return IR
+}
+
+// Branch is a node in its place in a tree.
+type Branch struct {
+	Node  *Node
+	Slot  string // of the parent
+	Depth int
+}
+
+// Tree returns each node once, in preorder, below the first parent that reaches it.
+func (g *Graph) Tree() (branches []Branch) {
+	// Children start a tree of their own only if they lie on a cycle.
+	var roots, children []Branch
+	for _, n := range g.Nodes {
+		if len(g.Node(n.ID).Usages()) > 0 {
+			children = append(children, Branch{Node: n})
+		} else {
+			roots = append(roots, Branch{Node: n})
+		}
+	}
+	stack := slices.Concat(roots, children)
+	slices.Reverse(stack)
+	visited := make([]bool, len(g.Nodes))
+	for len(stack) > 0 {
+		b := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if b.Node == nil || visited[b.Node.Place] {
+			continue
+		}
+		visited[b.Node.Place] = true
+		branches = append(branches, b)
+		first := len(stack)
+		for edge := range b.Node.Edges() {
+			stack = append(stack, Branch{g.Node(edge.To), Slot(edge), b.Depth + 1})
+		}
+		slices.Reverse(stack[first:])
+	}
+	return branches
+}
+
+// Callee is what a node of a call tree says of a call.
+type Callee struct{ Name, State, Frequency, Size string }
+
+// Callee describes a node of a call tree.
+func (n *Node) Callee() Callee {
+	callee := Callee{
+		Name:      cmp.Or(n.Text("directCallTarget", "truffleAST", "targetMethod"), n.Label()),
+		State:     n.Text("state"),
+		Frequency: n.Text("Frequency", "frequency"),
+		Size:      n.Text("IR Nodes", "nodeCount"),
+	}
+	// The oldest call trees say only whether a call was inlined.
+	switch n.Text("inlined") {
+	case "true":
+		callee.State = "Inlined"
+	case "false":
+		callee.State = "NotInlined"
+	}
+	return callee
+}
+
+// CallTarget returns the function that an AST's root is, or that another of its nodes calls.
+func (n *Node) CallTarget() string { return n.Text("field.callTarget", "callTarget") }
