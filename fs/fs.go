@@ -17,22 +17,25 @@ import (
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/defaults"
 	"bgvfs/internal/query"
 )
 
-// Options say how sources are read.
+// Options say how sources are read. All are optional.
 type Options struct {
 	// Format overrides what the names and content of the sources say.
 	Format string
-	// Index is the directory that holds indexes. It is required.
+	// Index is the directory that holds indexes. By default it is the command's, ~/.cache/bgvfs.
 	Index string
-	// CacheSize bounds the bytes of decoded graphs and rendered files.
+	// CacheSize bounds the bytes of decoded graphs and rendered files. By default it is 96 MiB.
 	CacheSize int64
 	// Progress, if set, is told by several goroutines how far indexing is.
 	Progress func(done, total int64)
 	// Warn, if set, is told of damaged files and other faults that are not fatal.
 	Warn func(message string)
 }
+
+func (o Options) indexRoot() string { return mounts.Real(cmp.Or(o.Index, defaults.Index())) }
 
 func (o Options) warn(message string) {
 	if o.Warn != nil {
@@ -55,9 +58,9 @@ func open(ctx context.Context, sources []string, options Options, watched bool) 
 	if options.Progress == nil {
 		options.Progress = func(int64, int64) {}
 	}
-	c := cache.New(options.CacheSize)
+	c := cache.New(cmp.Or(options.CacheSize, defaults.CacheSize))
 	l, err := library.Open(ctx, library.Options{
-		Sources: sources, Format: options.Format, Watched: watched, IndexRoot: mounts.Real(options.Index),
+		Sources: sources, Format: options.Format, Watched: watched, IndexRoot: options.indexRoot(),
 		Cache: c, Progress: options.Progress, Warn: options.warn,
 	})
 	if err != nil {

@@ -34,7 +34,7 @@ func (m *Mounted) checkPoint(sources []string) error {
 			return fmt.Errorf("a mount on %s would hide its own source %s: choose another mount point", m.point, source)
 		}
 	}
-	for _, needed := range [...]struct{ flag, path string }{{"--out", m.out}, {"--index", mounts.Real(m.options.Index)}} {
+	for _, needed := range [...]struct{ flag, path string }{{"--out", m.out}, {"--index", m.options.indexRoot()}} {
 		if mounts.Within(needed.path, m.point) {
 			return fmt.Errorf("a mount on %s would hide %s: choose another mount point, or another %s", m.point, needed.path, needed.flag)
 		}

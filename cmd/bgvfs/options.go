@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"syscall"
@@ -18,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"bgvfs/fs"
+	"bgvfs/internal/defaults"
 )
 
 func indexFlag() cli.Flag {
@@ -33,16 +34,7 @@ func sourceFlags(own ...cli.Flag) []cli.Flag {
 	)
 }
 
-func indexRoot(c *cli.Context) string {
-	if dir := c.String("index"); dir != "" {
-		return dir
-	}
-	caches, err := os.UserCacheDir()
-	if err != nil {
-		return filepath.Join(os.TempDir(), fmt.Sprint("bgvfs-cache-", os.Getuid()))
-	}
-	return filepath.Join(caches, "bgvfs")
-}
+func indexRoot(c *cli.Context) string { return cmp.Or(c.String("index"), defaults.Index()) }
 
 func sourceOptions(c *cli.Context) (fs.Options, error) {
 	size, err := humanize.ParseBytes(c.String("cache-size"))
@@ -50,7 +42,7 @@ func sourceOptions(c *cli.Context) (fs.Options, error) {
 		return fs.Options{}, fmt.Errorf("--cache-size %q is not a size: write it as in 512MiB or 2G", c.String("cache-size"))
 	}
 	tuneCollector(int64(size))
-	return fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: int64(size), Progress: newProgress(), Warn: warn}, nil
+	return fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn}, nil
 }
 
 // tuneCollector trades memory for time while the heap is small.
