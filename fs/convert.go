@@ -29,8 +29,6 @@ type Conversion struct {
 	Partial func(damage string)
 }
 
-const formatChoices = "bgv, ubj, mix or json"
-
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
 // version. A path of "-" is standard input or output. A file is written whole
 // or not at all.
@@ -40,9 +38,12 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		return err
 	}
 	defer source.Close()
-	hint, ok := format.TargetOf(cmp.Or(withDot(c.From), in))
-	if !ok && c.From != "" {
-		return fmt.Errorf("there is no format %q: use %s", c.From, formatChoices)
+	hint, _ := format.TargetOf(in)
+	if c.From != "" {
+		hint, err = parseFormat(c.From)
+		if err != nil {
+			return err
+		}
 	}
 	input, err := format.Inspect(interruptible{ctx, source}, size, hint.Format)
 	if err != nil {
@@ -68,25 +69,30 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 	})
 }
 
-func withDot(extension string) string {
-	if extension == "" {
-		return ""
+// parseFormat reads a format that is given as an extension, such as bgv.gz.
+func parseFormat(extension string) (format.Target, error) {
+	target, ok := format.TargetOf("." + extension)
+	if !ok {
+		return target, fmt.Errorf("there is no format %q: use %s", extension, format.Choices())
 	}
-	return "x." + extension
+	return target, nil
 }
 
 func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
 	target, named := format.TargetOf(out)
-	switch asked, ok := format.TargetOf(withDot(c.To)); {
-	case ok:
-		target.Format, target.Compression = asked.Format, cmp.Or(asked.Compression, target.Compression)
+	switch {
 	case c.To != "":
-		return target, fmt.Errorf("there is no format %q: use %s", c.To, formatChoices)
+		asked, err := parseFormat(c.To)
+		if err != nil {
+			return target, err
+		}
+		target.Format = asked.Format
+		target.Compression = cmp.Or(asked.Compression, target.Compression)
 	case named:
 	case c.BGVVersion != "":
 		target.Format = format.BGV
 	case out != "-":
-		return target, fmt.Errorf("the name %s does not tell a format: add --to %s", out, formatChoices)
+		return target, fmt.Errorf("the name %s does not tell a format: add --to %s", out, format.Choices())
 	case input.Format == format.JSON:
 		target.Format = input.Describes()
 	default:
@@ -98,6 +104,7 @@ func (c Conversion) target(out string, input *format.Input) (target format.Targe
 	return target, err
 }
 
+// interruptible fails its reads once ctx is done.
 type interruptible struct {
 	ctx context.Context
 	io.ReaderAt
@@ -114,7 +121,8 @@ func (r interruptible) ReadAt(p []byte, offset int64) (int, error) {
 func openSeekable(ctx context.Context, path string) (file *os.File, size int64, err error) {
 	from := os.Stdin
 	if path != "-" {
-		if from, err = os.Open(path); err != nil {
+		from, err = os.Open(path)
+		if err != nil {
 			return nil, 0, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
 		if info, err := from.Stat(); err == nil && info.Mode().IsRegular() {
@@ -122,10 +130,12 @@ func openSeekable(ctx context.Context, path string) (file *os.File, size int64, 
 		}
 		defer from.Close()
 	}
-	if file, err = os.CreateTemp("", "bgvfs-input-"); err != nil {
+	file, err = os.CreateTemp("", "bgvfs-input-")
+	if err != nil {
 		return nil, 0, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
+	err = os.Remove(file.Name())
+	if err == nil {
 		size, err = copyUntil(ctx, file, from)
 	}
 	if err != nil {
@@ -139,7 +149,8 @@ func openSeekable(ctx context.Context, path string) (file *os.File, size int64, 
 func copyUntil(ctx context.Context, to io.Writer, from io.Reader) (int64, error) {
 	r, w := io.Pipe()
 	defer r.Close()
-	defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
+	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	defer stop()
 	go func() {
 		_, err := io.Copy(w, from)
 		w.CloseWithError(err)

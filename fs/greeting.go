@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/format"
 	"bgvfs/internal/plain"
 )
 
@@ -22,7 +22,7 @@ func (m *Mounted) Greeting() string {
 	hasGraphs := len(dumps) == 0
 	for _, dump := range dumps {
 		entries += dump.View.Overview().Entries
-		hasGraphs = hasGraphs || dump.Format == bgvview.Format.Name
+		hasGraphs = hasGraphs || dump.Format == format.BGV
 	}
 	what := english.Plural(len(dumps), "dump", "")
 	if len(dumps) == 1 {

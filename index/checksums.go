@@ -53,7 +53,8 @@ func (s *summer) Read(p []byte) (int, error) {
 	for rest := p[:n]; len(rest) > 0 && s.failed == nil; {
 		part := min(len(rest), int(blockSize-s.offset%blockSize))
 		s.block = crc32.Update(s.block, castagnoli, rest[:part])
-		rest, s.offset = rest[part:], s.offset+int64(part)
+		rest = rest[part:]
+		s.offset += int64(part)
 		if s.offset%blockSize == 0 {
 			s.endBlock()
 		}
@@ -67,7 +68,10 @@ func (s *summer) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *summer) endBlock() { s.list, s.block = binary.BigEndian.AppendUint32(s.list, s.block), 0 }
+func (s *summer) endBlock() {
+	s.list = binary.BigEndian.AppendUint32(s.list, s.block)
+	s.block = 0
+}
 
 func (s *summer) endList() {
 	s.failed = s.sink.Put(listKey((s.offset-1)/listSpan, s.offset), s.list)
@@ -119,7 +123,8 @@ func (f checkedFile) ReadAt(dst []byte, offset int64) (int, error) {
 			return 0, fmt.Errorf("%s: %w", f.record.Path, err)
 		}
 		n := copy(rest, blocks[offset-start:])
-		rest, offset = rest[n:], offset+int64(n)
+		rest = rest[n:]
+		offset += int64(n)
 	}
 	return len(dst), nil
 }
@@ -141,7 +146,8 @@ func (f checkedFile) readBlocks(fd int, dst []byte, offset int64) error {
 	for ; len(dst) > 0; offset += blockSize {
 		if list == nil || offset%listSpan == 0 {
 			var err error
-			if list, err = f.checksums(offset / listSpan); err != nil {
+			list, err = f.checksums(offset / listSpan)
+			if err != nil {
 				return err
 			}
 		}

@@ -43,7 +43,7 @@ type database struct {
 	dir string
 	db  *badger.DB
 
-	mu           sync.Mutex
+	mu           sync.Mutex // guards the batch that is not yet written
 	pending      []*badger.Entry
 	pendingBytes int
 }
@@ -94,7 +94,8 @@ func (d *database) put(key, value []byte) (int, error) {
 	defer d.mu.Unlock()
 	for part := 0; part*partSize <= len(packed); part++ {
 		data := packed[part*partSize : min((part+1)*partSize, len(packed))]
-		d.pending, d.pendingBytes = append(d.pending, badger.NewEntry(partKey(key, part), data)), d.pendingBytes+len(data)
+		d.pending = append(d.pending, badger.NewEntry(partKey(key, part), data))
+		d.pendingBytes += len(data)
 		if d.pendingBytes >= batchBytes || len(d.pending) >= batchEntries {
 			if err := d.commit(); err != nil {
 				return 0, err
@@ -110,7 +111,7 @@ func (d *database) flush() error {
 	return d.commit()
 }
 
-// commit keeps what it could not write, which may belong to other scans.
+// commit needs mu. It keeps what it could not write, which may belong to other scans.
 func (d *database) commit() error {
 	if err := checkRoom(d.dir); err != nil {
 		return err
@@ -125,7 +126,8 @@ func (d *database) commit() error {
 	if err := batch.Flush(); err != nil {
 		return storeError{err}
 	}
-	d.pending, d.pendingBytes = nil, 0
+	d.pending = nil
+	d.pendingBytes = 0
 	return nil
 }
 

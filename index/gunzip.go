@@ -22,7 +22,8 @@ type restartPoint struct {
 func (p restartPoint) appendTo(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint64(dst, uint64(p.compressed))
 	dst = binary.BigEndian.AppendUint64(dst, uint64(p.uncompressed))
-	return append(append(dst, p.bit), p.window...)
+	dst = append(dst, p.bit)
+	return append(dst, p.window...)
 }
 
 func parseRestartPoint(data []byte) restartPoint {
@@ -34,8 +35,7 @@ func parseRestartPoint(data []byte) restartPoint {
 type gunzipper struct {
 	in       *input
 	member   io.Reader // nil between members
-	started  bool
-	resumed  bool // within the member, whose checksum is thus unknown
+	resumed  bool      // reading began inside this member, so its checksum cannot be checked
 	checksum uint32
 	produced int64
 
@@ -46,7 +46,7 @@ type gunzipper struct {
 func resumeGunzip(file io.ReaderAt, size int64, from restartPoint) *gunzipper {
 	in := newInput(io.NewSectionReader(file, from.compressed, size-from.compressed), from.compressed)
 	member := flate.NewReaderOpts(in.Reader, flate.WithResumeFrom(flate.InflateCheckpoint{BitOffset: from.bit, Window: from.window}))
-	return &gunzipper{in: in, member: member, started: true, resumed: true}
+	return &gunzipper{in: in, member: member, resumed: true}
 }
 
 func (g *gunzipper) Read(p []byte) (int, error) {
@@ -57,7 +57,8 @@ func (g *gunzipper) Read(p []byte) (int, error) {
 			}
 		}
 		n, err := g.member.Read(p)
-		g.checksum, g.produced = crc32.Update(g.checksum, crc32.IEEETable, p[:n]), g.produced+int64(n)
+		g.checksum = crc32.Update(g.checksum, crc32.IEEETable, p[:n])
+		g.produced += int64(n)
 		if errors.Is(err, io.EOF) {
 			err = g.endMember()
 		}
@@ -69,13 +70,18 @@ func (g *gunzipper) Read(p []byte) (int, error) {
 
 func (g *gunzipper) startMember() error {
 	// Like gzip itself, pass over the zeros that block devices and tar pad with.
-	for next, _ := g.in.Peek(1); g.started && len(next) == 1 && next[0] == 0; next, _ = g.in.Peek(1) {
+	for {
+		next, _ := g.in.Peek(1)
+		if len(next) == 0 || next[0] != 0 {
+			break
+		}
 		_, _ = g.in.Discard(1)
 	}
 	if _, err := gzip.NewReader(g.in.Reader); err != nil { // reads the header and no more
 		return err
 	}
-	g.started, g.resumed, g.checksum = true, false, 0
+	g.resumed = false
+	g.checksum = 0
 	if !g.noting {
 		g.member = flate.NewReader(g.in.Reader)
 		return nil

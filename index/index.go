@@ -48,7 +48,7 @@ type Options struct {
 	Root      string   // holds the databases
 	Arguments []string // choose among them
 	Cache     *cache.Cache
-	// Choose picks a file's format from the first bytes of its stream.
+	// Choose picks a file's format from the first [HeadSize] bytes of its stream.
 	Choose func(file File, head []byte) (Format, error)
 	// Progress is told, by several goroutines, how many bytes Open has scanned.
 	Progress func(done, total int64)
@@ -58,10 +58,13 @@ type Options struct {
 
 // Index is the open index of a set of files. It is safe for concurrent use.
 type Index struct {
+	// These do not change once Open has returned.
 	options Options
 	home    *home     // nil if it could not be had
 	shared  *database // may be nil
 
+	// mu guards the fields below, and is held for reading during a get, so that
+	// Close waits for it. It is never taken under a database's own lock.
 	mu          sync.RWMutex
 	scratchHome *home
 	scratch     *database // nil until it is needed
@@ -106,11 +109,11 @@ func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) 
 	}
 	var r record
 	if earlier != nil && earlier.grewTo(now) {
-		head := make([]byte, headSize)
+		head := make([]byte, HeadSize)
 		n, _ := earlier.ReadAt(head, 0)
 		if format, err := ix.options.Choose(file, head[:n]); err == nil && format.Resume != nil {
 			r, err = earlier.resume(db, format, now)
-			grew = err == nil && r.Failure == ""
+			grew = err == nil && r.Refusal == nil
 		}
 	}
 	if !grew {
@@ -120,9 +123,10 @@ func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) 
 		err = db.flush()
 	}
 	if err != nil {
-		return &Source{Err: err}, false // which is always stale, so that it is tried again
+		return &Source{Err: err}, false // such a Source is always stale, so the file is tried again
 	}
-	if source = ix.source(r, nil); grew {
+	source = ix.source(r, nil)
+	if grew {
 		source.differs = earlier.differs
 	}
 	return source, grew
@@ -138,14 +142,16 @@ func (ix *Index) openScratch() (*database, error) {
 		return ix.scratch, nil
 	}
 	h, err := newScratchHome()
-	if err == nil {
-		if ix.scratch, err = openDatabase(h.dbDir(), false); err == nil {
-			ix.scratchHome = h
-			return ix.scratch, nil
-		}
-		_ = h.remove()
+	if err != nil {
+		return nil, scratchError(err)
 	}
-	return nil, scratchError(err)
+	ix.scratch, err = openDatabase(h.dbDir(), false)
+	if err != nil {
+		_ = h.remove()
+		return nil, scratchError(err)
+	}
+	ix.scratchHome = h
+	return ix.scratch, nil
 }
 
 // scratchError does not wrap, or a missing TMPDIR would pass for a missing source.

@@ -20,8 +20,8 @@ var manifestKey = []byte("manifest")
 // job is a file's way through Open.
 type job struct {
 	record
-	known bool
-	err   error
+	known bool  // the record is complete, and its blobs are stored
+	err   error // a fault of the system; a refusal is in the record
 }
 
 func (j *job) pending() bool { return !j.known && j.err == nil }
@@ -58,7 +58,8 @@ func (ix *Index) useScratch(ctx context.Context, jobs []job) error {
 	if err != nil {
 		return err
 	}
-	if err = ix.scanAll(ctx, db, jobs); errors.As(err, new(storeError)) {
+	err = ix.scanAll(ctx, db, jobs)
+	if errors.As(err, new(storeError)) {
 		return scratchError(err)
 	}
 	return err
@@ -67,7 +68,8 @@ func (ix *Index) useScratch(ctx context.Context, jobs []job) error {
 // useHome settles the jobs from the lasting database, which it brings up to
 // date. If it fails and leaves ix.shared open, what is known stays so.
 func (ix *Index) useHome(ctx context.Context, jobs []job) (err error) {
-	if ix.home, err = enterHome(ix.options.Root, ix.options.Arguments); err != nil {
+	ix.home, err = enterHome(ix.options.Root, ix.options.Arguments)
+	if err != nil {
 		return err
 	}
 	known := ix.openShared()
@@ -86,7 +88,7 @@ func (ix *Index) useHome(ctx context.Context, jobs []job) (err error) {
 		return nil
 	}
 	if err != nil || ix.shared == nil {
-		_ = ix.home.remove() // at worst it stays, unsealed
+		_ = ix.home.remove() // if that fails it has no seal, and is rebuilt
 		ix.home = nil
 		return err
 	}
@@ -119,7 +121,8 @@ func (ix *Index) openShared() map[File]record {
 // rewrite leaves ix.shared nil if it fails, or if no file is a dump.
 func (ix *Index) rewrite(ctx context.Context, jobs []job) error {
 	err := errors.Join(ix.shared.close(), ix.home.unseal())
-	if ix.shared = nil; err == nil && !ix.home.worthKeeping(jobs) {
+	ix.shared = nil
+	if err == nil && !ix.home.worthKeeping(jobs) {
 		err = ix.home.wipe()
 		for i := range jobs {
 			jobs[i].known = false
@@ -132,16 +135,19 @@ func (ix *Index) rewrite(ctx context.Context, jobs []job) error {
 	if err != nil {
 		return err
 	}
-	if err = ix.scanAll(ctx, db, jobs); err == nil {
+	err = ix.scanAll(ctx, db, jobs)
+	if err == nil {
 		err = putManifest(db, jobs)
 	}
-	if err = cmp.Or(err, db.close()); err != nil {
+	err = cmp.Or(err, db.close())
+	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(jobs, func(j job) bool { return j.known && j.Failure == "" }) {
+	if !slices.ContainsFunc(jobs, func(j job) bool { return j.known && j.Refusal == nil }) {
 		return nil
 	}
-	if err = ix.home.seal(); err == nil {
+	err = ix.home.seal()
+	if err == nil {
 		ix.shared, err = openDatabase(ix.home.dbDir(), true)
 	}
 	return err
@@ -179,26 +185,29 @@ func (ix *Index) scanAll(ctx context.Context, db *database, jobs []job) error {
 	var total int64
 	for i := range jobs {
 		if jobs[i].pending() {
-			queue, total = append(queue, &jobs[i]), total+jobs[i].Identity.Size
+			queue = append(queue, &jobs[i])
+			total += jobs[i].Identity.Size
 		}
 	}
 	slices.SortStableFunc(queue, func(a, b *job) int { return cmp.Compare(b.Identity.Size, a.Identity.Size) })
-	var taken, done atomic.Int64
+	var done atomic.Int64
 	workers, ctx := errgroup.WithContext(ctx)
 	progress := func(n int64) error {
 		ix.options.Progress(done.Add(n), total)
 		return ctx.Err()
 	}
-	for range runtime.GOMAXPROCS(0) {
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, j := range queue {
 		workers.Go(func() error {
-			for n := taken.Add(1); n <= int64(len(queue)); n = taken.Add(1) {
-				j := queue[n-1]
-				j.record, j.err = ix.scan(db, j.File, j.Identity, progress)
-				if j.known = j.err == nil; errors.As(j.err, new(storeError)) || ctx.Err() != nil {
-					return cmp.Or(j.err, ctx.Err())
-				}
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			return nil
+			j.record, j.err = ix.scan(db, j.File, j.Identity, progress)
+			j.known = j.err == nil
+			if errors.As(j.err, new(storeError)) {
+				return j.err
+			}
+			return ctx.Err()
 		})
 	}
 	return cmp.Or(workers.Wait(), db.flush())

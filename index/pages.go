@@ -59,8 +59,10 @@ func (p *pager) nextPage() {
 		more, p.err = p.from.Read(page[n:])
 		n += more
 	}
-	start, record := p.size, p.record[:1+n]
-	p.size, p.unread = start+int64(n), record[1:]
+	start := p.size
+	record := p.record[:1+n]
+	p.size += int64(n)
+	p.unread = record[1:]
 	if p.err != nil && !errors.Is(p.err, io.EOF) {
 		if !errors.As(p.err, &p.damage) {
 			p.damage = codec.NewDamage(p.size, "the compressed data", p.err)
@@ -76,7 +78,8 @@ func (p *pager) nextPage() {
 		}
 	}
 	if err := p.sink.Put(pageKey(start/pageSize), record); err != nil {
-		p.err, p.unread = err, nil
+		p.err = err
+		p.unread = nil
 	}
 }
 
@@ -91,7 +94,8 @@ func (s *Source) readPages(dst []byte, offset int64) error {
 			return err
 		}
 		n := copy(dst, page[offset%pageSize:])
-		dst, offset = dst[n:], offset+int64(n)
+		dst = dst[n:]
+		offset += int64(n)
 	}
 	return nil
 }
@@ -104,10 +108,12 @@ func (s *Source) loadPage(number int64) ([]byte, error) {
 	if record[0] == pageHeld {
 		return record[1:], nil
 	}
-	start, point := number*pageSize, parseRestartPoint(record[1:])
+	start := number * pageSize
+	point := parseRestartPoint(record[1:])
 	stream := resumeGunzip(checkedFile{s}, s.record.FileBytes, point)
 	page := make([]byte, min(pageSize, s.record.StreamBytes-start))
-	if _, err = io.CopyN(io.Discard, stream, start-point.uncompressed); err == nil {
+	_, err = io.CopyN(io.Discard, stream, start-point.uncompressed)
+	if err == nil {
 		_, err = io.ReadFull(stream, page)
 	}
 	return page, err

@@ -10,18 +10,23 @@ import (
 	"math/rand/v2"
 	"os"
 	"sync/atomic"
+
+	"bgvfs/codec"
+	"bgvfs/internal/guard"
 )
 
-// headSize is how much of a stream Options.Choose is shown.
-const headSize = 16
+// HeadSize is how much of a stream Options.Choose is shown, if it has that much.
+const HeadSize = 4096
 
 // sink files the records of one scan.
 type sink struct {
 	to     *database
 	record *record
 	bytes  atomic.Int64
-	failed atomic.Pointer[error]
+	failed atomic.Pointer[error] // a fault of the database, or a panic
 }
+
+var _ codec.Sink = (*sink)(nil)
 
 func (s *sink) Put(key string, value []byte) error {
 	stored, err := s.to.put(s.record.key(key), value)
@@ -30,6 +35,18 @@ func (s *sink) Put(key string, value []byte) error {
 		s.failed.Store(&err)
 	}
 	return err
+}
+
+// guard runs a part of the scan. A panic fails this file alone, and is not
+// stored as a refusal, which would outlast the bug.
+func (s *sink) guard(work func()) {
+	err := guard.Run(func() error {
+		work()
+		return nil
+	})
+	if err != nil {
+		s.failed.Store(&err)
+	}
 }
 
 // progressReader reports the bytes that pass, and stops if the report fails.
@@ -54,17 +71,20 @@ func withFile(db *database, r *record, read func(*os.File, *summer, *sink) error
 	defer file.Close()
 	out := &sink{to: db, record: r}
 	sums := &summer{sink: out}
-	refusal := read(file, sums, out)
-	if err = sums.finish(); out.failed.Load() != nil {
+	var refused error
+	out.guard(func() { refused = read(file, sums, out) })
+	err = sums.finish()
+	if out.failed.Load() != nil {
 		return *out.failed.Load()
 	}
 	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 		return pathErr.Err
 	}
-	if refusal != nil {
-		r.Failure, r.NotDump = refusal.Error(), errors.Is(refusal, ErrNotDump)
+	if refused != nil {
+		r.Refusal = &refusal{refused.Error(), errors.Is(refused, ErrNotDump)}
 	}
-	r.FileBytes, r.IndexBytes = sums.offset, r.IndexBytes+out.bytes.Load()
+	r.FileBytes = sums.offset
+	r.IndexBytes += out.bytes.Load()
 	if !r.Paged {
 		r.StreamBytes = r.FileBytes
 	}
@@ -97,21 +117,24 @@ func (ix *Index) scanStream(r *record, file io.Reader, out *sink) error {
 		}
 		return err
 	}
-	r.Format, r.Paged = format.Name, plain.compressed() || format.Mirror != nil
+	r.Format = format.Name
+	r.Paged = plain.compressed() || format.Mirror != nil
 	pages := &pager{from: stream, gzip: plain.gzip, sink: out}
 	if format.Mirror != nil {
 		if plain.gzip != nil {
 			plain.gzip.noting = false
 		}
-		mirrored, stop := mirror(format, stream)
+		mirrored, stop := mirror(format, stream, out)
 		defer stop()
-		pages.from, pages.gzip = mirrored, nil
+		pages.from = mirrored
+		pages.gzip = nil
 	}
 	if r.Paged {
 		stream = pages
 	}
 	r.Summary, err = format.Scan(stream, out)
-	r.StreamBytes, r.Damage = pages.size, pages.damage
+	r.StreamBytes = pages.size
+	r.Damage = pages.damage
 	if err != nil && r.Damage != nil {
 		return r.Damage
 	}
@@ -124,20 +147,21 @@ func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
 
 // peek returns the start of a stream, and the stream as it was.
 func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
-	head, err = io.ReadAll(io.LimitReader(r, headSize))
+	head, err = io.ReadAll(io.LimitReader(r, HeadSize))
 	if err != nil {
 		r = failingReader{err}
 	}
 	return head, io.MultiReader(bytes.NewReader(head), r), err
 }
 
-func mirror(format Format, from io.Reader) (mirrored io.Reader, stop func()) {
+func mirror(format Format, from io.Reader, out *sink) (mirrored io.Reader, stop func()) {
 	r, w := io.Pipe()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		buffered := bufio.NewWriterSize(w, 64<<10)
-		err := format.Mirror(buffered, from)
+		var err error
+		out.guard(func() { err = format.Mirror(buffered, from) })
 		_ = buffered.Flush() // fails only if the reader has left
 		w.CloseWithError(err)
 	}()

@@ -10,7 +10,7 @@ import (
 )
 
 // schema changes whenever any record of any format does.
-const schema = 2
+const schema = 3
 
 // A seal is written after a database is closed, and lists its files with their
 // checksums. Badger is never shown files that do not match one, so a crash,
@@ -22,7 +22,8 @@ func describeFiles(dbDir string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	seal, buffer := fmt.Appendf(nil, "bgvfs index %d\n", schema), make([]byte, 128<<10)
+	seal := fmt.Appendf(nil, "bgvfs index %d\n", schema)
+	buffer := make([]byte, 128<<10)
 	for _, entry := range files {
 		if entry.Name() == "DISCARD" { // a megabyte of statistics that no read depends on
 			continue

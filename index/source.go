@@ -35,8 +35,7 @@ func identify(path string) (identity, error) {
 type record struct {
 	File
 	Identity identity
-	Failure  string // why the file was refused
-	NotDump  bool
+	Refusal  *refusal // nil if the file is a dump
 
 	ID          uint64 // starts the keys of its blobs
 	Format      string
@@ -46,6 +45,19 @@ type record struct {
 	FileBytes   int64 // that the checksums cover
 	StreamBytes int64
 	IndexBytes  int64
+}
+
+// refusal is the error with which Choose or Scan refused a file, as it is stored.
+type refusal struct {
+	Message string
+	NotDump bool
+}
+
+func (r *refusal) err() error {
+	if r.NotDump {
+		return ErrNotDump
+	}
+	return errors.New(r.Message)
 }
 
 func (r *record) key(name string) []byte {
@@ -71,12 +83,11 @@ type Source struct {
 	pages   *cache.Table[int64, []byte]
 }
 
+var _ codec.Store = (*Source)(nil)
+
 func (ix *Index) source(r record, err error) *Source {
-	switch {
-	case r.NotDump:
-		err = ErrNotDump
-	case r.Failure != "":
-		err = errors.New(r.Failure)
+	if r.Refusal != nil {
+		err = r.Refusal.err()
 	}
 	if err != nil {
 		return &Source{Err: err, record: r}

@@ -5,17 +5,18 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize/english"
+
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
-	"bgvfs/codec/mix"
-	"bgvfs/codec/ubjson"
 )
 
 // Convert writes the input as the target says. For a damaged binary input it
 // writes all that is whole, and returns the [*codec.Damage]. After any other
 // error the output is of no use.
 func Convert(w io.Writer, in *Input, to Target) error {
-	if err := check(in, to); err != nil {
+	write, err := conversionOf(in.Format, to)
+	if err != nil {
 		return err
 	}
 	out, err := to.compress(w)
@@ -23,55 +24,47 @@ func Convert(w io.Writer, in *Input, to Target) error {
 		return err
 	}
 	defer in.close()
-	err = write(out, in, to)
-	if closeErr := out.Close(); closeErr != nil && (err == nil || errors.As(err, new(*codec.Damage))) {
+	err = write(out, in.open, to.BGVVersion)
+	closeErr := out.Close()
+	if closeErr != nil && (err == nil || errors.As(err, new(*codec.Damage))) {
 		return closeErr
 	}
 	return err
 }
 
-var formatNames = map[string]string{BGV: "BGV", UBJSON: "UBJSON", MIX: "MIX", JSON: "JSON"}
+// Choices lists the formats for a message.
+func Choices() string { return english.WordSeries(Names(), "or") }
 
-func check(in *Input, to Target) error {
-	from, into := formatNames[in.Format], formatNames[to.Format]
+func conversionOf(input string, to Target) (conversion, error) {
+	from, into := Named(input), Named(to.Format)
 	switch {
-	case from == "":
-		return fmt.Errorf("unknown format %q: use bgv, ubj, mix or json", in.Format)
-	case into == "":
-		return fmt.Errorf("unknown format %q: use bgv, ubj, mix or json", to.Format)
-	case to.BGVVersion != (bgv.Version{}) && to.Format != BGV:
-		return fmt.Errorf("a BGV version was given, but the output is %s", into)
-	case in.Format == JSON && to.Format == JSON:
-		return errors.New("the input is JSON already: convert it to bgv, ubj or mix")
-	case in.Format != JSON && to.Format != JSON && in.Format != to.Format:
-		return fmt.Errorf("%s cannot become %s, as they hold different things: convert it to json or %s", from, into, in.Format)
+	case into == nil:
+		return nil, fmt.Errorf("unknown format %q: use %s", to.Format, Choices())
+	case to.BGVVersion != (bgv.Version{}) && into.Name != BGV:
+		return nil, fmt.Errorf("a BGV version was given, but the output is %s", into.title)
+	case from.Name == JSON && into.Name == JSON:
+		return nil, errors.New("the input is JSON already: convert it to bgv, ubj or mix")
+	case from.Name == JSON:
+		return into.fromJSON, nil
+	case into.Name == JSON:
+		return unversioned(from.toJSON), nil
+	case from == into:
+		return from.transcode, nil
 	}
-	return nil
+	return nil, fmt.Errorf("%s cannot become %s, as they hold different things: convert it to json or %s", from.title, into.title, from.Name)
 }
 
-func write(w io.Writer, in *Input, to Target) error {
-	switch [2]string{in.Format, to.Format} {
-	case [2]string{BGV, JSON}:
-		return bgv.ToJSON(w, in.open)
-	case [2]string{JSON, BGV}:
-		return bgv.FromJSON(w, in.open, to.BGVVersion)
-	case [2]string{BGV, BGV}:
-		return bgv.Transcode(w, in.open, to.BGVVersion)
-	case [2]string{UBJSON, JSON}:
-		return ubjson.ToJSON(w, in.open)
-	case [2]string{JSON, UBJSON}:
-		return ubjson.FromJSON(w, in.open)
-	case [2]string{UBJSON, UBJSON}:
-		return ubjson.Transcode(w, in.open)
+func unversioned(convert func(io.Writer, codec.Opener) error) conversion {
+	return func(w io.Writer, open codec.Opener, _ bgv.Version) error { return convert(w, open) }
+}
+
+// onePass adapts a conversion that reads its input only once.
+func onePass(convert func(io.Writer, io.Reader) error) func(io.Writer, codec.Opener) error {
+	return func(w io.Writer, open codec.Opener) error {
+		content, err := open()
+		if err != nil {
+			return err
+		}
+		return convert(w, content)
 	}
-	content, err := in.open()
-	switch {
-	case err != nil:
-		return err
-	case in.Format == JSON:
-		return mix.FromJSON(w, content)
-	case to.Format == JSON:
-		return mix.ToJSON(w, content)
-	}
-	return mix.Transcode(w, content)
 }

@@ -1,5 +1,3 @@
-// Package format turns a dump into JSON, JSON into a dump, or a dump into
-// another of its own format. The convert command and the inbox share it.
 package format
 
 import (
@@ -14,14 +12,6 @@ import (
 	"bgvfs/codec/bgv"
 )
 
-// The formats, by the names that users give them.
-const (
-	BGV    = "bgv"
-	UBJSON = "ubj"
-	MIX    = "mix"
-	JSON   = "json"
-)
-
 // Target says what to write.
 type Target struct {
 	Format      string      // BGV, UBJSON, MIX or JSON
@@ -29,19 +19,19 @@ type Target struct {
 	BGVVersion  bgv.Version // zero for that of the input
 }
 
-var formatsByExtension = map[string]string{".bgv": BGV, ".ubj": UBJSON, ".ubjson": UBJSON, ".mix": MIX, ".json": JSON, ".jsonl": JSON}
-
 // TargetOf returns what a file's name asks for, if its extension tells.
 func TargetOf(name string) (Target, bool) {
-	var to Target
+	var compression string
 	name = strings.ToLower(name)
 	if extension := filepath.Ext(name); extension == ".gz" || extension == ".zst" {
-		name, to.Compression = strings.TrimSuffix(name, extension), extension[1:]
+		compression = extension[1:]
+		name = strings.TrimSuffix(name, extension)
 	}
-	if to.Format = formatsByExtension[filepath.Ext(name)]; to.Format == "" {
+	f := Named(strings.TrimPrefix(filepath.Ext(name), "."))
+	if f == nil {
 		return Target{}, false
 	}
-	return to, true
+	return Target{Format: f.Name, Compression: compression}, true
 }
 
 func (to Target) compress(w io.Writer) (io.WriteCloser, error) {

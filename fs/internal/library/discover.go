@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
@@ -52,7 +51,8 @@ func (l *Library) discover() (files []*file, arguments []string, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		l.roots, arguments = append(l.roots, root), append(arguments, root.Path)
+		l.roots = append(l.roots, root)
+		arguments = append(arguments, root.Path)
 	}
 	isNamed := map[string]bool{}
 	for _, root := range l.roots {
@@ -61,6 +61,7 @@ func (l *Library) discover() (files []*file, arguments []string, err error) {
 	for i := range l.roots {
 		root := &l.roots[i]
 		add := func(path string) {
+			// A file that is both named and in a directory counts as named.
 			if l.files[path] == nil && isNamed[path] != root.IsDir {
 				files = append(files, l.register(path, root))
 			}
@@ -74,14 +75,15 @@ func (l *Library) discover() (files []*file, arguments []string, err error) {
 	return files, arguments, nil
 }
 
+// register notes a file within a root. It needs mu, once Open has returned.
 func (l *Library) register(path string, root *Root) *file {
-	f := &file{File: index.File{Path: path, Hint: named}, root: root, live: true}
-	if root != nil {
-		if root.IsDir {
-			f.Hint = found
-		}
-		f.Hint += strings.ToLower(l.options.Format)
-		f.live, f.grows = l.options.Watched, l.options.Watched
+	request := request{named, l.options.Format}
+	if root.IsDir {
+		request.origin = found
+	}
+	f := &file{File: index.File{Path: path, Hint: request.hint()}, root: root}
+	if l.options.Watched {
+		f.role = watched
 	}
 	l.files[path] = f
 	return f

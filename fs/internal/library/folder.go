@@ -16,7 +16,8 @@ import (
 
 const textSuffix = ".txt"
 
-// folder is dumps/, or a sub-folder of a directory source. It exists while it holds a dump.
+// folder is dumps/, or a sub-folder of a directory source. It exists while it
+// holds a dump. All that reads or changes one needs the Library's mu.
 type folder struct {
 	self    *member // nil at the top
 	members []*member
@@ -30,7 +31,7 @@ type member struct {
 	name    string
 	source  string
 	modTime time.Time
-	dump    *Dump // outlives the file's, for listings that are under way
+	dump    *Dump // stays set once the file is withdrawn, for listings that are under way
 	file    *file
 	folder  *folder
 	version uint64 // of a folder
@@ -51,7 +52,8 @@ func (f *folder) holds(name string) bool {
 
 func (f *folder) add(source string, hasTextFile bool) *member {
 	if f.byName == nil {
-		f.byName, f.repeats = map[string]*member{}, map[string]int{}
+		f.byName = map[string]*member{}
+		f.repeats = map[string]int{}
 	}
 	exact := filepath.Base(source)
 	slug := names.Slug(exact)
@@ -66,7 +68,8 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 	if f.byName[exact] == nil {
 		f.byName[exact] = m
 	}
-	if f.byName[m.name] = m; hasTextFile {
+	f.byName[m.name] = m
+	if hasTextFile {
 		f.byName[m.name+textSuffix] = m
 	}
 	f.members = append(f.members, m)
@@ -86,9 +89,10 @@ func (l *Library) folderFor(dir string, root *Root, modTime time.Time) *folder {
 	}
 	if l.folders[dir] == nil {
 		m := l.folderFor(filepath.Dir(dir), root, modTime).add(dir, false)
-		if m.folder, m.modTime = (&folder{self: m}), modTime; l.options.Watched {
-			l.versions++
-			m.version = l.versions
+		m.folder = &folder{self: m}
+		m.modTime = modTime
+		if l.options.Watched {
+			m.version = l.nextVersion()
 		}
 		l.folders[dir] = m.folder
 	}
@@ -121,6 +125,11 @@ type folderDir struct {
 	text    bool
 }
 
+var (
+	_ tree.Dir         = folderDir{}
+	_ tree.Snapshotter = folderDir{}
+)
+
 func (d folderDir) entry(m *member) (entry tree.Entry) {
 	switch {
 	case m.folder != nil:
@@ -129,20 +138,26 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 		entry = m.dump.View.Text()
 		entry.Version = m.dump.Version
 	default:
-		entry = tree.Entry{Dir: m.dump.View.Dir(), Version: m.dump.Version, Changing: m.file.grows}
+		entry = tree.Entry{Dir: m.dump.View.Dir(), Version: m.dump.Version, Changing: m.file.role.grows()}
 	}
-	if entry.Name, entry.Slot, entry.ModTime = m.name, tree.NoSlot, m.modTime; entry.File != nil {
-		entry.Name, entry.Costly = m.name+textSuffix, true
+	entry.Name = m.name
+	entry.Slot = tree.NoSlot
+	entry.ModTime = m.modTime
+	if entry.File != nil {
+		entry.Name += textSuffix
+		entry.Costly = true
 	}
 	return entry
 }
 
-// refreshOutputs notices outputs that the user, or another mount, has removed or replaced.
+// refreshOutputs notices outputs that the user, or another mount, has removed or
+// replaced, before their names are given out: nothing watches the output
+// directory. See also healing. It calls among under mu.
 func (d folderDir) refreshOutputs(among func() []*member) {
 	var paths []string
 	d.library.mu.RLock()
 	for _, m := range among() {
-		if m != nil && m.file != nil && m.file.root == nil && !m.file.grows {
+		if m != nil && m.file != nil && m.file.role == output {
 			paths = append(paths, m.source)
 		}
 	}

@@ -1,95 +1,64 @@
 package library
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"bgvfs/cache"
-	"bgvfs/codec"
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/index"
+	"bgvfs/internal/format"
 )
 
-var formats = []*view.Format{&bgvview.Format, &ubjview.Format, &ubjview.JSONFormat, &mixview.Format}
-
-// formatNamed knows a format by its name, or by any of its extensions without the dot.
-func formatNamed(name string) *view.Format {
-	name = strings.ToLower(name)
-	for _, f := range formats {
-		if f.Name == name || slices.Contains(f.Extensions, "."+name) {
-			return f
-		}
-	}
-	return nil
+// views has the view of each format. The table of formats cannot name them, as
+// it knows no filesystem.
+var views = map[string]view.Opener{
+	format.BGV:    bgvview.Open,
+	format.UBJSON: ubjview.Open,
+	format.MIX:    mixview.Open,
+	format.JSON:   ubjview.Open,
 }
 
-func formatByExtension(path string) *view.Format {
-	path = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")
-	return formatNamed(strings.TrimPrefix(filepath.Ext(path), "."))
-}
+// origin is how a file came to be a source.
+type origin string
 
-func formatNames() string {
-	var all []string
-	for _, f := range formats {
-		all = append(all, f.Name)
-	}
-	return strings.Join(all, "|")
-}
-
-// An index.File's hint says how the file came to be a source, and then which
-// format the user asked for, if any.
 const (
-	named = "named:"
-	found = "found:"
+	named origin = "named" // on the command line, or written by bgvfs
+	found origin = "found" // in a directory
 )
 
-func choose(file index.File, head []byte) (index.Format, error) {
-	asked := formatNamed(file.Hint[len(named):])
-	isNamed := strings.HasPrefix(file.Hint, named)
-	format := formatByExtension(file.Path)
-	switch {
-	case isNamed && asked != nil:
-		format = asked
-	case bytes.HasPrefix(head, []byte(bgv.Magic)):
-		format = &bgvview.Format
-	case isNamed && format == nil:
-		return guess(), nil
-	case !isNamed && format == nil && asked != &ubjview.JSONFormat && asked != &bgvview.Format:
-		format = asked
-	case !isNamed && format == &ubjview.JSONFormat && asked != format:
-		format = nil
-	}
-	if format == nil {
-		return index.Format{}, index.ErrNotDump
-	}
-	return index.Format{Name: format.Name, Mirror: format.Mirror, Scan: format.Scan, Resume: format.Resume}, nil
+// request is all that decides a file's format, besides its name and content.
+// It travels as the index.File's Hint, so that under another the file is indexed again.
+type request struct {
+	origin origin
+	asked  string // the format, or ""
 }
 
-// guess tries UBJSON, which has no magic. Much text starts like it, so here
-// corruption means that the guess was wrong.
-func guess() index.Format {
-	format := &ubjview.Format
-	return index.Format{Name: format.Name, Scan: func(r io.Reader, sink codec.Sink) ([]byte, error) {
-		summary, err := format.Scan(r, sink)
-		var dump view.Dump
-		if err == nil {
-			dump, err = format.Open(view.Source{Summary: summary, Cache: cache.New(0)})
-		}
-		if err == nil && strings.HasPrefix(dump.Overview().Problem, "corrupt") {
-			err = errors.New(dump.Overview().Problem)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("not a BGV dump, nor UBJSON (%w); if it is a dump, say of which kind with --format %s", err, formatNames())
-		}
-		return summary, nil
-	}}
+func (r request) hint() string { return string(r.origin) + ":" + strings.ToLower(r.asked) }
+
+func requestOf(file index.File) request {
+	how, asked, _ := strings.Cut(file.Hint, ":")
+	return request{origin(how), asked}
+}
+
+// choose says how a file is indexed. A directory holds much else, so a file in
+// one needs BGV's magic, a dump's extension or --format to be taken.
+func choose(file index.File, head []byte) (index.Format, error) {
+	request := requestOf(file)
+	asked := format.Named(request.asked)
+	target, _ := format.TargetOf(file.Path)
+	byName := format.Named(target.Format)
+	switch {
+	case request.origin == named && asked != nil:
+		return format.Tell(head, asked, format.Forced).Format, nil
+	case request.origin == named, byName != nil && (byName.Name != format.JSON || byName == asked):
+		return format.Tell(head, byName, format.Presumed).Format, nil
+	case byName == nil && asked != nil && asked.Name != format.JSON && asked.Name != format.BGV:
+		return format.Tell(head, asked, format.Presumed).Format, nil
+	}
+	if told := format.Tell(head, nil, format.Hinted); told.Name == format.BGV {
+		return told.Format, nil
+	}
+	return index.Format{}, index.ErrNotDump
 }

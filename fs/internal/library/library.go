@@ -15,6 +15,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/fs/internal/view"
 	"bgvfs/index"
+	"bgvfs/internal/format"
 )
 
 // Options say what a Library holds, and where it keeps its index.
@@ -40,32 +41,46 @@ type Dump struct {
 	Version uint64
 }
 
-// Library is safe for concurrent use.
+// Library is safe for concurrent use. Its locks are taken in this order: updates,
+// one file's update, mu. The index and the views are never asked to read under mu.
 type Library struct {
 	options Options
 	index   *index.Index
 	roots   []Root
 	top     *folder
 
-	// updates is held for reading by each change, so that Close can wait for them.
+	// updates keeps the index open: each refresh holds it for reading, and Close for writing.
 	updates sync.RWMutex
 
+	// mu guards the fields below, every folder and member, and what each file has become.
 	mu       sync.RWMutex
 	files    map[string]*file
 	folders  map[string]*folder // by the directory that they stand for
 	numbered []*Dump            // nil where one has gone
-	versions uint64
+	versions uint64             // the last Version given out
 }
+
+// role says who changes a file while it is mounted.
+type role int
+
+const (
+	fixed     role = iota // a source that is mounted as it was
+	watched               // a source that may grow, change or go
+	output                // written whole by the inbox; the user may replace or remove it
+	recording             // being written by the listener
+)
+
+func (r role) grows() bool { return r == watched || r == recording }
 
 // file is a source file, whether or not it is a dump.
 type file struct {
 	index.File
-	root   *Root // nil for an output
-	live   bool  // it may be refreshed
-	grows  bool
+	role role
+	root *Root // nil for an output or a recording
+	// update is held throughout a refresh, so that the file's states are mounted in order.
 	update sync.Mutex
 
-	// The Library's lock guards these.
+	// The Library's mu guards these.
 	source *index.Source
 	err    error
 	dump   *Dump
@@ -76,8 +91,8 @@ type file struct {
 // warns of damage, and of bad files in directories.
 func Open(ctx context.Context, options Options) (*Library, error) {
 	l := &Library{options: options, top: new(folder), files: map[string]*file{}, folders: map[string]*folder{}}
-	if options.Format != "" && formatNamed(options.Format) == nil {
-		return nil, fmt.Errorf("there is no format %q: use --format %s", options.Format, formatNames())
+	if options.Format != "" && format.Named(options.Format) == nil {
+		return nil, fmt.Errorf("there is no format %q: use --format %s", options.Format, strings.Join(format.Names(), "|"))
 	}
 	files, arguments, err := l.discover()
 	if err != nil {
@@ -134,11 +149,11 @@ func (l *Library) report(files []*file) error {
 
 func (l *Library) viewSource(f *file, s *index.Source) view.Source {
 	var store codec.Store = s
-	if f.live {
+	if f.role != fixed {
 		store = healing{s, func() { _ = l.Refresh(f.Path) }}
 	}
 	return view.Source{
-		Path: f.Path, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.grows,
+		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows(),
 		Following: func() view.Dump { return l.following(f) },
 	}
 }
@@ -157,19 +172,19 @@ func (l *Library) mount(f *file, s *index.Source) {
 	var opened view.Dump
 	err := s.Err
 	if err == nil {
-		opened, err = formatNamed(s.Format).Open(l.viewSource(f, s))
+		opened, err = views[s.Format](l.viewSource(f, s))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	f.source, f.err = s, err
+	f.source = s
+	f.err = err
 	if err != nil || l.files[f.Path] != f { // it may have become an output meanwhile
 		l.withdraw(f)
 		return
 	}
 	dump := &Dump{Number: len(l.numbered), Path: f.Path, Format: s.Format, View: opened}
-	if f.live {
-		l.versions++
-		dump.Version = l.versions
+	if f.role != fixed {
+		dump.Version = l.nextVersion()
 	}
 	if f.dump == nil {
 		f.member = l.folderOf(f).add(f.Path, opened.Text().File != nil)
@@ -178,16 +193,26 @@ func (l *Library) mount(f *file, s *index.Source) {
 		dump.Number = f.dump.Number
 	}
 	dump.Name = f.member.path()
-	f.dump, l.numbered[dump.Number] = dump, dump
-	f.member.dump, f.member.modTime = dump, s.ModTime
+	l.numbered[dump.Number] = dump
+	f.dump = dump
+	f.member.dump = dump
+	f.member.modTime = s.ModTime
 	f.member.file = f
 }
 
+// nextVersion needs mu.
+func (l *Library) nextVersion() uint64 {
+	l.versions++
+	return l.versions
+}
+
+// withdraw takes a file's dump away, if it has one. It needs mu.
 func (l *Library) withdraw(f *file) {
 	if f.dump != nil {
 		l.numbered[f.dump.Number] = nil
 		l.remove(f.member)
-		f.dump, f.member = nil, nil
+		f.dump = nil
+		f.member = nil
 	}
 }
 

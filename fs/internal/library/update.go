@@ -6,23 +6,33 @@ import (
 	"io/fs"
 	"slices"
 
+	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/view"
 	"bgvfs/index"
+	"bgvfs/internal/format"
 	"bgvfs/internal/guard"
 )
 
 // Expect says that bgvfs itself is about to write a file, which Refresh will
-// then mount directly under dumps/.
+// then mount directly under dumps/. A file that grows is a BGV dump.
 func (l *Library) Expect(path string, grows bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if f := l.files[path]; f == nil || f.root != nil {
-		if f != nil && f.live { // the kernel keeps the others' names for good
-			l.withdraw(f)
-		}
-		l.register(path, nil).grows = grows
+	earlier := l.files[path]
+	if earlier != nil && earlier.root == nil {
+		return // it is expected already
 	}
+	// A fixed source stays beside the new dump, as the kernel keeps its name for good.
+	if earlier != nil && earlier.role == watched {
+		l.withdraw(earlier)
+	}
+	f := &file{File: index.File{Path: path, Hint: request{origin: named}.hint()}, role: output}
+	if grows {
+		f.role = recording
+		f.Hint = request{named, format.BGV}.hint()
+	}
+	l.files[path] = f
 }
 
 // Refresh mounts a file as it is now, or takes it away if it has gone. It
@@ -42,20 +52,24 @@ func (l *Library) refresh(path string) error {
 	f.update.Lock()
 	defer f.update.Unlock()
 	l.mu.RLock()
-	earlier, dump, err, current := f.source, f.dump, f.err, l.files[path] == f
+	earlier := f.state()
+	current := l.files[path] == f
 	l.mu.RUnlock()
-	if !current || earlier != nil && earlier.Stale() == nil {
-		return err
+	if !current || earlier.source != nil && earlier.Stale() == nil {
+		return earlier.Err
 	}
 	var grower view.Grower
-	if dump != nil && f.grows {
-		grower, _ = dump.View.(view.Grower)
+	if earlier.Dump != nil && f.role.grows() {
+		grower, _ = earlier.Dump.View.(view.Grower)
 	}
 	if grower == nil {
-		earlier = nil
+		earlier.source = nil // so that it is scanned whole
 	}
-	source, grew := l.index.Update(f.File, earlier)
-	if !grew || grower.Grow(l.viewSource(f, source)) != nil {
+	source, grew := l.index.Update(f.File, earlier.source)
+	if grew {
+		grew = grower.Grow(l.viewSource(f, source)) == nil
+	}
+	if !grew {
 		l.mount(f, source)
 	}
 	l.mu.Lock()
@@ -67,17 +81,21 @@ func (l *Library) refresh(path string) error {
 	return f.err
 }
 
-// healing is a live file's store. A failed read may be the only sign that the
-// file has changed, as when it was rewritten and taken to have grown.
+// healing is the store of a file that may change, and refreshes it after a failed
+// read. That is the only sign for a reader that is already within the dump or came
+// by search/, and for a file that was rewritten but taken to have grown. It does
+// not replace refreshOutputs: a listing or a cached file reads nothing from the store.
 type healing struct {
 	*index.Source
 	refresh func()
 }
 
+var _ codec.Store = healing{}
+
 func (h healing) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := h.Source.ReadAt(p, offset)
 	if err != nil && h.Stale() != nil {
-		go h.refresh()
+		go h.refresh() // the failed read does not wait for the scan
 	}
 	return n, err
 }
@@ -121,6 +139,9 @@ type State struct {
 	source *index.Source
 }
 
+// state needs mu.
+func (f *file) state() State { return State{f.Path, f.dump, f.err, f, f.source} }
+
 // Stale says how a mounted file differs from what is shown of it, or returns nil.
 func (s State) Stale() error { return s.source.Stale() }
 
@@ -128,9 +149,9 @@ func (s State) Stale() error { return s.source.Stale() }
 func (l *Library) States() (states []State) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	for path, f := range l.files {
+	for _, f := range l.files {
 		if f.source != nil && !errors.Is(f.err, index.ErrNotDump) {
-			states = append(states, State{path, f.dump, f.err, f, f.source})
+			states = append(states, f.state())
 		}
 	}
 	slices.SortFunc(states, func(a, b State) int { return cmp.Compare(a.Path, b.Path) })

@@ -2,37 +2,34 @@
 package view
 
 import (
-	"io"
-
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/format"
 )
 
-// Format is a kind of dump.
-type Format struct {
-	Name       string   // as --format takes it
-	Extensions []string // in lower case, with the dot
-	// Mirror is for a format that is indexed as another. It writes the stream
-	// that Scan reads and the Store holds, and may return a *codec.Damage.
-	Mirror func(w io.Writer, r io.Reader) error
-	// Scan indexes a stream, and returns the summary that Open needs. It fails
-	// if the stream is not of this format, but not if it is merely damaged.
-	Scan func(r io.Reader, sink codec.Sink) (summary []byte, err error)
-	// Resume, if the format has it, indexes what a stream has gained since a
-	// scan. It calls from for the stream from an offset on.
-	Resume func(from func(offset int64) io.Reader, sink codec.Sink, earlier []byte, store codec.Store) (summary []byte, err error)
-	// Open must be quick, as it is called for every source at every mount: it
-	// decodes the summary, and reads nothing from the store.
-	Open func(Source) (Dump, error)
+// Opener makes the views of a source. It must be quick, as it is called for
+// every source at every mount: it reads nothing from the store.
+type Opener func(Source) (Dump, error)
+
+// OpenerOf returns an Opener that decodes the summary for newDump.
+func OpenerOf[S any, D Dump](newDump func(Source, S) D) Opener {
+	return func(source Source) (Dump, error) {
+		summary, err := format.Summary[S](source.Summary)
+		if err != nil {
+			return nil, err
+		}
+		return newDump(source, summary), nil
+	}
 }
 
 // Source is an indexed dump.
 type Source struct {
 	Path    string
+	Format  string
 	Store   codec.Store
 	Summary []byte
-	// Damage is that of the container, compression or Mirror, if any. It is the
+	// Damage is that of the compression or the mirror, if any. It is the
 	// cause of whatever damage the summary has.
 	Damage *codec.Damage
 	Cache  *cache.Cache
@@ -51,7 +48,7 @@ type Dump interface {
 	Overview() Overview
 }
 
-// Grower is the Dump of a format with a Resume, and takes in its result.
+// Grower is the Dump of a format whose scan can be resumed. Grow takes in the result.
 type Grower interface {
 	Grow(Source) error
 }

@@ -1,52 +1,23 @@
 package bgvview
 
 import (
-	"encoding/json"
-	"io"
-
 	"github.com/dustin/go-humanize/english"
 
-	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/format"
 	"bgvfs/internal/plain"
 )
 
-// Format is BGV.
-var Format = view.Format{Name: "bgv", Extensions: []string{".bgv"}, Scan: scan, Resume: resume, Open: open}
+// Open makes the views of a BGV dump.
+var Open = view.OpenerOf(newDump)
 
-func scan(r io.Reader, sink codec.Sink) ([]byte, error) {
-	summary, err := bgv.Scan(r, sink)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(summary)
-}
-
-func resume(from func(int64) io.Reader, sink codec.Sink, earlier []byte, store codec.Store) ([]byte, error) {
-	var summary bgv.Summary
-	err := json.Unmarshal(earlier, &summary)
-	if err == nil {
-		summary, err = bgv.Resume(from(summary.End), sink, summary, store.Get)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(summary)
-}
-
-func open(source view.Source) (view.Dump, error) {
-	var summary bgv.Summary
-	if err := json.Unmarshal(source.Summary, &summary); err != nil {
-		return nil, err
-	}
-	return newDump(source, summary), nil
-}
+var _ view.Grower = (*Dump)(nil)
 
 // Grow implements view.Grower.
 func (d *Dump) Grow(source view.Source) error {
-	var summary bgv.Summary
-	if err := json.Unmarshal(source.Summary, &summary); err != nil {
+	summary, err := format.Summary[bgv.Summary](source.Summary)
+	if err != nil {
 		return err
 	}
 	d.archive.Grow(source.Store, summary)
@@ -68,7 +39,7 @@ func (d *Dump) Overview() view.Overview {
 func (d *Dump) info() ([]byte, error) {
 	s := d.archive.Summary()
 	var info plain.Info
-	info.Add("format", Format.Name)
+	info.Add("format", format.BGV)
 	info.Add("version", s.Version.String())
 	info.State(d.Overview().Problem)
 	info.Count("groups", s.Groups)

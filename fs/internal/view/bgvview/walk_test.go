@@ -11,17 +11,18 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
+	"bgvfs/internal/format"
 	"bgvfs/testdata"
 )
 
 func openBytes(t testing.TB, data []byte) (*Dump, error) {
 	t.Helper()
 	store := testdata.NewStore(data)
-	summary, err := Format.Scan(bytes.NewReader(data), store)
+	summary, err := format.Named(format.BGV).Scan(bytes.NewReader(data), store)
 	if err != nil {
 		return nil, err
 	}
-	dump, err := Format.Open(view.Source{Store: store, Summary: summary, Cache: cache.New(8 << 20)})
+	dump, err := Open(view.Source{Store: store, Summary: summary, Cache: cache.New(8 << 20)})
 	if err != nil {
 		t.Fatal(err)
 	}

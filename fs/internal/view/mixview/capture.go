@@ -1,16 +1,18 @@
+// Package mixview shows a capture of Hivemall's MIX protocol as a directory.
 package mixview
 
 import (
+	"fmt"
 	"io/fs"
 	"sync"
 
 	"github.com/dustin/go-humanize/english"
 
 	"bgvfs/cache"
-	"bgvfs/codec"
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/format"
 	"bgvfs/internal/names"
 	"bgvfs/internal/plain"
 )
@@ -18,10 +20,7 @@ import (
 // capture is a capture's views, and its own directory.
 type capture struct {
 	summary mix.Summary
-	path    string
-	damage  string
-	store   codec.Store
-	cache   *cache.Cache
+	source  view.Source
 	entries func() tree.Fixed
 
 	layouts  *cache.Table[struct{}, *layout]
@@ -34,9 +33,15 @@ type capture struct {
 	largeMessages sync.Map // from group number to *tree.Pieces
 }
 
+// Open makes the views of a capture.
+var Open = view.OpenerOf(newCapture)
+
+var _ view.Dump = (*capture)(nil)
+
 func newCapture(source view.Source, summary mix.Summary) *capture {
 	c := &capture{
-		summary: summary, path: source.Path, damage: view.Problem(source.Damage, summary.Damage), store: source.Store, cache: source.Cache,
+		source:   source,
+		summary:  summary,
 		layouts:  cache.NewTable[struct{}, *layout](source.Cache),
 		blocks:   cache.NewTable[int, []mix.Frame](source.Cache),
 		weights:  cache.NewTable[struct{}, tree.Bytes](source.Cache),
@@ -67,13 +72,15 @@ func (c *capture) Overview() view.Overview {
 }
 
 func (c *capture) problem() string {
-	switch bad := english.Plural(c.summary.Bad, "bad frame", ""); {
+	damage := view.Problem(c.source.Damage, c.summary.Damage)
+	bad := english.Plural(c.summary.Bad, "bad frame", "")
+	switch {
 	case c.summary.Bad == 0:
-		return c.damage
-	case c.damage == "":
+		return damage
+	case damage == "":
 		return "corrupt: " + bad
 	default:
-		return c.damage + "; " + bad + " before that"
+		return damage + "; " + bad + " before that"
 	}
 }
 
@@ -92,16 +99,26 @@ func (c *capture) Lookup(name string) (tree.Entry, error) {
 
 func (c *capture) info() ([]byte, error) {
 	var info plain.Info
-	info.Add("format", "mix")
+	info.Add("format", format.MIX)
 	info.State(c.problem())
 	info.Count("frames", c.summary.Frames)
 	info.Count("messages", c.summary.Frames-c.summary.Bad)
 	info.Count("groups", c.summary.Groups)
-	info.Add("source", c.path)
+	info.Add("source", c.source.Path)
 	info.Add("by name", "weights.tsv, dump.jsonl, N (frame N, from 0)")
 	if c.summary.Bad == 0 {
 		return info, nil
 	}
-	faults, err := c.store.Get(faultsKey)
-	return append(info, faults...), err
+	record, err := c.source.Store.Get(format.MIXFaultsKey)
+	if err != nil {
+		return nil, err
+	}
+	faults, err := format.Summary[[]mix.Fault](record)
+	for _, fault := range faults {
+		info.Add(fmt.Sprint("bad frame ", fault.Number), fmt.Sprintf("at byte %d: %s", fault.Offset, fault.Cause))
+	}
+	if more := c.summary.Bad - len(faults); more > 0 {
+		info.Add("more bad frames", fmt.Sprint(more, ", each a # line of the capture's file in text/"))
+	}
+	return info, err
 }

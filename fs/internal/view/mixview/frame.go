@@ -44,6 +44,8 @@ type frameDir struct {
 	number  int
 }
 
+var _ tree.Dir = frameDir{}
+
 func (d frameDir) At(position int) (tree.Entry, error) {
 	files, err := d.files()
 	if err != nil {
@@ -89,8 +91,9 @@ func (c *capture) frame(number int) (mix.Frame, error) {
 	block := l.BlockOf(number)
 	frames, err := c.blocks.Get(block, func() (frames []mix.Frame, size int, err error) {
 		const frameSize = 160
-		err = l.Visit(c.store, block, func(f *mix.Frame) {
-			frames, size = append(frames, *f), size+frameSize+2*(len(f.Feature.String())+len(f.Group.String()))
+		err = l.Visit(c.source.Store, block, func(f *mix.Frame) {
+			frames = append(frames, *f)
+			size += frameSize + 2*(len(f.Feature.String())+len(f.Group.String()))
 		})
 		return frames, size, err
 	})

@@ -9,7 +9,7 @@ import (
 	"bgvfs/internal/names"
 )
 
-// nullGroup is no key's name, as those have their % encoded.
+// nullGroup names the group with a null id. No other can clash, as a % in an id is encoded.
 const nullGroup = "%null"
 
 // A group in this many blocks may have more messages than the cache holds.
@@ -24,19 +24,22 @@ type layout struct {
 
 func (c *capture) layout() (*layout, error) {
 	return c.layouts.Get(struct{}{}, func() (*layout, int, error) {
-		stored, err := mix.ReadLayout(c.store)
+		stored, err := mix.ReadLayout(c.source.Store)
 		if err != nil {
 			return nil, 0, err
 		}
 		const blockSize, groupSize = 16, 128
-		l, size := &layout{Layout: stored, positions: map[string]int{}}, blockSize*stored.NumBlocks()
+		l := &layout{Layout: stored, positions: map[string]int{}}
+		size := blockSize * stored.NumBlocks()
 		var taken names.Set
 		for i, group := range l.Groups {
-			id, name := group.ID.String(), nullGroup
+			id := group.ID.String()
+			name := nullGroup
 			if !group.ID.Null {
 				name = taken.Claim(names.Key(id))
 			}
-			l.names, l.positions[name] = append(l.names, name), i
+			l.names = append(l.names, name)
+			l.positions[name] = i
 			size += groupSize + len(name) + 2*len(id) + 8*len(group.Blocks)
 		}
 		return l, size, nil
@@ -44,6 +47,8 @@ func (c *capture) layout() (*layout, error) {
 }
 
 type groupsDir struct{ *capture }
+
+var _ tree.Dir = groupsDir{}
 
 func (g groupsDir) At(position int) (tree.Entry, error) {
 	l, err := g.layout()

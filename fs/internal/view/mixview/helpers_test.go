@@ -10,6 +10,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
+	"bgvfs/internal/format"
 	"bgvfs/internal/plain"
 	"bgvfs/testdata"
 )
@@ -24,11 +25,11 @@ func encode(t testing.TB, lines string) []byte {
 // tryLoad gives the views no cache to speak of, so that they must do without.
 func tryLoad(data []byte) (view.Dump, error) {
 	store := testdata.NewStore(data)
-	summary, err := Format.Scan(bytes.NewReader(data), store)
+	summary, err := format.Named(format.MIX).Scan(bytes.NewReader(data), store)
 	if err != nil {
 		return nil, err
 	}
-	return Format.Open(view.Source{Path: "sample", Store: store, Summary: summary, Cache: cache.New(0)})
+	return Open(view.Source{Path: "sample", Store: store, Summary: summary, Cache: cache.New(0)})
 }
 
 func load(t testing.TB, data []byte) view.Dump {

@@ -15,7 +15,7 @@ type table struct {
 	appendRow func(dst []byte, f *mix.Frame) []byte
 }
 
-func (c *capture) pieces(t table) *tree.Pieces { return tree.NewPieces(c.cache, c.piece(t, 0)) }
+func (c *capture) pieces(t table) *tree.Pieces { return tree.NewPieces(c.source.Cache, c.piece(t, 0)) }
 
 func (c *capture) piece(t table, first int) tree.Piece {
 	return func() (out []byte, next tree.Piece, err error) {
@@ -34,7 +34,7 @@ func (c *capture) piece(t table, first int) tree.Piece {
 			if t.blocks != nil {
 				block = t.blocks[i]
 			}
-			if err := l.Visit(c.store, block, func(f *mix.Frame) { out = t.appendRow(out, f) }); err != nil {
+			if err := l.Visit(c.source.Store, block, func(f *mix.Frame) { out = t.appendRow(out, f) }); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -56,7 +56,8 @@ func appendRow(dst []byte, f *mix.Frame) []byte {
 	}
 	dst = appendInt(dst, f.Number)
 	for _, field := range fields {
-		if dst = append(dst, '\t'); field.text != nil {
+		dst = append(dst, '\t')
+		if field.text != nil {
 			dst = plain.AppendEscaped(dst, field.text(f))
 		} else {
 			dst = field.appendPlain(dst, f)
@@ -84,7 +85,8 @@ func (c *capture) openWeights() (tree.Content, error) {
 				out = append(plain.AppendEscaped(out, text), '\t')
 			}
 			weight, covariance := w.Value()
-			out = append(appendFloat(append(appendFloat(out, weight), '\t'), covariance), '\t')
+			out = append(appendFloat(out, weight), '\t')
+			out = append(appendFloat(out, covariance), '\t')
 			out = append(appendInt(out, w.Clock), '\n')
 		}
 		return out, cap(out), nil
@@ -95,7 +97,7 @@ func (c *capture) replay() (*mix.Server, error) {
 	l, err := c.layout()
 	server := &mix.Server{}
 	for block := 0; err == nil && block < l.NumBlocks(); block++ {
-		err = l.Visit(c.store, block, func(f *mix.Frame) {
+		err = l.Visit(c.source.Store, block, func(f *mix.Frame) {
 			if f.Err == nil {
 				server.Receive(&f.Message)
 			}

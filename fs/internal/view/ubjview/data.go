@@ -26,6 +26,8 @@ type dataDir struct {
 	value ubjson.Value
 }
 
+var _ tree.Dir = dataDir{}
+
 // listing is a container's members, and for an object their file names.
 type listing struct {
 	values    []ubjson.Value
@@ -45,7 +47,9 @@ func (d dataDir) list() (*listing, error) {
 		size := valueSize * len(l.values)
 		for i, key := range members.Keys {
 			name := taken.Claim(names.Key(key))
-			l.names[i], l.positions[name], size = name, i, size+nameSize+len(name)
+			l.names[i] = name
+			l.positions[name] = i
+			size += nameSize + len(name)
 		}
 		return l, size, nil
 	})
@@ -89,7 +93,7 @@ func (d *dump) openLeaf(v ubjson.Value) (tree.Content, error) {
 		if next == nil {
 			return tree.Bytes(data), cap(data), err
 		}
-		pieces := tree.NewPieces(d.cache, first)
+		pieces := tree.NewPieces(d.source.Cache, first)
 		d.largeLeaves.Store(v, pieces)
 		return pieces, 0, nil
 	})

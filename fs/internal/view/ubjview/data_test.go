@@ -12,12 +12,13 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
+	"bgvfs/internal/format"
 	"bgvfs/testdata"
 )
 
 func TestDocument(t *testing.T) {
 	const text = `{"a":[1,2.0,"x\ty"],"a":null,"b/c":[true,{"":[]},{}],"s":"two\nlines"}`
-	d := load(t, JSONFormat, text)
+	d := load(t, asJSON, text)
 	testdata.Same(t, "the listing", ls(t, d, "."), []string{"info", "data"})
 	testdata.Same(t, "data", walkData(t, d), []file{
 		{"data/a", "1\n2.0\nx\ty\n"}, {"data/a~2", "null\n"}, {"data/b%2Fc/0", "true\n"},
@@ -41,17 +42,17 @@ func TestTopLevel(t *testing.T) {
 		"TF":                {{"data", "true\nfalse\n"}},
 		"T{i\x01kZ}":        {{"data/0", "true\n"}, {"data/1/k", "null\n"}},
 	} {
-		d := load(t, Format, data)
+		d := load(t, asUBJSON, data)
 		testdata.Same(t, fmt.Sprintf("%q", data), walkData(t, d), want)
 		checkText(t, d)
 	}
-	contains(t, viewtest.Cat(t, load(t, Format, "T{}"), "info"), "top-level values: 2, shown as an array\n")
+	contains(t, viewtest.Cat(t, load(t, asUBJSON, "T{}"), "info"), "top-level values: 2, shown as an array\n")
 }
 
 func TestTruncatedDocumentShowsWhatIsWhole(t *testing.T) {
 	for state, d := range map[string]view.Dump{
-		"truncated at byte 21": load(t, Format, "{i\x01aTi\x01b[$I#i\x04\x00\x01\x00\x02\x00\x03\x00"),
-		"truncated at byte 22": load(t, JSONFormat, `{"a":true,"b":[1,2,3,4`),
+		"truncated at byte 21": load(t, asUBJSON, "{i\x01aTi\x01b[$I#i\x04\x00\x01\x00\x02\x00\x03\x00"),
+		"truncated at byte 22": load(t, asJSON, `{"a":true,"b":[1,2,3,4`),
 	} {
 		testdata.Same(t, "data", walkData(t, d), []file{{"data/a", "true\n"}, {"data/b", "1\n2\n3\n"}})
 		testdata.Same(t, "dump.json", viewtest.Cat(t, d, "dump.json"), `{"a":true,"b":[1,2,3]}`+"\n")
@@ -61,7 +62,7 @@ func TestTruncatedDocumentShowsWhatIsWhole(t *testing.T) {
 }
 
 func TestLegacyModelIsNamed(t *testing.T) {
-	_, err := index(Format, []byte("binf\x00\x00\x00\x3f"))
+	_, err := index(asUBJSON, []byte("binf\x00\x00\x00\x3f"))
 	contains(t, fmt.Sprint(err), "legacy binary format", "save_model")
 }
 
@@ -87,10 +88,10 @@ func TestLargeFilesReadTheSameInAnyOrder(t *testing.T) {
 	}
 	text.WriteString("}\n")
 
-	source, err := index(JSONFormat, []byte(text.String()))
+	source, err := index(asJSON, []byte(text.String()))
 	testdata.Must(t, err)
 	source.Cache = cache.New(0)
-	d := open(t, JSONFormat, source)
+	d := open(t, source)
 	testdata.Same(t, "the array", readBackwards(t, viewtest.Find(t, d, "data/numbers").File), lines.String())
 	testdata.Same(t, "dump.json", readBackwards(t, viewtest.Find(t, d, "dump.json").File), text.String())
 	testdata.Same(t, "text", readBackwards(t, d.Text().File), row.String()+"\n"+flat.String())
@@ -98,11 +99,11 @@ func TestLargeFilesReadTheSameInAnyOrder(t *testing.T) {
 
 func TestDirectoryLargerThanTheCacheIsListedOnce(t *testing.T) {
 	const members = 20_000
-	source, err := index(JSONFormat, []byte("{"+strings.Repeat(`"k":{"a":1,"b":2},`, members-1)+`"k":{"a":1,"b":2}}`))
+	source, err := index(asJSON, []byte("{"+strings.Repeat(`"k":{"a":1,"b":2},`, members-1)+`"k":{"a":1,"b":2}}`))
 	testdata.Must(t, err)
 	store := &countingStore{Store: source.Store}
 	source.Store, source.Cache = store, cache.New(1<<20)
-	d := open(t, JSONFormat, source)
+	d := open(t, source)
 	const visited = 20
 	for i := range visited {
 		walk(t, "", viewtest.Find(t, d, fmt.Sprint("data/k~", i+2)))
@@ -124,15 +125,15 @@ func readBackwards(t *testing.T, f tree.File) string {
 	return string(out)
 }
 
-func fuzzViews(f *testing.F, format view.Format, seeds ...string) {
+func fuzzViews(f *testing.F, row *format.Format, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
-	f.Add(testdata.Read(f, testdata.Path("xgboost/linear."+format.Name)))
+	f.Add(testdata.Read(f, testdata.Path("xgboost/linear."+row.Name)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		source, err := index(format, data)
+		source, err := index(row, data)
 		if err == nil {
-			readAll(t, open(t, format, source))
+			readAll(t, open(t, source))
 		}
 	})
 }
@@ -147,13 +148,13 @@ func readAll(t *testing.T, d view.Dump) {
 }
 
 func FuzzUBJSON(f *testing.F) {
-	source, err := index(JSONFormat, []byte(model("", stump, vectorStump, categoricalStump)))
+	source, err := index(asJSON, []byte(model("", stump, vectorStump, categoricalStump)))
 	testdata.Must(f, err)
 	mirrored, err := io.ReadAll(io.NewSectionReader(source.Store, 0, 1<<20))
 	testdata.Must(f, err)
-	fuzzViews(f, Format, string(mirrored), "[$[#i\x02$T#i\x02]", "{$Z#i\x02i\x01ai\x01aN[[", "Hi\x031e9Si\x01\xffC\n")
+	fuzzViews(f, asUBJSON, string(mirrored), "[$[#i\x02$T#i\x02]", "{$Z#i\x02i\x01ai\x01aN[[", "Hi\x031e9Si\x01\xffC\n")
 }
 
 func FuzzJSON(f *testing.F) {
-	fuzzViews(f, JSONFormat, model("", stump, vectorStump, categoricalStump), `[1,[NaN,{"a":{},"a":"\ud800"}]] 2`)
+	fuzzViews(f, asJSON, model("", stump, vectorStump, categoricalStump), `[1,[NaN,{"a":{},"a":"\ud800"}]] 2`)
 }

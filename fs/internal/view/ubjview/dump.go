@@ -1,3 +1,5 @@
+// Package ubjview shows UBJSON and JSON documents, and the XGBoost models among
+// them, as directories.
 package ubjview
 
 import (
@@ -14,12 +16,10 @@ import (
 
 // dump is a document's views, and its own directory.
 type dump struct {
-	format  string
-	path    string
+	source  view.Source
 	summary ubjson.Summary
 	problem string
 	doc     *ubjson.Document
-	cache   *cache.Cache
 
 	top      *cache.Table[struct{}, tree.Fixed]
 	model    *cache.Table[struct{}, *xgboost.Model]
@@ -32,11 +32,18 @@ type dump struct {
 	largeLeaves sync.Map // from ubjson.Value to *tree.Pieces
 }
 
-func newDump(format string, source view.Source, summary ubjson.Summary) *dump {
+// Open makes the views of a UBJSON document, or of JSON that was mirrored as one.
+var Open = view.OpenerOf(newDump)
+
+var _ view.Dump = (*dump)(nil)
+
+func newDump(source view.Source, summary ubjson.Summary) *dump {
 	c := source.Cache
 	d := &dump{
-		format: format, path: source.Path, summary: summary, problem: view.Problem(source.Damage, summary.Damage),
-		doc: ubjson.NewDocument(source.Store, summary, c), cache: c,
+		source:   source,
+		summary:  summary,
+		problem:  view.Problem(source.Damage, summary.Damage),
+		doc:      ubjson.NewDocument(source.Store, summary, c),
 		top:      cache.NewTable[struct{}, tree.Fixed](c),
 		model:    cache.NewTable[struct{}, *xgboost.Model](c),
 		listings: cache.NewTable[ubjson.Value, *listing](c),
@@ -49,7 +56,7 @@ func newDump(format string, source view.Source, summary ubjson.Summary) *dump {
 }
 
 func (d *dump) fromRoot(first func(root ubjson.Value) tree.Piece) *tree.Pieces {
-	return tree.NewPieces(d.cache, func() ([]byte, tree.Piece, error) {
+	return tree.NewPieces(d.source.Cache, func() ([]byte, tree.Piece, error) {
 		root, err := d.doc.Root()
 		if err != nil {
 			return nil, nil, err
@@ -65,7 +72,7 @@ func jsonPiece(start *ubjson.JSONWriter) tree.Piece {
 		if done {
 			return out, nil, err
 		}
-		return out, jsonPiece(w.Clone()), err // a clone lets go of the page
+		return out, jsonPiece(w.Clone()), err // a clone does not keep the page in memory
 	}
 }
 
@@ -130,7 +137,7 @@ func (d *dump) cached(name string, render func() ([]byte, error)) tree.Entry {
 
 func (d *dump) info() ([]byte, error) {
 	var info plain.Info
-	info.Add("format", d.format)
+	info.Add("format", d.source.Format)
 	info.State(d.problem)
 	if d.summary.TopLevel > 1 {
 		info.Add("top-level values", fmt.Sprint(d.summary.TopLevel, ", shown as an array"))
@@ -145,7 +152,7 @@ func (d *dump) info() ([]byte, error) {
 		model.Describe(&info)
 		byName += ", importance.tsv, trees/N.svg"
 	}
-	info.Add("source", d.path)
+	info.Add("source", d.source.Path)
 	info.Add("by name", byName)
 	return info, nil
 }

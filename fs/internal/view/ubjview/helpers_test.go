@@ -11,6 +11,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
+	"bgvfs/internal/format"
 	"bgvfs/testdata"
 )
 
@@ -25,41 +26,44 @@ func contains(t testing.TB, got string, wants ...string) {
 	}
 }
 
+var asUBJSON, asJSON = format.Named(format.UBJSON), format.Named(format.JSON)
+
 // index does to data what the real index does to a file.
-func index(format view.Format, data []byte) (source view.Source, err error) {
-	if format.Mirror != nil {
+func index(f *format.Format, data []byte) (source view.Source, err error) {
+	if f.Mirror != nil {
 		var mirrored bytes.Buffer
-		if err := format.Mirror(&mirrored, bytes.NewReader(data)); err != nil && !errors.As(err, &source.Damage) {
+		if err := f.Mirror(&mirrored, bytes.NewReader(data)); err != nil && !errors.As(err, &source.Damage) {
 			return source, err
 		}
 		data = mirrored.Bytes()
 	}
 	store := testdata.NewStore(data)
 	source.Path, source.Store, source.Cache = "sample", store, cache.New(roomyCache)
-	source.Summary, err = format.Scan(bytes.NewReader(data), store)
+	source.Format = f.Name
+	source.Summary, err = f.Scan(bytes.NewReader(data), store)
 	return source, err
 }
 
-func open(t testing.TB, format view.Format, source view.Source) view.Dump {
+func open(t testing.TB, source view.Source) view.Dump {
 	t.Helper()
-	d, err := format.Open(source)
+	d, err := Open(source)
 	testdata.Must(t, err)
 	return d
 }
 
-func load[T string | []byte](t testing.TB, format view.Format, data T) view.Dump {
+func load[T string | []byte](t testing.TB, f *format.Format, data T) view.Dump {
 	t.Helper()
-	source, err := index(format, []byte(data))
+	source, err := index(f, []byte(data))
 	testdata.Must(t, err)
-	return open(t, format, source)
+	return open(t, source)
 }
 
 func loadFile(t testing.TB, path string) view.Dump {
 	t.Helper()
 	if filepath.Ext(path) == ".json" {
-		return load(t, JSONFormat, testdata.Read(t, path))
+		return load(t, asJSON, testdata.Read(t, path))
 	}
-	return load(t, Format, testdata.Read(t, path))
+	return load(t, asUBJSON, testdata.Read(t, path))
 }
 
 // list also checks that each entry is found again by its name and by its slot.

@@ -98,10 +98,10 @@ func TestDartModel(t *testing.T) {
 func TestLinearModel(t *testing.T) {
 	const linear = `{"learner":{"feature_names":["a","b"],"gradient_booster":{"name":"gblinear","model":{"weights":[1,2,3,4,5,6]}},` +
 		`"learner_model_param":{"num_class":"2","num_feature":"%d"}}}`
-	d := load(t, JSONFormat, fmt.Sprintf(linear, 2))
+	d := load(t, asJSON, fmt.Sprintf(linear, 2))
 	testdata.Same(t, "trees", ls(t, d, "trees"), nil)
 	testdata.Same(t, "importance.tsv", viewtest.Cat(t, d, "importance.tsv"), "feature\tweight\na\t1.0, 2.0\nb\t3.0, 4.0\n")
-	contains(t, viewtest.Cat(t, load(t, JSONFormat, fmt.Sprintf(linear, 4_000_000_000)), "importance.tsv"), "# cannot show 6 weights")
+	contains(t, viewtest.Cat(t, load(t, asJSON, fmt.Sprintf(linear, 4_000_000_000)), "importance.tsv"), "# cannot show 6 weights")
 }
 
 func TestKindsOfNode(t *testing.T) {
@@ -116,7 +116,7 @@ func TestKindsOfNode(t *testing.T) {
 		{"", stump + `,"split_conditions":[Infinity,null,1e-5]`, "[f0<inf] yes=1,no=2,missing=1,gain=8,cover=10\n\t1:leaf=nan,cover=4\n\t2:leaf=9.99999975e-06,", `"NaN\n`},
 		{`,"feature_names":["a\"\\\n\u0001"]`, stump, `[a\"\\\n\u0001<`, `"a\"\\\n\\x01 < 0.5`},
 	} {
-		d := load(t, JSONFormat, model(c.learner, c.tree))
+		d := load(t, asJSON, model(c.learner, c.tree))
 		contains(t, viewtest.Cat(t, d, "trees/0.txt"), c.text)
 		contains(t, viewtest.Cat(t, d, "trees/0.dot"), c.dot)
 	}
@@ -129,12 +129,12 @@ func TestPicturesNameCategories(t *testing.T) {
 		`"offsets":[0,0,0,0,4],"values":[97]`:         "f0 in {3, 7}",
 	} {
 		text := strings.Replace(model("", categoricalStump), `"trees"`, `"cats":{"enc":[{`+encoding+`}]},"trees"`, 1)
-		contains(t, viewtest.Cat(t, load(t, JSONFormat, text), "trees/0.dot"), want)
+		contains(t, viewtest.Cat(t, load(t, asJSON, text), "trees/0.dot"), want)
 	}
 }
 
 func TestVectorLeavesWithoutStatistics(t *testing.T) {
-	d := load(t, JSONFormat, model("", `"left_children":[1,-1,-1],"right_children":[2,-1,-1],"split_indices":[0,0,0],`+
+	d := load(t, asJSON, model("", `"left_children":[1,-1,-1],"right_children":[2,-1,-1],"split_indices":[0,0,0],`+
 		`"split_conditions":[0.5,NaN,NaN],"default_left":[false,false,false],"base_weights":[0,0,1,2,3,4],"tree_param":{"size_leaf_vector":"2"}`))
 	testdata.Same(t, "the tree", viewtest.Cat(t, d, "trees/0.txt"), "0:[f0<0.5] yes=1,no=2,missing=2\n\t1:leaf=[1, 2]\n\t2:leaf=[3, 4]\n")
 	contains(t, viewtest.Cat(t, d, "importance.tsv"), "\nf0\t1\t\t\t\t\n")
@@ -144,7 +144,7 @@ func TestPicture(t *testing.T) {
 	if _, err := exec.LookPath("dot"); err != nil {
 		t.Skip("Graphviz is not installed")
 	}
-	d := load(t, JSONFormat, model(`,"feature_names":["<b>\"&"]`, stump, "", vectorStump))
+	d := load(t, asJSON, model(`,"feature_names":["<b>\"&"]`, stump, "", vectorStump))
 	contains(t, viewtest.Cat(t, d, "trees/0.svg"), ">&lt;b&gt;&quot;&amp; &lt; 0.5</text>", "gain 8")
 	contains(t, viewtest.Cat(t, d, "trees/1.svg"), "cannot show tree 1")
 	contains(t, viewtest.Cat(t, d, "trees/2.svg"), ">8.0</text>")
@@ -179,30 +179,30 @@ func TestMalformedTreesSayWhy(t *testing.T) {
 		{"", "it is incomplete: tree_param/size_leaf_vector is missing"},
 		{chain(1001), "it is deeper than the limit of 1000"},
 	} {
-		d := load(t, JSONFormat, model("", stump, c.tree))
+		d := load(t, asJSON, model("", stump, c.tree))
 		testdata.Same(t, "the text", viewtest.Cat(t, d, "trees/1.txt"), "# cannot show tree 1: "+c.cause+"\n")
 		contains(t, viewtest.Cat(t, d, "trees/1.dot"), c.cause)
 		contains(t, viewtest.Cat(t, d, "importance.tsv"), "\nf0\t1\t8.0\t10.0\t8.0\t10.0\n# leaves out 1 of 2 trees; tree 1: "+c.cause+"\n")
 	}
-	contains(t, viewtest.Cat(t, load(t, JSONFormat, model("", chain(1000))), "trees/0.txt"), strings.Repeat("\t", 1000)+"2000:leaf=0\n")
+	contains(t, viewtest.Cat(t, load(t, asJSON, model("", chain(1000))), "trees/0.txt"), strings.Repeat("\t", 1000)+"2000:leaf=0\n")
 }
 
 func TestMalformedSettingsLeaveTheTrees(t *testing.T) {
-	d := load(t, JSONFormat, model(`,"feature_names":[1]`, stump))
+	d := load(t, asJSON, model(`,"feature_names":[1]`, stump))
 	contains(t, viewtest.Cat(t, d, "info"), "model fault: feature_names[0] is not a string\n")
 	contains(t, viewtest.Cat(t, d, "trees/0.txt"), "0:[f0<0.5]")
 }
 
 func TestLongFeatureNamesAreCut(t *testing.T) {
-	d := load(t, JSONFormat, model(`,"feature_names":["`+strings.Repeat("x", 1<<20)+`"]`, stump))
+	d := load(t, asJSON, model(`,"feature_names":["`+strings.Repeat("x", 1<<20)+`"]`, stump))
 	contains(t, viewtest.Cat(t, d, "trees/0.txt"), "["+strings.Repeat("x", 1000)+"...<")
 }
 
 func TestTruncatedModelShowsOnlyWholeTrees(t *testing.T) {
 	data := testdata.Read(t, testdata.Path("xgboost/vector.ubj"))
-	whole, shown := load(t, Format, data), 0
+	whole, shown := load(t, asUBJSON, data), 0
 	for size := bytes.Index(data, []byte("base_weights")); size < len(data); size += 7 {
-		d := load(t, Format, data[:size])
+		d := load(t, asUBJSON, data[:size])
 		contains(t, viewtest.Cat(t, d, "info"), "state: truncated at byte ")
 		trees := len(ls(t, d, "trees")) / 2
 		if trees < 3 {
@@ -230,7 +230,7 @@ func largeModel(t testing.TB, trees int) (source view.Source, size int) {
 	var encoded bytes.Buffer
 	text := model("", copies...)
 	testdata.Must(t, ubjson.FromJSON(&encoded, func() (io.Reader, error) { return strings.NewReader(text), nil }))
-	source, err := index(Format, encoded.Bytes())
+	source, err := index(asUBJSON, encoded.Bytes())
 	testdata.Must(t, err)
 	return source, encoded.Len()
 }
@@ -254,7 +254,7 @@ func TestOneTreeIsReadAlone(t *testing.T) {
 	source, size := largeModel(t, 2000)
 	store := &countingStore{Store: source.Store}
 	source.Store = store
-	d := open(t, Format, source)
+	d := open(t, source)
 	d.Overview()
 	testdata.Same(t, "bytes read to open it", store.read, 0)
 	contains(t, viewtest.Cat(t, d, "info"), "trees: 2000\n")
@@ -273,7 +273,7 @@ func BenchmarkModel(b *testing.B) {
 			}
 			for b.Loop() {
 				source.Cache = cache.New(roomyCache)
-				d := open(b, Format, source)
+				d := open(b, source)
 				entry := d.Text()
 				if path != "text" {
 					entry = viewtest.Find(b, d, path)

@@ -35,7 +35,8 @@ func (f flattener) clone() flattener {
 func (f flattener) piece() (out []byte, next tree.Piece, err error) {
 	f = f.clone()
 	for len(out) < tree.PieceSize {
-		if out, err = f.appendToken(out); err != nil || len(f.open) == 0 {
+		out, err = f.appendToken(out)
+		if err != nil || len(f.open) == 0 {
 			return out, nil, err
 		}
 	}
@@ -53,9 +54,11 @@ func (f *flattener) appendToken(out []byte) ([]byte, error) {
 	}
 	in := &f.open[len(f.open)-1]
 	position := in.members
-	switch in.members++; {
+	in.members++
+	switch {
 	case t.Closes():
-		if f.open = f.open[:len(f.open)-1]; in.scalars {
+		f.open = f.open[:len(f.open)-1]
+		if in.scalars {
 			out = append(out, '\n')
 		} else if in.keys != nil {
 			in.keys.close()
@@ -67,9 +70,11 @@ func (f *flattener) appendToken(out []byte) ([]byte, error) {
 		}
 		return f.appendScalar(out, t), nil
 	case in.keys != nil:
-		f.path = append(append(f.path[:in.pathLength], '/'), in.keys.name(position, t.Key)...)
+		f.path = append(f.path[:in.pathLength], '/')
+		f.path = append(f.path, in.keys.name(position, t.Key)...)
 	default:
-		f.path = strconv.AppendInt(append(f.path[:in.pathLength], '/'), int64(position), 10)
+		f.path = append(f.path[:in.pathLength], '/')
+		f.path = strconv.AppendInt(f.path, int64(position), 10)
 	}
 	return f.appendMember(out, t)
 }
@@ -80,14 +85,22 @@ func (f *flattener) appendMember(out []byte, t *ubjson.Token) (_ []byte, err err
 	case '{':
 		opened.keys = &keyNames{}
 	case '[':
-		if opened.scalars, err = f.cursor.AllScalars(); opened.scalars {
-			out = append(append(out, f.path...), '\t')
+		opened.scalars, err = f.cursor.AllScalars()
+		if opened.scalars {
+			out = f.startLine(out)
 		}
 	default:
-		return append(f.appendScalar(append(append(out, f.path...), '\t'), t), '\n'), nil
+		out = f.startLine(out)
+		out = f.appendScalar(out, t)
+		return append(out, '\n'), nil
 	}
 	f.open = append(f.open, opened)
 	return out, err
+}
+
+func (f *flattener) startLine(out []byte) []byte {
+	out = append(out, f.path...)
+	return append(out, '\t')
 }
 
 func (f *flattener) appendScalar(out []byte, t *ubjson.Token) []byte {
@@ -98,8 +111,8 @@ func (f *flattener) appendScalar(out []byte, t *ubjson.Token) []byte {
 // keyNames names an object's members as its directory does. All the pieces that
 // the object spans share it, and get the same answers when they are rendered again.
 type keyNames struct {
-	mu      sync.Mutex
-	met     int
+	mu      sync.Mutex // guards the rest
+	met     int        // how many members have claimed a name
 	taken   names.Set
 	renamed map[int]string
 }

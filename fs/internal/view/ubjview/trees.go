@@ -54,6 +54,8 @@ const listedViews = 2
 
 type treesDir struct{ *dump }
 
+var _ tree.Dir = treesDir{}
+
 func (t treesDir) At(position int) (tree.Entry, error) {
 	return t.file(position/listedViews, position%listedViews, io.EOF)
 }
@@ -78,8 +80,10 @@ func (t treesDir) file(n, kind int, absent error) (tree.Entry, error) {
 	}
 	v := treeViews[kind]
 	entry := t.fromModel(strconv.Itoa(n)+"."+v.extension, func(m *xgboost.Model) ([]byte, error) { return v.render(m, n) })
-	if entry.Slot = n*listedViews + kind; kind >= listedViews {
-		entry.Slot, entry.Hidden = tree.NoSlot, true
+	entry.Slot = n*listedViews + kind
+	if kind >= listedViews {
+		entry.Slot = tree.NoSlot
+		entry.Hidden = true
 	}
 	return entry, nil
 }

@@ -1,0 +1,133 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"bgvfs/codec"
+	"bgvfs/codec/bgv"
+	"bgvfs/codec/ubjson"
+	"bgvfs/index"
+)
+
+// Weight is how much a flag or a file's name counts against the content.
+type Weight int
+
+const (
+	// Hinted decides only where the content does not.
+	Hinted Weight = iota
+	// Presumed holds unless the content is another format's, and cannot be read as presumed.
+	Presumed
+	// Forced holds whatever the content.
+	Forced
+)
+
+// Tell returns the format of content that starts with head, which is up to
+// [index.HeadSize] bytes. The suggestion is nil if no flag or name makes one.
+func Tell(head []byte, suggested *Format, weight Weight) *Format {
+	shown := shownBy(head)
+	switch {
+	case weight == Forced && suggested != nil:
+		return suggested
+	case weight != Hinted:
+		return presume(head, cmp.Or(suggested, guessedUBJSON), shown)
+	case shown != nil:
+		return shown
+	case isText(head): // JSON, or JSON with a mistake that is to be reported as such
+		return Named(JSON)
+	}
+	return cmp.Or(suggested, Named(UBJSON)) // which has no magic, and whose reader knows XGBoost's legacy format
+}
+
+func presume(head []byte, presumed, shown *Format) *Format {
+	switch {
+	case shown == nil || shown.Name == presumed.Name || presumed.reads(head):
+		return presumed
+	case shown.Name == UBJSON:
+		return guessedUBJSON
+	}
+	return shown
+}
+
+func shownBy(head []byte) *Format {
+	for _, f := range table {
+		if f.starts(head) {
+			return f
+		}
+	}
+	return nil
+}
+
+// reads reports whether the format's scan makes anything of head.
+func (f *Format) reads(head []byte) bool {
+	if f.Mirror != nil {
+		var mirrored bytes.Buffer
+		_ = f.Mirror(&mirrored, bytes.NewReader(head)) // it writes what comes before a fault
+		head = mirrored.Bytes()
+	}
+	_, err := f.Scan(bytes.NewReader(head), discard{})
+	return err == nil
+}
+
+type discard struct{}
+
+var _ codec.Sink = discard{}
+
+func (discard) Put(string, []byte) error { return nil }
+
+// guessedUBJSON scans UBJSON that no name vouches for. It has no magic and much
+// else starts like it, so corruption means that the guess was wrong.
+var guessedUBJSON = &Format{Format: index.Format{Name: UBJSON, Scan: summarize(scanGuess)}}
+
+func scanGuess(r io.Reader, sink codec.Sink) (ubjson.Summary, error) {
+	summary, err := ubjson.Scan(r, sink)
+	if summary.Damage != nil && !summary.Damage.Truncated {
+		err = summary.Damage
+	}
+	if err != nil {
+		err = fmt.Errorf("not a BGV dump, nor UBJSON (%w); if it is a dump, say of which kind with --format %s", err, strings.Join(Names(), "|"))
+	}
+	return summary, err
+}
+
+func startsBGV(head []byte) bool { return bytes.HasPrefix(head, []byte(bgv.Magic)) }
+
+// startsMIX knows the length of a frame, which is under 1 MiB, and its event.
+func startsMIX(head []byte) bool {
+	return len(head) > 4 && head[0] == 0 && head[1] < 0x10 && head[4] >= 1 && head[4] <= 3
+}
+
+func startsJSON(head []byte) bool {
+	for _, byteOrderMark := range []string{"\uFEFF", "\xff\xfe", "\xfe\xff"} {
+		if bytes.HasPrefix(head, []byte(byteOrderMark)) {
+			return true
+		}
+	}
+	return afterBrackets(head, "\"0123456789- \t\r\n") && (head[0] == '[' || head[0] == '{')
+}
+
+func startsUBJSON(head []byte) bool {
+	if !afterBrackets(head, "$#ZNTFiUIlLdDHCS") {
+		return false
+	}
+	if !isText(head) {
+		return true
+	}
+	// Only a scan tells [TF] from [True] and [NaN].
+	summary, err := ubjson.Scan(bytes.NewReader(head), nil)
+	return err == nil && (summary.Damage == nil || summary.Damage.Truncated && len(head) == index.HeadSize)
+}
+
+// afterBrackets reports whether one of the bytes follows the brackets, which
+// JSON and UBJSON have in common.
+func afterBrackets(head []byte, oneOf string) bool {
+	inner := bytes.TrimLeft(head, "[]{}")
+	return len(inner) > 0 && strings.IndexByte(oneOf, inner[0]) >= 0
+}
+
+func isText(head []byte) bool {
+	return !bytes.ContainsFunc(head, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
+}
