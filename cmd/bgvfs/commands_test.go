@@ -24,7 +24,7 @@ func TestReadingWithNoMount(t *testing.T) {
 	s.want("bgvfs cat -- $T/shop.bgv 3/nodes/0/successors/next/label 3/nodes/0/label", "New Shop$Total", "Start")
 	s.same("bgvfs cat $T/xgboost binary.ubj/trees/0.txt", "cp $T/xgboost/binary.ubj help; bgvfs cat help trees/0.txt")
 	s.same("cp $T/run.mix capture; bgvfs cat capture dump.jsonl --format mix", "bgvfs convert $T/run.mix -")
-	s.refuses("bgvfs info capture", "--format")
+	s.mentions(s.sh("bgvfs info capture"), "format: mix")
 	s.refuses("bgvfs cat $T/shop.bgv 99/info", "99/info: no such path")
 	s.refuses("bgvfs cat $T/shop.bgv 3", "is a directory")
 	s.refuses("bgvfs ls", "usage: bgvfs ls SOURCE [PATH]")
