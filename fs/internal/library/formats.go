@@ -54,11 +54,12 @@ func choose(file index.File, head []byte) (index.Format, error) {
 		return format.Tell(head, asked, format.Forced).Format, nil
 	case request.origin == named, byName != nil && (byName.Name != format.JSON || byName == asked):
 		return format.Tell(head, byName, format.Presumed).Format, nil
-	case byName == nil && asked != nil && asked.Name != format.JSON && asked.Name != format.BGV:
-		return format.Tell(head, asked, format.Presumed).Format, nil
 	}
 	if told := format.Tell(head, nil, format.Hinted); told.Name == format.BGV {
 		return told.Format, nil
+	}
+	if byName == nil && asked != nil && asked.Name != format.JSON && asked.Name != format.BGV {
+		return asked.Format, nil
 	}
 	return index.Format{}, index.ErrNotDump
 }

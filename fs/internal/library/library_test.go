@@ -85,7 +85,7 @@ func TestWhichFilesAreTaken(t *testing.T) {
 	capture := sample(t, "run.mix")
 	r := newRig(t, map[string]string{
 		"graphs.json": sample(t, "frozen/kinds.bgv"), "a.UBJSON": document, "b.json": `{"a":1}`,
-		"capture": capture, "capture.bgv": capture, "notes": "This is text", "bad.bgv": "text",
+		"capture": capture, "capture.bgv": capture, "settings": `{"a":1}`, "notes": "This is text", "bad.bgv": "text",
 	})
 	for asked, more := range map[string]map[string]string{"": {}, "bgv": {}, "JSON": {"b.json": "json"}, "mix": {"capture": "mix"}} {
 		more["graphs.json"], more["a.UBJSON"], more["capture.bgv"] = "bgv", "ubj", "mix"
