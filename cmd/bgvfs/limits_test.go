@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -40,25 +39,22 @@ func hostileFiles() map[string]string {
 
 func TestHostileFilesAreRefusedCheaply(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t)
+	s := tempSandbox(t)
 	for name, content := range hostileFiles() {
 		if err := os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		for _, command := range []string{"info " + name, "convert " + name + " - > out"} {
 			// Caps on processor time and on output. The race detector rules out one on address space.
-			cmd := s.command("ulimit -t 20 -f 200000; exec bgvfs " + command)
-			var said bytes.Buffer
-			cmd.Stderr = &said
-			_ = cmd.Run() // info succeeds if anything at all is whole
+			// The status is not checked: info succeeds if anything at all is whole.
+			r := s.run("ulimit -t 20 -f 200000; exec bgvfs " + command)
 			const memoryCap = 512 << 10
-			if peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; peak > memoryCap || !cmd.ProcessState.Exited() {
-				t.Errorf("%s: %v, with %d KiB", command, cmd.ProcessState, peak)
+			if peak := r.process.SysUsage().(*syscall.Rusage).Maxrss; peak > memoryCap || !r.process.Exited() {
+				t.Errorf("%s: %v, with %d KiB", command, r.process, peak)
 			}
-			if message := said.String(); strings.Count(message, "\n") != 1 || !strings.Contains(message, name) {
-				t.Errorf("%s said %q", command, message)
+			if strings.Count(r.stderr, "\n") != 1 || !strings.Contains(r.stderr, name) {
+				t.Errorf("%s said %q", command, r.stderr)
 			}
-			t.Log(said.String())
 		}
 	}
 }
