@@ -69,7 +69,8 @@ func runRender(c *cli.Context) error {
 		return err
 	}
 	output := c.String("output")
-	drawing := fs.Drawing{Format: cmp.Or(strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")), "svg"), All: c.Bool("all")}
+	extension := strings.TrimPrefix(filepath.Ext(output), ".")
+	drawing := fs.Drawing{Format: cmp.Or(strings.ToLower(extension), "svg"), All: c.Bool("all")}
 	for _, text := range c.StringSlice("around") {
 		id, err := strconv.ParseInt(text, 10, 32)
 		if err != nil {

@@ -12,12 +12,14 @@ import (
 func flagsFirst(app *cli.App, args []string) []string {
 	var flags []cli.Flag
 	start := 1
-	for commands := app.Commands; start < len(args); start++ {
+	commands := app.Commands
+	for ; start < len(args); start++ {
 		i := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(args[start]) })
 		if i < 0 {
 			break
 		}
-		flags, commands = commands[i].Flags, commands[i].Subcommands
+		flags = commands[i].Flags
+		commands = commands[i].Subcommands
 	}
 	if start == 1 {
 		return args
@@ -37,7 +39,8 @@ func flagsFirst(app *cli.App, args []string) []string {
 		case len(rest) == 1:
 			return append(ordered, arg) // for urfave/cli to say that the value is missing
 		default:
-			ordered, rest = append(ordered, arg, rest[1]), rest[1:]
+			ordered = append(ordered, arg, rest[1])
+			rest = rest[1:]
 		}
 	}
 	return slices.Concat(ordered, []string{"--"}, positional)
@@ -55,20 +58,23 @@ const many = 1 << 30
 
 func arguments(c *cli.Context, least, most int) ([]string, error) {
 	if c.NArg() < least || c.NArg() > most {
-		return nil, usageError(c, fmt.Errorf("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage)), false)
+		return nil, misuse(c, "usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 	}
 	return c.Args().Slice(), nil
 }
 
-func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%w (see %s --help)", err, c.Command.HelpName)
+// misuse says what is wrong with a command line, and where to find help.
+func misuse(c *cli.Context, format, detail string) error {
+	return fmt.Errorf(format+" (see %s --help)", detail, c.Command.HelpName)
 }
+
+func usageError(c *cli.Context, err error, _ bool) error { return misuse(c, "%s", err.Error()) }
 
 func unknownCommand(c *cli.Context) error {
 	if c.NArg() == 0 {
-		return usageError(c, fmt.Errorf("give a command: %s", commandNames(c.Command.Subcommands, ", ")), false)
+		return misuse(c, "give a command: %s", commandNames(c.Command.Subcommands, ", "))
 	}
-	return usageError(c, fmt.Errorf("there is no command %q", c.Args().First()), false)
+	return misuse(c, "there is no command %q", c.Args().First())
 }
 
 func commandNames(commands []*cli.Command, separator string) string {

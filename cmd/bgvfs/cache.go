@@ -80,13 +80,13 @@ func cleanStores(c *cli.Context, stores []index.Store) (err error) {
 		switch {
 		case store.InUse:
 			inUse++
-		case c.Bool("stale") && !isStale(store):
-		default:
+		case !c.Bool("stale") || isStale(store):
 			if removeErr := store.Remove(); removeErr != nil {
 				err = errors.Join(err, fmt.Errorf("cannot remove %s: %w", store.Dir, removeErr))
 				continue
 			}
-			removed, bytes = removed+1, bytes+store.Bytes
+			removed++
+			bytes += store.Bytes
 		}
 	}
 	fmt.Printf("Removed %s (%s); %d in use.\n", english.Plural(removed, "index", "indexes"), humanize.Bytes(uint64(bytes)), inUse)

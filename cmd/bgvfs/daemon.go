@@ -32,20 +32,28 @@ func startDaemon() error {
 	ctx, stop := untilSignalled()
 	defer stop()
 	daemon := exec.Command(self, os.Args[1:]...)
-	daemon.Env, daemon.SysProcAttr = append(os.Environ(), daemonVariable+"=1"), &syscall.SysProcAttr{Setsid: true}
-	daemon.Stdout, daemon.Stderr, daemon.ExtraFiles = os.Stdout, os.Stderr, []*os.File{readyEnd}
+	daemon.Env = append(os.Environ(), daemonVariable+"=1")
+	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	daemon.Stdout = os.Stdout
+	daemon.Stderr = os.Stderr
+	daemon.ExtraFiles = []*os.File{readyEnd}
 	err = daemon.Start()
-	if readyEnd.Close(); err != nil {
+	readyEnd.Close()
+	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = daemon.Process.Signal(syscall.SIGTERM) })()
-	if word, _ := io.ReadAll(ready); len(word) > 0 {
+	stopForwarding := context.AfterFunc(ctx, func() { _ = daemon.Process.Signal(syscall.SIGTERM) })
+	defer stopForwarding()
+	word, _ := io.ReadAll(ready)
+	if len(word) > 0 {
 		return nil
 	}
-	if err := daemon.Wait(); daemon.ProcessState.ExitCode() <= 0 {
+	err = daemon.Wait()
+	code := daemon.ProcessState.ExitCode()
+	if code <= 0 {
 		return fmt.Errorf("the daemon ended before the tree was ready: %w", err)
 	}
-	return exitCode(daemon.ProcessState.ExitCode()) // it has said why
+	return exitCode(code) // the daemon has printed the cause
 }
 
 // parentOfDaemon returns the pipe to the waiting parent, or nil if this is no daemon.
@@ -61,7 +69,8 @@ func parentOfDaemon() *os.File {
 // detach lets go of the terminal and the working directory, and lets the parent return.
 func detach(parent, logFile *os.File) error {
 	defer parent.Close()
-	err := errors.Join(unix.Dup2(int(logFile.Fd()), unix.Stdout), unix.Dup2(int(logFile.Fd()), unix.Stderr), os.Chdir("/"))
+	logFD := int(logFile.Fd())
+	err := errors.Join(unix.Dup2(logFD, unix.Stdout), unix.Dup2(logFD, unix.Stderr), os.Chdir("/"))
 	if err == nil {
 		_, err = parent.WriteString("ready")
 	}

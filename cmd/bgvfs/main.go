@@ -34,16 +34,18 @@ func main() {
 	log.SetPrefix("bgvfs: ")
 	app := newApp()
 	err := app.Run(flagsFirst(app, os.Args))
-	code := exitCode(exitTrouble)
+	var code exitCode
 	switch {
 	case err == nil:
 		return
 	case errors.Is(err, context.Canceled):
 		say("interrupted")
-	case !errors.As(err, &code):
+	case errors.As(err, &code):
+		os.Exit(int(code))
+	default:
 		say(err.Error())
 	}
-	os.Exit(int(code))
+	os.Exit(exitTrouble)
 }
 
 // say writes one line to standard error. Text from a dump may be in it.
@@ -79,7 +81,8 @@ finds a difference. Flags may stand before or after a command's arguments.`,
 
 func configure(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError, command.HideHelpCommand = usageError, true // a source may be named help
+		command.OnUsageError = usageError
+		command.HideHelpCommand = true // a source may be named help
 		for _, flag := range command.Flags {
 			if toggle, ok := flag.(*cli.BoolFlag); ok {
 				toggle.DisableDefaultText = true

@@ -40,7 +40,8 @@ func runMount(c *cli.Context) error {
 	options := fs.MountOptions{Out: c.String("out"), Watch: c.Bool("watch"), AllowOther: c.Bool("allow-other")}
 	least := 2
 	if c.Bool("listen") || c.IsSet("listen-addr") {
-		options.Listen, least = withLoopback(c.String("listen-addr")), 1
+		options.Listen = withLoopback(c.String("listen-addr"))
+		least = 1
 	}
 	args, err := arguments(c, least, many)
 	if err != nil {
@@ -50,7 +51,8 @@ func runMount(c *cli.Context) error {
 	if parent == nil && !c.Bool("foreground") {
 		return startDaemon()
 	}
-	if options.Options, err = sourceOptions(c); err != nil {
+	options.Options, err = sourceOptions(c)
+	if err != nil {
 		return err
 	}
 	logFile, err := openLog(c.String("log"))
@@ -62,7 +64,8 @@ func runMount(c *cli.Context) error {
 	ctx, stop := untilSignalled()
 	defer stop()
 	mounted, err := fs.Mount(ctx, args[:len(args)-1], args[len(args)-1], options)
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
 	fmt.Print(mounted.Greeting())
@@ -70,8 +73,9 @@ func runMount(c *cli.Context) error {
 		logTo(logFile)
 	}
 	if parent != nil {
-		if err = detach(parent, logFile); err != nil {
-			stop()
+		err = detach(parent, logFile)
+		if err != nil {
+			stop() // Wait then ends the mount
 		}
 	}
 	return errors.Join(err, mounted.Wait(ctx))

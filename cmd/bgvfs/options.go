@@ -73,7 +73,7 @@ func newProgress() func(done, total int64) {
 		return nil
 	}
 	start := time.Now()
-	var mu sync.Mutex
+	var mu sync.Mutex // guards bar
 	var bar *progressbar.ProgressBar
 	return func(done, total int64) {
 		mu.Lock()

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"io"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -12,7 +11,7 @@ import (
 )
 
 // reading makes the action of a command whose first argument is a source.
-func reading(least, most int, run func(c *cli.Context, dumps *fs.Dumps, w io.Writer, rest []string) error) cli.ActionFunc {
+func reading(least, most int, run func(c *cli.Context, dumps *fs.Dumps, rest []string) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		args, err := arguments(c, least, most)
 		if err != nil {
@@ -25,11 +24,12 @@ func reading(least, most int, run func(c *cli.Context, dumps *fs.Dumps, w io.Wri
 		ctx, stop := untilSignalled()
 		dumps, err := fs.Open(ctx, args[0], options)
 		stop()
-		if clearProgress(); err != nil {
+		clearProgress()
+		if err != nil {
 			return err
 		}
 		defer dumps.Close()
-		return run(c, dumps, os.Stdout, args[1:])
+		return run(c, dumps, args[1:])
 	}
 }
 
@@ -40,7 +40,7 @@ func infoCommand() *cli.Command {
 
    bgvfs info dumps.bgv`,
 		Flags:  sourceFlags(),
-		Action: reading(1, 1, func(_ *cli.Context, dumps *fs.Dumps, w io.Writer, _ []string) error { return dumps.Info(w) }),
+		Action: reading(1, 1, func(_ *cli.Context, dumps *fs.Dumps, _ []string) error { return dumps.Info(os.Stdout) }),
 	}
 }
 
@@ -52,9 +52,10 @@ func lsCommand() *cli.Command {
    bgvfs ls dumps.bgv
    bgvfs ls dumps.bgv 3/nodes`,
 		Flags: sourceFlags(),
-		Action: reading(1, 2, func(c *cli.Context, dumps *fs.Dumps, w io.Writer, _ []string) error {
-			buffered := bufio.NewWriter(w)
-			return cmp.Or(dumps.List(buffered, c.Args().Get(1)), buffered.Flush())
+		Action: reading(1, 2, func(c *cli.Context, dumps *fs.Dumps, _ []string) error {
+			buffered := bufio.NewWriter(os.Stdout)
+			err := dumps.List(buffered, c.Args().Get(1))
+			return cmp.Or(err, buffered.Flush())
 		}),
 	}
 }
@@ -68,9 +69,9 @@ func catCommand() *cli.Command {
    bgvfs cat dumps.bgv 3/nodes/12/props/stamp
    bgvfs cat model.ubj trees/0.txt`,
 		Flags: sourceFlags(),
-		Action: reading(2, many, func(_ *cli.Context, dumps *fs.Dumps, w io.Writer, paths []string) error {
+		Action: reading(2, many, func(_ *cli.Context, dumps *fs.Dumps, paths []string) error {
 			for _, path := range paths {
-				if err := dumps.Cat(w, path); err != nil {
+				if err := dumps.Cat(os.Stdout, path); err != nil {
 					return err
 				}
 			}
@@ -89,8 +90,8 @@ match is its graph's path, a tab, and its line of text. The exit status is 1 if 
    bgvfs query graal_dumps class=NewInstance
    bgvfs query dumps.bgv 'class~^Invoke' title~TruffleTier --json`,
 		Flags: sourceFlags(&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each match"}),
-		Action: reading(2, many, func(c *cli.Context, dumps *fs.Dumps, w io.Writer, terms []string) error {
-			found, err := dumps.Query(w, terms, c.Bool("json"))
+		Action: reading(2, many, func(c *cli.Context, dumps *fs.Dumps, terms []string) error {
+			found, err := dumps.Query(os.Stdout, terms, c.Bool("json"))
 			if err == nil && !found {
 				return exitCode(exitNo)
 			}
