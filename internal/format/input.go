@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -28,14 +29,11 @@ func Inspect(r io.ReaderAt, size int64, hint string) (*Input, error) {
 		return nil, err
 	}
 	head, err := io.ReadAll(io.LimitReader(content, index.HeadSize))
-	switch {
-	case len(head) > 0: // a fault further on comes again in the conversion, with its place
-		in.Format = Tell(head, Named(hint), Hinted).Name
-		return in, nil
-	case err != nil:
-		return nil, err
+	if len(head) == 0 { // a fault further on comes again in the conversion, with its place
+		return nil, cmp.Or(err, errors.New("it is empty"))
 	}
-	return nil, errors.New("it is empty")
+	in.Format = Tell(head, Named(hint), Hinted).Name
+	return in, nil
 }
 
 // Describes returns the binary format that the input is, or that its JSON stands for.

@@ -76,21 +76,15 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 	return m
 }
 
-func (l *Library) folderOf(f *file) *folder {
-	if f.root == nil || !f.root.IsDir {
-		return l.top
-	}
-	return l.folderFor(filepath.Dir(f.Path), f.root, f.source.ModTime)
-}
-
-func (l *Library) folderFor(dir string, root *Root, modTime time.Time) *folder {
-	if dir == root.Path {
+// folderFor returns the folder that shows a directory above a file, and makes it if need be.
+func (l *Library) folderFor(dir string, f *file) *folder {
+	if f.root == nil || !f.root.IsDir || dir == f.root.Path {
 		return l.top
 	}
 	if l.folders[dir] == nil {
-		m := l.folderFor(filepath.Dir(dir), root, modTime).add(dir, false)
+		m := l.folderFor(filepath.Dir(dir), f).add(dir, false)
 		m.folder = &folder{self: m}
-		m.modTime = modTime
+		m.modTime = f.source.ModTime
 		if l.options.Watched {
 			m.version = l.nextVersion()
 		}

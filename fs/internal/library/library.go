@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -187,7 +188,7 @@ func (l *Library) mount(f *file, s *index.Source) {
 		dump.Version = l.nextVersion()
 	}
 	if f.dump == nil {
-		f.member = l.folderOf(f).add(f.Path, opened.Text().File != nil)
+		f.member = l.folderFor(filepath.Dir(f.Path), f).add(f.Path, opened.Text().File != nil)
 		l.numbered = append(l.numbered, nil)
 	} else {
 		dump.Number = f.dump.Number
@@ -242,7 +243,7 @@ func (l *Library) IndexLocation() string { return l.index.Location() }
 // IsSource reports whether a file is mounted from one of the sources, by any name.
 func (l *Library) IsSource(candidate os.FileInfo) bool {
 	return slices.ContainsFunc(l.States(), func(s State) bool {
-		if s.file.root == nil {
+		if s.root == nil {
 			return false
 		}
 		info, err := os.Stat(s.Path)

@@ -135,12 +135,12 @@ type State struct {
 	Dump *Dump // nil if it is not mounted
 	Err  error // why not
 
-	file   *file
+	root   *Root
 	source *index.Source
 }
 
 // state needs mu.
-func (f *file) state() State { return State{f.Path, f.dump, f.err, f, f.source} }
+func (f *file) state() State { return State{f.Path, f.dump, f.err, f.root, f.source} }
 
 // Stale says how a mounted file differs from what is shown of it, or returns nil.
 func (s State) Stale() error { return s.source.Stale() }

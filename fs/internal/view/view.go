@@ -69,3 +69,26 @@ func Problem(damages ...*codec.Damage) string {
 	}
 	return ""
 }
+
+// LazyDir is a small directory whose entries are found when they are asked for.
+type LazyDir func() (tree.Fixed, error)
+
+var _ tree.Dir = LazyDir(nil)
+
+// At implements tree.Dir.
+func (list LazyDir) At(position int) (tree.Entry, error) {
+	entries, err := list()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	return entries.At(position)
+}
+
+// Lookup implements tree.Dir.
+func (list LazyDir) Lookup(name string) (tree.Entry, error) {
+	entries, err := list()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	return entries.Lookup(name)
+}

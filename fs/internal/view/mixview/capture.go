@@ -94,7 +94,8 @@ func (c *capture) Lookup(name string) (tree.Entry, error) {
 	case number >= c.summary.Frames:
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	return tree.Entry{Name: name, Slot: tree.NoSlot, Dir: frameDir{c, number}, Hidden: true}, nil
+	files := func() (tree.Fixed, error) { return c.frameFiles(number) }
+	return tree.Entry{Name: name, Slot: tree.NoSlot, Dir: view.LazyDir(files), Hidden: true}, nil
 }
 
 func (c *capture) info() ([]byte, error) {

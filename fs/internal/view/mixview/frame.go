@@ -39,31 +39,8 @@ func appendInt[T int | int16 | int32 | int64](dst []byte, n T) []byte {
 
 func appendFloat(dst []byte, f float32) []byte { return codec.AppendFloat(dst, float64(f), 32) }
 
-type frameDir struct {
-	capture *capture
-	number  int
-}
-
-var _ tree.Dir = frameDir{}
-
-func (d frameDir) At(position int) (tree.Entry, error) {
-	files, err := d.files()
-	if err != nil {
-		return tree.Entry{}, err
-	}
-	return files.At(position)
-}
-
-func (d frameDir) Lookup(name string) (tree.Entry, error) {
-	files, err := d.files()
-	if err != nil {
-		return tree.Entry{}, err
-	}
-	return files.Lookup(name)
-}
-
-func (d frameDir) files() (tree.Fixed, error) {
-	frame, err := d.capture.frame(d.number)
+func (c *capture) frameFiles(number int) (tree.Fixed, error) {
+	frame, err := c.frame(number)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"bgvfs/internal/xgboost"
 )
 
-// dump is a document's views, and its own directory.
+// dump is a document's views.
 type dump struct {
 	source  view.Source
 	summary ubjson.Summary
@@ -76,7 +76,7 @@ func jsonPiece(start *ubjson.JSONWriter) tree.Piece {
 	}
 }
 
-func (d *dump) Dir() tree.Dir { return d }
+func (d *dump) Dir() tree.Dir { return view.LazyDir(d.entries) }
 
 func (d *dump) Text() tree.Entry { return tree.Entry{File: d.text.Open, Costly: true} }
 
@@ -89,22 +89,6 @@ func (d *dump) Overview() view.Overview {
 		contents = fmt.Sprint(d.summary.TopLevel, " documents")
 	}
 	return view.Overview{Contents: contents, Problem: d.problem, Entries: int64(d.summary.Entries) + 2}
-}
-
-func (d *dump) At(position int) (tree.Entry, error) {
-	entries, err := d.entries()
-	if err != nil {
-		return tree.Entry{}, err
-	}
-	return entries.At(position)
-}
-
-func (d *dump) Lookup(name string) (tree.Entry, error) {
-	entries, err := d.entries()
-	if err != nil {
-		return tree.Entry{}, err
-	}
-	return entries.Lookup(name)
 }
 
 func (d *dump) entries() (tree.Fixed, error) {
