@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,13 +18,15 @@ import (
 	"bgvfs/fs/internal/live"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/durable"
+	"bgvfs/internal/latest"
 	"bgvfs/internal/plain"
 )
 
 // MountOptions say what a mount does besides showing its sources.
 type MountOptions struct {
 	Options
-	// Out is the directory for the inbox's outputs and for received dumps. It is required.
+	// Out is the directory for the inbox's outputs and for received dumps.
+	// If it is empty, that is bgvfs-out in the working directory.
 	Out string
 	// Watch follows changes to the sources.
 	Watch bool
@@ -37,21 +40,24 @@ type MountOptions struct {
 type Mounted struct {
 	options    MountOptions
 	point, out string
-	device     string
+	device     string   // tells this mount from a later one on the same point
 	made       []string // the mount point and its parents, as far as we made them
 	dumps      *Dumps
 	inbox      *inbox.Inbox
 	listener   net.Listener
 	followers  []io.Closer
 	session    *os.File // may be nil
-	faults     faults
+	faults     latest.Lines
 	ended      chan struct{}
 }
 
 // Mount indexes the sources and mounts them, making the mount point if need be.
 // It returns when the tree is ready. [Mounted.Wait] must follow.
 func Mount(ctx context.Context, sources []string, point string, options MountOptions) (*Mounted, error) {
-	m := &Mounted{options: options, point: mounts.Real(point), out: mounts.Real(options.Out), ended: make(chan struct{})}
+	m := &Mounted{
+		options: options, point: mounts.Real(point), out: mounts.Real(cmp.Or(options.Out, "bgvfs-out")),
+		faults: latest.Lines{Limit: keptFaults}, ended: make(chan struct{}),
+	}
 	if err := m.start(ctx, sources); err != nil {
 		return nil, errors.Join(err, m.clearUp())
 	}
@@ -108,7 +114,7 @@ func (m *Mounted) follow() error {
 	}
 	if m.listener != nil {
 		m.followers = append(m.followers, live.Receive(m.listener, live.Options{
-			Limits: live.DefaultLimits, Dir: m.out, Access: m.access(), Library: m.dumps.library, Failed: m.faults.note,
+			Limits: live.DefaultLimits, Dir: m.out, Access: m.access(), Library: m.dumps.library, Failed: m.noteFault,
 		}))
 	}
 	return nil
@@ -118,7 +124,7 @@ func (m *Mounted) serve(ctx context.Context) error {
 	if err := errors.Join(ctx.Err(), m.makePoint()); err != nil {
 		return err
 	}
-	server, err := fusefs.Mount(m.point, fusefs.Options{Root: m.root(), Inbox: m.inbox, AllowOther: m.options.AllowOther, Failed: m.faults.note})
+	server, err := fusefs.Mount(m.point, fusefs.Options{Root: m.root(), Inbox: m.inbox, AllowOther: m.options.AllowOther, Failed: m.noteFault})
 	if err != nil {
 		return m.mountError(err)
 	}
@@ -164,8 +170,9 @@ func (m *Mounted) clearUp() error {
 		kept, err := m.inbox.Close()
 		errs = append(errs, err)
 		for _, path := range kept {
-			notes = append(notes, plain.Printable(unencodedNote(path)))
-			log.Print(notes[len(notes)-1])
+			note := plain.Printable(unencodedNote(path))
+			log.Print(note)
+			notes = append(notes, note)
 		}
 	}
 	if m.dumps != nil {

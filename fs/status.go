@@ -6,33 +6,22 @@ import (
 	"log"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/dustin/go-humanize"
 
 	"bgvfs/internal/plain"
 )
 
-// faults are the latest errors that no caller could be told in words.
-type faults struct {
-	mu     sync.Mutex
-	latest []string
-}
+const keptFaults = 20
 
-func (f *faults) note(err error) {
-	const kept = 20
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if message := err.Error(); !slices.Contains(f.latest, message) {
+// noteFault logs an error that no caller could be told in words, and keeps it
+// for status. One that repeats keeps its place, and is not logged again.
+func (m *Mounted) noteFault(err error) {
+	message := err.Error()
+	if !slices.Contains(m.faults.All(), message) {
 		log.Print(plain.Printable(message))
-		f.latest = append(f.latest[max(0, len(f.latest)+1-kept):], message)
+		m.faults.Put(message, message)
 	}
-}
-
-func (f *faults) list() []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.Clone(f.latest)
 }
 
 func (m *Mounted) status() ([]byte, error) {
@@ -58,16 +47,17 @@ func (m *Mounted) status() ([]byte, error) {
 		overview := s.Dump.View.Overview()
 		state := cmp.Or(overview.Problem, "complete")
 		if err := s.Stale(); err != nil {
-			if state = err.Error(); s.Dump.Version == 0 {
+			state = err.Error()
+			if s.Dump.Version == 0 {
 				state += "; mount again, or use --watch"
 			}
 		}
 		status.Add("dump", fmt.Sprintf("%s (%s, %s, from %s): %s", s.Dump.Name, s.Dump.Format, overview.Contents, s.Path, state))
 	}
 	for _, result := range m.inbox.Results() {
-		status.Add("inbox", result.Name+": "+result.Outcome)
+		status.Add("inbox", result)
 	}
-	for _, fault := range m.faults.list() {
+	for _, fault := range m.faults.All() {
 		status.Add("error", fault)
 	}
 	return status, nil

@@ -12,36 +12,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/internal/flock"
 )
 
 // A session is a file that a daemon keeps locked until it has let go of
-// everything. It then holds the daemon's last words.
+// everything. By then it holds the daemon's notes, for Unmount to read.
 const sessionPrefix = "bgvfs-session-"
 
 func newSession() (*os.File, error) {
-	sweepSessions()
-	file, err := os.CreateTemp(mounts.Real(os.TempDir()), sessionPrefix)
-	if err != nil {
-		return nil, err
-	}
-	return file, unix.Flock(int(file.Fd()), unix.LOCK_EX)
-}
-
-// sweepSessions removes those of daemons that were killed.
-func sweepSessions() {
-	paths, _ := filepath.Glob(filepath.Join(os.TempDir(), sessionPrefix+"[0-9]*"))
-	for _, path := range paths {
-		file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
-		if err != nil {
-			continue
-		}
-		// A new one may not be locked yet.
-		if info, err := file.Stat(); err == nil && time.Since(info.ModTime()) > time.Second &&
-			unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil {
-			_ = os.Remove(path)
-		}
-		file.Close()
-	}
+	flock.SweepTemp(sessionPrefix)
+	return flock.NewFile(mounts.Real(os.TempDir()), sessionPrefix)
 }
 
 func endSession(file *os.File, notes []string) {
@@ -76,7 +56,7 @@ func Unmount(point string, lazy bool) (notes []string, err error) {
 	case lazy || sessionErr != nil:
 		return nil, nil
 	}
-	if err := unix.Flock(int(session.Fd()), unix.LOCK_SH); err != nil {
+	if err := flock.Share(session); err != nil {
 		return nil, err
 	}
 	report, err := io.ReadAll(session)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
+
+	"bgvfs/internal/flock"
 )
 
 const (
@@ -19,40 +21,21 @@ const (
 	scratchPrefix = "bgvfs-index-"
 )
 
-var errLocked = errors.New("another process is using it")
-
 // home is the locked directory of one database.
 type home struct {
-	dir       string
-	lock      *os.File
-	exclusive bool
+	dir  string
+	lock *os.File
+	mode flock.Mode // exclusive to change the database, shared to read it
 }
 
 func (h *home) dbDir() string { return filepath.Join(h.dir, "db") }
 
-func lockHome(dir string, exclusive bool) (*home, error) {
-	lock, err := os.Open(dir)
+func lockHome(dir string, mode flock.Mode) (*home, error) {
+	lock, err := flock.Try(dir, mode)
 	if err != nil {
 		return nil, err
 	}
-	how := unix.LOCK_SH
-	if exclusive {
-		how = unix.LOCK_EX
-	}
-	if err = unix.Flock(int(lock.Fd()), how|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
-		err = errLocked
-	}
-	// Whoever held it last may have removed it.
-	if held, _ := lock.Stat(); err == nil {
-		if named, _ := os.Stat(dir); !os.SameFile(held, named) {
-			err = errLocked
-		}
-	}
-	if err != nil {
-		lock.Close()
-		return nil, err
-	}
-	return &home{dir, lock, exclusive}, nil
+	return &home{dir, lock, mode}, nil
 }
 
 // enterHome locks the directory for a set of arguments: alone if it can, and
@@ -66,16 +49,16 @@ func enterHome(root string, arguments []string) (*home, error) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
-		h, err := lockHome(dir, true)
-		if errors.Is(err, errLocked) {
-			h, err = lockHome(dir, false)
+		h, err := lockHome(dir, flock.Exclusive)
+		if errors.Is(err, flock.ErrLocked) {
+			h, err = lockHome(dir, flock.Shared)
 		}
 		if err == nil {
-			// This is only for Stores, where its time is that of the last use.
+			// Only Stores reads this file. Its time says when the index was last used.
 			_ = os.WriteFile(filepath.Join(dir, argumentsName), []byte(listing), 0o600)
 			return h, nil
 		}
-		if !errors.Is(err, errLocked) && !errors.Is(err, fs.ErrNotExist) || time.Since(start) > patience {
+		if !flock.IsLost(err) || time.Since(start) > patience {
 			return nil, err
 		}
 	}
@@ -83,35 +66,17 @@ func enterHome(root string, arguments []string) (*home, error) {
 
 // newScratchHome makes a private directory, and sweeps up those of dead processes.
 func newScratchHome() (*home, error) {
-	sweepScratch()
-	for {
-		dir, err := os.MkdirTemp("", scratchPrefix)
-		if err != nil {
-			return nil, err
-		}
-		// Another process's sweep may come between the two steps.
-		if h, err := lockHome(dir, true); !errors.Is(err, errLocked) && !errors.Is(err, fs.ErrNotExist) {
-			return h, err
-		}
+	flock.SweepTemp(scratchPrefix)
+	lock, err := flock.NewDir("", scratchPrefix)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func sweepScratch() {
-	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), scratchPrefix+"[0-9]*"))
-	for _, dir := range dirs {
-		var st unix.Stat_t
-		if unix.Lstat(dir, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR || int(st.Uid) != os.Getuid() {
-			continue
-		}
-		if h, err := lockHome(dir, true); err == nil {
-			_ = h.remove()
-		}
-	}
+	return &home{lock.Name(), lock, flock.Exclusive}, nil
 }
 
 func (h *home) share() error {
-	h.exclusive = false
-	return unix.Flock(int(h.lock.Fd()), unix.LOCK_SH)
+	h.mode = flock.Shared
+	return flock.Share(h.lock)
 }
 
 func (h *home) wipe() error { return errors.Join(h.unseal(), os.RemoveAll(h.dbDir())) }
@@ -121,8 +86,10 @@ func (h *home) remove() error { return errors.Join(os.RemoveAll(h.dir), h.lock.C
 // usage returns the bytes that a directory takes on disk, and how many files it has.
 func usage(dir string) (bytes int64, files int) {
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		if st := new(unix.Stat_t); unix.Lstat(path, st) == nil {
-			bytes, files = bytes+st.Blocks*512, files+1
+		var st unix.Stat_t
+		if err := unix.Lstat(path, &st); err == nil {
+			bytes += st.Blocks * 512
+			files++
 		}
 		return nil
 	})

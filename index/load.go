@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"bgvfs/internal/flock"
 )
 
 // The manifest is one blob, so a warm start is one read.
@@ -79,12 +81,12 @@ func (ix *Index) useHome(ctx context.Context, jobs []job) (err error) {
 		}
 	}
 	if slices.ContainsFunc(jobs, func(j job) bool { return j.pending() }) {
-		if !ix.home.exclusive {
-			return errLocked
+		if ix.home.mode == flock.Shared {
+			return flock.ErrLocked
 		}
 		err = ix.rewrite(ctx, jobs)
 	}
-	if !ix.home.exclusive {
+	if ix.home.mode == flock.Shared {
 		return nil
 	}
 	if err != nil || ix.shared == nil {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"bgvfs/internal/flock"
 )
 
 // Store is an index on disk.
@@ -24,7 +26,7 @@ var homeName = regexp.MustCompile(`^[0-9a-f]{16}$`)
 // Stores lists the indexes under a root, and nothing else that may be there.
 // It also removes the temporary indexes that killed processes have left.
 func Stores(root string) ([]Store, error) {
-	sweepScratch()
+	flock.SweepTemp(scratchPrefix)
 	entries, err := os.ReadDir(root)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -41,10 +43,12 @@ func Stores(root string) ([]Store, error) {
 		if err != nil {
 			return nil, err
 		}
-		store.Arguments, store.LastUsed = strings.Split(string(listing), "\x00"), info.ModTime()
+		store.Arguments = strings.Split(string(listing), "\x00")
+		store.LastUsed = info.ModTime()
 		store.Bytes, _ = usage(store.Dir)
-		h, err := lockHome(store.Dir, true)
-		if store.InUse = errors.Is(err, errLocked); err == nil {
+		h, err := lockHome(store.Dir, flock.Exclusive)
+		store.InUse = errors.Is(err, flock.ErrLocked)
+		if err == nil {
 			h.lock.Close()
 		}
 		stores = append(stores, store)
@@ -54,7 +58,7 @@ func Stores(root string) ([]Store, error) {
 
 // Remove deletes the index, unless it is in use.
 func (s Store) Remove() error {
-	h, err := lockHome(s.Dir, true)
+	h, err := lockHome(s.Dir, flock.Exclusive)
 	if err != nil {
 		return err
 	}

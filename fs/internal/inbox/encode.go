@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,48 +15,48 @@ import (
 	"bgvfs/internal/plain"
 )
 
-// encodeAs encodes the file as a name asks, and puts the result on record.
+// encodeAs encodes the file as a name asks, and puts the result on record. It needs f.mu.
 func (f *File) encodeAs(name string) error {
 	request, ok := requestOf(name)
 	if !ok {
 		return nil
 	}
-	in, size := f.inbox, f.Info().Size
-	if errors.Is(f.broken, syscall.EROFS) {
-		return f.broken
+	in := f.inbox
+	if in.closed.Load() {
+		return errClosed
 	}
-	if size == 0 && f.broken == nil {
-		f.changed = false
-		in.results.note(name, "empty, so not encoded")
+	if f.Info().Size == 0 && f.writeErr == nil {
+		f.state = accepted
+		in.reportEmpty(name)
 		return nil
 	}
 	if err := f.hold(); err != nil {
 		return err
 	}
 	defer f.letGo()
-	f.changed = false
-	var outcome string
-	err := f.broken
-	if err == nil {
-		outcome, err = in.encode(f.spool, io.NewSectionReader(f.data, 0, size), request)
-	} else {
-		err = fmt.Errorf("a write failed, so the content is not whole: %w", cmp.Or(errors.Unwrap(err), err))
+	outcome, err := f.encode(request)
+	if err != nil {
+		f.state = rejected
+		in.report(name, "failed: "+err.Error())
+		f.reject(name, err)
+		return err
 	}
-	if f.rejected = err != nil; err == nil {
-		record := filepath.Join(in.dir, name)
-		in.results.note(name, outcome)
-		_, _ = os.Remove(record+errorSuffix), os.Remove(record+rejectedSuffix)
-		return f.move(f.name, false)
+	f.state = accepted
+	in.report(name, outcome)
+	for _, suffix := range []string{errorSuffix, rejectedSuffix} {
+		_ = os.Remove(filepath.Join(in.dir, name+suffix)) // of an earlier failure, if any
 	}
-	in.results.note(name, "failed: "+err.Error())
-	f.reject(name, err)
-	return err
+	return f.move(settled, f.name)
 }
 
+// content needs f.mu, and the file held.
+func (f *File) content() *io.SectionReader { return io.NewSectionReader(f.data, 0, f.Info().Size) }
+
 // reject keeps the cause and the bytes of a failure, also on a full disk. What
-// it cannot keep stays pending, and is in the results.
+// it cannot keep stays pending, and is in the results. It needs f.mu.
 func (f *File) reject(name string, cause error) {
-	access, record := f.inbox.access, filepath.Join(f.inbox.dir, name)
+	access := f.inbox.access
+	record := filepath.Join(f.inbox.dir, name)
 	f.spool.withReserve(func() {
 		_ = access.Replace(record+errorSuffix, f.spool.dir, func(w io.Writer) error {
 			_, err := fmt.Fprintf(w, "%s: %s\n", plain.Escape(name), plain.Printable(cause.Error()))
@@ -65,36 +64,47 @@ func (f *File) reject(name string, cause error) {
 		})
 	})
 	err := access.Replace(record+rejectedSuffix, f.spool.dir, func(w io.Writer) error {
-		_, err := io.Copy(w, io.NewSectionReader(f.data, 0, f.Info().Size))
+		_, err := io.Copy(w, f.content())
 		return err
 	})
-	switch {
-	case name != f.name: // a rename has failed, and the file lives on
-	case err == nil:
-		_ = f.move(name, false)
-	case os.Rename(f.path(), record+rejectedSuffix) == nil:
+	if name != f.name { // a rename has failed, and the file lives on
+		return
+	}
+	if err == nil {
+		_ = f.move(settled, name) // if it stays pending, it is merely kept twice
+		return
+	}
+	// There is no room for a copy, so the file itself becomes the record.
+	if err := os.Rename(f.path(), record+rejectedSuffix); err == nil {
 		f.inbox.unlist(f)
 	}
 }
 
-func (in *Inbox) encode(s *spool, content *io.SectionReader, r request) (outcome string, err error) {
+// encode writes the output and mounts it. It needs f.mu, and the file held.
+func (f *File) encode(r request) (outcome string, err error) {
+	if f.writeErr != nil {
+		return "", fmt.Errorf("a write failed, so the content is not whole: %w", cmp.Or(errors.Unwrap(f.writeErr), f.writeErr))
+	}
+	in := f.inbox
+	content := f.content()
 	input, err := format.Inspect(content, content.Size(), r.target.Format)
 	if err != nil {
 		return "", err
 	}
 	name, target := r.output(input)
 	path := filepath.Join(in.dir, name)
-	lock, _ := in.outputs.LoadOrStore(name, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	stored, _ := in.outputs.LoadOrStore(name, new(sync.Mutex))
+	outputLock := stored.(*sync.Mutex)
+	outputLock.Lock()
+	defer outputLock.Unlock()
 
 	digest := newDigest()
-	output, err := in.access.Prepare(s.dir, func(w io.Writer) error { return format.Convert(io.MultiWriter(w, digest), input, target) })
+	output, err := in.access.Prepare(f.spool.dir, func(w io.Writer) error { return format.Convert(io.MultiWriter(w, digest), input, target) })
 	if err != nil {
 		return "", err
 	}
 	defer output.Discard()
-	replaces, err := in.claim(s, path, digest.String())
+	replaces, err := in.claim(f.spool, path, digest.String())
 	if err != nil {
 		return "", err
 	}

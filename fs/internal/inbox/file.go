@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"errors"
 	"os"
 	"sync"
 	"syscall"
@@ -15,25 +14,32 @@ type Info struct {
 	ModTime time.Time
 }
 
+// state says whether a file's bytes have been through the encoder.
+type state int
+
+const (
+	changed  state = iota // not since they were last written
+	accepted              // they were encoded, or there are none
+	rejected              // they are in NAME.rejected, until NAME is next encoded
+)
+
 // File is a file in the inbox. Its bytes are in the spool.
 type File struct {
 	Serial uint64
 	inbox  *Inbox
 	spool  *spool
 
+	// mu guards the fields below and the spooled file. It is held while encoding.
 	mu       sync.Mutex
 	name     string
-	removed  bool
-	changed  bool  // since the last try to encode it
-	pending  bool  // its bytes are kept nowhere else
-	rejected bool  // they are, but only until its name is next encoded
-	broken   error // a write failed, so it is not what the writer meant
-	data     *os.File
+	state    state
+	place    place
+	writeErr error    // a write failed, so the bytes are not what the writer meant
+	data     *os.File // open while handles > 0
 	handles  int
 	writers  int
 
-	// stat must not wait for an encoding.
-	infoMu sync.Mutex
+	infoMu sync.Mutex // guards info, so that stat does not wait for an encoding
 	info   Info
 }
 
@@ -56,62 +62,72 @@ func (f *File) SetMode(mode uint32) { f.update(func(i *Info) { i.Mode = mode }) 
 // SetModTime sets the time.
 func (f *File) SetModTime(t time.Time) { f.update(func(i *Info) { i.ModTime = t }) }
 
-func (f *File) path() string { return f.spool.path(f.name, f.pending) }
+// path returns where the bytes are. It needs f.mu.
+func (f *File) path() string { return f.spool.path(f.place, f.name) }
 
-func (f *File) move(name string, pending bool) error {
-	if !f.removed && (name != f.name || pending != f.pending) {
-		if err := os.Rename(f.path(), f.spool.path(name, pending)); err != nil {
-			return err
-		}
+// move gives the file a name and a place, unless it is removed. It needs f.mu.
+func (f *File) move(to place, name string) error {
+	if f.place == removed || to == f.place && name == f.name {
+		return nil
 	}
-	f.name, f.pending = name, pending
+	if err := os.Rename(f.path(), f.spool.path(to, name)); err != nil {
+		return err
+	}
+	f.place = to
+	f.name = name
 	return nil
 }
 
 // hold opens the spooled bytes. There may be more files than descriptors, so
-// they are open only while they are used.
-func (f *File) hold() (err error) {
+// they are open only while they are used. It needs f.mu.
+func (f *File) hold() error {
 	if f.handles == 0 {
-		if f.removed {
+		if f.place == removed {
 			return syscall.ESTALE
 		}
-		if f.data, err = os.OpenFile(f.path(), os.O_RDWR, 0); err != nil {
+		data, err := os.OpenFile(f.path(), os.O_RDWR, 0)
+		if err != nil {
 			return err
 		}
+		f.data = data
 	}
 	f.handles++
 	return nil
 }
 
+// letGo undoes hold. It needs f.mu.
 func (f *File) letGo() {
-	if f.handles--; f.handles > 0 {
+	f.handles--
+	if f.handles > 0 {
 		return
 	}
 	f.data.Close()
-	if f.removed {
-		f.inbox.mu.Lock()
-		defer f.inbox.mu.Unlock()
-		delete(f.inbox.bySerial, f.Serial)
+	if f.place == removed {
+		f.inbox.unlist(f)
 	}
 }
 
-// change makes a change that leaves the file with a size.
+// change calls apply, which leaves the file with the given size. It needs f.mu.
 func (f *File) change(size int64, apply func() error) error {
-	if errors.Is(f.broken, syscall.EROFS) {
-		return f.broken
+	if f.inbox.closed.Load() {
+		return errClosed
 	}
-	err := f.move(f.name, true)
+	f.state = changed
+	err := f.move(pending, f.name)
 	if err == nil {
 		err = apply()
 	}
-	if f.changed = true; err != nil {
-		f.broken = err
+	if err != nil {
+		f.writeErr = err
 		return err
 	}
-	if size == 0 {
-		f.broken = nil
+	if size == 0 { // the writer starts again
+		f.writeErr = nil
 	}
-	f.update(func(i *Info) { i.Size, i.ModTime = size, time.Now() })
+	f.update(func(i *Info) {
+		i.Size = size
+		i.ModTime = time.Now()
+	})
 	return nil
 }
 
@@ -132,8 +148,9 @@ func (f *File) Truncate(size int64) error {
 	return nil
 }
 
+// encodeIfChanged needs f.mu.
 func (f *File) encodeIfChanged() error {
-	if !f.changed || f.removed {
+	if f.state != changed || f.place == removed {
 		return nil
 	}
 	return f.encodeAs(f.name)
@@ -145,7 +162,7 @@ type Handle struct {
 	data    *os.File
 	writes  bool
 	process uint32
-	refusal error // at its last Flush, which holds until the file changes
+	refusal error // the last Flush's result, repeated until the file changes; guarded by file.mu
 }
 
 // Open opens the file for a process.
@@ -181,11 +198,11 @@ func (h *Handle) Sync() error { return h.data.Sync() }
 // IsWriterOf reports whether the process opened this handle, for writing.
 func (h *Handle) IsWriterOf(process uint32) bool { return h.writes && process == h.process }
 
-// Flush encodes what has changed, when that process has closed its last descriptor.
+// Flush encodes what has changed, when the opener has closed its last descriptor.
 func (h *Handle) Flush() error {
 	h.file.mu.Lock()
 	defer h.file.mu.Unlock()
-	if h.file.changed {
+	if h.file.state == changed {
 		h.refusal = h.file.encodeIfChanged()
 	}
 	return h.refusal
@@ -197,8 +214,9 @@ func (h *Handle) Release() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if h.writes {
-		// It may come late, when the next writer is already under way.
-		if f.writers--; f.writers == 0 {
+		f.writers--
+		// A release may come late, when the next writer is already under way.
+		if f.writers == 0 {
 			_ = f.encodeIfChanged()
 		}
 	}

@@ -6,12 +6,14 @@ package inbox
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,20 +21,27 @@ import (
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/durable"
+	"bgvfs/internal/latest"
 )
 
-// Inbox is safe for concurrent use. Locks are taken in this order: a File's, an
-// output's, the Inbox's.
+var errClosed = fmt.Errorf("the inbox is closed (%w)", syscall.EROFS)
+
+// Inbox is safe for concurrent use. Locks are taken in this order:
+//
+//  1. File.mu. Only Rename holds two, and the kernel sends one rename at a time.
+//  2. An output's lock, and under it the library's.
+//  3. Inbox.mu.
+//  4. File.infoMu or that of the results, under which no other is taken.
 type Inbox struct {
 	dir     string
 	access  durable.Access
 	library *library.Library
-	results results
-	outputs sync.Map // of *sync.Mutex, by name
+	results latest.Lines
+	outputs sync.Map // a *sync.Mutex for each output's name, which guards that file and its ledger entry
+	closed  atomic.Bool
 
-	mu       sync.Mutex
-	spool    *spool // nil before the first write
-	closed   bool
+	mu       sync.Mutex // guards the fields below
+	spool    *spool     // nil before the first write
 	byName   map[string]*File
 	bySerial map[uint64]*File // also those that are removed but open
 	serial   uint64
@@ -40,8 +49,11 @@ type Inbox struct {
 
 // New returns an empty inbox, whose outputs go to dir and are mounted in l.
 func New(dir string, access durable.Access, l *library.Library) *Inbox {
-	serial := rand.Uint64() >> 2 // so that the files of two mounts differ
-	return &Inbox{serial: serial, dir: dir, access: access, library: l, byName: map[string]*File{}, bySerial: map[uint64]*File{}}
+	return &Inbox{
+		dir: dir, access: access, library: l, results: latest.Lines{Limit: keptResults},
+		byName: map[string]*File{}, bySerial: map[uint64]*File{},
+		serial: rand.Uint64() >> 2, // so that the files of two mounts differ
+	}
 }
 
 // Room returns how many bytes the disk of the output directory has free.
@@ -54,7 +66,7 @@ func (in *Inbox) Room() (uint64, error) {
 	}
 }
 
-// Names returns those of the files, sorted.
+// Names returns the names of the files, sorted.
 func (in *Inbox) Names() []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -70,7 +82,8 @@ func (in *Inbox) Lookup(name string) *File {
 	return in.byName[name]
 }
 
-// noticeRemoval empties the inbox if the user has removed the output directory, and the spool with it.
+// noticeRemoval empties the inbox if the user has removed the output directory,
+// and the spool with it. It needs in.mu.
 func (in *Inbox) noticeRemoval() {
 	if in.spool == nil {
 		return
@@ -98,23 +111,27 @@ func (in *Inbox) Create(name string, mode uint32) (*File, error) {
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.closed {
-		return nil, syscall.EROFS
+	if in.closed.Load() {
+		return nil, errClosed
 	}
 	var err error
 	if in.spool == nil {
 		in.spool, err = newSpool(in.dir, in.access)
 	}
-	f := &File{Serial: in.serial + 1, inbox: in, spool: in.spool, name: name, changed: true, pending: true, info: Info{Mode: mode, ModTime: time.Now()}}
 	if err == nil {
-		err = os.WriteFile(f.path(), nil, 0o600)
+		err = os.WriteFile(in.spool.path(pending, name), nil, 0o600)
 	}
 	if err != nil {
-		in.results.note(name, "failed: "+err.Error())
+		in.report(name, "failed: "+err.Error())
 		return nil, err
 	}
 	in.serial++
-	in.byName[name], in.bySerial[f.Serial] = f, f
+	f := &File{
+		Serial: in.serial, inbox: in, spool: in.spool, name: name,
+		state: changed, place: pending, info: Info{Mode: mode, ModTime: time.Now()},
+	}
+	in.byName[name] = f
+	in.bySerial[f.Serial] = f
 	return f, nil
 }
 
@@ -133,13 +150,15 @@ func (in *Inbox) Remove(name string) error {
 	return nil
 }
 
+// unlist marks a file as removed, and forgets it unless it is open. It needs f.mu.
 func (in *Inbox) unlist(f *File) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.byName[f.name] == f {
 		delete(in.byName, f.name)
 	}
-	if f.removed = true; f.handles == 0 {
+	f.place = removed
+	if f.handles == 0 {
 		delete(in.bySerial, f.Serial)
 	}
 }
@@ -162,7 +181,11 @@ func (in *Inbox) Rename(from, to string) error {
 	if err := in.Remove(to); err != nil && !errors.Is(err, syscall.ENOENT) {
 		return err
 	}
-	if err := f.move(to, f.pending || f.rejected); err != nil {
+	place := f.place
+	if f.state != accepted { // a .rejected copy belongs to the old name
+		place = pending
+	}
+	if err := f.move(place, to); err != nil {
 		return err
 	}
 	in.mu.Lock()
@@ -172,20 +195,21 @@ func (in *Inbox) Rename(from, to string) error {
 	return nil
 }
 
-// Close waits for what is being encoded. It keeps what never was in the output
-// directory, and returns the paths of those files.
+// Close refuses further changes, and waits for what is being encoded. It moves
+// the pending files to the output directory, and returns their paths.
 func (in *Inbox) Close() (kept []string, err error) {
 	in.mu.Lock()
-	in.closed = true
-	files, spool := slices.Collect(maps.Values(in.byName)), in.spool
+	in.closed.Store(true)
+	files := slices.Collect(maps.Values(in.byName))
+	spool := in.spool
 	in.mu.Unlock()
 	for _, f := range files {
 		f.mu.Lock()
-		f.broken = syscall.EROFS
-		f.mu.Unlock()
+		f.mu.Unlock() //nolint:gocritic,staticcheck // only to wait for its holder
 	}
 	if spool == nil {
 		return nil, nil
 	}
+	defer spool.lock.Close()
 	return spool.clear()
 }

@@ -18,10 +18,11 @@ import (
 )
 
 // The ledger tells the inbox's outputs, also of earlier mounts, from other
-// files. For each it has a file with the digests of the content that it is
-// about to get and of that which it had, so it is right whenever a crash comes.
+// files. An output's entry is written before the output, and has the digests of
+// both the new content and the old, so it is right whenever a crash comes.
 const ledgerDir = library.WorkDir + "/outputs"
 
+// digest hashes and counts what is written to it.
 type digest struct {
 	hash *xxh3.Hasher
 	size int64
@@ -37,7 +38,8 @@ func (d *digest) Write(p []byte) (int, error) {
 func (d *digest) String() string { return fmt.Sprintf("%d:%x", d.size, d.hash.Sum128().Bytes()) }
 
 // claim enters an output in the ledger, unless that would put it in the place
-// of another file. It reports whether there is an earlier output.
+// of another file. It reports whether there is an earlier output. It needs the
+// output's lock.
 func (in *Inbox) claim(s *spool, path, next string) (replaces bool, err error) {
 	entry := filepath.Join(in.dir, ledgerDir, filepath.Base(path))
 	present, err := in.earlierOutput(path, entry)

@@ -2,36 +2,20 @@ package inbox
 
 import (
 	"log"
-	"slices"
-	"strings"
-	"sync"
 
 	"bgvfs/internal/plain"
 )
 
 const keptResults = 100
 
-// Result is what last became of a name.
-type Result struct{ Name, Outcome string }
-
-type results struct {
-	mu     sync.Mutex
-	latest []Result
+// report logs what became of a name, and keeps it for Results.
+func (in *Inbox) report(name, outcome string) {
+	log.Printf("inbox/%s: %s", plain.Escape(name), plain.Printable(outcome))
+	in.results.Put(name, name+": "+outcome)
 }
 
-func (r *results) note(name, outcome string) {
-	if !strings.HasPrefix(outcome, "empty") { // every > comes by here
-		log.Printf("inbox/%s: %s", plain.Escape(name), plain.Printable(outcome))
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.latest = slices.DeleteFunc(r.latest, func(earlier Result) bool { return earlier.Name == name })
-	r.latest = append(r.latest[max(0, len(r.latest)+1-keptResults):], Result{name, outcome})
-}
+// reportEmpty does not log, as a shell's > empties a file before each use.
+func (in *Inbox) reportEmpty(name string) { in.results.Put(name, name+": empty, so not encoded") }
 
-// Results returns the latest results, oldest first.
-func (in *Inbox) Results() []Result {
-	in.results.mu.Lock()
-	defer in.results.mu.Unlock()
-	return slices.Clone(in.results.latest)
-}
+// Results returns a line for each of the latest names, oldest first.
+func (in *Inbox) Results() []string { return in.results.All() }

@@ -8,17 +8,23 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/durable"
+	"bgvfs/internal/flock"
 )
 
 const (
 	spoolPrefix     = "spool-"
-	pendingDir      = "pending"
-	settledDir      = "settled"
 	unencodedSuffix = ".unencoded"
+)
+
+// place is the spool's directory for a file.
+type place string
+
+const (
+	pending place = "pending" // its bytes are kept nowhere else
+	settled place = "settled" // they are in an output, or in a .rejected file
+	removed place = "removed" // no such directory: only open handles reach them
 )
 
 // spool is where one mount keeps the bytes of its inbox, within the output
@@ -34,19 +40,15 @@ func newSpool(out string, access durable.Access) (*spool, error) {
 	if err := cmp.Or(access.MakeDir(out), durable.Private.MakeDir(work)); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(work, spoolPrefix)
+	lock, err := flock.NewDir(work, spoolPrefix)
 	if err != nil {
 		return nil, err
 	}
-	s, err := lockSpool(out, dir)
-	if err != nil {
-		return nil, err
+	s := &spool{out, lock.Name(), lock}
+	if err := errors.Join(os.Mkdir(s.path(pending, ""), 0o700), os.Mkdir(s.path(settled, ""), 0o700)); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(s.dir), lock.Close())
 	}
-	if err := errors.Join(os.Mkdir(s.path("", true), 0o700), os.Mkdir(s.path("", false), 0o700)); err != nil {
-		_, _ = s.clear()
-		return nil, err
-	}
-	s.withReserve(func() {})
+	s.withReserve(func() {}) // makes the reserve
 	return s, nil
 }
 
@@ -55,42 +57,24 @@ func (s *spool) withReserve(write func()) {
 	reserve := filepath.Join(s.dir, "reserve")
 	_ = os.Remove(reserve)
 	write()
-	_ = os.WriteFile(reserve, make([]byte, 16<<10), 0o600) // as much as there is
+	_ = os.WriteFile(reserve, make([]byte, 16<<10), 0o600) // on a full disk, as much as fits
 }
 
-func lockSpool(out, dir string) (*spool, error) {
-	lock, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		lock.Close()
-		return nil, err
-	}
-	return &spool{out, dir, lock}, nil
-}
-
-func (s *spool) path(name string, pending bool) string {
-	if pending {
-		return filepath.Join(s.dir, pendingDir, name)
-	}
-	return filepath.Join(s.dir, settledDir, name)
-}
+func (s *spool) path(p place, name string) string { return filepath.Join(s.dir, string(p), name) }
 
 // clear moves what is pending to the output directory, and removes the rest.
 func (s *spool) clear() (kept []string, err error) {
-	defer s.lock.Close()
-	pending, err := os.ReadDir(s.path("", true))
+	entries, err := os.ReadDir(s.path(pending, ""))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	for _, entry := range pending {
+	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && info.Size() == 0 {
 			continue
 		}
 		name := entry.Name()
 		path, err := durable.FreeName(filepath.Join(s.out, name[:min(len(name), longestName)]), unencodedSuffix,
-			func(path string) error { return durable.RenameNew(s.path(name, true), path) })
+			func(path string) error { return durable.RenameNew(s.path(pending, name), path) })
 		if err != nil {
 			return kept, err
 		}
@@ -102,19 +86,11 @@ func (s *spool) clear() (kept []string, err error) {
 // Recover clears the spools of mounts that were killed. It returns the files in
 // the output directory that any mount left unencoded.
 func (in *Inbox) Recover() (unencoded []string, err error) {
-	work := filepath.Join(in.dir, library.WorkDir)
-	spools, _ := os.ReadDir(work) // there may be no such directory yet
-	for _, entry := range spools {
-		dir := filepath.Join(work, entry.Name())
-		// One with no such directory may be new, and about to be locked.
-		if _, statErr := os.Stat(filepath.Join(dir, pendingDir)); statErr != nil || !strings.HasPrefix(entry.Name(), spoolPrefix) {
-			continue
-		}
-		if s, lockErr := lockSpool(in.dir, dir); lockErr == nil {
-			_, clearErr := s.clear()
-			err = errors.Join(err, clearErr)
-		}
-	}
+	flock.Sweep(filepath.Join(in.dir, library.WorkDir), spoolPrefix, func(lock *os.File) {
+		abandoned := spool{in.dir, lock.Name(), lock}
+		_, clearErr := abandoned.clear()
+		err = errors.Join(err, clearErr)
+	})
 	outputs, _ := os.ReadDir(in.dir)
 	for _, entry := range outputs {
 		if strings.HasSuffix(entry.Name(), unencodedSuffix) {

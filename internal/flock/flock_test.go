@@ -1,0 +1,55 @@
+package flock
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"bgvfs/testdata"
+)
+
+func TestSweepTakesOnlyWhatIsAbandoned(t *testing.T) {
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	stays := map[string]bool{}
+	for _, create := range []func(parent, prefix string) (*os.File, error){NewDir, NewFile} {
+		held, err := create(temp, "x-")
+		testdata.Must(t, err)
+		defer held.Close()
+		stays[held.Name()] = true
+
+		abandoned, err := create(temp, "x-")
+		testdata.Must(t, err)
+		abandoned.Close()
+		stays[abandoned.Name()] = false
+	}
+	notes, link := filepath.Join(temp, "x-notes"), filepath.Join(temp, "x-1")
+	testdata.Must(t, os.Mkdir(notes, 0o700))
+	testdata.Must(t, os.Symlink(notes, link))
+	stays[notes] = true
+	stays[link] = true
+
+	SweepTemp("x-")
+	for path, want := range stays {
+		if _, err := os.Lstat(path); (err == nil) != want {
+			t.Errorf("%s should stay: %v, but lstat says %v", path, want, err)
+		}
+	}
+}
+
+func TestShareLetsOnlyReadersIn(t *testing.T) {
+	dir, err := NewDir(t.TempDir(), "x-")
+	testdata.Must(t, err)
+	defer dir.Close()
+	if _, err := Try(dir.Name(), Shared); !errors.Is(err, ErrLocked) {
+		t.Errorf("a reader beside a writer got %v", err)
+	}
+	testdata.Must(t, Share(dir))
+	reader, err := Try(dir.Name(), Shared)
+	testdata.Must(t, err)
+	reader.Close()
+	if _, err := Try(dir.Name(), Exclusive); !errors.Is(err, ErrLocked) {
+		t.Errorf("a writer beside a reader got %v", err)
+	}
+}
