@@ -20,6 +20,8 @@ var errAbandoned = errors.New("the load that this request waited for panicked")
 // Cache is one budget, shared by any number of Tables. The least recently
 // used item goes first.
 type Cache struct {
+	// mu guards used and recent, and in each Table the items and their places.
+	// It is not held during a load, and no other lock is taken under it.
 	mu     sync.Mutex
 	budget int64
 	used   int64
@@ -28,7 +30,7 @@ type Cache struct {
 
 type resident struct {
 	weight int64
-	evict  func()
+	evict  func() // called with Cache.mu held
 }
 
 // New returns an empty cache with a budget in bytes.
@@ -41,6 +43,7 @@ func (c *Cache) Usage() (used, budget int64) {
 	return c.used, c.budget
 }
 
+// admit charges an item, and evicts others to make room. It needs c.mu.
 func (c *Cache) admit(r resident) *list.Element {
 	place := c.recent.PushFront(r)
 	c.used += r.weight
@@ -59,8 +62,8 @@ type Table[K comparable, V any] struct {
 }
 
 type item[V any] struct {
-	loading sync.WaitGroup
-	place   *list.Element // nil while loading
+	loading sync.WaitGroup // value and err may be read once it is done
+	place   *list.Element  // nil while loading
 	value   V
 	err     error
 }
@@ -104,6 +107,7 @@ func (t *Table[K, V]) Loading(key K) bool {
 	return it != nil && it.place == nil
 }
 
+// settle ends a load, and wakes those who wait for it.
 func (t *Table[K, V]) settle(key K, it *item[V], size int) {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
@@ -112,9 +116,11 @@ func (t *Table[K, V]) settle(key K, it *item[V], size int) {
 		t.drop(key)
 		return
 	}
-	it.place = t.cache.admit(resident{min(int64(size), t.cache.budget/alwaysKept) + overhead, func() { t.drop(key) }})
+	weight := min(int64(size), t.cache.budget/alwaysKept) + overhead
+	it.place = t.cache.admit(resident{weight, func() { t.drop(key) }})
 }
 
+// drop needs the cache's lock.
 func (t *Table[K, V]) drop(key K) {
 	delete(t.items, key)
 	if len(t.items) == 0 {

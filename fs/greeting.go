@@ -41,7 +41,8 @@ func (m *Mounted) Greeting() string {
 	} else {
 		lines = append(lines, "Try:  cat "+point+"/dumps/"+dumps[0].Name+"/info")
 	}
-	return strings.Join(append(lines, "More: cat "+point+"/README", ""), "\n")
+	lines = append(lines, "More: cat "+point+"/README")
+	return strings.Join(lines, "\n") + "\n"
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN/._+,@-]+$`)

@@ -121,7 +121,8 @@ func (m *Mounted) follow() error {
 }
 
 func (m *Mounted) serve(ctx context.Context) error {
-	if err := errors.Join(ctx.Err(), m.makePoint()); err != nil {
+	err := errors.Join(ctx.Err(), m.makePoint())
+	if err != nil {
 		return err
 	}
 	server, err := fusefs.Mount(m.point, fusefs.Options{Root: m.root(), Inbox: m.inbox, AllowOther: m.options.AllowOther, Failed: m.noteFault})

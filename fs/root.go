@@ -14,8 +14,10 @@ import (
 //go:embed README.txt
 var readme []byte
 
-// sessionLink leads to the mount's session file.
-const sessionLink = ".session"
+const (
+	sessionLink = ".session" // to the mount's session file
+	outboxLink  = "outbox"   // to the output directory
+)
 
 func linked(target tree.Entry) tree.Fixed {
 	link, hidden := tree.Linked(target)
@@ -33,7 +35,7 @@ func (d *Dumps) views() tree.Fixed {
 
 // root has a link to the output directory, once that exists.
 type root struct {
-	entries tree.Fixed // the last is that link
+	entries tree.Fixed
 	out     string
 }
 
@@ -46,24 +48,26 @@ func (m *Mounted) root() root {
 	if m.session != nil {
 		entries = append(entries, tree.Entry{Name: sessionLink, Link: m.session.Name(), Hidden: true})
 	}
-	return root{append(entries, tree.Entry{Name: "outbox", Link: m.out, Version: 1}), m.out}
+	entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1})
+	return root{entries, m.out}
 }
 
 func (r root) At(position int) (tree.Entry, error) {
 	entry, err := r.entries.At(position)
-	if position == len(r.entries)-1 {
-		_, statErr := os.Stat(r.out)
-		entry.Hidden = statErr != nil
+	if entry.Name == outboxLink {
+		entry.Hidden = !r.hasOutbox()
 	}
 	return entry, err
 }
 
 func (r root) Lookup(name string) (tree.Entry, error) {
-	entry, err := r.entries.Lookup(name)
-	if err == nil && entry.Slot == len(r.entries)-1 {
-		if _, statErr := os.Stat(r.out); statErr != nil {
-			return tree.Entry{}, fs.ErrNotExist
-		}
+	if name == outboxLink && !r.hasOutbox() {
+		return tree.Entry{}, fs.ErrNotExist
 	}
-	return entry, err
+	return r.entries.Lookup(name)
+}
+
+func (r root) hasOutbox() bool {
+	_, err := os.Stat(r.out)
+	return err == nil
 }

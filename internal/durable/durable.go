@@ -3,6 +3,7 @@ package durable
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -23,7 +24,10 @@ const (
 )
 
 // MakeDir makes a directory for such files, and its parents.
-func (a Access) MakeDir(path string) error { return os.MkdirAll(path, fs.FileMode(a|a>>2&0o111)) }
+func (a Access) MakeDir(path string) error {
+	search := a >> 2 & 0o111 // whoever may read may also enter
+	return os.MkdirAll(path, fs.FileMode(a|search))
+}
 
 // Create makes a file that must not exist.
 func (a Access) Create(path string) (*os.File, error) {
@@ -39,13 +43,16 @@ func (a Access) Prepare(dir string, write func(io.Writer) error) (Prepared, erro
 	if err != nil {
 		return Prepared{}, err
 	}
-	p, buffered := Prepared{file.Name()}, bufio.NewWriterSize(file, 256<<10)
-	for _, step := range []func() error{func() error { return write(buffered) }, buffered.Flush, file.Sync, file.Close} {
-		if err := step(); err != nil {
-			file.Close()
-			p.Discard()
-			return Prepared{}, err
-		}
+	p := Prepared{file.Name()}
+	buffered := bufio.NewWriterSize(file, 256<<10)
+	err = write(buffered)
+	if err == nil {
+		err = cmp.Or(buffered.Flush(), file.Sync())
+	}
+	err = cmp.Or(err, file.Close())
+	if err != nil {
+		p.Discard()
+		return Prepared{}, err
 	}
 	return p, nil
 }

@@ -27,12 +27,14 @@ func AppendQuoted(dst []byte, text string) []byte {
 		}
 		r, size := utf8.DecodeRuneInString(text)
 		if column >= maxLine && r != '\n' {
-			dst, column = append(dst, `\n`...), 0
+			dst = append(dst, `\n`...)
+			column = 0
 		}
 		width := 1
 		switch {
 		case r == '\n':
-			dst, column = append(dst, `\n`...), -1
+			dst = append(dst, `\n`...)
+			column = -width // the next character is in column 0
 		case r == '"' || r == '\\':
 			dst = append(dst, '\\', byte(r))
 		case r == '&':
@@ -45,7 +47,9 @@ func AppendQuoted(dst []byte, text string) []byte {
 		default:
 			dst = append(dst, text[:size]...)
 		}
-		text, shown, column = text[size:], shown+width, column+width
+		text = text[size:]
+		shown += width
+		column += width
 	}
 	return append(dst, '"')
 }

@@ -44,7 +44,9 @@ func render(ctx context.Context, dot []byte, format string, limit time.Duration)
 
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, "dot", "-T"+format)
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(dot), &complaints, time.Second
+	cmd.Stdin = bytes.NewReader(dot)
+	cmd.Stderr = &complaints
+	cmd.WaitDelay = time.Second
 	image, err := cmd.Output()
 	switch {
 	case err == nil:

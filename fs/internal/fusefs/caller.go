@@ -55,9 +55,9 @@ func (c caller) isDying() bool {
 	return threadStatus(c.thread, "SigPnd", 16)>>(syscall.SIGKILL-1)&1 != 0
 }
 
-// unlessKilled does slow work, but answers at once when the caller is killed,
-// who could not die before. Other signals also interrupt a request, and those
-// must not make it fail.
+// unlessKilled does slow work, but answers at once when the caller is killed:
+// it cannot exit until it has an answer. Other signals also interrupt a request,
+// and those must not make it fail.
 func unlessKilled[T any](c caller, work func() (T, error)) (T, error) {
 	var result, none T
 	done := make(chan error, 1)
@@ -73,7 +73,8 @@ func unlessKilled[T any](c caller, work func() (T, error)) (T, error) {
 		case err := <-done:
 			return result, err
 		case <-c.interrupted:
-			c.interrupted, check = nil, time.Tick(20*time.Millisecond)
+			c.interrupted = nil
+			check = time.Tick(20 * time.Millisecond)
 		case <-check:
 			if c.isDying() {
 				return none, syscall.EINTR

@@ -1,4 +1,7 @@
 // Package fusefs serves a tree and an inbox to the kernel.
+//
+// A listing's lock is held while the tree, the inbox and the table of nodes are
+// called, so it comes before theirs. No lock is taken under any other here.
 package fusefs
 
 import (
@@ -40,6 +43,8 @@ type fileSystem struct {
 	listings  handles[*listing]
 	writers   handles[*inbox.Handle]
 }
+
+var _ fuse.RawFileSystem = (*fileSystem)(nil)
 
 // Mount mounts the tree, and serves it in the background.
 func Mount(point string, options Options) (*fuse.Server, error) {
@@ -87,7 +92,9 @@ func (f *fileSystem) status(err error) fuse.Status {
 func (f *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	*out = fuse.StatfsOut{Bsize: 4096, Frsize: 4096, NameLen: 255}
 	if room, err := f.Inbox.Room(); err == nil { // file managers look before they copy
-		out.Blocks, out.Bfree, out.Bavail = room/4096, room/4096, room/4096
+		out.Blocks = room / 4096
+		out.Bfree = out.Blocks
+		out.Bavail = out.Blocks
 	}
 	return fuse.OK
 }

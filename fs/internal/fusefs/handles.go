@@ -4,7 +4,7 @@ import "sync"
 
 // handles numbers what is open. The zero value is ready for use.
 type handles[T any] struct {
-	mu   sync.Mutex
+	mu   sync.Mutex // guards the fields below
 	open map[uint64]T
 	last uint64
 }

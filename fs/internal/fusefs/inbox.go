@@ -10,20 +10,21 @@ import (
 )
 
 // The inbox's node id is inboxBit, and a file's adds its serial number. The
-// kernel keeps nothing of them.
+// kernel caches neither their names nor their attributes.
 
 func inInbox(id uint64) bool { return id&inboxBit != 0 }
 
 func writes(flags uint32) bool { return flags&syscall.O_ACCMODE != syscall.O_RDONLY }
 
-// inboxStatus passes on what the output directory's disk says.
+// inboxStatus passes on any errno, such as a full disk's. Other errors are bad input.
 func inboxStatus(err error) fuse.Status {
-	errno := syscall.EINVAL
 	if err == nil {
 		return fuse.OK
 	}
-	errors.As(err, &errno)
-	return fuse.Status(errno)
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return fuse.Status(errno)
+	}
+	return fuse.EINVAL
 }
 
 func (f *fileSystem) inboxDirAttributes() fuse.Attr {
@@ -65,7 +66,8 @@ func (f *fileSystem) inboxList(l *listing, first int, afresh bool, add adder) {
 		l.inbox = f.Inbox.Names()
 	}
 	for position := first; position < len(l.inbox); position++ {
-		if _, fits := add(fuse.DirEntry{Name: l.inbox[position], Mode: syscall.S_IFREG, Off: uint64(dots + position + 1)}); !fits {
+		_, fits := add(fuse.DirEntry{Name: l.inbox[position], Mode: syscall.S_IFREG, Off: uint64(dots + position + 1)})
+		if !fits {
 			return
 		}
 	}
@@ -156,7 +158,7 @@ func (f *fileSystem) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) f
 }
 
 func (f *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, from, to string) fuse.Status {
-	const noReplace = 1 // which the kernel has seen to
+	const noReplace = 1 // RENAME_NOREPLACE, which the kernel enforces itself
 	switch {
 	case !inInbox(in.NodeId) || !inInbox(in.Newdir):
 		return fuse.EROFS

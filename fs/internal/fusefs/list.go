@@ -17,9 +17,9 @@ const dots = 2
 // listing is an open directory.
 type listing struct {
 	node
-	mu       sync.Mutex
-	snapshot tree.Dir // of a tree.Snapshotter
-	inbox    []string
+	mu       sync.Mutex // guards the fields below
+	snapshot tree.Dir   // of a tree.Snapshotter
+	inbox    []string   // the names, if this is the inbox
 }
 
 func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
@@ -58,11 +58,14 @@ type adder func(fuse.DirEntry) (details *fuse.EntryOut, fits bool)
 
 func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
 	l := f.listings.get(in.Fh)
-	if in.Offset >= 1<<40 {
+	if in.Offset >= 1<<40 { // a seek far past any end
 		return fuse.OK
 	}
-	for offset := in.Offset; offset < dots; offset++ {
-		add(fuse.DirEntry{Name: ".."[:offset+1], Mode: syscall.S_IFDIR, Ino: (1 - offset) * l.id, Off: offset + 1})
+	if in.Offset == 0 {
+		add(fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: l.id, Off: 1})
+	}
+	if in.Offset <= 1 {
+		add(fuse.DirEntry{Name: "..", Mode: syscall.S_IFDIR, Off: 2})
 	}
 	first := max(0, int(in.Offset)-dots)
 	if inInbox(l.id) {
@@ -78,7 +81,8 @@ func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
 	if l.snapshot != nil {
 		dir = l.snapshot
 	}
-	for position, added := first, false; ; position++ {
+	added := false
+	for position := first; ; position++ {
 		entry, err := dir.At(position)
 		if errors.Is(err, io.EOF) || err != nil && added { // the next request meets the error again
 			return fuse.OK
@@ -89,7 +93,8 @@ func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
 		if entry.Hidden {
 			continue
 		}
-		if added = f.addEntry(&l.node, &entry, position, add); !added {
+		added = f.addEntry(&l.node, &entry, position, add)
+		if !added {
 			return fuse.OK
 		}
 	}
@@ -110,7 +115,7 @@ func (l *listing) prepare(c caller, position int, afresh bool) error {
 		if afresh || l.snapshot == nil {
 			l.snapshot = snapshotter.Snapshot()
 		}
-		_, _ = l.snapshot.At(position) // an error comes again in its turn
+		_, _ = l.snapshot.At(position) // list meets any error again
 		return struct{}{}, nil
 	})
 	return err
@@ -121,7 +126,7 @@ func (f *fileSystem) addEntry(parent *node, entry *tree.Entry, position int, add
 	brief.Ino, _ = spell(parent.id, entry)
 	details, fits := add(brief)
 	if details != nil && !entry.Costly {
-		if size, err := sizeOf(entry); err == nil { // else the lookup tells
+		if size, err := entry.Size(); err == nil { // a lookup will report the error
 			_ = f.introduce(parent, entry, size, details)
 		}
 	}

@@ -44,21 +44,17 @@ type anchor struct {
 	lookups uint64
 }
 
+// nodes is the table of anchors.
 type nodes struct {
-	mu      sync.RWMutex
+	mu      sync.RWMutex // guards the fields below and each anchor's lookups
 	anchors map[uint64]*anchor
 	byKey   map[anchorKey]uint64
-	last    uint64
+	next    uint64 // where the search for a free number starts
 }
 
 func newNodes(root tree.Dir, modTime time.Time) *nodes {
-	return &nodes{anchors: map[uint64]*anchor{0: {entry: tree.Entry{Dir: root, ModTime: modTime, Changing: true}}}, byKey: map[anchorKey]uint64{}}
-}
-
-func inherit(entry *tree.Entry, from time.Time) {
-	if entry.ModTime.IsZero() {
-		entry.ModTime = from
-	}
+	entry := tree.Entry{Dir: root, ModTime: modTime, Changing: true}
+	return &nodes{anchors: map[uint64]*anchor{0: {entry: entry}}, byKey: map[anchorKey]uint64{}}
 }
 
 func (ns *nodes) resolve(id uint64) (node, error) {
@@ -68,23 +64,28 @@ func (ns *nodes) resolve(id uint64) (node, error) {
 	if a == nil {
 		return node{}, syscall.ESTALE
 	}
-	entry, path, slot := a.entry, id&pathMask, 0
+	entry := a.entry
+	path := id & pathMask
+	slot := 0
 	for shift := bits.Len64(path) - 5; shift >= 0; shift -= 4 {
 		nibble := int(path >> shift & 15)
-		if slot = slot<<3 | nibble&7; nibble&8 != 0 {
+		slot = slot<<3 | nibble&7
+		if nibble&8 != 0 { // more of this slot follows
 			continue
 		}
 		child, err := entry.Dir.At(slot)
 		if err != nil {
 			return node{}, err
 		}
-		inherit(&child, entry.ModTime)
-		entry, slot = child, 0
+		child.Inherit(entry.ModTime)
+		entry = child
+		slot = 0
 	}
 	return node{id, entry}, nil
 }
 
-// spell returns the id of a child that needs no anchor of its own.
+// spell returns a child's id as its parent's with its slot added, unless the
+// child needs an anchor of its own.
 func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
 	if _, isInbox := child.Dir.(InboxDir); isInbox {
 		return inboxBit, true
@@ -92,7 +93,8 @@ func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
 	if child.Slot == tree.NoSlot || child.Anchor {
 		return 0, false
 	}
-	path, nibbles := parent&pathMask, max(1, (bits.Len(uint(child.Slot))+2)/3)
+	path := parent & pathMask
+	nibbles := max(1, (bits.Len(uint(child.Slot))+2)/3)
 	spare := pathBits - bits.Len64(path) - 4*nibbles
 	// A directory with no room for its children would give each of them an anchor.
 	if spare < 0 || child.Dir != nil && spare < 8 {
@@ -117,10 +119,12 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 		if len(ns.anchors) == maxAnchors {
 			return 0, syscall.ENFILE
 		}
-		for number = ns.last; ns.anchors[number] != nil; {
+		for number = ns.next; ns.anchors[number] != nil; {
 			number = (number + 1) % maxAnchors
 		}
-		ns.anchors[number], ns.byKey[key], ns.last = &anchor{key: key, entry: *child}, number, (number+1)%maxAnchors
+		ns.anchors[number] = &anchor{key: key, entry: *child}
+		ns.byKey[key] = number
+		ns.next = (number + 1) % maxAnchors
 	}
 	ns.anchors[number].lookups++
 	return number<<pathBits | 1, nil
@@ -133,7 +137,8 @@ func (ns *nodes) forget(id, lookups uint64) {
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
 	if a := ns.anchors[id>>pathBits]; a != nil {
-		if a.lookups -= min(lookups, a.lookups); a.lookups == 0 {
+		a.lookups -= min(lookups, a.lookups)
+		if a.lookups == 0 {
 			delete(ns.anchors, id>>pathBits)
 			delete(ns.byKey, a.key)
 		}

@@ -17,8 +17,8 @@ import (
 type preloader struct {
 	server *fuse.Server
 	shards [61]struct {
-		sync.Mutex
-		opens map[uint64]int
+		sync.Mutex                // guards opens, and keeps a second opener waiting during a preload
+		opens      map[uint64]int // by node id
 	}
 }
 
@@ -32,7 +32,8 @@ func (p *preloader) open(id uint64, data []byte) {
 	if shard.opens == nil {
 		shard.opens = map[uint64]int{}
 	}
-	if shard.opens[id]++; shard.opens[id] == 1 && len(data) > 0 {
+	shard.opens[id]++
+	if shard.opens[id] == 1 && len(data) > 0 {
 		p.server.InodeNotifyStoreCache(id, 0, data) // if it fails, the kernel reads
 	}
 }
@@ -41,7 +42,8 @@ func (p *preloader) release(id uint64) {
 	shard := &p.shards[id%uint64(len(p.shards))]
 	shard.Lock()
 	defer shard.Unlock()
-	if shard.opens[id]--; shard.opens[id] == 0 {
+	shard.opens[id]--
+	if shard.opens[id] == 0 {
 		delete(shard.opens, id)
 	}
 }

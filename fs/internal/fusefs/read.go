@@ -15,32 +15,22 @@ import (
 const forGood = 365 * 24 * time.Hour
 
 func modeOf(entry *tree.Entry) uint32 {
-	switch {
-	case entry.Dir != nil:
-		return syscall.S_IFDIR | 0o555
-	case entry.File != nil:
-		return syscall.S_IFREG | 0o444
+	mode := entry.Mode()
+	kind := uint32(syscall.S_IFLNK)
+	if mode.IsDir() {
+		kind = syscall.S_IFDIR
+	} else if mode.IsRegular() {
+		kind = syscall.S_IFREG
 	}
-	return syscall.S_IFLNK | 0o777
+	return kind | uint32(mode.Perm())
 }
 
-func sizeOf(entry *tree.Entry) (int64, error) {
-	if entry.File == nil {
-		return int64(len(entry.Link)), nil
-	}
-	content, err := entry.File()
-	if err != nil {
-		return 0, err
-	}
-	return content.Size()
-}
-
-// sizeFor lets a caller who is killed go, as a file that is found by name only may take minutes.
+// sizeFor can be interrupted for an unlisted file, which may take minutes to render.
 func sizeFor(c caller, entry tree.Entry) (int64, error) {
 	if entry.Hidden && entry.File != nil {
-		return unlessKilled(c, func() (int64, error) { return sizeOf(&entry) })
+		return unlessKilled(c, entry.Size)
 	}
-	return sizeOf(&entry)
+	return entry.Size()
 }
 
 func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time.Time) fuse.Attr {
@@ -51,7 +41,7 @@ func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time
 
 // introduce tells the kernel of a child.
 func (f *fileSystem) introduce(parent *node, child *tree.Entry, size int64, out *fuse.EntryOut) (err error) {
-	inherit(child, parent.ModTime)
+	child.Inherit(parent.ModTime)
 	if out.NodeId, err = f.nodes.remember(parent.id, child); err != nil {
 		return err
 	}
@@ -102,7 +92,8 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 		return f.status(err)
 	}
 	size, err := sizeFor(caller{in.Pid, cancel}, n.Entry)
-	if out.Attr = f.attributes(n.id, modeOf(&n.Entry), size, n.ModTime); n.File == nil || !n.Changing {
+	out.Attr = f.attributes(n.id, modeOf(&n.Entry), size, n.ModTime)
+	if n.File == nil || !n.Changing {
 		out.SetTimeout(forGood)
 	}
 	return f.status(err)
@@ -112,12 +103,13 @@ func (f *fileSystem) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 	isDir := in.NodeId == inboxBit
 	if !inInbox(in.NodeId) {
 		n, err := f.nodes.resolve(in.NodeId)
-		if err == nil && in.Mask&unix.W_OK != 0 {
-			err = syscall.EROFS
-		}
-		if isDir = n.Dir != nil; err != nil {
+		if err != nil {
 			return f.status(err)
 		}
+		if in.Mask&unix.W_OK != 0 {
+			return fuse.EROFS
+		}
+		isDir = n.Dir != nil
 	}
 	if in.Mask&unix.X_OK != 0 && !isDir {
 		return fuse.EACCES
@@ -149,7 +141,8 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 		return f.status(err)
 	}
 	f.preloader.open(n.id, worthPreloading(&n, content))
-	out.Fh, out.OpenFlags = f.contents.add(content), fuse.FOPEN_NOFLUSH|fuse.FOPEN_KEEP_CACHE
+	out.Fh = f.contents.add(content)
+	out.OpenFlags = fuse.FOPEN_NOFLUSH | fuse.FOPEN_KEEP_CACHE
 	if n.Changing {
 		out.OpenFlags = fuse.FOPEN_NOFLUSH | fuse.FOPEN_DIRECT_IO
 	}

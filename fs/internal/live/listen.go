@@ -78,9 +78,11 @@ func (r *Receiver) accept(ctx context.Context) {
 		}
 		r.running.Go(func() {
 			defer conn.Close()
-			// What has already been sent is still taken.
-			defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(patience)) })()
-			if err := guard.Run(func() error { return r.save(conn) }); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			// When the mount ends, what has already been sent is still read.
+			stop := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(patience)) })
+			defer stop()
+			err := guard.Run(func() error { return r.save(conn) })
+			if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 				r.Failed(fmt.Errorf("the connection from %s: %w", conn.RemoteAddr(), err))
 			}
 		})
@@ -109,7 +111,9 @@ func (r *Receiver) save(conn io.Reader) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) { // the mount is ending
 		err = nil
 	}
-	if err = cmp.Or(err, file.Sync(), file.Close(), durable.SyncDir(r.Dir), r.Library.Refresh(file.Name())); err != nil {
+	// What did arrive is kept and mounted, so every step runs. The first error counts.
+	err = cmp.Or(err, file.Sync(), file.Close(), durable.SyncDir(r.Dir), r.Library.Refresh(file.Name()))
+	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return nil
@@ -131,7 +135,8 @@ func readHead(conn io.Reader) (head []byte, title string, err error) {
 }
 
 func firstTitle(head []byte) (title string, wantsMore bool) {
-	for decoder := bgv.NewDecoder(bytes.NewReader(head)); ; {
+	decoder := bgv.NewDecoder(bytes.NewReader(head))
+	for {
 		record, err := decoder.Next()
 		switch {
 		case err != nil:
@@ -164,10 +169,11 @@ func (r *Receiver) create(title string) (file *os.File, err error) {
 func (r *Receiver) follow(path string) (stop func()) {
 	done := make(chan struct{})
 	r.running.Go(func() {
-		for tick := time.Tick(2 * patience); ; {
+		tick := time.Tick(2 * patience)
+		for {
 			select {
 			case <-tick:
-				_ = r.Library.Refresh(path) // the last one's error counts
+				_ = r.Library.Refresh(path) // save refreshes once more, and reports that error
 			case <-done:
 				return
 			}
@@ -184,7 +190,12 @@ type limitedWriter struct {
 
 func (w *limitedWriter) Write(p []byte) (int, error) {
 	w.written += int64(len(p))
-	if w.written > w.ConnectionBytes || w.received.Add(int64(len(p))) > w.AllBytes {
+	over := w.written > w.ConnectionBytes
+	if !over {
+		total := w.received.Add(int64(len(p)))
+		over = total > w.AllBytes
+	}
+	if over {
 		return 0, fmt.Errorf("cut short: %w", w.overLimit())
 	}
 	return w.file.Write(p)

@@ -92,7 +92,8 @@ func (w *Watcher) run() {
 			if err := w.update(changed); err != nil {
 				log.Print(plain.Printable(err.Error()))
 			}
-			changed, due = map[string]bool{}, nil
+			clear(changed)
+			due = nil
 		}
 		if due == nil && len(changed) > 0 {
 			due = time.After(patience)
@@ -115,7 +116,8 @@ func (w *Watcher) update(paths map[string]bool) (err error) {
 		}
 		// A directory that goes during the walk sends an event of its own.
 		_ = w.library.Walk(path, func(dir string) {
-			if addErr := w.events.Add(dir); addErr != nil && !errors.Is(addErr, os.ErrNotExist) && !errors.Is(addErr, os.ErrPermission) {
+			addErr := w.events.Add(dir)
+			if addErr != nil && !errors.Is(addErr, os.ErrNotExist) && !errors.Is(addErr, os.ErrPermission) {
 				err = watchError(addErr)
 			}
 		}, func(file string) { files[file] = true })
@@ -124,7 +126,7 @@ func (w *Watcher) update(paths map[string]bool) (err error) {
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		if info, statErr := os.Lstat(file); statErr == nil && info.Mode().Type() == os.ModeSymlink {
-			_ = w.events.Add(file) // its directory hears nothing of its target
+			_ = w.events.Add(file) // a watch on the directory misses changes to the link's target
 		}
 		workers.Go(func() error {
 			_ = w.library.Refresh(file) // status tells why a file is not mounted

@@ -80,9 +80,11 @@ func IsDead(point string) bool {
 // Unmount ends a mount, or fails with EBUSY. A lazy one is only detached, and
 // ends when its last user has left.
 func Unmount(point string, lazy bool) error {
-	flags, option := 0, "-u"
+	flags := 0
+	option := "-u"
 	if lazy {
-		flags, option = detach, "-uz"
+		flags = detach
+		option = "-uz"
 	}
 	err := unix.Unmount(point, flags)
 	if !errors.Is(err, unix.EPERM) || helper == "" {

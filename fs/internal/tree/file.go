@@ -27,6 +27,8 @@ type Small interface {
 // Bytes is content that is held whole.
 type Bytes []byte
 
+var _ Small = Bytes(nil)
+
 // Whole implements Small.
 func (b Bytes) Whole() []byte {
 	if len(b) > MaxSmall {

@@ -21,6 +21,8 @@ type Piece func() (data []byte, next Piece, err error)
 type Pieces struct {
 	rendered *cache.Table[int, renderedPiece]
 
+	// mu guards the fields below. It is held while a new piece is rendered,
+	// so it comes before the cache's lock.
 	mu     sync.Mutex
 	pieces []Piece // those reached so far
 	ends   []int64 // of those rendered so far
@@ -46,6 +48,7 @@ func (p *Pieces) render(n int, piece Piece) (renderedPiece, error) {
 	})
 }
 
+// start returns the offset of piece n. It needs p.mu.
 func (p *Pieces) start(n int) int64 {
 	if n == 0 {
 		return 0
@@ -63,7 +66,8 @@ func (p *Pieces) find(offset int64) (n int, piece Piece, start int64, err error)
 		if err != nil {
 			return 0, nil, 0, err
 		}
-		p.ends, p.pieces = append(p.ends, p.start(n)+int64(len(r.data))), append(p.pieces, r.next)
+		p.ends = append(p.ends, p.start(n)+int64(len(r.data)))
+		p.pieces = append(p.pieces, r.next)
 	}
 	n = sort.Search(len(p.ends), func(i int) bool { return p.ends[i] > offset })
 	return n, p.pieces[n], p.start(n), nil

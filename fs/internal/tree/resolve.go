@@ -8,13 +8,19 @@ import (
 
 // Resolve follows a relative path from a directory, and any links on the way,
 // as the kernel would. It returns the entries it went through, root first.
-func Resolve(root Dir, path string) ([]Entry, error) {
+func Resolve(root Dir, path string) ([]Entry, error) { return resolve(root, path, true) }
+
+// ResolveToLink is Resolve, but does not follow a link that ends the path.
+func ResolveToLink(root Dir, path string) ([]Entry, error) { return resolve(root, path, false) }
+
+func resolve(root Dir, path string, followLast bool) ([]Entry, error) {
 	trail := []Entry{{Dir: root}}
 	for rest := strings.Split(path, "/"); len(rest) > 0; {
-		name, dir := rest[0], trail[len(trail)-1].Dir
+		parent := trail[len(trail)-1]
+		name := rest[0]
 		rest = rest[1:]
 		switch {
-		case dir == nil:
+		case parent.Dir == nil:
 			return nil, syscall.ENOTDIR
 		case name == "" || name == ".":
 			continue
@@ -24,11 +30,12 @@ func Resolve(root Dir, path string) ([]Entry, error) {
 			trail = trail[:len(trail)-1]
 			continue
 		}
-		entry, err := dir.Lookup(name)
+		entry, err := parent.Dir.Lookup(name)
 		if err != nil {
 			return nil, err
 		}
-		if entry.Link != "" {
+		entry.Inherit(parent.ModTime)
+		if entry.Link != "" && (followLast || len(rest) > 0) {
 			rest = append(strings.Split(entry.Link, "/"), rest...)
 		} else {
 			trail = append(trail, entry)

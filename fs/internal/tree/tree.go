@@ -41,6 +41,36 @@ type Entry struct {
 	ModTime time.Time
 }
 
+// Mode returns the entry's type and permissions.
+func (e *Entry) Mode() fs.FileMode {
+	switch {
+	case e.Dir != nil:
+		return fs.ModeDir | 0o555
+	case e.File != nil:
+		return 0o444
+	}
+	return fs.ModeSymlink | 0o777
+}
+
+// Size returns what stat shows. A file is opened for it.
+func (e *Entry) Size() (int64, error) {
+	if e.File == nil {
+		return int64(len(e.Link)), nil
+	}
+	content, err := e.File()
+	if err != nil {
+		return 0, err
+	}
+	return content.Size()
+}
+
+// Inherit gives the entry its parent's time, unless it has its own.
+func (e *Entry) Inherit(parent time.Time) {
+	if e.ModTime.IsZero() {
+		e.ModTime = parent
+	}
+}
+
 // Dir is a directory.
 type Dir interface {
 	// At returns the entry at a position, counting from 0, or io.EOF after the last.
@@ -55,15 +85,28 @@ type Snapshotter interface {
 	Snapshot() Dir
 }
 
+// Snapshot returns a directory whose positions hold for one listing of dir.
+func Snapshot(dir Dir) Dir {
+	if s, ok := dir.(Snapshotter); ok {
+		return s.Snapshot()
+	}
+	return dir
+}
+
 // List yields the entries that a directory lists.
 func List(dir Dir) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		if s, ok := dir.(Snapshotter); ok {
-			dir = s.Snapshot()
-		}
+		dir := Snapshot(dir)
 		for position := 0; ; position++ {
 			entry, err := dir.At(position)
-			if errors.Is(err, io.EOF) || !entry.Hidden && !yield(entry, err) || err != nil {
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err != nil {
+				yield(entry, err)
+				return
+			}
+			if !entry.Hidden && !yield(entry, nil) {
 				return
 			}
 		}
@@ -97,6 +140,7 @@ func (f Fixed) Lookup(name string) (Entry, error) {
 // target. So ls shows the view, and recursive tools skip it.
 func Linked(target Entry) (link, hidden Entry) {
 	link = Entry{Name: target.Name, Link: "." + target.Name}
-	target.Name, target.Hidden = link.Link, true
+	target.Name = link.Link
+	target.Hidden = true
 	return link, target
 }
