@@ -36,7 +36,9 @@ func ExampleDumps_FS() {
 	for _, node := range allocations {
 		fmt.Println(path.Base(node))
 	}
-	// Output: 4-NewInstance
+	// Output:
+	// 33-NewInstance
+	// 4-NewInstance
 }
 
 // This serves a dump at /tmp/shop until bgvfs unmount ends the mount.

@@ -3,6 +3,8 @@ package fs_test
 import (
 	"errors"
 	iofs "io/fs"
+	"log"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -51,4 +53,15 @@ func TestFSFindsUnlistedFilesAndLinks(t *testing.T) {
 	if _, err := files.Open("dumps/shop.bgv/9999"); !errors.Is(err, iofs.ErrNotExist) {
 		t.Errorf("a graph that is not there: %v", err)
 	}
+}
+
+// TestMain keeps the examples' indexes out of the user's cache.
+func TestMain(m *testing.M) {
+	caches, err := os.MkdirTemp("", "bgvfs-test-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(caches)
+	os.Setenv("XDG_CACHE_HOME", caches)
+	m.Run()
 }

@@ -17,6 +17,7 @@ import (
 	"bgvfs/fs/internal/inbox"
 	"bgvfs/fs/internal/live"
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/internal/defaults"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
 	"bgvfs/internal/plain"
@@ -55,7 +56,7 @@ type Mounted struct {
 // It returns when the tree is ready. [Mounted.Wait] must follow.
 func Mount(ctx context.Context, sources []string, point string, options MountOptions) (*Mounted, error) {
 	m := &Mounted{
-		options: options, point: mounts.Real(point), out: mounts.Real(cmp.Or(options.Out, "bgvfs-out")),
+		options: options, point: mounts.Real(point), out: mounts.Real(cmp.Or(options.Out, defaults.Out)),
 		faults: latest.Lines{Limit: keptFaults}, ended: make(chan struct{}),
 	}
 	if err := m.start(ctx, sources); err != nil {

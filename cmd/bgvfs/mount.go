@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"bgvfs/fs"
+	"bgvfs/internal/defaults"
 )
 
 func mountCommand() *cli.Command {
@@ -28,7 +29,7 @@ point is made if need be. The command returns when the tree is ready, and leaves
 			&cli.BoolFlag{Name: "watch", Usage: "follow files as they appear, grow, change and go"},
 			&cli.BoolFlag{Name: "listen", Usage: "receive graphs from a compiler as IGV does; SOURCE is then optional"},
 			&cli.StringFlag{Name: "listen-addr", Value: "127.0.0.1:4445", Usage: "listen on `HOST:PORT`; implies --listen"},
-			&cli.StringFlag{Name: "out", Value: "bgvfs-out", Usage: "put the inbox's outputs and received dumps in `DIR`", TakesFile: true},
+			&cli.StringFlag{Name: "out", Value: defaults.Out, Usage: "put the inbox's outputs and received dumps in `DIR`", TakesFile: true},
 			&cli.StringFlag{Name: "log", Usage: "append the daemon's messages to `FILE`", TakesFile: true},
 			&cli.BoolFlag{Name: "allow-other", Usage: "let other users read the mount and its outputs"},
 		),

@@ -10,6 +10,9 @@ import (
 // CacheSize bounds the bytes of decoded graphs and rendered files.
 const CacheSize = 96 << 20
 
+// Out is the directory for the inbox's outputs and for received dumps.
+const Out = "bgvfs-out"
+
 // Index returns the directory that holds indexes.
 func Index() string {
 	caches, err := os.UserCacheDir()
