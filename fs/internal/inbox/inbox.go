@@ -205,7 +205,7 @@ func (in *Inbox) Close() (kept []string, err error) {
 	in.mu.Unlock()
 	for _, f := range files {
 		f.mu.Lock()
-		f.mu.Unlock() //nolint:gocritic,staticcheck // only to wait for its holder
+		f.mu.Unlock() //nolint:staticcheck // only to wait for its holder
 	}
 	if spool == nil {
 		return nil, nil
