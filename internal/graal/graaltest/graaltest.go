@@ -156,3 +156,12 @@ func Odd(t testing.TB, r *rand.Rand) *bgv.Graph {
 	}
 	return g
 }
+
+// Cases returns the paths of the Graal dumps among the hard cases.
+func Cases(t testing.TB) (paths []string) {
+	t.Helper()
+	for _, pattern := range []string{"*.bgv.gz", "*/*.bgv.gz", "*/*/*.bgv.gz"} {
+		paths = append(paths, testdata.Cases(t, "graal/"+pattern)...)
+	}
+	return paths
+}

@@ -13,6 +13,17 @@ func (n *Node) IsState() bool {
 // IsPhi reports whether n chooses an input by the way that control came.
 func (n *Node) IsPhi() bool { return n != nil && strings.HasSuffix(n.ShortClass(), "Phi") }
 
+// IsBegin reports whether n starts a basic block. The oldest dumps have no categories.
+func (n *Node) IsBegin() bool {
+	if category := n.Text("category"); category != "" {
+		return category == "begin" || category == "merge"
+	}
+	class := n.ShortClass()
+	return strings.HasSuffix(class, "Begin") || strings.HasSuffix(class, "Start") || n.Is("Merge", "LoopExit", "ExceptionObject", "EntryMarker")
+}
+
+func (n *Node) isMerge() bool { return n.inputIDs("ends") != nil }
+
 // AccessesMemory reports whether n reads, writes or orders memory.
 func (n *Node) AccessesMemory() bool {
 	words := []string{"Load", "Store", "Read", "Write", "CompareAndSwap", "Memory", "Membar", "Monitor"}

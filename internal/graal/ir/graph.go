@@ -21,6 +21,9 @@ type Graph struct {
 
 	usages      lazy[[][]Usage]
 	names       lazy[[]string]
+	byID        lazy[[]*Node]
+	flow        lazy[*Flow]
+	schedule    lazy[*Schedule]
 	allocations lazy[[]Allocation]
 	deopts      lazy[[]Deopt]
 }
@@ -61,11 +64,29 @@ func ByID(a, b *Node) int { return cmp.Compare(a.ID, b.ID) }
 
 // Node returns the first node with the id, or nil.
 func (g *Graph) Node(id int32) *Node {
+	if table := g.byID.get(g.tabulate); id >= 0 && int(id) < len(table) {
+		return table[id]
+	}
 	place, found := slices.BinarySearchFunc(g.Nodes, id, func(n *Node, id int32) int { return cmp.Compare(n.ID, id) })
 	if !found {
 		return nil
 	}
 	return g.Nodes[place]
+}
+
+// tabulate covers as many ids as Graal is likely to have given out.
+func (g *Graph) tabulate() []*Node {
+	if len(g.Nodes) == 0 {
+		return nil
+	}
+	largest := int(g.Nodes[len(g.Nodes)-1].ID)
+	table := make([]*Node, max(0, min(largest+1, 16*len(g.Nodes))))
+	for _, n := range slices.Backward(g.Nodes) {
+		if n.ID >= 0 && int(n.ID) < len(table) {
+			table[n.ID] = n
+		}
+	}
+	return table
 }
 
 // Usage is an edge as its target sees it.

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -102,6 +103,31 @@ func textOf(v bgv.Value) string {
 		}
 	}
 	return string(text)
+}
+
+// Number returns a property that is a number, or else NaN.
+func (n *Node) Number(key string) float64 {
+	switch v := n.Props.Get(key).(type) {
+	case bgv.Int:
+		return float64(v)
+	case bgv.Long:
+		return float64(v)
+	case bgv.Double:
+		return float64(v)
+	}
+	return math.NaN()
+}
+
+// InputList returns the nodes of an input port. A null or missing one is nil.
+func (n *Node) InputList(port string) []*Node {
+	ids := n.inputIDs(port)
+	nodes := make([]*Node, len(ids))
+	for i, id := range ids {
+		if id >= 0 {
+			nodes[i] = n.graph.Node(id)
+		}
+	}
+	return nodes
 }
 
 // Input returns the first node of an input port.

@@ -1,0 +1,252 @@
+package ir
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Flow is the control flow of a graph. It comes from the control edges, as a
+// dump's own blocks are absent or stale between schedules.
+type Flow struct {
+	// Blocks are in the order of a program: each after those that lead forward to
+	// it, with a loop's blocks together and the unreachable ones last. A graph
+	// with no control flow has none.
+	Blocks []*Block
+	// Loops are in the order of their headers.
+	Loops []*Loop
+	// Faults say how the graph is unlike any that Graal finishes a phase with.
+	// Blocks hold all the same, but what is derived from them may not.
+	Faults []Fault
+
+	blockOf []*Block // of each fixed node, by place
+}
+
+// Fault is a reason to trust a Flow less.
+type Fault string
+
+// The faults of a graph.
+const (
+	Irreducible Fault = "the control flow is irreducible, so loops, frequencies and the places of floating nodes are guesses"
+	Tangled     Fault = "a node has several predecessors but is no merge"
+	Dangling    Fault = "an edge leads to a node that is not in the graph"
+	Unreachable Fault = "some blocks cannot be reached from the start"
+	TooDeep     Fault = "loops nest too deeply to work out frequencies"
+	Circular    Fault = "some values depend on themselves with no phi between"
+	Undominated Fault = "some values are used where they may not have been defined"
+)
+
+// Block is a basic block.
+type Block struct {
+	Index        int     // in Flow.Blocks
+	Fixed        []*Node // in order of execution
+	Predecessors []*Block
+	Exits        []Exit
+	Reachable    bool
+	Dominator    *Block // nil for an entry
+	Loop         *Loop  // the innermost, or nil
+	// Frequency is how often the block runs for each entry of the method, or NaN.
+	Frequency float64
+
+	level int    // in the dominator tree
+	jump  *Block // a far dominator: see setDominator
+}
+
+// Exit is an edge out of a block.
+type Exit struct {
+	To *Block
+	// Port and Slot are those of a split's successor, and else "" and -1.
+	Port string
+	Slot int
+	// Probability is NaN if the dump does not tell.
+	Probability float64
+}
+
+// First returns the node that the block starts with.
+func (b *Block) First() *Node { return b.Fixed[0] }
+
+// Last returns the fixed node that the block ends with.
+func (b *Block) Last() *Node { return b.Fixed[len(b.Fixed)-1] }
+
+// Name returns "b" and the id of the first node, which holds from phase to phase.
+func (b *Block) Name() string { return "b" + strconv.Itoa(int(b.First().ID)) }
+
+// Depth returns how many loops the block is in.
+func (b *Block) Depth() int {
+	if b.Loop == nil {
+		return 0
+	}
+	return b.Loop.Depth
+}
+
+// Flow returns the graph's control flow.
+func (g *Graph) Flow() *Flow { return g.flow.get(g.findFlow) }
+
+func (g *Graph) findFlow() *Flow {
+	f := &Flow{blockOf: make([]*Block, len(g.Nodes))}
+	if g.Kind() != IR {
+		return f
+	}
+	f.findBlocks(g)
+	f.orderBlocks()
+	f.findDominators()
+	f.findLoops()
+	f.findFrequencies()
+	return f
+}
+
+func (f *Flow) note(fault Fault) {
+	if !slices.Contains(f.Faults, fault) {
+		f.Faults = append(f.Faults, fault)
+	}
+}
+
+// controlEdge leads from a fixed node to the next.
+type controlEdge struct {
+	to   *Node
+	port string
+	slot int
+}
+
+// controlEdges returns the edges out of each node. Graal has no successor edge
+// into a merge: a merge names its ends, and a loop's end names its begin.
+func (f *Flow) controlEdges(g *Graph) [][]controlEdge {
+	out := make([][]controlEdge, len(g.Nodes))
+	for _, n := range g.Nodes {
+		for edge := range n.Edges() {
+			other := g.Node(edge.To)
+			switch {
+			case other == nil:
+				f.note(Dangling)
+			case edge.Successor:
+				out[n.Place] = append(out[n.Place], controlEdge{other, edge.Port.Name, edge.Index})
+			case edge.Port.Name == "ends":
+				out[other.Place] = append(out[other.Place], controlEdge{n, "", -1})
+			case edge.Port.Name == "loopBegin" && n.Is("LoopEnd"):
+				out[n.Place] = append(out[n.Place], controlEdge{other, "", -1})
+			}
+		}
+	}
+	return out
+}
+
+func (f *Flow) findBlocks(g *Graph) {
+	out := f.controlEdges(g)
+	entries := make([]int, len(g.Nodes))
+	follows := make([]bool, len(g.Nodes)) // it continues its predecessor's block
+	for _, n := range g.Nodes {
+		for _, edge := range out[n.Place] {
+			to := edge.to
+			entries[to.Place]++
+			follows[to.Place] = entries[to.Place] == 1 && len(out[n.Place]) == 1 && !to.IsBegin()
+			if entries[to.Place] > 1 && !to.isMerge() {
+				f.note(Tangled)
+			}
+		}
+	}
+	// Nodes that follow are left for a second pass only if they form a ring.
+	for _, ring := range []bool{false, true} {
+		for _, n := range g.Nodes {
+			isFixed := entries[n.Place] > 0 || len(out[n.Place]) > 0 || n.isUnlinked()
+			if isFixed && f.blockOf[n.Place] == nil && follows[n.Place] == ring {
+				f.addBlock(n, out, follows)
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		edges := out[b.Last().Place]
+		probabilities := b.Last().probabilities(edges)
+		for i, edge := range edges {
+			to := f.blockOf[edge.to.Place]
+			b.Exits = append(b.Exits, Exit{to, edge.port, edge.slot, probabilities[i]})
+			to.Predecessors = append(to.Predecessors, b)
+		}
+	}
+}
+
+func (f *Flow) addBlock(n *Node, out [][]controlEdge, follows []bool) {
+	b := &Block{}
+	f.Blocks = append(f.Blocks, b)
+	for {
+		b.Fixed = append(b.Fixed, n)
+		f.blockOf[n.Place] = b
+		if len(out[n.Place]) != 1 {
+			return
+		}
+		n = out[n.Place][0].to
+		if !follows[n.Place] || f.blockOf[n.Place] != nil {
+			return
+		}
+	}
+}
+
+// orderBlocks puts the blocks in reverse postorder, those that the start reaches first.
+func (f *Flow) orderBlocks() {
+	rank := func(b *Block) int {
+		switch {
+		case strings.HasSuffix(b.First().ShortClass(), "Start"):
+			return 0
+		case len(b.Predecessors) == 0:
+			return 1
+		}
+		return 2
+	}
+	roots := slices.SortedStableFunc(slices.Values(f.Blocks), func(a, b *Block) int { return cmp.Compare(rank(a), rank(b)) })
+	visited := make(map[*Block]bool, len(roots))
+	f.Blocks = f.Blocks[:0]
+	var visit func(b *Block, reachable bool)
+	visit = func(b *Block, reachable bool) {
+		if visited[b] {
+			return
+		}
+		visited[b] = true
+		b.Reachable = reachable
+		// What is visited last comes first: dead ends, so that they stay beside their branch.
+		for _, deadEnd := range []bool{false, true} {
+			for _, exit := range slices.Backward(b.Exits) {
+				if exit.To.Last().IsDeopt() == deadEnd {
+					visit(exit.To, reachable)
+				}
+			}
+		}
+		f.Blocks = append(f.Blocks, b)
+	}
+	for i, root := range roots {
+		start := len(f.Blocks)
+		visit(root, i == 0)
+		slices.Reverse(f.Blocks[start:])
+	}
+	for i, b := range f.Blocks {
+		b.Index = i
+		if !b.Reachable {
+			f.note(Unreachable)
+		}
+	}
+}
+
+// Ends returns the predecessors of a merge's block in the order of its phis' inputs.
+// One that the graph lacks is nil.
+func (f *Flow) Ends(merge *Block) (ends []*Block) {
+	for _, end := range merge.First().InputList("ends") {
+		ends = append(ends, f.fixedBlock(end))
+	}
+	var back []*Block
+	for _, b := range merge.Predecessors {
+		if b.Last().Is("LoopEnd") {
+			back = append(back, b)
+		}
+	}
+	slices.SortStableFunc(back, func(a, b *Block) int { return cmp.Compare(a.Last().Number("endIndex"), b.Last().Number("endIndex")) })
+	return append(ends, back...)
+}
+
+func (f *Flow) fixedBlock(n *Node) *Block {
+	if n == nil {
+		return nil
+	}
+	return f.blockOf[n.Place]
+}
+
+// IsFixed reports whether n is part of the control flow.
+func (n *Node) IsFixed() bool { return n.graph.Flow().blockOf[n.Place] != nil }

@@ -1,0 +1,344 @@
+package ir
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Schedule gives every node of a graph a place in its control flow.
+type Schedule struct {
+	// Nodes has the nodes of each block, by its Index: first its phis, and each
+	// other node after its operands. If there is no block, it has one list of all.
+	Nodes [][]*Node
+	// Dumped says that floating nodes are where Graal's own schedule has them.
+	Dumped bool
+	// Faults are those of the Flow, and of the values.
+	Faults []Fault
+
+	blockOf []*Block // by place
+}
+
+// Schedule returns the places of the graph's nodes.
+func (g *Graph) Schedule() *Schedule { return g.schedule.get(g.findSchedule) }
+
+// Block returns the block that n runs in, or nil if the graph has no control flow.
+func (n *Node) Block() *Block {
+	if b := n.graph.Flow().blockOf[n.Place]; b != nil {
+		return b
+	}
+	return n.graph.Schedule().blockOf[n.Place]
+}
+
+type progress uint8
+
+const (
+	unvisited progress = iota
+	visiting
+	placed
+)
+
+// scheduler places floating nodes. Its slices are by a node's place.
+type scheduler struct {
+	*Schedule
+	graph *Graph
+	flow  *Flow
+	ends  map[*Block][]*Block
+	// order has the floating nodes, each after its inputs.
+	order []*Node
+	// earliest is the fixed node after which all of a node's inputs are there.
+	earliest []*Node
+	position []int // of a fixed node in its block
+	progress []progress
+}
+
+func (g *Graph) findSchedule() *Schedule {
+	flow := g.Flow()
+	s := &scheduler{
+		Schedule: &Schedule{Faults: slices.Clone(flow.Faults), blockOf: slices.Clone(flow.blockOf)},
+		graph:    g, flow: flow, ends: map[*Block][]*Block{},
+		earliest: make([]*Node, len(g.Nodes)), position: make([]int, len(g.Nodes)), progress: make([]progress, len(g.Nodes)),
+	}
+	for _, b := range flow.Blocks {
+		for position, n := range b.Fixed {
+			s.position[n.Place] = position
+			s.earliest[n.Place] = n
+			s.progress[n.Place] = placed
+		}
+	}
+	for _, n := range g.Nodes {
+		s.findEarliest(n)
+	}
+	if len(flow.Blocks) == 0 {
+		s.Nodes = [][]*Node{s.order}
+		return s.Schedule
+	}
+	s.placeLatest()
+	if dumped := s.dumpedPlaces(); dumped != nil && !s.isProvisional(dumped) && s.isSound(dumped) {
+		s.blockOf = dumped
+		s.Dumped = true
+	} else if !s.isSound(s.blockOf) {
+		s.note(Undominated)
+	}
+	s.sortBlocks()
+	return s.Schedule
+}
+
+func (s *scheduler) note(fault Fault) {
+	if !slices.Contains(s.Faults, fault) {
+		s.Faults = append(s.Faults, fault)
+	}
+}
+
+// pin returns the merge of a phi or the exit of a proxy, or nil.
+func (s *scheduler) pin(n *Node) *Node {
+	to := n.Input("loopExit")
+	if n.IsPhi() {
+		to = n.Input("merge")
+	}
+	if s.flow.fixedBlock(to) == nil || s.flow.fixedBlock(n) != nil {
+		return nil
+	}
+	return to
+}
+
+// operands yields the inputs that must come before n. A state may refer to the
+// node that it belongs to, and a phi to what follows it.
+func (s *scheduler) operands(n *Node, yield func(*Node)) {
+	if n.IsPhi() && (len(s.flow.Blocks) == 0 || s.pin(n) != nil) {
+		return
+	}
+	for edge := range n.Edges() {
+		if edge.Successor || edge.Port.Name == "ends" {
+			continue
+		}
+		if input := s.graph.Node(edge.To); input != nil && (!input.IsState() || n.IsState()) {
+			yield(input)
+		}
+	}
+}
+
+func (s *scheduler) findEarliest(n *Node) {
+	if s.progress[n.Place] == visiting {
+		s.note(Circular)
+	}
+	if s.progress[n.Place] != unvisited {
+		return
+	}
+	s.progress[n.Place] = visiting
+	var earliest *Node
+	s.operands(n, func(input *Node) {
+		s.findEarliest(input)
+		earliest = s.later(earliest, s.earliest[input.Place])
+	})
+	earliest = cmp.Or(s.pin(n), earliest)
+	if earliest == nil && len(s.flow.Blocks) > 0 {
+		earliest = s.flow.Blocks[0].First()
+	}
+	s.earliest[n.Place] = s.definedAt(earliest)
+	s.progress[n.Place] = placed
+	s.order = append(s.order, n)
+}
+
+// definedAt steps past a split, whose value exists only on its normal way out.
+func (s *scheduler) definedAt(fixed *Node) *Node {
+	if b := s.flow.fixedBlock(fixed); b != nil && b.Last() == fixed && len(b.Exits) == 2 {
+		for _, exit := range b.Exits {
+			if exit.Port == "next" && exit.To.Dominator == b {
+				return exit.To.First()
+			}
+		}
+	}
+	return fixed
+}
+
+// later returns whichever of two fixed nodes comes later. Either may be nil.
+func (s *scheduler) later(a, b *Node) *Node {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	if cmp.Or(s.blockOf[a.Place].Index-s.blockOf[b.Place].Index, s.position[a.Place]-s.position[b.Place]) < 0 {
+		return b
+	}
+	return a
+}
+
+// runsEarly reports the floating nodes that belong right after their inputs:
+// Graal lowers a guard there, and the others only name what is there already.
+func (s *scheduler) runsEarly(n *Node) bool {
+	return s.pin(n) != nil || n.IsGuard() || n.Is("Parameter", "OSRLocal", "AllocatedObject")
+}
+
+func (s *scheduler) earliestBlock(n *Node) *Block { return s.blockOf[s.earliest[n.Place].Place] }
+
+// placeLatest puts each node into the latest block that dominates its uses. Those
+// by frame states count only for what has no others, as they come and go.
+func (s *scheduler) placeLatest() {
+	for _, n := range s.order {
+		s.blockOf[n.Place] = s.earliestBlock(n)
+	}
+	for _, n := range slices.Backward(s.order) {
+		if s.runsEarly(n) {
+			continue
+		}
+		var byCode, byState *Block
+		for _, usage := range n.Usages() {
+			if usage.By.IsState() {
+				byState = commonDominator(byState, s.usedIn(usage, s.blockOf))
+			} else {
+				byCode = commonDominator(byCode, s.usedIn(usage, s.blockOf))
+			}
+		}
+		if latest := cmp.Or(byCode, byState); latest != nil && s.blockOf[n.Place].Dominates(latest) {
+			s.blockOf[n.Place] = latest
+		}
+	}
+}
+
+// usedIn returns the block in which a user needs its input: for a phi, the
+// one that the value comes from.
+func (s *scheduler) usedIn(usage Usage, blockOf []*Block) *Block {
+	b := blockOf[usage.By.Place]
+	if !usage.By.IsPhi() || usage.Index < 0 || s.pin(usage.By) == nil {
+		return b
+	}
+	if s.ends[b] == nil {
+		s.ends[b] = s.flow.Ends(b)
+	}
+	if usage.Index >= len(s.ends[b]) {
+		return nil
+	}
+	return s.ends[b][usage.Index]
+}
+
+// dumpedPlaces returns each node's block in the dump's schedule, or nil if that
+// is stale: it must have the graph's blocks, and all nodes that are in use.
+func (s *scheduler) dumpedPlaces() []*Block {
+	dumped := s.graph.Dumped.Blocks
+	if len(dumped) != len(s.flow.Blocks) {
+		return nil
+	}
+	blocks := make([]*Block, len(s.graph.Nodes))
+	for _, block := range dumped {
+		var home *Block
+		for _, id := range block.Nodes {
+			home = cmp.Or(home, s.flow.fixedBlock(s.graph.Node(id)))
+		}
+		for _, id := range block.Nodes {
+			n := s.graph.Node(id)
+			if n == nil || n.IsFixed() && n.Block() != home {
+				return nil
+			}
+			blocks[n.Place] = commonDominator(blocks[n.Place], home)
+		}
+	}
+	unused := map[*Node]bool{}
+	for _, n := range slices.Backward(s.order) {
+		if blocks[n.Place] == nil && !slices.ContainsFunc(n.Usages(), func(u Usage) bool { return !unused[u.By] }) {
+			unused[n] = true
+		}
+	}
+	for _, n := range s.order {
+		if unused[n] || s.pin(n) != nil {
+			blocks[n.Place] = s.earliestBlock(n)
+		}
+		if unused[n] {
+			s.operands(n, func(input *Node) {
+				if at := blocks[input.Place]; at != nil && blocks[n.Place].Dominates(at) {
+					blocks[n.Place] = at
+				}
+			})
+		}
+	}
+	if slices.Contains(blocks, nil) {
+		return nil
+	}
+	return blocks
+}
+
+// isProvisional reports a schedule that a phase made for its own use, with every
+// node as early as can be. That says nothing of where the code will be.
+func (s *scheduler) isProvisional(dumped []*Block) bool {
+	couldSink := false
+	for _, n := range s.order {
+		if dumped[n.Place] != s.earliestBlock(n) {
+			return false
+		}
+		latest := s.blockOf[n.Place]
+		couldSink = couldSink || latest != dumped[n.Place] && latest.Loop == dumped[n.Place].Loop && !n.IsState()
+	}
+	return couldSink
+}
+
+// isSound reports whether each value's block dominates those of its uses.
+func (s *scheduler) isSound(blockOf []*Block) bool {
+	for _, n := range s.graph.Nodes {
+		for _, usage := range n.Usages() {
+			if usage.Successor || usage.Port.Name == "ends" || usage.By.IsState() || n.IsState() {
+				continue
+			}
+			if at := s.usedIn(usage, blockOf); at != nil && at.Reachable && !blockOf[n.Place].Dominates(at) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// sortBlocks puts a floating node before its first user in its block, or else
+// before the block's last node.
+func (s *scheduler) sortBlocks() {
+	floating := make([][]*Node, len(s.flow.Blocks))
+	early := map[*Node][]*Node{} // by the fixed node that they follow
+	for _, n := range s.graph.Nodes {
+		b := s.blockOf[n.Place]
+		switch {
+		case n.IsFixed():
+		case s.runsEarly(n) && s.earliestBlock(n) == b:
+			early[s.earliest[n.Place]] = append(early[s.earliest[n.Place]], n)
+		default:
+			floating[b.Index] = append(floating[b.Index], n)
+		}
+	}
+	s.Nodes = make([][]*Node, len(s.flow.Blocks))
+	clear(s.progress)
+	for _, b := range s.flow.Blocks {
+		for _, fixed := range b.Fixed {
+			if fixed == b.Last() && fixed.leavesBlock(b) {
+				s.add(b, floating[b.Index]...)
+			}
+			s.add(b, fixed)
+			s.addPhisFirst(b, early[fixed])
+		}
+		s.add(b, floating[b.Index]...)
+	}
+}
+
+// leavesBlock tells a branch, a jump or a return from a node that a Begin follows.
+func (n *Node) leavesBlock(b *Block) bool {
+	return n != b.First() && (len(b.Exits) != 1 || b.Exits[0].Port == "")
+}
+
+func (s *scheduler) addPhisFirst(b *Block, nodes []*Node) {
+	for _, n := range nodes {
+		if n.IsPhi() {
+			s.add(b, n)
+		}
+	}
+	s.add(b, nodes...)
+}
+
+// add appends nodes to a block, each after those of its operands that float there.
+func (s *scheduler) add(b *Block, nodes ...*Node) {
+	for _, n := range nodes {
+		if s.progress[n.Place] != unvisited {
+			continue
+		}
+		s.progress[n.Place] = placed
+		s.operands(n, func(input *Node) {
+			if s.blockOf[input.Place] == b && !input.IsFixed() {
+				s.add(b, input)
+			}
+		})
+		s.Nodes[b.Index] = append(s.Nodes[b.Index], n)
+	}
+}
