@@ -26,6 +26,7 @@ type Graph struct {
 	schedule    lazy[*Schedule]
 	allocations lazy[[]Allocation]
 	deopts      lazy[[]Deopt]
+	origins     origins
 }
 
 // lazy is a value that is worked out once.

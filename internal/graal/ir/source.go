@@ -1,7 +1,9 @@
 package ir
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"bgvfs/codec/bgv"
 )
@@ -9,30 +11,170 @@ import (
 // PositionKey is the property that holds a node's inlining stack.
 const PositionKey = "nodeSourcePosition"
 
+const javaLanguage = "Java"
+
+// platformPackages hold the JDK, the compiler and Truffle itself. Languages
+// live beside them, as com.oracle.truffle.js and org.graalvm.wasm do.
+var platformPackages = []string{
+	"java.", "javax.", "jdk.", "sun.", "com.sun.",
+	"org.graalvm.compiler.", "org.graalvm.collections.", "org.graalvm.nativeimage.", "org.graalvm.polyglot.", "org.graalvm.word.",
+	"com.oracle.svm.", "com.oracle.graal.compiler.", "com.oracle.graal.truffle.", "com.oracle.graal.vector.",
+	"com.oracle.truffle.api.", "com.oracle.truffle.compiler.", "com.oracle.truffle.enterprise.", "com.oracle.truffle.host.",
+	"com.oracle.truffle.object.", "com.oracle.truffle.polyglot.", "com.oracle.truffle.runtime.",
+}
+
+// Origin is where a node came from. What the dump does not say is nil.
+type Origin struct {
+	// Guest is the innermost line of a guest program. That of a call is the
+	// caller's, not the callee's definition.
+	Guest *bgv.Location
+	// Java is the innermost frame outside the compiler's snippets and intrinsics.
+	Java *bgv.Position
+	// Language is the innermost such frame that is not of Truffle or the JDK either.
+	Language *bgv.Position
+
+	inSnippet bool
+}
+
+// origins remembers frames, as a graph's stacks share most of theirs.
+type origins struct {
+	mu    sync.Mutex // guards known
+	known map[*bgv.Position]Origin
+}
+
+// Position returns the innermost frame of the node's inlining stack, or nil.
+func (n *Node) Position() *bgv.Position {
+	position, _ := n.Props.Get(PositionKey).(*bgv.Position)
+	return position
+}
+
+// Origin returns where the node came from.
+func (n *Node) Origin() Origin {
+	position := n.Position()
+	if position == nil {
+		return Origin{}
+	}
+	origin := n.graph.origins.of(position)
+	if origin.Java == nil {
+		origin.Java = position
+	}
+	return origin
+}
+
 // Source returns the line of the user's program that a node came from: its
-// guest location, or else its innermost Java frame outside the compiler's own
-// snippets and intrinsics. It is empty if the dump does not say.
+// guest location, or else its Java frame. It is empty if the dump does not say.
 func (n *Node) Source() string {
-	position, ok := n.Props.Get(PositionKey).(*bgv.Position)
-	if !ok {
-		// Before version 4.0 a position is text.
-		frame, _, _ := strings.Cut(n.Text("sourceDescription", PositionKey), "\n")
-		return frame
+	origin := n.Origin()
+	switch {
+	case origin.Guest != nil:
+		return string(origin.Guest.AppendText(nil))
+	case origin.Java != nil:
+		return origin.Java.Text()
 	}
-	for guest := range position.Guests() {
-		return string(guest.AppendText(nil))
+	// Before version 4.0 a position is text.
+	frame, _, _ := strings.Cut(n.Text("sourceDescription", PositionKey), "\n")
+	return frame
+}
+
+// JavaSource returns the frame of the language's interpreter that a node came
+// from. It is empty unless Source is a guest location.
+func (n *Node) JavaSource() string {
+	origin := n.Origin()
+	if origin.Guest == nil || origin.Language == nil {
+		return ""
 	}
-	var own *bgv.Position
+	return origin.Language.Text()
+}
+
+func (o *origins) of(position *bgv.Position) Origin {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.known == nil {
+		o.known = map[*bgv.Position]Origin{}
+	}
+	var origin Origin
+	var unknown []*bgv.Position
 	for frame := position; frame != nil; frame = frame.Caller {
-		switch {
-		case frame.Method != nil && strings.HasSuffix(frame.Method.Class.Name, "Snippets"):
-			own = nil
-		case own == nil && (frame.BCI >= 0 || frame.Caller == nil):
-			own = frame
+		if known, ok := o.known[frame]; ok {
+			origin = known
+			break
 		}
+		unknown = append(unknown, frame)
 	}
-	if own == nil {
-		own = position
+	for _, frame := range slices.Backward(unknown) {
+		origin = origin.entering(frame)
+		o.known[frame] = origin
 	}
-	return own.Text()
+	return origin
+}
+
+// entering returns the origin of a frame, given that of its caller.
+func (o Origin) entering(frame *bgv.Position) Origin {
+	if guest := GuestOf(frame); guest != nil {
+		o.Guest = guest
+	}
+	class := classOf(frame)
+	if strings.HasSuffix(class, "Snippets") {
+		o.inSnippet = true
+	}
+	isIntrinsic := frame.BCI < 0 && frame.Caller != nil
+	if o.inSnippet || isIntrinsic {
+		return o
+	}
+	o.Java = frame
+	if class != "" && !isPlatform(class) {
+		o.Language = frame
+	}
+	return o
+}
+
+func classOf(frame *bgv.Position) string {
+	if frame.Method == nil {
+		return ""
+	}
+	return frame.Method.Class.Name
+}
+
+func isPlatform(class string) bool {
+	return slices.ContainsFunc(platformPackages, func(prefix string) bool { return strings.HasPrefix(class, prefix) })
+}
+
+// GuestOf returns the guest location that a frame itself runs, or nil. A frame
+// also lists those of all its callers, after its own.
+func GuestOf(frame *bgv.Position) *bgv.Location {
+	// Truffle gives a direct call the location of the function that it calls.
+	if strings.HasSuffix(classOf(frame), "OptimizedDirectCallNode") {
+		return nil
+	}
+	first, count := guestsOf(frame)
+	if first == nil || frame.Caller == nil {
+		return first
+	}
+	callersFirst, callersCount := guestsOf(frame.Caller)
+	if count == callersCount && *first == *callersFirst {
+		return nil
+	}
+	return first
+}
+
+func guestsOf(frame *bgv.Position) (first *bgv.Location, count int) {
+	for i := range frame.Locations {
+		if frame.Locations[i].Language == javaLanguage {
+			continue
+		}
+		if first == nil {
+			first = &frame.Locations[i]
+		}
+		count++
+	}
+	return first, count
+}
+
+// JavaLineOf returns a frame's place in its Java file, or nil.
+func JavaLineOf(frame *bgv.Position) *bgv.Location {
+	i := slices.IndexFunc(frame.Locations, func(l bgv.Location) bool { return l.Language == javaLanguage })
+	if i < 0 {
+		return nil
+	}
+	return &frame.Locations[i]
 }
