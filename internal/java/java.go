@@ -1,7 +1,10 @@
 // Package java writes the JVM's names as Java programmers read them.
 package java
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 var primitives = map[string]string{
 	"B": "byte", "C": "char", "D": "double", "F": "float", "I": "int", "J": "long", "S": "short", "V": "void", "Z": "boolean",
@@ -23,3 +26,13 @@ func TypeName(descriptor string) string {
 
 // WithoutPackage turns java.util.Map$Entry into Map$Entry.
 func WithoutPackage(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
+
+var packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.)+([A-Z])`)
+
+// WithoutPackages drops the package of each class that a text names.
+func WithoutPackages(text string) string {
+	if !strings.Contains(text, ".") {
+		return text
+	}
+	return packages.ReplaceAllString(text, "$1")
+}

@@ -102,6 +102,9 @@ func (f *Flow) note(fault Fault) {
 	}
 }
 
+// portRanks puts a split's usual way first, whatever order its class has them in.
+var portRanks = map[string]int{"trueSuccessor": -1, "next": -1}
+
 // controlEdge leads from a fixed node to the next.
 type controlEdge struct {
 	to   *Node
@@ -148,7 +151,7 @@ func (f *Flow) findBlocks(g *Graph) {
 	// Nodes that follow are left for a second pass only if they form a ring.
 	for _, ring := range []bool{false, true} {
 		for _, n := range g.Nodes {
-			isFixed := entries[n.Place] > 0 || len(out[n.Place]) > 0 || n.isUnlinked()
+			isFixed := entries[n.Place] > 0 || len(out[n.Place]) > 0 || n.isUnlinked() || n.Is("Start")
 			if isFixed && f.blockOf[n.Place] == nil && follows[n.Place] == ring {
 				f.addBlock(n, out, follows)
 			}
@@ -156,6 +159,7 @@ func (f *Flow) findBlocks(g *Graph) {
 	}
 	for _, b := range f.Blocks {
 		edges := out[b.Last().Place]
+		slices.SortStableFunc(edges, func(a, b controlEdge) int { return portRanks[a.port] - portRanks[b.port] })
 		probabilities := b.Last().probabilities(edges)
 		for i, edge := range edges {
 			to := f.blockOf[edge.to.Place]
@@ -205,7 +209,7 @@ func (f *Flow) orderBlocks() {
 		// What is visited last comes first: dead ends, so that they stay beside their branch.
 		for _, deadEnd := range []bool{false, true} {
 			for _, exit := range slices.Backward(b.Exits) {
-				if exit.To.Last().IsDeopt() == deadEnd {
+				if (exit.To.Last().IsDeopt() && exit.Port != "exceptionEdge") == deadEnd {
 					visit(exit.To, reachable)
 				}
 			}

@@ -269,7 +269,7 @@ func (s *scheduler) isProvisional(dumped []*Block) bool {
 	return couldSink
 }
 
-// isSound reports whether each value's block dominates those of its uses.
+// isSound reports whether each value is there before its uses.
 func (s *scheduler) isSound(blockOf []*Block) bool {
 	for _, n := range s.graph.Nodes {
 		for _, usage := range n.Usages() {
@@ -277,6 +277,9 @@ func (s *scheduler) isSound(blockOf []*Block) bool {
 				continue
 			}
 			if at := s.usedIn(usage, blockOf); at != nil && at.Reachable && !blockOf[n.Place].Dominates(at) {
+				return false
+			}
+			if ready := s.earliest[n.Place]; usage.By.IsFixed() && ready.Block() == usage.By.Block() && s.later(ready, usage.By) == ready {
 				return false
 			}
 		}

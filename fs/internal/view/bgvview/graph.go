@@ -11,6 +11,7 @@ import (
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
+	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/graphviz"
 	"bgvfs/internal/plain"
@@ -42,6 +43,7 @@ var (
 		walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
 		linked("graph.txt", (*graph).textFile),
 		linked("summary.txt", rendered("summary.txt", func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })),
+		linked("code.txt", rendered("code.txt", func(g *ir.Graph) ([]byte, error) { return listing.Text(g), nil })),
 		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
 		byName("graph.svg", rendered("graph.svg", func(g *ir.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
 	)

@@ -1,0 +1,134 @@
+package listing
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+)
+
+var opposites = map[string]string{"==": "!=", "<": ">=", "|<|": "|>=|"}
+
+// condition writes a logic node, or its opposite. It reports false for any other node.
+func (w *writer) condition(n *ir.Node, holds bool) (string, bool) {
+	if n == nil {
+		return "", false
+	}
+	compare := func(x, operator, y string) (string, bool) {
+		if !holds {
+			operator = opposites[operator]
+		}
+		return x + " " + operator + " " + y, true
+	}
+	var text string
+	switch n.ShortClass() {
+	case "IntegerEquals", "ObjectEquals", "PointerEquals":
+		return compare(w.input(n, "x"), "==", w.input(n, "y"))
+	case "IntegerLessThan":
+		return compare(w.input(n, "x"), "<", w.input(n, "y"))
+	case "IntegerBelow":
+		return compare(w.input(n, "x"), "|<|", w.input(n, "y"))
+	case "IsNull":
+		return compare(w.input(n, "value"), "==", "null")
+	case "IntegerTest":
+		return compare("("+w.input(n, "x")+" & "+w.input(n, "y")+")", "==", "0")
+	case "FloatEquals": // NaN has no opposite
+		text = w.input(n, "x") + " == " + w.input(n, "y")
+	case "FloatLessThan":
+		text = w.input(n, "x") + " < " + w.input(n, "y")
+	case "InstanceOf":
+		text = w.instanceOf(n)
+	case "LogicNegation":
+		text = "!" + w.input(n, "value")
+	case "ShortCircuitOr":
+		text = not(n.Text("xNegated")) + w.input(n, "x") + " || " + not(n.Text("yNegated")) + w.input(n, "y")
+	case "IntegerAddExactOverflow", "IntegerSubExactOverflow", "IntegerMulExactOverflow":
+		text = w.input(n, "x") + " " + exactOperator(n) + " " + w.input(n, "y") + " overflows"
+	default:
+		return "", false
+	}
+	if n.Text("unorderedIsTrue") == "true" {
+		text += " or NaN"
+	}
+	if !holds {
+		text = "!(" + text + ")"
+	}
+	return text, true
+}
+
+func not(negated string) string {
+	if negated == "true" {
+		return "!"
+	}
+	return ""
+}
+
+func exactOperator(n *ir.Node) string {
+	return map[string]string{"Add": "+", "Sub": "-", "Mul": "*"}[strings.TrimPrefix(n.ShortClass(), "Integer")[:3]]
+}
+
+func (w *writer) instanceOf(n *ir.Node) string {
+	checked := ir.ParseStamp(n.Text("checkedStamp"))
+	text := w.input(n, "value") + " instanceof "
+	if checked.Exact {
+		text += "exactly "
+	}
+	text += typeName(checked.Type)
+	if !checked.NonNull && checked.Type != "" {
+		text += " or null"
+	}
+	return text
+}
+
+// test writes what must hold for a guard to pass, or for an If to take its true successor.
+func (w *writer) test(n *ir.Node) string {
+	condition := n.Input("condition")
+	negated := n.Text("negated")
+	if text, ok := w.condition(condition, negated != "true"); ok {
+		return text
+	}
+	return not(negated) + w.operand(condition)
+}
+
+// Tests puts the conditions of one graph into words.
+type Tests struct{ w *writer }
+
+// NewTests returns the Tests of a graph. They are for one goroutine.
+func NewTests(g *ir.Graph) Tests { return Tests{newWriter(g)} }
+
+// Of returns what a branch or a guard tests, as its listing has it. For a switch
+// that is its keys, with their probabilities.
+func (t Tests) Of(n *ir.Node) string {
+	if !n.IsSwitch() {
+		if n.Input("condition") == nil {
+			return ""
+		}
+		return t.w.test(n)
+	}
+	var cases []string
+	for _, c := range n.Cases() {
+		cases = append(cases, words(literal(c.Key, maxName), Percent(c.Probability)))
+	}
+	return t.w.input(n, "value") + prefixed(": ", strings.Join(cases, ", "))
+}
+
+// keysBySlot returns the keys that lead to each successor of a switch, with runs as "3..7".
+func keysBySlot(n *ir.Node) map[int][]string {
+	keys := map[int][]string{}
+	cases := n.Cases()
+	for len(cases) > 0 {
+		run := 1
+		first, err := strconv.Atoi(cases[0].Key)
+		for err == nil && run < len(cases) && cases[run].Successor == cases[0].Successor && cases[run].Key == strconv.Itoa(first+run) {
+			run++
+		}
+		key := literal(cases[0].Key, maxName)
+		if run > 1 {
+			key = fmt.Sprintf("%d..%d", first, first+run-1)
+		}
+		keys[cases[0].Successor] = append(keys[cases[0].Successor], key)
+		cases = cases[run:]
+	}
+	return keys
+}

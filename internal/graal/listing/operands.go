@@ -1,0 +1,147 @@
+package listing
+
+import (
+	"strconv"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+)
+
+// writer turns nodes into code, and notes which others that code names.
+type writer struct {
+	graph  *ir.Graph
+	blocks []*Block // by the index of a basic block
+
+	names   map[*ir.Node]string
+	needed  map[*ir.Node]bool
+	pending []*ir.Node // needed, and not yet written
+	ends    map[*ir.Block][]*ir.Block
+	numbers map[*ir.Node]map[*ir.Node]int // of the objects of each commit
+}
+
+func newWriter(g *ir.Graph) *writer {
+	return &writer{
+		graph: g, names: map[*ir.Node]string{}, needed: map[*ir.Node]bool{},
+		ends: map[*ir.Block][]*ir.Block{}, numbers: map[*ir.Node]map[*ir.Node]int{},
+	}
+}
+
+func id(n *ir.Node) string { return "v" + strconv.Itoa(int(n.ID)) }
+
+func isConstant(n *ir.Node) bool { return n.Is("Constant", "LogicConstant") }
+
+// need has a line written for n, and returns its name.
+func (w *writer) need(n *ir.Node) string {
+	if !w.needed[n] {
+		w.needed[n] = true
+		w.pending = append(w.pending, n)
+	}
+	return id(n)
+}
+
+// operand returns how a line refers to a value.
+func (w *writer) operand(n *ir.Node) string {
+	if n == nil {
+		return "?"
+	}
+	if name, known := w.names[n]; known {
+		return name
+	}
+	w.names[n] = "?" // ends a cycle of aliases
+	w.names[n] = w.name(n)
+	return w.names[n]
+}
+
+func (w *writer) name(n *ir.Node) string {
+	switch {
+	case n.Aliased() != nil:
+		return w.operand(n.Aliased())
+	case isConstant(n):
+		return constant(n)
+	case n.IsVirtual():
+		return "Virtual(" + typeName(n.Type()) + ")"
+	case n.Is("AllocatedObject") && n.Input("commit") != nil:
+		return w.need(n.Input("commit")) + w.objectNumber(n.Input("commit"), n.Input("virtualObject"))
+	case n.IsPlumbing() && n.IsFixed() && w.blocks != nil:
+		return w.blockName(n.Block())
+	}
+	return w.need(n)
+}
+
+func (w *writer) input(n *ir.Node, port string) string { return w.operand(n.Input(port)) }
+
+func (w *writer) inputs(n *ir.Node, port string) string {
+	var all []string
+	for _, input := range n.InputList(port) {
+		all = append(all, w.operand(input))
+	}
+	return strings.Join(all, ", ")
+}
+
+func (w *writer) blockName(b *ir.Block) string {
+	if b == nil || w.blocks[b.Index].Flow == nil {
+		return "?"
+	}
+	return w.blocks[b.Index].Name()
+}
+
+// address writes a place in memory as base, index and offset.
+func (w *writer) address(n *ir.Node) string {
+	var terms []string
+	switch {
+	case n.Is("OffsetAddress"):
+		terms = []string{w.input(n, "base"), w.input(n, "offset")}
+	case n.Is("AMD64Address", "AArch64Address"):
+		if n.Input("base") != nil {
+			terms = append(terms, w.input(n, "base"))
+		}
+		if n.Input("index") != nil {
+			terms = append(terms, w.input(n, "index")+scale(n))
+		}
+		terms = append(terms, literal(n.Text("displacement"), maxName))
+	default:
+		terms = []string{w.operand(n)}
+	}
+	sum := terms[0]
+	for _, term := range terms[1:] {
+		if magnitude, negative := strings.CutPrefix(term, "-"); negative {
+			sum += " - " + magnitude
+		} else if term != "0" && term != "" {
+			sum += " + " + term
+		}
+	}
+	return "[" + sum + "]"
+}
+
+// scale reads S4, Times4 or 4.
+func scale(address *ir.Node) string {
+	factor := strings.TrimLeft(address.Text("stride", "scale", "scaleFactor"), "STimes")
+	if factor == "" || factor == "1" {
+		return ""
+	}
+	return "*" + literal(factor, maxName)
+}
+
+// namedInputs writes the inputs that carry values, each with its port.
+func (w *writer) namedInputs(n *ir.Node) string {
+	var all []string
+	for _, port := range n.Class.Inputs {
+		if port.Type != nil {
+			switch port.Type.Text() {
+			case "State", "Memory", "Guard", "Anchor":
+				continue
+			}
+		}
+		name := literal(port.Name, maxName) + ": "
+		switch first := n.Input(port.Name); {
+		case port.Name == "ends" || first.IsState() || first.Is("MonitorId") || first == nil && len(n.InputList(port.Name)) <= 1:
+		case port.List:
+			all = append(all, name+"["+w.inputs(n, port.Name)+"]")
+		case strings.HasSuffix(first.ShortClass(), "Address") && port.Name == "address":
+			all = append(all, w.address(first))
+		default:
+			all = append(all, name+w.operand(first))
+		}
+	}
+	return strings.Join(all, ", ")
+}

@@ -1,0 +1,115 @@
+package listing
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/java"
+	"bgvfs/internal/plain"
+)
+
+const (
+	maxName      = 80
+	maxConstant  = 48
+	maxTreeLabel = 200
+)
+
+var likeOperand = regexp.MustCompile(`\bv(\d)`)
+
+// literal makes text from the dump part of a line. Nothing in it then reads as
+// an operand, or as the start of the comment.
+func literal(text string, limit int) string {
+	text = strings.ReplaceAll(plain.Escape(plain.Cut(text, limit)), ";", `\x3b`)
+	if strings.Contains(text, "v") && strings.ContainsAny(text, "0123456789") {
+		return likeOperand.ReplaceAllString(text, `\x76$1`)
+	}
+	return text
+}
+
+func typeName(javaType string) string { return literal(java.WithoutPackage(javaType), maxName) }
+
+// member turns "java.util.List.get(int)" into "List.get".
+func member(text string) string {
+	text, _, _ = strings.Cut(text, "(")
+	return literal(java.WithoutPackages(plain.Prefix(text, 4*maxName)), maxName)
+}
+
+// constant writes a number as it is, a class's hub as hub(Class) and any other object in <>.
+func constant(n *ir.Node) string {
+	if n.Is("LogicConstant") {
+		return literal(n.Text("value"), maxConstant)
+	}
+	c := n.Constant()
+	switch c.Kind {
+	case ir.Hub:
+		return "hub(" + typeName(c.Text) + ")"
+	case ir.Object:
+		return "<" + literal(java.WithoutPackages(c.Text), maxConstant) + ">"
+	}
+	return literal(c.Text, maxConstant)
+}
+
+// location shortens the name of a part of memory.
+func location(n *ir.Node) string {
+	name := strings.TrimSuffix(n.Text("location", "locationIdentity"), ":final")
+	if element, isArray := strings.CutPrefix(name, "Array: "); isArray {
+		name = element + "[]"
+	}
+	switch {
+	case name == "" || name == "ANY_LOCATION" || strings.HasPrefix(name, "Identity("):
+		return ""
+	case name == "INIT_LOCATION":
+		return "init "
+	}
+	return literal(java.WithoutPackages(strings.TrimPrefix(name, "[].")), maxName) + " "
+}
+
+// Percent writes a probability, or nothing if it is unknown.
+func Percent(p float64) string {
+	switch {
+	case math.IsNaN(p):
+		return ""
+	case p > 0 && p < 0.005:
+		return "<1%"
+	case p >= 0.995 && p < 1:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*p)
+}
+
+// Times writes a frequency, or nothing if it is unknown. Two digits keep a diff quiet.
+func Times(frequency float64) string {
+	switch {
+	case math.IsNaN(frequency):
+		return ""
+	case frequency >= 10 && frequency < 1e6:
+		return fmt.Sprintf("x%.0f", frequency)
+	}
+	return "x" + strconv.FormatFloat(frequency, 'g', 2, 64)
+}
+
+func nonEmpty(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+// words joins those that are not empty.
+func words(texts ...string) string { return strings.Join(nonEmpty(texts...), " ") }
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+func suffixed(text, suffix string) string {
+	if text == "" {
+		return ""
+	}
+	return text + suffix
+}
