@@ -116,6 +116,10 @@ type controlEdge struct {
 // into a merge: a merge names its ends, and a loop's end names its begin.
 func (f *Flow) controlEdges(g *Graph) [][]controlEdge {
 	out := make([][]controlEdge, len(g.Nodes))
+	room := make([]controlEdge, len(g.Nodes)) // few nodes have more than one
+	for place := range out {
+		out[place] = room[place : place : place+1]
+	}
 	for _, n := range g.Nodes {
 		for edge := range n.Edges() {
 			other := g.Node(edge.To)

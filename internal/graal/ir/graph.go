@@ -97,7 +97,22 @@ type Usage struct {
 }
 
 func (g *Graph) findUsages() [][]Usage {
+	counts := make([]int, len(g.Nodes))
+	total := 0
+	for _, n := range g.Nodes {
+		for edge := range n.Edges() {
+			if to := g.Node(edge.To); to != nil {
+				counts[to.Place]++
+				total++
+			}
+		}
+	}
 	usages := make([][]Usage, len(g.Nodes))
+	room := make([]Usage, total) // one allocation for all
+	for place, count := range counts {
+		usages[place] = room[:0:count]
+		room = room[count:]
+	}
 	for _, n := range g.Nodes {
 		for edge := range n.Edges() {
 			if to := g.Node(edge.To); to != nil {
