@@ -15,6 +15,8 @@ type Listing struct {
 	Group int   // the one around it, or NoGroup
 	ID    int32 // of a graph
 	Counts
+	// HasInputs is whether the class of any of a graph's nodes has an input port.
+	HasInputs bool
 }
 
 // row is a record's line in the catalogue.
@@ -30,8 +32,12 @@ type row struct {
 
 func (r *row) write(w *pack.Writer) {
 	w.Text(r.Title)
+	hasInputs := 0
+	if r.HasInputs {
+		hasInputs = 1
+	}
 	for _, n := range [...]int{
-		r.Group + 1, zigzag(int(r.ID)), r.Nodes, r.Edges, r.NodeProps, r.Blocks,
+		r.Group + 1, zigzag(int(r.ID)), r.Nodes, r.Edges, r.NodeProps, r.Blocks, hasInputs,
 		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length, r.batch, r.bit, r.firstID,
 	} {
 		w.Int(n)
@@ -46,7 +52,7 @@ func readRow(r *pack.Reader, titles map[string]string) row {
 		titles[title] = title
 	}
 	return row{
-		Listing: Listing{title, r.Int() - 1, int32(unzigzag(r.Int())), Counts{r.Int(), r.Int(), r.Int(), r.Int()}},
+		Listing: Listing{title, r.Int() - 1, int32(unzigzag(r.Int())), Counts{r.Int(), r.Int(), r.Int(), r.Int()}, r.Int() != 0},
 		token:   byte(r.Int()), version: Version{uint8(r.Int()), uint8(r.Int())},
 		offset: int64(r.Int()), length: r.Int(), batch: r.Int(), bit: r.Int(), firstID: r.Int(),
 	}

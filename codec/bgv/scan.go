@@ -145,7 +145,7 @@ func (s *scanner) skim(token byte, row *row) {
 		if s.err == nil {
 			row.ID, row.Title = header.ID, header.Title()
 			s.charge(int64(len(row.Title)))
-			row.Counts = s.skimBody()
+			row.Counts, row.HasInputs = s.skimBody()
 		}
 	}
 }

@@ -20,15 +20,16 @@ func (c *Counts) add(other Counts) {
 	c.Blocks += other.Blocks
 }
 
-func (p *parser) skimBody() (counts Counts) {
+func (p *parser) skimBody() (counts Counts, hasInputs bool) {
 	p.skimProps()
 	counts.Nodes = p.count(minNodeSize)
 	for range counts.Nodes {
 		p.take(4)
 		class := required[*NodeClass](p, p.use(), kindNodeClass)
 		if p.err != nil {
-			return counts
+			return counts, hasInputs
 		}
+		hasInputs = hasInputs || len(class.Inputs) > 0
 		p.take(1)
 		counts.NodeProps += p.skimProps()
 		counts.Edges += p.skimEdges(class.Inputs) + p.skimEdges(class.Successors)
@@ -39,7 +40,7 @@ func (p *parser) skimBody() (counts Counts) {
 		p.take(4 * p.count(4))
 		p.take(4 * p.count(4))
 	}
-	return counts
+	return counts, hasInputs
 }
 
 func (p *parser) skimEdges(ports []Port) (edges int) {

@@ -1,6 +1,11 @@
 package compare
 
-import "iter"
+import (
+	"cmp"
+	"iter"
+
+	"bgvfs/internal/graal/ir"
+)
 
 // Step is how much one phase changed.
 type Step struct {
@@ -11,20 +16,21 @@ type Step struct {
 	Calls, Allocations      int
 }
 
-// Timeline returns a step for each graph of a group.
+// Timeline returns a step for each graph of a group, from the last one of its kind.
 func Timeline(phases iter.Seq2[Phase, error]) (steps []Step, err error) {
-	before := Start
+	latest := map[ir.Kind]*ir.Graph{}
 	for phase, err := range phases {
 		if err != nil {
 			return nil, err
 		}
 		g := phase.Graph
-		d := Phases(before.Graph, g)
+		kind := g.Kind()
+		d := Phases(cmp.Or(latest[kind], ir.Empty), g)
 		steps = append(steps, Step{
 			Index: phase.Index, Title: phase.Title, Added: len(d.Added), Removed: len(d.Removed), Changed: len(d.Changed),
 			Nodes: len(g.Nodes), Calls: len(g.Calls()), Allocations: len(g.Allocations()),
 		})
-		before = phase
+		latest[kind] = g
 	}
 	return steps, nil
 }

@@ -2,12 +2,14 @@ package drawing
 
 import (
 	"slices"
+
+	"bgvfs/internal/graal/ir"
 )
 
 // places returns the block in which to draw each node, counting from 1, or 0 for
 // none. A node that is in several is drawn in the first.
 func (f *figure) places() map[*shape]int {
-	if f.isTree {
+	if f.kind != ir.IR {
 		return nil
 	}
 	scheduled := map[int32]int{}

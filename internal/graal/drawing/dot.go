@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graphviz"
 	"bgvfs/internal/plain"
 )
@@ -85,9 +86,12 @@ func (f *figure) appendShape(dst []byte, s *shape) []byte {
 	switch {
 	case s.node == nil:
 		dst = appendAttributes(dst, state, fmt.Sprintf("%d (not in the graph)", s.id))
-	case f.isTree:
-		inlining := s.node.Callee().State
-		dst = appendAttributes(dst, roleInTree(inlining), lines(s.label(), inlining))
+	case f.kind == ir.CallTree:
+		callee := s.node.Callee()
+		name := strconv.Itoa(int(s.id)) + " " + plain.Cut(callee.Name, maxLabel)
+		dst = appendAttributes(dst, roleInTree(callee.State), lines(name, callee.State))
+	case f.kind == ir.AST:
+		dst = appendAttributes(dst, value, s.label())
 	case s.node.IsCall():
 		dst = appendAttributes(dst, call, lines(s.label(), s.node.Call().Callee))
 	default:

@@ -30,7 +30,7 @@ func DOT(g *ir.Graph, o Options) ([]byte, error) {
 		}
 		f.shapes[n.Place].focus = true
 	}
-	if !o.All && !f.isTree {
+	if !o.All && f.kind == ir.IR {
 		f.simplify()
 	}
 	if len(o.Around) > 0 {
@@ -42,7 +42,7 @@ func DOT(g *ir.Graph, o Options) ([]byte, error) {
 // figure is a graph on its way to becoming a picture.
 type figure struct {
 	graph     *ir.Graph
-	isTree    bool
+	kind      ir.Kind
 	shapes    []*shape // one for each of graph.Nodes, and then for missing nodes
 	missing   map[int32]*shape
 	arrows    []*arrow
@@ -80,7 +80,7 @@ func (a *arrow) isControl() bool { return a.meaning == flow || a.meaning == exce
 func (a *arrow) visible() bool { return !a.hidden && !a.from.hidden && !a.to.hidden }
 
 func newFigure(g *ir.Graph) *figure {
-	f := &figure{graph: g, isTree: g.Kind() != ir.IR, allocated: map[*ir.Node]objects{}, missing: map[int32]*shape{}}
+	f := &figure{graph: g, kind: g.Kind(), allocated: map[*ir.Node]objects{}, missing: map[int32]*shape{}}
 	for _, a := range slices.Backward(g.Allocations()) {
 		f.allocated[a.Node] = objects{a.Type, f.allocated[a.Node].count + 1}
 	}
@@ -88,8 +88,12 @@ func newFigure(g *ir.Graph) *figure {
 		f.addShape(n.ID, n)
 	}
 	for _, n := range g.Nodes {
+		keys := keysBySuccessor(n)
 		for edge := range n.Edges() {
 			a := f.arrowFor(f.shapes[n.Place], f.shapeOf(edge.To), edge)
+			if edge.Successor && len(keys[edge.Index]) > 0 {
+				a.label = keysLabel(keys[edge.Index])
+			}
 			a.port = edge.Port.Name
 			a.from.out = append(a.from.out, a)
 			a.to.in = append(a.to.in, a)
@@ -120,8 +124,8 @@ func (f *figure) shapeOf(id int32) *shape {
 
 func (f *figure) arrowFor(owner, other *shape, edge bgv.Edge) *arrow {
 	slot := plain.Cut(ir.Slot(edge), maxLabel)
-	if f.isTree {
-		if edge.Port.Name == "children" {
+	if f.kind != ir.IR {
+		if f.kind == ir.CallTree || edge.Port.Name == "children" {
 			slot = ""
 		}
 		return &arrow{from: owner, to: other, meaning: child, label: slot}
@@ -173,8 +177,6 @@ func successorArrow(owner, other *shape, edge bgv.Edge, slot string) *arrow {
 	case "exceptionEdge":
 		a.meaning = exception
 		a.label = "throws"
-	case "successors":
-		a.label = "case " + strconv.Itoa(edge.Index)
 	case "trueSuccessor", "falseSuccessor":
 		p, known := owner.node.Probability()
 		a.label = "T"

@@ -15,22 +15,15 @@ type Deopt struct {
 	Site int32
 	// Code is the constant that held all this, if one did.
 	Code *Node
+	// number is HotSpot's for the reason, if that depends on the JDK, and else 0.
+	number int64
 }
 
 // CodeKey is the property in which a memory access that doubles as a null check
 // holds its packed debug id, reason and action.
 const CodeKey = "deoptReasonAndAction"
 
-var (
-	actions = []string{"None", "RecompileIfTooManyDeopts", "InvalidateReprofile", "InvalidateRecompile", "InvalidateStopCompiling"}
-	// Native Image numbers reasons as JVMCI's enum does.
-	nativeReasons = []string{"None", "NullCheckException", "BoundsCheckException", "ClassCastException", "ArrayStoreException",
-		"UnreachedCode", "TypeCheckedInliningViolated", "OptimizedTypeCheckViolated", "NotCompiledExceptionHandler", "Unresolved",
-		"JavaSubroutineMismatch", "ArithmeticException", "RuntimeConstraint", "LoopLimitCheck", "Aliasing", "TransferToInterpreter"}
-	// HotSpot has numbers of its own. Those after these change between JDKs.
-	hotSpotReasons = []string{"None", "NullCheckException", "UnreachedCode", "BoundsCheckException", "ClassCastException",
-		"ArrayStoreException", "TypeCheckedInliningViolated", "OptimizedTypeCheckViolated"}
-)
+var actions = []string{"None", "RecompileIfTooManyDeopts", "InvalidateReprofile", "InvalidateRecompile", "InvalidateStopCompiling"}
 
 // IsGuard reports whether n deoptimizes on a condition.
 func (n *Node) IsGuard() bool {
@@ -70,6 +63,7 @@ func (g *Graph) findDeopts() (all []Deopt) {
 			all = append(all, Deopt{Node: n, Reason: "NullCheckException"})
 		}
 	}
+	g.nameReasons(all)
 	return all
 }
 
@@ -109,7 +103,12 @@ func unpack(n *Node, text string) Deopt {
 		return Deopt{Node: n}
 	case code < 0:
 		code = ^code
-		return Deopt{Node: n, Reason: nameOf(hotSpotReasons, "Reason", code>>3&31), Action: nameOf(actions, "Action", code&7), DebugID: int32(code >> 8)}
+		reason := code >> 3 & 31
+		d := Deopt{Node: n, Reason: nameOf(hotSpotReasons, "Reason", reason), Action: nameOf(actions, "Action", code&7), DebugID: int32(code >> 8)}
+		if reason >= int64(len(hotSpotReasons)) {
+			d.number = reason
+		}
+		return d
 	}
 	return Deopt{Node: n, Reason: nameOf(nativeReasons, "Reason", code>>3&31), Action: nameOf(actions, "Action", code&7), Site: int32(code >> 8)}
 }

@@ -18,11 +18,14 @@ const (
 	CallTree
 )
 
-// Kind returns what the graph is.
+// Kind returns what the graph is. One in which any class has an input port is IR.
 func (g *Graph) Kind() Kind {
 	hasInputs := func(n *Node) bool { return len(n.Class.Inputs) > 0 }
 	if len(g.Nodes) == 0 || slices.ContainsFunc(g.Nodes, hasInputs) {
 		return IR
+	}
+	if g.isOracleCallTree() {
+		return CallTree
 	}
 	root := g.Nodes[0]
 	switch labelled := root.Props.Get("label") != nil; {
@@ -34,6 +37,13 @@ func (g *Graph) Kind() Kind {
 		return CallTree
 	}
 	return IR
+}
+
+// isOracleCallTree tells the trees of Oracle GraalVM's inliner, whose classes,
+// ports and most keys are obfuscated.
+func (g *Graph) isOracleCallTree() bool {
+	name, ok := g.Dumped.Props.Get("graph").(*bgv.String)
+	return ok && strings.HasPrefix(name.Text(), "call-tree")
 }
 
 // Branch is a node in its place in a tree.
@@ -75,7 +85,7 @@ func (g *Graph) Tree() (branches []Branch) {
 }
 
 // Callee is what a node of a call tree says of a call.
-type Callee struct{ Name, State, Frequency, Size string }
+type Callee struct{ Name, State, Frequency, Size, Source string }
 
 // Callee describes a node of a call tree.
 func (n *Node) Callee() Callee {
@@ -84,6 +94,11 @@ func (n *Node) Callee() Callee {
 		State:     n.Text("state"),
 		Frequency: n.Text("Frequency", "frequency"),
 		Size:      n.Text("IR Nodes", "nodeCount"),
+		Source:    n.Source(),
+	}
+	if n.graph.isOracleCallTree() {
+		callee.State = n.oracleState()
+		callee.Source = n.oracleCallSite()
 	}
 	// The oldest call trees say only whether a call was inlined.
 	switch n.Text("inlined") {
@@ -93,6 +108,30 @@ func (n *Node) Callee() Callee {
 		callee.State = "NotInlined"
 	}
 	return callee
+}
+
+// oracleState reads the word that starts a label, as in "Cutoff [P = ?]" or
+// "Sg(21) #Shop.checkout". A subgraph is a callee whose graph was parsed.
+func (n *Node) oracleState() string {
+	word, _, _ := strings.Cut(n.Label(), " ")
+	word, _, _ = strings.Cut(word, "(")
+	switch {
+	case word != "Sg":
+		return word
+	case len(n.Usages()) == 0: // the method that is being compiled
+		return ""
+	}
+	return "Expanded"
+}
+
+// oracleCallSite finds the call's position by its type, as its key is obfuscated.
+func (n *Node) oracleCallSite() string {
+	for _, p := range n.Props {
+		if position, ok := p.Value.(*bgv.Position); ok {
+			return position.Text()
+		}
+	}
+	return ""
 }
 
 // CallTarget returns the function that an AST's root is, or that another of its nodes calls.

@@ -41,7 +41,7 @@ func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {
 	depth := detail("depth", strconv.Itoa(b.Depth))
 	if kind == ir.CallTree {
 		c := n.Callee()
-		return row.AppendDetailed(dst, []string{"callee", name, c.Name, n.Source()},
+		return row.AppendDetailed(dst, []string{"callee", name, c.Name, c.Source},
 			depth, detail("state", c.State), detail("frequency", c.Frequency), detail("nodes", c.Size))
 	}
 	target := detail("callee", n.CallTarget())

@@ -1,8 +1,11 @@
 package bgvview
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -111,15 +114,66 @@ func (c *Contents) phase(n int) (compare.Phase, error) {
 	return compare.Phase{Index: n, Title: c.Graph(n).Title, Graph: g}, err
 }
 
-// phaseBefore returns the graph before n in its group, or compare.Start.
-func (c *Contents) phaseBefore(n int) (compare.Phase, error) {
-	members := c.Members(c.Graph(n).Group)
-	for place := c.graphPlaces[n] - 1; place >= 0; place-- {
-		if !members[place].IsGroup {
-			return c.phase(members[place].Number)
+// Kind returns what graph n is. The catalogue tells for IR, so only a tree is
+// decoded, and that through the cache.
+func (c *Contents) Kind(n int) (ir.Kind, error) {
+	if c.Graph(n).HasInputs {
+		return ir.IR, nil
+	}
+	g, err := c.dump.Graph(n)
+	if err != nil {
+		return ir.IR, err
+	}
+	return g.Kind(), nil
+}
+
+// Last returns the last graph of a kind that is directly in a group.
+func (c *Contents) Last(group int, kind ir.Kind) (n int, found bool, err error) {
+	return c.lastAmong(c.Members(group), kind)
+}
+
+func (c *Contents) lastAmong(members []bgv.Member, wanted ir.Kind) (n int, found bool, err error) {
+	for _, member := range slices.Backward(members) {
+		if member.IsGroup {
+			continue
+		}
+		kind, err := c.Kind(member.Number)
+		if err != nil {
+			return 0, false, err
+		}
+		if kind == wanted {
+			return member.Number, true, nil
 		}
 	}
-	return compare.Start, nil
+	return 0, false, nil
+}
+
+// mainKind returns IR if a group holds any, and else the kind of its last tree.
+func (c *Contents) mainKind(group int) (ir.Kind, error) {
+	_, found, err := c.Last(group, ir.IR)
+	if found || err != nil {
+		return ir.IR, err
+	}
+	for _, member := range slices.Backward(c.Members(group)) {
+		if !member.IsGroup {
+			return c.Kind(member.Number)
+		}
+	}
+	return ir.IR, nil
+}
+
+// phaseBefore returns the graph of n's kind before it in its group, or compare.Start.
+func (c *Contents) phaseBefore(n int) (compare.Phase, error) {
+	kind, err := c.Kind(n)
+	if err != nil {
+		return compare.Start, err
+	}
+	earlier := c.Members(c.Graph(n).Group)[:c.graphPlaces[n]]
+	before, found, err := c.lastAmong(earlier, kind)
+	if !found {
+		return compare.Start, err
+	}
+	return c.phase(before)
 }
 
 func (c *Contents) phases(group int) iter.Seq2[compare.Phase, error] {
@@ -130,4 +184,22 @@ func (c *Contents) phases(group int) iter.Seq2[compare.Phase, error] {
 			}
 		}
 	}
+}
+
+// history tells of a node in a group's graphs of one kind, as each kind has ids of its own.
+func (c *Contents) history(group int, kind ir.Kind, id int32) ([]byte, error) {
+	events, err := compare.History(id, func(yield func(compare.Phase, error) bool) {
+		for phase, err := range c.phases(group) {
+			if err == nil && phase.Graph.Kind() != kind {
+				continue
+			}
+			if !yield(phase, err) {
+				return
+			}
+		}
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fs.ErrNotExist
+	}
+	return compare.HistoryText(events), err
 }

@@ -1,7 +1,6 @@
 package bgvview
 
 import (
-	"errors"
 	"io"
 	"io/fs"
 	"math"
@@ -210,11 +209,11 @@ func (h historyDir) Lookup(name string) (tree.Entry, error) {
 		return tree.Entry{}, fs.ErrNotExist
 	}
 	entry := h.growingFile(folder(h).key(), name, func(c *Contents) ([]byte, error) {
-		history, err := compare.History(int32(id), c.phases(h.group))
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fs.ErrNotExist
+		kind, err := c.mainKind(h.group)
+		if err != nil {
+			return nil, err
 		}
-		return compare.HistoryText(history), err
+		return c.history(h.group, kind, int32(id))
 	})
 	entry.Name = name
 	entry.Slot = tree.NoSlot

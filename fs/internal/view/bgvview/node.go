@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"math"
@@ -63,9 +64,7 @@ var (
 		byName("usages", linksOf(usages)),
 		byName("graph.svg", node.neighbourhood),
 	)
-	nodeMenu = slices.Concat(subgraphNodeMenu, byName("history.txt", func(n node) tree.Entry {
-		return tree.Entry{Link: "../../../history/" + strconv.Itoa(int(n.id))}
-	}))
+	nodeMenu = slices.Concat(subgraphNodeMenu, byName("history.txt", node.history))
 )
 
 func nodeFile(render func(m *model, place int) []byte) func(node) tree.Entry {
@@ -96,4 +95,23 @@ func (n node) neighbourhood() tree.Entry {
 	return rendered("around "+strconv.Itoa(int(n.id)), func(g *ir.Graph) ([]byte, error) {
 		return svg(g, drawing.Options{Around: []int32{n.id}})
 	})(n.graph)
+}
+
+// history links to the group's file for the id, unless that tells of another kind of graph.
+func (n node) history() tree.Entry {
+	id := strconv.Itoa(int(n.id))
+	c, err := n.Contents()
+	if err != nil {
+		return file(func() ([]byte, error) { return nil, err })
+	}
+	group := c.Graph(n.number).Group
+	kind, err := c.Kind(n.number)
+	mainKind, mainErr := c.mainKind(group)
+	if err := errors.Join(err, mainErr); err != nil {
+		return file(func() ([]byte, error) { return nil, err })
+	}
+	if kind == mainKind {
+		return tree.Entry{Link: "../../../history/" + id}
+	}
+	return n.growingFile(n.key(), "history.txt", func(c *Contents) ([]byte, error) { return c.history(group, kind, n.id) })
 }
