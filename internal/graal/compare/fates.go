@@ -1,15 +1,37 @@
 package compare
 
 import (
+	"slices"
+
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/plain"
 )
 
-// Fate is an allocation and the form that it takes in the next phase, if any.
+// Fate is an allocation and what the next phase made of it.
 type Fate struct {
 	ir.Allocation
 	Source string
-	Next   *Fate
+	// Outcome is Became, Merged, Untraced or Eliminated.
+	Outcome EventKind
+	// Next is the allocation that it became, or was merged into.
+	Next *Fate
+	// Trace is the node that an untraced allocation may have gone into, or the
+	// virtual object, if any, that stands for an eliminated one.
+	Trace *ir.Node
+}
+
+// facts are the fields of the row for an allocation that has no form of its own left.
+func (f *Fate) facts() []string {
+	facts := []string{f.Node.Name(), f.Type, f.Source}
+	switch {
+	case f.Outcome == Merged:
+		return append(facts, "into="+f.Next.Node.Name())
+	case f.Outcome == Untraced:
+		return append(facts, "into="+f.Trace.Name())
+	case f.Trace != nil:
+		return append(facts, "virtual="+f.Trace.Name())
+	}
+	return facts
 }
 
 func allocations(g *ir.Graph) (all []*Fate) {
@@ -21,40 +43,106 @@ func allocations(g *ir.Graph) (all []*Fate) {
 
 // resemblance is what two forms of an allocation may have in common.
 type resemblance struct {
-	node, object     int32
-	javaType, source string
+	node, object            int32
+	class, javaType, source string
 }
+
+func sameNodes(f *Fate) resemblance {
+	return resemblance{node: f.Node.ID, object: f.Object.ID, class: f.Node.ShortClass()}
+}
+
+func sameSite(f *Fate) resemblance {
+	return resemblance{javaType: f.Type, source: plain.Prefix(f.Source, 1000)}
+}
+
+func sameType(f *Fate) resemblance    { return resemblance{javaType: f.Type} }
+func loweredType(f *Fate) resemblance { return resemblance{javaType: f.LoweredType()} }
+func unknownType(*Fate) resemblance   { return resemblance{javaType: ir.UnknownType} }
 
 // Fates follows each allocation into the next phase. Escape analysis and
 // lowering replace its node, so a removed node is not yet a removed allocation.
 func Fates(before, after *ir.Graph) []*Fate {
-	old := allocations(before)
-	now := allocations(after)
-	taken := map[*Fate]bool{}
-	pair := func(oldKey, newKey func(*Fate) resemblance) {
-		candidates := map[resemblance][]*Fate{}
-		for _, f := range now {
-			if !taken[f] {
-				candidates[newKey(f)] = append(candidates[newKey(f)], f)
-			}
+	if len(before.Allocations()) == 0 || after.Kind() != ir.IR {
+		return nil
+	}
+	all := allocations(before)
+	p := pairing{open: slices.Clone(all), now: allocations(after), taken: map[*Fate]bool{}}
+	p.pair(sameNodes, sameNodes)
+	if len(p.open) == 0 {
+		return all
+	}
+
+	tracer := newTracer(before, after, p.now)
+	trails := map[*Fate]trail{}
+	for _, f := range p.open {
+		trails[f] = tracer.trail(f)
+	}
+	p.settle(func(f *Fate) {
+		if t := trails[f]; len(t.allocations) == 1 && !t.throughPhi {
+			p.join(f, t.allocations[0])
 		}
-		for _, f := range old {
-			if key := oldKey(f); f.Next == nil && len(candidates[key]) > 0 {
-				f.Next = candidates[key][0]
-				candidates[key] = candidates[key][1:]
-				taken[f.Next] = true
-			}
+	})
+	p.pair(sameSite, sameSite)
+	p.settle(func(f *Fate) {
+		if t := trails[f]; t.virtual != nil && t.allocations == nil && t.stranger == nil && !ir.IsBox(f.Type) {
+			f.Outcome = Eliminated
+			f.Trace = t.virtual
+		}
+	})
+	p.pair(sameType, sameType)
+	p.pair(loweredType, sameType) // lowering can hide the type
+	p.pair(sameType, unknownType) // and folding can reveal it
+	p.settle(func(f *Fate) {
+		t := trails[f]
+		switch stranger := tracer.suspect(f, t); {
+		case t.allocations != nil:
+			p.join(f, t.allocations[0])
+		case stranger != nil:
+			f.Outcome = Untraced
+			f.Trace = stranger
+		default:
+			f.Outcome = Eliminated
+			f.Trace = t.virtual
+		}
+	})
+	return all
+}
+
+// pairing gives allocations their next forms, by the strongest evidence first.
+type pairing struct {
+	open  []*Fate // those of the graph before that have no outcome yet
+	now   []*Fate
+	taken map[*Fate]bool
+}
+
+// settle lets decide give each open allocation an outcome.
+func (p *pairing) settle(decide func(*Fate)) {
+	for _, f := range p.open {
+		decide(f)
+	}
+	p.open = slices.DeleteFunc(p.open, func(f *Fate) bool { return f.Outcome != "" })
+}
+
+func (p *pairing) join(f, next *Fate) {
+	f.Next = next
+	f.Outcome = Became
+	if p.taken[next] {
+		f.Outcome = Merged
+	}
+	p.taken[next] = true
+}
+
+func (p *pairing) pair(oldKey, newKey func(*Fate) resemblance) {
+	candidates := map[resemblance][]*Fate{}
+	for _, f := range p.now {
+		if !p.taken[f] {
+			candidates[newKey(f)] = append(candidates[newKey(f)], f)
 		}
 	}
-	sameIDs := func(f *Fate) resemblance { return resemblance{node: f.Node.ID, object: f.Object.ID} }
-	sameSite := func(f *Fate) resemblance { return resemblance{javaType: f.Type, source: plain.Prefix(f.Source, 1000)} }
-	sameType := func(f *Fate) resemblance { return resemblance{javaType: f.Type} }
-	lowered := func(f *Fate) resemblance { return resemblance{javaType: f.LoweredType()} }
-	unknown := func(*Fate) resemblance { return resemblance{javaType: ir.UnknownType} }
-	pair(sameIDs, sameIDs)
-	pair(sameSite, sameSite)
-	pair(sameType, sameType)
-	pair(lowered, sameType) // lowering can hide the type
-	pair(sameType, unknown) // and folding can reveal it
-	return old
+	p.settle(func(f *Fate) {
+		if key := oldKey(f); len(candidates[key]) > 0 {
+			p.join(f, candidates[key][0])
+			candidates[key] = candidates[key][1:]
+		}
+	})
 }

@@ -12,7 +12,7 @@ import (
 // EventKind is what a phase did to a node.
 type EventKind string
 
-// The kinds of event, which docs/analyses.md explains.
+// The kinds of event, which docs/phases.md explains.
 const (
 	Absent     EventKind = "absent"
 	Same       EventKind = "same"
@@ -22,6 +22,8 @@ const (
 	Replaces   EventKind = "replaces"
 	Became     EventKind = "became"
 	Eliminated EventKind = "eliminated"
+	Merged     EventKind = "merged"
+	Untraced   EventKind = "untraced"
 	Deopt      EventKind = "deopt"
 )
 
@@ -108,8 +110,8 @@ func (h *history) addSuccessors(old *ir.Node) {
 	for _, f := range Fates(h.before, h.phase.Graph) {
 		switch {
 		case f.Node != old:
-		case f.Next == nil:
-			h.add(Eliminated, old.Name(), f.Type, f.Source)
+		case f.Outcome != Became:
+			h.add(f.Outcome, f.facts()...)
 		default:
 			h.add(Became, f.Next.Node.Name(), f.Next.Type, f.Next.Source)
 		}

@@ -21,8 +21,8 @@ func PhasesText(before, after Phase) []byte {
 	text = row.Append(text, "after", strconv.Itoa(after.Index), after.Title)
 	text = d.appendTotals(text)
 	for _, f := range Fates(d.Before, d.After) {
-		if f.Next == nil {
-			text = row.Append(text, "eliminated", f.Node.Name(), f.Type, f.Source)
+		if f.Outcome != Became {
+			text = row.Append(text, append([]string{string(f.Outcome)}, f.facts()...)...)
 		}
 	}
 	text = d.appendRemovedAndAdded(text)

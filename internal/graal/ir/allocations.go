@@ -22,8 +22,8 @@ type Allocation struct {
 }
 
 var (
-	allocatingClass   = regexp.MustCompile(`^(Substrate|Lowered|Dynamic)?(New(Multi|Hybrid|Pod)?(Instance|Array)|ObjectClone)(WithException)?$`)
-	allocatingRoutine = regexp.MustCompile(`^(dynamic_)?new_(instance|array|multi_array)|^slow(Path)?New|^newMultiArray`)
+	allocatingClass   = regexp.MustCompile(`^(Substrate|Lowered|Dynamic)?(New(Multi|Hybrid|Pod)?(Instance|Array)|NewStoredContinuation|NewDynamicHub|ObjectClone)(WithException)?$`)
+	allocatingRoutine = regexp.MustCompile(`^(dynamic_)?new_(instance|array|multi_array)|^slow(Path)?New|^newMultiArray|^newDynamicHub|^doClone$`)
 	hotSpotType       = regexp.MustCompile(`^meta\{HotSpotType<([^,]+),`)
 
 	boxes = []string{"Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"}
@@ -76,10 +76,28 @@ func (n *Node) Allocates() bool {
 		// Older releases have no PureBox.
 		return n.Text("boxingKind") != "Boolean"
 	case "ForeignCall", "ForeignCallWithException":
-		return allocatingRoutine.MatchString(n.RuntimeCall())
+		// Native Image may put the routine's class before its name.
+		routine := n.RuntimeCall()
+		return allocatingRoutine.MatchString(routine[strings.LastIndexByte(routine, '.')+1:])
 	default:
+		if n.IsObfuscated() {
+			return n.hasShapeOfAllocation()
+		}
 		return (strings.Contains(class, "New") || strings.Contains(class, "Clone")) && allocatingClass.MatchString(class)
 	}
+}
+
+// IsObfuscated reports whether the name of n's class is a letter or two that
+// change with each release, as Oracle GraalVM's own classes are.
+func (n *Node) IsObfuscated() bool {
+	return len(n.ShortClass()) <= 2 && !n.Is("If", "Pi", "Or")
+}
+
+// hasShapeOfAllocation goes by the fields that a class inherits from Graal's
+// open classes, which keep their names. Nodes that only format an object in a
+// shared buffer lack them, rightly: each has a twin on the slow path.
+func (n *Node) hasShapeOfAllocation() bool {
+	return n.Props.Get("fillContents") != nil && strings.HasPrefix(n.Text("stamp"), "a")
 }
 
 // IsVirtual reports whether n stands for an object that escape analysis tracks.

@@ -16,14 +16,14 @@ func (s Summary) addObjects(g *ir.Graph) {
 		if a.Object != a.Node {
 			fact.Details = []row.Detail{detail("object", a.Object.Name())}
 		}
+		fact.Details = append(fact.Details, detail("escapes", a.Escape().Name()))
 		s[Alloc] = append(s[Alloc], fact)
 	}
+	for _, n := range g.Virtuals() {
+		s.add(Virtual, n, n.Type())
+	}
 	for _, n := range g.Nodes {
-		switch {
-		case allocated[n]:
-		case n.IsVirtual():
-			s.add(Virtual, n, n.Type())
-		case n.IsBoxing():
+		if n.IsBoxing() && !allocated[n] {
 			s.add(Box, n, n.Type())
 		}
 	}

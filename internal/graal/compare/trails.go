@@ -1,0 +1,177 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+)
+
+// maxTrailSteps bounds the edges that are followed for one allocation.
+const maxTrailSteps = 500
+
+// trail is what the users of a removed allocation use in the next graph.
+type trail struct {
+	allocations []*Fate
+	virtual     *ir.Node
+	stranger    *ir.Node // a new node that is not known to be free of allocation
+	throughPhi  bool     // the users also had other values, so it proves less
+}
+
+// tracer follows values from one graph into the next.
+type tracer struct {
+	before, after *ir.Graph
+	yields        map[*ir.Node][]*Fate // by the nodes of after that stand for them
+	materialized  map[*ir.Node]*ir.Node
+	obfuscated    *ir.Node            // the first new one that yields a value
+	byType        map[string]*ir.Node // new fixed nodes that yield exactly that type
+}
+
+func newTracer(before, after *ir.Graph, now []*Fate) *tracer {
+	t := &tracer{
+		before: before, after: after,
+		yields: map[*ir.Node][]*Fate{}, materialized: map[*ir.Node]*ir.Node{}, byType: map[string]*ir.Node{},
+	}
+	for _, f := range now {
+		for _, value := range f.Values() {
+			t.yields[value] = append(t.yields[value], f)
+		}
+		if f.Object != f.Node {
+			t.yields[f.Object] = append(t.yields[f.Object], f)
+		}
+	}
+	for _, n := range slices.Backward(after.Nodes) {
+		switch {
+		case n.Is("MaterializedObjectState"):
+			t.materialized[n.Input("object")] = n.Input("materializedValue")
+		case !n.HasPredecessor || !t.isStranger(n):
+		case n.IsObfuscated() && n.Text("stamp") != "void":
+			t.obfuscated = n
+			t.byType[n.Type()] = n
+		case !n.IsCall() && strings.HasPrefix(n.Text("stamp"), "a!#"):
+			t.byType[n.Type()] = n
+		}
+	}
+	delete(t.byType, ir.UnknownType)
+	return t
+}
+
+func (t *tracer) isNew(n *ir.Node) bool { return !sameNode(t.before.Node(n.ID), n) }
+
+// isStranger reports a new node that could make an object without our knowing.
+func (t *tracer) isStranger(n *ir.Node) bool {
+	if !t.isNew(n) || n.Allocates() || n.AliasOf() != nil || n.IsBoxing() || n.AccessesMemory() {
+		return false
+	}
+	return !n.Is("Constant", "Parameter", "AllocatedObject", "BytecodeException")
+}
+
+// suspect returns a node that an allocation with no next form may have gone into.
+func (t *tracer) suspect(f *Fate, found trail) *ir.Node {
+	return cmp.Or(found.stranger, t.byType[f.Type], t.obfuscated)
+}
+
+func (t *tracer) trail(f *Fate) trail {
+	w := trailWalk{tracer: t, fate: f, seen: map[*ir.Node]bool{}}
+	for _, value := range f.Values() {
+		w.forward(value)
+	}
+	// What the direct users say is not to be blurred by those behind a phi.
+	w.throughPhi = w.allocations == nil
+	for i := 0; w.throughPhi && i < len(w.phis); i++ {
+		w.forward(w.phis[i])
+	}
+	return w.trail
+}
+
+type trailWalk struct {
+	*tracer
+	trail
+	fate  *Fate
+	seen  map[*ir.Node]bool // of both graphs
+	phis  []*ir.Node        // removed ones that the value went into
+	steps int
+}
+
+func (w *trailWalk) enter(n *ir.Node) bool {
+	w.steps++
+	if n == nil || w.seen[n] || w.steps > maxTrailSteps {
+		return false
+	}
+	w.seen[n] = true
+	return true
+}
+
+// forward goes from a value of the graph before to the users that outlive it.
+func (w *trailWalk) forward(value *ir.Node) {
+	if !w.enter(value) {
+		return
+	}
+	for _, usage := range value.Usages() {
+		w.steps++
+		if w.steps > maxTrailSteps {
+			return
+		}
+		user := usage.By
+		counterpart := w.after.Node(user.ID)
+		switch {
+		case usage.Successor:
+		case sameNode(user, counterpart):
+			w.backward(replacement(usage, counterpart))
+		case user.AliasOf() == value:
+			w.forward(user)
+		case user.Is("ValuePhi"):
+			w.phis = append(w.phis, user)
+		}
+	}
+}
+
+// replacement returns what a user has in the place of an input, or nil if its
+// inputs were only rearranged.
+func replacement(usage ir.Usage, counterpart *ir.Node) *ir.Node {
+	if usage.Port.Name == "x" || usage.Port.Name == "y" {
+		return nil // operands get swapped
+	}
+	was := usage.By.InputList(usage.Port.Name)
+	now := counterpart.InputList(usage.Port.Name)
+	if len(now) == 0 || len(now) != len(was) {
+		return nil
+	}
+	return now[max(usage.Index, 0)]
+}
+
+// backward goes from a value of the graph after to what makes it.
+func (w *trailWalk) backward(value *ir.Node) {
+	if !w.enter(value) {
+		return
+	}
+	switch {
+	case w.yields[value] != nil:
+		w.addAllocations(w.yields[value])
+	case w.materialized[value] != nil:
+		w.backward(w.materialized[value])
+	case value.IsVirtual():
+		if value.Type() == w.fate.Type {
+			w.virtual = value
+		}
+	case value.AliasOf() != nil:
+		w.backward(value.AliasOf())
+	case value.IsPhi() && w.isNew(value):
+		for _, input := range value.InputList("values") {
+			w.backward(input)
+		}
+	case w.isStranger(value):
+		w.stranger = cmp.Or(w.stranger, value)
+	}
+}
+
+func (w *trailWalk) addAllocations(found []*Fate) {
+	for _, next := range found[:min(len(found), maxTrailSteps)] {
+		w.steps++
+		alike := next.Type == w.fate.Type || next.Type == ir.UnknownType || w.fate.Type == ir.UnknownType
+		if alike && !slices.Contains(w.allocations, next) {
+			w.allocations = append(w.allocations, next)
+		}
+	}
+}
