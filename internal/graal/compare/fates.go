@@ -51,6 +51,10 @@ func sameNodes(f *Fate) resemblance {
 	return resemblance{node: f.Node.ID, object: f.Object.ID, class: f.Node.ShortClass()}
 }
 
+func sameObject(f *Fate) resemblance {
+	return resemblance{object: f.Object.ID, class: f.Object.ShortClass(), javaType: f.Type}
+}
+
 func sameSite(f *Fate) resemblance {
 	return resemblance{javaType: f.Type, source: plain.Prefix(f.Source, 1000)}
 }
@@ -82,6 +86,7 @@ func Fates(before, after *ir.Graph) []*Fate {
 			p.join(f, t.allocations[0])
 		}
 	})
+	p.pair(sameObject, sameObject)
 	p.pair(sameSite, sameSite)
 	p.settle(func(f *Fate) {
 		if t := trails[f]; t.virtual != nil && t.allocations == nil && t.stranger == nil && !ir.IsBox(f.Type) {

@@ -157,7 +157,11 @@ func (w *trailWalk) backward(value *ir.Node) {
 		}
 	case value.AliasOf() != nil:
 		w.backward(value.AliasOf())
-	case value.IsPhi() && w.isNew(value):
+	case value.IsPhi():
+		// Between two phis, the other inputs are only its siblings.
+		if w.throughPhi || !w.isNew(value) {
+			return
+		}
 		for _, input := range value.InputList("values") {
 			w.backward(input)
 		}

@@ -166,7 +166,7 @@ func (s *escapeSearch) use(value, user *Node, port string) {
 		s.note(user, byThrow)
 	case port == "arguments" && strings.HasSuffix(user.ShortClass(), "CallTarget"):
 		s.noteCall(user)
-	case port == "arguments" && user.Is("MethodHandle", "MethodHandleWithException"):
+	case port == "arguments" && user.Is("MethodHandle", "MethodHandleWithException"), user.Is("Blackhole"):
 		s.note(user, byCall)
 	case user.storesFrom(port):
 		s.noteStore(user)

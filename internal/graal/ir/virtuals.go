@@ -1,17 +1,22 @@
 package ir
 
 import (
+	"cmp"
 	"strings"
-
-	"bgvfs/codec/bgv"
 )
 
-// maxFrames bounds the comparison of two inlining stacks.
-const maxFrames = 200
+// maxSiteFrames bounds the comparison of two inlining stacks.
+const maxSiteFrames = 200
 
-// Virtuals returns the objects that escape analysis tracks and that no path
-// allocates. They exist only in the states of deoptimizations.
-func (g *Graph) Virtuals() (virtuals []*Node) {
+// Virtual is an object that exists only in the states of deoptimizations.
+type Virtual struct {
+	Node *Node
+	// Maybe is an allocation of the same type that the dump does not tell apart from it, or nil.
+	Maybe *Node
+}
+
+// Virtuals returns the objects that escape analysis tracks and that no path allocates.
+func (g *Graph) Virtuals() (virtuals []Virtual) {
 	var tracked []*Node
 	allocated := map[*Node]bool{}
 	boxed := map[*Node]*Node{} // what a virtual box holds
@@ -28,67 +33,81 @@ func (g *Graph) Virtuals() (virtuals []*Node) {
 	if tracked == nil {
 		return nil
 	}
-
-	// Only a CommitAllocation names its object. A box or a lowered allocation
-	// is known by what it boxes, or by the bytecode that it came from.
-	contents := map[boxContent]bool{}
-	sites := map[site]bool{}
+	byType := map[string]*allocatedType{}
+	for _, n := range tracked {
+		byType[n.Type()] = &allocatedType{}
+	}
 	for _, a := range g.Allocations() {
 		allocated[a.Object] = true
-		if a.Object != a.Node {
-			continue
-		}
-		if value := a.Node.Input("value"); value != nil && a.Node.IsBoxing() {
-			contents[boxContent{a.Type, value}] = true
-		}
-		if s, known := siteOf(a.Node); known {
-			sites[s] = true
+		if alike := byType[a.Type]; alike != nil {
+			alike.add(a)
 		}
 	}
 	for _, n := range tracked {
-		if allocated[n] || contents[boxContent{n.Type(), boxed[n]}] {
+		if allocated[n] {
 			continue
 		}
-		if len(sites) > 0 {
-			if s, _ := siteOf(n); sites[s] {
-				continue
-			}
+		if isAllocated, maybe := byType[n.Type()].find(n, boxed[n]); !isAllocated {
+			virtuals = append(virtuals, Virtual{n, maybe})
 		}
-		virtuals = append(virtuals, n)
 	}
 	return virtuals
 }
 
-type boxContent struct {
-	javaType string
-	value    *Node
+// allocatedType is the allocations of one type. Only a CommitAllocation names
+// its objects, so the others are known by their bytecode or by what they box.
+type allocatedType struct {
+	sites    map[string]bool
+	contents map[*Node]bool
+	unnamed  *Node // the first that names no object
+	unplaced *Node // the first such that has no site either
 }
 
-// site is a bytecode with the calls that it is inlined through, as text.
-type site string
-
-// siteOf is not known for a node that stands for no bytecode of its own.
-func siteOf(n *Node) (s site, known bool) {
-	position, ok := n.Props.Get(PositionKey).(*bgv.Position)
-	if !ok {
-		return "", false
+func (t *allocatedType) add(a Allocation) {
+	if t.sites == nil {
+		t.sites = map[string]bool{}
+		t.contents = map[*Node]bool{}
 	}
-	var frames []*bgv.Position
-	for frame := position; frame != nil && len(frames) < maxFrames; frame = frame.Caller {
-		// Lowering puts the frames of its snippet on top.
-		if frame.Method != nil && isSnippets(frame.Method.Class.Name) {
-			frames = frames[:0]
-			continue
-		}
-		if frame.BCI >= 0 {
-			frames = append(frames, frame)
+	site := siteOf(a.Object)
+	t.sites[site] = true
+	switch {
+	case a.Node.IsBoxing():
+		t.contents[a.Node.Input("value")] = true
+	case a.Object == a.Node:
+		t.unnamed = cmp.Or(t.unnamed, a.Node)
+		if site == "" {
+			t.unplaced = cmp.Or(t.unplaced, a.Node)
 		}
 	}
-	var text []byte
-	for _, frame := range frames {
-		text = append(text, head(frame.Text())...)
-	}
-	return site(text), len(frames) > 0
 }
 
-func isSnippets(class string) bool { return strings.HasSuffix(class, "Snippets") }
+func (t *allocatedType) find(virtual, content *Node) (isAllocated bool, maybe *Node) {
+	if t.sites == nil {
+		return false, nil
+	}
+	if content != nil && t.contents[content] {
+		return true, nil
+	}
+	site := siteOf(virtual)
+	if site == "" {
+		return false, t.unnamed
+	}
+	return t.sites[site], t.unplaced
+}
+
+// siteOf returns the bytecode that made n with the calls that it is inlined
+// through, or "" if n stands for no bytecode.
+func siteOf(n *Node) string {
+	var site []byte
+	frame := n.Position()
+	for depth := 0; frame != nil && depth < maxSiteFrames; depth++ {
+		// Lowering puts the frames of a snippet or an intrinsic on top.
+		if frame.BCI < 0 || strings.HasSuffix(classOf(frame), "Snippets") {
+			site = site[:0]
+		} else {
+			site = append(site, head(frame.Text())...)
+		}
+		frame = frame.Caller
+	}
+	return string(site)
+}

@@ -19,8 +19,8 @@ func (s Summary) addObjects(g *ir.Graph) {
 		fact.Details = append(fact.Details, detail("escapes", a.Escape().Name()))
 		s[Alloc] = append(s[Alloc], fact)
 	}
-	for _, n := range g.Virtuals() {
-		s.add(Virtual, n, n.Type())
+	for _, v := range g.Virtuals() {
+		s.add(Virtual, v.Node, v.Node.Type(), detail("maybe", v.Maybe.Name()))
 	}
 	for _, n := range g.Nodes {
 		if n.IsBoxing() && !allocated[n] {
