@@ -28,7 +28,7 @@ func TestFates(t *testing.T) {
 		"replaced by an unknown class": {one, []string{state("3"), `{"id": 3, "class": "MakeObjectNode"}`},
 			[]string{"untraced | 1-NewInstance | A | - | into=3-MakeObject"}},
 		"gone where an obfuscated node came": {one, []string{`{"id": 0, "class": "StartNode", "inputs": {"stateAfter": null}, "successors": {"next": 3}}`,
-			`{"id": 3, "class": "x.m", "hasPredecessor": true, "props": {"stamp": "i64"}}`}, []string{"untraced | 1-NewInstance | A | - | into=3-m"}},
+			`{"id": 3, "class": "x.m", "has_predecessor": true, "props": {"stamp": "i64"}}`}, []string{"untraced | 1-NewInstance | A | - | into=3-m"}},
 		"merged": {two, []string{allocation(2), state("2, 2")}, []string{"merged | 1-NewInstance | A | - | into=2-NewInstance"}},
 		"one of two sunk into a state": {two, []string{allocation(4), state("3, 4"), `{"id": 3, "class": "VirtualInstanceNode", "props": {"type": "A"}}`},
 			[]string{"eliminated | 1-NewInstance | A | - | virtual=3-VirtualInstance"}},
@@ -89,6 +89,7 @@ func TestAllocationsOfRealDumps(t *testing.T) {
 // there, or from a site that has lost none.
 func checkNoneComesBack(t *testing.T, where string, before, after *ir.Graph, eliminated map[resemblance]bool) {
 	t.Helper()
+	followed := map[ir.Allocation]bool{}
 	for _, f := range Fates(before, after) {
 		switch f.Outcome {
 		case Untraced:
@@ -96,6 +97,7 @@ func checkNoneComesBack(t *testing.T, where string, before, after *ir.Graph, eli
 		case Eliminated:
 			eliminated[sameSite(f)] = true
 		default:
+			followed[f.Next.Allocation] = true
 		}
 	}
 	there := map[resemblance]bool{}
@@ -103,7 +105,7 @@ func checkNoneComesBack(t *testing.T, where string, before, after *ir.Graph, eli
 		there[sameSite(f)] = true
 	}
 	for _, f := range allocations(after) {
-		if site := sameSite(f); eliminated[site] && !there[site] {
+		if site := sameSite(f); eliminated[site] && !there[site] && !followed[f.Allocation] {
 			t.Errorf("%s: %s, a %s, came back", where, f.Node.Name(), f.Type)
 		}
 	}

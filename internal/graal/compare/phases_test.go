@@ -73,7 +73,7 @@ func TestOnlyEscapeAnalysisEliminatesAnAllocation(t *testing.T) {
 			got = append(got, g.Title()+": "+r)
 		}
 	}
-	graaltest.Want(t, got, "After phase FinalPartialEscape: eliminated | 4-NewInstance | Shop$Total | Shop.checkout(Shop.java:24) bci=0")
+	graaltest.Want(t, got, "After phase FinalPartialEscape: eliminated | 4-NewInstance | Shop$Total | Shop.checkout(Shop.java:24) bci=0 | virtual=65-VirtualInstance")
 }
 
 func TestCorpusLoweringIsNotElimination(t *testing.T) {

@@ -92,7 +92,12 @@ func TestAnAllocatedObjectIsNotVirtual(t *testing.T) {
 		`{"id": 8, "class": "VirtualInstanceNode", "props": {"type": "A", `+at(1)+`}}`,
 		`{"id": 9, "class": "VirtualInstanceNode", "props": {"type": "A", `+at(2)+`}}`,
 		`{"id": 10, "class": "NewInstanceNode", "props": {"instanceClass": "A", `+at(1)+`}}`,
-		`{"id": 11, "class": "VirtualInstanceNode", "props": {"type": "A"}}`))
+		`{"id": 11, "class": "VirtualInstanceNode", "props": {"type": "A"}}`,
+		`{"id": 12, "class": "VirtualBoxingNode", "props": {"type": "java.lang.Double"}}`,
+		`{"id": 13, "class": "VirtualObjectState", "inputs": {"object": 12, "values": [5]}}`,
+		`{"id": 14, "class": "NewInstanceNode", "props": {"instanceClass": "java.lang.Double"}}`,
+		`{"id": 15, "class": "OffsetAddressNode", "inputs": {"base": 14}}`,
+		`{"id": 16, "class": "WriteNode", "inputs": {"address": 15, "value": 5}}`))
 	graaltest.Want(t, virtuals(g), "7-VirtualBoxing", "9-VirtualInstance", "11-VirtualInstance 10-NewInstance")
 }
 

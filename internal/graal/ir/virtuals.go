@@ -78,6 +78,27 @@ func (t *allocatedType) add(a Allocation) {
 		if site == "" {
 			t.unplaced = cmp.Or(t.unplaced, a.Node)
 		}
+		if IsBox(a.Type) {
+			t.addWrittenContents(a.Node)
+		}
+	}
+}
+
+// addWrittenContents notes the value that a lowered box is filled with.
+func (t *allocatedType) addWrittenContents(box *Node) {
+	pending := []*Node{box}
+	for steps := 0; len(pending) > 0 && steps < maxAliases; steps++ {
+		n := pending[0]
+		pending = pending[1:]
+		usages := n.Usages()
+		for _, usage := range usages[:min(len(usages), maxAliases)] {
+			switch user := usage.By; {
+			case usage.Port.Name == "address" && user.Is("Write"):
+				t.contents[user.Input("value")] = true
+			case usage.Port.Name == "base", user.AliasOf() == n, user.joinsSlowPath():
+				pending = append(pending, user)
+			}
+		}
 	}
 }
 
