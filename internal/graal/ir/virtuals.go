@@ -11,7 +11,7 @@ const maxSiteFrames = 200
 // Virtual is an object that exists only in the states of deoptimizations.
 type Virtual struct {
 	Node *Node
-	// Maybe is an allocation of the same type that the dump does not tell apart from it, or nil.
+	// Maybe is an allocation that the dump does not tell apart from it, or nil.
 	Maybe *Node
 }
 
@@ -33,7 +33,8 @@ func (g *Graph) Virtuals() (virtuals []Virtual) {
 	if tracked == nil {
 		return nil
 	}
-	byType := map[string]*allocatedType{}
+	// Lowering can hide an allocation's type.
+	byType := map[string]*allocatedType{UnknownType: {}}
 	for _, n := range tracked {
 		byType[n.Type()] = &allocatedType{}
 	}
@@ -47,8 +48,10 @@ func (g *Graph) Virtuals() (virtuals []Virtual) {
 		if allocated[n] {
 			continue
 		}
-		if isAllocated, maybe := byType[n.Type()].find(n, boxed[n]); !isAllocated {
-			virtuals = append(virtuals, Virtual{n, maybe})
+		asItsType, maybe := byType[n.Type()].find(n, boxed[n])
+		asUnknown, maybeUnknown := byType[UnknownType].find(n, nil)
+		if !asItsType && !asUnknown {
+			virtuals = append(virtuals, Virtual{n, cmp.Or(maybe, maybeUnknown)})
 		}
 	}
 	return virtuals
