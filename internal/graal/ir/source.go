@@ -33,7 +33,12 @@ type Origin struct {
 	// Language is the innermost such frame that is not of Truffle or the JDK either.
 	Language *bgv.Position
 
+	// Carries says that Guest comes from the innermost frame, not from a caller.
+	Carries bool
+
 	inSnippet bool
+	// inCall holds from a direct call down to the first frame of the language.
+	inCall bool
 }
 
 // origins remembers frames, as a graph's stacks share most of theirs.
@@ -49,12 +54,14 @@ func (n *Node) Position() *bgv.Position {
 }
 
 // Origin returns where the node came from.
-func (n *Node) Origin() Origin {
-	position := n.Position()
+func (n *Node) Origin() Origin { return n.graph.OriginOf(n.Position()) }
+
+// OriginOf returns the origin of any frame of the graph's stacks.
+func (g *Graph) OriginOf(position *bgv.Position) Origin {
 	if position == nil {
 		return Origin{}
 	}
-	origin := n.graph.origins.of(position)
+	origin := g.origins.of(position)
 	if origin.Java == nil {
 		origin.Java = position
 	}
@@ -110,10 +117,15 @@ func (o *origins) of(position *bgv.Position) Origin {
 
 // entering returns the origin of a frame, given that of its caller.
 func (o Origin) entering(frame *bgv.Position) Origin {
-	if guest := GuestOf(frame); guest != nil {
+	class := classOf(frame)
+	ofLanguage := class != "" && !isPlatform(class)
+	// Truffle gives a direct call the location of the function that it calls.
+	o.inCall = strings.HasSuffix(class, "OptimizedDirectCallNode") || o.inCall && !ofLanguage
+	guest := ownGuest(frame)
+	o.Carries = guest != nil && !o.inCall
+	if o.Carries {
 		o.Guest = guest
 	}
-	class := classOf(frame)
 	if strings.HasSuffix(class, "Snippets") {
 		o.inSnippet = true
 	}
@@ -122,7 +134,7 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 		return o
 	}
 	o.Java = frame
-	if class != "" && !isPlatform(class) {
+	if ofLanguage {
 		o.Language = frame
 	}
 	return o
@@ -139,13 +151,9 @@ func isPlatform(class string) bool {
 	return slices.ContainsFunc(platformPackages, func(prefix string) bool { return strings.HasPrefix(class, prefix) })
 }
 
-// GuestOf returns the guest location that a frame itself runs, or nil. A frame
-// also lists those of all its callers, after its own.
-func GuestOf(frame *bgv.Position) *bgv.Location {
-	// Truffle gives a direct call the location of the function that it calls.
-	if strings.HasSuffix(classOf(frame), "OptimizedDirectCallNode") {
-		return nil
-	}
+// ownGuest returns the guest location that a frame adds, or nil. A frame lists
+// those of all its callers too, after its own.
+func ownGuest(frame *bgv.Position) *bgv.Location {
 	first, count := guestsOf(frame)
 	if first == nil || frame.Caller == nil {
 		return first

@@ -25,10 +25,11 @@ const (
 	Branch  Kind = "branch"
 	Guard   Kind = "guard"
 	Deopt   Kind = "deopt"
+	Lock    Kind = "lock"
 )
 
 // Kinds are in the order in which they are written.
-var Kinds = []Kind{Call, Runtime, Alloc, Virtual, Box, Loop, Branch, Guard, Deopt}
+var Kinds = []Kind{Call, Runtime, Alloc, Virtual, Box, Loop, Branch, Guard, Deopt, Lock}
 
 // Fact is one thing that a node does.
 type Fact struct {
@@ -48,6 +49,7 @@ func Of(g *ir.Graph) Summary {
 	s.addObjects(g)
 	s.addControl(g)
 	s.addDeopts(g)
+	s.addLocks(g)
 	return s
 }
 
@@ -92,6 +94,12 @@ func (s Summary) addControl(g *ir.Graph) {
 func (s Summary) addDeopts(g *ir.Graph) {
 	for _, d := range g.Deopts() {
 		s.add(Deopt, d.Node, d.Reason, detail("debugId", unlessZero(d.DebugID)), detail("site", unlessZero(d.Site)), detail("action", d.Action))
+	}
+}
+
+func (s Summary) addLocks(g *ir.Graph) {
+	for _, lock := range g.Locks() {
+		s.add(Lock, lock.Node, lock.Object.Name())
 	}
 }
 

@@ -142,7 +142,16 @@ func TestOddGraphs(t *testing.T) {
 }
 
 func TestCorpus(t *testing.T) {
-	for _, path := range graaltest.Corpus(t) {
+	checkAll(t, graaltest.Corpus(t))
+}
+
+func TestCases(t *testing.T) {
+	checkAll(t, graaltest.Cases(t))
+}
+
+func checkAll(t *testing.T, paths []string) {
+	t.Helper()
+	for _, path := range paths {
 		for _, g := range graaltest.Load(t, path) {
 			check(t, g)
 		}

@@ -1,6 +1,8 @@
 package summary
 
 import (
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,13 +28,41 @@ func Text(g *ir.Graph) (text []byte) {
 	}
 	for _, kind := range Kinds {
 		for _, f := range s[kind] {
-			text = row.AppendDetailed(text, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, f.Details...)
+			text = appendFact(text, g, f, kind)
 		}
 	}
 	for _, c := range Classes(g) {
 		text = row.Append(text, "class", c.Class, strconv.Itoa(c.Nodes))
 	}
 	return text
+}
+
+func appendFact(dst []byte, g *ir.Graph, f Fact, kind Kind) []byte {
+	details := slices.Clone(f.Details)
+	// A virtual object never runs.
+	if kind != Virtual {
+		details = append(details, heat(g, f.Node)...)
+	}
+	details = append(details, detail("java", f.Origin.JavaSource()))
+	return row.AppendDetailed(dst, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, details...)
+}
+
+// heat returns how often a node runs and in how many loops, as far as that is known.
+func heat(g *ir.Graph, n *ir.Node) []row.Detail {
+	b := n.Block()
+	if b == nil || !b.Reachable || slices.Contains(g.Flow().Faults, ir.Irreducible) {
+		return nil
+	}
+	return []row.Detail{detail("freq", rounded(b.Frequency)), detail("depth", strconv.Itoa(b.Depth()))}
+}
+
+// rounded returns three significant digits, with an exponent only for extremes.
+func rounded(frequency float64) string {
+	if math.IsNaN(frequency) || math.IsInf(frequency, 0) {
+		return ""
+	}
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(frequency, 'e', 2, 64), 64)
+	return strconv.FormatFloat(short, 'g', -1, 64)
 }
 
 func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {
@@ -48,5 +78,5 @@ func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {
 	if b.Depth == 0 {
 		target.Key = "function"
 	}
-	return row.AppendDetailed(dst, []string{"ast", name, n.Label(), n.Source()}, depth, detail("slot", b.Slot), target)
+	return row.AppendDetailed(dst, []string{"ast", name, n.Label(), n.Source()}, depth, detail("slot", b.Slot), target, detail("cost", strings.TrimPrefix(n.Text("cost"), "NodeCost.")))
 }

@@ -12,6 +12,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/graal/sources"
 	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/graphviz"
 	"bgvfs/internal/plain"
@@ -47,11 +48,16 @@ var (
 		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
 		byName("graph.svg", rendered("graph.svg", func(g *ir.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
 	)
-	subgraphMenu = slices.Concat(bodyMenu,
+	exportMenu = slices.Concat(
 		linked("graph.json", exported("graph.json", func(o *bgv.Outline, g *bgv.Graph) ([]byte, error) { return o.JSON(g), nil })),
 		linked("graph.bgv", exported("graph.bgv", encode)),
 	)
-	graphMenu = slices.Concat(subgraphMenu, linked("diff.txt", (*graph).diffFile))
+	// programMenu comes last, so that the other entries keep their places in a listing.
+	programMenu = slices.Concat(
+		linked("sources.txt", rendered("sources.txt", func(g *ir.Graph) ([]byte, error) { return sources.Text(g), nil })),
+	)
+	subgraphMenu = slices.Concat(bodyMenu, exportMenu, programMenu)
+	graphMenu    = slices.Concat(bodyMenu, exportMenu, linked("diff.txt", (*graph).diffFile), programMenu)
 )
 
 // rendered makes the entry of a file that depends on the graph alone.
