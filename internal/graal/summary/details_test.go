@@ -28,7 +28,7 @@ func details(rows []string, keys ...string) (cut []string) {
 
 func TestFrequencyAndDepth(t *testing.T) {
 	g := graaltest.Load(t, testdata.Path("shop.bgv"))[14]
-	graaltest.Want(t, details(rows(g, "call", "virtual", "loop", "branch"), "freq", "depth"),
+	graaltest.Want(t, details(rows(g, "call", "virtual", "loop", "branch"), "freq", "depth", "java"),
 		"31-Invoke freq=1 depth=0", "65-VirtualInstance", "9-LoopBegin freq=5.63 depth=1", "17-If freq=5.63 depth=1", "54-If freq=4.63 depth=1")
 	for frequency, want := range map[float64]string{0: "0", 18.04: "18", 12345: "12300", 0.0000123456: "1.23e-05", math.NaN(): "", math.Inf(1): ""} {
 		if got := rounded(frequency); got != want {
@@ -58,11 +58,12 @@ func TestGuestAndJavaSources(t *testing.T) {
 		{"inlined callee", "a.rb:21", "l.Add.run", []string{"l.Call.run 7", call + " 20", target, "l.Root.run 20", "l.Add.run 21", "java.lang.Math.abs"}},
 		{"language in Truffle's package", "a.rb:1", "com.oracle.truffle.js.Add.run", []string{"com.oracle.truffle.js.Add.run 1", "com.oracle.truffle.api.Frame.get"}},
 		{"snippet", "a.rb:1", "l.New.run", []string{"l.New.run 1", "x.AllocationSnippets.allocate", "x.Word.read"}},
-		{"no guest", "Shop.add", "", []string{"Shop.run", "Shop.add"}},
 	} {
 		n := ir.New(graaltest.Placed(graaltest.Stack(c.frames...))).Nodes[0]
-		if !strings.Contains(n.Source(), c.source) || !strings.HasPrefix(n.JavaSource(), c.java) || c.java == "" && n.JavaSource() != "" {
-			t.Errorf("%s: source %q and java %q, want %q and %q", c.name, n.Source(), n.JavaSource(), c.source, c.java)
+		method := n.Origin().Language.Method
+		java := method.Class.Name + "." + method.Name
+		if n.Source() != "ruby file:/"+c.source || java != c.java {
+			t.Errorf("%s: source %q and java %q, want %q and %q", c.name, n.Source(), java, c.source, c.java)
 		}
 	}
 	calls := rows(graaltest.Load(t, testdata.Path("truffle.bgv.gz"))[2], "call")

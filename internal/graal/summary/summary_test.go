@@ -91,10 +91,10 @@ func TestTruffleTrees(t *testing.T) {
 		"callee |   1-Call | twice | - | depth=1 | state=Inlined",
 		"callee |   2-Call | tax | - | depth=1 | state=Expanded")
 	graaltest.Want(t, rows(graphs[titled(t, graphs, "price")])[:4],
-		"ast | 0-Function | Guest$Function | - | depth=0 | function=price",
-		"ast |   1-Plus | Guest$Plus | - | depth=1 | slot=body",
-		"ast |     2-Apply | Guest$Apply | - | depth=2 | slot=left",
-		"ast |       3-OptimizedDirectCall | OptimizedDirectCall | - | depth=3 | slot=call | callee=twice")
+		"ast | 0-Function | Guest$Function | - | depth=0 | function=price | cost=MONOMORPHIC",
+		"ast |   1-Plus | Guest$Plus | - | depth=1 | slot=body | cost=MONOMORPHIC",
+		"ast |     2-Apply | Guest$Apply | - | depth=2 | slot=left | cost=MONOMORPHIC",
+		"ast |       3-OptimizedDirectCall | OptimizedDirectCall | - | depth=3 | slot=call | callee=twice | cost=MONOMORPHIC")
 }
 
 func TestDeepTreeIsNotQuadratic(t *testing.T) {

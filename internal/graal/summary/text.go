@@ -49,8 +49,13 @@ func appendFact(dst []byte, g *ir.Graph, f Fact, kind Kind) []byte {
 
 // heat returns how often a node runs and in how many loops, as far as that is known.
 func heat(g *ir.Graph, n *ir.Node) []row.Detail {
+	flow := g.Flow()
+	hasStart := len(flow.Blocks) > 0 && strings.HasSuffix(flow.Blocks[0].First().ShortClass(), "Start")
+	if !hasStart || slices.Contains(flow.Faults, ir.Irreducible) {
+		return nil
+	}
 	b := n.Block()
-	if b == nil || !b.Reachable || slices.Contains(g.Flow().Faults, ir.Irreducible) {
+	if b == nil || !b.Reachable {
 		return nil
 	}
 	return []row.Detail{detail("freq", rounded(b.Frequency)), detail("depth", strconv.Itoa(b.Depth()))}
