@@ -37,6 +37,23 @@ func TestFrequencyAndDepth(t *testing.T) {
 	}
 }
 
+func TestLoweredAllocationIsAsHotAsBefore(t *testing.T) {
+	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
+	// The Integer is allocated only if it is not in the cache.
+	graaltest.Want(t, details(rows(graphs[len(graphs)-1], "alloc"), "freq"), "192-ForeignCall freq=1", "346-ForeignCall freq=0.5")
+}
+
+func TestCorpusSlowPathsOfEveryRelease(t *testing.T) {
+	for _, path := range graaltest.Corpus(t) {
+		graphs := graaltest.Load(t, path)
+		for _, a := range ir.New(graphs[len(graphs)-1]).Allocations() {
+			if a.Node.RuntimeCall() != "" && !(a.Node.WorkBlock().Frequency >= a.Node.Block().Frequency && a.Node.WorkBlock() != a.Node.Block()) {
+				t.Errorf("%s: %s has no fast path", path, a.Node.Name())
+			}
+		}
+	}
+}
+
 func TestCostOfAnASTNode(t *testing.T) {
 	g := graaltest.Parse(t,
 		`{"id": 0, "class": "A", "props": {"label": "a", "cost": "NodeCost.MEGAMORPHIC"}, "successors": {"body": 1}}`,

@@ -54,7 +54,7 @@ func heat(g *ir.Graph, n *ir.Node) []row.Detail {
 	if !hasStart || slices.Contains(flow.Faults, ir.Irreducible) {
 		return nil
 	}
-	b := n.Block()
+	b := n.WorkBlock()
 	if b == nil || !b.Reachable {
 		return nil
 	}

@@ -44,7 +44,6 @@ var (
 		walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
 		linked("graph.txt", (*graph).textFile),
 		linked("summary.txt", rendered("summary.txt", func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })),
-		linked("code.txt", rendered("code.txt", func(g *ir.Graph) ([]byte, error) { return listing.Text(g), nil })),
 		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
 		byName("graph.svg", rendered("graph.svg", func(g *ir.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
 	)
@@ -54,6 +53,7 @@ var (
 	)
 	// programMenu comes last, so that the other entries keep their places in a listing.
 	programMenu = slices.Concat(
+		linked("code.txt", rendered("code.txt", func(g *ir.Graph) ([]byte, error) { return listing.Text(g), nil })),
 		linked("sources.txt", rendered("sources.txt", func(g *ir.Graph) ([]byte, error) { return sources.Text(g), nil })),
 	)
 	subgraphMenu = slices.Concat(bodyMenu, exportMenu, programMenu)
