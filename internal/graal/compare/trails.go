@@ -118,7 +118,7 @@ func (w *trailWalk) forward(value *ir.Node) {
 		switch {
 		case usage.Successor:
 		case sameNode(user, counterpart):
-			w.backward(replacement(usage, counterpart))
+			w.backward(w.replacement(usage, counterpart))
 		case user.AliasOf() == value:
 			w.forward(user)
 		case user.Is("ValuePhi"):
@@ -129,16 +129,26 @@ func (w *trailWalk) forward(value *ir.Node) {
 
 // replacement returns what a user has in the place of an input, or nil if its
 // inputs were only rearranged.
-func replacement(usage ir.Usage, counterpart *ir.Node) *ir.Node {
+func (t *tracer) replacement(usage ir.Usage, counterpart *ir.Node) *ir.Node {
 	if usage.Port.Name == "x" || usage.Port.Name == "y" {
 		return nil // operands get swapped
 	}
-	was := usage.By.InputList(usage.Port.Name)
-	now := counterpart.InputList(usage.Port.Name)
+	was := inputIDs(usage.By, usage.Port.Name)
+	now := inputIDs(counterpart, usage.Port.Name)
 	if len(now) == 0 || len(now) != len(was) {
 		return nil
 	}
-	return now[max(usage.Index, 0)]
+	return t.after.Node(now[max(usage.Index, 0)])
+}
+
+// inputIDs makes no copy, as any number of allocations may share one long list.
+func inputIDs(n *ir.Node, port string) []int32 {
+	for i := range n.Class.Inputs {
+		if n.Class.Inputs[i].Name == port {
+			return n.Inputs[i]
+		}
+	}
+	return nil
 }
 
 // backward goes from a value of the graph after to what makes it.
@@ -162,8 +172,9 @@ func (w *trailWalk) backward(value *ir.Node) {
 		if w.throughPhi || !w.isNew(value) {
 			return
 		}
-		for _, input := range value.InputList("values") {
-			w.backward(input)
+		inputs := inputIDs(value, "values")
+		for _, id := range inputs[:min(len(inputs), maxTrailSteps)] {
+			w.backward(w.after.Node(id))
 		}
 	case w.isStranger(value):
 		w.stranger = cmp.Or(w.stranger, value)
