@@ -8,6 +8,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/row"
 )
 
@@ -74,6 +75,7 @@ func (s Summary) addCalls(g *ir.Graph) {
 }
 
 func (s Summary) addControl(g *ir.Graph) {
+	tests := listing.NewTests(g)
 	for _, n := range g.Nodes {
 		switch {
 		case n.Is("LoopBegin"):
@@ -83,10 +85,11 @@ func (s Summary) addControl(g *ir.Graph) {
 			if p, ok := n.Probability(); ok {
 				probability = string(bgv.AppendText(nil, bgv.Double(p)))
 			}
-			s.add(Branch, n, cmp.Or(n.Input("condition"), n.Input("value")).Name(), detail("true", probability))
+			s.add(Branch, n, cmp.Or(n.Input("condition"), n.Input("value")).Name(), detail("true", probability), detail("test", tests.Of(n)))
 		case n.IsGuard():
 			s.add(Guard, n, n.Text("reason"),
-				detail("action", n.Text("action")), detail("condition", n.Input("condition").Name()), detail("negated", n.Text("negated")))
+				detail("action", n.Text("action")), detail("condition", n.Input("condition").Name()), detail("negated", n.Text("negated")),
+				detail("test", tests.Of(n)))
 		}
 	}
 }

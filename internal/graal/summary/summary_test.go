@@ -77,8 +77,8 @@ func TestEachKindOfRow(t *testing.T) {
 		"box | 1-Invoke | java.lang.Long | -",
 		"box | 9-Box | java.lang.Boolean | -",
 		"loop | 10-LoopBegin | - | - | frequency=2.5",
-		"branch | 11-IntegerSwitch | 6-Constant | -",
-		"guard | 12-FixedGuard | Aliasing | - | condition=6-Constant | negated=true",
+		"branch | 11-IntegerSwitch | 6-Constant | - | test=<class [I>",
+		"guard | 12-FixedGuard | Aliasing | - | condition=6-Constant | negated=true | test=!<class [I>",
 		"deopt | 13-Read | NullCheckException | - | debugId=8 | action=InvalidateReprofile")
 	graaltest.Want(t, rows(g, "class")[:4], "class | ForeignCall | 2", "class | Invoke | 2", "class | Read | 2", "class | Box | 1")
 }

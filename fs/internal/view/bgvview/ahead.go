@@ -30,7 +30,8 @@ func (d *Dump) readText(n int) ([]byte, error) {
 	if inOrder && spareCores.TryAcquire(1) {
 		go func() {
 			defer spareCores.Release(1)
-			for d.renderPlanned() {
+			for more := true; more; {
+				more = d.renderPlanned()
 			}
 		}()
 	}
@@ -40,7 +41,8 @@ func (d *Dump) readText(n int) ([]byte, error) {
 // awaitText returns the text of graph n. While another goroutine renders that,
 // this one renders planned graphs, so that no core idles.
 func (d *Dump) awaitText(n int) ([]byte, error) {
-	for d.texts.Loading(n) && d.renderPlanned() {
+	for more := true; more && d.texts.Loading(n); {
+		more = d.renderPlanned()
 	}
 	return d.text(n)
 }
