@@ -61,7 +61,7 @@ func (t *tracer) isNew(n *ir.Node) bool { return !sameNode(t.before.Node(n.ID), 
 
 // isStranger reports a new node that could make an object without our knowing.
 func (t *tracer) isStranger(n *ir.Node) bool {
-	if !t.isNew(n) || n.Allocates() || n.AliasOf() != nil || n.IsBoxing() || n.AccessesMemory() {
+	if !t.isNew(n) || n.Allocates() || n.SameObject() != nil || n.IsBoxing() || n.AccessesMemory() {
 		return false
 	}
 	return !n.Is("Constant", "Parameter", "AllocatedObject", "BytecodeException")
@@ -119,7 +119,7 @@ func (w *trailWalk) forward(value *ir.Node) {
 		case usage.Successor:
 		case sameNode(user, counterpart):
 			w.backward(w.replacement(usage, counterpart))
-		case user.AliasOf() == value:
+		case user.SameObject() == value:
 			w.forward(user)
 		case user.Is("ValuePhi"):
 			w.phis = append(w.phis, user)
@@ -165,8 +165,8 @@ func (w *trailWalk) backward(value *ir.Node) {
 		if value.Type() == w.fate.Type {
 			w.virtual = value
 		}
-	case value.AliasOf() != nil:
-		w.backward(value.AliasOf())
+	case value.SameObject() != nil:
+		w.backward(value.SameObject())
 	case value.IsPhi():
 		// Between two phis, the other inputs are only its siblings.
 		if w.throughPhi || !w.isNew(value) {

@@ -9,6 +9,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graphviz"
+	"bgvfs/internal/java"
 	"bgvfs/internal/plain"
 )
 
@@ -113,17 +114,14 @@ func (o objects) String() string {
 	return first
 }
 
-var (
-	packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9]*\.)+([A-Z])`)
-	wrapping = regexp.MustCompile(`Object\[(?:Instance<(.*)>|(null))\]`)
-)
+var wrapping = regexp.MustCompile(`Object\[(?:Instance<(.*)>|(null))\]`)
 
 // shorten turns "Object[Instance<java.lang.Thread>]" into "Thread".
 func shorten(text string) string {
 	if !strings.ContainsAny(text, ".[") {
 		return text
 	}
-	return packages.ReplaceAllString(wrapping.ReplaceAllString(text, "$1$2"), "$1")
+	return java.WithoutPackages(wrapping.ReplaceAllString(text, "$1$2"))
 }
 
 func lines(first, second string) string {

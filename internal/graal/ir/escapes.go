@@ -14,9 +14,10 @@ const (
 	maxAliases = 32
 )
 
-// AliasOf returns the input that n yields under another type, encoding or
-// place in the control flow, or nil if n is no such node.
-func (n *Node) AliasOf() *Node {
+// SameObject returns the input that n yields under another type, encoding or
+// place in the control flow, or nil if n is no such node. Unlike Aliased, it
+// follows references only.
+func (n *Node) SameObject() *Node {
 	if n == nil {
 		return nil
 	}
@@ -38,7 +39,7 @@ func (n *Node) AliasOf() *Node {
 
 func (n *Node) unaliased() *Node {
 	for range maxAliases {
-		original := n.AliasOf()
+		original := n.SameObject()
 		if original == nil {
 			break
 		}
@@ -154,7 +155,7 @@ func (s *escapeSearch) follow(value *Node) {
 
 func (s *escapeSearch) use(value, user *Node, port string) {
 	switch {
-	case user.AliasOf() == value:
+	case user.SameObject() == value:
 		s.follow(user)
 	case user.Is("ValuePhi") && port == "values":
 		s.values = append(s.values, user)

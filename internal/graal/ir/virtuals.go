@@ -98,7 +98,7 @@ func (t *allocatedType) addWrittenContents(box *Node) {
 			switch user := usage.By; {
 			case usage.Port.Name == "address" && user.Is("Write"):
 				t.contents[user.Input("value")] = true
-			case usage.Port.Name == "base", user.AliasOf() == n, user.joinsSlowPath():
+			case usage.Port.Name == "base", user.SameObject() == n, user.joinsSlowPath():
 				pending = append(pending, user)
 			}
 		}
