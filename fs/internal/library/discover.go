@@ -19,6 +19,9 @@ type Root struct {
 	Argument string
 	Path     string // absolute, and with no links on the way
 	IsDir    bool
+	Run      string // its name in runs/
+
+	links *folder // what runs/ shows of it; the Library's mu guards that
 }
 
 // Holds reports whether a path is the root, or lies within it.
@@ -36,12 +39,12 @@ func newRoot(argument string) (Root, error) {
 	case info.IsDir() && mounts.Inside(argument):
 		return Root{}, fmt.Errorf("%s is within a bgvfs mount: give the dump's own file, which its info names, or use the mount's search/", argument)
 	case info.IsDir():
-		return Root{argument, mounts.Real(argument), true}, nil
+		return Root{Argument: argument, Path: mounts.Real(argument), IsDir: true}, nil
 	case !info.Mode().IsRegular():
 		return Root{}, fmt.Errorf("%s is not a regular file: save its content to one first", argument)
 	}
 	dir, name := filepath.Split(argument) // a link keeps its own name
-	return Root{argument, filepath.Join(mounts.Real(dir), name), false}, nil
+	return Root{Argument: argument, Path: filepath.Join(mounts.Real(dir), name)}, nil
 }
 
 // discover lists the source files, and the arguments that choose their index.
@@ -54,6 +57,7 @@ func (l *Library) discover() (files []*file, arguments []string, err error) {
 		l.roots = append(l.roots, root)
 		arguments = append(arguments, root.Path)
 	}
+	l.nameRuns()
 	isNamed := map[string]bool{}
 	for _, root := range l.roots {
 		isNamed[root.Path] = !root.IsDir

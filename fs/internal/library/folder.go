@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/format"
 	"bgvfs/internal/names"
 )
 
@@ -34,7 +35,9 @@ type member struct {
 	dump    *Dump // stays set once the file is withdrawn, for listings that are under way
 	file    *file
 	folder  *folder
-	version uint64 // of a folder
+	version uint64 // of a folder or a link
+	// A member of dumps/ has a link in its run's folder, whose target it is.
+	link, target *member
 }
 
 func (m *member) path() string {
@@ -44,10 +47,25 @@ func (m *member) path() string {
 	return path.Join(m.parent.self.path(), m.name)
 }
 
+func (f *folder) scope() Scope {
+	if f.self == nil {
+		return Scope{}
+	}
+	return Scope{Path: f.self.path()}
+}
+
 // holds reports whether a name is in use, other than as an alias.
 func (f *folder) holds(name string) bool {
 	m := f.byName[name]
 	return m != nil && (name == m.name || name == m.name+textSuffix)
+}
+
+func slugOf(name string) string {
+	slug := names.Slug(name)
+	if strings.Trim(slug, ".") == "" {
+		return "_" + slug
+	}
+	return slug
 }
 
 func (f *folder) add(source string, hasTextFile bool) *member {
@@ -56,10 +74,7 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 		f.repeats = map[string]int{}
 	}
 	exact := filepath.Base(source)
-	slug := names.Slug(exact)
-	if strings.Trim(slug, ".") == "" {
-		slug = "_" + slug
-	}
+	slug := slugOf(exact)
 	m := &member{parent: f, name: slug, source: source}
 	for f.holds(m.name) || hasTextFile && f.holds(m.name+textSuffix) {
 		f.repeats[slug]++
@@ -76,13 +91,27 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 	return m
 }
 
+// place adds a member for a file, or for a directory above it.
+func (l *Library) place(source string, f *file, hasTextFile bool) *member {
+	m := l.folderFor(filepath.Dir(source), f).add(source, hasTextFile)
+	if m.parent != l.top || f.root == nil {
+		return m
+	}
+	m.link = f.root.links.add(source, false)
+	m.link.target = m
+	if l.options.Watched {
+		m.link.version = l.nextVersion()
+	}
+	return m
+}
+
 // folderFor returns the folder that shows a directory above a file, and makes it if need be.
 func (l *Library) folderFor(dir string, f *file) *folder {
 	if f.root == nil || !f.root.IsDir || dir == f.root.Path {
 		return l.top
 	}
 	if l.folders[dir] == nil {
-		m := l.folderFor(filepath.Dir(dir), f).add(dir, false)
+		m := l.place(dir, f, false)
 		m.folder = &folder{self: m}
 		m.modTime = f.source.ModTime
 		if l.options.Watched {
@@ -94,6 +123,9 @@ func (l *Library) folderFor(dir string, f *file) *folder {
 }
 
 func (l *Library) remove(m *member) {
+	if m.link != nil {
+		l.remove(m.link)
+	}
 	f := m.parent
 	for _, name := range [...]string{m.name, m.name + textSuffix, filepath.Base(m.source)} {
 		if f.byName[name] == m {
@@ -133,6 +165,9 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 		entry.Version = m.dump.Version
 	default:
 		entry = tree.Entry{Dir: m.dump.View.Dir(), Version: m.dump.Version, Changing: m.file.role.grows()}
+		if m.dump.Format == format.BGV {
+			entry.Dir = withTables{entry.Dir, d.library, m.dump.Name}
+		}
 	}
 	entry.Name = m.name
 	entry.Slot = tree.NoSlot
@@ -166,8 +201,11 @@ func (d folderDir) Lookup(name string) (tree.Entry, error) {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	m := d.folder.byName[name]
-	if m == nil {
+	if m == nil && d.text {
 		return tree.Entry{}, fs.ErrNotExist
+	}
+	if m == nil {
+		return d.library.table(d.folder.scope(), name)
 	}
 	entry := d.entry(m)
 	switch {

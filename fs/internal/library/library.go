@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"bgvfs/cache"
 	"bgvfs/codec"
@@ -35,6 +35,7 @@ type Options struct {
 type Dump struct {
 	Number int
 	Name   string // under dumps/
+	Run    string // the name in runs/ of its source; empty for an output or a recording
 	Path   string
 	Format string
 	View   view.Dump
@@ -49,6 +50,8 @@ type Library struct {
 	index   *index.Index
 	roots   []Root
 	top     *folder
+	tables  Tables
+	changes atomic.Uint64
 
 	// updates keeps the index open: each refresh holds it for reading, and Close for writing.
 	updates sync.RWMutex
@@ -184,11 +187,14 @@ func (l *Library) mount(f *file, s *index.Source) {
 		return
 	}
 	dump := &Dump{Number: len(l.numbered), Path: f.Path, Format: s.Format, View: opened}
+	if f.root != nil {
+		dump.Run = f.root.Run
+	}
 	if f.role != fixed {
 		dump.Version = l.nextVersion()
 	}
 	if f.dump == nil {
-		f.member = l.folderFor(filepath.Dir(f.Path), f).add(f.Path, opened.Text().File != nil)
+		f.member = l.place(f.Path, f, opened.Text().File != nil)
 		l.numbered = append(l.numbered, nil)
 	} else {
 		dump.Number = f.dump.Number
@@ -199,6 +205,7 @@ func (l *Library) mount(f *file, s *index.Source) {
 	f.member.dump = dump
 	f.member.modTime = s.ModTime
 	f.member.file = f
+	l.changes.Add(1)
 }
 
 // nextVersion needs mu.
@@ -214,6 +221,7 @@ func (l *Library) withdraw(f *file) {
 		l.remove(f.member)
 		f.dump = nil
 		f.member = nil
+		l.changes.Add(1)
 	}
 }
 
@@ -223,6 +231,9 @@ func (l *Library) Dumps() []*Dump {
 	defer l.mu.RUnlock()
 	return slices.DeleteFunc(slices.Clone(l.numbered), func(d *Dump) bool { return d == nil })
 }
+
+// Changes counts the times that a dump has come, gone or grown.
+func (l *Library) Changes() uint64 { return l.changes.Load() }
 
 // Numbered returns the dump with a number, or nil.
 func (l *Library) Numbered(n int) *Dump {

@@ -68,6 +68,7 @@ func (l *Library) refresh(path string) error {
 	source, grew := l.index.Update(f.File, earlier.source)
 	if grew {
 		grew = grower.Grow(l.viewSource(f, source)) == nil
+		l.changes.Add(1)
 	}
 	if !grew {
 		l.mount(f, source)

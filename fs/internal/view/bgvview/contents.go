@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,11 +98,7 @@ func (c *Contents) find(group int, name string) (place int, ok bool) {
 
 // GraphPath returns the directory of graph n, relative to that of the dump.
 func (c *Contents) GraphPath(n int) string {
-	path := c.name(bgv.Member{Number: n})
-	for group := c.Graph(n).Group; group != bgv.NoGroup; group = c.Group(group).Group {
-		path = c.name(bgv.Member{IsGroup: true, Number: group}) + "/" + path
-	}
-	return path
+	return path.Join(c.GroupPath(c.Graph(n).Group), c.name(bgv.Member{Number: n}))
 }
 
 // Visit decodes graph n without caching it. The graph is valid only until visit returns.

@@ -24,8 +24,9 @@ type Dump struct {
 	sizes  textSizes
 	ahead  readAhead
 
-	contents   *cache.Table[int64, *Contents]
-	generation atomic.Int64 // counts the times that it has grown
+	contents     *cache.Table[int64, *Contents]
+	compilations *cache.Table[int64, []Compilation]
+	generation   atomic.Int64 // counts the times that it has grown
 	// exported keeps where the pieces of dump.json start, which took long to learn.
 	exported atomic.Pointer[Contents]
 }
@@ -36,7 +37,7 @@ func newDump(source view.Source, summary bgv.Summary) *Dump {
 		source: source, archive: bgv.NewArchive(source.Store, summary, c),
 		models: cache.NewTable[int, *model](c), groups: cache.NewTable[int, *header](c),
 		texts: cache.NewTable[int, []byte](c), files: cache.NewTable[fileKey, []byte](c),
-		contents: cache.NewTable[int64, *Contents](c),
+		contents: cache.NewTable[int64, *Contents](c), compilations: cache.NewTable[int64, []Compilation](c),
 	}
 }
 
