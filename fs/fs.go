@@ -15,6 +15,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/fs/internal/runs"
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/defaults"
@@ -66,6 +67,7 @@ func open(ctx context.Context, sources []string, options Options, watched bool) 
 	if err != nil {
 		return nil, err
 	}
+	l.OfferTables(runs.Tables(l, c))
 	return &Dumps{l, c}, nil
 }
 

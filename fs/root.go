@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"bgvfs/fs/internal/fusefs"
+	"bgvfs/fs/internal/runs"
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 )
@@ -24,12 +25,21 @@ func linked(target tree.Entry) tree.Fixed {
 	return tree.Fixed{link, hidden}
 }
 
+// tableLinks are not listed, as a coloured ls asks for the size of each link's
+// target, and these take a pass over every dump.
+var tableLinks = tree.Fixed{
+	{Name: runs.CompilationsTable, Link: "dumps/" + runs.CompilationsTable, Hidden: true},
+	{Name: runs.PhasesTable, Link: "dumps/" + runs.PhasesTable, Hidden: true},
+}
+
 // views is the part of the root that needs no mount.
 func (d *Dumps) views() tree.Fixed {
 	return slices.Concat(
 		tree.Fixed{{Name: "dumps", Dir: d.library.DumpsDir(), Changing: true}},
 		linked(tree.Entry{Name: "text", Dir: d.library.TextDir(), Changing: true}),
 		linked(tree.Entry{Name: "search", Dir: search.Root(d.library, d.cache)}),
+		linked(tree.Entry{Name: "runs", Dir: d.library.RunsDir()}),
+		tableLinks,
 	)
 }
 

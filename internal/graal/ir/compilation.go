@@ -25,7 +25,7 @@ var (
 	osrBytecode = regexp.MustCompile(`(@\d+)\]$`)
 	// The serial number and address of a hidden class, an identity hash, and the number of a split.
 	lambdaNumber = regexp.MustCompile(`\$\$Lambda\$(?:\d+|[0-9a-f]{20,})`)
-	perRun       = regexp.MustCompile(`[/._]0x[0-9a-f]{6,}\b|(?:@|_at_)[0-9a-f]{5,8}\b`)
+	perRun       = regexp.MustCompile(`[/._]0x[0-9a-f]{6,}\b|/\d{5,}\b|(?:@|_at_)[0-9a-f]{5,8}\b`)
 	splitNumber  = regexp.MustCompile(`<split-[0-9a-f]+>`)
 )
 

@@ -9,7 +9,9 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/summary"
 )
 
 // Dump is the views of a BGV dump.
@@ -17,12 +19,14 @@ type Dump struct {
 	source  view.Source
 	archive *bgv.Archive
 
-	models *cache.Table[int, *model]
-	groups *cache.Table[int, *header]
-	texts  *cache.Table[int, []byte]
-	files  *cache.Table[fileKey, []byte]
-	sizes  textSizes
-	ahead  readAhead
+	models  *cache.Table[int, *model]
+	groups  *cache.Table[int, *header]
+	texts   *cache.Table[int, []byte]
+	files   *cache.Table[fileKey, []byte]
+	totals  *cache.Table[int, summary.Totals]
+	effects *cache.Table[span, []compare.Effect]
+	sizes   textSizes
+	ahead   readAhead
 
 	contents     *cache.Table[int64, *Contents]
 	compilations *cache.Table[int64, []Compilation]
@@ -31,12 +35,13 @@ type Dump struct {
 	exported atomic.Pointer[Contents]
 }
 
-func newDump(source view.Source, summary bgv.Summary) *Dump {
+func newDump(source view.Source, scanned bgv.Summary) *Dump {
 	c := source.Cache
 	return &Dump{
-		source: source, archive: bgv.NewArchive(source.Store, summary, c),
+		source: source, archive: bgv.NewArchive(source.Store, scanned, c),
 		models: cache.NewTable[int, *model](c), groups: cache.NewTable[int, *header](c),
 		texts: cache.NewTable[int, []byte](c), files: cache.NewTable[fileKey, []byte](c),
+		totals: cache.NewTable[int, summary.Totals](c), effects: cache.NewTable[span, []compare.Effect](c),
 		contents: cache.NewTable[int64, *Contents](c), compilations: cache.NewTable[int64, []Compilation](c),
 	}
 }
