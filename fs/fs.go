@@ -16,10 +16,8 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/runs"
-	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/defaults"
-	"bgvfs/internal/query"
 )
 
 // Options say how sources are read. All are optional.
@@ -145,15 +143,4 @@ func (d *Dumps) Info(w io.Writer) error {
 		}
 	}
 	return nil
-}
-
-// Query writes a line for each node that matches all the terms, and reports whether there was one.
-func (d *Dumps) Query(w io.Writer, terms []string, asJSON bool) (found bool, err error) {
-	parsed := make([]query.Term, len(terms))
-	for i, term := range terms {
-		if parsed[i], err = query.Parse(term); err != nil {
-			return false, err
-		}
-	}
-	return search.Print(w, query.NewMatcher(parsed), d.library.Dumps(), asJSON)
 }

@@ -83,19 +83,37 @@ func catCommand() *cli.Command {
 func queryCommand() *cli.Command {
 	return &cli.Command{
 		Name: "query", Usage: "find the nodes that match all terms", ArgsUsage: "SOURCE TERM...",
-		Description: `A term is FIELD=VALUE or FIELD~REGEX, percent-decoded. A field is a property's key, or class,
-label, id, title (the graph's), dump or any (any value); prop.id is a property named id. Each
-match is its graph's path, a tab, and its line of text. The exit status is 1 if there is none.
+		Description: `A term is FIELD=VALUE or FIELD~REGEX, percent-decoded. != and !~ are their opposites, and <, <=,
+> and >= compare numbers. A field is a property's key (prop.id is a property named id), or:
+
+   class, label, id, any    the node's; any is any of its values
+   @kind, @source           as in summary.txt; load and store are kinds too
+   @depth, @freq            its loop depth and its frequency
+   title, dump              its graph's title and its dump's name
+   @method, @run            its compilation's method and its source argument
+   @graph=last              only the last IR graph of each compilation
+   @input.SLOT.TERM         it has such an input; also @usage and @successor. SLOT may be any
+
+Each match is its graph's path, a tab, and its line of text. If there is none, standard error
+says which term is to blame, and the exit status is 1.
 
    bgvfs query graal_dumps class=NewInstance
-   bgvfs query dumps.bgv 'class~^Invoke' title~TruffleTier --json`,
+   bgvfs query graal_dumps @graph=last @kind=alloc '@depth>0'
+   bgvfs query dumps.bgv 'class~Box$' @input.value.class=Unbox --json`,
 		Flags: sourceFlags(&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each match"}),
 		Action: reading(2, many, func(c *cli.Context, dumps *fs.Dumps, terms []string) error {
 			found, err := dumps.Query(os.Stdout, terms, c.Bool("json"))
-			if err == nil && !found {
-				return exitCode(exitNo)
+			if err != nil || found {
+				return err
 			}
-			return err
+			reasons, err := dumps.WhyNone(terms)
+			if err != nil {
+				return err
+			}
+			for _, reason := range reasons {
+				say(reason)
+			}
+			return exitCode(exitNo)
 		}),
 	}
 }

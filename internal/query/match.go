@@ -3,13 +3,13 @@ package query
 import (
 	"cmp"
 	"slices"
-	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/summary"
 )
 
 // Matcher tests dumps, graphs and nodes against all of some terms. It is safe
@@ -20,6 +20,7 @@ type Matcher struct{ tests []*test }
 // and a regular expression is slow.
 type test struct {
 	Term
+	wanted   []summary.Kind         // by a term on @kind
 	verdicts [1 << 13]atomic.Uint64 // a hash, with the verdict as its lowest bit
 }
 
@@ -27,9 +28,13 @@ type test struct {
 func NewMatcher(terms []Term) *Matcher {
 	m := new(Matcher)
 	for _, term := range terms {
-		m.tests = append(m.tests, &test{Term: term})
+		t := &test{Term: term}
+		if t.field == fieldKind {
+			t.wanted = t.kinds()
+		}
+		m.tests = append(m.tests, t)
 	}
-	slices.SortStableFunc(m.tests, func(a, b *test) int { return cmp.Compare(a.field, b.field) })
+	slices.SortStableFunc(m.tests, func(a, b *test) int { return cmp.Compare(a.cost(), b.cost()) })
 	return m
 }
 
@@ -47,48 +52,57 @@ func (t *test) remembered(hash uint64, decide func() bool) bool {
 	return verdict
 }
 
-// passes reports whether each term on a field matches one of the texts.
-func (m *Matcher) passes(f field, texts ...string) bool {
-	for _, t := range m.tests {
-		if t.field == f && !slices.ContainsFunc(texts, t.matches) {
-			return false
-		}
+// cost puts the terms that need a graph's control flow last, and those that need its edges before them.
+func (t *test) cost() int {
+	cost := 2 * int(t.field)
+	if len(t.steps) > 0 {
+		return max(cost, 2*int(fieldSource)) + 1
 	}
-	return true
+	return cost
 }
 
-// PassesDump reports whether a dump with these names may hold a match.
-func (m *Matcher) PassesDump(names ...string) bool { return m.passes(fieldDump, names...) }
+// passes reports whether a field with these values meets each term on it.
+func (m *Matcher) passes(f field, values ...string) bool {
+	return !slices.ContainsFunc(m.tests, func(t *test) bool { return t.field == f && !t.holds(values...) })
+}
+
+// PassesDump reports whether a dump of a run, with these names, may hold a match.
+func (m *Matcher) PassesDump(run string, names ...string) bool {
+	return m.passes(fieldRun, run) && m.passes(fieldDump, names...)
+}
 
 // PassesTitle reports whether a graph with the title may hold a match.
 func (m *Matcher) PassesTitle(title string) bool { return m.passes(fieldTitle, title) }
 
-// Matches reports whether a node meets all the terms on nodes.
-func (m *Matcher) Matches(n *ir.Node) bool {
-	return !slices.ContainsFunc(m.tests, func(t *test) bool { return !t.matchesNode(n) })
+// AsksOfCompilations reports whether PassesMethod or PassesPlace can be false.
+func (m *Matcher) AsksOfCompilations() bool {
+	return slices.ContainsFunc(m.tests, func(t *test) bool { return t.field == fieldMethod || t.field == fieldGraph })
 }
 
-func (t *test) matchesNode(n *ir.Node) bool {
-	switch t.field {
-	case fieldID:
-		return t.matches(strconv.Itoa(int(n.ID)))
-	case fieldClass:
-		return t.matchesClass(n.ClassName())
-	case fieldLabel:
-		return t.matchesItem(n.AppendLabel(nil))
-	case fieldProp, fieldAny:
-		for _, prop := range n.Props {
-			if (t.field == fieldAny || prop.Key == t.key) && t.matchesValue(prop.Value) {
-				return true
-			}
-		}
-		return false
+// PassesMethod reports whether a compilation of the method may hold a match.
+func (m *Matcher) PassesMethod(method string) bool { return m.passes(fieldMethod, method) }
+
+// PassesPlace reports whether a compilation's last IR graph, or any other of its graphs, may hold a match.
+func (m *Matcher) PassesPlace(isLast bool) bool {
+	if isLast {
+		return m.passes(fieldGraph, lastGraph)
 	}
-	return true
+	return m.passes(fieldGraph)
 }
 
 func (t *test) matchesClass(name string) bool {
-	return t.remembered(xxh3.HashString(name), func() bool { return t.matches(name) || t.matches(bgv.ShortName(name)) })
+	return t.remembered(xxh3.HashString(name), func() bool {
+		// A regular expression is not tried on the simple name, where "e$" would match any "Node".
+		simple := name[strings.LastIndexAny(name, ".$")+1:]
+		return t.matches(name) || t.matches(bgv.ShortName(name)) || t.operator == equals && t.matches(simple)
+	})
+}
+
+// mayBeWanted reports whether a node of the class can be of a kind that the term names.
+func (t *test) mayBeWanted(class string) bool {
+	return t.remembered(xxh3.HashString(class), func() bool {
+		return slices.ContainsFunc(t.wanted, func(kind summary.Kind) bool { return kind.MayHaveClass(bgv.ShortName(class)) })
+	})
 }
 
 func (t *test) matchesItem(text []byte) bool {

@@ -24,8 +24,9 @@ type finder struct {
 }
 
 func (f *finder) searchGraph(g *ir.Graph, prefix, dir string) {
+	tester := f.matcher.In(g)
 	for _, n := range g.Nodes {
-		if f.matcher.Matches(n) {
+		if tester.Matches(n) {
 			f.found = append(f.found, match{n, prefix, dir + "nodes/" + n.Name()})
 		}
 		if slices.ContainsFunc(n.Props, isSubgraph) {

@@ -40,6 +40,7 @@ func (r root) narrow(terms []query.Term, name string) (tree.Entry, error) {
 	d := &dir{
 		root: r, terms: append(slices.Clip(terms), term),
 		matchers: cache.NewTable[struct{}, *query.Matcher](r.cache), hits: cache.NewTable[place, *hits](r.cache),
+		covered: cache.NewTable[extent, []bool](r.cache),
 	}
 	return tree.Entry{Name: name, Slot: tree.NoSlot, Dir: d, Hidden: true, Changing: true}, nil
 }
@@ -50,6 +51,7 @@ type dir struct {
 	terms    []query.Term
 	matchers *cache.Table[struct{}, *query.Matcher]
 	hits     *cache.Table[place, *hits]
+	covered  *cache.Table[extent, []bool]
 	slots    slots
 }
 
@@ -84,8 +86,8 @@ func (d *dir) Lookup(name string) (tree.Entry, error) {
 	dump, _ := strconv.Atoi(parts[1])
 	graph, _ := strconv.Atoi(parts[2])
 	p := place{d.library.Numbered(dump), graph}
-	if p.dump == nil || !p.isCovered(d.matcher()) {
-		return tree.Entry{}, fs.ErrNotExist
+	if err := d.checkCovered(p); err != nil {
+		return tree.Entry{}, err
 	}
 	h, err := d.hitsIn(p)
 	if err != nil {

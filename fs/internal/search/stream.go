@@ -2,13 +2,13 @@ package search
 
 import (
 	"io"
-	"path"
-	"path/filepath"
+	"iter"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/graal/ir"
@@ -24,20 +24,6 @@ type place struct {
 
 func contentsOf(d *library.Dump) (*bgvview.Contents, error) { return d.View.(*bgvview.Dump).Contents() }
 
-func covers(m *query.Matcher, d *library.Dump) bool {
-	_, hasGraphs := d.View.(*bgvview.Dump)
-	return hasGraphs && m.PassesDump(d.Name, path.Base(d.Name), filepath.Base(d.Path))
-}
-
-// isCovered reports whether there is such a graph, and the terms on dumps and titles let it pass.
-func (p place) isCovered(m *query.Matcher) bool {
-	if !covers(m, p.dump) {
-		return false
-	}
-	c, err := contentsOf(p.dump)
-	return err == nil && p.graph < c.NumGraphs() && m.PassesTitle(c.Graph(p.graph).Title)
-}
-
 // search decodes the graph, and gives its matches to use. They are valid until that returns.
 func (p place) search(m *query.Matcher, use func(*bgvview.Contents, []match)) error {
 	c, err := contentsOf(p.dump)
@@ -52,13 +38,19 @@ func (p place) search(m *query.Matcher, use func(*bgvview.Contents, []match)) er
 }
 
 // candidates returns the graphs of a dump that may hold a match, by its postings.
-func candidates(m *query.Matcher, d *library.Dump) (places []place, err error) {
+func candidates(m *query.Matcher, d *library.Dump) ([]place, error) { return sift(m, d, m.Choose) }
+
+// sift returns the graphs of a dump that the terms on graphs let pass, and that choose keeps.
+func sift(m *query.Matcher, d *library.Dump, choose func(iter.Seq[bgv.Posting]) uint64) (places []place, err error) {
 	c, err := contentsOf(d)
 	if err != nil {
 		return nil, err
 	}
-	titlePasses := func(n int) bool { return m.PassesTitle(c.Graph(n).Title) }
-	for n, err := range c.Archive.Sieve(c.Catalogue, titlePasses, m.Choose) {
+	covered, err := coveredGraphs(m, c)
+	if err != nil {
+		return nil, err
+	}
+	for n, err := range c.Archive.Sieve(c.Catalogue, func(n int) bool { return covered[n] }, choose) {
 		if err != nil {
 			return nil, err
 		}

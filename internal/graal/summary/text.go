@@ -38,27 +38,25 @@ func Text(g *ir.Graph) (text []byte) {
 }
 
 func appendFact(dst []byte, g *ir.Graph, f Fact, kind Kind) []byte {
-	details := slices.Clone(f.Details)
-	// A virtual object never runs.
-	if kind != Virtual {
-		details = append(details, heat(g, f.Node)...)
-	}
-	details = append(details, detail("java", f.Origin.JavaSource()))
+	freq, depth := Heat(g, f.Node)
+	details := append(slices.Clone(f.Details), detail("freq", freq), detail("depth", depth), detail("java", f.Origin.JavaSource()))
 	return row.AppendDetailed(dst, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, details...)
 }
 
-// heat returns how often a node runs and in how many loops, as far as that is known.
-func heat(g *ir.Graph, n *ir.Node) []row.Detail {
+// Heat returns how often a node runs and in how many loops, as its rows have it.
+// What is not known is empty.
+func Heat(g *ir.Graph, n *ir.Node) (freq, depth string) {
 	flow := g.Flow()
 	hasStart := len(flow.Blocks) > 0 && strings.HasSuffix(flow.Blocks[0].First().ShortClass(), "Start")
-	if !hasStart || slices.Contains(flow.Faults, ir.Irreducible) {
-		return nil
+	// A virtual object never runs.
+	if n.IsVirtual() || !hasStart || slices.Contains(flow.Faults, ir.Irreducible) {
+		return "", ""
 	}
 	b := n.WorkBlock()
 	if b == nil || !b.Reachable {
-		return nil
+		return "", ""
 	}
-	return []row.Detail{detail("freq", rounded(b.Frequency)), detail("depth", strconv.Itoa(b.Depth()))}
+	return rounded(b.Frequency), strconv.Itoa(b.Depth())
 }
 
 // rounded returns three significant digits, with an exponent only for extremes.
@@ -76,12 +74,12 @@ func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {
 	depth := detail("depth", strconv.Itoa(b.Depth))
 	if kind == ir.CallTree {
 		c := n.Callee()
-		return row.AppendDetailed(dst, []string{"callee", name, c.Name, c.Source},
+		return row.AppendDetailed(dst, []string{string(Callee), name, c.Name, c.Source},
 			depth, detail("state", c.State), detail("frequency", c.Frequency), detail("nodes", c.Size))
 	}
 	target := detail("callee", n.CallTarget())
 	if b.Depth == 0 {
 		target.Key = "function"
 	}
-	return row.AppendDetailed(dst, []string{"ast", name, n.Label(), n.Source()}, depth, detail("slot", b.Slot), target, detail("cost", strings.TrimPrefix(n.Text("cost"), "NodeCost.")))
+	return row.AppendDetailed(dst, []string{string(AST), name, n.Label(), n.Source()}, depth, detail("slot", b.Slot), target, detail("cost", strings.TrimPrefix(n.Text("cost"), "NodeCost.")))
 }
