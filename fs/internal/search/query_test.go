@@ -173,7 +173,10 @@ func TestEveryKindOfValueIsFound(t *testing.T) {
 
 func TestPostingsSpareMostGraphs(t *testing.T) {
 	l := librarytest.Open(t, testdata.Path("shop.bgv"))
-	for text, want := range map[string]int{"class=CommitAllocation": 16, "any~Nowhere": 0, "stamp=nothing": 0, "title~parsing": 1} {
+	for text, want := range map[string]int{
+		"class=CommitAllocation": 16, "any~Nowhere": 0, "stamp=nothing": 0, "title~parsing": 1,
+		"@input.any.class=CommitAllocation": 16, "@usage.any.stamp=nothing": 0, "@kind=virtual": 39, "@graph=last": 1, "@method=none": 0,
+	} {
 		term, _ := query.Parse(text)
 		if graphs, err := candidates(query.NewMatcher([]query.Term{term}), l.Dumps()[0]); len(graphs) != want || err != nil {
 			t.Errorf("%s decodes %v, want %d graphs (%v)", text, graphs, want, err)
