@@ -34,7 +34,12 @@ func (m *Mounted) Greeting() string {
 		lines = append(lines, fmt.Sprintf("Listening on %s for a compiler with PrintGraph=Network.", m.listener.Addr()))
 	}
 	if entries > quickWalk {
-		lines = append(lines, fmt.Sprintf("dumps/ has about %s entries, too many to walk quickly: grep text/ instead.", humanize.Comma(entries/10_000*10_000)))
+		example := "PATTERN"
+		if hasGraphs {
+			example = "NewInstance"
+		}
+		lines = append(lines, fmt.Sprintf("dumps/ has about %s entries, too many to walk quickly: use bgvfs grep, or grep text/.", humanize.Comma(entries/10_000*10_000)))
+		lines = append(lines, "Try:  bgvfs grep "+example+" "+point+"/dumps/")
 	}
 	if hasGraphs {
 		lines = append(lines, "Try:  grep -r NewInstance "+point+"/text/")

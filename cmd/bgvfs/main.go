@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	exitNo      = 1 // query found nothing, or diff found something
+	exitNo      = 1 // query or grep found nothing, or diff found something
 	exitTrouble = 2
 )
 
@@ -33,7 +33,7 @@ func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bgvfs: ")
 	app := newApp()
-	err := app.Run(flagsFirst(app, os.Args))
+	err := app.Run(flagsFirst(app, grepSwitches(os.Args)))
 	var code exitCode
 	switch {
 	case err == nil:
@@ -65,10 +65,10 @@ func newApp() *cli.App {
    cat /tmp/g/README
    bgvfs unmount /tmp/g
 
-The exit status is 0 for success and 2 for trouble. It is 1 when query finds nothing or diff
+The exit status is 0 for success and 2 for trouble. It is 1 when query or grep finds nothing or diff
 finds a difference. Flags may stand before or after a command's arguments.`,
 		Commands: []*cli.Command{
-			mountCommand(), unmountCommand(), infoCommand(), lsCommand(), catCommand(), queryCommand(),
+			mountCommand(), unmountCommand(), infoCommand(), lsCommand(), catCommand(), queryCommand(), grepCommand(),
 			diffCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
 		},
 		Action:         unknownCommand,

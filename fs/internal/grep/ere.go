@@ -1,0 +1,185 @@
+package grep
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// badByte stands for invalid UTF-8 in a line. As in grep, no class matches it.
+	badByte = "\U0010FFFF"
+
+	letters    = `\pL\p{Nl}`
+	wordChars  = letters + `\p{Nd}_`
+	spaceChars = `\t-\r \x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}`
+)
+
+var namedClasses = map[string]string{
+	"alpha": letters, "alnum": letters + `\p{Nd}`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "space": spaceChars,
+	"digit": "0-9", "xdigit": "0-9A-Fa-f", "blank": `\t `, "cntrl": `\p{Cc}`, "punct": `\pP\pS`,
+	"graph": `\pL\pM\pN\pP\pS`, "print": `\pL\pM\pN\pP\pS\p{Zs}`,
+}
+
+var classEscapes = map[rune]string{
+	'w': "[" + wordChars + "]", 'W': "[^" + wordChars + badByte + "]",
+	's': "[" + spaceChars + "]", 'S': "[^" + spaceChars + badByte + "]",
+}
+
+// A line holds no newline, so Go's line anchors are free to stand for the start
+// and the end of a word. See wordMatcher.
+var anchorEscapes = map[rune]string{'<': "(?m:^)", '>': "(?m:$)", 'b': `\b`, 'B': `\B`, '`': `\A`, '\'': `\z`}
+
+var interval = regexp.MustCompile(`^\{(\d*)(,?)(\d*)\}`)
+
+// translator turns an extended regular expression of GNU grep into Go's syntax.
+type translator struct {
+	rest  []rune
+	depth int
+}
+
+func translate(ere string) (string, error) {
+	t := translator{rest: []rune(ere)}
+	return t.alternatives()
+}
+
+func (t *translator) next() rune {
+	r := t.rest[0]
+	t.rest = t.rest[1:]
+	return r
+}
+
+func (t *translator) skip(prefix string) bool {
+	runes := []rune(prefix)
+	if len(t.rest) < len(runes) || !slices.Equal(t.rest[:len(runes)], runes) {
+		return false
+	}
+	t.rest = t.rest[len(runes):]
+	return true
+}
+
+// alternatives reads up to the end of the pattern, or of the group that is open.
+func (t *translator) alternatives() (string, error) {
+	var done, last string
+	for len(t.rest) > 0 && (t.rest[0] != ')' || t.depth == 0) {
+		if t.skip("|") {
+			done += last + "|"
+			last = ""
+			continue
+		}
+		if repeat := t.repetition(); repeat != "" {
+			if last == "" {
+				return "", fmt.Errorf("nothing stands before %s to be repeated", repeat)
+			}
+			last = "(?:" + last + ")" + repeat
+			continue
+		}
+		atom, err := t.atom()
+		if err != nil {
+			return "", err
+		}
+		done += last
+		last = atom
+	}
+	return done + last, nil
+}
+
+func (t *translator) repetition() string {
+	if strings.ContainsRune("*+?", t.rest[0]) {
+		return string(t.next())
+	}
+	parts := interval.FindStringSubmatch(string(t.rest))
+	if parts == nil || parts[0] == "{}" {
+		return ""
+	}
+	t.skip(parts[0])
+	most := parts[3]
+	if most != "" {
+		most = withoutLeadingZeros(most)
+	}
+	return "{" + withoutLeadingZeros(parts[1]) + parts[2] + most + "}"
+}
+
+func withoutLeadingZeros(digits string) string {
+	if trimmed := strings.TrimLeft(digits, "0"); trimmed != "" {
+		return trimmed
+	}
+	return "0"
+}
+
+func (t *translator) atom() (string, error) {
+	switch r := t.next(); r {
+	case '(':
+		t.depth++
+		inside, err := t.alternatives()
+		t.depth--
+		if err == nil && !t.skip(")") {
+			err = errors.New("a ( is not closed")
+		}
+		return "(?:" + inside + ")", err
+	case '[':
+		return t.bracket()
+	case '\\':
+		return t.escape()
+	case '.':
+		return "[^" + badByte + "]", nil
+	case '^', '$':
+		return string(r), nil
+	default:
+		return literal(r), nil
+	}
+}
+
+func literal(r rune) string { return fmt.Sprintf(`\x{%x}`, r) }
+
+func (t *translator) escape() (string, error) {
+	if len(t.rest) == 0 {
+		return "", errors.New("it ends in a backslash")
+	}
+	switch r := t.next(); {
+	case '1' <= r && r <= '9':
+		return "", errors.New("back-references are not supported; use grep -rE on a mount")
+	case classEscapes[r] != "":
+		return classEscapes[r], nil
+	case anchorEscapes[r] != "":
+		return anchorEscapes[r], nil
+	default:
+		return literal(r), nil
+	}
+}
+
+var bareClass = regexp.MustCompile(`^:[a-z]+:\]`)
+
+// bracket reads what follows a [. A backslash is not special there.
+func (t *translator) bracket() (string, error) {
+	class := "["
+	if t.skip("^") {
+		class = "[^" + badByte
+	}
+	if bareClass.MatchString(string(t.rest)) {
+		return "", errors.New("a class is written as in [[:space:]], not [:space:]")
+	}
+	for first := true; first || !t.skip("]"); first = false {
+		switch {
+		case len(t.rest) == 0:
+			return "", errors.New("a [ is not closed")
+		case t.skip("[.") || t.skip("[="):
+			return "", errors.New("[.x.] and [=x=] are not supported")
+		case t.skip("[:"):
+			name, _, _ := strings.Cut(string(t.rest), ":]")
+			if namedClasses[name] == "" || !t.skip(name+":]") {
+				return "", fmt.Errorf("there is no class [:%s:]", name)
+			}
+			class += namedClasses[name]
+		default:
+			class += literal(t.next())
+			if len(t.rest) > 1 && t.rest[0] == '-' && t.rest[1] != ']' {
+				t.next()
+				class += "-" + literal(t.next())
+			}
+		}
+	}
+	return class + "]", nil
+}

@@ -1,0 +1,139 @@
+// Package grep finds in a tree what GNU grep -rE finds in its mount, in a UTF-8 locale.
+package grep
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Options are grep's pattern and flags.
+type Options struct {
+	Pattern    string
+	IgnoreCase bool
+	Fixed      bool
+	Words      bool
+	NamesOnly  bool
+	NoNames    bool
+	Include    []string
+}
+
+// Pattern is compiled Options. It is safe for concurrent use.
+type Pattern struct {
+	options Options
+	needles []needle
+	words   Words
+	matches func(line []byte) bool
+}
+
+// Compile checks the pattern and the globs.
+func Compile(options Options) (*Pattern, error) {
+	p := &Pattern{options: options}
+	if err := p.compile(); err != nil {
+		return nil, fmt.Errorf("bad pattern %q: %w", options.Pattern, err)
+	}
+	p.options.Include = nil
+	for _, glob := range options.Include {
+		inGo := strings.ReplaceAll(glob, "[!", "[^")
+		if _, err := path.Match(inGo, ""); err != nil || strings.Contains(glob, "[:") {
+			return nil, fmt.Errorf("bad --include %q: a glob may have *, ? and sets such as [a-z]", glob)
+		}
+		p.options.Include = append(p.options.Include, inGo)
+	}
+	return p, nil
+}
+
+func (p *Pattern) compile() error {
+	expression, err := p.options.expression()
+	if err != nil {
+		return err
+	}
+	parsed, err := syntax.Parse(expression, syntax.Perl)
+	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		return errors.New(fault.Code.String()) // the rest quotes the translation
+	}
+	if err != nil {
+		return err
+	}
+	parsed = parsed.Simplify()
+	p.needles = needlesOf(parsed, endsField)
+	p.words = Words{needlesOf(parsed, endsWord)}
+	program, err := syntax.Compile(parsed)
+	if err != nil {
+		return err
+	}
+	if hasWordAnchors(program) {
+		p.matches = wordMatcher{program}.match
+		return nil
+	}
+	compiled, err := regexp.Compile(expression)
+	p.matches = compiled.Match
+	return err
+}
+
+// expression returns the pattern in Go's syntax. Each of its lines is an alternative.
+func (o Options) expression() (expression string, err error) {
+	if !utf8.ValidString(o.Pattern) {
+		return "", errors.New("it is not UTF-8")
+	}
+	alternatives := strings.Split(o.Pattern, "\n")
+	for i, line := range alternatives {
+		if o.Fixed {
+			alternatives[i] = regexp.QuoteMeta(line)
+		} else if alternatives[i], err = translate(line); err != nil {
+			return "", err
+		}
+	}
+	expression = "(?:" + strings.Join(alternatives, "|") + ")"
+	if o.IgnoreCase {
+		expression = "(?i:" + expression + ")"
+	}
+	if o.Words { // any match between two gaps will do, be it the longest or not
+		expression = "(?:^|[^" + wordChars + "])" + expression + "(?:$|[^" + wordChars + "])"
+	}
+	return expression, nil
+}
+
+// MayMatch is false only if text is no reason for a match. That is, no line matches if this is
+// false for each of its parts between tabs and square brackets.
+func (p *Pattern) MayMatch(text []byte) bool { return anyMayBeIn(p.needles, text) }
+
+// Words returns what is known of the letters in a match.
+func (p *Pattern) Words() Words { return p.words }
+
+// Matches reports whether any of the lines in text matches. The last has no newline.
+func (p *Pattern) Matches(text []byte) bool {
+	if !p.MayMatch(text) {
+		return false
+	}
+	for {
+		end := bytes.IndexAny(text, "\n\x00") // in a binary file, NUL ends a line too
+		if end < 0 {
+			return p.matchesLine(text)
+		}
+		if p.matchesLine(text[:end]) {
+			return true
+		}
+		text = text[end+1:]
+	}
+}
+
+func (p *Pattern) matchesLine(line []byte) bool {
+	if !utf8.Valid(line) {
+		line = bytes.ToValidUTF8(line, []byte(badByte))
+	}
+	return p.matches(line)
+}
+
+func (p *Pattern) includes(name string) bool {
+	return p.options.Include == nil || slices.ContainsFunc(p.options.Include, func(glob string) bool {
+		matched, _ := path.Match(glob, name) // Compile has checked it
+		return matched
+	})
+}
