@@ -12,10 +12,22 @@ import (
 	"bgvfs/internal/graphviz"
 )
 
-// Diff writes how two graphs differ, which may be of different runs, and reports
-// whether they do. Each is FILE:INDEX or a graph's directory in a mount. With
-// all, addresses, hashes and bookkeeping count too.
+// Diff writes how two graphs or two runs differ, and reports whether they do.
+//
+// A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE, a file of one graph, or
+// a graph's directory in a mount. With all, addresses, hashes and bookkeeping
+// count too. Options.Warn is told if the titles differ.
+//
+// A run is a dump or a directory of dumps, in a mount or not. With all, profile
+// figures count too.
 func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
+	if !mayBeRun(a) || !mayBeRun(b) {
+		return diffGraphs(ctx, w, a, b, all, options)
+	}
+	return diffSources(ctx, w, a, b, all, options)
+}
+
+func diffGraphs(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
 	var sides [2]*ir.Graph
 	for i, target := range [...]string{a, b} {
 		s, err := findSubject(ctx, target, options)
@@ -26,6 +38,15 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 			return false, fmt.Errorf("%s is not a graph: %s", target, targetForms)
 		}
 		sides[i] = s.graph
+	}
+	return writeDelta(w, sides, a, b, all, options)
+}
+
+func writeDelta(w io.Writer, sides [2]*ir.Graph, a, b string, all bool, options Options) (different bool, err error) {
+	titleA := sides[0].Dumped.Title()
+	titleB := sides[1].Dumped.Title()
+	if titleA != titleB {
+		options.warn(fmt.Sprintf("the graphs have different titles: %q and %q", titleA, titleB))
 	}
 	delta := compare.Runs(sides[0], sides[1], all)
 	if !delta.Differs() {
@@ -43,7 +64,7 @@ type Drawing struct {
 }
 
 // Render returns a picture of a graph, a node's neighbourhood or a model's
-// tree, given as FILE:INDEX or by its path in a mount.
+// tree, given as for [Diff] or by its path in a mount.
 func Render(ctx context.Context, target string, d Drawing, options Options) ([]byte, error) {
 	s, err := findSubject(ctx, target, options)
 	switch {

@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,39 +25,62 @@ type subject struct {
 	dot   []byte  // of a tree
 }
 
-const targetForms = "give FILE:INDEX, or a graph's directory in a mount"
+const targetForms = "give FILE:INDEX, FILE:last, FILE:TITLE, or a graph's directory in a mount"
 
 func findSubject(ctx context.Context, target string, options Options) (subject, error) {
 	info, err := os.Stat(target)
 	if err == nil && info.IsDir() {
 		return subjectIn(target)
 	}
-	if err == nil && filepath.Base(filepath.Dir(mounts.Real(target))) == ".trees" {
+	if err == nil && isMountedTree(target) {
 		dot, err := os.ReadFile(strings.TrimSuffix(target, filepath.Ext(target)) + ".dot")
 		return subject{dot: dot}, err
 	}
-	source := target
-	n := -1
-	if colon := strings.LastIndexByte(target, ':'); err != nil && colon > 0 {
-		if number, ok := names.Number(target[colon+1:]); ok {
-			source = target[:colon]
-			n = number
-		}
+	source, name := splitTarget(target)
+	file := source
+	if mounted, ok := mountedDumpAt(source); ok {
+		file = mounted.source
 	}
-	dumps, err := Open(ctx, source, options)
+	dumps, err := Open(ctx, file, options)
 	if err != nil {
 		return subject{}, err
 	}
 	defer dumps.Close()
-	s, err := dumps.subject(n)
+	s, err := dumps.subject(name)
 	if err != nil {
 		return subject{}, fmt.Errorf("%s: %w", source, err)
 	}
 	return s, nil
 }
 
-// subject returns graph or tree n. A negative n stands for the only graph.
-func (d *Dumps) subject(n int) (s subject, err error) {
+func isMountedTree(path string) bool {
+	return filepath.Base(filepath.Dir(mounts.Real(path))) == ".trees"
+}
+
+// splitTarget parts FILE:NAME. Both may hold colons, so the longest FILE that exists wins.
+func splitTarget(target string) (source, name string) {
+	if exists(target) {
+		return target, ""
+	}
+	last := strings.LastIndexByte(target, ':')
+	for colon := last; colon > 0; colon = strings.LastIndexByte(target[:colon], ':') {
+		if exists(target[:colon]) {
+			return target[:colon], target[colon+1:]
+		}
+	}
+	if last > 0 && !strings.Contains(target[last:], "/") {
+		return target[:last], target[last+1:]
+	}
+	return target, ""
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// subject returns the graph or tree with a name. No name stands for the only graph.
+func (d *Dumps) subject(name string) (s subject, err error) {
 	if d.library.Roots()[0].IsDir {
 		return s, errors.New("is a directory; " + targetForms)
 	}
@@ -64,9 +88,10 @@ func (d *Dumps) subject(n int) (s subject, err error) {
 	graphs, isBGV := dump.(*bgvview.Dump)
 	if !isBGV {
 		var dot strings.Builder
-		path := "trees/" + strconv.Itoa(n) + ".dot"
-		if _, err := d.find(path); err != nil {
-			return s, fmt.Errorf("no such graph or tree in %s; %s", dump.Overview().Contents, targetForms)
+		path := "trees/" + name + ".dot"
+		_, isNumber := names.Number(name)
+		if _, err := d.find(path); err != nil || !isNumber {
+			return s, fmt.Errorf("no such graph or tree in %s; give FILE:INDEX, or a graph's directory in a mount", dump.Overview().Contents)
 		}
 		err = d.Cat(&dot, path)
 		return subject{dot: []byte(dot.String())}, err
@@ -75,10 +100,14 @@ func (d *Dumps) subject(n int) (s subject, err error) {
 	if err != nil {
 		return s, err
 	}
-	if n < 0 && contents.NumGraphs() != 1 {
+	if name == "" && contents.NumGraphs() != 1 {
 		return s, fmt.Errorf("it has %s; %s", dump.Overview().Contents, targetForms)
 	}
-	s.graph, err = graphs.Graph(max(n, 0))
+	n, err := graphNamed(contents, cmp.Or(name, "0"))
+	if err != nil {
+		return s, err
+	}
+	s.graph, err = graphs.Graph(n)
 	return s, err
 }
 

@@ -15,13 +15,19 @@ import (
 
 func diffCommand() *cli.Command {
 	return &cli.Command{
-		Name: "diff", Usage: "compare two graphs, also of different runs", ArgsUsage: "A B",
-		Description: `Each is FILE:INDEX, or a graph's directory in a mount. Nodes are matched by class, properties and
-neighbours, not by id. The exit status is 1 if the graphs differ.
+		Name: "diff", Usage: "compare two runs, or two graphs", ArgsUsage: "A B",
+		Description: `A run is a dump or a directory of dumps, in a mount or not. Compilations are paired by method, and for
+each that changed you get the first phase after which it differs, and what differs there.
 
-   bgvfs diff good.bgv:12 bad.bgv:12
+A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE (or a part of it), or its directory in a mount.
+Nodes are matched by class, properties and neighbours, not by id.
+
+The exit status is 1 if A and B differ.
+
+   bgvfs diff good/ bad/
+   bgvfs diff good.bgv:last bad.bgv:last
    bgvfs diff /tmp/g/dumps/good.bgv/12 /tmp/g/dumps/bad.bgv/12`,
-		Flags:  sourceFlags(&cli.BoolFlag{Name: "all", Usage: "also compare addresses, hashes, positions and bookkeeping"}),
+		Flags:  sourceFlags(&cli.BoolFlag{Name: "all", Usage: "of runs, also compare profile figures; of graphs, also addresses, hashes, positions and bookkeeping"}),
 		Action: runDiff,
 	}
 }
@@ -45,9 +51,11 @@ func runDiff(c *cli.Context) error {
 func renderCommand() *cli.Command {
 	return &cli.Command{
 		Name: "render", Usage: "draw a graph or a model's tree, with Graphviz", ArgsUsage: "TARGET",
-		Description: `TARGET is FILE:INDEX, or in a mount the directory of a graph or a node, or a file in trees/.
+		Description: `TARGET is FILE:INDEX, FILE:last, FILE:-1 or FILE:TITLE (or a part of it). In a mount it is the
+directory of a graph or a node, or a file in trees/.
 
    bgvfs render dumps.bgv:3 -o graph.svg
+   bgvfs render 'dumps.bgv:After high tier'
    bgvfs render /tmp/g/dumps/dumps.bgv/3 --around 12,14 -o part.png
    bgvfs render model.ubj:0 -o tree.pdf`,
 		Flags: sourceFlags(

@@ -1,0 +1,93 @@
+package fs
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"bgvfs/fs/internal/mounts"
+)
+
+// mountedDump is a dump's directory in a mount, as another process sees it.
+type mountedDump struct {
+	dir, format, source string
+}
+
+// mountedDumpAt reports whether a path is the directory of a dump in a mount.
+func mountedDumpAt(dir string) (mountedDump, bool) {
+	if !mounts.Inside(dir) {
+		return mountedDump{}, false
+	}
+	return readDumpInfo(dir)
+}
+
+func readDumpInfo(dir string) (dump mountedDump, ok bool) {
+	info, err := os.ReadFile(dir + "/info")
+	if err != nil {
+		return dump, false
+	}
+	dump.dir = dir
+	for line := range strings.Lines(string(info)) {
+		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+		switch key {
+		case "format":
+			dump.format = value
+		case "source":
+			dump.source = value
+		}
+	}
+	return dump, dump.format != "" && dump.source != ""
+}
+
+// mountedDumpsIn returns the dumps that a directory of a mount stands for: the
+// root, dumps/, one of its folders, a dump or runs/NAME. It enters no dump.
+func mountedDumpsIn(dir string) ([]mountedDump, error) {
+	resolved := mounts.Real(dir)
+	for point := range mounts.Points() {
+		if resolved == point {
+			return dumpsBelow(filepath.Join(dir, "dumps"))
+		}
+		inDumps := mounts.Within(resolved, filepath.Join(point, "dumps"))
+		inRuns := mounts.Within(resolved, filepath.Join(point, ".runs"))
+		if inRuns || inDumps && !isPartOfDump(resolved, point) {
+			return dumpsBelow(filepath.Clean(dir))
+		}
+	}
+	return nil, fmt.Errorf("%s is neither a run nor a graph: in a mount, give a dump, a folder of dumps, runs/NAME or a graph's directory", dir)
+}
+
+func isPartOfDump(dir, point string) bool {
+	for above := filepath.Dir(dir); above != point; above = filepath.Dir(above) {
+		if _, isDump := readDumpInfo(above); isDump {
+			return true
+		}
+	}
+	return false
+}
+
+func dumpsBelow(dir string) (dumps []mountedDump, err error) {
+	if dump, isDump := readDumpInfo(dir); isDump {
+		return []mountedDump{dump}, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(path) // runs/NAME holds links
+		if err != nil {
+			return nil, err
+		}
+		if !info.IsDir() {
+			continue
+		}
+		below, err := dumpsBelow(path)
+		if err != nil {
+			return nil, err
+		}
+		dumps = append(dumps, below...)
+	}
+	return dumps, nil
+}
