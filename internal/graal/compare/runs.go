@@ -9,10 +9,10 @@ import (
 // Runs compares graphs of two compilations, whose ids are unrelated. With all,
 // nothing is masked or passed over.
 func Runs(before, after *ir.Graph, all bool) *Delta {
-	return runs(before, after, all, map[uint64]uint64{})
+	return byContent(before, after, all, map[uint64]uint64{})
 }
 
-func runs(before, after *ir.Graph, all bool, digests map[uint64]uint64) *Delta {
+func byContent(before, after *ir.Graph, all bool, digests map[uint64]uint64) *Delta {
 	a := newSide(before, digests)
 	b := newSide(after, digests)
 	match(a, b)

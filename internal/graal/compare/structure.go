@@ -25,7 +25,7 @@ func (s *Structure) counts(f *field) bool { return s.withProfiles || !isProfile(
 
 // Delta returns what Runs does, less the differences that do not count.
 func (s *Structure) Delta(before, after *ir.Graph) *Delta {
-	d := runs(before, after, false, s.digests)
+	d := byContent(before, after, false, s.digests)
 	for i := range d.Changed {
 		change := &d.Changed[i]
 		change.Differences = slices.DeleteFunc(change.Differences, func(difference Difference) bool {
