@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"bgvfs/fs/internal/mounts"
@@ -34,10 +35,19 @@ func readDumpInfo(dir string) (dump mountedDump, ok bool) {
 		case "format":
 			dump.format = value
 		case "source":
-			dump.source = value
+			dump.source = unescaped(value)
 		}
 	}
 	return dump, dump.format != "" && dump.source != ""
+}
+
+// unescaped undoes plain.Escape, whose escapes are among Go's.
+func unescaped(value string) string {
+	text, err := strconv.Unquote(`"` + strings.ReplaceAll(value, `"`, `\"`) + `"`)
+	if err != nil {
+		return value
+	}
+	return text
 }
 
 // mountedDumpsIn returns the dumps that a directory of a mount stands for: the

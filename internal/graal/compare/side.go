@@ -72,7 +72,7 @@ func isProfile(f *field) bool {
 	case bgv.Double, bgv.Float, bgv.Doubles:
 		return true
 	}
-	return f.key == "profileData"
+	return f.key == "profileData" || f.key == "typeProfile" || f.key == "profile"
 }
 
 // refine gives each node a colour made of its own and its neighbours'.
