@@ -72,7 +72,11 @@ func isProfile(f *field) bool {
 	case bgv.Double, bgv.Float, bgv.Doubles:
 		return true
 	}
-	return f.key == "profileData" || f.key == "typeProfile" || f.key == "profile"
+	switch f.key {
+	case "profileData", "profile", "typeProfile", "shortCircuitProbability":
+		return true
+	}
+	return false
 }
 
 // refine gives each node a colour made of its own and its neighbours'.
