@@ -111,8 +111,10 @@ func (s *fileSearch) block(text []byte) (more bool) {
 }
 
 func (s *fileSearch) print(path, separator string, line []byte) {
-	out := append(s.result.Output, path...)
+	out := s.result.Output
+	out = append(out, path...)
 	out = append(out, separator...)
 	out = append(out, line...)
-	s.result.Output = append(out, '\n')
+	out = append(out, '\n')
+	s.result.Output = out
 }
