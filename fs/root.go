@@ -58,7 +58,7 @@ func (m *Mounted) root() root {
 	if m.session != nil {
 		entries = append(entries, tree.Entry{Name: sessionLink, Link: m.session.Name(), Hidden: true})
 	}
-	entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1})
+	entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1}, m.dumps.grepService())
 	return root{entries, m.out}
 }
 
