@@ -26,6 +26,7 @@ var (
 		walked("props", folder.propsDir),
 		byName("timeline.tsv", folder.timeline),
 		byName("history", func(f folder) tree.Entry { return tree.Entry{Dir: historyDir(f)} }),
+		byName(PageName, folder.pageFile),
 	)
 	topMenu = slices.Concat(folderMenu,
 		linked("graphs.tsv", func(f folder) tree.Entry { return f.wholeFile(func(c *Contents) *tree.Pieces { return c.table }) }),
@@ -171,7 +172,7 @@ func (f folder) groupInfo() ([]byte, error) {
 	info.Count("bci", int(h.group.BCI))
 	info.Count("groups", len(members)-graphs)
 	info.Count("graphs", graphs)
-	info.Add("by name", "timeline.tsv, history/ID (what became of node ID)")
+	info.Add("by name", "timeline.tsv, history/ID (what became of node ID), phases.html")
 	return info, nil
 }
 

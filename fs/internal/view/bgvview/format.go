@@ -49,6 +49,6 @@ func (d *Dump) info() ([]byte, error) {
 	info.Count("node properties", s.NodeProps)
 	info.Count("blocks", s.Blocks)
 	info.Add("source", d.source.Path)
-	info.Add("by name", "dump.json, N (graph N, wherever it is); for graphs outside any group, timeline.tsv and history/ID; compilations.tsv, phases.tsv")
+	info.Add("by name", "dump.json, N (graph N, wherever it is); for graphs outside any group, timeline.tsv and history/ID; compilations.tsv, phases.tsv, phases.html")
 	return info, nil
 }

@@ -1,0 +1,34 @@
+// The graph as code.txt has it, or a tree by indentation.
+
+import { make } from "page/dom.js";
+import { headingElement, heatOf, rowElement, rowsOf } from "page/rows.js";
+
+/** @import { Graph } from "page/model.js" */
+
+const maxIndent = 40;
+
+/** @param {Graph} graph */
+export function codeView(graph) {
+  const view = make("div", "listing");
+  let latestSource = "";
+  rowsOf(graph).forEach((rows, i) => {
+    const block = graph.blocks[i];
+    const element = make("div", `block ${heatOf(block.frequency)}`);
+    const add = (/** @type {HTMLElement} */ line, /** @type {number} */ indent) => {
+      line.style.setProperty("--indent", String(Math.min(indent, maxIndent)));
+      element.append(line);
+    };
+    if (block.name !== "") {
+      add(headingElement(block, graph), block.indent);
+    }
+    for (const row of rows) {
+      const { comment, source, depth, node } = row.line;
+      const saysSource = source !== latestSource || graph.kinds.has(node);
+      latestSource = source || latestSource;
+      const remark = `${comment}  ${saysSource ? source : ""}`.trim();
+      add(rowElement(row, graph, remark), block.name === "" ? depth : block.indent + 1);
+    }
+    view.append(element);
+  });
+  return view;
+}

@@ -1,0 +1,116 @@
+// The page's data, and what follows from it for one phase.
+
+import { byId } from "page/dom.js";
+
+/** @import { Data, GraphNode, Line, Block, Edge } from "page/types.js" */
+
+async function unpack() {
+  const bytes = Uint8Array.from(atob(byId("data").textContent ?? ""), (character) => character.charCodeAt(0));
+  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return /** @type {Data} */ (await new Response(json).json());
+}
+
+export const data = await unpack();
+
+/**
+ * Finds a node among a phase's, which are sorted by id.
+ * @param {number} place
+ * @param {number} id
+ * @returns {GraphNode | undefined}
+ */
+export function nodeIn(place, id) {
+  const rows = data.phases[place].nodes;
+  let low = 0;
+  let high = rows.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (data.nodes[rows[middle]].id < id) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  const found = data.nodes[rows[low]];
+  return found?.id === id ? found : undefined;
+}
+
+/**
+ * @template Key, Value
+ * @param {Map<Key, Value[]>} lists
+ * @param {Key} key
+ * @param {Value} value
+ */
+export function addTo(lists, key, value) {
+  const list = lists.get(key) ?? [];
+  list.push(value);
+  lists.set(key, list);
+}
+
+/** @param {number} place */
+export function changedSomething(place) {
+  const delta = data.phases[place].delta;
+  return !delta || delta.added.length + delta.removed.length + delta.changed.length > 0;
+}
+
+/** @param {Line} line */
+export function operandsOf(line) {
+  const mentions = [line.code, ...line.more].join(" ").matchAll(/\bv(\d+)\b/g);
+  return Array.from(mentions, (mention) => Number(mention[1])).slice(1);
+}
+
+/** One phase's graph, with its nodes' lines and users at hand. */
+export class Graph {
+  /** @param {number} place */
+  constructor(place) {
+    this.place = place;
+    this.phase = data.phases[place];
+    /** @type {Block[]} */
+    this.blocks = this.phase.blocks.map((row) => data.blocks[row]);
+    this.blockNames = new Set(this.blocks.map((block) => block.name));
+    /** @type {Map<number, Line>} */
+    this.lines = new Map(this.blocks.flatMap((block) => block.lines.map((row) => [data.lines[row].node, data.lines[row]])));
+    this.added = new Set(this.phase.delta?.added);
+    this.changed = new Set(this.phase.delta?.changed.map((change) => change.node));
+    const facts = this.phase.facts.map((row) => data.facts[row]);
+    /** @type {Map<number, string>} the first kind of fact about a node, such as "alloc" */
+    this.kinds = new Map(facts.reverse().map((fact) => [fact.node, fact.kind]));
+    /** @type {Map<number, Edge[]>} */
+    this.users = new Map();
+    for (const row of this.phase.nodes) {
+      const user = data.nodes[row];
+      for (const input of user.inputs) {
+        addTo(this.users, input.to, { slot: input.slot, to: user.id });
+      }
+    }
+  }
+
+  /**
+   * The nodes whose lines feed a node, or use it. The code sees through plumbing, and so does this.
+   * @param {number} id
+   */
+  neighbours(id) {
+    const line = this.lines.get(id);
+    const inputs = this.#reach(id, (from) => nodeIn(this.place, from)?.inputs ?? []);
+    const uses = this.#reach(id, (from) => this.users.get(from) ?? []);
+    for (const operand of line ? operandsOf(line) : []) {
+      inputs.add(operand);
+    }
+    return { inputs, uses };
+  }
+
+  /**
+   * @param {number} start
+   * @param {(id: number) => Edge[]} edgesOf
+   */
+  #reach(start, edgesOf) {
+    const reached = new Set([start]);
+    for (const id of reached) {
+      const isWall = this.lines.has(id) || /State$|Begin$|End$|Merge$|Exit$|Start$|Memory|Anchor/.test(nodeIn(this.place, id)?.class ?? "");
+      for (const edge of id === start || !isWall ? edgesOf(id) : []) {
+        reached.add(edge.to);
+      }
+    }
+    reached.delete(start);
+    return reached;
+  }
+}

@@ -1,0 +1,107 @@
+// The list of phases, and the bar that names the one that is shown.
+
+import { byId, count, fill, make } from "page/dom.js";
+import { changedSomething, data, nodeIn } from "page/model.js";
+import { matches } from "page/search.js";
+import { graph, onUpdate, selected, state, update } from "page/state.js";
+
+/** @import { Phase } from "page/types.js" */
+
+const largest = data.phases.reduce((most, phase) => Math.max(most, phase.nodes.length), 1);
+
+/** @param {Phase} phase */
+function growthOf(phase) {
+  const growth = phase.delta ? phase.delta.added.length - phase.delta.removed.length : 0;
+  if (growth === 0) {
+    return make("span", "growth", changedSomething(data.phases.indexOf(phase)) ? "" : "=");
+  }
+  return growth > 0 ? make("span", "growth plus", `+${count(growth)}`) : make("span", "growth minus", `−${count(-growth)}`);
+}
+
+/**
+ * @param {Phase} phase
+ * @param {number} place
+ */
+function entry(phase, place) {
+  const note = make("span", "note");
+  const button = make("button", changedSomething(place) ? "" : "idle",
+    make("span", "index", String(phase.index)),
+    make("span", "name", phase.title.replace(/^After (sub)?phase /, "") || "(no title)"),
+    note,
+    make("span", "size", count(phase.nodes.length)),
+    growthOf(phase));
+  button.title = phase.title + (changedSomething(place) ? "" : " (changed nothing)");
+  button.style.setProperty("--share", String(phase.nodes.length / largest));
+  button.addEventListener("click", () => update({ place }));
+  return { button, note };
+}
+
+const entries = data.phases.map(entry);
+
+function list() {
+  return data.phases.map((phase, place) => {
+    const item = make("li", "", entries[place].button);
+    if (phase.group !== (data.phases[place - 1]?.group ?? "")) {
+      item.prepend(Object.assign(make("h3", "", phase.group || data.title), { title: phase.group }));
+    }
+    return item;
+  });
+}
+
+/**
+ * What a phase did to the selected node, or how many matches it has.
+ * @param {number} place
+ */
+function noteOf(place) {
+  const { delta, series } = data.phases[place];
+  const id = selected();
+  if (id === undefined || series !== graph.phase.series) {
+    const found = matches(state.query, place).size;
+    return found > 0 ? count(found) : "";
+  }
+  if (delta ? delta.added.includes(id) : nodeIn(place, id)) {
+    return `+v${id}`;
+  }
+  if (delta?.removed.includes(id)) {
+    return `−v${id}`;
+  }
+  return delta?.changed.some((change) => change.node === id) ? `~v${id}` : "";
+}
+
+function figures() {
+  const { delta, nodes } = graph.phase;
+  const size = `${count(nodes.length)} ${nodes.length === 1 ? "node" : "nodes"}`;
+  if (!delta) {
+    return [size];
+  }
+  if (!changedSomething(state.place)) {
+    return [`${size}, unchanged`];
+  }
+  return [
+    size,
+    make("span", "plus", `+${count(delta.added.length)}`),
+    make("span", "minus", `−${count(delta.removed.length)}`),
+    make("span", "tilde", `~${count(graph.changed.size)}`),
+  ];
+}
+
+export function showPhases() {
+  fill(byId("phases"), list());
+  onUpdate((changed) => {
+    entries.forEach(({ button, note }, place) => {
+      button.ariaCurrent = place === state.place ? "step" : null;
+      button.tabIndex = place === state.place ? 0 : -1;
+      note.textContent = noteOf(place);
+    });
+    if (!changed.has("place")) {
+      return;
+    }
+    const current = entries[state.place].button;
+    current.scrollIntoView({ block: "nearest" });
+    if (byId("phases").contains(document.activeElement)) {
+      current.focus();
+    }
+    byId("phase-title").textContent = graph.phase.title;
+    fill(byId("phase-figures"), figures());
+  });
+}

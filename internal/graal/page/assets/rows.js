@@ -1,0 +1,124 @@
+// A graph's blocks as rows of code, with what the phase removed in its old place.
+
+import { fill, make } from "page/dom.js";
+import { addTo, data } from "page/model.js";
+
+/** @import { Graph } from "page/model.js" */
+/** @import { Block, Line } from "page/types.js" */
+
+/** @typedef {{line: Line, mark: "added" | "changed" | "removed" | ""}} Row */
+
+/**
+ * The removed lines, by the block's name or the node's id that they followed and that is still there.
+ * @param {Graph} graph
+ */
+function removedLines(graph) {
+  /** @type {Map<string | number, Line[]>} */
+  const after = new Map();
+  const delta = graph.phase.delta;
+  const removed = new Set(delta?.removed);
+  /** @type {string | number} */
+  let anchor = graph.blocks[0].name;
+  for (const row of delta ? data.phases[delta.before].blocks : []) {
+    const block = data.blocks[row];
+    if (graph.blockNames.has(block.name)) {
+      anchor = block.name;
+    }
+    for (const line of block.lines.map((each) => data.lines[each])) {
+      if (removed.has(line.node)) {
+        addTo(after, anchor, line);
+      } else if (graph.lines.has(line.node)) {
+        anchor = line.node;
+      }
+    }
+  }
+  return after;
+}
+
+/**
+ * The rows of each block.
+ * @param {Graph} graph
+ * @returns {Row[][]}
+ */
+export function rowsOf(graph) {
+  const removed = removedLines(graph);
+  /** @type {(anchor: string | number) => Row[]} */
+  const removedAfter = (anchor) => (removed.get(anchor) ?? []).map((line) => ({ line, mark: "removed" }));
+  return graph.blocks.map((block) =>
+    removedAfter(block.name).concat(block.lines.flatMap((row) => {
+      const line = data.lines[row];
+      return [{ line, mark: markOf(graph, line.node) }].concat(removedAfter(line.node));
+    })));
+}
+
+/**
+ * @param {Graph} graph
+ * @param {number} id
+ * @returns {Row["mark"]}
+ */
+function markOf(graph, id) {
+  if (graph.added.has(id)) {
+    return "added";
+  }
+  return graph.changed.has(id) ? "changed" : "";
+}
+
+/**
+ * Makes each value and block that some code names clickable.
+ * @param {string} code
+ * @param {Graph} graph
+ */
+function spans(code, graph) {
+  return code.split(/\b([vb]\d+)\b/).map((piece, i) => {
+    const isName = i % 2 === 1 && (piece[0] === "v" || graph.blockNames.has(piece));
+    if (!isName) {
+      return piece;
+    }
+    const name = make("span", piece[0] === "v" ? "value" : "target", piece);
+    name.dataset.names = piece.slice(1);
+    return name;
+  });
+}
+
+/**
+ * @param {Row} row
+ * @param {Graph} graph
+ * @param {string} comment
+ */
+export function rowElement({ line, mark }, graph, comment) {
+  const kind = mark === "removed" ? "" : (graph.kinds.get(line.node) ?? "");
+  const code = fill(make("span", "code"), spans([line.code, ...line.more].join("\n  "), graph));
+  const element = make("div", `line ${mark} ${kind}`, code);
+  if (comment !== "") {
+    element.append(make("span", "comment", `; ${comment}`));
+  }
+  element.dataset.node = String(line.node);
+  return element;
+}
+
+/**
+ * A block is named after its first node, which its heading stands for.
+ * @param {Block} block
+ * @param {Graph} graph
+ */
+export function headingElement(block, graph) {
+  const id = block.name.slice(1);
+  const mark = graph.added.has(Number(id)) ? "added" : "";
+  const element = make("div", `line heading ${mark}`, fill(make("span", "code"), spans(block.heading, graph)));
+  element.dataset.node = id;
+  return element;
+}
+
+/**
+ * "hot" for what runs at least every other call, and "cold" for less than once in a hundred.
+ * @param {number | undefined} frequency
+ */
+export function heatOf(frequency) {
+  if (frequency === undefined) {
+    return "";
+  }
+  if (frequency >= 0.5) {
+    return "hot";
+  }
+  return frequency < 0.01 ? "cold" : "";
+}

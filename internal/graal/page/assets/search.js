@@ -1,0 +1,58 @@
+// Finds nodes by id, by source line, or by any text of theirs.
+
+import { data } from "page/model.js";
+
+/** @import { GraphNode } from "page/types.js" */
+
+/**
+ * Tests each row of a table at most once.
+ * @template Row
+ * @param {Row[]} table
+ * @param {(row: Row) => boolean} test
+ */
+function once(table, test) {
+  /** @type {boolean[]} */
+  const known = new Array(table.length);
+  return (/** @type {number} */ row) => row >= 0 && (known[row] ??= test(table[row]));
+}
+
+/** @param {string} query */
+function searcher(query) {
+  const id = /^v?(\d+)$/.exec(query);
+  // Line 11 is not line 110.
+  const end = /:\d+$/.test(query) ? "(?!\\d)" : "";
+  const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + end, "i");
+  const inProperty = once(data.properties, ({ key, value }) => pattern.test(`${key}=${value}`));
+  /** @type {(row: number) => boolean} */
+  const inStack = once(data.frames, (frame) => pattern.test([frame.text, ...frame.guests].join("\n")) || inStack(frame.caller));
+  const hasText = (/** @type {GraphNode} */ node) =>
+    pattern.test(`${node.class}\n${node.label}\n${node.source}`) || inStack(node.frame) || node.properties.some(inProperty);
+  const inNode = once(data.nodes, (node) => (id ? node.id === Number(id[1]) : hasText(node)));
+  const inLine = once(data.lines, (line) => !id && pattern.test([line.code, ...line.more, line.comment, line.source].join("\n")));
+  return (/** @type {number} */ place) => {
+    const phase = data.phases[place];
+    const lines = phase.blocks.flatMap((row) => data.blocks[row].lines);
+    const byLine = lines.filter(inLine).map((row) => data.lines[row].node);
+    const byNode = phase.nodes.filter(inNode).map((row) => data.nodes[row].id);
+    return new Set(byLine.concat(byNode));
+  };
+}
+
+/** @type {{query: string, found: Set<number>[]}} */
+let latest = { query: "", found: [] };
+
+/**
+ * The ids of a phase's nodes that match.
+ * @param {string} query
+ * @param {number} place
+ */
+export function matches(query, place) {
+  if (query === "") {
+    return new Set(/** @type {number[]} */ ([]));
+  }
+  if (query !== latest.query) {
+    const search = searcher(query);
+    latest = { query, found: data.phases.map((_, each) => search(each)) };
+  }
+  return latest.found[place];
+}

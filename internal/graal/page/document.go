@@ -1,0 +1,122 @@
+package page
+
+// document is the page's data, which assets/types.js describes to the script.
+// Most of a graph is like the one before it, so phases name rows of shared tables.
+type document struct {
+	Title      string          `json:"title"`
+	LeftOut    string          `json:"leftOut,omitzero"`
+	Phases     []phase         `json:"phases"`
+	Nodes      table[node]     `json:"nodes"`
+	Properties table[property] `json:"properties"`
+	Frames     table[frame]    `json:"frames"`
+	Blocks     table[block]    `json:"blocks"`
+	Lines      table[line]     `json:"lines"`
+	Facts      table[fact]     `json:"facts"`
+}
+
+type phase struct {
+	Index  int    `json:"index"`
+	Title  string `json:"title"`
+	Group  string `json:"group"`
+	IsTree bool   `json:"isTree"`
+	// Series is equal for the phases in which an id means one node.
+	Series int      `json:"series"`
+	Faults []string `json:"faults"`
+	Nodes  []int    `json:"nodes"`
+	Blocks []int    `json:"blocks"`
+	Facts  []int    `json:"facts"`
+	Delta  *delta   `json:"delta,omitzero"` // nil for the first of a series
+}
+
+type node struct {
+	ID         int32  `json:"id"`
+	Class      string `json:"class"`
+	Label      string `json:"label"`
+	Source     string `json:"source"`
+	Properties []int  `json:"properties"`
+	Inputs     []edge `json:"inputs"`
+	Successors []edge `json:"successors"`
+	Frame      int    `json:"frame"`
+}
+
+type edge struct {
+	Slot string `json:"slot"`
+	To   int32  `json:"to"`
+}
+
+type property struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// none is the row of nothing.
+const none = -1
+
+type frame struct {
+	Text   string   `json:"text"`
+	Guests []string `json:"guests"`
+	Caller int      `json:"caller"`
+}
+
+type block struct {
+	Name    string `json:"name"` // empty if the graph has no control flow
+	Heading string `json:"heading"`
+	Indent  int    `json:"indent"`
+	// Loop is the header of the innermost loop. A header names the loop around its own as Outer.
+	Loop      string   `json:"loop"`
+	Outer     string   `json:"outer"`
+	Frequency *float64 `json:"frequency,omitzero"`
+	Exits     []exit   `json:"exits"`
+	Lines     []int    `json:"lines"`
+}
+
+type exit struct {
+	To          string   `json:"to"`
+	Probability *float64 `json:"probability,omitzero"`
+}
+
+type line struct {
+	Node    int32    `json:"node"`
+	Depth   int      `json:"depth"`
+	Code    string   `json:"code"`
+	More    []string `json:"more"`
+	Comment string   `json:"comment"`
+	Source  string   `json:"source"`
+}
+
+type fact struct {
+	Kind      string     `json:"kind"`
+	Node      int32      `json:"node"`
+	What      string     `json:"what"`
+	Source    string     `json:"source"`
+	Frequency string     `json:"frequency"`
+	Details   []property `json:"details"`
+}
+
+type delta struct {
+	Before       int           `json:"before"` // a place in Phases
+	Added        []int32       `json:"added"`
+	Removed      []int32       `json:"removed"`
+	Changed      []change      `json:"changed"`
+	Replacements []replacement `json:"replacements"`
+	Ends         []end         `json:"ends"`
+}
+
+type change struct {
+	Node int32  `json:"node"`
+	Key  string `json:"key"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+type replacement struct {
+	Old int32 `json:"old"`
+	New int32 `json:"new"`
+}
+
+// end is an allocation that has no form of its own left.
+type end struct {
+	Node    int32  `json:"node"`
+	Outcome string `json:"outcome"`
+	Type    string `json:"type"`
+}

@@ -1,0 +1,44 @@
+package page
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zeebo/xxh3"
+)
+
+// A dump's text need not be UTF-8.
+var anyText = jsontext.AllowInvalidUTF8(true)
+
+// table is a JSON array in which no row repeats. It keeps the first error, as a bufio.Writer does.
+type table[Row any] struct {
+	rows   []byte
+	places map[xxh3.Uint128]int
+	err    error
+}
+
+// add returns the place of a row.
+func (t *table[Row]) add(row Row) int {
+	encoded, err := json.Marshal(&row, anyText)
+	if err != nil {
+		t.err = err
+		return none
+	}
+	key := xxh3.Hash128(encoded)
+	if place, known := t.places[key]; known {
+		return place
+	}
+	if t.places == nil {
+		t.places = map[xxh3.Uint128]int{}
+	} else {
+		t.rows = append(t.rows, ',')
+	}
+	t.rows = append(t.rows, encoded...)
+	t.places[key] = len(t.places)
+	return t.places[key]
+}
+
+// MarshalJSON implements json.Marshaler.
+func (t *table[Row]) MarshalJSON() ([]byte, error) {
+	array := append([]byte{'['}, t.rows...)
+	return append(array, ']'), t.err
+}
