@@ -2,6 +2,8 @@ module bgvfs
 
 go 1.26.0
 
+ignore ./node_modules
+
 require (
 	github.com/cpuguy83/go-md2man/v2 v2.0.7
 	github.com/dgraph-io/badger/v4 v4.9.6

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
@@ -15,9 +17,7 @@ import (
 type builder struct {
 	document
 	series map[seriesKey]*series
-	// The rows that were made of pool objects, by their hashes.
-	frameRows    map[uint64]int
-	propertyRows map[propertyKey]int
+	known  knownRows
 }
 
 type seriesKey struct {
@@ -35,7 +35,8 @@ type series struct {
 func newBuilder(title string) *builder {
 	return &builder{
 		document: document{Title: shown(title)},
-		series:   map[seriesKey]*series{}, frameRows: map[uint64]int{}, propertyRows: map[propertyKey]int{},
+		series:   map[seriesKey]*series{},
+		known:    knownRows{map[xxh3.Uint128]int{}, map[propertyKey]int{}, map[uint64]int{}},
 	}
 }
 
