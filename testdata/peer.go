@@ -9,12 +9,23 @@ import (
 	"testing"
 )
 
+// Tool returns the path of a program. Without it a test is skipped, or fails in CI.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("CI needs %s: %v", name, err)
+	}
+	if err != nil {
+		t.Skip(name + " is not installed")
+	}
+	return path
+}
+
 // JQ returns what jq makes of input, and skips the test if there is no jq.
 func JQ(t testing.TB, input []byte, args ...string) []byte {
 	t.Helper()
-	if _, err := exec.LookPath("jq"); err != nil {
-		t.Skip("jq is not installed")
-	}
+	Tool(t, "jq")
 	var complaint bytes.Buffer
 	jq := exec.Command("jq", args...)
 	jq.Stdin, jq.Stderr = bytes.NewReader(input), &complaint

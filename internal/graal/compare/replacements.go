@@ -45,7 +45,7 @@ func (d *Delta) replacementIn(difference Difference) (r Replacement, ok bool) {
 	case r.Old.Allocates(): // its fate tells better
 		return r, false
 	case difference.new.kind == successor: // a node that only moved up the control flow is no substitute
-		return r, isGone && isNew
+		return r, isGone && isNew && !r.New.Allocates()
 	}
 	return r, isGone
 }

@@ -1,7 +1,7 @@
 // The graph as code.txt has it, or a tree by indentation.
 
 import { make } from "page/dom.js";
-import { headingElement, heatOf, rowElement, rowsOf } from "page/rows.js";
+import { headingElement, heatOf, lineHeight, rowElement, rowsOf } from "page/rows.js";
 
 /** @import { Graph } from "page/model.js" */
 
@@ -28,6 +28,8 @@ export function codeView(graph) {
       const remark = `${comment}  ${saysSource ? source : ""}`.trim();
       add(rowElement(row, graph, remark), block.name === "" ? depth : block.indent + 1);
     }
+    const lines = rows.reduce((sum, row) => sum + 1 + row.line.more.length, block.name === "" ? 0 : 1);
+    element.style.height = `${lines * lineHeight}px`;
     view.append(element);
   });
   return view;

@@ -2,7 +2,8 @@
 
 import { fill, make } from "page/dom.js";
 import { layOut } from "page/layout.js";
-import { headingElement, heatOf, rowElement, rowsOf } from "page/rows.js";
+import { addTo } from "page/model.js";
+import { headingElement, heatOf, lineHeight, rowElement, rowsOf } from "page/rows.js";
 
 /** @import { Graph } from "page/model.js" */
 /** @import { Area, Box, Wire } from "page/layout.js" */
@@ -11,7 +12,6 @@ import { headingElement, heatOf, rowElement, rowsOf } from "page/rows.js";
 /** @typedef {Box & {element: HTMLElement}} Card */
 
 // In pixels and characters, as flow.css has them. Sizes are worked out, as measuring would be slow.
-const lineHeight = 19;
 const characterWidth = 7.25;
 const gutter = 52;
 const maxColumns = 60;
@@ -95,15 +95,27 @@ function pathOf({ points, end }) {
   return steps.join(" ") + heads[end];
 }
 
-/** @param {Wire[]} wires */
+/**
+ * A path for each heat and band of the picture, as a browser paints all of a path that is partly in sight.
+ * @param {Wire[]} wires
+ */
 function drawing(wires) {
   const namespace = "http://www.w3.org/2000/svg";
-  return fill(document.createElementNS(namespace, "svg"), ["cold", "", "hot"].map((heat) => {
-    const path = document.createElementNS(namespace, "path");
-    path.setAttribute("class", heat);
-    path.setAttribute("d", wires.filter((wire) => heatOf(wire.frequency) === heat).map(pathOf).join(" "));
-    return path;
-  }));
+  const bandHeight = 400;
+  const paths = ["cold", "", "hot"].flatMap((heat) => {
+    /** @type {Map<number, string[]>} */
+    const bands = new Map();
+    for (const wire of wires.filter((each) => heatOf(each.frequency) === heat)) {
+      addTo(bands, Math.floor(wire.points[0][1] / bandHeight), pathOf(wire));
+    }
+    return Array.from(bands.values(), (steps) => {
+      const path = document.createElementNS(namespace, "path");
+      path.setAttribute("class", heat);
+      path.setAttribute("d", steps.join(" "));
+      return path;
+    });
+  });
+  return fill(document.createElementNS(namespace, "svg"), paths);
 }
 
 /** @param {Graph} graph */

@@ -146,7 +146,8 @@ function loopRegion(name, parts) {
   const first = parts[0].item;
   const item = newItem(size.width + 3 * margin, size.height + margin + 16, first.x + first.entry);
   if (name !== "") {
-    wires.push({ points: [[item.entry, 0], [item.entry, first.y]], frequency: undefined, end: "arrow" });
+    const frequency = parts[0].exits.map((exit) => exit.frequency).reduce(sum, undefined);
+    wires.push({ points: [[item.entry, 0], [item.entry, first.y]], frequency, end: "arrow" });
   }
   /** @type {Region} */
   const region = { name, item, exits: [], parts, wires };

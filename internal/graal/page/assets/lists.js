@@ -26,8 +26,10 @@ export function detailsOf(fact) {
 
 /** @param {Fact} fact */
 function factCells(fact) {
-  const what = fact.what.replace(/\b(?:[a-z][a-z0-9_]*\.)+(?=[A-Z])/g, "");
-  const telling = { ...fact, details: fact.details.filter(({ key }) => ["escapes", "test", "callee"].includes(key)) };
+  const test = fact.details.find(({ key }) => key === "test");
+  const isBranch = fact.kind === "branch";
+  const what = isBranch && test ? test.value : fact.what.replace(/\b(?:[a-z][a-z0-9_]*\.)+(?=[A-Z])/g, "");
+  const telling = { ...fact, details: fact.details.filter(({ key }) => !isBranch && ["escapes", "test", "callee"].includes(key)) };
   const body = make("div", "", make("div", "", what), make("span", "detail", fact.source), ...detailsOf(telling));
   return [link(fact.node), body, make("span", "figure", fact.frequency && `×${fact.frequency}`)];
 }

@@ -8,6 +8,9 @@ import { addTo, data } from "page/model.js";
 
 /** @typedef {{line: Line, mark: "added" | "changed" | "removed" | ""}} Row */
 
+/** In pixels, as code.css has it. */
+export const lineHeight = 19;
+
 /**
  * The removed lines, by the block's name or the node's id that they followed and that is still there.
  * @param {Graph} graph

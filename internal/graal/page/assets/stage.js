@@ -5,16 +5,17 @@ import { all, byId, make } from "page/dom.js";
 import { flowView } from "page/flow.js";
 import { matches } from "page/search.js";
 import { graph, onUpdate, select, selected, state } from "page/state.js";
-import { followPointer, replaceInPlace, reveal, stage, wasDragged } from "page/viewport.js";
+import { followPointer, keepZoom, replaceInPlace, reveal, stage, wasDragged } from "page/viewport.js";
 
 let drawn = { place: -1, view: "", series: -1 };
 
 function draw() {
   const cautions = graph.phase.faults.map((fault) => make("p", "caution", `Caution: ${fault}.`));
-  const content = make("div", "content", ...cautions, state.view === "flow" ? flowView(graph) : codeView(graph));
+  const content = make("div", state.view === "flow" ? "content flow" : "content", ...cautions, state.view === "flow" ? flowView(graph) : codeView(graph));
   const continues = drawn.view === state.view && drawn.series === graph.phase.series;
   drawn = { place: state.place, view: state.view, series: graph.phase.series };
   byId("zoom").hidden = state.view !== "flow";
+  keepZoom(content);
   if (continues) {
     replaceInPlace(content);
     return;

@@ -7,8 +7,15 @@ export const stage = byId("stage");
 /** @param {Element} element */
 function isVisible(element) {
   const area = stage.getBoundingClientRect();
+  const { top, bottom } = element.getBoundingClientRect();
+  return top >= area.top && bottom <= area.bottom && overlapsStage(element);
+}
+
+/** @param {Element} element */
+function overlapsStage(element) {
+  const area = stage.getBoundingClientRect();
   const { top, bottom, left, right } = element.getBoundingClientRect();
-  return top >= area.top && bottom <= area.bottom && right > area.left && left < area.right;
+  return bottom > area.top && top < area.bottom && right > area.left && left < area.right;
 }
 
 /** @param {number | string | undefined} id */
@@ -21,7 +28,9 @@ function lineOf(id) {
  * @param {HTMLElement} content
  */
 export function replaceInPlace(content) {
-  const inSight = all(".line.selected", stage).concat(all(".line:not(.removed)", stage)).filter(isVisible);
+  // Asking where a line is would have it laid out, so blocks are asked first.
+  const near = all(".block, .card", stage).filter(overlapsStage).flatMap((block) => all(".line:not(.removed)", block));
+  const inSight = near.filter((line) => line.matches(".selected")).concat(near).filter(isVisible);
   const places = inSight.map((line) => ({ id: line.dataset.node, area: line.getBoundingClientRect() }));
   const { scrollLeft, scrollTop } = stage;
   stage.replaceChildren(content);
@@ -46,6 +55,11 @@ export function reveal(line) {
 
 let zoom = 1;
 
+/** @param {HTMLElement} content */
+export function keepZoom(content) {
+  all(".sheet, .picture", content).forEach((element) => element.style.setProperty("--zoom", String(zoom)));
+}
+
 /**
  * Zooms about a point of the window, by default the middle of the stage.
  * @param {number} factor
@@ -59,11 +73,11 @@ export function zoomBy(factor, point) {
   const area = stage.getBoundingClientRect();
   const { x, y } = point ?? { x: area.left + area.width / 2, y: area.top + area.height / 2 };
   const before = sheet.getBoundingClientRect();
-  const next = Math.min(Math.max(zoom * factor, 0.01), 3);
-  stage.style.setProperty("--zoom", String(next));
+  const earlier = zoom;
+  zoom = Math.min(Math.max(zoom * factor, 0.01), 3);
+  keepZoom(stage);
   const after = sheet.getBoundingClientRect();
-  stage.scrollBy(after.left + ((x - before.left) * next) / zoom - x, after.top + ((y - before.top) * next) / zoom - y);
-  zoom = next;
+  stage.scrollBy(after.left + ((x - before.left) * zoom) / earlier - x, after.top + ((y - before.top) * zoom) / earlier - y);
 }
 
 export function zoomToFit() {
@@ -72,6 +86,9 @@ export function zoomToFit() {
     zoomBy(Math.min(stage.clientWidth / sheet.width, stage.clientHeight / sheet.height, 1 / zoom));
   }
 }
+
+/** In pixels, since the button went down. */
+let dragged = 0;
 
 /** @param {PointerEvent} event */
 function drag(event) {
@@ -82,9 +99,7 @@ function drag(event) {
   }
 }
 
-let dragged = 0;
-
-/** Whether the click that ends now was a drag, in pixels since the button went down. */
+/** Whether the click that ends now was a drag. */
 export function wasDragged() {
   return dragged > 5;
 }
