@@ -10,6 +10,7 @@ import (
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graphviz"
+	"bgvfs/internal/mermaid"
 )
 
 // Diff writes how two graphs or two runs differ, and reports whether they do.
@@ -58,25 +59,50 @@ func writeDelta(w io.Writer, sides [2]*ir.Graph, a, b string, all bool, options 
 
 // Drawing says what [Render] draws.
 type Drawing struct {
-	Format string  // svg, png, pdf or dot
+	Format string  // svg, png, pdf, dot, mmd for Mermaid, or html for a page of all phases
 	Around []int32 // if set, only these nodes and their neighbours
 	All    bool    // frame states too
+	Blocks bool    // the control flow alone
+	Loop   *int32  // if set, only the loop that starts with this node
 }
 
 // Render returns a picture of a graph, a node's neighbourhood or a model's
-// tree, given as for [Diff] or by its path in a mount.
+// tree, given as for [Diff] or by its path in a mount. Options.Warn is told if a
+// flowchart is larger than Mermaid draws.
 func Render(ctx context.Context, target string, d Drawing, options Options) ([]byte, error) {
+	if d.Format == "html" {
+		if len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil {
+			return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
+		}
+		return renderPage(ctx, target, options)
+	}
 	s, err := findSubject(ctx, target, options)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	part := drawing.Options{Around: append(s.node, d.Around...), All: d.All, Blocks: d.Blocks, Loop: d.Loop}
+	switch {
+	case s.graph != nil && d.Format == "mmd":
+		return flowchart(s.graph, part, options)
 	case s.graph != nil:
-		s.dot, err = drawing.DOT(s.graph, drawing.Options{Around: append(s.node, d.Around...), All: d.All})
+		s.dot, err = drawing.DOT(s.graph, part)
 	case len(d.Around) > 0:
 		err = errors.New("a model's tree is drawn whole: leave out --around")
+	case d.Blocks || d.Loop != nil:
+		err = errors.New("a model's tree has no control flow: leave out --blocks and --loop")
+	case d.Format == "mmd":
+		err = errors.New("a model's tree cannot be written for Mermaid: use svg, png, pdf or dot")
 	}
 	if err != nil || d.Format == "dot" {
 		return s.dot, err
 	}
 	return graphviz.Render(ctx, s.dot, d.Format)
+}
+
+func flowchart(g *ir.Graph, part drawing.Options, options Options) ([]byte, error) {
+	text, err := drawing.Mermaid(g, part)
+	if why := mermaid.TooLarge(text); why != "" {
+		options.warn(why + ": draw less with --blocks, --loop ID or --around IDS")
+	}
+	return text, err
 }

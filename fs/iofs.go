@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"context"
 	"errors"
 	"io"
 	iofs "io/fs"
@@ -44,7 +45,7 @@ func (t treeFS) Open(name string) (iofs.File, error) {
 	if found.IsDir() {
 		return &openDir{fileInfo: fileInfo{dirEntry: found}}, nil
 	}
-	content, err := found.entry.File()
+	content, err := found.entry.File.Open(context.Background())
 	var size int64
 	if err == nil {
 		size, err = content.Size()

@@ -52,16 +52,21 @@ func renderCommand() *cli.Command {
 	return &cli.Command{
 		Name: "render", Usage: "draw a graph or a model's tree, with Graphviz", ArgsUsage: "TARGET",
 		Description: `TARGET is FILE:INDEX, FILE:last, FILE:-1 or FILE:TITLE (or a part of it). In a mount it is the
-directory of a graph or a node, or a file in trees/.
+directory of a graph or a node, or a file in trees/. For .html, a page of a compilation's phases, it
+may also be a dump, or the directory of a group or a dump in a mount.
 
    bgvfs render dumps.bgv:3 -o graph.svg
    bgvfs render 'dumps.bgv:After high tier'
    bgvfs render /tmp/g/dumps/dumps.bgv/3 --around 12,14 -o part.png
+   bgvfs render dumps.bgv:last --blocks --loop 9 -o loop.mmd
+   bgvfs render dumps.bgv -o phases.html
    bgvfs render model.ubj:0 -o tree.pdf`,
 		Flags: sourceFlags(
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write `FILE`: .svg, .png, .pdf or .dot, or - for SVG on standard output", Value: "graph.svg", TakesFile: true},
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write `FILE`: .svg, .png, .pdf, .dot, .mmd (Mermaid) or .html, or - for SVG on standard output", Value: "graph.svg", TakesFile: true},
 			&cli.StringSliceFlag{Name: "around", Usage: "draw only the nodes with these `IDS`, and their neighbours"},
 			&cli.BoolFlag{Name: "all", Usage: "draw every node, frame states too"},
+			&cli.BoolFlag{Name: "blocks", Usage: "draw only the control flow, with its loops and hot edges"},
+			&cli.StringFlag{Name: "loop", Usage: "draw only the loop whose LoopBegin has this `ID`"},
 		),
 		Action: runRender,
 	}
@@ -78,7 +83,14 @@ func runRender(c *cli.Context) error {
 	}
 	output := c.String("output")
 	extension := strings.TrimPrefix(filepath.Ext(output), ".")
-	drawing := fs.Drawing{Format: cmp.Or(strings.ToLower(extension), "svg"), All: c.Bool("all")}
+	drawing := fs.Drawing{Format: cmp.Or(strings.ToLower(extension), "svg"), All: c.Bool("all"), Blocks: c.Bool("blocks")}
+	if c.IsSet("loop") {
+		id, err := strconv.ParseInt(strings.TrimPrefix(c.String("loop"), "b"), 10, 32) // code.txt calls it b9
+		if err != nil {
+			return fmt.Errorf("%q is not a loop's id: write --loop 9", c.String("loop"))
+		}
+		drawing.Loop = new(int32(id))
+	}
 	for _, text := range c.StringSlice("around") {
 		id, err := strconv.ParseInt(text, 10, 32)
 		if err != nil {

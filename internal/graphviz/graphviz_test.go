@@ -49,11 +49,11 @@ func TestTextStaysText(t *testing.T) {
 	for _, text := range []string{
 		`"] b [label="x`, `ends in \`, `\N \G \l \n`, `<script>alert(1)</script>`, `&amp; &#65; &lt &`, `<<b>x</b>>`, "⇈ é 😀", "two\nlines", "]]> --> {a|b}",
 	} {
-		if got := shown(t, SVG(labelled(text))); got != text {
+		if got := shown(t, svgOf(t, labelled(text))); got != text {
 			t.Errorf("%q is shown as %q", text, got)
 		}
 	}
-	if got, want := shown(t, SVG(labelled("a\x00\x1b\xff\uffff"))), `a\x00\x1b\xff\xef\xbf\xbf`; got != want {
+	if got, want := shown(t, svgOf(t, labelled("a\x00\x1b\xff\uffff"))), `a\x00\x1b\xff\xef\xbf\xbf`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -63,7 +63,7 @@ func TestLongTextIsBrokenAndCut(t *testing.T) {
 	for _, character := range []string{"&", "😀", `\`} {
 		line := strings.Repeat(character, maxLine)
 		want := strings.Repeat(line+"\n", maxText/maxLine-1) + line + "..."
-		if got := shown(t, SVG(labelled(strings.Repeat(character, 100_000)))); got != want {
+		if got := shown(t, svgOf(t, labelled(strings.Repeat(character, 100_000)))); got != want {
 			t.Errorf("many of %s are shown as %q", character, got)
 		}
 	}
@@ -83,7 +83,7 @@ func TestFormats(t *testing.T) {
 
 func TestFailuresNameTheirCause(t *testing.T) {
 	needDot(t)
-	if got := shown(t, SVG([]byte("digraph { <"))); !strings.Contains(got, "dot failed") || !strings.Contains(got, "syntax error") {
+	if got := shown(t, svgOf(t, []byte("digraph { <"))); !strings.Contains(got, "dot failed") || !strings.Contains(got, "syntax error") {
 		t.Errorf("bad DOT is shown as %q", got)
 	}
 
@@ -104,7 +104,31 @@ func TestFailuresNameTheirCause(t *testing.T) {
 
 func TestMissingDot(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if got := shown(t, SVG(labelled("a"))); got != errMissing.Error() {
+	if got := shown(t, svgOf(t, labelled("a"))); got != errMissing.Error() {
 		t.Errorf("got %q", got)
+	}
+}
+
+// svgOf returns the picture, or one of why there is none.
+func svgOf(t *testing.T, dot []byte) []byte {
+	image, err := Render(t.Context(), dot, "svg")
+	if err != nil {
+		return MessageSVG(err.Error())
+	}
+	return image
+}
+
+func TestTooltipsStayText(t *testing.T) {
+	needDot(t)
+	for _, text := range []string{`\N \G \L \n \\ \\N \`, `&amp; &lt; &#65; &nosuch; & <b> "q"`, "two\nlines"} {
+		dot := append(AppendTooltip([]byte("digraph { a [tooltip="), text), "] }"...)
+		var svg struct {
+			Link struct {
+				Title string `xml:"title,attr"`
+			} `xml:"g>g>g>a"`
+		}
+		if err := xml.Unmarshal(svgOf(t, dot), &svg); err != nil || svg.Link.Title != text {
+			t.Errorf("%q is shown as %q (%v)", text, svg.Link.Title, err)
+		}
 	}
 }

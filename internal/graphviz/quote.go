@@ -3,6 +3,7 @@ package graphviz
 
 import (
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -52,6 +53,14 @@ func AppendQuoted(dst []byte, text string) []byte {
 		column += width
 	}
 	return append(dst, '"')
+}
+
+// dot reads a tooltip's escapes twice, and leaves an entity that remains to the SVG's reader.
+var tooltipEscapes = strings.NewReplacer(`\\`, `\\\\`, "&amp;", "&amp;amp;")
+
+// AppendTooltip is AppendQuoted for a tooltip.
+func AppendTooltip(dst []byte, text string) []byte {
+	return append(dst, tooltipEscapes.Replace(string(AppendQuoted(nil, text)))...)
 }
 
 // unprintable reports invalid UTF-8, control characters and what XML forbids.

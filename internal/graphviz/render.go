@@ -23,7 +23,7 @@ var (
 	running = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 
 	errMissing = errors.New("pictures need Graphviz's dot, which is not on PATH: install it (apt install graphviz)")
-	errTooSlow = fmt.Errorf("dot did not lay the graph out within %v: draw a part of it with bgvfs render --around IDS", timeLimit)
+	errTooSlow = fmt.Errorf("dot did not lay the graph out within %v: draw less of it with bgvfs render --blocks, --loop ID or --around IDS", timeLimit)
 )
 
 // Render lays a DOT graph out with Graphviz. The format is svg, png or pdf.
@@ -33,7 +33,7 @@ func Render(ctx context.Context, dot []byte, format string) ([]byte, error) {
 
 func render(ctx context.Context, dot []byte, format string, limit time.Duration) ([]byte, error) {
 	if !slices.Contains(formats, format) {
-		return nil, fmt.Errorf("cannot draw a picture as %q: use one of %s", format, strings.Join(formats, ", "))
+		return nil, fmt.Errorf("cannot draw a picture as %q: use one of %s, dot, mmd, html", format, strings.Join(formats, ", "))
 	}
 	if err := running.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -47,6 +47,9 @@ func render(ctx context.Context, dot []byte, format string, limit time.Duration)
 	cmd.Stdin = bytes.NewReader(dot)
 	cmd.Stderr = &complaints
 	cmd.WaitDelay = time.Second
+	cmd.SysProcAttr = endWithParent()
+	runtime.LockOSThread() // so that no other goroutine ends the thread
+	defer runtime.UnlockOSThread()
 	image, err := cmd.Output()
 	switch {
 	case err == nil:
@@ -60,17 +63,8 @@ func render(ctx context.Context, dot []byte, format string, limit time.Duration)
 	return nil, fmt.Errorf("dot failed (%w): %.200s", err, complaint)
 }
 
-// SVG renders a graph for a mounted file. A failed read could give only an
-// errno, so on failure the picture shows what went wrong.
-func SVG(dot []byte) []byte {
-	image, err := Render(context.Background(), dot, "svg")
-	if err != nil {
-		return messageSVG(err.Error())
-	}
-	return image
-}
-
-func messageSVG(message string) []byte {
+// MessageSVG returns a picture of a line of text.
+func MessageSVG(message string) []byte {
 	const margin, characterWidth = 12, 9
 	var svg bytes.Buffer
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="40">`, 2*margin+characterWidth*len(message))

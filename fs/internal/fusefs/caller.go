@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,13 +58,15 @@ func (c caller) isDying() bool {
 
 // unlessKilled does slow work, but answers at once when the caller is killed:
 // it cannot exit until it has an answer. Other signals also interrupt a request,
-// and those must not make it fail.
-func unlessKilled[T any](c caller, work func() (T, error)) (T, error) {
+// and those must not make it fail. The work's context ends when the caller does.
+func unlessKilled[T any](c caller, work func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	var result, none T
 	done := make(chan error, 1)
 	go func() {
 		done <- guard.Run(func() (err error) {
-			result, err = work()
+			result, err = work(ctx)
 			return err
 		})
 	}()

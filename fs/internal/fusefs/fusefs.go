@@ -39,6 +39,7 @@ type fileSystem struct {
 
 	nodes     *nodes
 	preloader preloader
+	excuses   excuses
 	contents  handles[tree.Content]
 	listings  handles[*listing]
 	writers   handles[*inbox.Handle]

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"errors"
 	"io"
 	"sync"
@@ -109,7 +110,7 @@ func (l *listing) prepare(c caller, position int, afresh bool) error {
 	if !ok {
 		return nil
 	}
-	_, err := unlessKilled(c, func() (struct{}, error) {
+	_, err := unlessKilled(c, func(context.Context) (struct{}, error) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if afresh || l.snapshot == nil {

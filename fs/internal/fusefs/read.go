@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"io"
 	"syscall"
 	"time"
@@ -25,12 +26,26 @@ func modeOf(entry *tree.Entry) uint32 {
 	return kind | uint32(mode.Perm())
 }
 
-// sizeFor can be interrupted for an unlisted file, which may take minutes to render.
-func sizeFor(c caller, entry tree.Entry) (int64, error) {
-	if entry.Hidden && entry.File != nil {
-		return unlessKilled(c, entry.Size)
+// measured is an entry's size, and the content of an unlisted file.
+type measured struct {
+	size    int64
+	content tree.Content
+}
+
+// measure can be interrupted for an unlisted file, which may take minutes to render.
+func measure(c caller, entry tree.Entry) (measured, error) {
+	if !entry.Hidden || entry.File == nil {
+		size, err := entry.Size()
+		return measured{size: size}, err
 	}
-	return entry.Size()
+	return unlessKilled(c, func(ctx context.Context) (measured, error) {
+		content, err := entry.File.Open(ctx)
+		if err != nil {
+			return measured{}, err
+		}
+		size, err := content.Size()
+		return measured{size, content}, err
+	})
 }
 
 func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time.Time) fuse.Attr {
@@ -70,9 +85,12 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 	if err != nil {
 		return f.status(err)
 	}
-	size, err := sizeFor(caller{in.Pid, cancel}, child)
+	m, err := measure(caller{in.Pid, cancel}, child)
 	if err == nil {
-		err = f.introduce(&parent, &child, size, out)
+		err = f.introduce(&parent, &child, m.size, out)
+	}
+	if err == nil && f.excuses.note(out.NodeId, m.content, time.Now().Add(openFollows)) {
+		out.SetAttrTimeout(0)
 	}
 	return f.status(err)
 }
@@ -80,6 +98,7 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 func (f *fileSystem) Forget(id, lookups uint64) {
 	if !inInbox(id) {
 		f.nodes.forget(id, lookups)
+		f.excuses.forget(id)
 	}
 }
 
@@ -91,9 +110,14 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 	if err != nil {
 		return f.status(err)
 	}
-	size, err := sizeFor(caller{in.Pid, cancel}, n.Entry)
-	out.Attr = f.attributes(n.id, modeOf(&n.Entry), size, n.ModTime)
-	if n.File == nil || !n.Changing {
+	if last, failed := f.excuses.find(n.id); failed {
+		out.Attr = f.attributes(n.id, modeOf(&n.Entry), int64(len(last.content.Bytes)), n.ModTime)
+		return fuse.OK
+	}
+	m, err := measure(caller{in.Pid, cancel}, n.Entry)
+	out.Attr = f.attributes(n.id, modeOf(&n.Entry), m.size, n.ModTime)
+	failed := f.excuses.note(n.id, m.content, time.Now().Add(openFollows))
+	if n.File == nil || !n.Changing && !failed {
 		out.SetTimeout(forGood)
 	}
 	return f.status(err)
@@ -125,7 +149,7 @@ func (f *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fus
 	return []byte(n.Link), f.status(err)
 }
 
-func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	if inInbox(in.NodeId) {
 		return f.inboxOpen(in, out)
 	}
@@ -137,6 +161,11 @@ func (f *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 		return f.status(err)
 	}
 	content, err := n.File()
+	if _, slow := content.(tree.Slow); slow {
+		var keep bool
+		content, keep, err = f.openSlow(caller{in.Pid, cancel}, &n)
+		n.Changing = n.Changing || !keep
+	}
 	if err != nil {
 		return f.status(err)
 	}

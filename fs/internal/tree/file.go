@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"io"
 	"math"
 )
@@ -59,7 +60,7 @@ func Rendered(render func() ([]byte, error)) File {
 
 // Copy writes the file to w, without working out its size first.
 func (f File) Copy(w io.Writer) error {
-	content, err := f()
+	content, err := f.Open(context.Background())
 	if err == nil {
 		_, err = io.Copy(w, io.NewSectionReader(content, 0, math.MaxInt64))
 	}

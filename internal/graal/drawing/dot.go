@@ -19,6 +19,9 @@ const (
 	// Edge labels make dot many times slower. Past this many edges only the control
 	// flow has any, in a form that takes no part in the layout.
 	manyArrows = 400
+
+	maxTooltipLine = 190
+	quickLayout    = "graph [nslimit=1 ranksep=0.45]\n"
 )
 
 // With newrank dot ranks nodes across clusters, which keeps control flowing down.
@@ -38,7 +41,7 @@ func (f *figure) dot() []byte {
 		switch place := places[s]; {
 		case s.hidden:
 		case s.isLeaf():
-			leaves[s] = appendAttributes(nil, leaf, s.leafLabel())
+			leaves[s] = appendTooltip(appendAttributes(nil, leaf, s.leafLabel()), s.tooltip())
 		default:
 			nodes[place] = f.appendShape(nodes[place], s)
 		}
@@ -60,7 +63,7 @@ func (f *figure) dot() []byte {
 
 	dst := []byte(preamble)
 	if large {
-		dst = append(dst, "graph [nslimit=1 ranksep=0.45]\n"...)
+		dst = append(dst, quickLayout...)
 	}
 	dst = append(dst, nodes[0]...)
 	for i, block := range nodes[1:] {
@@ -79,25 +82,71 @@ func controlFirst(arrows []*arrow) []*arrow {
 
 // appendAttributes leaves the list open.
 func appendAttributes(dst []byte, r role, label string) []byte {
-	return fmt.Appendf(graphviz.AppendQuoted(append(dst, "[label="...), label), " %s", roleAttributes[r])
+	look := roleLooks[r]
+	dst = graphviz.AppendQuoted(append(dst, "[label="...), label)
+	dst = fmt.Appendf(dst, " fillcolor=%q%s", look.fill, look.more)
+	if look.text != "black" {
+		dst = fmt.Appendf(dst, " fontcolor=%q", look.text)
+	}
+	return dst
 }
 
-func (f *figure) appendShape(dst []byte, s *shape) []byte {
-	dst = append(append(dst, s.name...), ' ')
+func appendTooltip(dst []byte, text string) []byte {
+	if text == "" {
+		return dst
+	}
+	return graphviz.AppendTooltip(append(dst, " tooltip="...), text)
+}
+
+// tooltip returns the node's stamp and source, as far as it has any.
+func (s *shape) tooltip() string {
+	if s.node == nil {
+		return ""
+	}
+	stamp := s.node.Text("stamp")
+	if stamp == "void" {
+		stamp = ""
+	}
+	return strings.Trim(plain.Cut(stamp, maxTooltipLine)+"\n"+plain.Cut(s.node.Source(), maxTooltipLine), "\n")
+}
+
+func (f *figure) describe(s *shape) (r role, label string) {
 	switch {
 	case s.node == nil:
-		dst = appendAttributes(dst, state, fmt.Sprintf("%d (not in the graph)", s.id))
+		return state, fmt.Sprintf("%d (not in the graph)", s.id)
 	case f.kind == ir.CallTree:
 		callee := s.node.Callee()
 		name := strconv.Itoa(int(s.id)) + " " + plain.Cut(callee.Name, maxLabel)
-		dst = appendAttributes(dst, roleInTree(callee.State), lines(name, callee.State))
+		return roleInTree(callee.State), lines(name, callee.State)
 	case f.kind == ir.AST:
-		dst = appendAttributes(dst, value, s.label())
+		return value, s.label()
 	case s.node.IsCall():
-		dst = appendAttributes(dst, call, lines(s.label(), s.node.Call().Callee))
-	default:
-		dst = appendAttributes(dst, roleOf(s.node), lines(s.label(), f.allocated[s.node].String()))
+		return call, lines(s.label(), s.node.Call().Callee)
+	case s.node.Is("InstanceOf"):
+		return roleOf(s.node), lines(s.label(), checkedType(s.node))
 	}
+	return roleOf(s.node), lines(s.label(), f.allocated[s.node].String())
+}
+
+func checkedType(instanceOf *ir.Node) string {
+	checked := ir.ParseStamp(instanceOf.Text("checkedStamp"))
+	if checked.Type == "" || checked.Type == "-" {
+		return ""
+	}
+	text := shorten(checked.Type)
+	if checked.Exact {
+		text = "exactly " + text
+	}
+	if !checked.NonNull {
+		text += " or null"
+	}
+	return text
+}
+
+func (f *figure) appendShape(dst []byte, s *shape) []byte {
+	r, label := f.describe(s)
+	dst = appendAttributes(append(dst, s.name+" "...), r, label)
+	dst = appendTooltip(dst, s.tooltip())
 	if s.focus {
 		dst = append(dst, ` penwidth=3.5 color="#1246c9"`...)
 	} else if s.fringe {
@@ -142,6 +191,9 @@ func (s *shape) label() string {
 
 // leafLabel leaves out the stamp that follows, as in "C(2) i32".
 func (s *shape) leafLabel() string {
+	if s.argument != "" {
+		return fmt.Sprintf("%d T(%s)", s.id, plain.Cut(s.argument, maxLeafLabel))
+	}
 	label := s.node.Label()
 	if end := strings.LastIndex(label, ") "); end >= 0 {
 		label = label[:end+1]

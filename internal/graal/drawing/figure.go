@@ -1,7 +1,8 @@
-// Package drawing writes Graal's graphs in Graphviz's DOT language.
+// Package drawing writes Graal's graphs in Graphviz's DOT language, and in Mermaid's.
 package drawing
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,10 +19,48 @@ type Options struct {
 	Around []int32
 	// All keeps frame states, and the nodes that only join others.
 	All bool
+	// Blocks draws the control flow alone.
+	Blocks bool
+	// Loop limits the picture to the loop that starts with this node.
+	Loop *int32
 }
 
-// DOT returns a picture of g.
-func DOT(g *ir.Graph, o Options) ([]byte, error) {
+// picture can be written in either language.
+type picture interface {
+	dot() []byte
+	mermaid() []byte
+}
+
+// DOT returns a picture of g for Graphviz.
+func DOT(g *ir.Graph, o Options) ([]byte, error) { return write(g, o, picture.dot) }
+
+// Mermaid returns a picture of g as a flowchart.
+func Mermaid(g *ir.Graph, o Options) ([]byte, error) { return write(g, o, picture.mermaid) }
+
+func write(g *ir.Graph, o Options, language func(picture) []byte) ([]byte, error) {
+	p, err := compose(g, o)
+	if err != nil {
+		return nil, err
+	}
+	return language(p), nil
+}
+
+func compose(g *ir.Graph, o Options) (p picture, err error) {
+	if len(o.Around) > 0 && (o.Blocks || o.Loop != nil) {
+		return nil, errors.New("a node's neighbourhood cannot be drawn with --blocks or --loop")
+	}
+	if o.Blocks && o.All {
+		return nil, errors.New("--blocks draws no nodes: leave out --all")
+	}
+	var loop *ir.Loop
+	if o.Loop != nil {
+		if loop, err = findLoop(g, *o.Loop); err != nil {
+			return nil, err
+		}
+	}
+	if o.Blocks {
+		return newOutline(g, loop)
+	}
 	f := newFigure(g)
 	for _, id := range o.Around {
 		n := g.Node(id)
@@ -36,7 +75,10 @@ func DOT(g *ir.Graph, o Options) ([]byte, error) {
 	if len(o.Around) > 0 {
 		f.crop()
 	}
-	return f.dot(), nil
+	if loop != nil {
+		f.cropToLoop(loop)
+	}
+	return f, nil
 }
 
 // figure is a graph on its way to becoming a picture.
@@ -63,6 +105,8 @@ type shape struct {
 	hidden  bool
 	focus   bool
 	fringe  bool // has neighbours outside the picture
+	// argument is the index of the guest function's argument that a folded load stands for.
+	argument string
 }
 
 // arrow points the way that control or a value flows.

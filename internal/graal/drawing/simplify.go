@@ -18,6 +18,7 @@ func (f *figure) simplify() {
 		}
 	}
 	f.mergeAliases()
+	f.foldArguments()
 	joined := map[[2]*shape]bool{}
 	for _, s := range f.shapes {
 		if s.hidden || s.focus || s.node == nil {
@@ -165,6 +166,11 @@ func (f *figure) crop() {
 	if wider := f.widen(kept); len(wider) <= roomy {
 		kept = wider
 	}
+	f.keep(kept)
+}
+
+// keep hides all other shapes, and marks those that lose a neighbour.
+func (f *figure) keep(kept map[*shape]bool) {
 	// A constant costs no room, and an operation is unreadable without it.
 	for _, a := range visible(f.arrows) {
 		if kept[a.to] && a.from.isLeaf() {
@@ -194,7 +200,10 @@ func (f *figure) widen(shapes map[*shape]bool) map[*shape]bool {
 	return wider
 }
 
-// isLeaf reports a constant or a parameter, which is drawn once for each use.
+// isLeaf reports a constant, a parameter or an argument, which is drawn once for each use.
 func (s *shape) isLeaf() bool {
+	if s.argument != "" {
+		return true
+	}
 	return s.node.Is("Constant", "Parameter", "LogicConstant") && len(s.in) == 0 && len(s.out) > 0 && !s.focus
 }

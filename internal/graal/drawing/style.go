@@ -18,17 +18,23 @@ const (
 	leaf
 )
 
-var roleAttributes = [...]string{
-	control:    `fillcolor="#f6b8b8"`,
-	call:       `fillcolor="#c62839" fontcolor=white`,
-	allocation: `fillcolor="#ffb02e"`,
-	check:      `fillcolor="#fff0a3"`,
-	memory:     `fillcolor="#d5c2f0"`,
-	effect:     `fillcolor="#f1e3dc"`,
-	value:      `fillcolor="#a9e2da" style="filled,rounded"`,
-	virtual:    `fillcolor="#ffe6bf" style="filled,rounded"`,
-	state:      `fillcolor="#ececec" fontcolor="#555555" shape=note`,
-	leaf:       `fillcolor="#e8f6f3" shape=ellipse fontsize=9 width=0.4 height=0.25 margin=0 color="#7fb8b0"`,
+// look is how the nodes of a role are drawn.
+type look struct {
+	fill, text string
+	more       string // attributes for Graphviz
+}
+
+var roleLooks = [...]look{
+	control:    {"#f6b8b8", "black", ""},
+	call:       {"#c62839", "white", ""},
+	allocation: {"#ffb02e", "black", ""},
+	check:      {"#fff0a3", "black", ""},
+	memory:     {"#d5c2f0", "black", ""},
+	effect:     {"#f1e3dc", "black", ""},
+	value:      {"#a9e2da", "black", ` style="filled,rounded"`},
+	virtual:    {"#ffe6bf", "black", ` style="filled,rounded"`},
+	state:      {"#ececec", "#555555", ` shape=note`},
+	leaf:       {"#e8f6f3", "black", ` shape=ellipse fontsize=9 width=0.4 height=0.25 margin=0 color="#7fb8b0"`},
 }
 
 // meaning is what an edge stands for.

@@ -7,6 +7,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view/picture"
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/ir"
@@ -14,7 +15,6 @@ import (
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/sources"
 	"bgvfs/internal/graal/summary"
-	"bgvfs/internal/graphviz"
 	"bgvfs/internal/plain"
 )
 
@@ -45,7 +45,7 @@ var (
 		linked("graph.txt", (*graph).textFile),
 		linked("summary.txt", rendered("summary.txt", func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })),
 		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
-		byName("graph.svg", rendered("graph.svg", func(g *ir.Graph) ([]byte, error) { return svg(g, drawing.Options{}) })),
+		byName("graph.svg", func(g *graph) tree.Entry { return g.svg("graph.svg", drawing.Options{}) }),
 	)
 	exportMenu = slices.Concat(
 		linked("graph.json", exported("graph.json", func(o *bgv.Outline, g *bgv.Graph) ([]byte, error) { return o.JSON(g), nil })),
@@ -98,12 +98,17 @@ func encode(o *bgv.Outline, g *bgv.Graph) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func svg(g *ir.Graph, options drawing.Options) ([]byte, error) {
-	dot, err := drawing.DOT(g, options)
-	if err != nil {
-		return nil, err
+func (g *graph) svg(name string, options drawing.Options) tree.Entry {
+	dot := func() ([]byte, error) {
+		m, err := g.load()
+		if err != nil {
+			return nil, err
+		}
+		return drawing.DOT(m.Graph, options)
 	}
-	return graphviz.SVG(dot), nil
+	return tree.Entry{File: picture.SVG(dot, func(render picture.Render) ([]byte, error) {
+		return g.cached(fileKey{owner: g.path, name: name}, render)
+	})}
 }
 
 // blocksFile is costly, so that listing a graph's directory does not decode it.

@@ -10,7 +10,6 @@ import (
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/drawing"
-	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/names"
 )
 
@@ -92,9 +91,7 @@ func (n node) propsDir() tree.Entry {
 }
 
 func (n node) neighbourhood() tree.Entry {
-	return rendered("around "+strconv.Itoa(int(n.id)), func(g *ir.Graph) ([]byte, error) {
-		return svg(g, drawing.Options{Around: []int32{n.id}})
-	})(n.graph)
+	return n.svg("around "+strconv.Itoa(int(n.id)), drawing.Options{Around: []int32{n.id}})
 }
 
 // history links to the group's file for the id, unless that tells of another kind of graph.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/graphviz"
+	"bgvfs/fs/internal/view/picture"
 	"bgvfs/internal/names"
 	"bgvfs/internal/xgboost"
 )
@@ -41,16 +41,26 @@ var treeViews = [...]struct {
 }{
 	{"txt", (*xgboost.Model).Text},
 	{"dot", (*xgboost.Model).Dot},
-	{"svg", func(m *xgboost.Model, n int) ([]byte, error) {
-		dot, err := m.Dot(n)
-		if err != nil {
-			return nil, err
-		}
-		return graphviz.SVG(dot), nil
-	}},
+	{"svg", (*xgboost.Model).Dot}, // which Graphviz then draws
 }
 
 const listedViews = 2
+
+func (d *dump) svg(name string, n int) tree.File {
+	dot := func() ([]byte, error) {
+		model, err := d.readModel()
+		if err != nil {
+			return nil, err
+		}
+		return model.Dot(n)
+	}
+	return picture.SVG(dot, func(render picture.Render) ([]byte, error) {
+		return d.rendered.Get(name, func() (tree.Bytes, int, error) {
+			data, err := render()
+			return data, cap(data), err
+		})
+	})
+}
 
 type treesDir struct{ *dump }
 
@@ -80,6 +90,9 @@ func (t treesDir) file(n, kind int, absent error) (tree.Entry, error) {
 	}
 	v := treeViews[kind]
 	entry := t.fromModel(strconv.Itoa(n)+"."+v.extension, func(m *xgboost.Model) ([]byte, error) { return v.render(m, n) })
+	if v.extension == "svg" {
+		entry.File = t.svg(entry.Name, n)
+	}
 	entry.Slot = n*listedViews + kind
 	if kind >= listedViews {
 		entry.Slot = tree.NoSlot

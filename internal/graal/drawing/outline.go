@@ -1,0 +1,176 @@
+package drawing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/graphviz"
+	"bgvfs/internal/plain"
+)
+
+const (
+	// maxNotable is how many calls and allocations a box spells out.
+	maxNotable = 3
+	// An edge is hot if this share of the method's runs takes it, and of its loop's rounds.
+	hotShare = 0.5
+)
+
+// outline is a picture of the control flow alone, with the blocks of code.txt.
+type outline struct {
+	boxes []box // a loop's are together
+	jumps []jump
+}
+
+type box struct {
+	name, label, source string
+	role                role
+	loop                *ir.Loop
+}
+
+type jump struct {
+	from, to, label string
+	hot, back       bool
+}
+
+// newOutline draws all blocks, or those of a loop and the ones that it leaves to.
+func newOutline(g *ir.Graph, only *ir.Loop) (*outline, error) {
+	if g.Kind() != ir.IR || len(g.Flow().Blocks) == 0 {
+		return nil, errors.New("the graph has no control flow: leave out --blocks")
+	}
+	var inLoop map[*ir.Block]bool
+	if only != nil {
+		inLoop = blocksOf(g, only)
+	}
+	var o outline
+	blocks := listing.Of(g).Blocks
+	shown := func(b *listing.Block) bool { return only == nil || inLoop[b.Flow[0]] }
+	for _, b := range blocks {
+		if shown(b) {
+			o.boxes = append(o.boxes, boxOf(b))
+			for _, exit := range b.Exits {
+				o.jumps = append(o.jumps, jumpOf(b, exit))
+			}
+		}
+	}
+	for _, b := range blocks {
+		if !shown(b) && slices.ContainsFunc(b.From, shown) {
+			o.boxes = append(o.boxes, box{name: boxName(b), label: b.Name(), role: state})
+		}
+	}
+	return &o, nil
+}
+
+// boxName is unique even where ids repeat.
+func boxName(b *listing.Block) string { return fmt.Sprint("k", b.Flow[0].Index) }
+
+func lastOf(b *listing.Block) *ir.Block { return b.Flow[len(b.Flow)-1] }
+
+// boxOf shows a block's calls and allocations, and how it ends.
+func boxOf(b *listing.Block) box {
+	last := lastOf(b).Last()
+	result := box{name: boxName(b), role: effect, loop: b.Flow[0].Loop, source: last.Source()}
+	text := []string{strings.TrimSpace(b.Name() + "  " + listing.Times(b.Flow[0].Frequency))}
+	var ending []string
+	notable := 0
+	for _, line := range b.Lines {
+		switch n := line.Node; {
+		case n == last:
+			ending = []string{plain.Cut(line.Code, maxLabel)}
+		case n != nil && (n.IsCall() || n.Allocates()):
+			notable++
+			if notable <= maxNotable {
+				text = append(text, plain.Cut(line.Code, maxLabel))
+			}
+		}
+	}
+	if notable > maxNotable {
+		text = append(text, fmt.Sprintf("(%d more)", notable-maxNotable))
+	}
+	if last.IsDeopt() {
+		result.role = check
+	} else if b.IsLoopHeader() {
+		result.role = control
+	}
+	result.label = strings.Join(append(text, ending...), "\n")
+	return result
+}
+
+func jumpOf(b *listing.Block, exit listing.Exit) jump {
+	from := lastOf(b)
+	to := exit.To.Flow[0]
+	j := jump{from: boxName(b), to: boxName(exit.To), back: to.Index <= from.Index}
+	frequency := from.Frequency
+	if len(b.Exits) > 1 {
+		frequency *= exit.Probability
+		j.label = listing.Percent(exit.Probability)
+	}
+	loop := from.Loop
+	if to.Depth() < from.Depth() {
+		loop = to.Loop
+	}
+	j.hot = frequency >= hotShare && (loop == nil || frequency >= hotShare*loop.Header.Frequency)
+	return j
+}
+
+// walk visits the boxes, and begins and ends a frame around those of each loop.
+func (o *outline) walk(begin func(name, label string), visit func(box), end func()) {
+	var open []*ir.Loop
+	for _, b := range o.boxes {
+		for len(open) > 0 && !isWithin(b.loop, open[len(open)-1]) {
+			open = open[:len(open)-1]
+			end()
+		}
+		if b.loop != nil && (len(open) == 0 || open[len(open)-1] != b.loop) {
+			open = append(open, b.loop)
+			begin("cluster_"+b.name, fmt.Sprint("loop ", b.loop.Header.First().ID))
+		}
+		visit(b)
+	}
+	for range open {
+		end()
+	}
+}
+
+func isWithin(inner, outer *ir.Loop) bool {
+	for inner != nil && inner != outer {
+		inner = inner.Parent
+	}
+	return inner != nil
+}
+
+func (o *outline) dot() []byte {
+	dst := []byte(preamble)
+	labelKey := " label="
+	if len(o.jumps) > manyArrows {
+		dst = append(dst, quickLayout...)
+		labelKey = " taillabel="
+	}
+	o.walk(func(name, label string) {
+		dst = fmt.Appendf(dst, "subgraph %s {\nlabel=%q style=rounded color=\"#1246c9\" fontcolor=\"#1246c9\"\n", name, label)
+	}, func(b box) {
+		dst = appendAttributes(append(dst, b.name+" "...), b.role, b.label)
+		dst = append(appendTooltip(dst, b.source), "]\n"...)
+	}, func() {
+		dst = append(dst, "}\n"...)
+	})
+	for _, j := range o.jumps {
+		look := `color="#777777"`
+		if j.hot {
+			look = meaningAttributes[flow]
+		}
+		if j.back { // reversed, so that the loop's head stays on top
+			dst = fmt.Appendf(dst, "%s -> %s [%s dir=back weight=1", j.to, j.from, look)
+		} else {
+			dst = fmt.Appendf(dst, "%s -> %s [%s", j.from, j.to, look)
+		}
+		if j.label != "" {
+			dst = graphviz.AppendQuoted(append(dst, labelKey...), " "+j.label)
+		}
+		dst = append(dst, "]\n"...)
+	}
+	return append(dst, "}\n"...)
+}
