@@ -55,8 +55,8 @@ func AppendQuoted(dst []byte, text string) []byte {
 	return append(dst, '"')
 }
 
-// dot reads a tooltip's escapes twice, and leaves an entity that remains to the SVG's reader.
-var tooltipEscapes = strings.NewReplacer(`\\`, `\\\\`, "&amp;", "&amp;amp;")
+// dot reads the backslashes of a tooltip twice.
+var tooltipEscapes = strings.NewReplacer(`\\`, `\\\\`)
 
 // AppendTooltip is AppendQuoted for a tooltip.
 func AppendTooltip(dst []byte, text string) []byte {

@@ -9,6 +9,9 @@ import (
 
 // isTruffle reports a guest function, whose Java root takes its arguments as an array.
 func isTruffle(g *ir.Graph) bool {
+	if strings.Contains(g.Dumped.Props.Text("scope"), ".Truffle") {
+		return true
+	}
 	return strings.Contains(g.Identifier(), "Truffle") || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool {
 		return n.Is("Parameter") && strings.Contains(n.Text("stamp"), "OptimizedCallTarget")
 	})
