@@ -95,11 +95,6 @@ func scanGuess(r io.Reader, sink codec.Sink) (ubjson.Summary, error) {
 
 func startsBGV(head []byte) bool { return bytes.HasPrefix(head, []byte(bgv.Magic)) }
 
-// startsMIX knows the length of a frame, which is under 1 MiB, and its event.
-func startsMIX(head []byte) bool {
-	return len(head) > 4 && head[0] == 0 && head[1] < 0x10 && head[4] >= 1 && head[4] <= 3
-}
-
 func startsJSON(head []byte) bool {
 	for _, byteOrderMark := range []string{"\uFEFF", "\xff\xfe", "\xfe\xff"} {
 		if bytes.HasPrefix(head, []byte(byteOrderMark)) {
