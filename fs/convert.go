@@ -27,6 +27,8 @@ type Conversion struct {
 	BGVVersion string
 	// Partial, if set, is told of damage to a dump, and what is whole is written.
 	Partial func(damage string)
+	// Exact writes UBJSON as JSON with its wire types, which converts back byte for byte.
+	Exact bool
 }
 
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
@@ -80,6 +82,7 @@ func parseFormat(extension string) (format.Target, error) {
 
 func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
 	target, named := format.TargetOf(out)
+	target.Exact = c.Exact
 	switch {
 	case c.To != "":
 		asked, err := parseFormat(c.To)
@@ -91,6 +94,8 @@ func (c Conversion) target(out string, input *format.Input) (target format.Targe
 	case named:
 	case c.BGVVersion != "":
 		target.Format = format.BGV
+	case c.Exact:
+		target.Format = format.JSON
 	case out != "-":
 		return target, fmt.Errorf("the name %s does not tell a format: add --to %s", out, format.Choices())
 	case input.Format == format.JSON:

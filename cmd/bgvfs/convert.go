@@ -19,6 +19,7 @@ func convertCommand() *cli.Command {
 			&cli.StringFlag{Name: "format", Aliases: []string{"from"}, Usage: "read IN as `FORMAT`, where neither its content nor its name tells"},
 			&cli.StringFlag{Name: "bgv-version", Usage: "write BGV `VERSION`, from 1.0 to 8.0", DefaultText: "that of the input, or 7.0"},
 			&cli.BoolFlag{Name: "partial", Usage: "convert what is whole of a damaged dump, with a warning"},
+			&cli.BoolFlag{Name: "exact", Usage: "write UBJSON as JSON with its wire types, which converts back byte for byte"},
 		},
 		Action: runConvert,
 	}
@@ -33,6 +34,7 @@ func runConvert(c *cli.Context) error {
 	ctx, stop := untilSignalled()
 	defer stop()
 	conversion := fs.Conversion{From: c.String("format"), To: c.String("to"), BGVVersion: c.String("bgv-version")}
+	conversion.Exact = c.Bool("exact")
 	if c.Bool("partial") {
 		conversion.Partial = warn
 	}

@@ -42,6 +42,8 @@ func conversionOf(input string, to Target) (conversion, error) {
 		return nil, fmt.Errorf("unknown format %q: use %s", to.Format, Choices())
 	case to.BGVVersion != (bgv.Version{}) && into.Name != BGV:
 		return nil, fmt.Errorf("a BGV version was given, but the output is %s", into.title)
+	case to.Exact:
+		return nil, fmt.Errorf("--exact is for turning UBJSON into JSON, not %s into %s: leave it out", from.title, into.title)
 	case from.Name == JSON && into.Name == JSON:
 		return nil, errors.New("the input is JSON already: convert it to bgv, ubj or mix")
 	case from.Name == JSON:

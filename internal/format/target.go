@@ -17,6 +17,7 @@ type Target struct {
 	Format      string      // BGV, UBJSON, MIX or JSON
 	Compression string      // "", "gz" or "zst"
 	BGVVersion  bgv.Version // zero for that of the input
+	Exact       bool        // JSON that keeps the wire types of UBJSON
 }
 
 // TargetOf returns what a file's name asks for, if its extension tells.
