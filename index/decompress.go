@@ -3,23 +3,27 @@ package index
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
 const (
 	// Dumps shrink 5 to 30 times. Deflate can reach 1,000 and zstd 30,000.
 	freeExpansion = 256 << 20
 	maxRatio      = 250
-	// maxWindow is what the zstd command accepts unless it is told otherwise.
+	// maxWindow is what the zstd command accepts unless it is told otherwise, and twice that of xz -9.
 	maxWindow = 128 << 20
 )
 
-// Decompress undoes gzip or zstd, which it knows by their magic, and passes
-// other data through. Reading fails once the data has expanded beyond 256 MiB
-// plus 250 times its compressed size.
+// Decompress undoes gzip, zstd, bzip2, xz or zlib, which it knows by their magic,
+// and passes other data through. Reading fails once the data has expanded beyond
+// 256 MiB plus 250 times its compressed size.
 func Decompress(r io.Reader) (io.ReadCloser, error) {
 	d, err := newDecompressor(r)
 	if err != nil {
@@ -63,31 +67,57 @@ type decompressor struct {
 func newDecompressor(r io.Reader) (d *decompressor, err error) {
 	d = &decompressor{in: newInput(r, 0)}
 	d.out.Reader = d.in
-	magic, _ := d.in.Peek(4) // an error comes again with the first Read
+	magic, _ := d.in.Peek(6) // an error comes again with the first Read
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		d.gzip = &gunzipper{in: d.in}
 		d.out.Reader = d.gzip
-	case string(magic) == "\x28\xb5\x2f\xfd", isSkippableFrame(magic):
+	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), isSkippableFrame(magic):
 		d.zstd, err = zstd.NewReader(d.in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		d.out.Reader = d.zstd
+	case bytes.HasPrefix(magic, []byte("BZh")):
+		d.out.Reader = bzip2.NewReader(d.in)
+	case string(magic) == "\xfd7zXZ\x00":
+		d.out.Reader, err = xz.NewReader(d.in, maxWindow)
+	case isZlib(magic):
+		d.out.Reader, err = zlib.NewReader(d.in)
 	}
-	return d, err
+	return d, explained(err)
+}
+
+// isZlib knows the headers that Python's zlib writes, as joblib uses it.
+func isZlib(magic []byte) bool {
+	return len(magic) >= 2 && magic[0] == 0x78 && bytes.IndexByte([]byte{0x01, 0x5e, 0x9c, 0xda}, magic[1]) >= 0
+}
+
+// explained puts the errors of the libraries in our words.
+func explained(err error) error {
+	const advice = "it was compressed with a window over the limit of %d MiB; unpack it first, with %s"
+	switch {
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf(advice, maxWindow>>20, "zstd -d --long=31")
+	case errors.Is(err, xz.ErrMemlimit):
+		return fmt.Errorf(advice, maxWindow>>20, "xz -d")
+	case errors.Is(err, xz.ErrBuf):
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 // pzstd starts its files with a skippable frame.
 func isSkippableFrame(magic []byte) bool {
-	return len(magic) == 4 && magic[0]>>4 == 5 && string(magic[1:]) == "\x2a\x4d\x18"
+	return len(magic) >= 4 && magic[0]>>4 == 5 && string(magic[1:4]) == "\x2a\x4d\x18"
 }
 
-func (d *decompressor) compressed() bool { return d.gzip != nil || d.zstd != nil }
+func (d *decompressor) compressed() bool { return d.out.Reader != io.Reader(d.in) }
 
 func (d *decompressor) Read(p []byte) (int, error) {
 	if d.out.n > freeExpansion+maxRatio*d.in.offset() {
 		return 0, fmt.Errorf("the data expands beyond the limit of %d MiB plus %d times its compressed size; decompress the file first",
 			freeExpansion>>20, maxRatio)
 	}
-	return d.out.Read(p)
+	n, err := d.out.Read(p)
+	return n, explained(err)
 }
 
 func (d *decompressor) Close() error {
