@@ -28,7 +28,8 @@ func NewDecoder(r io.Reader) *Decoder { return &Decoder{stream: stream{source: r
 func (d *Decoder) Version() Version { return d.newest }
 
 // Next returns the next record, or io.EOF after the last. Once a header has
-// been read, any other error is a [*codec.Damage].
+// been read, any other error is a [*codec.Damage]. A bad pool reference becomes
+// a text that says so, and its Damage comes in place of io.EOF.
 func (d *Decoder) Next() (Record, error) {
 	for {
 		record := Record{Depth: d.Depth}
@@ -46,7 +47,7 @@ func (d *Decoder) Next() (Record, error) {
 		if err != nil {
 			return Record{}, err
 		}
-		d.newest = d.newest.newer(d.version)
+		d.newest = d.newest.newer(d.version.known())
 		if token != tokenHeader && token != tokenClose {
 			return record, nil
 		}

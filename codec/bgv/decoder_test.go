@@ -129,7 +129,6 @@ func TestCorruptionKeepsWhatPrecedesIt(t *testing.T) {
 		"closed, but none is open":       {tokenClose},
 		"unknown BGV version 9.0":        []byte("BIGV\x09\x00"),
 		"negative count -2":              wire(byte(tokenGraph), 0, -2),
-		"slot 7000 is used before":       graphWith(wire(byte(tagPool), kindString, u16(7000))),
 		"unknown value tag 9":            graphWith([]byte{9}),
 		"unknown pool tag 11":            graphWith([]byte{tagPool, 11}),
 		"unknown array element tag 2":    graphWith(wire(byte(tagArray), byte(tagLong), 0)),

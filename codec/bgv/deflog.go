@@ -57,6 +57,17 @@ func (l *definitionLog) end(e *entry, mark int, c *cursor) {
 	l.chunk.Int(len(l.open) - mark)
 	l.chunk = append(l.chunk, l.open[mark:]...)
 	l.open = l.open[:mark]
+	l.number(e)
+}
+
+// addString logs an entry that the dump does not define.
+func (l *definitionLog) addString(e *entry, version Version) {
+	fields := binary.BigEndian.AppendUint32([]byte{version.Major, byte(kindString)}, uint32(len(e.text)))
+	l.chunk.Text(string(fields) + e.text)
+	l.number(e)
+}
+
+func (l *definitionLog) number(e *entry) {
 	e.id = l.nextID
 	l.nextID++
 	if l.nextID%chunkEntries == 0 || len(l.chunk) >= chunkBytes {

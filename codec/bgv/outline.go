@@ -28,7 +28,7 @@ const JSONEnd = "\n]}\n"
 // Outline returns the outline of the whole dump.
 func (a *Archive) Outline(c *Catalogue) (*Outline, error) {
 	props, err := a.Props(c)
-	o := &Outline{version: a.Summary().Version, props: props}
+	o := &Outline{version: a.Summary().Version.known(), props: props}
 	for n := 0; n < len(c.groups) && err == nil; n++ {
 		var group *Group
 		group, err = a.Group(c, n)

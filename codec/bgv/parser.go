@@ -21,9 +21,12 @@ type parser struct {
 	sealer  sealer
 	arenas  arenas
 
-	charged, allowed int64  // expansion of this record
-	reading          uint32 // numbers a stream's attempts at a record; 0 in an Archive
-	named            int    // bytes of names in the definition being read
+	charged, allowed int64    // expansion of this record
+	reading          uint32   // numbers a stream's attempts at a record; 0 in an Archive
+	named            int      // bytes of names in the definition being read
+	lacksLink        bool     // the definition being read needs an entry that is spoiled
+	spoiled          spoilage // in this record
+	standIns         []*entry // for those
 	poolDepth        int
 	subgraphDepth    int
 	guestLanguage    string
@@ -39,7 +42,10 @@ type parser struct {
 
 func (p *parser) start(data []byte, allowed int64) {
 	p.cursor = cursor{data: data}
-	p.charged, p.allowed = 0, allowed
+	p.charged = 0
+	p.allowed = allowed
+	p.spoiled = spoilage{}
+	p.standIns = nil
 }
 
 // use reads a reference whose text will be shown.

@@ -2,6 +2,7 @@ package bgv
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 )
 
@@ -62,15 +63,13 @@ func (p *parser) reference() *entry {
 	default:
 		slot := p.u16()
 		if slot >= len(p.pool.slots) || p.pool.slots[slot] == nil {
-			p.failf("pool slot %d is used before it is defined", slot)
-			return nil
+			return p.spoil(fmt.Sprintf("pool slot %d is used before it is defined", slot))
 		}
 		// Graal pools by object, and one that it has written as a node it may
 		// later take for a string, or the other way round.
 		e = p.pool.slots[slot]
 		if e.kind != kind && e.kind != kindString && kind != kindString {
-			p.failf("pool slot %d holds a %v, but is used as a %v", slot, e.kind, kind)
-			return nil
+			return p.spoil(fmt.Sprintf("pool slot %d holds a %v, but is used as a %v", slot, e.kind, kind))
 		}
 	}
 	if p.batch != nil {
@@ -129,6 +128,14 @@ func optional[T Object](p *parser, e *entry, kind poolKind) (object T) {
 	if e == nil {
 		return object
 	}
+	if isSpoiled(e) && kind != kindNodeClass {
+		p.lacksLink = true
+		return object
+	}
+	if isSpoiled(e) {
+		p.failf("a node's class is lost, and with it the layout of its edges: %s", e.text)
+		return object
+	}
 	if e.kind != kind {
 		p.failf("expected a %v, found a %v", kind, e.kind)
 		return object
@@ -149,6 +156,8 @@ func (p *parser) definition() *entry {
 	if p.poolDepth > maxFrames+8 {
 		p.failf("pool entries nest deeper than the limit of %d", maxFrames)
 	}
+	outerLacksLink := p.lacksLink
+	p.lacksLink = false
 	outerNamed := p.named
 	p.named = 0
 	logMark := 0
@@ -158,6 +167,10 @@ func (p *parser) definition() *entry {
 	object := p.fields(poolKind(p.u8()))
 	p.poolDepth--
 	p.named = outerNamed
+	if p.lacksLink {
+		object = spoiledString("part of this value is missing")
+	}
+	p.lacksLink = outerLacksLink
 	if p.err != nil {
 		return nil
 	}

@@ -175,6 +175,7 @@ func (s *scanner) save() error {
 	for _, n := range slices.Concat([]int{int(s.version.Major), int(s.version.Minor), int(s.Charged), s.batches, s.log.nextID, len(s.open)}, s.open) {
 		w.Int(n)
 	}
+	s.Spoiled.write(&w)
 	lastSlot, lastID := 0, 0
 	for slot, e := range s.pool.slots {
 		if e != nil {
@@ -204,6 +205,7 @@ func (s *scanner) restore(get func(key string) ([]byte, error)) error {
 	for range s.Depth {
 		s.open = append(s.open, r.Int())
 	}
+	s.Spoiled = readSpoilage(&r)
 	var slots, ids []int
 	for slot, id := 0, 0; r.More(); {
 		slot += r.Int()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 
 	"bgvfs/codec"
 )
@@ -33,6 +34,7 @@ type progress struct {
 	Charged int64
 	Graphs  int
 	Depth   int // open groups
+	Spoiled spoilage
 }
 
 // next reads a record. It handles headers and closings itself, and calls read
@@ -41,7 +43,7 @@ type progress struct {
 func (s *stream) next(read func(token byte)) (token byte, err error) {
 	for {
 		if len(s.window) == 0 && errors.Is(s.readErr, io.EOF) && s.Offset > 0 {
-			return 0, io.EOF
+			return 0, s.Spoiled.damage(io.EOF)
 		}
 		s.start(s.window, allowance(s.Offset+int64(len(s.window)), s.Charged))
 		s.reading++
@@ -57,8 +59,11 @@ func (s *stream) next(read func(token byte)) (token byte, err error) {
 			return token, nil
 		}
 		s.pool.rollback(func(e *entry) { e.users = 0 })
+		for _, e := range s.standIns {
+			e.users = 0
+		}
 		if !s.moreMayHelp() {
-			return 0, s.damage(token)
+			return 0, s.Spoiled.damage(s.damage(token))
 		}
 		s.fill()
 	}
@@ -113,6 +118,9 @@ func (s *stream) header() {
 
 func (s *stream) advance(token byte) {
 	s.pool.commit()
+	if s.spoiled.count > 0 {
+		s.Spoiled.add(s.spoiled, s.Offset, s.within(token))
+	}
 	s.window = s.window[s.pos:]
 	s.Offset += int64(s.pos)
 	s.Charged += s.charged
@@ -169,9 +177,19 @@ func (s *stream) damage(token byte) error {
 		}
 		return cause
 	}
-	within := map[byte]string{
-		tokenGraph: fmt.Sprint("graph ", s.Graphs), tokenGroup: "a group's header",
-		tokenDocument: "the document's properties", tokenHeader: "a stream header",
+	return codec.NewDamage(offset, s.within(token), cause)
+}
+
+func (s *stream) within(token byte) string {
+	switch token {
+	case tokenGraph:
+		return "graph " + strconv.Itoa(s.Graphs)
+	case tokenGroup:
+		return "a group's header"
+	case tokenDocument:
+		return "the document's properties"
+	case tokenHeader:
+		return "a stream header"
 	}
-	return codec.NewDamage(offset, within[token], cause)
+	return ""
 }

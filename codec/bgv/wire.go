@@ -2,7 +2,6 @@ package bgv
 
 import (
 	"fmt"
-	"slices"
 )
 
 // Magic starts every stream.
@@ -85,11 +84,23 @@ func ParseVersion(text string) (Version, error) {
 	return Version{}, fmt.Errorf("unknown BGV version %q: use one of %v", text, knownVersions)
 }
 
+// check says why a version cannot be read. As in IGV, any up to the newest can.
 func (v Version) check() error {
-	if slices.Contains(knownVersions, v) {
+	newest := knownVersions[len(knownVersions)-1]
+	if v.Major > 0 && newest.newer(v) == newest {
 		return nil
 	}
 	return fmt.Errorf("unknown BGV version %v: this bgvfs reads 1.0 to 8.0; look for a newer release, or dump with an older GraalVM", v)
+}
+
+// known returns the version that v is read and written as: no minor one has changed the layout.
+func (v Version) known() (latest Version) {
+	for _, known := range knownVersions {
+		if known.newer(v) == v {
+			latest = known
+		}
+	}
+	return latest
 }
 
 func (v Version) newer(other Version) Version {
