@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"sort"
 
 	"bgvfs/codec"
@@ -16,9 +15,13 @@ type Summary struct {
 	Frames, Bad, Groups int
 	Faults              []Fault // the first of the bad frames
 	Damage              *codec.Damage
+
+	Holes      int     // stretches with no whole frame, such as a late start
+	FirstHoles []Fault // each with the number of the frame after it
+	Timed      bool    // whether frames have times
 }
 
-// Fault describes a bad frame.
+// Fault describes a bad frame or a hole.
 type Fault struct {
 	Number int
 	Offset int64
@@ -27,6 +30,7 @@ type Fault struct {
 
 const (
 	maxFaults   = 1000
+	maxHoles    = 100
 	blockFrames = 1024
 	blockBytes  = 256 << 10
 	layoutKey   = "layout"
@@ -47,6 +51,8 @@ type Layout struct {
 type blockStart struct {
 	number int
 	offset int64
+	// In a timed capture, it is so far into the chunk at a position of the file.
+	position, intoChunk int64
 }
 
 // Scan reads an uncompressed capture, and puts into sink what [ReadLayout]
@@ -55,11 +61,20 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	var summary Summary
 	var layout Layout
 	groups := map[Text]int{}
-	for frame, err := range frames(r, 0, 0) {
-		if errors.As(err, &summary.Damage) {
-			break
+	s := newScanner(r)
+	summary.Timed = s.in.timed
+	var gap *hole // just before the frame
+	for frame, err := range s.frames() {
+		if err != nil {
+			if !errors.As(err, &gap) {
+				errors.As(err, &summary.Damage)
+				break
+			}
+			summary.noteHole(gap)
+			continue
 		}
-		layout.note(frame, groups)
+		layout.note(frame, s.start, gap != nil, groups)
+		gap = nil
 		summary.Frames++
 		if frame.Err == nil {
 			continue
@@ -77,19 +92,30 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	if summary.Frames == 0 && summary.Damage != nil && !summary.Damage.Truncated {
 		return Summary{}, notACapture(summary.Damage)
 	}
+	if summary.Frames == 0 && summary.Holes > 0 {
+		return Summary{}, notACapture(errors.New("no frame is whole"))
+	}
 	summary.Groups = len(layout.Groups)
 	layout.starts = append(layout.starts, blockStart{number: summary.Frames})
 	return summary, sink.Put(layoutKey, layout.pack())
+}
+
+func (s *Summary) noteHole(h *hole) {
+	s.Holes++
+	if len(s.FirstHoles) < maxHoles {
+		s.FirstHoles = append(s.FirstHoles, Fault{s.Frames, h.offset, h.Error()})
+	}
 }
 
 // notACapture does not wrap the damage: callers take a Damage to mean that
 // what precedes it is usable.
 func notACapture(damage error) error { return errors.New("not a MIX capture: " + damage.Error()) }
 
-func (l *Layout) note(frame *Frame, groups map[Text]int) {
+// note starts a block after each hole, so that reading one needs no search.
+func (l *Layout) note(frame *Frame, start blockStart, afterHole bool, groups map[Text]int) {
 	last := len(l.starts) - 1
-	if last < 0 || frame.Number-l.starts[last].number == blockFrames || frame.Offset-l.starts[last].offset >= blockBytes {
-		l.starts = append(l.starts, blockStart{frame.Number, frame.Offset})
+	if last < 0 || afterHole || frame.Number-l.starts[last].number == blockFrames || frame.Offset-l.starts[last].offset >= blockBytes {
+		l.starts = append(l.starts, start)
 		last++
 	}
 	if frame.Err != nil {
@@ -111,6 +137,8 @@ func (l *Layout) pack() (w pack.Writer) {
 	for _, start := range l.starts {
 		w.Int(start.number)
 		w.Int(int(start.offset))
+		w.Int(int(start.position))
+		w.Int(int(start.intoChunk))
 	}
 	for _, g := range l.Groups {
 		w.Text(string(g.ID.appendWire(nil)))
@@ -131,7 +159,7 @@ func ReadLayout(store codec.Store) (*Layout, error) {
 	l := &Layout{}
 	r := pack.Reader{Data: data}
 	for n := r.Int(); n > 0 && r.Err == nil; n-- {
-		l.starts = append(l.starts, blockStart{r.Int(), int64(r.Int())})
+		l.starts = append(l.starts, blockStart{r.Int(), int64(r.Int()), int64(r.Int()), int64(r.Int())})
 	}
 	for r.More() {
 		g := Group{ID: (&fields{data: r.Text()}).text(true)}
@@ -153,15 +181,13 @@ func (l *Layout) BlockOf(frame int) int {
 
 // Visit calls visit for each frame of a block. The frame is valid until it returns.
 func (l *Layout) Visit(capture io.ReaderAt, block int, visit func(*Frame)) error {
-	start, end := l.starts[block], l.starts[block+1].number
-	for frame, err := range frames(io.NewSectionReader(capture, start.offset, math.MaxInt64-start.offset), start.number, start.offset) {
-		if err != nil {
-			return err
+	in := resumeInput(capture, l.starts[block])
+	var frame Frame
+	for number := l.starts[block].number; number < l.starts[block+1].number; number++ {
+		if err := readFrame(in, number, &frame); err != nil {
+			return codec.NewDamage(frame.Offset, fmt.Sprint("frame ", number), err)
 		}
-		visit(frame)
-		if frame.Number+1 == end {
-			return nil
-		}
+		visit(&frame)
 	}
-	return io.ErrUnexpectedEOF
+	return nil
 }

@@ -55,6 +55,7 @@ func FromJSON(w io.Writer, input io.Reader) error {
 var messageFields = []string{
 	"event", "feature_type", "feature", "feature_hex", "weight", "covariance", "clock", "delta_updates",
 	"cancel", "group", "group_hex", "weight_bits", "covariance_bits",
+	"time", // which the wire has no place for
 }
 
 func readMessage(v jsonio.Value) Message {

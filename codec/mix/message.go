@@ -23,6 +23,8 @@ var eventNames = []string{average: "average", argminKLD: "argminKLD", closeGroup
 
 func (e Event) String() string { return nameOf(eventNames, uint8(e)) }
 
+func (e Event) known() bool { return e >= average && e <= closeGroup }
+
 // FeatureType is the Java type of a feature. Equal values of different types
 // are different features.
 type FeatureType uint8
@@ -40,6 +42,8 @@ var typeNames = []string{
 }
 
 func (t FeatureType) String() string { return nameOf(typeNames, uint8(t)) }
+
+func (t FeatureType) known() bool { return t >= typeInteger && t <= typeLongWritable }
 
 func (t FeatureType) textual() bool { return t == typeText || t == typeString }
 

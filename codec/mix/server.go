@@ -26,7 +26,8 @@ type Weight struct {
 }
 
 // Receive applies a message. The server refuses those with no group, and its
-// decoder refuses closeGroup, so they change nothing.
+// decoder refuses closeGroup, so they change nothing. It throws on one with no
+// updates, but only after it has made a place for the feature.
 func (s *Server) Receive(m *Message) {
 	if m.Group.Null || m.Event == closeGroup {
 		return
@@ -41,7 +42,9 @@ func (s *Server) Receive(m *Message) {
 		s.Weights = append(s.Weights, Weight{Group: m.Group, Feature: m.Feature, Algorithm: m.Event})
 		s.places[key] = i
 	}
-	s.Weights[i].apply(m)
+	if m.DeltaUpdates > 0 {
+		s.Weights[i].apply(m)
+	}
 }
 
 func (w *Weight) apply(m *Message) {

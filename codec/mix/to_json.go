@@ -3,6 +3,7 @@ package mix
 import (
 	"bufio"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/pcap/timed"
 	"bgvfs/internal/plain"
 )
 
@@ -35,6 +37,16 @@ func (m *Message) AppendJSON(dst []byte) []byte {
 	return fmt.Appendf(dst, `,"weight_bits":"%08x","covariance_bits":"%08x"}`+"\n", math.Float32bits(m.Weight), math.Float32bits(m.Covariance))
 }
 
+// AppendJSON appends the frame's message as a line of JSON, with its time if it has one.
+func (f *Frame) AppendJSON(dst []byte) []byte {
+	dst = f.Message.AppendJSON(dst)
+	if f.Time.IsZero() {
+		return dst
+	}
+	dst = append(dst[:len(dst)-len("}\n")], `,"time":"`...)
+	return append(f.Time.AppendFormat(dst, timed.Layout), "\"}\n"...)
+}
+
 func (t Text) appendJSON(dst []byte, field string) []byte {
 	dst = append(dst, `,"`+field+`":`...)
 	if t.Null {
@@ -50,26 +62,29 @@ func (t Text) appendJSON(dst []byte, field string) []byte {
 	return dst
 }
 
-// ToJSON writes a capture as JSON Lines. It leaves out bad frames, and then
+// ToJSON writes a capture as JSON Lines. It leaves out bad frames and holes, and then
 // returns a [*codec.Damage] for the first, or another error if no frame is good.
-func ToJSON(w io.Writer, r io.Reader) error { return rewrite(w, r, (*Message).AppendJSON) }
+func ToJSON(w io.Writer, r io.Reader) error { return rewrite(w, r, (*Frame).AppendJSON) }
 
 // Transcode writes a capture again as Hivemall's encoder would. It treats bad
 // frames as [ToJSON] does.
-func Transcode(w io.Writer, r io.Reader) error { return rewrite(w, r, (*Message).appendFrame) }
+func Transcode(w io.Writer, r io.Reader) error { return rewrite(w, r, (*Frame).appendFrame) }
 
-func rewrite(w io.Writer, r io.Reader, render func(*Message, []byte) []byte) error {
+func rewrite(w io.Writer, r io.Reader, render func(*Frame, []byte) []byte) error {
 	out := bufio.NewWriter(w)
 	var damage error
+	var gap *hole
 	empty := true
-	for frame, err := range frames(r, 0, 0) {
+	for frame, err := range newScanner(r).frames() {
 		switch {
 		case err == nil && frame.Err == nil:
 			empty = false
-			if _, err := out.Write(render(&frame.Message, out.AvailableBuffer())); err != nil {
+			if _, err := out.Write(render(frame, out.AvailableBuffer())); err != nil {
 				return err
 			}
 		case damage != nil:
+		case errors.As(err, &gap):
+			damage = codec.NewDamage(gap.offset, "", gap)
 		case err != nil:
 			damage = err
 		default:

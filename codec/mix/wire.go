@@ -1,21 +1,18 @@
 package mix
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"math"
-	"slices"
-
-	"bgvfs/codec"
+	"time"
 )
 
 const (
 	prefixSize = 4
 	maxFrame   = 1 << 20 // with its prefix, as in Hivemall's decoder
+	minFrame   = 29
 	maxDelta   = 127
 )
 
@@ -24,57 +21,66 @@ type Frame struct {
 	Number int
 	Offset int64
 	Message
-	Err error
+	Err  error
+	Time time.Time // when it had arrived whole; zero unless the capture is from a pcap
 }
 
-// frames yields each frame of r, whose first has the given number and offset.
-// It ends with a *codec.Damage if the last is cut short.
-func frames(r io.Reader, number int, offset int64) iter.Seq2[*Frame, error] {
-	return func(yield func(*Frame, error) bool) {
-		in := bufio.NewReaderSize(r, 32<<10)
-		var body []byte
-		var frame Frame
-		for ; ; number++ {
-			frame = Frame{Number: number, Offset: offset}
-			size, err := readFrame(in, &body, &frame)
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if err != nil {
-				yield(nil, codec.NewDamage(offset, fmt.Sprint("frame ", number), err))
-				return
-			}
-			offset += prefixSize + size
-			if !yield(&frame, nil) {
-				return
-			}
-		}
+// readFrame takes the window's first bytes for a frame. It fails if that is cut short.
+func readFrame(in *input, number int, frame *Frame) error {
+	*frame = Frame{Number: number, Offset: in.offset}
+	size, ok := in.sizeAt(0)
+	if !ok {
+		return in.cutShort()
 	}
+	if size > maxFrame {
+		frame.Err = fmt.Errorf("its length of %d bytes is over the limit of 1 MiB", size-prefixSize)
+	} else if body, whole := in.bodyAt(0); whole {
+		frame.Message, frame.Err = parseMessage(body)
+	}
+	if in.skip(size) {
+		frame.Time = in.arrival()
+		return nil
+	}
+	if frame.Err != nil && errors.Is(in.err, io.EOF) {
+		return fmt.Errorf("%w, and past the end of the file", frame.Err)
+	}
+	return in.cutShort()
 }
 
-func readFrame(in io.Reader, buffer *[]byte, frame *Frame) (size int64, err error) {
-	prefix := slices.Grow((*buffer)[:0], prefixSize)[:prefixSize]
-	if _, err := io.ReadFull(in, prefix); err != nil {
-		return 0, err
+// exactGroup returns the last field of a body that is just as Hivemall's encoder
+// writes one, and nil for any other. Its time does not grow with the body.
+func exactGroup(body []byte) []byte {
+	if len(body) < minFrame-prefixSize || !Event(body[0]).known() || !FeatureType(body[1]).known() {
+		return nil
 	}
-	size = int64(binary.BigEndian.Uint32(prefix))
-	if size > maxFrame-prefixSize {
-		frame.Err = fmt.Errorf("its length of %d bytes is over the limit of 1 MiB", size)
-		_, err = io.CopyN(io.Discard, in, size)
-		if errors.Is(err, io.EOF) {
-			err = fmt.Errorf("%w, and past the end of the file", frame.Err)
-		}
-		return size, err
+	f := fields{data: body[2:]}
+	switch kind := FeatureType(body[1]); {
+	case kind.textual():
+		f.skipText(kind == typeString)
+	case kind == typeLongWritable:
+		f.take(8)
+	default:
+		f.take(4)
 	}
-	*buffer = slices.Grow(prefix[:0], int(size))[:size]
-	_, err = io.ReadFull(in, *buffer)
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
+	f.take(4 + 4 + 2) // any weight, covariance and clock
+	delta := f.uint(4)
+	cancel := f.uint(1)
+	group := f.data
+	f.skipText(true)
+	if f.err != nil || delta > maxDelta || cancel > 1 || len(f.data) > 0 {
+		return nil
 	}
-	if err == nil {
-		frame.Message, frame.Err = parseMessage(*buffer)
+	return group
+}
+
+func (f *fields) skipText(utf16 bool) {
+	switch n := int32(f.uint(4)); {
+	case n == -1 && utf16:
+	case n < 0 || utf16 && n%2 != 0:
+		f.err = errShortFrame
+	default:
+		f.take(int(n))
 	}
-	return size, err
 }
 
 // fields reads a frame's body. Its first error sticks.
@@ -127,7 +133,7 @@ func (f *fields) text(utf16 bool) Text {
 func parseMessage(body []byte) (m Message, err error) {
 	f := fields{data: body}
 	m.Event = Event(f.uint(1))
-	f.check(m.Event >= average && m.Event <= closeGroup, "unknown event %d", int64(m.Event))
+	f.check(m.Event.known(), "unknown event %d", int64(m.Event))
 	m.Feature.Type = FeatureType(f.uint(1))
 	switch m.Feature.Type {
 	case typeInteger, typeIntWritable:

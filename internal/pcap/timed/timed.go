@@ -8,6 +8,9 @@ import "encoding/binary"
 // Magic starts a stream.
 const Magic = "\x89timed\r\n"
 
+// Layout is how a time is shown. Its width is fixed, so that times sort as text.
+const Layout = "2006-01-02T15:04:05.000000000Z"
+
 // HeaderSize is the size of what precedes a chunk's bytes.
 const HeaderSize = 16
 

@@ -4,6 +4,7 @@ package mixview
 import (
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"github.com/dustin/go-humanize/english"
@@ -47,12 +48,12 @@ func newCapture(source view.Source, summary mix.Summary) *capture {
 		weights:  cache.NewTable[struct{}, tree.Bytes](source.Cache),
 		messages: cache.NewTable[int, *tree.Pieces](source.Cache),
 	}
-	c.text = c.pieces(table{header: header, appendRow: appendRow})
+	c.text = c.pieces(table{header: c.header(), appendRow: appendRow})
 	c.entries = sync.OnceValue(func() tree.Fixed {
 		return tree.Fixed{
 			{Name: "info", File: tree.Rendered(c.info)},
 			{Name: "groups", Dir: groupsDir{c}},
-			{Name: "weights.tsv", File: c.openWeights, Hidden: true, Costly: true},
+			{Name: WeightsTable, File: c.openWeights, Hidden: true, Costly: true},
 			{Name: "dump.jsonl", File: c.pieces(table{appendRow: appendJSON}).Open, Hidden: true, Costly: true},
 		}
 	})
@@ -73,9 +74,16 @@ func (c *capture) Overview() view.Overview {
 
 func (c *capture) problem() string {
 	damage := view.Problem(c.source.Damage, c.summary.Damage)
-	bad := english.Plural(c.summary.Bad, "bad frame", "")
+	var faults []string
+	if c.summary.Bad > 0 {
+		faults = append(faults, english.Plural(c.summary.Bad, "bad frame", ""))
+	}
+	if c.summary.Holes > 0 {
+		faults = append(faults, english.Plural(c.summary.Holes, "hole", ""))
+	}
+	bad := strings.Join(faults, " and ")
 	switch {
-	case c.summary.Bad == 0:
+	case bad == "":
 		return damage
 	case damage == "":
 		return "corrupt: " + bad
@@ -107,6 +115,12 @@ func (c *capture) info() ([]byte, error) {
 	info.Count("groups", c.summary.Groups)
 	info.Add("source", c.source.Path)
 	info.Add("by name", "weights.tsv, dump.jsonl, N (frame N, from 0)")
+	for _, hole := range c.summary.FirstHoles {
+		info.Add(fmt.Sprint("before frame ", hole.Number), fmt.Sprintf("at byte %d: %s", hole.Offset, hole.Cause))
+	}
+	if more := c.summary.Holes - len(c.summary.FirstHoles); more > 0 {
+		info.Count("more holes", more)
+	}
 	if c.summary.Bad == 0 {
 		return info, nil
 	}

@@ -1,11 +1,13 @@
 package mixview
 
 import (
+	"slices"
 	"strconv"
 
 	"bgvfs/codec"
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/pcap/timed"
 )
 
 // field is a column of messages.tsv, and a file of a frame's directory.
@@ -31,6 +33,16 @@ var fields = []field{
 	{name: "group", text: func(f *mix.Frame) string { return f.Group.String() }},
 }
 
+var timedFields = append(slices.Clip(fields),
+	field{name: "time", appendPlain: func(dst []byte, f *mix.Frame) []byte { return f.Time.AppendFormat(dst, timed.Layout) }})
+
+func fieldsOf(hasTime bool) []field {
+	if hasTime {
+		return timedFields
+	}
+	return fields
+}
+
 var badFrameFields = []field{offsetField, {name: "error", text: func(f *mix.Frame) string { return f.Err.Error() }}}
 
 func appendInt[T int | int16 | int32 | int64](dst []byte, n T) []byte {
@@ -44,7 +56,7 @@ func (c *capture) frameFiles(number int) (tree.Fixed, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := fields
+	shown := fieldsOf(c.summary.Timed)
 	if frame.Err != nil {
 		shown = badFrameFields
 	}
@@ -67,7 +79,7 @@ func (c *capture) frame(number int) (mix.Frame, error) {
 	}
 	block := l.BlockOf(number)
 	frames, err := c.blocks.Get(block, func() (frames []mix.Frame, size int, err error) {
-		const frameSize = 160
+		const frameSize = 184
 		err = l.Visit(c.source.Store, block, func(f *mix.Frame) {
 			frames = append(frames, *f)
 			size += frameSize + 2*(len(f.Feature.String())+len(f.Group.String()))

@@ -28,7 +28,7 @@ func (c *capture) layout() (*layout, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		const blockSize, groupSize = 16, 128
+		const blockSize, groupSize = 32, 128
 		l := &layout{Layout: stored, positions: map[string]int{}}
 		size := blockSize * stored.NumBlocks()
 		var taken names.Set
@@ -76,7 +76,7 @@ func (g groupsDir) Lookup(name string) (tree.Entry, error) {
 
 func (c *capture) openMessages(position int, group mix.Group) (tree.Content, error) {
 	return c.messages.Get(position, func() (*tree.Pieces, int, error) {
-		pieces := c.pieces(table{header: header, blocks: group.Blocks, appendRow: func(dst []byte, f *mix.Frame) []byte {
+		pieces := c.pieces(table{header: c.header(), blocks: group.Blocks, appendRow: func(dst []byte, f *mix.Frame) []byte {
 			if f.Err != nil || f.Group != group.ID {
 				return dst
 			}

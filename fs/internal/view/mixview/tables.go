@@ -42,20 +42,20 @@ func (c *capture) piece(t table, first int) tree.Piece {
 	}
 }
 
-var header = func() string {
+func (c *capture) header() string {
 	header := "frame"
-	for _, f := range fields {
+	for _, f := range fieldsOf(c.summary.Timed) {
 		header += "\t" + f.name
 	}
 	return header + "\n"
-}()
+}
 
 func appendRow(dst []byte, f *mix.Frame) []byte {
 	if f.Err != nil {
 		return fmt.Appendf(dst, "# bad frame %d: at byte %d: %v\n", f.Number, f.Offset, f.Err)
 	}
 	dst = appendInt(dst, f.Number)
-	for _, field := range fields {
+	for _, field := range fieldsOf(!f.Time.IsZero()) {
 		dst = append(dst, '\t')
 		if field.text != nil {
 			dst = plain.AppendEscaped(dst, field.text(f))
@@ -71,37 +71,4 @@ func appendJSON(dst []byte, f *mix.Frame) []byte {
 		return dst
 	}
 	return f.AppendJSON(dst)
-}
-
-func (c *capture) openWeights() (tree.Content, error) {
-	return c.weights.Get(struct{}{}, func() (tree.Bytes, int, error) {
-		server, err := c.replay()
-		if err != nil {
-			return nil, 0, err
-		}
-		out := []byte("group\tfeature_type\tfeature\talgorithm\tweight\tcovariance\tclock\n")
-		for _, w := range server.Weights {
-			for _, text := range [...]string{w.Group.String(), w.Feature.Type.String(), w.Feature.String(), w.Algorithm.String()} {
-				out = append(plain.AppendEscaped(out, text), '\t')
-			}
-			weight, covariance := w.Value()
-			out = append(appendFloat(out, weight), '\t')
-			out = append(appendFloat(out, covariance), '\t')
-			out = append(appendInt(out, w.Clock), '\n')
-		}
-		return out, cap(out), nil
-	})
-}
-
-func (c *capture) replay() (*mix.Server, error) {
-	l, err := c.layout()
-	server := &mix.Server{}
-	for block := 0; err == nil && block < l.NumBlocks(); block++ {
-		err = l.Visit(c.source.Store, block, func(f *mix.Frame) {
-			if f.Err == nil {
-				server.Receive(&f.Message)
-			}
-		})
-	}
-	return server, err
 }

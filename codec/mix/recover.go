@@ -1,0 +1,230 @@
+package mix
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+
+	"bgvfs/codec"
+)
+
+// maxLookahead is how far the lengths of bad frames are followed in search of a good one.
+const maxLookahead = 4 * maxFrame
+
+// hole is a stretch of a capture in which no frame is whole.
+type hole struct {
+	offset, size int64
+	lost         int64 // the part of its size that a timed capture knows to be missing
+}
+
+func (h *hole) Error() string {
+	if h.lost > 0 {
+		return fmt.Sprintf("a hole of %d bytes, of which %d were not captured", h.size, h.lost)
+	}
+	return fmt.Sprintf("a hole, with %d bytes left of frames that are not whole", h.size)
+}
+
+// scanner divides a capture into frames and holes. MIX has no marker between
+// frames, so it goes by exact frames, which chance all but never makes.
+type scanner struct {
+	in    *input
+	start blockStart // of the frame last yielded
+
+	groups       map[string]bool // those seen, as the wire has them
+	groupsOfSize map[int]int
+	checked      int64 // the frames up to this offset are known to lead to an exact one
+	doubted      int64 // the end of the last exact frame that was refused
+}
+
+func newScanner(r io.Reader) *scanner {
+	return &scanner{in: newInput(r), groups: map[string]bool{}, groupsOfSize: map[int]int{}}
+}
+
+// frames yields each frame, and a *hole for each hole. It ends with a
+// *codec.Damage if the last frame is cut short.
+func (s *scanner) frames() iter.Seq2[*Frame, error] {
+	return func(yield func(*Frame, error) bool) {
+		var frame Frame
+		for number := 0; ; {
+			offset := s.in.offset
+			var err error
+			switch {
+			case len(s.in.peek(1)) == 0 && s.in.lost == 0:
+				if errors.Is(s.in.err, io.EOF) {
+					return
+				}
+				err = s.in.err
+			case s.atFrame():
+				s.start = s.in.here(number)
+				err = readFrame(s.in, number, &frame)
+			default:
+				err = s.skipHole(number == 0)
+			}
+			switch err.(type) { //nolint:errorlint // a hole is never wrapped
+			case nil:
+				number++
+				if !yield(&frame, nil) {
+					return
+				}
+			case *hole:
+				if !yield(nil, err) {
+					return
+				}
+			default:
+				yield(nil, codec.NewDamage(offset, fmt.Sprint("frame ", number), err))
+				return
+			}
+		}
+	}
+}
+
+// atFrame tells a frame, good or bad, from the start of a hole.
+func (s *scanner) atFrame() bool {
+	body, whole := s.in.bodyAt(0)
+	if group := exactGroup(body); group != nil {
+		return s.acceptExact(prefixSize+len(body), group)
+	}
+	if m, err := parseMessage(body); whole && err == nil && !s.in.timed {
+		// The decoder takes it but no encoder writes it, so only a known group vouches for it.
+		if len(s.groups) > 0 && !s.groups[string(m.Group.appendWire(nil))] {
+			return false
+		}
+	}
+	if s.in.offset < s.checked {
+		return true
+	}
+	next, outcome := s.lookAhead(0)
+	if outcome == badFrames || outcome == nothingMore {
+		s.checked = s.in.offset + int64(next)
+		return true
+	}
+	return false
+}
+
+// acceptExact refuses a frame that may have its head from before a hole, and its rest from after.
+func (s *scanner) acceptExact(size int, wireGroup []byte) bool {
+	known := s.groups[string(wireGroup)]
+	groupSize := len(wireGroup) // looking ahead may move the window
+	if !s.in.timed && !s.in.exactAt(size) && !s.endIsItsOwn(size, known, groupSize) {
+		return false
+	}
+	if !known {
+		s.groups[string(s.in.peek(size)[size-groupSize:size])] = true
+		s.groupsOfSize[groupSize]++
+	}
+	return true
+}
+
+// endIsItsOwn judges an exact frame that no exact frame follows. Its group
+// comes last, and is what a hole would have spoiled.
+func (s *scanner) endIsItsOwn(size int, known bool, groupSize int) bool {
+	_, outcome := s.lookAhead(size)
+	switch outcome {
+	case badFrames:
+		return true
+	case nothingMore:
+		return known || len(s.groups) == 0 || mayStartFrame(s.in.peek(size)[size:])
+	default:
+		// One foreign byte can turn an id into another of its length.
+		return known && s.groupsOfSize[groupSize] == 1
+	}
+}
+
+// outlook is what lies between a place and the next exact frame.
+type outlook int
+
+const (
+	badFrames   outlook = iota // whose lengths lead to it
+	broken                     // a hole
+	nothingMore                // the capture ends first
+)
+
+// lookAhead returns the place in the window of the next exact frame, or of the end.
+func (s *scanner) lookAhead(from int) (int, outlook) {
+	boundary := int64(from)
+	for at := from; at < from+maxLookahead; at++ {
+		size, ok := s.in.sizeAt(at)
+		switch {
+		case !ok && s.in.lost > 0:
+			return at, broken
+		case !ok:
+			return s.in.window.Len(), nothingMore
+		case !s.in.exactAt(at):
+			if boundary == int64(at) {
+				boundary += size
+			}
+		case boundary == int64(at) && !s.isDebris(from, at):
+			return at, badFrames
+		default:
+			return at, broken
+		}
+	}
+	return from + maxLookahead, broken
+}
+
+// isDebris knows two things that pass for bad frames: the zeros with which some
+// tools fill a hole, and the end of a frame, as a group too has a length before it.
+func (s *scanner) isDebris(from, to int) bool {
+	next, _ := s.in.bodyAt(to)
+	data := s.in.peek(to)[from:to]
+	if bytes.HasPrefix(data, make([]byte, 2*prefixSize)) {
+		return true
+	}
+	if len(data) >= minFrame && (Event(data[4]).known() || FeatureType(data[5]).known()) {
+		return false
+	}
+	if bytes.HasSuffix(data, exactGroup(next)) {
+		return true
+	}
+	for at := max(0, len(data)-longGroup); at < len(data); at++ {
+		if s.groups[string(data[at:])] {
+			return true
+		}
+	}
+	return false
+}
+
+// longGroup is more than the size of any id that Hadoop gives a job.
+const longGroup = 256
+
+// mayStartFrame reports whether data, however short, agrees with the head of a message.
+func mayStartFrame(data []byte) bool {
+	head := []byte{0, 0, 0, math.MaxUint8, byte(average), byte(typeInteger)}
+	copy(head, data)
+	size := prefixSize + int64(binary.BigEndian.Uint32(head))
+	return size >= minFrame && size <= maxFrame && Event(head[4]).known() && FeatureType(head[5]).known()
+}
+
+// skipHole moves to the next exact frame, or to the end, and returns the *hole.
+// What starts with more than a frame's worth of other bytes is no capture.
+func (s *scanner) skipHole(atStart bool) error {
+	h := &hole{offset: s.in.offset}
+	step := int64(1)
+	if s.in.exactAt(0) {
+		size, _ := s.in.sizeAt(0)
+		if s.in.offset < s.doubted { // frames within frames would take quadratic time
+			step = size
+		}
+		s.doubted = max(s.doubted, s.in.offset+size)
+	}
+	s.in.skip(step)
+	for !s.in.exactAt(0) {
+		if atStart && s.in.offset-h.lost > maxFrame {
+			return errors.New("no frame starts in the first MiB")
+		}
+		if s.in.skip(1) {
+			continue
+		}
+		if s.in.lost == 0 {
+			break
+		}
+		h.lost += s.in.lost
+		s.in.crossHole()
+	}
+	h.size = s.in.offset - h.offset
+	return h
+}
