@@ -19,7 +19,7 @@ import (
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
 type Conversion struct {
-	// From is the input's format, where neither its content nor its name tells.
+	// From is the input's format, whatever its content and its name say.
 	From string
 	// To is a format as an extension, such as json or bgv.gz. By default it is that of
 	// the output's name, or else JSON for a dump and the dump that JSON stands for.
@@ -40,14 +40,17 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		return err
 	}
 	defer source.Close()
-	hint, _ := format.TargetOf(in)
+	suggested := format.Suggested(in)
+	weight := format.Presumed
 	if c.From != "" {
-		hint, err = parseFormat(c.From)
+		from, err := parseFormat(c.From)
 		if err != nil {
 			return err
 		}
+		suggested = format.Named(from.Format)
+		weight = format.Forced
 	}
-	input, err := format.Inspect(interruptible{ctx, source}, size, hint.Format)
+	input, err := format.Inspect(interruptible{ctx, source}, size, suggested, weight)
 	if err != nil {
 		return fmt.Errorf("%s: %w", in, err)
 	}

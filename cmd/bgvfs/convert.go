@@ -16,7 +16,7 @@ func convertCommand() *cli.Command {
    bgvfs convert from-igv.bgv for-seafoam.bgv --bgv-version 7.0`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "to", Usage: "write `FORMAT`: bgv, ubj, mix or json"},
-			&cli.StringFlag{Name: "format", Aliases: []string{"from"}, Usage: "read IN as `FORMAT`, where neither its content nor its name tells"},
+			&cli.StringFlag{Name: "format", Aliases: []string{"from"}, Usage: "read IN as `FORMAT`, whatever its content and its name say"},
 			&cli.StringFlag{Name: "bgv-version", Usage: "write BGV `VERSION`, from 1.0 to 8.0", DefaultText: "that of the input, or 7.0"},
 			&cli.BoolFlag{Name: "partial", Usage: "convert what is whole of a damaged dump, with a warning"},
 			&cli.BoolFlag{Name: "exact", Usage: "write UBJSON as JSON with its wire types, which converts back byte for byte"},

@@ -15,7 +15,7 @@ import (
 
 func inspect(t testing.TB, data []byte, hint string) *Input {
 	t.Helper()
-	in, err := Inspect(bytes.NewReader(data), int64(len(data)), hint)
+	in, err := Inspect(bytes.NewReader(data), int64(len(data)), Named(hint), Hinted)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,7 +165,7 @@ func FuzzConvert(f *testing.F) {
 	f.Add(convert(f, samples(f)[MIX], Target{Format: MIX, Compression: "gz"}))
 	f.Add(convert(f, samples(f)[MIX], Target{Format: JSON, Compression: "zst"}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		in, err := Inspect(bytes.NewReader(data), int64(len(data)), "")
+		in, err := Inspect(bytes.NewReader(data), int64(len(data)), nil, Hinted)
 		if err != nil {
 			return
 		}

@@ -4,6 +4,7 @@ package format
 
 import (
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,6 +37,8 @@ type Format struct {
 	fromJSON, transcode conversion
 	// isExport knows the format's JSON. It is nil if any JSON will do.
 	isExport func(io.Reader) bool
+
+	refusal error // set only for what is no row: see strangers
 }
 
 // conversion writes a binary format. Only BGV has versions.
@@ -82,6 +85,19 @@ func Named(name string) *Format {
 		}
 	}
 	return nil
+}
+
+// Suggested returns the format that a file's name stands for, compressed or not, or nil.
+func Suggested(name string) *Format {
+	name = strings.ToLower(name)
+	if extension := filepath.Ext(name); slices.Contains([]string{".gz", ".zst", ".bz2", ".xz"}, extension) {
+		name = strings.TrimSuffix(name, extension)
+	}
+	extension := strings.TrimPrefix(filepath.Ext(name), ".")
+	if slices.Contains([]string{"pkl", "pickle", "joblib"}, extension) {
+		return pickled
+	}
+	return Named(extension)
 }
 
 // Names lists the formats.

@@ -13,15 +13,14 @@ import (
 type Input struct {
 	Format string // BGV, UBJSON, MIX or JSON
 
-	source  io.ReaderAt
-	size    int64
-	reading io.ReadCloser
+	source    io.ReaderAt
+	size      int64
+	isPickled bool
+	reading   io.ReadCloser
 }
 
-// Inspect tells the format of content that may be compressed. The hint is the
-// format that a name or a flag suggests, or "". It decides only where the
-// content does not.
-func Inspect(r io.ReaderAt, size int64, hint string) (*Input, error) {
+// Inspect tells the format of content that may be compressed, as [Tell] does.
+func Inspect(r io.ReaderAt, size int64, suggested *Format, weight Weight) (*Input, error) {
 	in := &Input{source: r, size: size}
 	defer in.close()
 	content, err := in.open()
@@ -32,7 +31,15 @@ func Inspect(r io.ReaderAt, size int64, hint string) (*Input, error) {
 	if len(head) == 0 { // a fault further on comes again in the conversion, with its place
 		return nil, cmp.Or(err, errors.New("it is empty"))
 	}
-	in.Format = Tell(head, Named(hint), Hinted).Name
+	told := Tell(head, suggested, weight)
+	if told.refusal != nil {
+		return nil, told.refusal
+	}
+	in.Format = told.Name
+	in.isPickled = told == pickled
+	if in.isPickled {
+		return in, in.checkPickle()
+	}
 	return in, nil
 }
 
@@ -60,6 +67,9 @@ func (in *Input) passes(test func(io.Reader) bool) bool {
 func (in *Input) open() (content io.Reader, err error) {
 	in.close()
 	in.reading, err = index.Decompress(io.NewSectionReader(in.source, 0, in.size))
+	if err == nil && in.isPickled {
+		in.reading = unpickled(in.reading)
+	}
 	return in.reading, err
 }
 

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,15 +12,16 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
+	"bgvfs/internal/pickle"
 )
 
 // Weight is how much a flag or a file's name counts against the content.
 type Weight int
 
 const (
-	// Hinted decides only where the content does not.
+	// Hinted decides only where the content does not. It is for the inbox, where a name says what to make.
 	Hinted Weight = iota
-	// Presumed holds unless the content is another format's, and cannot be read as presumed.
+	// Presumed holds unless the content is plainly something else. It is for the name of any source.
 	Presumed
 	// Forced holds whatever the content.
 	Forced
@@ -28,12 +30,22 @@ const (
 // Tell returns the format of content that starts with head, which is up to
 // [index.HeadSize] bytes. The suggestion is nil if no flag or name makes one.
 func Tell(head []byte, suggested *Format, weight Weight) *Format {
+	if pickle.Starts(head) && (weight != Forced || suggested == nil || suggested.Name == UBJSON) {
+		return pickled
+	}
+	if weight == Forced && suggested != nil {
+		return suggested
+	}
+	if refusing := stranger(head); refusing != nil {
+		return refusing
+	}
+	if suggested == pickled { // and it is none
+		suggested = nil
+	}
 	shown := shownBy(head)
 	switch {
-	case weight == Forced && suggested != nil:
-		return suggested
 	case weight != Hinted:
-		return presume(head, cmp.Or(suggested, guessedUBJSON), shown)
+		return presume(head, suggested, shown)
 	case shown != nil:
 		return shown
 	case isText(head): // JSON, or JSON with a mistake that is to be reported as such
@@ -42,14 +54,30 @@ func Tell(head []byte, suggested *Format, weight Weight) *Format {
 	return cmp.Or(suggested, Named(UBJSON)) // which has no magic, and whose reader knows XGBoost's legacy format
 }
 
-func presume(head []byte, presumed, shown *Format) *Format {
-	switch {
-	case shown == nil || shown.Name == presumed.Name || presumed.reads(head):
-		return presumed
-	case shown.Name == UBJSON:
-		return guessedUBJSON
+// presume takes the formats that a name and the content stand for. Either may be nil.
+func presume(head []byte, named, shown *Format) *Format {
+	if named != nil && (named == shown || len(head) == 0 || named.reads(head)) {
+		return named
 	}
-	return shown
+	switch {
+	case shown == Named(UBJSON):
+		return guessedUBJSON
+	case shown != nil:
+		return shown
+	case mayBeJSON(head):
+		return Named(JSON)
+	case named != nil:
+		return named
+	case len(head) > 0 && isText(head) && !Named(UBJSON).reads(head):
+		return prose
+	}
+	return guessedUBJSON
+}
+
+// mayBeJSON knows what startsJSON leaves open: lone values, empty containers, and mistakes.
+func mayBeJSON(head []byte) bool {
+	trimmed := bytes.TrimSpace(head)
+	return isText(head) && len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[' || Named(JSON).reads(head))
 }
 
 func shownBy(head []byte) *Format {
@@ -61,15 +89,24 @@ func shownBy(head []byte) *Format {
 	return nil
 }
 
-// reads reports whether the format's scan makes anything of head.
+// reads reports whether the format's scan finds no fault in head, but that it ends.
 func (f *Format) reads(head []byte) bool {
 	if f.Mirror != nil {
-		var mirrored bytes.Buffer
-		_ = f.Mirror(&mirrored, bytes.NewReader(head)) // it writes what comes before a fault
-		head = mirrored.Bytes()
+		return isWhole(f.Mirror(io.Discard, bytes.NewReader(head)))
 	}
-	_, err := f.Scan(bytes.NewReader(head), discard{})
-	return err == nil
+	encoded, err := f.Scan(bytes.NewReader(head), discard{})
+	if err != nil {
+		return false
+	}
+	summary, err := Summary[struct{ Damage *codec.Damage }](encoded)
+	// Any short text passes for the start of something.
+	mayGoOn := len(head) == index.HeadSize || !isText(head)
+	return err == nil && (summary.Damage == nil || summary.Damage.Truncated && mayGoOn)
+}
+
+func isWhole(err error) bool {
+	var damage *codec.Damage
+	return err == nil || errors.As(err, &damage) && damage.Truncated
 }
 
 type discard struct{}

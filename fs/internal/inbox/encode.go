@@ -87,7 +87,7 @@ func (f *File) encode(r request) (outcome string, err error) {
 	}
 	in := f.inbox
 	content := f.content()
-	input, err := format.Inspect(content, content.Size(), r.target.Format)
+	input, err := format.Inspect(content, content.Size(), format.Named(r.target.Format), format.Hinted)
 	if err != nil {
 		return "", err
 	}
