@@ -22,7 +22,7 @@ func mayBeRun(target string) bool {
 	info, err := os.Stat(target)
 	switch {
 	case err != nil:
-		return false
+		return isWholeSource(target)
 	case !info.IsDir():
 		return !isMountedTree(target)
 	}
@@ -52,7 +52,11 @@ func openRun(ctx context.Context, target string, options Options) (*run, error) 
 	var sources []string
 	for _, dump := range dumps {
 		if dump.format == "bgv" {
-			sources = append(sources, dump.source)
+			file, err := dump.file()
+			if err != nil {
+				return nil, err
+			}
+			sources = append(sources, file)
 			r.mounted[dump.source] = dump.dir
 		}
 	}
@@ -69,10 +73,11 @@ func (r *run) errNoGraphs() error {
 
 // soleGraph returns the graph of a file that holds just one, or nil.
 func (r *run) soleGraph() (*ir.Graph, error) {
-	if r.mounted != nil || r.library.Roots()[0].IsDir {
+	only, _ := r.library.Only()
+	if r.mounted != nil || only == nil {
 		return nil, nil
 	}
-	dump, isBGV := r.library.Dumps()[0].View.(*bgvview.Dump)
+	dump, isBGV := only.View.(*bgvview.Dump)
 	if !isBGV {
 		return nil, nil
 	}
@@ -97,7 +102,7 @@ func (r *run) nameOf(g runs.Graph) string {
 		return dir + "/" + g.Contents.GraphPath(g.Number)
 	}
 	file := g.Dump.Path
-	if relative, err := filepath.Rel(r.library.Roots()[0].Path, file); err == nil {
+	if relative, err := filepath.Rel(r.library.Roots()[0].Shown, file); err == nil {
 		file = filepath.Join(r.target, relative)
 	}
 	return file + ":" + strconv.Itoa(g.Number)

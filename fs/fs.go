@@ -48,7 +48,8 @@ type Dumps struct {
 	cache   *cache.Cache
 }
 
-// Open indexes a file, or the dumps in a directory, unless that is done already.
+// Open indexes a file, or the dumps in a directory or a container, unless that is
+// done already. The source may also be a pipe, or "-" for standard input.
 func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 	return open(ctx, []string{source}, options, false)
 }
@@ -72,11 +73,11 @@ func open(ctx context.Context, sources []string, options Options, watched bool) 
 // Close lets go of the index.
 func (d *Dumps) Close() error { return d.library.Close() }
 
-// find follows a path from the dump's directory, or from dumps/ if the source is a directory.
+// find follows a path from the only dump's directory, or else from the folder that shows the source.
 func (d *Dumps) find(relative string) (tree.Entry, error) {
 	start := "dumps/"
-	if !d.library.Roots()[0].IsDir {
-		start += d.library.Dumps()[0].Name + "/"
+	if below := d.library.Start(); below != "" {
+		start += below + "/"
 	}
 	trail, err := tree.Resolve(d.views(), start+relative)
 	if err != nil {

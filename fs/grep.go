@@ -80,6 +80,9 @@ func (g *grepper) fail(err error) {
 // search takes a path, and what it is printed as.
 func (g *grepper) search(path, shown string) error {
 	info, err := os.Stat(path)
+	if isWholeSource(path) {
+		return g.searchSource(path)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}

@@ -15,6 +15,16 @@ type mountedDump struct {
 	dir, format, source string
 }
 
+// file returns what another process can open to read the dump.
+func (d mountedDump) file() (string, error) {
+	info, err := os.Stat(d.source)
+	isPiped := strings.HasPrefix(d.source, "/dev/stdin") || strings.HasPrefix(d.source, "/dev/fd/") || strings.HasPrefix(d.source, "/proc/")
+	if isPiped || err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s came through a pipe, which cannot be read again: give a graph's directory, or save the dump to a file", d.dir)
+	}
+	return d.source, nil
+}
+
 // mountedDumpAt reports whether a path is the directory of a dump in a mount.
 func mountedDumpAt(dir string) (mountedDump, bool) {
 	if !mounts.Inside(dir) {

@@ -25,7 +25,7 @@ func renderPage(ctx context.Context, target string, options Options) ([]byte, er
 			return html, err
 		}
 	}
-	if info, err := os.Stat(target); err == nil && !info.IsDir() && !isMountedTree(target) {
+	if info, err := os.Stat(target); isWholeSource(target) || err == nil && !info.IsDir() && !isMountedTree(target) {
 		return pageOfDump(ctx, target, options)
 	}
 	s, err := findSubject(ctx, target, options)
@@ -46,9 +46,12 @@ func pageOfDump(ctx context.Context, source string, options Options) ([]byte, er
 		return nil, err
 	}
 	defer dumps.Close()
-	all := dumps.library.Dumps()
-	dump, isBGV := all[0].View.(*bgvview.Dump)
-	if !isBGV || len(all) > 1 {
+	only, err := dumps.library.Only()
+	if only == nil {
+		return nil, fmt.Errorf("%s: %w", source, cmp.Or(err, errNoPage))
+	}
+	dump, isBGV := only.View.(*bgvview.Dump)
+	if !isBGV {
 		return nil, fmt.Errorf("%s: %w", source, errNoPage)
 	}
 	contents, err := dump.Contents()

@@ -33,13 +33,19 @@ func (m *Mounted) status() ([]byte, error) {
 	status.Add("out", m.out)
 	if m.options.Watch {
 		for _, root := range m.dumps.library.Roots() {
-			status.Add("watching", root.Path)
+			if !root.IsPipe {
+				status.Add("watching", root.Path)
+			}
 		}
 	}
 	if m.listener != nil {
 		status.Add("listening", m.listener.Addr().String())
 	}
 	for _, s := range m.dumps.library.States() {
+		if s.Damage != nil {
+			status.Add("container", fmt.Sprintf("%s: %v", s.Path, s.Damage))
+			continue
+		}
 		if s.Dump == nil {
 			status.Add("left out", fmt.Sprintf("%s: %v", s.Path, s.Err))
 			continue

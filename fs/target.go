@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/graal/ir"
@@ -39,7 +40,9 @@ func findSubject(ctx context.Context, target string, options Options) (subject, 
 	source, name := splitTarget(target)
 	file := source
 	if mounted, ok := mountedDumpAt(source); ok {
-		file = mounted.source
+		if file, err = mounted.file(); err != nil {
+			return subject{}, err
+		}
 	}
 	dumps, err := Open(ctx, file, options)
 	if err != nil {
@@ -62,9 +65,13 @@ func splitTarget(target string) (source, name string) {
 	if exists(target) {
 		return target, ""
 	}
+	if file, member, ok := library.SplitMember(target); ok {
+		member, name, _ = strings.Cut(member, ":")
+		return file + "/" + member, name
+	}
 	last := strings.LastIndexByte(target, ':')
 	for colon := last; colon > 0; colon = strings.LastIndexByte(target[:colon], ':') {
-		if exists(target[:colon]) {
+		if exists(target[:colon]) || library.IsStdin(target[:colon]) {
 			return target[:colon], target[colon+1:]
 		}
 	}
@@ -74,6 +81,13 @@ func splitTarget(target string) (source, name string) {
 	return target, ""
 }
 
+// isWholeSource reports whether a target that is no file of its own is standard
+// input or a part of a container, rather than a graph in one.
+func isWholeSource(target string) bool {
+	_, member, isMember := library.SplitMember(target)
+	return library.IsStdin(target) || isMember && !strings.Contains(member, ":")
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -81,10 +95,11 @@ func exists(path string) bool {
 
 // subject returns the graph or tree with a name. No name stands for the only graph.
 func (d *Dumps) subject(name string) (s subject, err error) {
-	if d.library.Roots()[0].IsDir {
-		return s, errors.New("is a directory; " + targetForms)
+	only, err := d.library.Only()
+	if only == nil {
+		return s, cmp.Or(err, errors.New("is a directory; "+targetForms))
 	}
-	dump := d.library.Dumps()[0].View
+	dump := only.View
 	graphs, isBGV := dump.(*bgvview.Dump)
 	if !isBGV {
 		var dot strings.Builder

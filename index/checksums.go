@@ -42,6 +42,7 @@ type summer struct {
 	offset int64
 	list   []byte
 	block  uint32
+	ended  bool
 	failed error // of the file or the sink, which is not damage
 }
 
@@ -79,6 +80,10 @@ func (s *summer) endList() {
 }
 
 func (s *summer) finish() error {
+	if s.ended {
+		return s.failed
+	}
+	s.ended = true
 	if s.offset%blockSize != 0 {
 		s.endBlock()
 	}
@@ -105,7 +110,7 @@ var readBuffers = sync.Pool{New: func() any { return new([readSpan]byte) }}
 // ReadAt opens the file each time, as there may be more sources than
 // descriptors. An os.File would double the system calls for a typical graph.
 func (f checkedFile) ReadAt(dst []byte, offset int64) (int, error) {
-	fd, err := unix.Open(f.record.Path, readWithoutWaiting|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(f.record.location(), readWithoutWaiting|unix.O_CLOEXEC, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errRemoved
 	}

@@ -8,6 +8,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,12 +29,21 @@ type File struct {
 	Path string // absolute
 	// Hint is for Options.Choose. Under another hint a file is indexed again.
 	Hint string
+	// Copy, if set, is the file that is read in place of Path, such as a pipe's content.
+	Copy string
+	// IsMember tells Options.Choose that Path ends in the name of a container's member.
+	IsMember bool
 }
+
+func (f File) location() string { return cmp.Or(f.Copy, f.Path) }
 
 // Format is how a kind of stream is indexed. Keys that start with a dot are
 // the index's own.
 type Format struct {
 	Name string
+	// Container is set, with the Name "zip", "tar" or "pcap" and nothing else, for a
+	// stream whose members are indexed. Options.Choose is asked about each.
+	Container bool
 	// Mirror, if set, writes the stream to scan in place of the file's.
 	Mirror func(w io.Writer, r io.Reader) error
 	// Scan returns a summary for [Source], or why it refuses the stream.
@@ -43,9 +53,9 @@ type Format struct {
 	Resume func(from func(offset int64) io.Reader, sink codec.Sink, earlier []byte, store codec.Store) (summary []byte, err error)
 }
 
-// Options configure an Index. All are required.
+// Options configure an Index. All but Root are required.
 type Options struct {
-	Root      string   // holds the databases
+	Root      string   // holds the databases; if it is empty, the index leaves nothing on disk
 	Arguments []string // choose among them
 	Cache     *cache.Cache
 	// Choose picks a file's format from the first [HeadSize] bytes of its stream.
@@ -59,9 +69,10 @@ type Options struct {
 // Index is the open index of a set of files. It is safe for concurrent use.
 type Index struct {
 	// These do not change once Open has returned.
-	options Options
-	home    *home     // nil if it could not be had
-	shared  *database // may be nil
+	options  Options
+	home     *home     // nil if it could not be had
+	shared   *database // may be nil
+	nameless bool      // the files of shared have been removed
 
 	// mu guards the fields below, and is held for reading during a get, so that
 	// Close waits for it. It is never taken under a database's own lock.
@@ -75,6 +86,16 @@ type Index struct {
 // cores. It returns a Source for each file.
 func Open(ctx context.Context, options Options, files []File) (*Index, []*Source, error) {
 	ix := &Index{options: options}
+	if options.Root == "" {
+		root, err := newScratchHome()
+		if err != nil {
+			return nil, nil, scratchError(err)
+		}
+		// A database that is only read does not need its files to have names.
+		defer func() { _ = root.remove() }()
+		ix.options.Root = root.dir
+		ix.nameless = true
+	}
 	sources, err := ix.load(ctx, files)
 	if err != nil {
 		return nil, nil, errors.Join(err, ix.Close())
@@ -86,6 +107,9 @@ func Open(ctx context.Context, options Options, files []File) (*Index, []*Source
 func (ix *Index) Location() string {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
+	if ix.nameless {
+		return "temporary"
+	}
 	if ix.shared != nil {
 		return ix.home.dir
 	}
@@ -99,7 +123,7 @@ func (ix *Index) Location() string {
 // is an earlier source, which may be nil, with more at its end, only that is
 // read, and grew is true.
 func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) {
-	now, err := identify(file.Path)
+	now, err := identify(file.location())
 	var db *database
 	if err == nil {
 		db, err = ix.openScratch()
@@ -179,7 +203,11 @@ func (ix *Index) Close() error {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	ix.closed = true
-	err := errors.Join(ix.shared.close(), ix.scratch.close())
+	err := ix.shared.close()
+	if ix.nameless {
+		err = nil // Badger misses its directory
+	}
+	err = errors.Join(err, ix.scratch.close())
 	if ix.scratchHome != nil {
 		err = errors.Join(err, ix.scratchHome.remove())
 	}

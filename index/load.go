@@ -32,7 +32,7 @@ func (ix *Index) load(ctx context.Context, files []File) ([]*Source, error) {
 	jobs := make([]job, len(files))
 	for i, file := range files {
 		jobs[i].File = file
-		jobs[i].Identity, jobs[i].err = identify(file.Path)
+		jobs[i].Identity, jobs[i].err = identify(file.location())
 	}
 	fresh := slices.Clone(jobs)
 	if len(files) > 0 {

@@ -13,6 +13,8 @@ import (
 // has a mirror, so their records are the pages themselves.
 const (
 	pageSize = 512 << 10
+	// firstPageRoom spares each small member of a container a whole page.
+	firstPageRoom = 16 << 10
 	// maxRunUp bounds what is inflated in vain to reach a page.
 	maxRunUp = 4 << 20
 
@@ -47,16 +49,21 @@ func (p *pager) Read(dst []byte) (int, error) {
 	return n, nil
 }
 
+func (p *pager) outcome() (int64, *codec.Damage) { return p.size, p.damage }
+
 func (p *pager) nextPage() {
 	if p.record == nil {
-		p.record = make([]byte, 1+pageSize)
+		p.record = make([]byte, 1+firstPageRoom)
 		p.record[0] = pageHeld
 	}
 	// Not io.ReadFull, whose ErrUnexpectedEOF could not be told from the stream's.
 	n := 0
-	for page := p.record[1:]; n < pageSize && p.err == nil; {
+	for n < pageSize && p.err == nil {
+		if 1+n == len(p.record) {
+			p.record = append(p.record, make([]byte, pageSize-n)...)
+		}
 		var more int
-		more, p.err = p.from.Read(page[n:])
+		more, p.err = p.from.Read(p.record[1+n:])
 		n += more
 	}
 	start := p.size
@@ -110,7 +117,8 @@ func (s *Source) loadPage(number int64) ([]byte, error) {
 	}
 	start := number * pageSize
 	point := parseRestartPoint(record[1:])
-	stream := resumeGunzip(checkedFile{s}, s.record.FileBytes, point)
+	compressed, size := s.packedBytes()
+	stream := resumeGunzip(compressed, size, point)
 	page := make([]byte, min(pageSize, s.record.StreamBytes-start))
 	_, err = io.CopyN(io.Discard, stream, start-point.uncompressed)
 	if err == nil {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"bgvfs/codec"
+	"bgvfs/internal/container"
 	"bgvfs/internal/guard"
 )
 
@@ -64,7 +65,7 @@ func (p progressReader) Read(dst []byte) (int, error) {
 // of the content is part of the record. The error is for a fault of the system,
 // which may not recur.
 func withFile(db *database, r *record, read func(*os.File, *summer, *sink) error) error {
-	file, err := os.OpenFile(r.Path, readWithoutWaiting, 0)
+	file, err := os.OpenFile(r.location(), readWithoutWaiting, 0)
 	if err != nil {
 		return errors.Unwrap(err) // the caller names the file
 	}
@@ -91,26 +92,37 @@ func withFile(db *database, r *record, read func(*os.File, *summer, *sink) error
 	return err
 }
 
+// scanner is the scan of one file, with any members.
+type scanner struct {
+	index    *Index
+	db       *database
+	sums     *summer
+	budget   *container.Budget
+	progress func(n int64) error
+}
+
 func (ix *Index) scan(db *database, f File, id identity, progress func(n int64) error) (record, error) {
 	r := record{File: f, Identity: id, ID: rand.Uint64()}
 	err := withFile(db, &r, func(file *os.File, sums *summer, out *sink) error {
-		sums.file = progressReader{io.LimitReader(file, id.Size), progress}
-		return ix.scanStream(&r, sums, out)
+		sums.file = progressReader{io.NewSectionReader(file, 0, id.Size), progress}
+		s := scanner{ix, db, sums, container.NewBudget(id.Size), progress}
+		return s.scanStream(&r, packed{content: sums, place: inFile}, out)
 	})
 	return r, err
 }
 
-func (ix *Index) scanStream(r *record, file io.Reader, out *sink) error {
-	plain, err := newDecompressor(file)
+func (s *scanner) scanStream(r *record, from packed, out *sink) error {
+	in, err := unpack(from)
 	if err != nil {
 		return err
 	}
-	defer plain.Close()
-	if plain.gzip != nil {
-		plain.gzip.noting = true
+	defer in.Close()
+	if r.IsMember {
+		in.stream = s.budget.Meter(in.stream)
 	}
-	head, stream, headErr := peek(plain)
-	format, err := ix.options.Choose(r.File, head)
+	head, whole, headErr := peek(in.stream)
+	in.stream = whole
+	format, err := s.index.options.Choose(r.File, head)
 	if err != nil {
 		if len(head) == 0 && headErr != nil && !errors.Is(err, ErrNotDump) {
 			return headErr
@@ -118,24 +130,20 @@ func (ix *Index) scanStream(r *record, file io.Reader, out *sink) error {
 		return err
 	}
 	r.Format = format.Name
-	r.Paged = plain.compressed() || format.Mirror != nil
-	pages := &pager{from: stream, gzip: plain.gzip, sink: out}
+	if format.Container {
+		return s.scanMembers(r, container.Named(format.Name), in, out)
+	}
+	r.Paged = in.compressed || in.place == nowhere || format.Mirror != nil
 	if format.Mirror != nil {
-		if plain.gzip != nil {
-			plain.gzip.noting = false
-		}
-		mirrored, stop := mirror(format, stream, out)
+		in.stopNoting()
+		mirrored, stop := mirror(format, in.stream, out)
 		defer stop()
-		pages.from = mirrored
-		pages.gzip = nil
+		in.stream = mirrored
 	}
-	if r.Paged {
-		stream = pages
-	}
+	stream := in.open(r.Paged, out)
 	r.Summary, err = format.Scan(stream, out)
-	r.StreamBytes = pages.size
-	r.Damage = pages.damage
-	if err != nil && r.Damage != nil {
+	r.StreamBytes, r.Damage = stream.outcome()
+	if err != nil && r.Damage != nil && !errors.Is(err, ErrNotDump) {
 		return r.Damage
 	}
 	return err

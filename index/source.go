@@ -45,6 +45,10 @@ type record struct {
 	FileBytes   int64 // that the checksums cover
 	StreamBytes int64
 	IndexBytes  int64
+
+	Members []record // of a container
+	Member  string   // the path of a member
+	Start   int64    // where a member's bytes are in its container's stream
 }
 
 // refusal is the error with which Choose or Scan refused a file, as it is stored.
@@ -69,14 +73,18 @@ func (r *record) key(name string) []byte {
 type Source struct {
 	Format  string
 	Summary []byte
-	// Damage is that of the compression or the mirror, if any.
+	// Damage is that of the compression, the mirror or the container, if any.
 	Damage  *codec.Damage
 	ModTime time.Time
+	// Members are those of a container, which has at least one.
+	Members []Member
 	// Err is set, and nothing else, if the file could not be indexed.
 	Err error
 
 	index  *Index
 	record record
+	parent *Source // the container of a member
+	get    func(key []byte) ([]byte, error)
 	// differs is set once a block has failed its checksum. Sources that grew from one another share it.
 	differs *atomic.Bool
 	lists   *cache.Table[int64, []byte]
@@ -92,16 +100,21 @@ func (ix *Index) source(r record, err error) *Source {
 	if err != nil {
 		return &Source{Err: err, record: r}
 	}
-	return &Source{
+	s := &Source{
 		Format: r.Format, Summary: r.Summary, Damage: r.Damage, ModTime: time.Unix(0, r.Identity.Modified),
-		index: ix, record: r, differs: new(atomic.Bool),
+		index: ix, record: r, get: ix.get, differs: new(atomic.Bool),
 		lists: cache.NewTable[int64, []byte](ix.options.Cache), pages: cache.NewTable[int64, []byte](ix.options.Cache),
 	}
+	s.addMembers()
+	return s
 }
 
 // Stale says how the file differs from what was indexed, or returns nil.
 func (s *Source) Stale() error {
-	now, err := identify(s.record.Path)
+	if s.parent != nil {
+		return s.parent.Stale()
+	}
+	now, err := identify(s.record.location())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return errRemoved
@@ -112,15 +125,16 @@ func (s *Source) Stale() error {
 }
 
 // Get returns a record that the scan made, or [fs.ErrNotExist].
-func (s *Source) Get(key string) ([]byte, error) { return s.index.get(s.record.key(key)) }
+func (s *Source) Get(key string) ([]byte, error) { return s.get(s.record.key(key)) }
 
 // ReadAt reads the uncompressed stream.
 func (s *Source) ReadAt(dst []byte, offset int64) (n int, err error) {
 	n = int(max(0, min(int64(len(dst)), s.record.StreamBytes-offset)))
 	if s.record.Paged {
 		err = s.readPages(dst[:n], offset)
-	} else {
-		_, err = checkedFile{s}.ReadAt(dst[:n], offset)
+	} else if n > 0 {
+		stored, _ := s.packedBytes()
+		_, err = stored.ReadAt(dst[:n], offset)
 	}
 	switch {
 	case err != nil:

@@ -30,7 +30,7 @@ func flagsFirst(app *cli.App, args []string) []string {
 		switch arg := rest[0]; {
 		case arg == "--":
 			return slices.Concat(ordered, []string{"--"}, positional, rest[1:])
-		case arg == "-" || !strings.HasPrefix(arg, "-"):
+		case arg == "-" || strings.HasPrefix(arg, "-:") || !strings.HasPrefix(arg, "-"):
 			positional = append(positional, arg)
 		case slices.Contains([]string{"-h", "-help", "--help"}, arg):
 			return append(ordered[:start], arg)

@@ -34,6 +34,7 @@ func startDaemon() error {
 	daemon := exec.Command(self, os.Args[1:]...)
 	daemon.Env = append(os.Environ(), daemonVariable+"=1")
 	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	daemon.Stdin = os.Stdin
 	daemon.Stdout = os.Stdout
 	daemon.Stderr = os.Stderr
 	daemon.ExtraFiles = []*os.File{readyEnd}
@@ -69,8 +70,13 @@ func parentOfDaemon() *os.File {
 // detach lets go of the terminal and the working directory, and lets the parent return.
 func detach(parent, logFile *os.File) error {
 	defer parent.Close()
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
 	logFD := int(logFile.Fd())
-	err := errors.Join(unix.Dup2(logFD, unix.Stdout), unix.Dup2(logFD, unix.Stderr), os.Chdir("/"))
+	err = errors.Join(unix.Dup2(int(null.Fd()), unix.Stdin), unix.Dup2(logFD, unix.Stdout), unix.Dup2(logFD, unix.Stderr), os.Chdir("/"))
 	if err == nil {
 		_, err = parent.WriteString("ready")
 	}

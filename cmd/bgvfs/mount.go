@@ -17,8 +17,9 @@ import (
 func mountCommand() *cli.Command {
 	return &cli.Command{
 		Name: "mount", Usage: "show dumps as directories", ArgsUsage: "SOURCE... MOUNTPOINT",
-		Description: `A source is a dump, plain or compressed with gzip or zstd, or a directory of them. The mount
-point is made if need be. The command returns when the tree is ready, and leaves a daemon.
+		Description: `A source is a dump, plain or compressed, a directory, zip, tar or pcap of them, or - for standard
+input. The mount point is made if need be. The command returns when the tree is ready, and leaves
+a daemon.
 
    bgvfs mount dumps.bgv /tmp/g
    bgvfs mount good.bgv bad.bgv.gz model.ubj /tmp/g

@@ -1,11 +1,13 @@
 package library
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
@@ -18,18 +20,52 @@ const WorkDir = ".bgvfs"
 type Root struct {
 	Argument string
 	Path     string // absolute, and with no links on the way
-	IsDir    bool
-	Run      string // its name in runs/
+	// Shown is Path, and after it the member or folder that was asked for in a container.
+	Shown  string
+	IsDir  bool
+	IsPipe bool   // it is read once, so there is nothing to watch
+	Run    string // its name in runs/
 
+	copy  string  // where a pipe's content is
 	links *folder // what runs/ shows of it; the Library's mu guards that
 }
 
 // Holds reports whether a path is the root, or lies within it.
 func (r *Root) Holds(path string) bool {
-	return path == r.Path || r.IsDir && mounts.Within(path, r.Path)
+	return path == r.Path && !r.IsPipe || r.IsDir && mounts.Within(path, r.Path)
+}
+
+// top returns the directory that dumps/ stands for.
+func (r *Root) top() string {
+	if r.IsDir {
+		return r.Path
+	}
+	return filepath.Dir(r.Shown)
+}
+
+// SplitMember parts a path that leads through a regular file, into that file and the rest.
+func SplitMember(path string) (file, member string, ok bool) {
+	for i := 1; i < len(path); i++ {
+		if path[i] != '/' {
+			continue
+		}
+		if info, err := os.Stat(path[:i]); err == nil && info.Mode().IsRegular() {
+			return path[:i], path[i+1:], true
+		}
+	}
+	return "", "", false
 }
 
 func newRoot(argument string) (Root, error) {
+	if IsStdin(argument) {
+		return Root{Argument: argument, Path: stdinPath, Shown: stdinPath, IsPipe: true}, nil
+	}
+	if file, member, ok := SplitMember(argument); ok {
+		root, err := newRoot(file)
+		root.Argument = argument
+		root.Shown = filepath.Join(root.Path, filepath.Clean("/"+member))
+		return root, err
+	}
 	info, err := os.Stat(argument)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -39,28 +75,40 @@ func newRoot(argument string) (Root, error) {
 	case info.IsDir() && mounts.Inside(argument):
 		return Root{}, fmt.Errorf("%s is within a bgvfs mount: give the dump's own file, which its info names, or use the mount's search/", argument)
 	case info.IsDir():
-		return Root{Argument: argument, Path: mounts.Real(argument), IsDir: true}, nil
-	case !info.Mode().IsRegular():
+		path := mounts.Real(argument)
+		return Root{Argument: argument, Path: path, Shown: path, IsDir: true}, nil
+	case !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeNamedPipe:
 		return Root{}, fmt.Errorf("%s is not a regular file: save its content to one first", argument)
 	}
 	dir, name := filepath.Split(argument) // a link keeps its own name
-	return Root{Argument: argument, Path: filepath.Join(mounts.Real(dir), name)}, nil
+	path := filepath.Join(mounts.Real(dir), name)
+	return Root{Argument: argument, Path: path, Shown: path, IsPipe: !info.Mode().IsRegular()}, nil
 }
 
 // discover lists the source files, and the arguments that choose their index.
-func (l *Library) discover() (files []*file, arguments []string, err error) {
+func (l *Library) discover(ctx context.Context) (files []*file, arguments []string, err error) {
 	for _, argument := range l.options.Sources {
 		root, err := newRoot(argument)
 		if err != nil {
 			return nil, nil, err
 		}
+		if root.IsPipe {
+			if root.copy, err = l.drain(ctx, argument); err != nil {
+				return nil, nil, err
+			}
+		}
 		l.roots = append(l.roots, root)
-		arguments = append(arguments, root.Path)
+		if root.Shown == root.Path || !slices.Contains(arguments, root.Path) { // members share their container's index
+			arguments = append(arguments, root.Path)
+		}
 	}
 	l.nameRuns()
 	isNamed := map[string]bool{}
-	for _, root := range l.roots {
+	for i, root := range l.roots {
 		isNamed[root.Path] = !root.IsDir
+		if !root.IsDir && l.named[root.Shown] == nil {
+			l.named[root.Shown] = &l.roots[i]
+		}
 	}
 	for i := range l.roots {
 		root := &l.roots[i]
@@ -85,8 +133,8 @@ func (l *Library) register(path string, root *Root) *file {
 	if root.IsDir {
 		request.origin = found
 	}
-	f := &file{File: index.File{Path: path, Hint: request.hint()}, root: root}
-	if l.options.Watched {
+	f := &file{File: index.File{Path: path, Hint: request.hint(), Copy: root.copy}, root: root}
+	if l.options.Watched && !root.IsPipe {
 		f.role = watched
 	}
 	l.files[path] = f

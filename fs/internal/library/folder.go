@@ -17,7 +17,8 @@ import (
 
 const textSuffix = ".txt"
 
-// folder is dumps/, or a sub-folder of a directory source. It exists while it
+// folder is dumps/, or a sub-folder of a directory source, or a container or a folder in one.
+// It exists while it
 // holds a dump. All that reads or changes one needs the Library's mu.
 type folder struct {
 	self    *member // nil at the top
@@ -107,7 +108,7 @@ func (l *Library) place(source string, f *file, hasTextFile bool) *member {
 
 // folderFor returns the folder that shows a directory above a file, and makes it if need be.
 func (l *Library) folderFor(dir string, f *file) *folder {
-	if f.root == nil || !f.root.IsDir || dir == f.root.Path {
+	if f.root == nil || dir == f.root.top() {
 		return l.top
 	}
 	if l.folders[dir] == nil {

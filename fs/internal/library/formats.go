@@ -8,6 +8,7 @@ import (
 	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/index"
+	"bgvfs/internal/container"
 	"bgvfs/internal/format"
 )
 
@@ -43,10 +44,19 @@ func requestOf(file index.File) request {
 }
 
 // choose says how a file is indexed. A directory holds much else, so a file in
-// one needs BGV's magic, a dump's extension or --format to be taken.
+// one needs BGV's magic, the extension of a dump or a container, or --format to be taken.
 func choose(file index.File, head []byte) (index.Format, error) {
 	request := requestOf(file)
 	asked := format.Named(request.asked)
+	if file.IsMember {
+		return format.OfMember(file.Path, head, asked)
+	}
+	if holder, ok := format.OfContainer(head); ok {
+		if request.origin == named || container.HasExtension(file.Path) {
+			return holder, nil
+		}
+		return index.Format{}, index.ErrNotDump
+	}
 	target, _ := format.TargetOf(file.Path)
 	byName := format.Named(target.Format)
 	switch {

@@ -49,6 +49,8 @@ type Library struct {
 	options Options
 	index   *index.Index
 	roots   []Root
+	named   map[string]*Root // those that are no directories, by Shown
+	copies  []*os.File       // of pipes
 	top     *folder
 	tables  Tables
 	changes atomic.Uint64
@@ -81,37 +83,46 @@ type file struct {
 	index.File
 	role role
 	root *Root // nil for an output or a recording
+	// container is the file on disk that holds a member, or nil.
+	container *file
 	// update is held throughout a refresh, so that the file's states are mounted in order.
 	update sync.Mutex
 
 	// The Library's mu guards these.
-	source *index.Source
-	err    error
-	dump   *Dump
-	member *member
+	source  *index.Source
+	err     error
+	dump    *Dump
+	member  *member
+	members []*file // of a container, at any depth
 }
 
 // Open indexes the sources. It fails if one that is named is no dump, and
 // warns of damage, and of bad files in directories.
 func Open(ctx context.Context, options Options) (*Library, error) {
-	l := &Library{options: options, top: new(folder), files: map[string]*file{}, folders: map[string]*folder{}}
+	l := &Library{options: options, top: new(folder), named: map[string]*Root{}, files: map[string]*file{}, folders: map[string]*folder{}}
 	if options.Format != "" && format.Named(options.Format) == nil {
 		return nil, fmt.Errorf("there is no format %q: use --format %s", options.Format, strings.Join(format.Names(), "|"))
 	}
-	files, arguments, err := l.discover()
+	files, arguments, err := l.discover(ctx)
 	if err != nil {
+		l.closeCopies()
 		return nil, err
 	}
 	wanted := make([]index.File, len(files))
 	for i, f := range files {
 		wanted[i] = f.File
 	}
+	indexRoot := options.IndexRoot
+	if slices.ContainsFunc(l.roots, func(root Root) bool { return root.IsPipe }) {
+		indexRoot = "" // nothing could use it again
+	}
 	var sources []*index.Source
 	l.index, sources, err = index.Open(ctx, index.Options{
-		Root: options.IndexRoot, Arguments: arguments, Cache: options.Cache,
+		Root: indexRoot, Arguments: arguments, Cache: options.Cache,
 		Choose: choose, Progress: options.Progress, Warn: options.Warn,
 	}, wanted)
 	if err != nil {
+		l.closeCopies()
 		return nil, err
 	}
 	for i, f := range files {
@@ -124,15 +135,28 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 }
 
 func (l *Library) report(files []*file) error {
-	var warnings []string
+	for i := range l.roots {
+		root := &l.roots[i]
+		if root.IsDir {
+			continue
+		}
+		if err := l.checkNamed(root); err != nil {
+			return fmt.Errorf("%s: %w", root.Argument, err)
+		}
+	}
+	var all []*file
 	for _, f := range files {
+		all = append(all, f.withMembers()...)
+	}
+	var warnings []string
+	for _, f := range all {
 		switch {
-		case f.err != nil && !f.root.IsDir:
-			return fmt.Errorf("%s: %w", f.root.Argument, f.err)
 		case errors.Is(f.err, index.ErrNotDump):
 		case f.err != nil:
 			warnings = append(warnings, fmt.Sprintf("%s is left out: %v", f.Path, f.err))
-		case f.dump.View.Overview().Problem != "":
+		case f.dump == nil && f.source.Damage != nil:
+			warnings = append(warnings, fmt.Sprintf("%s: %v; what is whole is shown", f.Path, f.source.Damage))
+		case f.dump != nil && f.dump.View.Overview().Problem != "":
 			overview := f.dump.View.Overview()
 			warnings = append(warnings, fmt.Sprintf("%s: %s; what is whole is shown (%s)", f.Path, overview.Problem, overview.Contents))
 		}
@@ -154,10 +178,10 @@ func (l *Library) report(files []*file) error {
 func (l *Library) viewSource(f *file, s *index.Source) view.Source {
 	var store codec.Store = s
 	if f.role != fixed {
-		store = healing{s, func() { _ = l.Refresh(f.Path) }}
+		store = healing{s, func() { _ = l.Refresh(f.outermost().Path) }}
 	}
 	return view.Source{
-		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows(),
+		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows() && f.container == nil,
 		Following: func() view.Dump { return l.following(f) },
 	}
 }
@@ -173,16 +197,27 @@ func (l *Library) following(f *file) view.Dump {
 
 // mount makes a source the file's content, in place of any earlier one.
 func (l *Library) mount(f *file, s *index.Source) {
+	if len(s.Members) == 0 {
+		l.mountMembers(f, s) // the earlier ones go first, as their folder has the file's name
+	}
+	l.mountOne(f, s)
+	if len(s.Members) > 0 {
+		l.mountMembers(f, s)
+	}
+}
+
+// mountOne is mount for all but members. A container has no dump of its own.
+func (l *Library) mountOne(f *file, s *index.Source) {
 	var opened view.Dump
 	err := s.Err
-	if err == nil {
+	if err == nil && len(s.Members) == 0 {
 		opened, err = views[s.Format](l.viewSource(f, s))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f.source = s
 	f.err = err
-	if err != nil || l.files[f.Path] != f { // it may have become an output meanwhile
+	if err != nil || opened == nil || l.files[f.outermost().Path] != f.outermost() { // it may have become an output meanwhile
 		l.withdraw(f)
 		return
 	}
@@ -257,7 +292,7 @@ func (l *Library) IsSource(candidate os.FileInfo) bool {
 		if s.root == nil {
 			return false
 		}
-		info, err := os.Stat(s.Path)
+		info, err := os.Stat(s.onDisk)
 		return err == nil && os.SameFile(info, candidate)
 	})
 }
@@ -266,5 +301,6 @@ func (l *Library) IsSource(candidate os.FileInfo) bool {
 func (l *Library) Close() error {
 	l.updates.Lock()
 	defer l.updates.Unlock()
+	defer l.closeCopies()
 	return l.index.Close()
 }

@@ -56,7 +56,7 @@ func (l *Library) nameRuns() {
 	var taken names.Set
 	for i := range l.roots {
 		root := &l.roots[i]
-		root.Run = taken.Claim(slugOf(filepath.Base(root.Path)))
+		root.Run = taken.Claim(slugOf(filepath.Base(root.Shown)))
 		root.links = new(folder)
 	}
 }

@@ -25,7 +25,9 @@ func (l *Library) Expect(path string, grows bool) {
 	}
 	// A fixed source stays beside the new dump, as the kernel keeps its name for good.
 	if earlier != nil && earlier.role == watched {
-		l.withdraw(earlier)
+		for _, f := range earlier.withMembers() {
+			l.withdraw(f)
+		}
 	}
 	f := &file{File: index.File{Path: path, Hint: request{origin: named}.hint()}, role: output}
 	if grows {
@@ -135,24 +137,36 @@ type State struct {
 	Path string
 	Dump *Dump // nil if it is not mounted
 	Err  error // why not
+	// Damage is that of a container, whose whole members have states of their own.
+	Damage *codec.Damage
 
+	onDisk string
 	root   *Root
 	source *index.Source
 }
 
 // state needs mu.
-func (f *file) state() State { return State{f.Path, f.dump, f.err, f.root, f.source} }
+func (f *file) state() State {
+	state := State{Path: f.Path, Dump: f.dump, Err: f.err, onDisk: f.outermost().Path, root: f.root, source: f.source}
+	if f.source != nil && len(f.source.Members) > 0 {
+		state.Damage = f.source.Damage
+	}
+	return state
+}
 
 // Stale says how a mounted file differs from what is shown of it, or returns nil.
 func (s State) Stale() error { return s.source.Stale() }
 
-// States returns those of the files that are dumps or look like one, by path.
+// States returns those of the files that are dumps or look like one, and of damaged containers, by path.
 func (l *Library) States() (states []State) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	for _, f := range l.files {
-		if f.source != nil && !errors.Is(f.err, index.ErrNotDump) {
-			states = append(states, f.state())
+	for _, outer := range l.files {
+		for _, f := range outer.withMembers() {
+			state := f.state()
+			if state.Dump != nil || state.Damage != nil || state.Err != nil && !errors.Is(state.Err, index.ErrNotDump) {
+				states = append(states, state)
+			}
 		}
 	}
 	slices.SortFunc(states, func(a, b State) int { return cmp.Compare(a.Path, b.Path) })

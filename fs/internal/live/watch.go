@@ -41,6 +41,9 @@ func Watch(l *library.Library, point string) (*Watcher, error) {
 	}
 	w := &Watcher{l, events, point, make(chan struct{})}
 	for _, root := range l.Roots() {
+		if root.IsPipe {
+			continue
+		}
 		// The parent tells when a source is removed and made again.
 		if err := events.Add(filepath.Dir(root.Path)); err != nil && !root.IsDir {
 			return nil, errors.Join(watchError(err), events.Close())
@@ -63,7 +66,9 @@ func watchError(err error) error {
 func (w *Watcher) rootPaths() map[string]bool {
 	paths := map[string]bool{}
 	for _, root := range w.library.Roots() {
-		paths[root.Path] = true
+		if !root.IsPipe {
+			paths[root.Path] = true
+		}
 	}
 	return paths
 }
