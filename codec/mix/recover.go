@@ -177,7 +177,8 @@ func (s *scanner) isDebris(from, to int) bool {
 	if len(data) >= minFrame && (Event(data[4]).known() || FeatureType(data[5]).known()) {
 		return false
 	}
-	if bytes.HasSuffix(data, exactGroup(next)) {
+	atStart := s.in.offset == 0 && from == 0
+	if atStart || bytes.HasSuffix(data, exactGroup(next)) {
 		return true
 	}
 	for at := max(0, len(data)-longGroup); at < len(data); at++ {
