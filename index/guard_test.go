@@ -27,7 +27,7 @@ func TestAPanicFailsOneFileAndIsNotRemembered(t *testing.T) {
 		Choose: func(file File, _ []byte) (Format, error) { return formats[file.Hint], nil },
 		Warn:   func(message string) { t.Error(message) },
 	}
-	files := []File{{Path: r.path, Hint: "sound"}, {r.path, "scan"}, {r.path, "mirror"}}
+	files := []File{{Path: r.path, Hint: "sound"}, {Path: r.path, Hint: "scan"}, {Path: r.path, Hint: "mirror"}}
 	ix, sources, err := Open(t.Context(), options, files)
 	testdata.Must(t, err)
 	testdata.Must(t, sources[0].Err)

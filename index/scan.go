@@ -112,14 +112,15 @@ func (ix *Index) scan(db *database, f File, id identity, progress func(n int64) 
 }
 
 func (s *scanner) scanStream(r *record, from packed, out *sink) error {
-	in, err := unpack(from)
+	var budget *container.Budget
+	if r.IsMember {
+		budget = s.budget
+	}
+	in, err := unpack(from, budget)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	if r.IsMember {
-		in.stream = s.budget.Meter(in.stream)
-	}
 	head, whole, headErr := peek(in.stream)
 	in.stream = whole
 	format, err := s.index.options.Choose(r.File, head)

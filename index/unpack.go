@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"bgvfs/codec"
+	"bgvfs/internal/container"
 )
 
 // place is where a stream's bytes can be read again, after the scan.
@@ -32,17 +33,28 @@ type unpacked struct {
 	gzip       *gunzipper // if its restart points lead into the stream
 }
 
-func unpack(from packed) (*unpacked, error) {
+// relay is a reader whose source can be replaced.
+type relay struct{ io.Reader }
+
+// unpack charges a member's bytes to the budget, which is nil for a file.
+func unpack(from packed, budget *container.Budget) (*unpacked, error) {
 	var outer *gunzipper
 	if from.gzipped {
 		outer = &gunzipper{in: newInput(from.content, 0), noting: true}
 		from.content = outer
 	}
-	plain, err := newDecompressor(from.content)
+	content := &relay{from.content}
+	plain, err := newDecompressor(content)
 	if err != nil {
 		return nil, err
 	}
 	in := &unpacked{ReadCloser: plain, stream: plain, place: from.place, compressed: from.gzipped || plain.compressed(), gzip: outer}
+	if budget != nil {
+		in.stream = budget.Meter(plain)
+		if plain.compressed() { // any amount of padding decompresses to nothing
+			content.Reader = budget.Meter(content.Reader)
+		}
+	}
 	switch {
 	case outer != nil && plain.compressed():
 		in.stopNoting()
