@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -39,6 +40,8 @@ type Cursor struct {
 	empties int64
 	key     []byte
 	token   Token
+	// lengthMarker is the type of the last length or count.
+	lengthMarker byte
 }
 
 type frame struct {
@@ -155,12 +158,36 @@ func (c *Cursor) atEnd(f *frame) (bool, error) {
 	switch {
 	case f.topLevel && errors.Is(err, io.EOF):
 		return true, nil
+	case f.topLevel && err == nil && isSpace(marker):
+		return true, c.skipLastSpace()
 	case err == nil && marker == f.closer && f.left == uncounted && !f.topLevel:
 		c.in.advance(1)
 		return true, nil
 	}
 	return false, unexpected(err)
 }
+
+const whiteSpace = " \t\r\n"
+
+func isSpace(b byte) bool { return strings.IndexByte(whiteSpace, b) >= 0 }
+
+// skipLastSpace passes over what editors and shells add to the end of a file.
+func (c *Cursor) skipLastSpace() error {
+	for {
+		b, err := c.in.peek()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case !isSpace(b):
+			return fmt.Errorf("%q follows white space, which may only end a file", []byte{b})
+		}
+		c.in.advance(1)
+	}
+}
+
+func isNumber(text jsontext.Value) bool { return text.Kind() == '0' && text.IsValid() }
 
 func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 	t := &c.token
@@ -178,7 +205,7 @@ func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 		err = c.fixed(marker)
 	case marker == 'S' || marker == 'H':
 		t.Text, err = c.text()
-		if number := jsontext.Value(t.Text); err == nil && marker == 'H' && (number.Kind() != '0' || !number.IsValid()) {
+		if err == nil && marker == 'H' && !isNumber(t.Text) {
 			err = fmt.Errorf("the high-precision number %.40q is not a number", t.Text)
 		}
 	case !isEmpty(marker):
@@ -237,6 +264,7 @@ func (c *Cursor) length(what string, limit int64) (int64, error) {
 		return 0, fmt.Errorf("expected the integer type of %s, found %q", what, []byte{marker})
 	}
 	c.in.advance(1)
+	c.lengthMarker = marker
 	n, err := c.integer(marker)
 	switch {
 	case n < 0:

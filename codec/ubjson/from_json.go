@@ -13,20 +13,43 @@ import (
 )
 
 // FromJSON encodes JSON as compact UBJSON, or in XGBoost's dialect if it is an
-// XGBoost model.
+// XGBoost model. What an [ExactWriter] wrote is encoded as its tags say.
 func FromJSON(w io.Writer, open codec.Opener) error {
 	r, err := open()
 	if err != nil {
 		return err
 	}
-	model := isModel(jsonio.NewReader(r))
+	encode := encoderOf(jsonio.NewReader(r))
 	if r, err = open(); err != nil {
 		return err
 	}
-	if model {
-		return encodeModel(w, jsonio.NewReader(r))
+	return encode(w, jsonio.NewReader(r))
+}
+
+var errFound = errors.New("the search is over")
+
+// encoderOf reads as much as tells the kind of document. The encoder reports any fault.
+func encoderOf(r *jsonio.Reader) func(io.Writer, *jsonio.Reader) error {
+	encode := encodePlain
+	var search func(path []string) error
+	search = func(path []string) error {
+		return r.Members(func(key string) error {
+			switch path := append(path, key); {
+			case len(path) == 1 && key == exactField:
+				encode = encodeExact
+				return errFound
+			case r.Peek() != '{' || len(path) > 3:
+				return r.Skip()
+			case isBoosterPath(path):
+				encode = encodeModel
+				return errFound
+			default:
+				return search(path)
+			}
+		})
 	}
-	return encodePlain(w, jsonio.NewReader(r))
+	_ = search(nil)
+	return encode
 }
 
 // MirrorJSON encodes any JSON as it stands, for [Scan] to read. If the JSON is

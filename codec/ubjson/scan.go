@@ -49,8 +49,10 @@ type scanner struct {
 // Scan reads uncompressed UBJSON to its end, or to the first damage, and puts
 // into sink, unless that is nil, what a [Document] needs. It fails if nothing at all is whole.
 func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
-	buffered := bufio.NewReader(r)
-	if head, _ := buffered.Peek(legacyHeadSize); isLegacyXGBoost(head) {
+	buffered := bufio.NewReaderSize(r, headSize)
+	head, _ := buffered.Peek(headSize) // an error comes again after these bytes
+	head = bytes.Clone(head)
+	if isLegacyXGBoost(head) {
 		return Summary{}, errLegacyXGBoost
 	}
 	s := scanner{Cursor: &Cursor{in: streamInput(buffered), first: Value{marker: topLevel}, end: noEnd}}
@@ -64,6 +66,11 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	_, err := s.Next()
 	if err == nil {
 		s.summary.TopLevel, _, err = s.container(root, 0)
+	}
+	if err != nil && s.listErr == nil {
+		if refusal := refuseRelative(head, codec.NewDamage(s.in.offset, "", err)); refusal != nil {
+			return Summary{}, refusal
+		}
 	}
 	switch {
 	case s.listErr != nil:

@@ -1,7 +1,6 @@
 package ubjson
 
 import (
-	"errors"
 	"io"
 	"maps"
 	"math"
@@ -34,25 +33,6 @@ var categoryTypes = map[int64]byte{9: 'i', 10: 'U', 11: 'I', 12: 'I', 13: 'l', 1
 
 func isUnsignedType(categoryType int64) bool {
 	return categoryType == 12 || categoryType == 14 || categoryType == 16
-}
-
-var errIsModel = errors.New("found the booster")
-
-func isModel(r *jsonio.Reader) bool {
-	var search func(path []string) error
-	search = func(path []string) error {
-		return r.Members(func(key string) error {
-			switch path := append(path, key); {
-			case r.Peek() != '{' || len(path) > 3:
-				return r.Skip()
-			case isBoosterPath(path):
-				return errIsModel
-			default:
-				return search(path)
-			}
-		})
-	}
-	return errors.Is(search(nil), errIsModel)
 }
 
 // part is an encoded value. Counts come first and keys are sorted, so a model

@@ -9,6 +9,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
+	"bgvfs/codec/ubjson"
 )
 
 // Convert writes the input as the target says. For a damaged binary input it
@@ -42,6 +43,8 @@ func conversionOf(input string, to Target) (conversion, error) {
 		return nil, fmt.Errorf("unknown format %q: use %s", to.Format, Choices())
 	case to.BGVVersion != (bgv.Version{}) && into.Name != BGV:
 		return nil, fmt.Errorf("a BGV version was given, but the output is %s", into.title)
+	case to.Exact && from.Name == UBJSON && into.Name == JSON:
+		return unversioned(ubjson.ToExactJSON), nil
 	case to.Exact:
 		return nil, fmt.Errorf("--exact is for turning UBJSON into JSON, not %s into %s: leave it out", from.title, into.title)
 	case from.Name == JSON && into.Name == JSON:

@@ -3,9 +3,11 @@ package jsonio
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -179,9 +181,17 @@ func (r *Reader) explain(err error) error {
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return r.errorAt(syntax.ByteOffset, jqPath(syntax.JSONPointer), cutShort{})
+	case endsWithComma(r.decoder.UnreadBuffer()):
+		comma := bytes.IndexByte(r.decoder.UnreadBuffer(), ',')
+		return r.errorAt(r.decoder.InputOffset()+int64(comma), "", errTrailingComma)
 	}
 	return r.errorAt(syntax.ByteOffset, jqPath(syntax.JSONPointer), syntax.Err)
 }
+
+var errTrailingComma = errors.New("JSON allows no comma before a closing bracket: remove this trailing comma")
+
+// endsWithComma reports whether the next two tokens are a comma and a closing bracket.
+var endsWithComma = regexp.MustCompile(`^\s*,\s*[\]}]`).Match
 
 func (r *Reader) errorAt(offset int64, path string, err error) *Error {
 	line, column := r.input.place(offset)

@@ -48,7 +48,7 @@ func (t *Tree) Read(r *Reader, path string) (Value, error) {
 			return Value{}, err
 		}
 		if len(t.text)+itemSize*len(t.items) > maxTreeBytes {
-			return Value{}, r.Errorf("one graph or message is over the limit of %d GiB of JSON", maxTreeBytes>>30)
+			return Value{}, r.Errorf("one graph, message or exact document is over the limit of %d GiB of JSON", maxTreeBytes>>30)
 		}
 		if token.Kind == '}' || token.Kind == ']' {
 			first := open[len(open)-1]

@@ -10,6 +10,7 @@ import (
 	"bgvfs/codec/ubjson"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/format"
 	"bgvfs/internal/plain"
 	"bgvfs/internal/xgboost"
 )
@@ -28,8 +29,8 @@ type dump struct {
 	rendered *cache.Table[string, tree.Bytes] // by file name
 	// Where the pieces of a large file start is small and slow to find, so it
 	// stays out of the cache, which the pieces themselves would flush.
-	json, text  *tree.Pieces
-	largeLeaves sync.Map // from ubjson.Value to *tree.Pieces
+	json, text, exact *tree.Pieces
+	largeLeaves       sync.Map // from ubjson.Value to *tree.Pieces
 }
 
 // Open makes the views of a UBJSON document, or of JSON that was mirrored as one.
@@ -52,8 +53,18 @@ func newDump(source view.Source, summary ubjson.Summary) *dump {
 	}
 	d.json = d.fromRoot(func(root ubjson.Value) tree.Piece { return jsonPiece(d.doc.JSON(root)) })
 	d.text = d.fromRoot(func(root ubjson.Value) tree.Piece { return flattener{cursor: d.doc.Read(root)}.piece })
+	d.exact = tree.NewPieces(c, func() ([]byte, tree.Piece, error) {
+		w, err := d.doc.ExactJSON()
+		if err != nil {
+			return nil, nil, err
+		}
+		return jsonPiece(w)()
+	})
 	return d
 }
+
+// isBinary is false for JSON, which has no wire types to keep.
+func (d *dump) isBinary() bool { return d.source.Format == format.UBJSON }
 
 func (d *dump) fromRoot(first func(root ubjson.Value) tree.Piece) *tree.Pieces {
 	return tree.NewPieces(d.source.Cache, func() ([]byte, tree.Piece, error) {
@@ -65,7 +76,12 @@ func (d *dump) fromRoot(first func(root ubjson.Value) tree.Piece) *tree.Pieces {
 	})
 }
 
-func jsonPiece(start *ubjson.JSONWriter) tree.Piece {
+type jsonWriter[W any] interface {
+	Clone() W
+	Append(dst []byte, size int) (out []byte, done bool, err error)
+}
+
+func jsonPiece[W jsonWriter[W]](start W) tree.Piece {
 	return func() ([]byte, tree.Piece, error) {
 		w := start.Clone()
 		out, done, err := w.Append(nil, tree.PieceSize)
@@ -98,6 +114,9 @@ func (d *dump) entries() (tree.Fixed, error) {
 			d.cached("info", d.info),
 			d.entry(dataName, tree.NoSlot, root),
 			{Name: "dump.json", File: d.json.Open, Hidden: true, Costly: true},
+		}
+		if d.isBinary() {
+			entries = append(entries, tree.Entry{Name: "exact.json", File: d.exact.Open, Hidden: true, Costly: true})
 		}
 		if d.summary.XGBoost {
 			link, trees := tree.Linked(tree.Entry{Name: "trees", Dir: treesDir{d}})
@@ -135,6 +154,9 @@ func (d *dump) info() ([]byte, error) {
 		}
 		model.Describe(&info)
 		byName += ", importance.tsv, trees/N.svg"
+	}
+	if d.isBinary() {
+		byName += ", exact.json"
 	}
 	info.Add("source", d.source.Path)
 	info.Add("by name", byName)

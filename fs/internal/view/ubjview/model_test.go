@@ -80,7 +80,7 @@ func TestModelDirectory(t *testing.T) {
 	testdata.Same(t, "the listing", ls(t, d, "."), []string{"info", "data", "trees"})
 	testdata.Same(t, "the last trees", ls(t, d, "trees")[14:], []string{"7.txt", "7.dot", "8.txt", "8.dot"})
 	contains(t, viewtest.Cat(t, d, "info"), "model: XGBoost 3.", "booster: gbtree\nobjective: multi:softprob\n",
-		"outputs: 3\nfeatures: 4\nfeature names: price, weight, age, aisle\ntrees: 9\nsource: sample\nby name: dump.json, importance.tsv, trees/N.svg\n")
+		"outputs: 3\nfeatures: 4\nfeature names: price, weight, age, aisle\ntrees: 9\nsource: sample\nby name: dump.json, importance.tsv, trees/N.svg, exact.json\n")
 	contains(t, viewtest.Cat(t, d, "trees/5.dot"), `label="tree 5, output 2"`)
 	for _, path := range []string{"trees/9.txt", "trees/9.svg", "trees/00.txt", "trees/0", "trees/0.png"} {
 		if _, err := tree.Resolve(d.Dir(), path); !errors.Is(err, fs.ErrNotExist) {

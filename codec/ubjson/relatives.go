@@ -1,0 +1,242 @@
+package ubjson
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"bgvfs/codec"
+)
+
+// headSize is how much of a file tells its dialect and its habits.
+const headSize = 4096
+
+// relative is a format that looks like Draft 12 and is not.
+type relative struct {
+	refusal      error
+	widths       map[byte]int // of the scalars of a fixed size
+	integers     string
+	littleEndian bool
+	markedKeys   bool // a key has a type marker, as a value does
+	counts       bool // $ and #
+	// sized has the width of the length after each of Draft 8's markers that has one.
+	sized map[byte]int
+}
+
+const olderDraftAdvice = `, and bgvfs reads Draft 12: turn it into JSON with the library that wrote it, or with Python's simpleubjson`
+
+var relatives = []relative{{
+	refusal: errors.New("this is UBJSON Draft 8" + olderDraftAdvice),
+	widths:  map[byte]int{'Z': 0, 'N': 0, 'T': 0, 'F': 0, 'B': 1, 'i': 2, 'I': 4, 'L': 8, 'd': 4, 'D': 8},
+	sized:   map[byte]int{'s': 1, 'h': 1, 'a': 1, 'o': 1, 'S': 4, 'H': 4, 'A': 4, 'O': 4},
+}, {
+	refusal:    errors.New("this is UBJSON Draft 9" + olderDraftAdvice),
+	widths:     map[byte]int{'Z': 0, 'N': 0, 'T': 0, 'F': 0, 'i': 1, 'U': 1, 'C': 1, 'I': 2, 'l': 4, 'L': 8, 'd': 4, 'D': 8},
+	integers:   "iUIlL",
+	markedKeys: true,
+}, {
+	refusal:      errBJData,
+	widths:       bjdataWidths,
+	integers:     "iUIulmLM",
+	littleEndian: true,
+	counts:       true,
+}, {
+	refusal:  errBJData, // its first draft is big-endian
+	widths:   bjdataWidths,
+	integers: "iUIulmLM",
+	counts:   true,
+}}
+
+var errBJData = errors.New("this is BJData, not UBJSON: turn it into JSON with the library that wrote it, or with Python's bjdata")
+
+var bjdataWidths = map[byte]int{
+	'Z': 0, 'N': 0, 'T': 0, 'F': 0, 'i': 1, 'U': 1, 'C': 1, 'B': 1, 'I': 2, 'u': 2, 'h': 2, 'l': 4, 'm': 4, 'd': 4, 'L': 8, 'M': 8, 'D': 8,
+}
+
+// refuseRelative names the format that reads the head which Draft 12 found
+// damaged. It returns nil if none does, so that a damaged file is still shown.
+func refuseRelative(head []byte, damage *codec.Damage) error {
+	goesOn := len(head) == headSize
+	if goesOn && (damage.Truncated || damage.Offset > headSize/2) {
+		return nil // too little would be left to check
+	}
+	if len(head) == 0 || !strings.Contains("[{aAoO", string(head[:1])) {
+		return nil
+	}
+	for _, r := range relatives {
+		p := probe{relative: r, rest: head}
+		whole := p.value() && len(bytes.Trim(p.rest, whiteSpace)) == 0
+		if whole || goesOn && p.ranOut && p.plausible {
+			return r.refusal
+		}
+	}
+	return nil
+}
+
+// probe follows a relative's grammar. Its methods report whether they could.
+type probe struct {
+	relative
+	rest   []byte
+	ranOut bool
+	// plausible means that some bytes were no text, which could pass for Draft 8.
+	plausible bool
+}
+
+func (p *probe) take(n int64) ([]byte, bool) {
+	if n > int64(len(p.rest)) {
+		p.ranOut = true
+		return nil, false
+	}
+	taken := p.rest[:n]
+	p.rest = p.rest[n:]
+	return taken, true
+}
+
+func (p *probe) accept(marker byte) bool {
+	if len(p.rest) == 0 || p.rest[0] != marker {
+		return false
+	}
+	p.rest = p.rest[1:]
+	return true
+}
+
+func (p *probe) value() bool {
+	marker, ok := p.take(1)
+	return ok && p.payload(marker[0])
+}
+
+func (p *probe) payload(marker byte) bool {
+	width, fixed := p.widths[marker]
+	switch {
+	case fixed:
+		_, ok := p.take(int64(width))
+		return ok
+	case p.sized != nil:
+		return p.sized[marker] > 0 && p.sizedPayload(marker)
+	case marker == 'S' || marker == 'H':
+		return p.text()
+	}
+	return isContainer(marker) && p.container(marker)
+}
+
+// maxPlausible is a length beyond which bytes are more likely misread.
+const maxPlausible = 1 << 28
+
+func (p *probe) number(width int) (n int64, ok bool) {
+	taken, ok := p.take(int64(width))
+	digits := slices.Clone(taken)
+	if p.littleEndian {
+		slices.Reverse(digits)
+	}
+	for _, digit := range digits {
+		n = n<<8 | int64(digit)
+		p.plausible = p.plausible || digit < '\t' || digit == 0xFF
+	}
+	return n, ok && n >= 0 && n < maxPlausible
+}
+
+func (p *probe) length() (int64, bool) {
+	marker, ok := p.take(1)
+	if !ok || strings.IndexByte(p.integers, marker[0]) < 0 {
+		return 0, false
+	}
+	return p.number(p.widths[marker[0]])
+}
+
+func (p *probe) text() bool {
+	n, ok := p.length()
+	if ok {
+		_, ok = p.take(n)
+	}
+	return ok
+}
+
+func (p *probe) sizedPayload(marker byte) bool {
+	const streamed = 0xFF // a count that leaves the end to an E
+	n, ok := p.number(p.sized[marker])
+	switch {
+	case !ok:
+	case strings.IndexByte("sShH", marker) >= 0:
+		_, ok = p.take(n)
+	case n == streamed && p.sized[marker] == 1:
+		for ok && !p.accept('E') {
+			ok = p.value()
+		}
+	default:
+		if marker == 'o' || marker == 'O' {
+			n *= 2
+		}
+		for ; ok && n > 0; n-- {
+			ok = p.value()
+		}
+	}
+	return ok
+}
+
+func (p *probe) container(marker byte) bool {
+	var element byte
+	if p.counts && p.accept('$') {
+		taken, ok := p.take(1)
+		if !ok || p.widths[taken[0]] == 0 {
+			return false
+		}
+		element = taken[0]
+	}
+	ok := true
+	if p.counts && p.accept('#') {
+		var n int64
+		for n, ok = p.count(); ok && n > 0; n-- {
+			ok = p.member(marker, element)
+		}
+		return ok
+	}
+	for ok && !p.accept(marker+2) {
+		ok = p.member(marker, 0)
+	}
+	return ok && element == 0
+}
+
+// count also reads the dimensions of a BJData matrix, and multiplies them.
+func (p *probe) count() (n int64, ok bool) {
+	if !p.accept('[') {
+		return p.length()
+	}
+	next := p.length
+	if p.accept('$') {
+		marker, ok := p.take(1)
+		if !ok || strings.IndexByte(p.integers, marker[0]) < 0 {
+			return 0, false
+		}
+		next = func() (int64, bool) { return p.number(p.widths[marker[0]]) }
+	}
+	left := int64(uncounted)
+	ok = true
+	if p.accept('#') {
+		left, ok = p.length()
+	}
+	for n = 1; ok && left != 0 && (left > 0 || !p.accept(']')); left-- {
+		var size int64
+		size, ok = next()
+		n = min(n*size, maxPlausible)
+	}
+	return n, ok
+}
+
+func (p *probe) member(container, element byte) bool {
+	if container == '{' && !p.key() {
+		return false
+	}
+	if element != 0 {
+		return p.payload(element)
+	}
+	return p.value()
+}
+
+func (p *probe) key() bool {
+	if !p.markedKeys {
+		return p.text()
+	}
+	marker, ok := p.take(1)
+	return ok && (marker[0] == 'S' || marker[0] == 'C') && p.payload(marker[0])
+}
