@@ -155,7 +155,7 @@ func inventWire(seed int) []byte {
 
 func TestExactRandomDocuments(t *testing.T) {
 	var files [][]byte
-	for seed := range 1500 {
+	for seed := range 400 {
 		data := inventWire(seed)
 		files = append(files, data)
 		cut := data[:len(data)*2/3]

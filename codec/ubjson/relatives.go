@@ -64,6 +64,9 @@ func refuseRelative(head []byte, damage *codec.Damage) error {
 	if len(head) == 0 || !strings.Contains("[{aAoO", string(head[:1])) {
 		return nil
 	}
+	if bytes.HasPrefix(head, []byte("{L\x00")) {
+		return nil // XGBoost's, in which one wrong marker can pass for big-endian BJData
+	}
 	for _, r := range relatives {
 		p := probe{relative: r, rest: head}
 		whole := p.value() && len(bytes.Trim(p.rest, whiteSpace)) == 0

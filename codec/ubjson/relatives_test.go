@@ -29,9 +29,6 @@ func TestRelativesAreNamed(t *testing.T) {
 func TestDamageIsNoRelative(t *testing.T) {
 	model := testdata.Read(t, testdata.Path("xgboost/categorical.ubj"))
 	for at := 1; at < min(len(model), headSize); at += 3 {
-		if model[at-1] == '$' {
-			continue // an empty array of u is sound BJData
-		}
 		for _, data := range []string{string(model[:at]), string(model[:at]) + "u" + string(model[at+1:])} {
 			if _, err := Scan(strings.NewReader(data), nil); err != nil && !strings.HasPrefix(err.Error(), "not UBJSON") {
 				t.Fatalf("damage at %d: %v", at, err)
