@@ -3,6 +3,7 @@ package pcap
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 
@@ -40,7 +41,7 @@ func openPackets(r io.Reader) (func() (packet, error), error) {
 		file, err := pcapgo.NewReader(in)
 		return func() (packet, error) {
 			data, info, err := file.ZeroCopyReadPacketData()
-			if err == io.EOF && info.CaptureLength > 0 {
+			if errors.Is(err, io.EOF) && info.CaptureLength > 0 {
 				err = io.ErrUnexpectedEOF
 			}
 			return packet{data, info, file.LinkType()}, err

@@ -53,7 +53,7 @@ func Streams(r io.Reader, each func(name string, stream io.Reader) error) error 
 	c.assembler.FlushAll()
 	found := false
 	for _, d := range c.all {
-		d.finish(fault != io.EOF)
+		d.finish(!errors.Is(fault, io.EOF))
 		if !carriesMIX(c.open(d)) {
 			continue
 		}
@@ -63,7 +63,7 @@ func Streams(r io.Reader, each func(name string, stream io.Reader) error) error 
 		}
 	}
 	switch {
-	case fault != io.EOF && (!found || !errors.Is(fault, io.ErrUnexpectedEOF)):
+	case !errors.Is(fault, io.EOF) && (!found || !errors.Is(fault, io.ErrUnexpectedEOF)):
 		return fmt.Errorf("cannot read packet %d: %w", c.packets+1, fault)
 	case !found:
 		return c.obstacle
