@@ -15,7 +15,6 @@ import (
 	"bgvfs/cache"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/runs"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/defaults"
 )
@@ -66,7 +65,7 @@ func open(ctx context.Context, sources []string, options Options, watched bool) 
 	if err != nil {
 		return nil, err
 	}
-	l.OfferTables(runs.Tables(l, c))
+	l.OfferTables(folderTables(l, c))
 	return &Dumps{l, c}, nil
 }
 

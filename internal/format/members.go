@@ -11,6 +11,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/index"
 	"bgvfs/internal/container"
+	"bgvfs/internal/pickle"
 	"bgvfs/internal/spool"
 )
 
@@ -35,10 +36,13 @@ func OfMember(name string, head []byte, asked *Format) (index.Format, error) {
 		}
 		return index.Format{}, index.ErrNotDump
 	}
-	target, _ := TargetOf(name)
-	byName := Named(target.Format)
+	byName := Suggested(name)
 	shown := shownBy(head)
 	switch {
+	case pickle.Starts(head):
+		return tentative(pickled.Format), nil
+	case byName == pickled:
+		return index.Format{}, index.ErrNotDump
 	case byName != nil && (byName.Name != JSON || byName == asked):
 		return Tell(head, byName, Presumed).Format, nil
 	case shown != nil && shown.Name == BGV:
@@ -54,6 +58,9 @@ func OfMember(name string, head []byte, asked *Format) (index.Format, error) {
 	}
 	return tentative(shown.Format), nil
 }
+
+// NamesPickle reports whether a file's name is that of a pickle.
+func NamesPickle(name string) bool { return Suggested(name) == pickled }
 
 // tentative is for content that no name vouches for: what the scan refuses is no dump.
 func tentative(f index.Format) index.Format {
@@ -162,7 +169,7 @@ func (x *extraction) visit(m container.Member, name string) (err error) {
 		}
 	}
 	plain, head, stream, err := unpackHead(x.budget.Meter(m.Content))
-	if _, isDumpName := TargetOf(name); err != nil && isDumpName {
+	if err != nil && Suggested(name) != nil {
 		return err
 	}
 	if err != nil {
@@ -175,11 +182,30 @@ func (x *extraction) visit(m container.Member, name string) (err error) {
 		return nil
 	case chosen.Container:
 		return x.walk(container.Named(chosen.Name), x.budget.Meter(stream), name+"/")
+	case pickle.Starts(head):
+		return x.takePickle(stream, name)
 	case chosen.Mirror == nil:
 		if _, err := chosen.Scan(bytes.NewReader(head), discard{}); errors.Is(err, index.ErrNotDump) {
 			return nil
 		}
 	}
+	return x.take(stream, name)
+}
+
+// takePickle takes a pickle if it holds a model, which may be anywhere in it.
+func (x *extraction) takePickle(stream io.Reader, name string) error {
+	file, size, err := spool.Copy(x.budget.Meter(stream))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, _, err := pickle.NewReader(io.NewSectionReader(file, 0, size)).Next(); err != nil {
+		return nil //nolint:nilerr // it is no dump
+	}
+	return x.take(io.NewSectionReader(file, 0, size), name)
+}
+
+func (x *extraction) take(stream io.Reader, name string) error {
 	x.names = append(x.names, name)
 	if len(x.names) > 1 {
 		return nil

@@ -57,8 +57,10 @@ func choose(file index.File, head []byte) (index.Format, error) {
 		}
 		return index.Format{}, index.ErrNotDump
 	}
-	target, _ := format.TargetOf(file.Path)
-	byName := format.Named(target.Format)
+	if request.origin == found && format.NamesPickle(file.Path) {
+		return format.OfMember(file.Path, head, nil) // most pickles hold no model
+	}
+	byName := format.Suggested(file.Path)
 	switch {
 	case request.origin == named && asked != nil:
 		return format.Tell(head, asked, format.Forced).Format, nil
