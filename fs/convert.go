@@ -15,6 +15,7 @@ import (
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/format"
+	"bgvfs/internal/spool"
 )
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
@@ -40,7 +41,18 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		return err
 	}
 	defer source.Close()
-	suggested := format.Suggested(in)
+	name := in
+	member, err := format.OnlyDump(interruptible{ctx, source}, size, c.From)
+	if err != nil {
+		return fmt.Errorf("%s: %w", in, err)
+	}
+	if member != nil {
+		defer member.Close()
+		source = member.File
+		size = member.Size
+		name = member.Member
+	}
+	suggested := format.Suggested(name)
 	weight := format.Presumed
 	if c.From != "" {
 		from, err := parseFormat(c.From)
@@ -138,23 +150,11 @@ func openSeekable(ctx context.Context, path string) (file *os.File, size int64, 
 		}
 		defer from.Close()
 	}
-	file, err = os.CreateTemp("", "bgvfs-input-")
-	if err != nil {
-		return nil, 0, err
-	}
-	err = os.Remove(file.Name())
-	if err == nil {
-		size, err = copyUntil(ctx, file, from)
-	}
-	if err != nil {
-		file.Close()
-		return nil, 0, err
-	}
-	return file, size, nil
+	return spoolUntil(ctx, from)
 }
 
-// copyUntil does not wait for a read from a terminal or a pipe once ctx is done.
-func copyUntil(ctx context.Context, to io.Writer, from io.Reader) (int64, error) {
+// spoolUntil does not wait for a read from a terminal or a pipe once ctx is done.
+func spoolUntil(ctx context.Context, from io.Reader) (*os.File, int64, error) {
 	r, w := io.Pipe()
 	defer r.Close()
 	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
@@ -163,7 +163,7 @@ func copyUntil(ctx context.Context, to io.Writer, from io.Reader) (int64, error)
 		_, err := io.Copy(w, from)
 		w.CloseWithError(err)
 	}()
-	return io.Copy(to, r)
+	return spool.Copy(r)
 }
 
 func writeOutput(path string, write func(io.Writer) error) error {

@@ -22,6 +22,9 @@ const (
 	pageRestart = 'r'
 )
 
+// withinPacking is the place of damage to the compression, or to what a mirror reads.
+const withinPacking = "the compressed data"
+
 func pageKey(page int64) string { return ".p" + strconv.FormatInt(page, 10) }
 
 // pager passes a stream on, and records its pages. A fault in the stream ends
@@ -72,7 +75,7 @@ func (p *pager) nextPage() {
 	p.unread = record[1:]
 	if p.err != nil && !errors.Is(p.err, io.EOF) {
 		if !errors.As(p.err, &p.damage) {
-			p.damage = codec.NewDamage(p.size, "the compressed data", p.err)
+			p.damage = codec.NewDamage(p.size, withinPacking, p.err)
 		}
 		p.err = io.EOF
 	}

@@ -144,10 +144,13 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	stream := in.open(r.Paged, out)
 	r.Summary, err = format.Scan(stream, out)
 	r.StreamBytes, r.Damage = stream.outcome()
-	if err != nil && r.Damage != nil && !errors.Is(err, ErrNotDump) {
-		return r.Damage
+	switch {
+	case err == nil, r.Damage == nil, errors.Is(err, ErrNotDump):
+		return err
+	case r.Damage.Offset == 0 && r.Damage.Within == withinPacking && !r.Damage.Truncated:
+		return errors.New(r.Damage.Cause) // the file may well be sound, and only beyond us
 	}
-	return err
+	return r.Damage
 }
 
 type failingReader struct{ err error }

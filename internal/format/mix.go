@@ -12,7 +12,7 @@ func startsMIX(head []byte) bool {
 	if bytes.HasPrefix(head, []byte(timed.Magic)) || startsWithFrame(head) {
 		return true
 	}
-	return StartsMIXLate(head) && !startsBGV(head) && !startsJSON(head) && !startsUBJSON(head)
+	return startsMIXLate(head) && !startsBGV(head) && !startsJSON(head) && !startsUBJSON(head)
 }
 
 // startsWithFrame knows the length of a frame, which is under 1 MiB, and its event.
@@ -20,9 +20,9 @@ func startsWithFrame(head []byte) bool {
 	return len(head) > 4 && head[0] == 0 && head[1] < 0x10 && head[4] >= 1 && head[4] <= 3
 }
 
-// StartsMIXLate reports whether head is the end of a frame, and then only
+// startsMIXLate reports whether head is the end of a frame, and then only
 // messages. Such a head may by chance start as another format does, and is the better evidence.
-func StartsMIXLate(head []byte) bool {
+func startsMIXLate(head []byte) bool {
 	const (
 		leastMessages = 3
 		// What precedes a capture in an archive is a header, which is longer or does not end as a frame does.

@@ -81,6 +81,9 @@ func mayBeJSON(head []byte) bool {
 }
 
 func shownBy(head []byte) *Format {
+	if !startsBGV(head) && startsMIXLate(head) {
+		return Named(MIX)
+	}
 	for _, f := range table {
 		if f.starts(head) {
 			return f

@@ -29,7 +29,7 @@ func code(g *bgv.Graph) (all []string) {
 // straight returns a graph whose fixed nodes run one after another, from id 100 on.
 func straight(t *testing.T, fixed []string, floating ...string) *bgv.Graph {
 	t.Helper()
-	nodes := append(floating, `{"id": 0, "class": "StartNode", "successors": {"next": 100}}`,
+	nodes := append(slices.Clone(floating), `{"id": 0, "class": "StartNode", "successors": {"next": 100}}`,
 		`{"id": 1, "class": "ParameterNode", "props": {"stamp": "a -"}}`,
 		`{"id": 2, "class": "ConstantNode", "props": {"rawvalue": "-8", "stamp": "i64 [-8]"}}`,
 		fmt.Sprintf(`{"id": %d, "class": "ReturnNode"}`, 100+len(fixed)))
