@@ -30,6 +30,10 @@ type Conversion struct {
 	Partial func(damage string)
 	// Exact writes UBJSON as JSON with its wire types, which converts back byte for byte.
 	Exact bool
+	// Unchecked writes a model that XGBoost would fail on or misread, and fills nothing in.
+	Unchecked bool
+	// Note and Warn, if set, are told what was filled in, and what other programs may fail on.
+	Note, Warn func(message string)
 }
 
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
@@ -70,8 +74,9 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 	if err != nil {
 		return err
 	}
-	return writeOutput(out, func(w io.Writer) error {
-		err := format.Convert(w, input, target)
+	var remarks format.Remarks
+	err = writeOutput(out, func(w io.Writer) (err error) {
+		remarks, err = format.Convert(w, input, target)
 		damaged := input.Format != format.JSON && errors.As(err, new(*codec.Damage))
 		switch {
 		case err == nil || ctx.Err() != nil || errors.As(err, new(*os.PathError)):
@@ -84,6 +89,20 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		}
 		return fmt.Errorf("%s: %w", in, err)
 	})
+	if err == nil {
+		tell(c.Note, remarks.Notes)
+		tell(c.Warn, remarks.Warnings)
+	}
+	return err
+}
+
+func tell(listener func(string), messages []string) {
+	if listener == nil {
+		return
+	}
+	for _, message := range messages {
+		listener(message)
+	}
 }
 
 // parseFormat reads a format that is given as an extension, such as bgv.gz.
@@ -98,6 +117,7 @@ func parseFormat(extension string) (format.Target, error) {
 func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
 	target, named := format.TargetOf(out)
 	target.Exact = c.Exact
+	target.Unchecked = c.Unchecked
 	switch {
 	case c.To != "":
 		asked, err := parseFormat(c.To)

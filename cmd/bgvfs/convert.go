@@ -20,6 +20,7 @@ func convertCommand() *cli.Command {
 			&cli.StringFlag{Name: "bgv-version", Usage: "write BGV `VERSION`, from 1.0 to 8.0", DefaultText: "that of the input, or 7.0"},
 			&cli.BoolFlag{Name: "partial", Usage: "convert what is whole of a damaged dump, with a warning"},
 			&cli.BoolFlag{Name: "exact", Usage: "write UBJSON as JSON with its wire types, which converts back byte for byte"},
+			&cli.BoolFlag{Name: "no-check", Usage: "write a model although XGBoost would fail on it or misread it, and fill nothing in"},
 		},
 		Action: runConvert,
 	}
@@ -35,6 +36,9 @@ func runConvert(c *cli.Context) error {
 	defer stop()
 	conversion := fs.Conversion{From: c.String("format"), To: c.String("to"), BGVVersion: c.String("bgv-version")}
 	conversion.Exact = c.Bool("exact")
+	conversion.Unchecked = c.Bool("no-check")
+	conversion.Note = func(message string) { say("note: " + message) }
+	conversion.Warn = warn
 	if c.Bool("partial") {
 		conversion.Partial = warn
 	}

@@ -12,25 +12,41 @@ import (
 	"bgvfs/codec/ubjson"
 )
 
+// Remarks are what a conversion has to say of an output that it wrote.
+type Remarks struct {
+	Notes    []string // what it filled in
+	Warnings []string // what other programs may fail on
+}
+
+// job is one conversion.
+type job struct {
+	Remarks
+	version   bgv.Version
+	unchecked bool
+}
+
+func (j *job) note(text string) { j.Notes = append(j.Notes, text) }
+
 // Convert writes the input as the target says. For a damaged binary input it
 // writes all that is whole, and returns the [*codec.Damage]. After any other
 // error the output is of no use.
-func Convert(w io.Writer, in *Input, to Target) error {
+func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
 	write, err := conversionOf(in.Format, to)
 	if err != nil {
-		return err
+		return Remarks{}, err
 	}
 	out, err := to.compress(w)
 	if err != nil {
-		return err
+		return Remarks{}, err
 	}
 	defer in.close()
-	err = write(out, in.open, to.BGVVersion)
+	j := &job{version: to.BGVVersion, unchecked: to.Unchecked}
+	err = write(out, in.open, j)
 	closeErr := out.Close()
 	if closeErr != nil && (err == nil || errors.As(err, new(*codec.Damage))) {
-		return closeErr
+		return Remarks{}, closeErr
 	}
-	return err
+	return j.Remarks, err
 }
 
 // Choices lists the formats for a message.
@@ -44,7 +60,7 @@ func conversionOf(input string, to Target) (conversion, error) {
 	case to.BGVVersion != (bgv.Version{}) && into.Name != BGV:
 		return nil, fmt.Errorf("a BGV version was given, but the output is %s", into.title)
 	case to.Exact && from.Name == UBJSON && into.Name == JSON:
-		return unversioned(ubjson.ToExactJSON), nil
+		return plainly(ubjson.ToExactJSON), nil
 	case to.Exact:
 		return nil, fmt.Errorf("--exact is for turning UBJSON into JSON, not %s into %s: leave it out", from.title, into.title)
 	case from.Name == JSON && into.Name == JSON:
@@ -52,15 +68,15 @@ func conversionOf(input string, to Target) (conversion, error) {
 	case from.Name == JSON:
 		return into.fromJSON, nil
 	case into.Name == JSON:
-		return unversioned(from.toJSON), nil
+		return plainly(from.toJSON), nil
 	case from == into:
 		return from.transcode, nil
 	}
 	return nil, fmt.Errorf("%s cannot become %s, as they hold different things: convert it to json or %s", from.title, into.title, from.Name)
 }
 
-func unversioned(convert func(io.Writer, codec.Opener) error) conversion {
-	return func(w io.Writer, open codec.Opener, _ bgv.Version) error { return convert(w, open) }
+func plainly(convert func(io.Writer, codec.Opener) error) conversion {
+	return func(w io.Writer, open codec.Opener, _ *job) error { return convert(w, open) }
 }
 
 // onePass adapts a conversion that reads its input only once.

@@ -25,7 +25,7 @@ func inspect(t testing.TB, data []byte, hint string) *Input {
 func convert(t testing.TB, data []byte, to Target) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	if err := Convert(&out, inspect(t, data, ""), to); err != nil {
+	if _, err := Convert(&out, inspect(t, data, ""), to); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
@@ -106,7 +106,7 @@ func TestDamagedInputGivesWhatIsWhole(t *testing.T) {
 		var exports [2][]byte
 		for i, to := range []string{format, JSON} {
 			var out bytes.Buffer
-			err := Convert(&out, inspect(t, data[:len(data)-5], ""), Target{Format: to, Compression: "gz"})
+			_, err := Convert(&out, inspect(t, data[:len(data)-5], ""), Target{Format: to, Compression: "gz"})
 			if damage := new(codec.Damage); !errors.As(err, &damage) || !damage.Truncated {
 				t.Fatalf("%s to %s: %v", format, to, err)
 			}
@@ -133,7 +133,7 @@ func TestRefusals(t *testing.T) {
 		{[]byte("{\n'a'}"), Target{Format: UBJSON}, "line 2, column 1"},
 		{[]byte("\x89PNG\x00"), Target{Format: JSON}, "not UBJSON"},
 	} {
-		if err := Convert(io.Discard, inspect(t, c.data, ""), c.to); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Convert(io.Discard, inspect(t, c.data, ""), c.to); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -149,7 +149,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 func TestAFailedWriteComesBeforeDamage(t *testing.T) {
 	for format, data := range samples(t) {
 		for _, to := range []Target{{Format: format}, {Format: JSON}, {Format: JSON, Compression: "zst"}} {
-			if err := Convert(fullDisk{}, inspect(t, data[:len(data)-5], ""), to); !errors.Is(err, errFull) {
+			if _, err := Convert(fullDisk{}, inspect(t, data[:len(data)-5], ""), to); !errors.Is(err, errFull) {
 				t.Errorf("%s to %+v: %v", format, to, err)
 			}
 		}
@@ -170,11 +170,11 @@ func FuzzConvert(f *testing.F) {
 			return
 		}
 		var out bytes.Buffer
-		if Convert(&out, in, Target{Format: in.Describes()}) != nil {
+		if _, err := Convert(&out, in, Target{Format: in.Describes()}); err != nil {
 			return
 		}
 		written := &Input{Format: in.Describes(), source: bytes.NewReader(out.Bytes()), size: int64(out.Len())}
-		if err := Convert(io.Discard, written, Target{Format: JSON}); err != nil {
+		if _, err := Convert(io.Discard, written, Target{Format: JSON}); err != nil {
 			t.Fatalf("%q: %v", &out, err)
 		}
 	})

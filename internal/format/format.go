@@ -41,8 +41,8 @@ type Format struct {
 	refusal error // set only for what is no row: see strangers
 }
 
-// conversion writes a binary format. Only BGV has versions.
-type conversion func(io.Writer, codec.Opener, bgv.Version) error
+// conversion writes a binary format.
+type conversion func(io.Writer, codec.Opener, *job) error
 
 var table = []*Format{{
 	Format:     index.Format{Name: BGV, Scan: summarize(bgv.Scan), Resume: resumeBGV},
@@ -50,8 +50,8 @@ var table = []*Format{{
 	extensions: []string{"bgv"},
 	starts:     startsBGV,
 	toJSON:     bgv.ToJSON,
-	fromJSON:   bgv.FromJSON,
-	transcode:  bgv.Transcode,
+	fromJSON:   warningOfMissingNodes(bgv.FromJSON),
+	transcode:  warningOfMissingNodes(bgv.Transcode),
 	isExport:   bgv.IsJSON,
 }, {
 	Format:     index.Format{Name: UBJSON, Scan: summarize(ubjson.Scan)},
@@ -59,16 +59,16 @@ var table = []*Format{{
 	extensions: []string{"ubj", "ubjson"},
 	starts:     startsUBJSON,
 	toJSON:     ubjson.ToJSON,
-	fromJSON:   unversioned(ubjson.FromJSON),
-	transcode:  unversioned(ubjson.Transcode),
+	fromJSON:   encodeUBJSON,
+	transcode:  copyUBJSON,
 }, {
 	Format:     index.Format{Name: MIX, Scan: summarize(scanMIX)},
 	title:      "MIX",
 	extensions: []string{"mix"},
 	starts:     startsMIX,
 	toJSON:     onePass(mix.ToJSON),
-	fromJSON:   unversioned(onePass(mix.FromJSON)),
-	transcode:  unversioned(onePass(mix.Transcode)),
+	fromJSON:   plainly(onePass(mix.FromJSON)),
+	transcode:  plainly(onePass(mix.Transcode)),
 	isExport:   mix.IsJSON,
 }, {
 	Format:     index.Format{Name: JSON, Mirror: ubjson.MirrorJSON, Scan: summarize(ubjson.Scan)},

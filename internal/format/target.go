@@ -18,6 +18,8 @@ type Target struct {
 	Compression string      // "", "gz" or "zst"
 	BGVVersion  bgv.Version // zero for that of the input
 	Exact       bool        // JSON that keeps the wire types of UBJSON
+	// Unchecked writes what is given, although other programs would fail on it.
+	Unchecked bool
 }
 
 // TargetOf returns what a file's name asks for, if its extension tells.

@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"bgvfs/internal/format"
-	"bgvfs/internal/plain"
 )
 
 // encodeAs encodes the file as a name asks, and puts the result on record. It needs f.mu.
@@ -34,7 +33,7 @@ func (f *File) encodeAs(name string) error {
 		return err
 	}
 	defer f.letGo()
-	outcome, err := f.encode(request)
+	outcome, remarks, err := f.encode(request)
 	if err != nil {
 		f.state = rejected
 		in.report(name, "failed: "+err.Error())
@@ -42,10 +41,16 @@ func (f *File) encodeAs(name string) error {
 		return err
 	}
 	f.state = accepted
-	in.report(name, outcome)
-	for _, suffix := range []string{errorSuffix, rejectedSuffix} {
-		_ = os.Remove(filepath.Join(in.dir, name+suffix)) // of an earlier failure, if any
+	in.removeRecords(name)
+	for _, note := range remarks.Notes {
+		outcome += "; note: " + note
 	}
+	if len(remarks.Warnings) > 0 {
+		path, _ := in.recordPath(name, warningSuffix)
+		_ = f.writeRecord(path, linesAbout(name, remarks.Warnings...)) // status has the first
+		outcome += fmt.Sprintf("; warning: %s (see %s)", remarks.Warnings[0], filepath.Base(path))
+	}
+	in.report(name, outcome)
 	return f.move(settled, f.name)
 }
 
@@ -55,15 +60,10 @@ func (f *File) content() *io.SectionReader { return io.NewSectionReader(f.data, 
 // reject keeps the cause and the bytes of a failure, also on a full disk. What
 // it cannot keep stays pending, and is in the results. It needs f.mu.
 func (f *File) reject(name string, cause error) {
-	access := f.inbox.access
-	record := filepath.Join(f.inbox.dir, name)
-	f.spool.withReserve(func() {
-		_ = access.Replace(record+errorSuffix, f.spool.dir, func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, "%s: %s\n", plain.Escape(name), plain.Printable(cause.Error()))
-			return err
-		})
-	})
-	err := access.Replace(record+rejectedSuffix, f.spool.dir, func(w io.Writer) error {
+	errorPath, _ := f.inbox.recordPath(name, errorSuffix)
+	rejectedPath, _ := f.inbox.recordPath(name, rejectedSuffix)
+	f.spool.withReserve(func() { _ = f.writeRecord(errorPath, linesAbout(name, cause.Error())) })
+	err := f.writeRecord(rejectedPath, func(w io.Writer) error {
 		_, err := io.Copy(w, f.content())
 		return err
 	})
@@ -75,21 +75,22 @@ func (f *File) reject(name string, cause error) {
 		return
 	}
 	// There is no room for a copy, so the file itself becomes the record.
-	if err := os.Rename(f.path(), record+rejectedSuffix); err == nil {
+	if err := os.Rename(f.path(), rejectedPath); err == nil {
+		f.spool.withReserve(func() { f.inbox.stamp(rejectedPath) })
 		f.inbox.unlist(f)
 	}
 }
 
 // encode writes the output and mounts it. It needs f.mu, and the file held.
-func (f *File) encode(r request) (outcome string, err error) {
+func (f *File) encode(r request) (outcome string, remarks format.Remarks, err error) {
 	if f.writeErr != nil {
-		return "", fmt.Errorf("a write failed, so the content is not whole: %w", cmp.Or(errors.Unwrap(f.writeErr), f.writeErr))
+		return "", remarks, fmt.Errorf("a write failed, so the content is not whole: %w", cmp.Or(errors.Unwrap(f.writeErr), f.writeErr))
 	}
 	in := f.inbox
 	content := f.content()
 	input, err := format.Inspect(content, content.Size(), format.Named(r.target.Format), format.Hinted)
 	if err != nil {
-		return "", err
+		return "", remarks, err
 	}
 	name, target := r.output(input)
 	path := filepath.Join(in.dir, name)
@@ -99,22 +100,25 @@ func (f *File) encode(r request) (outcome string, err error) {
 	defer outputLock.Unlock()
 
 	digest := newDigest()
-	output, err := in.access.Prepare(f.spool.dir, func(w io.Writer) error { return format.Convert(io.MultiWriter(w, digest), input, target) })
+	output, err := in.access.Prepare(f.spool.dir, func(w io.Writer) (err error) {
+		remarks, err = format.Convert(io.MultiWriter(w, digest), input, target)
+		return err
+	})
 	if err != nil {
-		return "", err
+		return "", remarks, err
 	}
 	defer output.Discard()
 	replaces, err := in.claim(f.spool, path, digest.String())
 	if err != nil {
-		return "", err
+		return "", remarks, err
 	}
 	in.library.Expect(path, false)
 	if err := output.Commit(path, replaces); err != nil {
-		return "", err
+		return "", remarks, err
 	}
 	outcome = fmt.Sprintf("encoded as %s (%s)", name, humanize.Bytes(uint64(digest.size)))
 	if err := in.library.Refresh(path); err != nil {
-		return "", fmt.Errorf("%s, but that cannot be mounted: %w", outcome, err)
+		return "", remarks, fmt.Errorf("%s, but that cannot be mounted: %w", outcome, err)
 	}
-	return outcome, nil
+	return outcome, remarks, nil
 }

@@ -11,6 +11,7 @@ import (
 const (
 	errorSuffix    = ".error"
 	rejectedSuffix = ".rejected"
+	warningSuffix  = ".warning"
 	// longestName leaves room for a suffix within a name's 255 bytes.
 	longestName = 240
 )
