@@ -20,7 +20,7 @@ const dotHead = `digraph tree {
 func (m *Model) Dot(n int) ([]byte, error) {
 	out := []byte(dotHead)
 	t, err := m.tree(n)
-	if isMalformed(err) {
+	if IsMalformed(err) {
 		out = graphviz.AppendQuoted(append(out, "\tfault [label="...), "cannot show "+err.Error())
 		return append(out, "]\n}\n"...), nil
 	}

@@ -15,7 +15,8 @@ type malformed string
 
 func (m malformed) Error() string { return string(m) }
 
-func isMalformed(err error) bool { return errors.As(err, new(malformed)) }
+// IsMalformed tells a fault in a tree from a failure to read its file.
+func IsMalformed(err error) bool { return errors.As(err, new(malformed)) }
 
 // reader holds the first error of the objects that share it.
 type reader struct {

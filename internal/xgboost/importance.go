@@ -27,7 +27,7 @@ func (m *Model) Importance() ([]byte, error) {
 	faults := 0
 	for n := range m.trees {
 		switch t, err := m.tree(n); {
-		case isMalformed(err):
+		case IsMalformed(err):
 			firstFault = cmp.Or(firstFault, err)
 			faults++
 		case err != nil:

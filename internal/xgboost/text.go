@@ -10,11 +10,12 @@ import (
 // get_dump shows this many values of a vector leaf.
 const leafValuesInText = 3
 
-// Text returns tree n byte for byte as get_dump(with_stats=True) does. For a
-// malformed tree it says what is wrong, as a failed read could give only an errno.
+// Text returns tree n byte for byte as get_dump(with_stats=True) does, but for the
+// boolean splits that it gets wrong. For a malformed tree it says what is wrong,
+// as a failed read could give only an errno.
 func (m *Model) Text(n int) ([]byte, error) {
 	t, err := m.tree(n)
-	if isMalformed(err) {
+	if IsMalformed(err) {
 		return fmt.Appendf(nil, "# cannot show %v\n", err), nil
 	}
 	if err != nil {
@@ -48,7 +49,7 @@ func appendInt(dst []byte, n int) []byte { return strconv.AppendInt(dst, int64(n
 
 func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
 	s := m.split(t, at.id)
-	if s.test == isPresent {
+	if s.test == isTrue {
 		at.depth = 0 // get_dump does not indent these
 	}
 	dst = appendID(dst, at)
@@ -64,7 +65,7 @@ func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
 	}
 	dst = appendInt(append(dst, "] yes="...), s.yes)
 	dst = appendInt(append(dst, ",no="...), s.no)
-	if s.test != isPresent {
+	if s.test != isTrue || s.missing != s.no { // get_dump takes a missing value for false
 		dst = appendInt(append(dst, ",missing="...), s.missing)
 	}
 	if t.gain != nil {

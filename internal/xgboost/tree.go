@@ -152,7 +152,7 @@ type test int
 const (
 	isLess test = iota
 	isLessWhole
-	isPresent
+	isTrue
 	isAmong
 )
 
@@ -161,20 +161,33 @@ type split struct {
 	yes, no, missing int
 }
 
-func (m *Model) split(t *decisionTree, id int) split {
+// storedSplit is what predict does, which knows nothing of a feature's type.
+func (t *decisionTree) storedSplit(id int) split {
 	left, right := t.left[id], t.right[id]
-	missing, other := right, left
+	missing := right
 	if t.defaultLeft[id] {
-		missing, other = left, right
+		missing = left
 	}
 	if _, categorical := t.categories[id]; categorical {
 		return split{isAmong, right, left, missing}
 	}
+	return split{isLess, left, right, missing}
+}
+
+// split is storedSplit in the terms of the feature's type.
+func (m *Model) split(t *decisionTree, id int) split {
+	s := t.storedSplit(id)
+	if s.test == isAmong {
+		return s
+	}
 	switch m.featureType(t.feature[id]) {
 	case "i":
-		return split{isPresent, other, missing, missing}
+		// Any other threshold sends true and false the same way.
+		if t.threshold[id] > 0 && t.threshold[id] <= 1 {
+			return split{isTrue, s.no, s.yes, s.missing}
+		}
 	case "int":
-		return split{isLessWhole, left, right, missing}
+		s.test = isLessWhole
 	}
-	return split{isLess, left, right, missing}
+	return s
 }

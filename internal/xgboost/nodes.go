@@ -1,0 +1,247 @@
+package xgboost
+
+import (
+	"strings"
+
+	"bgvfs/internal/plain"
+)
+
+// Column is a place in Columns.
+type Column int
+
+// The columns of a node.
+const (
+	ColumnTree Column = iota
+	ColumnOutput
+	ColumnNode
+	ColumnDepth
+	ColumnFeature
+	ColumnThreshold
+	ColumnCategories
+	ColumnYes
+	ColumnNo
+	ColumnMissing
+	ColumnLeaf
+	ColumnGain
+	ColumnCover
+)
+
+// Columns are the header of nodes.tsv.
+var Columns = []string{
+	"tree", "output", "node", "depth", "feature", "threshold", "categories", "yes", "no", "missing", "leaf", "gain", "cover",
+}
+
+// NoOutput is the output of a tree whose leaves are vectors, or that tree_info does not cover.
+const NoOutput = -1
+
+const listSeparator = ", "
+
+// Node is a split or a leaf, as predict treats it.
+type Node struct {
+	Tree, Output, ID, Depth int
+
+	// A split leads to Yes if the feature is one of Categories or else, whatever
+	// its type, if it is below Threshold.
+	Feature          string
+	IsCategorical    bool
+	Threshold        float32
+	Categories       []string // by name where the model has one, else by code
+	Yes, No, Missing int
+
+	Leaf []float32 // nil for a split
+
+	HasStatistics bool
+	Gain, Cover   float32 // a leaf has no gain
+}
+
+// Nodes returns the nodes that a tree's root reaches, by id. See IsMalformed for its errors.
+func (m *Model) Nodes(tree int) ([]Node, error) {
+	t, err := m.tree(tree)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]Node, 0, len(t.order))
+	m.visitNodes(tree, t, func(n *Node) { nodes = append(nodes, *n) })
+	return nodes, nil
+}
+
+// VisitNodes is Nodes without the slice. A node is valid until use returns.
+func (m *Model) VisitNodes(tree int, use func(*Node)) error {
+	t, err := m.tree(tree)
+	if err != nil {
+		return err
+	}
+	m.visitNodes(tree, t, use)
+	return nil
+}
+
+func (m *Model) visitNodes(tree int, t *decisionTree, use func(*Node)) {
+	output := NoOutput
+	if t.leafSize == 1 && tree < len(m.treeOutputs) {
+		output = m.treeOutputs[tree]
+	}
+	levels := make([]int, len(t.left)) // counted from 1, so that a dead node has none
+	for _, at := range t.order {
+		levels[at.id] = at.depth + 1
+	}
+	var n Node
+	for id, level := range levels {
+		if level == 0 {
+			continue
+		}
+		n = Node{Tree: tree, Output: output, ID: id, Depth: level - 1, HasStatistics: t.cover != nil}
+		if n.HasStatistics {
+			n.Cover = t.cover[id]
+		}
+		if t.isLeaf(id) {
+			n.Leaf = t.leaf(id)
+		} else {
+			m.fillSplit(&n, t)
+		}
+		use(&n)
+	}
+}
+
+func (m *Model) fillSplit(n *Node, t *decisionTree) {
+	feature := t.feature[n.ID]
+	s := t.storedSplit(n.ID)
+	n.Feature = m.featureName(feature)
+	n.Yes = s.yes
+	n.No = s.no
+	n.Missing = s.missing
+	n.IsCategorical = s.test == isAmong
+	if n.HasStatistics {
+		n.Gain = t.gain[n.ID]
+	}
+	if !n.IsCategorical {
+		n.Threshold = t.threshold[n.ID]
+		return
+	}
+	n.Categories = make([]string, len(t.categories[n.ID]))
+	for i, code := range t.categories[n.ID] {
+		n.Categories[i] = m.categoryName(feature, code)
+	}
+}
+
+// IsLeaf reports whether the node is no split.
+func (n *Node) IsLeaf() bool { return n.Leaf != nil }
+
+// The classes of nodes.
+const (
+	ClassSplit = "Split"
+	ClassLeaf  = "Leaf"
+)
+
+// Class returns ClassSplit or ClassLeaf.
+func (n *Node) Class() string {
+	if n.IsLeaf() {
+		return ClassLeaf
+	}
+	return ClassSplit
+}
+
+// Count returns how many values the node has in a column.
+func (n *Node) Count(c Column) int {
+	has := true
+	switch c {
+	case ColumnCategories:
+		return len(n.Categories)
+	case ColumnLeaf:
+		return len(n.Leaf)
+	case ColumnOutput:
+		has = n.Output != NoOutput
+	case ColumnFeature, ColumnYes, ColumnNo, ColumnMissing:
+		has = !n.IsLeaf()
+	case ColumnThreshold:
+		has = !n.IsLeaf() && !n.IsCategorical
+	case ColumnGain:
+		has = !n.IsLeaf() && n.HasStatistics
+	case ColumnCover:
+		has = n.HasStatistics
+	}
+	if has {
+		return 1
+	}
+	return 0
+}
+
+// IsText reports whether a column holds names rather than numbers.
+func (c Column) IsText() bool { return c == ColumnFeature || c == ColumnCategories }
+
+// IsList reports whether a column may hold several values.
+func (c Column) IsList() bool { return c == ColumnLeaf || c == ColumnCategories }
+
+// AppendValue appends value i of a column, unescaped.
+func (n *Node) AppendValue(dst []byte, c Column, i int) []byte {
+	switch c {
+	case ColumnTree:
+		return appendInt(dst, n.Tree)
+	case ColumnOutput:
+		return appendInt(dst, n.Output)
+	case ColumnNode:
+		return appendInt(dst, n.ID)
+	case ColumnDepth:
+		return appendInt(dst, n.Depth)
+	case ColumnFeature:
+		return append(dst, n.Feature...)
+	case ColumnThreshold:
+		return appendShortest(dst, n.Threshold)
+	case ColumnCategories:
+		return append(dst, n.Categories[i]...)
+	case ColumnYes:
+		return appendInt(dst, n.Yes)
+	case ColumnNo:
+		return appendInt(dst, n.No)
+	case ColumnMissing:
+		return appendInt(dst, n.Missing)
+	case ColumnLeaf:
+		return appendShortest(dst, n.Leaf[i])
+	case ColumnGain:
+		return appendShortest(dst, n.Gain)
+	}
+	return appendShortest(dst, n.Cover)
+}
+
+// Values returns the text of each value in a column, unescaped.
+func (n *Node) Values(c Column) []string {
+	values := make([]string, n.Count(c))
+	for i := range values {
+		values[i] = string(n.AppendValue(nil, c, i))
+	}
+	return values
+}
+
+// Fields returns the text of each column, unescaped. It is empty where the node has no value.
+func (n *Node) Fields() []string {
+	fields := make([]string, len(Columns))
+	for c := range fields {
+		fields[c] = strings.Join(n.Values(Column(c)), listSeparator)
+	}
+	return fields
+}
+
+// AppendField appends a column as it is in a row.
+func (n *Node) AppendField(dst []byte, c Column) []byte {
+	for i := range n.Count(c) {
+		if i > 0 {
+			dst = append(dst, listSeparator...)
+		}
+		switch c {
+		case ColumnFeature:
+			dst = plain.AppendEscaped(dst, n.Feature)
+		case ColumnCategories:
+			dst = plain.AppendEscaped(dst, n.Categories[i])
+		default:
+			dst = n.AppendValue(dst, c, i)
+		}
+	}
+	return dst
+}
+
+// AppendRow appends the node's line of nodes.tsv.
+func (n *Node) AppendRow(dst []byte) []byte {
+	for c := range ColumnCover {
+		dst = append(n.AppendField(dst, c), '\t')
+	}
+	return append(n.AppendField(dst, ColumnCover), '\n')
+}
