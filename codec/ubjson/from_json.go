@@ -19,29 +19,51 @@ func FromJSON(w io.Writer, open codec.Opener) error {
 	if err != nil {
 		return err
 	}
-	encode := encoderOf(jsonio.NewReader(r))
+	kind := KindOfJSON(r)
 	if r, err = open(); err != nil {
 		return err
 	}
-	return encode(w, jsonio.NewReader(r))
+	return kind.Encode(w, r)
+}
+
+// JSONKind is one of the ways in which [FromJSON] encodes.
+type JSONKind int
+
+// The kinds of JSON.
+const (
+	PlainJSON JSONKind = iota
+	ModelJSON          // an XGBoost model
+	ExactJSON          // what an [ExactWriter] wrote
+)
+
+// Encode is [FromJSON] for JSON whose kind is known.
+func (k JSONKind) Encode(w io.Writer, r io.Reader) error {
+	switch k {
+	case ModelJSON:
+		return ModelFromJSON(w, r, nil)
+	case ExactJSON:
+		return encodeExact(w, jsonio.NewReader(r))
+	}
+	return encodePlain(w, jsonio.NewReader(r))
 }
 
 var errFound = errors.New("the search is over")
 
-// encoderOf reads as much as tells the kind of document. The encoder reports any fault.
-func encoderOf(r *jsonio.Reader) func(io.Writer, *jsonio.Reader) error {
-	encode := encodePlain
+// KindOfJSON reads as much as tells the kind of document. Encoding it reports any fault.
+func KindOfJSON(json io.Reader) JSONKind {
+	r := jsonio.NewReader(json)
+	kind := PlainJSON
 	var search func(path []string) error
 	search = func(path []string) error {
 		return r.Members(func(key string) error {
 			switch path := append(path, key); {
 			case len(path) == 1 && key == exactField:
-				encode = encodeExact
+				kind = ExactJSON
 				return errFound
 			case r.Peek() != '{' || len(path) > 3:
 				return r.Skip()
 			case isBoosterPath(path):
-				encode = encodeModel
+				kind = kindOfBooster(r)
 				return errFound
 			default:
 				return search(path)
@@ -49,7 +71,24 @@ func encoderOf(r *jsonio.Reader) func(io.Writer, *jsonio.Reader) error {
 		})
 	}
 	_ = search(nil)
-	return encode
+	return kind
+}
+
+func kindOfBooster(r *jsonio.Reader) JSONKind {
+	kind := ModelJSON
+	_ = r.Members(func(key string) error {
+		switch {
+		case key == "model":
+			kind = ModelJSON
+			return errFound
+		case key == "gbtree" && kind == ModelJSON:
+			return errFound
+		case isConfigKey(key):
+			kind = PlainJSON
+		}
+		return r.Skip()
+	})
+	return kind
 }
 
 // MirrorJSON encodes any JSON as it stands, for [Scan] to read. If the JSON is

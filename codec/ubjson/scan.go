@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/pack"
@@ -41,6 +42,7 @@ type scanner struct {
 	listed    func(container Value, size int64, table []byte) error
 	tables    pack.Writer // of the open containers, outermost first
 	path      []string    // the outermost keys, to know XGBoost by
+	hasModel  bool        // the booster has one, and so is no configuration
 	pathBytes int64
 	summary   Summary
 	listErr   error
@@ -154,10 +156,14 @@ func (s *scanner) member(t *Token, distance, pathLength int) (err error) {
 	if s.open[len(s.open)-1].unsigned {
 		s.tables[flags] |= flagUnsigned
 	}
-	if depth := len(s.open) - 2; depth >= 1 && depth <= 3 {
+	if depth := len(s.open) - 2; depth >= 1 && depth <= 4 {
 		s.path = append(s.path[:min(depth-1, len(s.path))], string(t.Key))
 		if t.Marker == '{' && isBoosterPath(s.path) {
 			s.summary.XGBoost, s.xgboost = true, true
+		}
+		if last := len(s.path) - 1; isBoosterPath(s.path[:last]) && (s.path[last] == "model" || isConfigKey(s.path[last])) {
+			s.hasModel = s.hasModel || s.path[last] == "model"
+			s.summary.XGBoost = s.hasModel
 		}
 	}
 	_, scalars, err := s.container(Value{marker: t.Marker, offset: t.offset}, pathLength)
@@ -182,6 +188,9 @@ func isBoosterPath(keys []string) bool {
 	}
 	return len(keys) == 2 && keys[0] == "learner" && keys[1] == "gradient_booster"
 }
+
+// isConfigKey knows the booster of what save_config writes, which holds no model.
+func isConfigKey(key string) bool { return strings.HasSuffix(key, "_train_param") }
 
 var errLegacyXGBoost = errors.New(`this is XGBoost's legacy binary format, not UBJSON: re-save it with XGBoost 1.6 to 3.0, ` +
 	`as xgboost.Booster(model_file=OLD).save_model("new.ubj")`)

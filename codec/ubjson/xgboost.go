@@ -1,11 +1,13 @@
 package ubjson
 
 import (
+	"errors"
 	"io"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bgvfs/codec/internal/jsonio"
 )
@@ -46,13 +48,24 @@ type part struct {
 	features int64 // the num_feature of an object
 }
 
-func encodeModel(w io.Writer, r *jsonio.Reader) error {
+// modelReader reads a model's JSON.
+type modelReader struct {
+	*jsonio.Reader
+	quoted func(path, text string) // may be nil
+}
+
+// ModelFromJSON encodes a model in XGBoost's dialect. Unless quoted is nil, a
+// number among the parameters or attributes becomes the string that XGBoost
+// wants there, and quoted is given its jq path and its text.
+func ModelFromJSON(w io.Writer, json io.Reader, quoted func(path, text string)) error {
+	r := modelReader{jsonio.NewReader(json), quoted}
 	model, err := modelValue(r, "")
 	if err == nil {
 		err = r.End()
 	}
 	for i := 0; i < len(model.pieces) && err == nil; i++ {
 		_, err = w.Write(model.pieces[i])
+		model.pieces[i] = nil // w may keep a copy
 	}
 	return err
 }
@@ -73,10 +86,10 @@ func typedArrayHead(element byte, n int) []byte {
 	return appendLength([]byte{'[', '$', element, '#'}, n)
 }
 
-func modelValue(r *jsonio.Reader, key string) (part, error) {
+func modelValue(r modelReader, key string) (part, error) {
 	switch kind, element := r.Peek(), arrayTypes[key]; {
 	case kind == '{':
-		return modelObject(r)
+		return modelObject(r, key)
 	case kind == '[' && element == 'd':
 		return modelFloats(r)
 	case kind == '[' && element != 0:
@@ -87,7 +100,7 @@ func modelValue(r *jsonio.Reader, key string) (part, error) {
 	return modelScalar(r, key)
 }
 
-func modelScalar(r *jsonio.Reader, key string) (p part, err error) {
+func modelScalar(r modelReader, key string) (p part, err error) {
 	t, err := r.Next()
 	switch {
 	case err != nil:
@@ -115,7 +128,7 @@ func modelScalar(r *jsonio.Reader, key string) (p part, err error) {
 	return p, err
 }
 
-func appendFloat32(dst []byte, r *jsonio.Reader, t jsonio.Token) ([]byte, error) {
+func appendFloat32(dst []byte, r modelReader, t jsonio.Token) ([]byte, error) {
 	f := jsonio.NaN // which jq writes as null
 	if t.Kind != 'n' {
 		if t.Kind != '0' {
@@ -134,7 +147,7 @@ func appendFloat32(dst []byte, r *jsonio.Reader, t jsonio.Token) ([]byte, error)
 	return appendBits(dst, 'd', uint64(math.Float32bits(float32(f)))), nil
 }
 
-func modelInteger(r *jsonio.Reader, t jsonio.Token) (int64, error) {
+func modelInteger(r modelReader, t jsonio.Token) (int64, error) {
 	switch t.Kind {
 	case 'f':
 		return 0, nil
@@ -160,7 +173,7 @@ func fits(n int64, marker byte) bool {
 	return bits == 64 || n < 1<<bits && (n >= 0 || marker != 'U' && n >= -1<<(bits-1))
 }
 
-func eachToken(r *jsonio.Reader, use func(jsonio.Token) error) error {
+func eachToken(r modelReader, use func(jsonio.Token) error) error {
 	return r.Elements(func() error {
 		t, err := r.Next()
 		if err != nil {
@@ -170,7 +183,7 @@ func eachToken(r *jsonio.Reader, use func(jsonio.Token) error) error {
 	})
 }
 
-func modelFloats(r *jsonio.Reader) (p part, err error) {
+func modelFloats(r modelReader) (p part, err error) {
 	var payload []byte
 	err = eachToken(r, func(t jsonio.Token) (err error) {
 		payload, err = appendFloat32(payload, r, t)
@@ -180,7 +193,7 @@ func modelFloats(r *jsonio.Reader) (p part, err error) {
 	return p, err
 }
 
-func modelIntegers(r *jsonio.Reader, element byte) (part, error) {
+func modelIntegers(r modelReader, element byte) (part, error) {
 	p := part{element: element}
 	err := eachToken(r, func(t jsonio.Token) error {
 		n, err := modelInteger(r, t)
@@ -190,7 +203,7 @@ func modelIntegers(r *jsonio.Reader, element byte) (part, error) {
 	return p, err
 }
 
-func modelArray(r *jsonio.Reader, key string) (p part, err error) {
+func modelArray(r modelReader, key string) (p part, err error) {
 	if key != floatKey && !integerKeys[key] {
 		key = ""
 	}
@@ -207,13 +220,51 @@ func modelArray(r *jsonio.Reader, key string) (p part, err error) {
 	return p, err
 }
 
-func modelObject(r *jsonio.Reader) (part, error) {
+// modelSetting reads a parameter or an attribute, whose key says nothing of its type.
+func modelSetting(r modelReader, key string) (p part, err error) {
+	var numbers []string
+	number := func(t jsonio.Token) error {
+		if t.Kind != '0' {
+			return r.Errorf("XGBoost needs a number here")
+		}
+		numbers = append(numbers, strings.TrimSuffix(string(t.Raw), ".0"))
+		return nil
+	}
+	var text string
+	switch kind := r.Peek(); {
+	case r.quoted != nil && kind == '0':
+		t, err := r.Next()
+		if err != nil {
+			return p, err
+		}
+		text = strings.TrimSuffix(string(t.Raw), ".0")
+	case r.quoted != nil && kind == '[' && key == "base_score":
+		if err := eachToken(r, number); err != nil {
+			return p, err
+		}
+		text = "[" + strings.Join(numbers, ",") + "]"
+	default:
+		return modelValue(r, "")
+	}
+	if here := new(jsonio.Error); errors.As(r.Errorf("a number"), &here) {
+		r.quoted(here.Path, text)
+	}
+	p.number, _ = strconv.ParseInt(text, 10, 64) // it need not be an integer
+	p.add(append(appendLength([]byte{'S'}, len(text)), text...))
+	return p, nil
+}
+
+func modelObject(r modelReader, name string) (part, error) {
+	read := modelValue
+	if name == "attributes" || strings.HasSuffix(name, "_param") {
+		read = modelSetting
+	}
 	members := map[string]part{}
 	err := r.Members(func(key string) (err error) {
 		if _, repeated := members[key]; repeated {
 			return r.Errorf("the key is given twice")
 		}
-		members[key], err = modelValue(r, key)
+		members[key], err = read(r, key)
 		return err
 	})
 	p := part{features: members["num_feature"].number}
@@ -243,7 +294,7 @@ func elementType(key string, siblings map[string]part) byte {
 	return 'i' // the bytes of category names
 }
 
-func (p *part) encodeIntegers(r *jsonio.Reader, key string, element byte) error {
+func (p *part) encodeIntegers(r modelReader, key string, element byte) error {
 	encoded := slices.Grow(typedArrayHead(element, len(p.integers)), len(p.integers)*widths[element])
 	for i, n := range p.integers {
 		signed := key != "values" && element == 'l'

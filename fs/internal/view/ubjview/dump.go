@@ -111,7 +111,7 @@ func (d *dump) entries() (tree.Fixed, error) {
 	return d.top.Get(struct{}{}, func() (tree.Fixed, int, error) {
 		root, err := d.doc.Root()
 		entries := tree.Fixed{
-			d.cached("info", d.info),
+			d.infoEntry(),
 			d.entry(dataName, tree.NoSlot, root),
 			{Name: "dump.json", File: d.json.Open, Hidden: true, Costly: true},
 		}
@@ -153,6 +153,9 @@ func (d *dump) info() ([]byte, error) {
 			return nil, err
 		}
 		model.Describe(&info)
+		if err := d.describeFaults(&info); err != nil {
+			return nil, err
+		}
 		byName += ", importance.tsv, trees/N.svg"
 	}
 	if d.isBinary() {

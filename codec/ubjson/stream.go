@@ -1,0 +1,18 @@
+package ubjson
+
+import (
+	"io"
+)
+
+// NewCursor returns a cursor for the first value of a stream, after which it
+// gives a closing bracket. It reads unsigned categories as in an XGBoost model.
+func NewCursor(r io.Reader) *Cursor {
+	return &Cursor{in: streamInput(r), end: noEnd, xgboost: true, open: []frame{{closer: ']', left: 1}}}
+}
+
+// Span returns where the last token starts, at its marker, and where it ends.
+// Elements of typed containers have no marker, and so no start to speak of.
+func (c *Cursor) Span() (start, end int64) { return c.token.offset - 1, c.in.offset }
+
+// ArrayType returns the type of all elements of the array that was just opened, or 0.
+func (c *Cursor) ArrayType() byte { return c.open[len(c.open)-1].element }

@@ -1,0 +1,187 @@
+package check
+
+import (
+	"math"
+	"strconv"
+
+	"bgvfs/codec/ubjson"
+	"bgvfs/internal/plain"
+)
+
+// value is a part of a model, held in memory. A nil value is one whose absence
+// was reported already, so that its members are nil too, and not reported.
+type value struct {
+	parent *value
+	key    string // in an object
+	index  int    // in an array
+	marker byte
+	// start and end enclose its bytes, marker and all.
+	start, end int64
+
+	text    string
+	number  float64
+	members map[string]*value
+
+	length  int
+	element byte      // of a typed array
+	numbers []float64 // the elements that are numbers, booleans or null
+	seen    markers   // the types of all elements
+	items   []*value  // the other elements
+}
+
+// markers is a set of the kinds of elements.
+type markers uint8
+
+const (
+	integers markers = 1 << iota
+	floats
+	booleans
+	nulls
+	others
+)
+
+func kindOf(marker byte) markers {
+	switch marker {
+	case 'i', 'U', 'I', 'l', 'L':
+		return integers
+	case 'd', 'D', 'H':
+		return floats
+	case 'T', 'F':
+		return booleans
+	case 'Z':
+		return nulls
+	}
+	return others
+}
+
+// path is the value's place, as jq spells it.
+func (v *value) path() string {
+	switch {
+	case v.parent == nil:
+		return ""
+	case v.parent.marker == '[':
+		return v.parent.at(v.index)
+	}
+	return v.parent.under(v.key)
+}
+
+func (v *value) at(index int) string { return v.path() + "[" + strconv.Itoa(index) + "]" }
+
+func (v *value) under(key string) string {
+	if identifier.MatchString(key) {
+		return v.path() + "." + key
+	}
+	return v.path() + "[" + strconv.Quote(plain.Cut(key, maxQuoted)) + "]"
+}
+
+// get returns a member that may be left out.
+func (v *value) get(key string) *value {
+	if v == nil {
+		return nil
+	}
+	return v.members[key]
+}
+
+// lengthSize is that of a length in XGBoost's dialect: an L and eight bytes.
+const lengthSize = 9
+
+// read reads the value that t starts.
+func (c *checker) read(t *ubjson.Token, v *value) error {
+	v.marker = t.Marker
+	v.start, v.end = c.cursor.Span()
+	switch t.Marker {
+	case '{':
+		c.wantDialect(v, v.end-v.start == 1)
+		return c.readMembers(v)
+	case '[':
+		v.element = c.cursor.ArrayType()
+		head := v.end - v.start
+		c.wantDialect(v, head == 1 || head == 2+lengthSize || head == 4+lengthSize)
+		return c.readElements(v)
+	case 'S':
+		v.text = string(t.Text)
+		c.wantDialect(v, v.end-v.start == int64(1+lengthSize+len(v.text)))
+	}
+	v.number, _ = t.Number()
+	return nil
+}
+
+func (c *checker) wantDialect(v *value, holds bool) {
+	if !holds && c.foreign == nil {
+		c.foreign = v
+	}
+}
+
+func (c *checker) readMembers(v *value) error {
+	v.members = map[string]*value{}
+	for {
+		t, err := c.cursor.Next()
+		if err != nil {
+			return err
+		}
+		start, end := c.cursor.Span()
+		if t.Closes() {
+			v.end = end
+			return nil
+		}
+		member := &value{parent: v, key: string(t.Key)}
+		c.wantDialect(member, start-v.end == int64(lengthSize+len(t.Key)))
+		if v.parent == nil && member.key != "learner" && member.key != "version" && member.key != "Model" {
+			err = c.skip(t) // this may be any document, of any size
+		} else {
+			err = c.read(t, member)
+			v.members[member.key] = member
+		}
+		if err != nil {
+			return err
+		}
+		_, v.end = c.cursor.Span()
+	}
+}
+
+func (c *checker) skip(t *ubjson.Token) (err error) {
+	for depth := 0; err == nil; t, err = c.cursor.Next() {
+		if t.Opens() {
+			depth++
+		} else if t.Closes() {
+			depth--
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	return err
+}
+
+func (c *checker) readElements(v *value) error {
+	holdsTrees := v.key == "trees" && v.parent.key == "model"
+	for ; ; v.length++ {
+		t, err := c.cursor.Next()
+		if err != nil {
+			return err
+		}
+		if t.Closes() {
+			_, v.end = c.cursor.Span()
+			return nil
+		}
+		kind := kindOf(t.Marker)
+		v.seen |= kind
+		if kind != others && !holdsTrees {
+			number, ok := t.Number()
+			if !ok {
+				number = math.NaN()
+			}
+			v.numbers = append(v.numbers, number)
+			continue
+		}
+		item := &value{parent: v, index: v.length}
+		if err := c.read(t, item); err != nil {
+			return err
+		}
+		if holdsTrees {
+			c.trees[v] = append(c.trees[v], c.tree(item))
+		} else {
+			v.items = append(v.items, item)
+		}
+	}
+}
