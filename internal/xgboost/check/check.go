@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxFaults = 10
-	maxQuoted = 60
+	maxFaults     = 10
+	faultsInError = 3
+	maxQuoted     = 60
 )
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w{0,59}$`)
@@ -27,9 +28,10 @@ type Faults struct {
 }
 
 func (f *Faults) Error() string {
-	text := "XGBoost would fail on this model, or misread it: " + strings.Join(f.First, "; ")
-	if f.More > 0 {
-		text += fmt.Sprintf("; and %d more", f.More)
+	shown := min(len(f.First), faultsInError)
+	text := "XGBoost would fail on this model, or misread it: " + strings.Join(f.First[:shown], "; ")
+	if more := f.More + len(f.First) - shown; more > 0 {
+		text += fmt.Sprintf("; and %d more", more)
 	}
 	return text
 }

@@ -98,7 +98,7 @@ func TestRefusals(t *testing.T) {
 		{"binary", `.learner.objective.name = "binary"`, `no objective "binary"`},
 		{"binary", `.learner.feature_names = ["a", "b", "c", "a"]`, `.feature_names[3]: "a" names two`},
 		{"binary", `.learner.feature_names = ["a"]`, ".feature_names: its length is 1"},
-		{"binary", `T.parents[] = 99 | T.categories = [range(20) | -1]`, "; and 12 more"},
+		{"binary", `T.categories = [range(20) | -1]`, "; and 17 more"},
 		{"multiclass", `G.trees |= reverse`, ".tree_info: trees have moved"},
 		{"multiclass", `G.trees |= (.[1:] | map(del(.id)))`, "ids do not tell the output"},
 		{"categorical", `T.categories_sizes[0] = 99`, "are beyond the"},

@@ -12,9 +12,10 @@ import (
 type release int
 
 const (
-	vectorBaseScore release = 301
-	leafWeights     release = 302
-	newestKnown     release = 304
+	vectorBaseScore  release = 301
+	certainBaseScore release = 302 // a probability may be 0 or 1
+	leafWeights      release = 302
+	newestKnown      release = 304
 )
 
 func (c *checker) model(root *value) {
@@ -37,6 +38,7 @@ func (c *checker) model(root *value) {
 	case name == nil:
 	case name.text == "gblinear":
 		c.linear(c.want(booster, "model", '{'))
+		c.bestIteration(attributes, rounds{count: math.MaxInt}, 1) // it has no rounds to choose from
 	case name.text == "gbtree":
 		model := c.want(booster, "model", '{')
 		c.forest(model, model.get("weight_drop"), attributes)
@@ -97,7 +99,7 @@ func (c *checker) baseScore(v *value, objective objective) {
 		switch {
 		case !ok:
 			c.fault(v.path(), "%s is not a finite 32-bit number", quote(text))
-		case objective.link == logit && (score < 0 || score > 1 || certain && c.version < leafWeights):
+		case objective.link == logit && (score < 0 || score > 1 || certain && c.version < certainBaseScore):
 			c.fault(v.path(), "%s is not between 0 and 1: for this objective it is a probability", text)
 		case objective.link == logarithm && score <= 0:
 			c.fault(v.path(), "%s is not above 0: this objective takes its logarithm", text)

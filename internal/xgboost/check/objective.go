@@ -58,8 +58,8 @@ var (
 	}
 )
 
-// Before 3.0 or so these had one loader, which needs reg_loss_param.
-const optionalLossParam release = 300
+// Before 3.1, the loader of lossObjectives needs reg_loss_param.
+const optionalLossParam release = 301
 
 var lossObjectives = []string{"binary:logistic", "binary:logitraw", "reg:linear", "reg:logistic", "reg:squarederror"}
 

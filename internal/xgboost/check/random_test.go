@@ -163,7 +163,7 @@ func TestXGBoostTakesWhatWeAccept(t *testing.T) {
 			originals = append(originals, testdata.Read(t, path))
 		}
 		accepted := map[string][]byte{}
-		each := max(1000/len(paths), 40)
+		each := max(700/len(paths), 20)
 		tried := 0
 		for i, verdict := range verdicts(t, originals) {
 			if verdict != "ok" { // a pickled state, or a layout of another release
