@@ -110,7 +110,7 @@ func TestDamagedInputGivesWhatIsWhole(t *testing.T) {
 			if damage := new(codec.Damage); !errors.As(err, &damage) || !damage.Truncated {
 				t.Fatalf("%s to %s: %v", format, to, err)
 			}
-			exports[i] = convert(t, convert(t, out.Bytes(), Target{Format: format}), Target{Format: JSON})
+			exports[i] = convert(t, convert(t, out.Bytes(), Target{Format: format, Unchecked: true}), Target{Format: JSON})
 		}
 		if whole := convert(t, data, Target{Format: JSON}); !bytes.Equal(exports[0], exports[1]) || len(exports[0]) < len(whole)*3/4 {
 			t.Errorf("%s: kept %d and %d of %d bytes of JSON", format, len(exports[0]), len(exports[1]), len(whole))

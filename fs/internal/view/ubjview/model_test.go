@@ -257,7 +257,7 @@ func TestOneTreeIsReadAlone(t *testing.T) {
 	d := open(t, source)
 	d.Overview()
 	testdata.Same(t, "bytes read to open it", store.read, 0)
-	contains(t, viewtest.Cat(t, d, "info"), "trees: 2000\n")
+	testdata.Same(t, "a listing leaves info, which checks every tree, unread", viewtest.Find(t, d, "info").Costly, true)
 	contains(t, viewtest.Cat(t, d, "trees/1234.txt"), "100:leaf=0\n")
 	if store.read > size/10 {
 		t.Errorf("read %d bytes of %d", store.read, size)
