@@ -156,7 +156,7 @@ func (c *checker) listedRounds(list *value, l lineup) rounds {
 		for i := range l.ids {
 			l.ids[i] = i
 		}
-		old = append(l.ids, len(l.ids))
+		old = append(slices.Clone(l.ids), len(l.ids))
 		oldTrees = len(l.ids)
 	}
 	if c.mode != repairing || !l.allBelow(oldTrees) {

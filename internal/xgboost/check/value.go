@@ -153,6 +153,9 @@ func (c *checker) skip(t *ubjson.Token) (err error) {
 	return err
 }
 
+// usualLength saves growing the arrays of a small tree step by step.
+const usualLength = 32
+
 func (c *checker) readElements(v *value) error {
 	holdsTrees := v.key == "trees" && v.parent.key == "model"
 	for ; ; v.length++ {
@@ -170,6 +173,9 @@ func (c *checker) readElements(v *value) error {
 			number, ok := t.Number()
 			if !ok {
 				number = math.NaN()
+			}
+			if v.numbers == nil {
+				v.numbers = make([]float64, 0, usualLength)
 			}
 			v.numbers = append(v.numbers, number)
 			continue
