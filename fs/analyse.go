@@ -13,7 +13,7 @@ import (
 	"bgvfs/internal/mermaid"
 )
 
-// Diff writes how two graphs or two runs differ, and reports whether they do.
+// Diff writes how two graphs, runs, models or documents differ, and reports whether they do.
 //
 // A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE, a file of one graph, or
 // a graph's directory in a mount. With all, addresses, hashes and bookkeeping
@@ -21,6 +21,9 @@ import (
 //
 // A run is a dump or a directory of dumps, in a mount or not. With all, profile
 // figures count too.
+//
+// An XGBoost model or other document is a UBJSON or JSON file, or its directory
+// in a mount.
 func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
 	if !mayBeRun(a) || !mayBeRun(b) {
 		return diffGraphs(ctx, w, a, b, all, options)

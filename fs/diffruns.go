@@ -44,6 +44,12 @@ func openRun(ctx context.Context, target string, options Options) (*run, error) 
 		r.Dumps, err = Open(ctx, target, options)
 		return r, err
 	}
+	if dump, isDump := readDumpInfo(target); isDump {
+		if file, isDocument := dump.documentFile(); isDocument {
+			r.Dumps, err = Open(ctx, file, options)
+			return r, err
+		}
+	}
 	dumps, err := mountedDumpsIn(target)
 	if err != nil {
 		return nil, err
@@ -108,7 +114,7 @@ func (r *run) nameOf(g runs.Graph) string {
 	return file + ":" + strconv.Itoa(g.Number)
 }
 
-// diffSources compares two runs or, if each is a file of one graph, those graphs.
+// diffSources compares two runs, two documents or, if each is a file of one graph, those graphs.
 func diffSources(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
 	options.CacheSize = max(cmp.Or(options.CacheSize, defaults.CacheSize)/2, 1) // each side has a cache
 	var sides [2]*run
@@ -123,6 +129,9 @@ func diffSources(ctx context.Context, w io.Writer, a, b string, all bool, option
 		if err != nil {
 			return false, fmt.Errorf("%s: %w", target, err)
 		}
+	}
+	if sides[0].document() != nil || sides[1].document() != nil {
+		return diffDocuments(ctx, w, sides[0], sides[1], options)
 	}
 	if soleGraphs[0] != nil && soleGraphs[1] != nil {
 		return writeDelta(w, soleGraphs, a, b, all, options)

@@ -15,18 +15,22 @@ import (
 
 func diffCommand() *cli.Command {
 	return &cli.Command{
-		Name: "diff", Usage: "compare two runs, or two graphs", ArgsUsage: "A B",
+		Name: "diff", Usage: "compare two runs, graphs, models or documents", ArgsUsage: "A B",
 		Description: `A run is a dump or a directory of dumps, in a mount or not. Compilations are paired by method, and for
 each that changed you get the first phase after which it differs, and what differs there.
 
 A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE (or a part of it), or its directory in a mount.
 Nodes are matched by class, properties and neighbours, not by id.
 
+Of two XGBoost models you get the parameters, trees and nodes that differ, and of other UBJSON or
+JSON files the jq paths.
+
 The exit status is 1 if A and B differ.
 
    bgvfs diff good/ bad/
    bgvfs diff good.bgv:last bad.bgv:last
-   bgvfs diff /tmp/g/dumps/good.bgv/12 /tmp/g/dumps/bad.bgv/12`,
+   bgvfs diff /tmp/g/dumps/good.bgv/12 /tmp/g/dumps/bad.bgv/12
+   bgvfs diff old.ubj new.json`,
 		Flags:  sourceFlags(&cli.BoolFlag{Name: "all", Usage: "of runs, also compare profile figures; of graphs, also addresses, hashes, positions and bookkeeping"}),
 		Action: runDiff,
 	}
