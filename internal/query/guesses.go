@@ -27,6 +27,9 @@ type Guesser struct {
 	spelled spelling
 	keys    nearest // may hold values too, as postings do not tell them apart
 	classes nearest
+	names   nearest // of a model's features or categories
+
+	keyIsFeature bool
 }
 
 // NewGuesser returns a guesser that has read nothing.
@@ -39,6 +42,7 @@ func NewGuesser(t Term) *Guesser {
 	switch t.field {
 	case fieldProp:
 		g.keys.word = strings.ToLower(t.key)
+		g.names.word = strings.ToLower(t.value)
 	case fieldClass:
 		g.classes.word = strings.ToLower(bgv.ShortName(strings.Trim(t.value, "^$")))
 	}
@@ -74,6 +78,9 @@ func (g *Guesser) Read(postings iter.Seq[bgv.Posting]) {
 
 // OtherKeys returns guesses for a term whose property no node has, best first.
 func (g *Guesser) OtherKeys() (guesses []Guess) {
+	if g.keyIsFeature {
+		guesses = appendGuess(guesses, g.asFeature())
+	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		g.keys.offer(strings.TrimPrefix(name, "@"))
 	}
@@ -114,10 +121,10 @@ func (g *Guesser) OtherValues() (guesses []Guess) {
 	if t.field == fieldAny || t.field == fieldLabel {
 		guesses = appendGuess(guesses, g.withName("class"))
 	}
-	for _, class := range g.classes.best() {
+	for _, value := range slices.Concat(g.classes.best(), g.names.best()) {
 		near := g.spelled
 		near.operator = equals
-		near.value = strings.ReplaceAll(class, "%", "%25")
+		near.value = escapeValue(value)
 		guesses = appendGuess(guesses, near)
 	}
 	isText := t.field != fieldID && t.field != fieldKind && t.field != fieldDepth && t.field != fieldFreq

@@ -1,43 +1,81 @@
 package xgboost
 
 import (
+	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/plain"
 )
 
 const (
-	maxCategoryName = 60
+	maxCategoryName = 60 // in a picture
 	categoryLine    = 40 // bytes, after which a label's line is broken
 )
 
 // readCategoryNames returns the names of each feature's categories, by code.
 // XGBoost saves them from 3.1 on, if it was trained on a data frame.
-func readCategoryNames(features object) [][]string {
+func readCategoryNames(features object, version []int) [][]string {
 	all := make([][]string, len(features.Values))
 	for i, v := range features.Values {
 		if feature := features.members(v); feature.has("offsets") {
-			all[i] = textCategories(feature)
+			all[i] = textCategories(feature, version)
 		} else {
 			all[i] = scalars(feature, "values", "a number", func(t *ubjson.Token) (string, bool) {
-				return plain.Cut(string(t.AppendText(nil)), maxCategoryName), isNumber(t)
+				return plain.Cut(string(t.AppendText(nil)), maxName), isNumber(t)
 			})
 		}
 	}
 	return all
 }
 
-func textCategories(feature object) (names []string) {
+func textCategories(feature object, version []int) []string {
 	text := scalars(feature, "values", "a byte", func(t *ubjson.Token) (byte, bool) { return byte(t.Int), isNumber(t) })
 	offsets := feature.integers("offsets")
-	for i := 1; i < len(offsets); i++ {
-		start, end := offsets[i-1], offsets[i]
-		if start < 0 || start > end || end > len(text) {
-			feature.fail("the offsets of category names are out of range")
-			return nil
+	if len(offsets) == 0 {
+		return nil
+	}
+	if !slices.IsSorted(offsets) || offsets[0] < 0 || offsets[len(offsets)-1] > len(text) {
+		feature.fail("the offsets of category names are out of range")
+		return nil
+	}
+	names := cutNames(text, offsets)
+	// A later XGBoost saves such offsets again as they are, and then only a split character tells.
+	splitsCharacter := slices.ContainsFunc(names, func(name string) bool { return !utf8.ValidString(name) })
+	if slices.Compare(version, countsBytesFrom) < 0 || splitsCharacter {
+		names = cutNames(text, inBytes(text, offsets))
+	}
+	for i, name := range names {
+		names[i] = plain.Cut(name, maxName)
+	}
+	return names
+}
+
+// Before this version, XGBoost took the length of a pandas category in characters.
+// It kept only that many bytes in all, so the last names may be lost.
+var countsBytesFrom = []int{3, 3}
+
+// inBytes converts rising offsets in characters, as far as the text has those whole.
+func inBytes(text []byte, offsets []int) (converted []int) {
+	at := 0
+	characters := 0
+	for _, offset := range offsets {
+		for ; characters < offset; characters++ {
+			if !utf8.FullRune(text[at:]) {
+				return converted
+			}
+			_, size := utf8.DecodeRune(text[at:])
+			at += size
 		}
-		names = append(names, plain.Cut(string(text[start:end]), maxCategoryName))
+		converted = append(converted, at)
+	}
+	return converted
+}
+
+func cutNames(text []byte, offsets []int) (names []string) {
+	for i := 1; i < len(offsets); i++ {
+		names = append(names, string(text[offsets[i-1]:offsets[i]]))
 	}
 	return names
 }
@@ -60,7 +98,7 @@ func (m *Model) appendCategories(label []byte, feature int, codes []int) []byte 
 		default:
 			label = append(label, ", "...)
 		}
-		label = append(label, m.categoryName(feature, code)...)
+		label = append(label, plain.Cut(m.categoryName(feature, code), maxCategoryName)...)
 	}
 	return label
 }

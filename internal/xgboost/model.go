@@ -5,6 +5,7 @@ package xgboost
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,7 @@ func Read(doc *ubjson.Document) (*Model, error) {
 	for i, name := range m.names {
 		m.names[i] = plain.Cut(name, maxName)
 	}
-	m.categoryNames = readCategoryNames(model.child("cats").child("enc"))
+	m.categoryNames = readCategoryNames(model.child("cats").child("enc"), m.version)
 	if errors.As(r.err, &m.fault) {
 		return m, nil
 	}
@@ -99,6 +100,20 @@ func (m *Model) featureName(feature int) string {
 		return m.names[feature]
 	}
 	return "f" + strconv.Itoa(feature)
+}
+
+// HasFeature reports whether the model names a feature so.
+func (m *Model) HasFeature(name string) bool { return slices.Contains(m.names, name) }
+
+// Names returns those that the model has for the values of a column.
+func (m *Model) Names(c Column) []string {
+	switch c {
+	case ColumnFeature:
+		return m.names
+	case ColumnCategories:
+		return slices.Concat(m.categoryNames...)
+	}
+	return nil
 }
 
 func (m *Model) featureType(feature int) string {

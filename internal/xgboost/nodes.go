@@ -168,8 +168,20 @@ func (n *Node) Count(c Column) int {
 // IsText reports whether a column holds names rather than numbers.
 func (c Column) IsText() bool { return c == ColumnFeature || c == ColumnCategories }
 
-// IsList reports whether a column may hold several values.
-func (c Column) IsList() bool { return c == ColumnLeaf || c == ColumnCategories }
+// Float returns value i of a column, if that holds floating-point numbers.
+func (n *Node) Float(c Column, i int) (float32, bool) {
+	switch c {
+	case ColumnThreshold:
+		return n.Threshold, true
+	case ColumnLeaf:
+		return n.Leaf[i], true
+	case ColumnGain:
+		return n.Gain, true
+	case ColumnCover:
+		return n.Cover, true
+	}
+	return 0, false
+}
 
 // AppendValue appends value i of a column, unescaped.
 func (n *Node) AppendValue(dst []byte, c Column, i int) []byte {
@@ -184,8 +196,6 @@ func (n *Node) AppendValue(dst []byte, c Column, i int) []byte {
 		return appendInt(dst, n.Depth)
 	case ColumnFeature:
 		return append(dst, n.Feature...)
-	case ColumnThreshold:
-		return appendShortest(dst, n.Threshold)
 	case ColumnCategories:
 		return append(dst, n.Categories[i]...)
 	case ColumnYes:
@@ -194,12 +204,9 @@ func (n *Node) AppendValue(dst []byte, c Column, i int) []byte {
 		return appendInt(dst, n.No)
 	case ColumnMissing:
 		return appendInt(dst, n.Missing)
-	case ColumnLeaf:
-		return appendShortest(dst, n.Leaf[i])
-	case ColumnGain:
-		return appendShortest(dst, n.Gain)
 	}
-	return appendShortest(dst, n.Cover)
+	float, _ := n.Float(c, i)
+	return appendShortest(dst, float)
 }
 
 // Values returns the text of each value in a column, unescaped.
@@ -244,4 +251,30 @@ func (n *Node) AppendRow(dst []byte) []byte {
 		dst = append(n.AppendField(dst, c), '\t')
 	}
 	return append(n.AppendField(dst, ColumnCover), '\n')
+}
+
+// AppendLabel appends the question that a split asks, or a leaf's values.
+func (n *Node) AppendLabel(dst []byte) []byte {
+	if n.IsLeaf() {
+		return n.AppendField(dst, ColumnLeaf)
+	}
+	dst = append(dst, n.Feature...)
+	if n.IsCategorical {
+		return append(dst, " in {"+strings.Join(n.Categories, listSeparator)+"}"...)
+	}
+	return appendShortest(append(dst, " < "...), n.Threshold)
+}
+
+// AppendRows appends a tree's lines of nodes.tsv, or one that says what is wrong with it.
+func (m *Model) AppendRows(dst []byte, tree int) ([]byte, error) {
+	err := m.VisitNodes(tree, func(n *Node) { dst = n.AppendRow(dst) })
+	if IsMalformed(err) {
+		return AppendFault(dst, err), nil
+	}
+	return dst, err
+}
+
+// AppendFault appends the line that stands for a malformed tree.
+func AppendFault(dst []byte, fault error) []byte {
+	return append(dst, "# cannot show "+fault.Error()+"\n"...)
 }

@@ -16,7 +16,7 @@ const leafValuesInText = 3
 func (m *Model) Text(n int) ([]byte, error) {
 	t, err := m.tree(n)
 	if IsMalformed(err) {
-		return fmt.Appendf(nil, "# cannot show %v\n", err), nil
+		return AppendFault(nil, err), nil
 	}
 	if err != nil {
 		return nil, err

@@ -11,11 +11,15 @@ import (
 	"time"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
 	"bgvfs/internal/names"
 )
 
-const textSuffix = ".txt"
+const (
+	textSuffix  = ".txt"
+	nodesSuffix = ".nodes.txt"
+)
 
 // folder is dumps/, or a sub-folder of a directory source, or a container or a folder in one.
 // It exists while it
@@ -180,6 +184,23 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 	return entry
 }
 
+// nodesEntry returns a member's second file in text/, if it has one. It claims no
+// name, and so gives way to a member called NAME.nodes.
+func (f *folder) nodesEntry(m *member) (tree.Entry, bool) {
+	if m == nil || m.dump == nil {
+		return tree.Entry{}, false
+	}
+	lister, ok := m.dump.View.(view.NodeLister)
+	if !ok {
+		return tree.Entry{}, false
+	}
+	file := lister.NodesText()
+	if file == nil || f.holds(m.name+nodesSuffix) {
+		return tree.Entry{}, false
+	}
+	return tree.Entry{Name: m.name + nodesSuffix, Slot: tree.NoSlot, File: file, Costly: true, Version: m.dump.Version, ModTime: m.modTime}, true
+}
+
 // refreshOutputs notices outputs that the user, or another mount, has removed or
 // replaced, before their names are given out: nothing watches the output
 // directory. See also healing. It calls among under mu.
@@ -198,9 +219,13 @@ func (d folderDir) refreshOutputs(among func() []*member) {
 }
 
 func (d folderDir) Lookup(name string) (tree.Entry, error) {
-	d.refreshOutputs(func() []*member { return []*member{d.folder.byName[name]} })
+	owner := strings.TrimSuffix(name, nodesSuffix)
+	d.refreshOutputs(func() []*member { return slices.Compact([]*member{d.folder.byName[name], d.folder.byName[owner]}) })
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
+	if nodes, ok := d.folder.nodesEntry(d.folder.byName[owner]); ok && d.text && nodes.Name == name {
+		return nodes, nil
+	}
 	m := d.folder.byName[name]
 	if m == nil && d.text {
 		return tree.Entry{}, fs.ErrNotExist
@@ -232,6 +257,31 @@ func (d folderDir) Snapshot() tree.Dir {
 	d.refreshOutputs(func() []*member { return d.folder.members })
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
-	d.folder = &folder{members: slices.Clone(d.folder.members)}
-	return d
+	listing := folderListing{folderDir: d}
+	listing.folder = &folder{members: slices.Clone(d.folder.members)}
+	if !d.text {
+		return listing
+	}
+	for _, m := range d.folder.members {
+		if nodes, ok := d.folder.nodesEntry(m); ok {
+			listing.nodes = append(listing.nodes, nodes)
+		}
+	}
+	return listing
 }
+
+// folderListing lists the members, and then their second files.
+type folderListing struct {
+	folderDir
+	nodes []tree.Entry
+}
+
+func (l folderListing) At(position int) (tree.Entry, error) {
+	if past := position - len(l.folder.members); past >= 0 && past < len(l.nodes) {
+		return l.nodes[past], nil
+	}
+	return l.folderDir.At(position)
+}
+
+// Snapshot implements tree.Snapshotter, in place of the folderDir's.
+func (l folderListing) Snapshot() tree.Dir { return l }

@@ -10,10 +10,9 @@ import (
 	"bgvfs/internal/query"
 )
 
-// covers reports whether a dump has graphs, and the terms on dumps let it pass.
+// covers reports whether a dump has nodes, and the terms on dumps let it pass.
 func covers(m *query.Matcher, d *library.Dump) bool {
-	_, hasGraphs := d.View.(*bgvview.Dump)
-	return hasGraphs && m.PassesDump(d.Run, d.Name, path.Base(d.Name), filepath.Base(d.Path))
+	return searchableOf(d) != nil && m.PassesDump(d.Run, d.Name, path.Base(d.Name), filepath.Base(d.Path))
 }
 
 // coveredGraphs says of each graph whether the terms on titles and compilations let it pass.
@@ -51,12 +50,13 @@ func (d *dir) checkCovered(p place) error {
 	if p.dump == nil || !covers(d.matcher(), p.dump) {
 		return fs.ErrNotExist
 	}
-	c, err := contentsOf(p.dump)
+	source := searchableOf(p.dump)
+	count, err := source.numGraphs()
 	if err != nil {
 		return err
 	}
-	covered, err := d.covered.Get(extent{p.dump, c.NumGraphs()}, func() ([]bool, int, error) {
-		covered, err := coveredGraphs(d.matcher(), c)
+	covered, err := d.covered.Get(extent{p.dump, count}, func() ([]bool, int, error) {
+		covered, err := source.covered(d.matcher())
 		return covered, len(covered), err
 	})
 	if err != nil {

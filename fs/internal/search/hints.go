@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 	"strings"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/internal/query"
 )
 
@@ -18,13 +16,39 @@ import (
 // on nodes are tried only in the graphs that the others choose, so that a quick
 // query is explained quickly.
 func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
+	reasons, err := whyUnmet(terms, dumps)
+	if err != nil {
+		return nil, err
+	}
+	unsearched, err := whyUnsearched(query.NewMatcher(terms), dumps)
+	return append(reasons, unsearched...), err
+}
+
+// whyUnsearched has a sentence if any tree that may hold a match is malformed.
+func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
+	models := slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !ubjview.IsModel(d.View) })
+	faults := newStream(m, models, func(p place) (string, error) { return forest{p.dump}.fault(p.graph) })
+	for {
+		fault, err := faults.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil, nil
+		case err != nil:
+			return nil, err
+		case fault != "":
+			return []string{"faulty trees were not searched, such as " + fault}, nil
+		}
+	}
+}
+
+func whyUnmet(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 	everywhere := scope{dumps: dumps}
 	hasNodes, err := everywhere.isMet()
 	if err != nil {
 		return nil, err
 	}
 	if !hasNodes {
-		return []string{"there are no nodes to search: only BGV dumps have them"}, nil
+		return []string{"there are no nodes to search: only BGV dumps and XGBoost trees have them"}, nil
 	}
 	onGraphs := slices.DeleteFunc(slices.Clone(terms), func(t query.Term) bool { return !t.IsOnGraphs() })
 	onNodes := slices.DeleteFunc(slices.Clone(terms), query.Term.IsOnGraphs)
@@ -48,10 +72,7 @@ type scope struct {
 // isMet reports whether any of its nodes meets the terms.
 func (s scope) isMet(terms ...query.Term) (bool, error) {
 	m := query.NewMatcher(slices.Concat(s.terms, terms))
-	verdicts := newStream(m, s.dumps, func(p place) (found bool, err error) {
-		err = p.search(m, func(_ *bgvview.Contents, matches []match) { found = len(matches) > 0 })
-		return found, err
-	})
+	verdicts := newStream(m, s.dumps, func(p place) (bool, error) { return searchableOf(p.dump).hasMatch(m, p.graph) })
 	for {
 		found, err := verdicts.next()
 		if errors.Is(err, io.EOF) {
@@ -117,21 +138,14 @@ func (s scope) explain(term query.Term) (string, error) {
 	return reason, nil
 }
 
-// teach gives a guesser the postings of the scope.
+// teach gives a guesser the words of the scope.
 func (s scope) teach(guesser *query.Guesser) error {
-	if !guesser.NeedsPostings() {
-		return nil
-	}
 	m := query.NewMatcher(s.terms)
 	for _, d := range s.dumps {
 		if !covers(m, d) {
 			continue
 		}
-		_, err := sift(m, d, func(postings iter.Seq[bgv.Posting]) uint64 {
-			guesser.Read(postings)
-			return 0
-		})
-		if err != nil {
+		if err := searchableOf(d).teach(m, guesser); err != nil {
 			return err
 		}
 	}

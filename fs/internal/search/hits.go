@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/tree"
-	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/names"
 	"bgvfs/internal/plain"
 )
@@ -20,19 +19,18 @@ type hits struct {
 
 func (d *dir) hitsIn(p place) (*hits, error) {
 	return d.hits.Get(p, func() (h *hits, size int, err error) {
+		graphPath, links, err := searchableOf(p.dump).links(d.matcher(), p.graph)
 		h = &hits{numbers: map[string]int{}}
-		err = p.search(d.matcher(), func(c *bgvview.Contents, matches []match) {
-			h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.dump.Name + "/" + c.GraphPath(p.graph) + "/"
-			start := fmt.Sprintf("%d:%s:%d:", p.dump.Number, path.Base(p.dump.Name), p.graph)
-			var taken names.Set
-			for n, match := range matches {
-				name := nameOf(start, match, &taken)
-				h.names = append(h.names, name)
-				h.paths = append(h.paths, match.path)
-				h.numbers[name] = n
-				size += 100 + len(name) + len(match.path)
-			}
-		})
+		h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.dump.Name + "/" + graphPath + "/"
+		start := fmt.Sprintf("%d:%s:%d:", p.dump.Number, path.Base(p.dump.Name), p.graph)
+		var taken names.Set
+		for n, link := range links {
+			name := resultNamed(start+link.name, &taken)
+			h.names = append(h.names, name)
+			h.paths = append(h.paths, link.path)
+			h.numbers[name] = n
+			size += 100 + len(name) + len(link.path)
+		}
 		return h, size + len(h.graphDir), err
 	})
 }
@@ -40,8 +38,7 @@ func (d *dir) hitsIn(p place) (*hits, error) {
 // notTerm keeps a result from reading as a term.
 var notTerm = strings.NewReplacer("=", "_", "~", "_")
 
-func nameOf(start string, match match, taken *names.Set) string {
-	name := start + names.Slug(strings.ReplaceAll(match.prefix, "/", ",")) + match.node.Name()
+func resultNamed(name string, taken *names.Set) string {
 	const longest = 240
 	name = notTerm.Replace(plain.Prefix(name, longest))
 	return strings.ReplaceAll(taken.Claim(name), "~", ":")

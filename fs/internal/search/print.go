@@ -7,8 +7,6 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/bgvview"
-	"bgvfs/internal/graal/lines"
 	"bgvfs/internal/plain"
 	"bgvfs/internal/query"
 )
@@ -16,20 +14,7 @@ import (
 // Print writes a line for each match: the graph's path and the node's line of
 // text, or else a JSON object. It reports whether there was any.
 func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
-	texts := newStream(m, dumps, func(p place) (out []byte, err error) {
-		err = p.search(m, func(c *bgvview.Contents, matches []match) {
-			graphPath := p.dump.Name + "/" + c.GraphPath(p.graph)
-			for _, match := range matches {
-				if asJSON {
-					out = appendJSON(out, p, c.Graph(p.graph).Title, graphPath, match)
-				} else {
-					out = append(out, graphPath+"\t"...)
-					out = lines.AppendNode(out, match.prefix, match.node.Node)
-				}
-			}
-		})
-		return out, err
-	})
+	texts := newStream(m, dumps, func(p place) ([]byte, error) { return searchableOf(p.dump).lines(m, p.graph, asJSON) })
 	for {
 		out, err := texts.next()
 		if errors.Is(err, io.EOF) {
@@ -45,9 +30,11 @@ func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (f
 	}
 }
 
+const jsonHead = `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`
+
 func appendJSON(dst []byte, p place, title, graphPath string, m match) []byte {
 	n := m.node
-	dst = fmt.Appendf(dst, `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`,
+	dst = fmt.Appendf(dst, jsonHead,
 		quoted(p.dump.Name), p.graph, quoted(title), quoted(graphPath+"/"+m.path), n.ID, quoted(n.ClassName()), quoted(n.Label()))
 	for i, prop := range n.Props {
 		if i > 0 {

@@ -2,61 +2,20 @@ package search
 
 import (
 	"io"
-	"iter"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/bgvview"
-	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/guard"
 	"bgvfs/internal/query"
 )
 
-// place is a graph of a mounted BGV dump.
+// place is a graph of a mounted BGV dump, or a tree of a model.
 type place struct {
 	dump  *library.Dump
 	graph int
-}
-
-func contentsOf(d *library.Dump) (*bgvview.Contents, error) { return d.View.(*bgvview.Dump).Contents() }
-
-// search decodes the graph, and gives its matches to use. They are valid until that returns.
-func (p place) search(m *query.Matcher, use func(*bgvview.Contents, []match)) error {
-	c, err := contentsOf(p.dump)
-	if err != nil {
-		return err
-	}
-	return c.Visit(p.graph, func(g *ir.Graph) {
-		f := finder{matcher: m}
-		f.searchGraph(g, "", "")
-		use(c, f.found)
-	})
-}
-
-// candidates returns the graphs of a dump that may hold a match, by its postings.
-func candidates(m *query.Matcher, d *library.Dump) ([]place, error) { return sift(m, d, m.Choose) }
-
-// sift returns the graphs of a dump that the terms on graphs let pass, and that choose keeps.
-func sift(m *query.Matcher, d *library.Dump, choose func(iter.Seq[bgv.Posting]) uint64) (places []place, err error) {
-	c, err := contentsOf(d)
-	if err != nil {
-		return nil, err
-	}
-	covered, err := coveredGraphs(m, c)
-	if err != nil {
-		return nil, err
-	}
-	for n, err := range c.Archive.Sieve(c.Catalogue, func(n int) bool { return covered[n] }, choose) {
-		if err != nil {
-			return nil, err
-		}
-		places = append(places, place{d, n})
-	}
-	return places, nil
 }
 
 // stream goes through the graphs that may hold a match, in dump order. It
@@ -84,7 +43,7 @@ func (s *stream[R]) next() (result R, err error) {
 			s.results, err = takeSome(&s.places, s.evaluate)
 		case len(s.dumps) > 0:
 			var places [][]place
-			places, err = takeSome(&s.dumps, func(d *library.Dump) ([]place, error) { return candidates(s.matcher, d) })
+			places, err = takeSome(&s.dumps, func(d *library.Dump) ([]place, error) { return searchableOf(d).candidates(s.matcher) })
 			s.places = slices.Concat(places...)
 		default:
 			err = io.EOF

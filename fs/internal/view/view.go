@@ -53,6 +53,12 @@ type Grower interface {
 	Grow(Source) error
 }
 
+// NodeLister is a Dump that may have a second file in text/.
+type NodeLister interface {
+	// NodesText returns NAME.nodes.txt, or nil. It reads nothing.
+	NodesText() tree.File
+}
+
 // Overview is what messages and the status file say of a dump.
 type Overview struct {
 	Contents string // such as "12 graphs"

@@ -26,11 +26,12 @@ type dump struct {
 	model    *cache.Table[struct{}, *xgboost.Model]
 	listings *cache.Table[ubjson.Value, *listing]
 	leaves   *cache.Table[ubjson.Value, tree.Content]
-	rendered *cache.Table[string, tree.Bytes] // by file name
+	rendered *cache.Table[string, tree.Bytes]  // by file name
+	nodes    *cache.Table[int, []xgboost.Node] // by tree
 	// Where the pieces of a large file start is small and slow to find, so it
 	// stays out of the cache, which the pieces themselves would flush.
-	json, text, exact *tree.Pieces
-	largeLeaves       sync.Map // from ubjson.Value to *tree.Pieces
+	json, text, exact, rows *tree.Pieces
+	largeLeaves             sync.Map // from ubjson.Value to *tree.Pieces
 }
 
 // Open makes the views of a UBJSON document, or of JSON that was mirrored as one.
@@ -50,7 +51,9 @@ func newDump(source view.Source, summary ubjson.Summary) *dump {
 		listings: cache.NewTable[ubjson.Value, *listing](c),
 		leaves:   cache.NewTable[ubjson.Value, tree.Content](c),
 		rendered: cache.NewTable[string, tree.Bytes](c),
+		nodes:    cache.NewTable[int, []xgboost.Node](c),
 	}
+	d.rows = tree.NewPieces(c, d.rowsHeader)
 	d.json = d.fromRoot(func(root ubjson.Value) tree.Piece { return jsonPiece(d.doc.JSON(root)) })
 	d.text = d.fromRoot(func(root ubjson.Value) tree.Piece { return flattener{cursor: d.doc.Read(root)}.piece })
 	d.exact = tree.NewPieces(c, func() ([]byte, tree.Piece, error) {
@@ -123,6 +126,7 @@ func (d *dump) entries() (tree.Fixed, error) {
 			importance := d.fromModel("importance.tsv", (*xgboost.Model).Importance)
 			importance.Hidden = true
 			entries = append(entries, link, trees, importance)
+			entries = append(entries, d.nodeEntries()...)
 		}
 		return entries, 1 << 10, err
 	})
@@ -156,7 +160,7 @@ func (d *dump) info() ([]byte, error) {
 		if err := d.describeFaults(&info); err != nil {
 			return nil, err
 		}
-		byName += ", importance.tsv, trees/N.svg"
+		byName += ", importance.tsv, trees/N.svg, nodes.tsv"
 	}
 	if d.isBinary() {
 		byName += ", exact.json"
