@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"bgvfs/codec/ubjson"
@@ -86,6 +87,9 @@ func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, 
 		if !ok {
 			o.fail("%s[%d] is not %s", key, len(values), kind)
 			return nil
+		}
+		if len(values) == cap(values) { // append grows a long slice by only a quarter
+			values = slices.Grow(values, max(64, 3*len(values)))
 		}
 		values = append(values, value)
 	}

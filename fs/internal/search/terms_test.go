@@ -34,7 +34,7 @@ type knownEdge struct {
 func knowAll(t *testing.T, l *library.Library) (all []*known) {
 	t.Helper()
 	for _, d := range l.Dumps() {
-		c, err := contentsOf(d)
+		c, err := searchableOf(d).(graphs).contents()
 		testdata.Must(t, err)
 		compilations, err := c.Compilations()
 		testdata.Must(t, err)
