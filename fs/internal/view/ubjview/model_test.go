@@ -128,10 +128,10 @@ func TestKindsOfNode(t *testing.T) {
 
 func TestPicturesNameCategories(t *testing.T) {
 	for encoding, want := range map[string]string{
-		`"offsets":[0,0,0,0,2,3],"values":[-61,-68,98]`:          "f0 in {üb, 7}",
-		`"offsets":[0,0,0,0,2,3,3,3,4],"values":[-61,-68,98,99]`: "f0 in {üb, 7}", // counted in characters
-		`"type":13,"values":[0,10,20,30,40,50,60,70]`:            "f0 in {30, 70}",
-		`"offsets":[0,0,0,0,4],"values":[97]`:                    "f0 in {3, 7}",
+		`"offsets":[0,0,0,0,3],"values":[-61,-68,98]`:    "f0 in {üb, 7}",
+		`"offsets":[0,0,0,1,3],"values":[-61,-68,98,99]`: "f0 in {bc, 7}", // counted in characters
+		`"type":13,"values":[0,10,20,30,40,50,60,70]`:    "f0 in {30, 70}",
+		`"offsets":[0,0,0,0,4],"values":[97]`:            "f0 in {3, 7}",
 	} {
 		text := strings.Replace(model("", categoricalStump), `"trees"`, `"cats":{"enc":[{`+encoding+`}]},"trees"`, 1)
 		contains(t, viewtest.Cat(t, load(t, asJSON, text), "trees/0.dot"), want)
