@@ -178,7 +178,7 @@ func TestPostingsSpareMostGraphs(t *testing.T) {
 		"@input.any.class=CommitAllocation": 16, "@usage.any.stamp=nothing": 0, "@kind=virtual": 39, "@graph=last": 1, "@method=none": 0,
 	} {
 		term, _ := query.Parse(text)
-		if graphs, err := candidates(query.NewMatcher([]query.Term{term}), l.Dumps()[0]); len(graphs) != want || err != nil {
+		if graphs, err := searchableOf(l.Dumps()[0]).candidates(query.NewMatcher([]query.Term{term})); len(graphs) != want || err != nil {
 			t.Errorf("%s decodes %v, want %d graphs (%v)", text, graphs, want, err)
 		}
 	}
