@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"bgvfs/internal/format"
 	"bgvfs/internal/plain"
 )
 
@@ -19,10 +18,9 @@ const quickWalk = 150_000
 func (m *Mounted) Greeting() string {
 	dumps := m.dumps.library.Dumps()
 	var entries int64
-	hasGraphs := len(dumps) == 0
+	samples := examples(dumps)
 	for _, dump := range dumps {
 		entries += dump.View.Overview().Entries
-		hasGraphs = hasGraphs || dump.Format == format.BGV
 	}
 	what := english.Plural(len(dumps), "dump", "")
 	if len(dumps) == 1 {
@@ -34,20 +32,31 @@ func (m *Mounted) Greeting() string {
 		lines = append(lines, fmt.Sprintf("Listening on %s for a compiler with PrintGraph=Network.", m.listener.Addr()))
 	}
 	if entries > quickWalk {
-		example := "PATTERN"
-		if hasGraphs {
-			example = "NewInstance"
+		pattern := "PATTERN"
+		if samples[0].topic == aboutGraphs {
+			pattern = "NewInstance"
 		}
 		lines = append(lines, fmt.Sprintf("dumps/ has about %s entries, too many to walk quickly: use bgvfs grep, or grep text/.", humanize.Comma(entries/10_000*10_000)))
-		lines = append(lines, "Try:  bgvfs grep "+example+" "+point+"/dumps/")
+		lines = append(lines, "Try:  bgvfs grep "+pattern+" "+point+"/dumps/")
 	}
-	if hasGraphs {
-		lines = append(lines, "Try:  grep -r NewInstance "+point+"/text/")
-	} else {
-		lines = append(lines, "Try:  cat "+point+"/dumps/"+dumps[0].Name+"/info")
+	for _, sample := range samples {
+		lines = append(lines, "Try:  "+sample.firstCommand(point))
 	}
 	lines = append(lines, "More: cat "+point+"/README")
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func (e example) firstCommand(point string) string {
+	dump := point + "/dumps/" + e.name
+	switch e.topic {
+	case aboutGraphs:
+		return "grep -r NewInstance " + point + "/text/"
+	case aboutModel:
+		return "head " + dump + "/nodes.tsv"
+	case aboutCapture:
+		return "cat " + dump + "/weights.tsv"
+	}
+	return "head " + point + "/text/" + e.name + ".txt"
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN/._+,@-]+$`)

@@ -1,7 +1,6 @@
 package fs
 
 import (
-	_ "embed"
 	"io/fs"
 	"os"
 	"slices"
@@ -11,9 +10,6 @@ import (
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 )
-
-//go:embed README.txt
-var readme []byte
 
 const (
 	sessionLink = ".session" // to the mount's session file
@@ -52,7 +48,7 @@ type root struct {
 func (m *Mounted) root() root {
 	entries := slices.Concat(m.dumps.views(),
 		tree.Fixed{{Name: "inbox", Dir: fusefs.InboxDir{}}},
-		linked(tree.Entry{Name: "README", File: tree.Rendered(func() ([]byte, error) { return readme, nil })}),
+		linked(tree.Entry{Name: "README", File: tree.Rendered(m.readme), Changing: true}),
 		linked(tree.Entry{Name: "status", File: tree.Rendered(m.status), Changing: true}),
 	)
 	if m.session != nil {
