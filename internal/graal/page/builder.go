@@ -10,6 +10,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/plain"
 )
 
@@ -46,33 +47,73 @@ func shown(text string) string {
 	return plain.Escape(plain.Cut(text, maxText))
 }
 
-func (b *builder) add(source Graph, g *ir.Graph) {
-	key := seriesKey{source.Group, g.Kind()}
-	s := b.series[key]
-	p := phase{Index: source.Index, Title: shown(source.Title), Group: shown(source.GroupTitle), IsTree: key.kind != ir.IR}
-	if s == nil {
-		s = &series{number: len(b.series)}
-		b.series[key] = s
-	} else {
-		p.Delta = deltaOf(s.latest, g)
-		p.Delta.Before = s.place
+// step is a graph on its way into the document.
+type step struct {
+	phase         phase
+	graph, before *ir.Graph // before is nil for the first of a series
+	placeBefore   int
+	code          *listing.Listing
+	facts         []fact
+}
+
+// add analyses some graphs on all cores, and then fills the tables in their order.
+func (b *builder) add(sources []Graph) error {
+	graphs, err := parallel.Map(sources, func(source Graph) (*ir.Graph, error) { return source.Load() })
+	if err != nil {
+		return err
 	}
-	p.Series = s.number
-	for _, n := range g.Nodes {
+	steps := make([]*step, len(sources))
+	for i, source := range sources {
+		steps[i] = b.stepOf(source, graphs[i], len(b.Phases)+i)
+	}
+	if _, err := parallel.Map(steps, (*step).analyse); err != nil {
+		return err
+	}
+	for _, s := range steps {
+		b.addPhase(s)
+	}
+	return nil
+}
+
+func (b *builder) stepOf(source Graph, g *ir.Graph, place int) *step {
+	key := seriesKey{source.Group, g.Kind()}
+	if b.series[key] == nil {
+		b.series[key] = &series{number: len(b.series)}
+	}
+	s := b.series[key]
+	made := &step{graph: g, before: s.latest, placeBefore: s.place}
+	made.phase = phase{Index: source.Index, Title: shown(source.Title), Group: shown(source.GroupTitle), IsTree: key.kind != ir.IR, Series: s.number}
+	s.latest = g
+	s.place = place
+	return made
+}
+
+func (s *step) analyse() (*step, error) {
+	if s.before != nil {
+		s.phase.Delta = deltaOf(s.before, s.graph)
+		s.phase.Delta.Before = s.placeBefore
+	}
+	s.code = listing.Of(s.graph)
+	if !s.phase.IsTree {
+		s.facts = factsOf(s.graph)
+	}
+	return s, nil
+}
+
+func (b *builder) addPhase(s *step) {
+	p := s.phase
+	for _, n := range s.graph.Nodes {
 		p.Nodes = append(p.Nodes, b.addNode(n))
 	}
-	code := listing.Of(g)
-	for _, fault := range code.Faults {
+	for _, fault := range s.code.Faults {
 		p.Faults = append(p.Faults, string(fault))
 	}
-	for _, listed := range code.Blocks {
+	for _, listed := range s.code.Blocks {
 		p.Blocks = append(p.Blocks, b.addBlock(listed))
 	}
-	if !p.IsTree {
-		p.Facts = b.addFacts(g)
+	for _, f := range s.facts {
+		p.Facts = append(p.Facts, b.Facts.add(f))
 	}
-	s.latest = g
-	s.place = len(b.Phases)
 	b.Phases = append(b.Phases, p)
 }
 
@@ -113,7 +154,7 @@ func (b *builder) addBlock(listed *listing.Block) int {
 	return b.Blocks.add(made)
 }
 
-func (b *builder) addFacts(g *ir.Graph) (rows []int) {
+func factsOf(g *ir.Graph) (facts []fact) {
 	s := summary.Of(g)
 	for _, kind := range summary.Kinds {
 		for _, f := range s[kind] {
@@ -124,10 +165,10 @@ func (b *builder) addFacts(g *ir.Graph) (rows []int) {
 					made.Details = append(made.Details, property{d.Key, shown(d.Value)})
 				}
 			}
-			rows = append(rows, b.Facts.add(made))
+			facts = append(facts, made)
 		}
 	}
-	return rows
+	return facts
 }
 
 func deltaOf(before, after *ir.Graph) *delta {

@@ -12,6 +12,8 @@ import (
 	"html/template"
 	"io/fs"
 	"path"
+	"runtime"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
@@ -55,12 +57,10 @@ func documentOf(title string, graphs []Graph, l limits) (*document, error) {
 	chosen := l.choose(graphs)
 	b := newBuilder(title)
 	b.LeftOut = l.explain(len(chosen), len(graphs))
-	for _, source := range chosen {
-		g, err := source.Load()
-		if err != nil {
+	for few := range slices.Chunk(chosen, 4*runtime.GOMAXPROCS(0)) {
+		if err := b.add(few); err != nil {
 			return nil, err
 		}
-		b.add(source, g)
 	}
 	return &b.document, nil
 }
