@@ -99,6 +99,20 @@ func (t *Table[K, V]) Get(key K, load func() (V, int, error)) (V, error) {
 	return it.value, it.err
 }
 
+// Take removes a value that has been loaded, and returns it. Of several callers only one gets it.
+func (t *Table[K, V]) Take(key K) (value V, ok bool) {
+	c := t.cache
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	it := t.items[key]
+	if it == nil || it.place == nil {
+		return value, false
+	}
+	c.used -= c.recent.Remove(it.place).(resident).weight
+	t.drop(key)
+	return it.value, true
+}
+
 // Loading reports whether a Get of key would wait for another's load.
 func (t *Table[K, V]) Loading(key K) bool {
 	t.cache.mu.Lock()

@@ -84,9 +84,11 @@ func (a *Archive) Graph(c *Catalogue, n int) (g *Graph, size int, err error) {
 	w.arenas = arenas{props: arena[Prop]{chunk: make([]Prop, r.NodeProps+16)}}
 	defer func() { w.arenas = spare }()
 	record, err := a.decode(w, r)
-	// A decoded graph takes about 7 times its bytes on the wire.
-	return record.Graph, 7*r.length + objectSize*len(w.entries), err
+	return record.Graph, w.sizeOf(r), err
 }
+
+// sizeOf counts on a decoded graph taking about 7 times its bytes on the wire.
+func (w *workspace) sizeOf(r *row) int { return 7*r.length + objectSize*len(w.entries) }
 
 // Visit is a cheaper Graph: the graph is valid only until visit returns.
 func (a *Archive) Visit(c *Catalogue, n int, visit func(*Graph)) error {
@@ -124,21 +126,35 @@ type workspace struct {
 	parser
 	raw     []byte
 	ids     []int
-	slots   []uint16
+	used    []slotUse // by the record, which may define some itself
 	entries []*entry
+}
+
+type slotUse struct {
+	slot uint16
+	id   int32
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 func (a *Archive) decode(w *workspace, r *row) (Record, error) {
+	defer w.pool.rollback(func(*entry) {})
+	if err := a.load(w, r); err != nil {
+		return Record{}, err
+	}
+	return w.parse(r)
+}
+
+// load reads a record's bytes, and sets up the pool, which the caller must roll back.
+func (a *Archive) load(w *workspace, r *row) error {
 	w.raw = slices.Grow(w.raw[:0], r.length)[:r.length]
 	if n, err := a.current.Load().store.ReadAt(w.raw, r.offset); n < len(w.raw) {
-		return Record{}, err
+		return err
 	}
-	defer w.pool.rollback(func(*entry) {})
-	if err := a.restorePool(w, r); err != nil {
-		return Record{}, err
-	}
+	return a.restorePool(w, r)
+}
+
+func (w *workspace) parse(r *row) (Record, error) {
 	var record Record
 	w.version = r.version
 	w.start(w.raw, maxRecordExpansion)
@@ -155,19 +171,20 @@ func (a *Archive) restorePool(w *workspace, r *row) error {
 	if err != nil {
 		return err
 	}
-	w.ids, w.slots = w.ids[:0], w.slots[:0]
+	w.ids = w.ids[:0]
+	w.used = w.used[:0]
 	for _, use := range uses {
-		if use.id >= r.firstID {
-			break
+		if use.records>>r.bit&1 == 0 {
+			continue
 		}
-		if use.records>>r.bit&1 != 0 {
+		w.used = append(w.used, slotUse{use.slot, int32(use.id)})
+		if use.id < r.firstID {
 			w.ids = append(w.ids, use.id)
-			w.slots = append(w.slots, use.slot)
 		}
 	}
 	w.entries, err = a.definitions.entries(w.ids, w.entries[:0])
 	for i, e := range w.entries {
-		w.pool.set(int(w.slots[i]), e)
+		w.pool.set(int(w.used[i].slot), e)
 	}
 	return err
 }

@@ -38,6 +38,8 @@ type parser struct {
 	batch *batch
 	// from is set to read a definition back from the log.
 	from *definitions
+	// sharing is set by a Follower.
+	sharing *sharing
 }
 
 func (p *parser) start(data []byte, allowed int64) {
@@ -143,9 +145,13 @@ const (
 
 func (p *parser) body(g *Graph) {
 	g.Props = p.props()
-	g.Nodes = p.arenas.nodes.carve(p.count(minNodeSize))
-	for i := 0; i < len(g.Nodes) && p.err == nil; i++ {
-		p.node(&g.Nodes[i])
+	if p.sharing != nil && p.subgraphDepth == 0 {
+		g.Nodes = p.sharedNodes(p.count(minNodeSize), p.sharing)
+	} else {
+		g.Nodes = p.arenas.nodes.carve(p.count(minNodeSize))
+		for i := 0; i < len(g.Nodes) && p.err == nil; i++ {
+			p.node(&g.Nodes[i])
+		}
 	}
 	g.Blocks = make([]Block, p.count(minBlockSize))
 	for i := 0; i < len(g.Blocks) && p.err == nil; i++ {

@@ -24,8 +24,21 @@ type preloader struct {
 
 func (f *fileSystem) Init(server *fuse.Server) { f.preloader.server = server }
 
-// open counts a handle, and preloads data if there is any.
-func (p *preloader) open(id uint64, data []byte) {
+// open counts a handle, and preloads the content if that is worth while.
+func (p *preloader) open(n *node, content tree.Content) {
+	counted := false
+	if small, ok := content.(tree.Small); ok && !n.Changing {
+		small.Lend(func(whole []byte) {
+			p.count(n.id, whole)
+			counted = true
+		})
+	}
+	if !counted {
+		p.count(n.id, nil)
+	}
+}
+
+func (p *preloader) count(id uint64, data []byte) {
 	shard := &p.shards[id%uint64(len(p.shards))]
 	shard.Lock()
 	defer shard.Unlock()
@@ -46,11 +59,4 @@ func (p *preloader) release(id uint64) {
 	if shard.opens[id] == 0 {
 		delete(shard.opens, id)
 	}
-}
-
-func worthPreloading(n *node, content tree.Content) []byte {
-	if small, ok := content.(tree.Small); ok && !n.Changing {
-		return small.Whole()
-	}
-	return nil
 }

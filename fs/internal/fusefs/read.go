@@ -169,7 +169,7 @@ func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 	if err != nil {
 		return f.status(err)
 	}
-	f.preloader.open(n.id, worthPreloading(&n, content))
+	f.preloader.open(&n, content)
 	out.Fh = f.contents.add(content)
 	out.OpenFlags = fuse.FOPEN_NOFLUSH | fuse.FOPEN_KEEP_CACHE
 	if n.Changing {

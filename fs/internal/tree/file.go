@@ -17,12 +17,12 @@ type Content interface {
 }
 
 // MaxSmall is the most that is worth reading before it is asked for.
-const MaxSmall = 1 << 20
+const MaxSmall = 8 << 20
 
 // Small is content that its reader may be given at once.
 type Small interface {
-	// Whole returns all of it, or nil if that is not worth while.
-	Whole() []byte
+	// Lend gives all of it to use, unless that is not worth while. It is valid until use returns.
+	Lend(use func(whole []byte))
 }
 
 // Bytes is content that is held whole.
@@ -30,12 +30,11 @@ type Bytes []byte
 
 var _ Small = Bytes(nil)
 
-// Whole implements Small.
-func (b Bytes) Whole() []byte {
-	if len(b) > MaxSmall {
-		return nil
+// Lend implements Small.
+func (b Bytes) Lend(use func([]byte)) {
+	if len(b) <= MaxSmall {
+		use(b)
 	}
-	return b
 }
 
 // Size implements Content.

@@ -29,6 +29,12 @@ func (n *Node) Is(classes ...string) bool {
 	return n != nil && slices.Contains(classes, n.ShortClass())
 }
 
+// IsSharedWith reports whether n is another graph's node, unchanged: see [bgv.Archive.Follow].
+// Nodes that were decoded apart never are.
+func (n *Node) IsSharedWith(other *Node) bool {
+	return len(n.Props) > 0 && len(other.Props) > 0 && &n.Props[0] == &other.Props[0]
+}
+
 // Name returns a name that no other node of the graph has, such as "12-NewInstance".
 func (n *Node) Name() string {
 	if n == nil {

@@ -1,80 +1,73 @@
 package lines
 
 import (
-	"math"
 	"slices"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
 )
 
-const (
-	rememberedLines = 4096
-	maxRemembered   = 2048 // bytes of a line
-)
+// Writer renders graphs one after another, and copies the lines of the nodes that
+// a graph shares with the one before. The zero Writer is ready for use.
+type Writer struct {
+	writer
+	earlier, spare rendering
+}
 
-// line is a node as it was in an earlier graph. A phase leaves most nodes as
-// they are, and comparing one is much cheaper than rendering it.
-type line struct {
-	class     *bgv.NodeClass
-	id        int32
-	props     bgv.Props
-	edges     []int32 // of each port, the count and the ids
+// rendering is a graph's text, and where its nodes are in it.
+type rendering struct {
+	nodes     []*ir.Node
 	text      []byte
 	positions []*bgv.Position
+	// marks has the start of each node, and then the end of the last.
+	marks []mark
 }
 
-func (l *line) remember(n *bgv.Node, text []byte, positions []*bgv.Position) {
-	if len(text) > maxRemembered {
-		return
-	}
-	l.class = n.Class
-	l.id = n.ID
-	l.props = append(l.props[:0], n.Props...)
-	l.edges = l.edges[:0]
-	l.text = append(l.text[:0], text...)
-	l.positions = append(l.positions[:0], positions...)
-	for _, ports := range [...][][]int32{n.Inputs, n.Successors} {
-		for _, ids := range ports {
-			l.edges = append(append(l.edges, int32(len(ids))), ids...)
-		}
-	}
+type mark struct{ text, positions int }
+
+// Graph returns graph.txt, which is valid until the next call, and must not be changed.
+func (w *Writer) Graph(title string, g *ir.Graph) []byte {
+	w.out = slices.Grow(w.spare.text[:0], estimate(g))
+	w.used = w.spare.positions[:0]
+	w.heading("title", title)
+	w.preamble("", g)
+	marks := w.nodes(g.Nodes, w.spare.marks[:0])
+	w.subgraphs("", nil, g.Dumped.Props)
+	text := w.appendStacks(w.out)
+
+	w.spare = rendering{text: w.earlier.text, positions: w.earlier.positions, marks: w.earlier.marks}
+	w.earlier = rendering{g.Nodes, text, w.used, marks}
+	w.out = nil
+	w.used = nil
+	w.forget()
+	return text
 }
 
-func (l *line) isOf(n *bgv.Node) bool {
-	if l.class != n.Class || l.id != n.ID || len(l.props) != len(n.Props) {
-		return false
+// estimate is about what the text takes, as growing it would copy it.
+func estimate(g *ir.Graph) (size int) {
+	const perProp = 48
+	for _, n := range g.Nodes {
+		size += perProp * len(n.Props)
 	}
-	rest := l.edges
-	for _, ports := range [...][][]int32{n.Inputs, n.Successors} {
-		for _, ids := range ports {
-			if int(rest[0]) != len(ids) || !slices.Equal(rest[1:1+len(ids)], ids) {
-				return false
-			}
-			rest = rest[1+len(ids):]
-		}
-	}
-	for i := range l.props {
-		if a, b := &l.props[i], &n.Props[i]; a.Key != b.Key || !surelySame(a.Value, b.Value) {
-			return false
-		}
-	}
-	return true
+	return size
 }
 
-// surelySame does not look into arrays and subgraphs, whose memory may have been reused.
-func surelySame(a, b bgv.Value) bool {
-	switch a := a.(type) {
-	case *bgv.String:
-		b, ok := b.(*bgv.String)
-		return ok && a == b
-	case *bgv.Enum:
-		b, ok := b.(*bgv.Enum)
-		return ok && a == b
-	case bgv.Double: // 0.0 == -0.0
-		b, ok := b.(bgv.Double)
-		return ok && math.Float64bits(float64(a)) == math.Float64bits(float64(b))
-	case bgv.Float, bgv.Ints, bgv.Doubles, bgv.List, *bgv.Graph:
-		return false
+func (w *Writer) nodes(nodes []*ir.Node, marks []mark) []mark {
+	old := &w.earlier
+	place := 0
+	for _, n := range nodes {
+		marks = append(marks, mark{len(w.out), len(w.used)})
+		for place < len(old.nodes) && old.nodes[place].ID < n.ID {
+			place++
+		}
+		if place == len(old.nodes) || !n.IsSharedWith(old.nodes[place]) {
+			w.nodeAndSubgraphs("", n)
+			continue
+		}
+		from := old.marks[place]
+		to := old.marks[place+1]
+		w.out = append(w.out, old.text[from.text:to.text]...)
+		w.used = append(w.used, old.positions[from.positions:to.positions]...)
 	}
-	return a == b
+	return append(marks, mark{len(w.out), len(w.used)})
 }

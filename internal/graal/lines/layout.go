@@ -37,6 +37,9 @@ func (w *writer) layoutOf(n *bgv.Node) *layout {
 	l := w.layouts[key]
 	if l == nil || !l.fits(n) {
 		l = newLayout(n)
+		if w.layouts == nil {
+			w.layouts = map[layoutKey]*layout{}
+		}
 		w.layouts[key] = l
 	}
 	return l

@@ -16,34 +16,31 @@ type writer struct {
 	out     []byte
 	scratch []byte
 	layouts map[layoutKey]*layout
-	earlier [rememberedLines]line
 	stacks
 }
 
-var writers = sync.Pool{New: func() any { return &writer{layouts: map[layoutKey]*layout{}} }}
+var writers = sync.Pool{New: func() any { return new(writer) }}
 
 // render runs write in a reused buffer, and appends the result to dst.
 func render(dst []byte, write func(*writer)) []byte {
 	w := writers.Get().(*writer)
 	w.out = w.out[:0]
 	write(w)
-	w.forgetStacks()
-	if len(w.layouts) > maxLayouts {
-		clear(w.layouts)
-	}
+	w.forget()
 	dst = append(dst, w.out...)
 	writers.Put(w)
 	return dst
 }
 
-// Graph returns graph.txt.
-func Graph(title string, g *ir.Graph) []byte {
-	return render(nil, func(w *writer) {
-		w.heading("title", title)
-		w.graph("", g)
-		w.out = w.appendStacks(w.out)
-	})
+func (w *writer) forget() {
+	w.forgetStacks()
+	if len(w.layouts) > maxLayouts {
+		clear(w.layouts)
+	}
 }
+
+// Graph returns graph.txt.
+func Graph(title string, g *ir.Graph) []byte { return new(Writer).Graph(title, g) }
 
 // Props returns props.txt for a group, or for a document if group is nil.
 func Props(group *bgv.Group, props bgv.Props) []byte {
@@ -102,20 +99,28 @@ func (w *writer) heading(kind, text string) {
 	w.out = append(plain.AppendEscaped(w.out, text), '\n')
 }
 
-func (w *writer) graph(prefix string, g *ir.Graph) {
+func (w *writer) preamble(prefix string, g *ir.Graph) {
 	w.props("#prop\t"+prefix, g.Dumped.Props)
 	for i := range g.Dumped.Blocks {
 		w.raw("#block\t")
 		w.raw(prefix)
 		w.out = AppendBlock(w.out, &g.Dumped.Blocks[i])
 	}
+}
+
+func (w *writer) graph(prefix string, g *ir.Graph) {
+	w.preamble(prefix, g)
 	for _, n := range g.Nodes {
-		hasSubgraph := w.node(prefix, n.Node)
-		if hasSubgraph {
-			w.subgraphs(prefix, n, n.Props)
-		}
+		w.nodeAndSubgraphs(prefix, n)
 	}
 	w.subgraphs(prefix, nil, g.Dumped.Props)
+}
+
+func (w *writer) nodeAndSubgraphs(prefix string, n *ir.Node) {
+	hasSubgraph := w.node(prefix, n.Node)
+	if hasSubgraph {
+		w.subgraphs(prefix, n, n.Props)
+	}
 }
 
 func (w *writer) subgraphs(prefix string, owner *ir.Node, props bgv.Props) {
@@ -137,20 +142,6 @@ func (w *writer) props(start string, props bgv.Props) {
 
 func (w *writer) node(prefix string, n *bgv.Node) (hasSubgraph bool) {
 	w.raw(prefix)
-	earlier := &w.earlier[uint32(n.ID)%rememberedLines]
-	if earlier.isOf(n) {
-		w.out = append(w.out, earlier.text...)
-		w.used = append(w.used, earlier.positions...)
-		return false
-	}
-	start := len(w.out)
-	positions := len(w.used)
-	hasSubgraph = w.newLine(n)
-	earlier.remember(n, w.out[start:], w.used[positions:])
-	return hasSubgraph
-}
-
-func (w *writer) newLine(n *bgv.Node) (hasSubgraph bool) {
 	l := w.layoutOf(n)
 	w.out = append(strconv.AppendInt(w.out, int64(n.ID), 10), '\t')
 	w.out = append(plain.AppendEscaped(w.out, n.ShortClass()), '\t')

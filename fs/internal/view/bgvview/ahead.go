@@ -24,8 +24,8 @@ type readAhead struct {
 // spareCores leaves one core to the reader.
 var spareCores = semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)-1)))
 
-// readText returns the text of graph n, and starts to render what may follow.
-func (d *Dump) readText(n int) ([]byte, error) {
+// readAhead starts to render what may follow graph n.
+func (d *Dump) readAhead(n int) {
 	inOrder := d.noteRead(n)
 	if inOrder && spareCores.TryAcquire(1) {
 		go func() {
@@ -35,16 +35,15 @@ func (d *Dump) readText(n int) ([]byte, error) {
 			}
 		}()
 	}
-	return d.awaitText(n)
 }
 
-// awaitText returns the text of graph n. While another goroutine renders that,
+// awaitDraft returns the size of the text of graph n. While another goroutine renders that,
 // this one renders planned graphs, so that no core idles.
-func (d *Dump) awaitText(n int) ([]byte, error) {
-	for more := true; more && d.texts.Loading(n); {
+func (d *Dump) awaitDraft(n int) (int64, error) {
+	for more := true; more && d.drafts.Loading(n); {
 		more = d.renderPlanned()
 	}
-	return d.text(n)
+	return d.draft(n)
 }
 
 // noteRead reports whether graph n is read in order, and if so plans the next ones.
@@ -98,9 +97,9 @@ func (d *Dump) renderPlanned() bool {
 		}
 		n, ok = d.ahead.take()
 	}
-	if ok {
+	if ok && !d.sizes.get(n).opened {
 		_ = guard.Run(func() error { // the reader meets an error itself
-			_, err := d.text(n)
+			_, err := d.draft(n)
 			return err
 		})
 	}

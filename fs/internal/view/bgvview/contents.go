@@ -101,9 +101,13 @@ func (c *Contents) GraphPath(n int) string {
 	return path.Join(c.GroupPath(c.Graph(n).Group), c.name(bgv.Member{Number: n}))
 }
 
-// Visit decodes graph n without caching it. The graph is valid only until visit returns.
+// Visit decodes graph n without caching it.
 func (c *Contents) Visit(n int, visit func(*ir.Graph)) error {
-	return c.Archive.Visit(c.Catalogue, n, func(g *bgv.Graph) { visit(ir.New(g)) })
+	g, _, err := c.decode(n)
+	if err == nil {
+		visit(ir.New(g))
+	}
+	return err
 }
 
 func (c *Contents) phase(n int) (compare.Phase, error) {

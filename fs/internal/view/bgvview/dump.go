@@ -22,6 +22,7 @@ type Dump struct {
 	models  *cache.Table[int, *model]
 	groups  *cache.Table[int, *header]
 	texts   *cache.Table[int, []byte]
+	drafts  *cache.Table[int, []byte] // texts that their reader is about to take
 	files   *cache.Table[fileKey, []byte]
 	totals  *cache.Table[int, summary.Totals]
 	effects *cache.Table[span, []compare.Effect]
@@ -40,7 +41,7 @@ func newDump(source view.Source, scanned bgv.Summary) *Dump {
 	return &Dump{
 		source: source, archive: bgv.NewArchive(source.Store, scanned, c),
 		models: cache.NewTable[int, *model](c), groups: cache.NewTable[int, *header](c),
-		texts: cache.NewTable[int, []byte](c), files: cache.NewTable[fileKey, []byte](c),
+		texts: cache.NewTable[int, []byte](c), drafts: cache.NewTable[int, []byte](c), files: cache.NewTable[fileKey, []byte](c),
 		totals: cache.NewTable[int, summary.Totals](c), effects: cache.NewTable[span, []compare.Effect](c),
 		contents: cache.NewTable[int64, *Contents](c), compilations: cache.NewTable[int64, []Compilation](c),
 	}
@@ -72,7 +73,7 @@ func (d *Dump) model(n int) (*model, error) {
 		if n >= c.NumGraphs() {
 			return nil, 0, fmt.Errorf("there is no graph %d: the dump has %s, numbered from 0", n, d.Overview().Contents)
 		}
-		g, size, err := d.archive.Graph(c.Catalogue, n)
+		g, size, err := c.decode(n)
 		if err != nil {
 			return nil, 0, err
 		}

@@ -43,45 +43,85 @@ func (t graphText) Size() (int64, error) {
 	if size := t.dump.sizes.get(t.number).bytes; size > 0 {
 		return int64(size), nil
 	}
-	text, err := t.dump.awaitText(t.number)
-	return int64(len(text)), err
+	return t.dump.awaitDraft(t.number)
 }
 
 var _ tree.Small = graphText{}
 
-// Whole implements tree.Small, for the first reader. Later ones find it in the kernel.
-func (t graphText) Whole() []byte {
+// Lend implements tree.Small, for the first reader. Later ones find it in the kernel.
+func (t graphText) Lend(use func([]byte)) {
 	var first bool
 	t.dump.sizes.update(t.number, func(s *textSize) {
 		first = !s.opened && s.bytes <= tree.MaxSmall
 		s.opened = true
 	})
 	if !first {
-		return nil
+		return
 	}
-	text, _ := t.dump.readText(t.number) // the read meets an error again
-	return text
+	t.dump.readAhead(t.number)
+	text, err := t.dump.takeDraft(t.number)
+	if err == nil { // the read meets an error again
+		use(text)
+		recycle(text)
+	}
 }
 
 func (t graphText) ReadAt(p []byte, offset int64) (int, error) {
-	text, err := t.dump.readText(t.number)
+	t.dump.readAhead(t.number)
+	text, err := t.dump.text(t.number)
 	if err != nil {
 		return 0, err
 	}
 	return tree.Bytes(text).ReadAt(p, offset)
 }
 
+// text returns a text that stays in the cache, for a reader who takes it in parts.
 func (d *Dump) text(n int) ([]byte, error) {
-	return d.texts.Get(n, func() (text []byte, size int, err error) {
-		c, err := d.Contents()
-		if err == nil {
-			err = c.Visit(n, func(g *ir.Graph) { text = lines.Graph(c.Graph(n).Title, g) })
-		}
-		if err == nil {
-			d.sizes.update(n, func(s *textSize) { s.bytes = len(text) })
-		}
+	return d.texts.Get(n, func() ([]byte, int, error) {
+		text, err := d.takeDraft(n)
 		return text, cap(text), err
 	})
+}
+
+// draft renders a text for whoever takes it, and returns its size.
+func (d *Dump) draft(n int) (int64, error) {
+	text, err := d.drafts.Get(n, func() ([]byte, int, error) {
+		text, err := d.renderText(n)
+		return text, cap(text), err
+	})
+	return int64(len(text)), err
+}
+
+// takeDraft returns a text that is the caller's alone.
+func (d *Dump) takeDraft(n int) ([]byte, error) {
+	if _, err := d.awaitDraft(n); err != nil {
+		return nil, err
+	}
+	if text, ok := d.drafts.Take(n); ok {
+		return text, nil
+	}
+	return d.renderText(n)
+}
+
+func (d *Dump) renderText(n int) ([]byte, error) {
+	c, err := d.Contents()
+	if err != nil {
+		return nil, err
+	}
+	f := takeFollower(d, n)
+	g, _, err := f.decode(c, n)
+	if err != nil {
+		return nil, err
+	}
+	text := f.writer.Graph(c.Graph(n).Title, ir.New(g))
+	d.sizes.update(n, func(s *textSize) { s.bytes = len(text) })
+	if len(text) > tree.MaxSmall {
+		f.writer = lines.Writer{} // which would write over the text
+	} else {
+		text = copyOf(text)
+	}
+	f.release()
+	return text, nil
 }
 
 // textSizes outlive the texts in the cache.
