@@ -28,7 +28,7 @@ func topicOf(dump *library.Dump) topic {
 	case format.MIX:
 		return aboutCapture
 	}
-	if _, err := dump.View.Dir().Lookup("importance.tsv"); err == nil {
+	if dump.View.Overview().IsModel {
 		return aboutModel
 	}
 	return aboutDocument

@@ -237,6 +237,7 @@ func sameEverywhere(t testing.TB, data []byte) {
 	}
 	sameContent(t, content(archived(t, a, c)), want)
 	checkSieve(t, a, c)
+	checkFollow(t, a, c)
 
 	text := toJSON(t, data)
 	sameContent(t, content(decode(t, fromJSON(t, text, Version{}))), want)

@@ -63,6 +63,7 @@ type NodeLister interface {
 type Overview struct {
 	Contents string // such as "12 graphs"
 	Problem  string // empty if the dump is complete
+	IsModel  bool   // of XGBoost
 	Entries  int64  // about how many a walk of Dir meets
 }
 

@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/lines"
 	"bgvfs/testdata"
 )
 
@@ -67,15 +70,17 @@ func TestReadAheadGoesOnIntoTheFollowingDump(t *testing.T) {
 
 func TestConcurrentReadersGetEachTextWhole(t *testing.T) {
 	dump := openShop(t)
-	reference := openShop(t)
+	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
 	var readers sync.WaitGroup
 	for range 4 {
 		readers.Go(func() {
 			for n := range dump.archive.Summary().Graphs {
-				got, err := dump.readText(n)
-				if want, _ := reference.text(n); err != nil || len(got) == 0 || !bytes.Equal(got, want) {
-					t.Errorf("graph %d has %d bytes, want %d (%v)", n, len(got), len(want), err)
-				}
+				want := lines.Graph(graphs[n].Title(), ir.New(graphs[n]))
+				text := graphText{dump, n}
+				text.Lend(func(lent []byte) { testdata.Same(t, "what is lent", bytes.Equal(lent, want), true) })
+				got := make([]byte, len(want)+1)
+				size, _ := text.ReadAt(got, 0)
+				testdata.Same(t, "what is read", bytes.Equal(got[:size], want), true)
 			}
 		})
 	}

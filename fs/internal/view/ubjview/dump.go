@@ -107,7 +107,7 @@ func (d *dump) Overview() view.Overview {
 	case d.summary.TopLevel > 1:
 		contents = fmt.Sprint(d.summary.TopLevel, " documents")
 	}
-	return view.Overview{Contents: contents, Problem: d.problem, Entries: int64(d.summary.Entries) + 2}
+	return view.Overview{Contents: contents, Problem: d.problem, IsModel: d.summary.XGBoost, Entries: int64(d.summary.Entries) + 2}
 }
 
 func (d *dump) entries() (tree.Fixed, error) {
