@@ -62,11 +62,24 @@ type Table[K comparable, V any] struct {
 }
 
 type item[V any] struct {
-	loading sync.WaitGroup // value and err may be read once it is done
-	place   *list.Element  // nil while loading
-	value   V
-	err     error
+	done  chan struct{} // value, err and unwanted may be read once it is closed
+	place *list.Element // nil while loading
+	value V
+	err   error
+
+	waiters  int
+	stop     func() // set during a load in the background
+	unwanted bool   // the load was stopped, as nobody waited for it
 }
+
+// presence is how a caller finds a key.
+type presence int
+
+const (
+	missing presence = iota // the caller must load it
+	loading
+	loaded
+)
 
 // NewTable returns an empty table that shares c's budget.
 func NewTable[K comparable, V any](c *Cache) *Table[K, V] { return &Table[K, V]{cache: c} }
@@ -75,24 +88,45 @@ func NewTable[K comparable, V any](c *Cache) *Table[K, V] { return &Table[K, V]{
 // the value's size in bytes. Concurrent misses share one load, and errors are
 // not kept.
 func (t *Table[K, V]) Get(key K, load func() (V, int, error)) (V, error) {
+	for {
+		it, state := t.join(key)
+		switch state {
+		case missing:
+			return t.fill(key, it, load)
+		case loading:
+			<-it.done
+		case loaded:
+		}
+		if !it.unwanted {
+			return it.value, it.err
+		}
+	}
+}
+
+// join returns the item for a key, and counts the caller among those who wait for it.
+func (t *Table[K, V]) join(key K) (*item[V], presence) {
 	c := t.cache
 	c.mu.Lock()
-	if it, ok := t.items[key]; ok {
-		if it.place != nil {
-			c.recent.MoveToFront(it.place)
+	defer c.mu.Unlock()
+	it := t.items[key]
+	switch {
+	case it == nil:
+		it = &item[V]{done: make(chan struct{}), err: errAbandoned, waiters: 1}
+		if t.items == nil {
+			t.items = map[K]*item[V]{}
 		}
-		c.mu.Unlock()
-		it.loading.Wait()
-		return it.value, it.err
+		t.items[key] = it
+		return it, missing
+	case it.place == nil:
+		it.waiters++
+		return it, loading
 	}
-	it := &item[V]{err: errAbandoned}
-	it.loading.Add(1)
-	if t.items == nil {
-		t.items = map[K]*item[V]{}
-	}
-	t.items[key] = it
-	c.mu.Unlock()
+	c.recent.MoveToFront(it.place)
+	return it, loaded
+}
 
+// fill loads an item in the caller's goroutine.
+func (t *Table[K, V]) fill(key K, it *item[V], load func() (V, int, error)) (V, error) {
 	var size int
 	defer func() { t.settle(key, it, size) }()
 	it.value, size, it.err = load()
@@ -125,8 +159,9 @@ func (t *Table[K, V]) Loading(key K) bool {
 func (t *Table[K, V]) settle(key K, it *item[V], size int) {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
-	defer it.loading.Done()
-	if it.err != nil {
+	defer close(it.done)
+	it.stop = nil
+	if it.err != nil || it.unwanted {
 		t.drop(key)
 		return
 	}

@@ -91,11 +91,11 @@ func (r *run) soleGraph() (*ir.Graph, error) {
 	if err != nil || contents.NumGraphs() != 1 {
 		return nil, err
 	}
-	return dump.Graph(0)
+	return dump.Graph(context.Background(), 0)
 }
 
 func (r *run) compilations() ([]*runs.Compilation, error) {
-	all, err := runs.Of(r.library.Dumps())
+	all, err := runs.Of(context.Background(), r.library.Dumps())
 	if err == nil && len(all) == 0 {
 		err = r.errNoGraphs()
 	}

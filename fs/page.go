@@ -58,5 +58,5 @@ func pageOfDump(ctx context.Context, source string, options Options) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	return contents.Page(bgv.NoGroup)
+	return contents.Page(ctx, bgv.NoGroup)
 }

@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"context"
 	"strings"
 
 	"bgvfs/cache"
@@ -24,9 +25,9 @@ func folderTables(l *library.Library, c *cache.Cache) library.Tables {
 		if name != mixview.WeightsTable {
 			return ofCompilations(scope, name)
 		}
-		return tree.Rendered(func() ([]byte, error) {
-			return weights.Get(key{scope, l.Changes()}, func() ([]byte, int, error) {
-				text, err := mixview.Weights(viewsWithin(l, scope))
+		return tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+			return weights.GetContext(ctx, key{scope, l.Changes()}, func(ctx context.Context) ([]byte, int, error) {
+				text, err := mixview.Weights(ctx, viewsWithin(l, scope))
 				return text, cap(text), err
 			})
 		}), nil

@@ -122,7 +122,7 @@ func (d *Dumps) subject(name string) (s subject, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.graph, err = graphs.Graph(n)
+	s.graph, err = graphs.Graph(context.Background(), n)
 	return s, err
 }
 

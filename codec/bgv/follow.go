@@ -2,6 +2,8 @@ package bgv
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
 )
 
@@ -35,12 +37,17 @@ type span struct{ start, end int32 }
 // nodes as they are, byte for byte, and those are not decoded again: they have the
 // very Props of the graph before. If all are, so are its Nodes.
 func (a *Archive) Follow(f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
+	return a.FollowContext(context.Background(), f, c, n)
+}
+
+// FollowContext is [Archive.Follow] that stops among the nodes once ctx has ended.
+func (a *Archive) FollowContext(ctx context.Context, f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
 	r := &c.graphs[n]
 	defer f.pool.rollback(func(*entry) {})
 	if err := a.load(&f.workspace, r); err != nil {
 		return nil, 0, err
 	}
-	s := &sharing{spans: f.spans[:0]}
+	s := &sharing{spans: f.spans[:0], stopped: ctx.Err}
 	if f.mayShare(a, r) {
 		s.earlier = f.earlier
 	} else {
@@ -51,7 +58,7 @@ func (a *Archive) Follow(f *Follower, c *Catalogue, n int) (g *Graph, size int, 
 	f.sharing = nil
 	f.arenas = arenas{}
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, cmp.Or(ctx.Err(), err)
 	}
 	spare := f.earlier
 	f.earlier = earlier{a, r.version, f.raw, record.Graph.Nodes, s.spans, f.used, s.sharers + 1}
@@ -97,9 +104,13 @@ func meansTheSame(a, b []slotUse, scratch *[1 << 16]int32) bool {
 // sharing goes through the nodes of an earlier graph, while another is read.
 type sharing struct {
 	earlier
-	next  int
-	spans []span // of the graph being read
+	next    int
+	spans   []span // of the graph being read
+	stopped func() error
 }
+
+// nodesPerCheck is how many nodes are read before asking again whether to stop.
+const nodesPerCheck = 4096
 
 // sharedNodes reads a graph's own nodes.
 func (p *parser) sharedNodes(count int, s *sharing) []Node {
@@ -108,6 +119,12 @@ func (p *parser) sharedNodes(count int, s *sharing) []Node {
 	}
 	nodes := make([]Node, count)
 	for i := 0; i < count && p.err == nil; i++ {
+		if (i+1)%nodesPerCheck == 0 {
+			p.err = s.stopped()
+			if p.err != nil {
+				break
+			}
+		}
 		start := p.pos
 		defined := len(p.pool.changes)
 		if known, size := s.find(p.data[start:]); known != nil {

@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"context"
 	"runtime"
 	"sync/atomic"
 
@@ -13,6 +14,11 @@ import (
 // Map returns what each makes of every input, in their order. It stops at the
 // first error, and turns a panic into one.
 func Map[In, Out any](inputs []In, each func(In) (Out, error)) ([]Out, error) {
+	return MapContext(context.Background(), inputs, func(_ context.Context, input In) (Out, error) { return each(input) })
+}
+
+// MapContext is Map that takes no further input once ctx has ended.
+func MapContext[In, Out any](ctx context.Context, inputs []In, each func(context.Context, In) (Out, error)) ([]Out, error) {
 	outputs := make([]Out, len(inputs))
 	var taken atomic.Int64
 	var failed atomic.Bool
@@ -22,7 +28,10 @@ func Map[In, Out any](inputs []In, each func(In) (Out, error)) ([]Out, error) {
 			if i >= len(inputs) {
 				break
 			}
-			outputs[i], err = each(inputs[i])
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			outputs[i], err = each(ctx, inputs[i])
 		}
 		return err
 	}

@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,9 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
-
-	"bgvfs/internal/guard"
 )
 
 // caller is the thread that waits for a request.
@@ -51,37 +47,23 @@ func stillWrites(thread uint32, inode uint64) bool {
 	})
 }
 
-// isDying relies on the kernel marking each thread with SIGKILL at any fatal signal.
-func (c caller) isDying() bool {
-	return threadStatus(c.thread, "SigPnd", 16)>>(syscall.SIGKILL-1)&1 != 0
+// wasSignalled reports whether the caller has had a signal of any kind during the request.
+func (c caller) wasSignalled() bool {
+	select {
+	case <-c.interrupted:
+		return true
+	default:
+		return false
+	}
 }
 
-// unlessKilled does slow work, but answers at once when the caller is killed:
-// it cannot exit until it has an answer. Other signals also interrupt a request,
-// and those must not make it fail. The work's context ends when the caller does.
-func unlessKilled[T any](c caller, work func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	var result, none T
-	done := make(chan error, 1)
-	go func() {
-		done <- guard.Run(func() (err error) {
-			result, err = work(ctx)
-			return err
-		})
-	}()
-	var check <-chan time.Time
-	for {
-		select {
-		case err := <-done:
-			return result, err
-		case <-c.interrupted:
-			c.interrupted = nil
-			check = time.Tick(20 * time.Millisecond)
-		case <-check:
-			if c.isDying() {
-				return none, syscall.EINTR
-			}
-		}
-	}
+// givesUp reports whether a signal tells the caller to stop: it cannot act on one
+// until it has an answer. The kernel marks each thread with SIGKILL at any fatal
+// signal, and the others here are pending if it has handlers for them. Signals
+// such as SIGURG and SIGCHLD also interrupt a request, and must not make it fail.
+func (c caller) givesUp() bool {
+	const stopping = 1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGINT-1) | 1<<(syscall.SIGTERM-1)
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.thread))
+	pending := field(status, "SigPnd", 16) | field(status, "ShdPnd", 16)
+	return pending&^field(status, "SigBlk", 16)&stopping != 0
 }

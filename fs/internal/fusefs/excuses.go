@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -52,11 +53,11 @@ func (e *excuses) forget(id uint64) {
 
 // openSlow returns a file's content, and whether the kernel may keep it. After a
 // failure it may not, as it still goes by the excuse's size.
-func (f *fileSystem) openSlow(c caller, n *node) (content tree.Content, keep bool, err error) {
+func (f *fileSystem) openSlow(ctx context.Context, n *node, slow tree.Slow) (content tree.Content, keep bool, err error) {
 	last, failedBefore := f.excuses.find(n.id)
 	if time.Now().Before(last.goodTill) {
 		content = last.content
-	} else if content, err = unlessKilled(c, n.File.Open); err != nil {
+	} else if content, err = slow(ctx); err != nil {
 		return nil, false, err
 	}
 	if f.excuses.note(n.id, content, time.Time{}) {

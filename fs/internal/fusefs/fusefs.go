@@ -5,6 +5,7 @@
 package fusefs
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"log"
@@ -83,6 +84,8 @@ func (f *fileSystem) status(err error) fuse.Status {
 	switch {
 	case err == fs.ErrNotExist: //nolint:errorlint // see above
 		return fuse.ENOENT
+	case errors.Is(err, context.Canceled):
+		return fuse.EINTR
 	case errors.Is(err, fs.ErrInvalid):
 		return fuse.EINVAL
 	}

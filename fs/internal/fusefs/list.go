@@ -43,11 +43,11 @@ func (f *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { f.listings.remove(in.Fh) }
 func (f *fileSystem) FsyncDir(<-chan struct{}, *fuse.FsyncIn) fuse.Status { return fuse.OK }
 
 func (f *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return f.list(caller{in.Pid, cancel}, in, func(entry fuse.DirEntry) (*fuse.EntryOut, bool) { return nil, out.AddDirEntry(entry) })
+	return f.list(cancel, in, func(entry fuse.DirEntry) (*fuse.EntryOut, bool) { return nil, out.AddDirEntry(entry) })
 }
 
 func (f *fileSystem) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return f.list(caller{in.Pid, cancel}, in, func(entry fuse.DirEntry) (*fuse.EntryOut, bool) {
+	return f.list(cancel, in, func(entry fuse.DirEntry) (*fuse.EntryOut, bool) {
 		details := out.AddDirLookupEntry(entry)
 		return details, details != nil
 	})
@@ -57,7 +57,9 @@ func (f *fileSystem) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *f
 // the kernel look the name up when it needs them.
 type adder func(fuse.DirEntry) (details *fuse.EntryOut, fits bool)
 
-func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
+func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fuse.Status {
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
 	l := f.listings.get(in.Fh)
 	if in.Offset >= 1<<40 { // a seek far past any end
 		return fuse.OK
@@ -73,7 +75,7 @@ func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
 		f.inboxList(l, first, in.Offset == 0, add)
 		return fuse.OK
 	}
-	if err := l.prepare(c, first+int(in.Size)/smallestEntry, in.Offset == 0); err != nil {
+	if err := l.prepare(ctx, first+int(in.Size)/smallestEntry, in.Offset == 0); err != nil {
 		return f.status(err)
 	}
 	l.mu.Lock()
@@ -84,7 +86,7 @@ func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
 	}
 	added := false
 	for position := first; ; position++ {
-		entry, err := dir.At(position)
+		entry, err := tree.At(ctx, dir, position)
 		if errors.Is(err, io.EOF) || err != nil && added { // the next request meets the error again
 			return fuse.OK
 		}
@@ -94,40 +96,19 @@ func (f *fileSystem) list(c caller, in *fuse.ReadIn, add adder) fuse.Status {
 		if entry.Hidden {
 			continue
 		}
-		added = f.addEntry(&l.node, &entry, position, add)
+		added = f.addEntry(ctx, &l.node, &entry, position, add)
 		if !added {
 			return fuse.OK
 		}
 	}
 }
 
-// smallestEntry is the least that an entry with its details takes in a reply.
-const smallestEntry = 160
-
-// prepare takes a snapshot as far as a position. That may be a long search.
-func (l *listing) prepare(c caller, position int, afresh bool) error {
-	snapshotter, ok := l.Dir.(tree.Snapshotter)
-	if !ok {
-		return nil
-	}
-	_, err := unlessKilled(c, func(context.Context) (struct{}, error) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if afresh || l.snapshot == nil {
-			l.snapshot = snapshotter.Snapshot()
-		}
-		_, _ = l.snapshot.At(position) // list meets any error again
-		return struct{}{}, nil
-	})
-	return err
-}
-
-func (f *fileSystem) addEntry(parent *node, entry *tree.Entry, position int, add adder) bool {
+func (f *fileSystem) addEntry(ctx context.Context, parent *node, entry *tree.Entry, position int, add adder) bool {
 	brief := fuse.DirEntry{Name: entry.Name, Mode: modeOf(entry), Off: uint64(dots + position + 1)}
 	brief.Ino, _ = spell(parent.id, entry)
 	details, fits := add(brief)
 	if details != nil && !entry.Costly {
-		if size, err := entry.Size(); err == nil { // a lookup will report the error
+		if size, err := entry.SizeContext(ctx); err == nil { // a lookup will report the error
 			_ = f.introduce(parent, entry, size, details)
 		}
 	}

@@ -26,26 +26,22 @@ func modeOf(entry *tree.Entry) uint32 {
 	return kind | uint32(mode.Perm())
 }
 
-// measured is an entry's size, and the content of an unlisted file.
+// measured is an entry's size, and the content of a file.
 type measured struct {
 	size    int64
 	content tree.Content
 }
 
-// measure can be interrupted for an unlisted file, which may take minutes to render.
-func measure(c caller, entry tree.Entry) (measured, error) {
-	if !entry.Hidden || entry.File == nil {
-		size, err := entry.Size()
-		return measured{size: size}, err
+func measure(ctx context.Context, entry *tree.Entry) (measured, error) {
+	if entry.File == nil {
+		return measured{size: int64(len(entry.Link))}, nil
 	}
-	return unlessKilled(c, func(ctx context.Context) (measured, error) {
-		content, err := entry.File.Open(ctx)
-		if err != nil {
-			return measured{}, err
-		}
-		size, err := content.Size()
-		return measured{size, content}, err
-	})
+	content, err := entry.File.Open(ctx)
+	if err != nil {
+		return measured{}, err
+	}
+	size, err := tree.Size(ctx, content)
+	return measured{size, content}, err
 }
 
 func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time.Time) fuse.Attr {
@@ -81,11 +77,13 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 	if err != nil {
 		return f.status(err)
 	}
-	child, err := parent.Dir.Lookup(name)
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	child, err := tree.Lookup(ctx, parent.Dir, name)
 	if err != nil {
 		return f.status(err)
 	}
-	m, err := measure(caller{in.Pid, cancel}, child)
+	m, err := measure(ctx, &child)
 	if err == nil {
 		err = f.introduce(&parent, &child, m.size, out)
 	}
@@ -114,7 +112,9 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 		out.Attr = f.attributes(n.id, modeOf(&n.Entry), int64(len(last.content.Bytes)), n.ModTime)
 		return fuse.OK
 	}
-	m, err := measure(caller{in.Pid, cancel}, n.Entry)
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	m, err := measure(ctx, &n.Entry)
 	out.Attr = f.attributes(n.id, modeOf(&n.Entry), m.size, n.ModTime)
 	failed := f.excuses.note(n.id, m.content, time.Now().Add(openFollows))
 	if n.File == nil || !n.Changing && !failed {
@@ -161,9 +161,11 @@ func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 		return f.status(err)
 	}
 	content, err := n.File()
-	if _, slow := content.(tree.Slow); slow {
+	if slow, ok := content.(tree.Slow); ok {
+		ctx := newRequest(in.Pid, cancel)
+		defer ctx.end()
 		var keep bool
-		content, keep, err = f.openSlow(caller{in.Pid, cancel}, &n)
+		content, keep, err = f.openSlow(ctx, &n, slow)
 		n.Changing = n.Changing || !keep
 	}
 	if err != nil {
@@ -178,7 +180,7 @@ func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 	return fuse.OK
 }
 
-func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+func (f *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
 	var from io.ReaderAt
 	if inInbox(in.NodeId) {
 		from = f.writers.get(in.Fh)
@@ -189,7 +191,9 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fu
 		rest := whole[min(in.Offset, uint64(len(whole))):]
 		return fuse.ReadResultData(rest[:min(len(rest), int(in.Size))]), fuse.OK
 	}
-	n, err := from.ReadAt(buffer[:in.Size], int64(in.Offset))
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	n, err := tree.ReadAt(ctx, from, buffer[:in.Size], int64(in.Offset))
 	if err == io.EOF { // one that is wrapped is a fault
 		err = nil
 	}

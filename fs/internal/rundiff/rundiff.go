@@ -89,10 +89,7 @@ func newComparer(ctx context.Context, withProfiles bool) *comparer {
 }
 
 func (c *comparer) visit(g runs.Graph, visit func(*ir.Graph)) error {
-	if err := c.ctx.Err(); err != nil {
-		return err
-	}
-	return g.Visit(visit)
+	return g.Visit(c.ctx, visit)
 }
 
 // phasesOf returns the graphs to compare, of which there is at least one. Trees

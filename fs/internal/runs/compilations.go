@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,8 +11,8 @@ import (
 	"bgvfs/internal/row"
 )
 
-func compilationsText(all []*Compilation) ([]byte, error) {
-	rows, err := parallel.Map(all, compilationRow)
+func compilationsText(ctx context.Context, all []*Compilation) ([]byte, error) {
+	rows, err := parallel.MapContext(ctx, all, compilationRow)
 	if err != nil {
 		return nil, err
 	}
@@ -19,11 +20,11 @@ func compilationsText(all []*Compilation) ([]byte, error) {
 	return append(text, slices.Concat(rows...)...), nil
 }
 
-func compilationRow(c *Compilation) ([]byte, error) {
+func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
 	const figures = 6
 	ofIR := make([]string, figures)
 	if last := c.Last; last != nil {
-		totals, err := last.Contents.Totals(last.Number)
+		totals, err := last.Contents.Totals(ctx, last.Number)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", last.Dump.Path, err)
 		}

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,7 +36,7 @@ func (p *phase) add(g *Graph, effect compare.Effect) {
 
 func (p *phase) growth() int { return p.added - p.removed }
 
-func (c *Compilation) effects() ([]compare.Effect, error) {
+func effectsOf(ctx context.Context, c *Compilation) ([]compare.Effect, error) {
 	if c.Last == nil {
 		return nil, nil
 	}
@@ -43,7 +44,7 @@ func (c *Compilation) effects() ([]compare.Effect, error) {
 	for i, g := range c.Phases {
 		graphs[i] = g.Number
 	}
-	effects, err := c.Last.Contents.Effects(graphs)
+	effects, err := c.Last.Contents.Effects(ctx, graphs)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Last.Dump.Path, err)
 	}
@@ -51,8 +52,8 @@ func (c *Compilation) effects() ([]compare.Effect, error) {
 }
 
 // phasesOf returns the phase that grew graphs most first.
-func phasesOf(all []*Compilation) ([]*phase, error) {
-	effects, err := parallel.Map(all, (*Compilation).effects)
+func phasesOf(ctx context.Context, all []*Compilation) ([]*phase, error) {
+	effects, err := parallel.MapContext(ctx, all, effectsOf)
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +72,8 @@ func phasesOf(all []*Compilation) ([]*phase, error) {
 	}), nil
 }
 
-func phasesText(all []*Compilation) ([]byte, error) {
-	phases, err := phasesOf(all)
+func phasesText(ctx context.Context, all []*Compilation) ([]byte, error) {
+	phases, err := phasesOf(ctx, all)
 	if err != nil {
 		return nil, err
 	}

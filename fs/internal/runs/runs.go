@@ -3,6 +3,7 @@ package runs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -32,8 +33,8 @@ func (g Graph) Path() string { return g.Dump.Name + "/" + g.Contents.GraphPath(g
 func (g Graph) Nodes() int { return g.Contents.Graph(g.Number).Nodes }
 
 // Visit decodes the graph without caching it. It is valid only until visit returns.
-func (g Graph) Visit(visit func(*ir.Graph)) error {
-	if err := g.Contents.Visit(g.Number, visit); err != nil {
+func (g Graph) Visit(ctx context.Context, visit func(*ir.Graph)) error {
+	if err := g.Contents.Visit(ctx, g.Number, visit); err != nil {
 		return fmt.Errorf("%s: %w", g.Dump.Path, err)
 	}
 	return nil
@@ -56,8 +57,8 @@ type Compilation struct {
 }
 
 // Of returns the compilations in dumps, in their order. It passes over other formats.
-func Of(dumps []*library.Dump) ([]*Compilation, error) {
-	parts, err := parallel.Map(dumps, partsIn)
+func Of(ctx context.Context, dumps []*library.Dump) ([]*Compilation, error) {
+	parts, err := parallel.MapContext(ctx, dumps, partsIn)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func Of(dumps []*library.Dump) ([]*Compilation, error) {
 	return all, nil
 }
 
-func partsIn(dump *library.Dump) (parts []*Compilation, err error) {
+func partsIn(_ context.Context, dump *library.Dump) (parts []*Compilation, err error) {
 	view, isBGV := dump.View.(*bgvview.Dump)
 	if !isBGV {
 		return nil, nil

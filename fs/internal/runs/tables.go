@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"context"
 	"io/fs"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ const (
 	PhasesTable       = "phases.tsv"
 )
 
-var renderers = map[string]func([]*Compilation) ([]byte, error){
+var renderers = map[string]func(context.Context, []*Compilation) ([]byte, error){
 	CompilationsTable: compilationsText,
 	PhasesTable:       phasesText,
 }
@@ -41,13 +42,13 @@ func Tables(l *library.Library, c *cache.Cache) library.Tables {
 		if renderers[name] == nil {
 			return nil, fs.ErrNotExist
 		}
-		return tree.Rendered(func() ([]byte, error) { return t.text(tableKey{scope, name, l.Changes()}) }), nil
+		return tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) { return t.text(ctx, tableKey{scope, name, l.Changes()}) }), nil
 	}
 }
 
-func (t *tables) text(key tableKey) ([]byte, error) {
-	return t.texts.Get(key, func() ([]byte, int, error) {
-		all, err := t.all(key.changes)
+func (t *tables) text(ctx context.Context, key tableKey) ([]byte, error) {
+	return t.texts.GetContext(ctx, key, func(ctx context.Context) ([]byte, int, error) {
+		all, err := t.all(ctx, key.changes)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -57,15 +58,15 @@ func (t *tables) text(key tableKey) ([]byte, error) {
 				covered = append(covered, c)
 			}
 		}
-		text, err := renderers[key.name](covered)
+		text, err := renderers[key.name](ctx, covered)
 		return text, cap(text), err
 	})
 }
 
 // all is what any table starts from, so that a compilation has the same row in each.
-func (t *tables) all(changes uint64) ([]*Compilation, error) {
-	return t.compilations.Get(changes, func() (all []*Compilation, size int, err error) {
-		all, err = Of(t.library.Dumps())
+func (t *tables) all(ctx context.Context, changes uint64) ([]*Compilation, error) {
+	return t.compilations.GetContext(ctx, changes, func(ctx context.Context) (all []*Compilation, size int, err error) {
+		all, err = Of(ctx, t.library.Dumps())
 		const perGraph = 300 // with its row in the catalogue, which it keeps alive
 		for _, c := range all {
 			size += perGraph * len(c.Graphs)

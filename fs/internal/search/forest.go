@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strconv"
@@ -77,12 +78,12 @@ func (f forest) fault(tree int) (string, error) {
 	return "", err
 }
 
-func (f forest) hasMatch(m *query.Matcher, tree int) (found bool, err error) {
+func (f forest) hasMatch(_ context.Context, m *query.Matcher, tree int) (found bool, err error) {
 	err = f.search(m, tree, func(*xgboost.Node) { found = true })
 	return found, err
 }
 
-func (f forest) links(m *query.Matcher, tree int) (treePath string, links []link, err error) {
+func (f forest) links(_ context.Context, m *query.Matcher, tree int) (treePath string, links []link, err error) {
 	err = f.search(m, tree, func(n *xgboost.Node) {
 		id := strconv.Itoa(n.ID)
 		links = append(links, link{id + "-" + n.Class(), id})
@@ -90,7 +91,7 @@ func (f forest) links(m *query.Matcher, tree int) (treePath string, links []link
 	return ubjview.TreePath(tree), links, err
 }
 
-func (f forest) lines(m *query.Matcher, tree int, asJSON bool) (out []byte, err error) {
+func (f forest) lines(_ context.Context, m *query.Matcher, tree int, asJSON bool) (out []byte, err error) {
 	treePath := f.dump.Name + "/" + ubjview.TreePath(tree)
 	err = f.search(m, tree, func(n *xgboost.Node) {
 		if asJSON {

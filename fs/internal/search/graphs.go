@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"iter"
 	"strings"
 
@@ -56,25 +57,25 @@ func (g graphs) sift(m *query.Matcher, choose func(iter.Seq[bgv.Posting]) uint64
 }
 
 // search decodes a graph, and gives its matches to use. They are valid until that returns.
-func (g graphs) search(m *query.Matcher, graph int, use func(*bgvview.Contents, []match)) error {
+func (g graphs) search(ctx context.Context, m *query.Matcher, graph int, use func(*bgvview.Contents, []match)) error {
 	c, err := g.contents()
 	if err != nil {
 		return err
 	}
-	return c.Visit(graph, func(decoded *ir.Graph) {
+	return c.Visit(ctx, graph, func(decoded *ir.Graph) {
 		f := finder{matcher: m}
 		f.searchGraph(decoded, "", "")
 		use(c, f.found)
 	})
 }
 
-func (g graphs) hasMatch(m *query.Matcher, graph int) (found bool, err error) {
-	err = g.search(m, graph, func(_ *bgvview.Contents, matches []match) { found = len(matches) > 0 })
+func (g graphs) hasMatch(ctx context.Context, m *query.Matcher, graph int) (found bool, err error) {
+	err = g.search(ctx, m, graph, func(_ *bgvview.Contents, matches []match) { found = len(matches) > 0 })
 	return found, err
 }
 
-func (g graphs) links(m *query.Matcher, graph int) (graphPath string, links []link, err error) {
-	err = g.search(m, graph, func(c *bgvview.Contents, matches []match) {
+func (g graphs) links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, links []link, err error) {
+	err = g.search(ctx, m, graph, func(c *bgvview.Contents, matches []match) {
 		graphPath = c.GraphPath(graph)
 		for _, match := range matches {
 			name := names.Slug(strings.ReplaceAll(match.prefix, "/", ",")) + match.node.Name()
@@ -84,8 +85,8 @@ func (g graphs) links(m *query.Matcher, graph int) (graphPath string, links []li
 	return graphPath, links, err
 }
 
-func (g graphs) lines(m *query.Matcher, graph int, asJSON bool) (out []byte, err error) {
-	err = g.search(m, graph, func(c *bgvview.Contents, matches []match) {
+func (g graphs) lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool) (out []byte, err error) {
+	err = g.search(ctx, m, graph, func(c *bgvview.Contents, matches []match) {
 		graphPath := g.dump.Name + "/" + c.GraphPath(graph)
 		for _, match := range matches {
 			if asJSON {

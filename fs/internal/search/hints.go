@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -27,9 +28,9 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 // whyUnsearched has a sentence if any tree that may hold a match is malformed.
 func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
 	models := slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !ubjview.IsModel(d.View) })
-	faults := newStream(m, models, func(p place) (string, error) { return forest{p.dump}.fault(p.graph) })
+	faults := newStream(m, models, func(_ context.Context, p place) (string, error) { return forest{p.dump}.fault(p.graph) })
 	for {
-		fault, err := faults.next()
+		fault, err := faults.next(context.Background())
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil, nil
@@ -72,9 +73,11 @@ type scope struct {
 // isMet reports whether any of its nodes meets the terms.
 func (s scope) isMet(terms ...query.Term) (bool, error) {
 	m := query.NewMatcher(slices.Concat(s.terms, terms))
-	verdicts := newStream(m, s.dumps, func(p place) (bool, error) { return searchableOf(p.dump).hasMatch(m, p.graph) })
+	verdicts := newStream(m, s.dumps, func(ctx context.Context, p place) (bool, error) {
+		return searchableOf(p.dump).hasMatch(ctx, m, p.graph)
+	})
 	for {
-		found, err := verdicts.next()
+		found, err := verdicts.next(context.Background())
 		if errors.Is(err, io.EOF) {
 			return false, nil
 		}

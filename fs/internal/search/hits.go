@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"strings"
@@ -17,9 +18,9 @@ type hits struct {
 	numbers      map[string]int
 }
 
-func (d *dir) hitsIn(p place) (*hits, error) {
-	return d.hits.Get(p, func() (h *hits, size int, err error) {
-		graphPath, links, err := searchableOf(p.dump).links(d.matcher(), p.graph)
+func (d *dir) hitsIn(ctx context.Context, p place) (*hits, error) {
+	return d.hits.GetContext(ctx, p, func(ctx context.Context) (h *hits, size int, err error) {
+		graphPath, links, err := searchableOf(p.dump).links(ctx, d.matcher(), p.graph)
 		h = &hits{numbers: map[string]int{}}
 		h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.dump.Name + "/" + graphPath + "/"
 		start := fmt.Sprintf("%d:%s:%d:", p.dump.Number, path.Base(p.dump.Name), p.graph)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +15,11 @@ import (
 // Print writes a line for each match: the graph's path and the node's line of
 // text, or else a JSON object. It reports whether there was any.
 func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
-	texts := newStream(m, dumps, func(p place) ([]byte, error) { return searchableOf(p.dump).lines(m, p.graph, asJSON) })
+	texts := newStream(m, dumps, func(ctx context.Context, p place) ([]byte, error) {
+		return searchableOf(p.dump).lines(ctx, m, p.graph, asJSON)
+	})
 	for {
-		out, err := texts.next()
+		out, err := texts.next(context.Background())
 		if errors.Is(err, io.EOF) {
 			return found, nil
 		}

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -63,12 +64,15 @@ func (d *dir) matcher() *query.Matcher {
 }
 
 // At implements tree.Dir, for the matches that have been met.
-func (d *dir) At(slot int) (tree.Entry, error) {
+func (d *dir) At(slot int) (tree.Entry, error) { return d.AtContext(context.Background(), slot) }
+
+// AtContext implements tree.SlowDir.
+func (d *dir) AtContext(ctx context.Context, slot int) (tree.Entry, error) {
 	r, ok := d.slots.holding(slot)
 	if !ok {
 		return tree.Entry{}, io.EOF
 	}
-	h, err := d.hitsIn(r.place)
+	h, err := d.hitsIn(ctx, r.place)
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -79,6 +83,11 @@ var resultName = regexp.MustCompile(`^(\d+):[^:=~]*:(\d+):[^=~]*$`)
 
 // Lookup implements tree.Dir.
 func (d *dir) Lookup(name string) (tree.Entry, error) {
+	return d.LookupContext(context.Background(), name)
+}
+
+// LookupContext implements tree.SlowDir.
+func (d *dir) LookupContext(ctx context.Context, name string) (tree.Entry, error) {
 	parts := resultName.FindStringSubmatch(name)
 	if parts == nil {
 		return d.narrow(d.terms, name)
@@ -89,7 +98,7 @@ func (d *dir) Lookup(name string) (tree.Entry, error) {
 	if err := d.checkCovered(p); err != nil {
 		return tree.Entry{}, err
 	}
-	h, err := d.hitsIn(p)
+	h, err := d.hitsIn(ctx, p)
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -100,12 +109,15 @@ func (d *dir) Lookup(name string) (tree.Entry, error) {
 	return h.entry(d.slots.claim(p, len(h.names)), n), nil
 }
 
-var _ tree.Snapshotter = (*dir)(nil)
+var (
+	_ tree.SlowDir     = (*dir)(nil)
+	_ tree.Snapshotter = (*dir)(nil)
+)
 
 // Snapshot implements tree.Snapshotter.
 func (d *dir) Snapshot() tree.Dir {
-	return &listing{dir: d, stream: newStream(d.matcher(), d.library.Dumps(), func(p place) (run, error) {
-		h, err := d.hitsIn(p)
+	return &listing{dir: d, stream: newStream(d.matcher(), d.library.Dumps(), func(ctx context.Context, p place) (run, error) {
+		h, err := d.hitsIn(ctx, p)
 		if err != nil {
 			return run{}, err
 		}
@@ -121,8 +133,12 @@ type listing struct {
 }
 
 func (l *listing) At(position int) (tree.Entry, error) {
+	return l.AtContext(context.Background(), position)
+}
+
+func (l *listing) AtContext(ctx context.Context, position int) (tree.Entry, error) {
 	for position >= l.positions.end() {
-		found, err := l.stream.next()
+		found, err := l.stream.next(ctx)
 		if err != nil {
 			return tree.Entry{}, err
 		}
@@ -131,5 +147,5 @@ func (l *listing) At(position int) (tree.Entry, error) {
 		}
 	}
 	r := l.positions.find(position)
-	return l.dir.At(l.slots.claim(r.place, r.count).first + position - r.first)
+	return l.dir.AtContext(ctx, l.slots.claim(r.place, r.count).first+position-r.first)
 }

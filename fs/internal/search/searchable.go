@@ -1,6 +1,8 @@
 package search
 
 import (
+	"context"
+
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/fs/internal/view/ubjview"
@@ -14,11 +16,11 @@ type searchable interface {
 	covered(m *query.Matcher) ([]bool, error)
 	// candidates returns the covered graphs that may hold a match.
 	candidates(m *query.Matcher) ([]place, error)
-	hasMatch(m *query.Matcher, graph int) (bool, error)
+	hasMatch(ctx context.Context, m *query.Matcher, graph int) (bool, error)
 	// links returns a graph's path within its dump, and its matches.
-	links(m *query.Matcher, graph int) (graphPath string, _ []link, _ error)
+	links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, _ []link, _ error)
 	// lines returns what the query command prints for a graph.
-	lines(m *query.Matcher, graph int, asJSON bool) ([]byte, error)
+	lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool) ([]byte, error)
 	// teach gives a guesser the words of the covered graphs.
 	teach(m *query.Matcher, guesser *query.Guesser) error
 }

@@ -1,14 +1,13 @@
 package search
 
 import (
+	"context"
 	"io"
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"bgvfs/fs/internal/library"
-	"bgvfs/internal/guard"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/query"
 )
 
@@ -22,7 +21,7 @@ type place struct {
 // works on all cores, a few graphs ahead of its reader, and only within next.
 type stream[R any] struct {
 	matcher  *query.Matcher
-	evaluate func(place) (R, error)
+	evaluate func(context.Context, place) (R, error)
 
 	dumps   []*library.Dump
 	places  []place
@@ -30,20 +29,22 @@ type stream[R any] struct {
 }
 
 // newStream returns a stream of what evaluate makes of each such graph.
-func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(place) (R, error)) *stream[R] {
+func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(context.Context, place) (R, error)) *stream[R] {
 	dumps = slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !covers(m, d) })
 	return &stream[R]{matcher: m, evaluate: evaluate, dumps: dumps}
 }
 
 // next returns the next result, or io.EOF.
-func (s *stream[R]) next() (result R, err error) {
+func (s *stream[R]) next(ctx context.Context) (result R, err error) {
 	for len(s.results) == 0 && err == nil {
 		switch {
 		case len(s.places) > 0:
-			s.results, err = takeSome(&s.places, s.evaluate)
+			s.results, err = takeSome(ctx, &s.places, s.evaluate)
 		case len(s.dumps) > 0:
 			var places [][]place
-			places, err = takeSome(&s.dumps, func(d *library.Dump) ([]place, error) { return searchableOf(d).candidates(s.matcher) })
+			places, err = takeSome(ctx, &s.dumps, func(_ context.Context, d *library.Dump) ([]place, error) {
+				return searchableOf(d).candidates(s.matcher)
+			})
 			s.places = slices.Concat(places...)
 		default:
 			err = io.EOF
@@ -57,22 +58,9 @@ func (s *stream[R]) next() (result R, err error) {
 }
 
 // takeSome maps the head of a queue in parallel. If that fails, the queue stays as it is.
-func takeSome[In, Out any](queue *[]In, each func(In) (Out, error)) ([]Out, error) {
-	cores := runtime.GOMAXPROCS(0)
-	out := make([]Out, min(len(*queue), 16*cores))
-	var workers errgroup.Group
-	workers.SetLimit(cores)
-	for i := range out {
-		workers.Go(func() error {
-			return guard.Run(func() (err error) {
-				out[i], err = each((*queue)[i])
-				return err
-			})
-		})
-	}
-	if err := workers.Wait(); err != nil {
-		return nil, err
-	}
+func takeSome[In, Out any](ctx context.Context, queue *[]In, each func(context.Context, In) (Out, error)) ([]Out, error) {
+	head := (*queue)[:min(len(*queue), 16*runtime.GOMAXPROCS(0))]
+	out, err := parallel.MapContext(ctx, head, each)
 	*queue = (*queue)[len(out):]
-	return out, nil
+	return out, err
 }

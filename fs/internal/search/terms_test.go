@@ -41,7 +41,7 @@ func knowAll(t *testing.T, l *library.Library) (all []*known) {
 		for _, compilation := range compilations {
 			for _, n := range compilation.Graphs {
 				var nodes []*known
-				testdata.Must(t, c.Visit(n, func(g *ir.Graph) { nodes = know(g) }))
+				testdata.Must(t, c.Visit(t.Context(), n, func(g *ir.Graph) { nodes = know(g) }))
 				for _, node := range nodes {
 					node.path = d.Name + "/" + c.GraphPath(n) + "/nodes/" + node.path
 					node.fields["@run"] = []string{d.Run}

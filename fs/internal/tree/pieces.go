@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"io"
 	"math"
 	"sort"
@@ -21,8 +22,7 @@ type Piece func() (data []byte, next Piece, err error)
 type Pieces struct {
 	rendered *cache.Table[int, renderedPiece]
 
-	// mu guards the fields below. It is held while a new piece is rendered,
-	// so it comes before the cache's lock.
+	// mu guards the fields below. No other lock is taken under it.
 	mu     sync.Mutex
 	pieces []Piece // those reached so far
 	ends   []int64 // of those rendered so far
@@ -41,8 +41,8 @@ func NewPieces(c *cache.Cache, first Piece) *Pieces {
 // Open is the Pieces as a File.
 func (p *Pieces) Open() (Content, error) { return p, nil }
 
-func (p *Pieces) render(n int, piece Piece) (renderedPiece, error) {
-	return p.rendered.Get(n, func() (renderedPiece, int, error) {
+func (p *Pieces) render(ctx context.Context, n int, piece Piece) (renderedPiece, error) {
+	return p.rendered.GetContext(ctx, n, func(context.Context) (renderedPiece, int, error) {
 		data, next, err := piece()
 		return renderedPiece{data, next}, cap(data), err
 	})
@@ -56,45 +56,73 @@ func (p *Pieces) start(n int) int64 {
 	return p.ends[n-1]
 }
 
-// find returns the piece that holds an offset, and its start. Past the end it
-// returns no piece, and the size.
-func (p *Pieces) find(offset int64) (n int, piece Piece, start int64, err error) {
+// reached returns the piece that holds an offset, and its start. If that is not
+// known yet it returns the first piece that has not been measured.
+func (p *Pieces) reached(offset int64) (n int, piece Piece, start int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for n = len(p.ends); p.start(n) <= offset && p.pieces[n] != nil; n++ {
-		r, err := p.render(n, p.pieces[n])
-		if err != nil {
-			return 0, nil, 0, err
-		}
+	n = sort.Search(len(p.ends), func(i int) bool { return p.ends[i] > offset })
+	return n, p.pieces[n], p.start(n)
+}
+
+// note records where piece n ends, unless that is known.
+func (p *Pieces) note(n int, r renderedPiece) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if n == len(p.ends) {
 		p.ends = append(p.ends, p.start(n)+int64(len(r.data)))
 		p.pieces = append(p.pieces, r.next)
 	}
-	n = sort.Search(len(p.ends), func(i int) bool { return p.ends[i] > offset })
-	return n, p.pieces[n], p.start(n), nil
 }
 
-// Size implements Content. The first call renders every piece.
-func (p *Pieces) Size() (int64, error) {
-	_, _, size, err := p.find(math.MaxInt64)
+// find returns the bytes of the piece that holds an offset, and their start. Past
+// the end it returns none, and the size.
+func (p *Pieces) find(ctx context.Context, offset int64) (data []byte, start int64, err error) {
+	for ctx.Err() == nil {
+		n, piece, start := p.reached(offset)
+		if piece == nil {
+			return nil, start, nil
+		}
+		r, err := p.render(ctx, n, piece)
+		if err != nil {
+			return nil, 0, err
+		}
+		p.note(n, r)
+		if offset < start+int64(len(r.data)) {
+			return r.data, start, nil
+		}
+	}
+	return nil, 0, ctx.Err()
+}
+
+var _ Lazy = (*Pieces)(nil)
+
+// Size implements Content.
+func (p *Pieces) Size() (int64, error) { return p.SizeContext(context.Background()) }
+
+// SizeContext implements Lazy. It renders every piece that has not been measured.
+func (p *Pieces) SizeContext(ctx context.Context) (int64, error) {
+	_, size, err := p.find(ctx, math.MaxInt64)
 	return size, err
 }
 
 // ReadAt implements Content.
-func (p *Pieces) ReadAt(dst []byte, offset int64) (done int, err error) {
+func (p *Pieces) ReadAt(dst []byte, offset int64) (int, error) {
+	return p.ReadAtContext(context.Background(), dst, offset)
+}
+
+// ReadAtContext implements Lazy.
+func (p *Pieces) ReadAtContext(ctx context.Context, dst []byte, offset int64) (done int, err error) {
 	for done < len(dst) {
 		at := offset + int64(done)
-		n, piece, start, err := p.find(at)
+		data, start, err := p.find(ctx, at)
 		if err != nil {
 			return done, err
 		}
-		if piece == nil {
+		if data == nil {
 			return done, io.EOF
 		}
-		r, err := p.render(n, piece)
-		if err != nil {
-			return done, err
-		}
-		done += copy(dst[done:], r.data[at-start:])
+		done += copy(dst[done:], data[at-start:])
 	}
 	return done, nil
 }

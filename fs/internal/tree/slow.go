@@ -36,3 +36,13 @@ func (f File) Open(ctx context.Context) (Content, error) {
 // Excuse stands in for Slow content that could not be made, and says why.
 // Nobody keeps it: the next open tries again.
 type Excuse struct{ Bytes }
+
+// RenderedSlowly is [Rendered] for a file that may take long. render must return
+// as soon as ctx ends, as it does if it goes through a cache's GetContext.
+func RenderedSlowly(render func(context.Context) ([]byte, error)) File {
+	slow := Slow(func(ctx context.Context) (Content, error) {
+		data, err := render(ctx)
+		return Bytes(data), err
+	})
+	return func() (Content, error) { return slow, nil }
+}

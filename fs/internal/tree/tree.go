@@ -7,6 +7,7 @@
 package tree
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -53,15 +54,18 @@ func (e *Entry) Mode() fs.FileMode {
 }
 
 // Size returns what stat shows. A file is opened for it.
-func (e *Entry) Size() (int64, error) {
+func (e *Entry) Size() (int64, error) { return e.SizeContext(context.Background()) }
+
+// SizeContext is Size for a reader who may be interrupted.
+func (e *Entry) SizeContext(ctx context.Context) (int64, error) {
 	if e.File == nil {
 		return int64(len(e.Link)), nil
 	}
-	content, err := e.File()
+	content, err := e.File.Open(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return content.Size()
+	return Size(ctx, content)
 }
 
 // Inherit gives the entry its parent's time, unless it has its own.

@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"context"
 	"slices"
 
 	"bgvfs/codec/bgv"
@@ -27,11 +28,21 @@ type mark struct{ text, positions int }
 
 // Graph returns graph.txt, which is valid until the next call, and must not be changed.
 func (w *Writer) Graph(title string, g *ir.Graph) []byte {
+	text, _ := w.GraphContext(context.Background(), title, g) // only the context can make it fail
+	return text
+}
+
+// GraphContext is Graph that stops among the nodes once ctx has ended.
+func (w *Writer) GraphContext(ctx context.Context, title string, g *ir.Graph) ([]byte, error) {
 	w.out = slices.Grow(w.spare.text[:0], estimate(g))
 	w.used = w.spare.positions[:0]
 	w.heading("title", title)
 	w.preamble("", g)
-	marks := w.nodes(g.Nodes, w.spare.marks[:0])
+	marks, err := w.nodes(ctx, g.Nodes, w.spare.marks[:0])
+	if err != nil {
+		*w = Writer{}
+		return nil, err
+	}
 	w.subgraphs("", nil, g.Dumped.Props)
 	text := w.appendStacks(w.out)
 
@@ -40,7 +51,7 @@ func (w *Writer) Graph(title string, g *ir.Graph) []byte {
 	w.out = nil
 	w.used = nil
 	w.forget()
-	return text
+	return text, nil
 }
 
 // estimate is about what the text takes, as growing it would copy it.
@@ -52,10 +63,14 @@ func estimate(g *ir.Graph) (size int) {
 	return size
 }
 
-func (w *Writer) nodes(nodes []*ir.Node, marks []mark) []mark {
+func (w *Writer) nodes(ctx context.Context, nodes []*ir.Node, marks []mark) ([]mark, error) {
+	const nodesPerCheck = 4096
 	old := &w.earlier
 	place := 0
-	for _, n := range nodes {
+	for i, n := range nodes {
+		if (i+1)%nodesPerCheck == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		marks = append(marks, mark{len(w.out), len(w.used)})
 		for place < len(old.nodes) && old.nodes[place].ID < n.ID {
 			place++
@@ -69,5 +84,5 @@ func (w *Writer) nodes(nodes []*ir.Node, marks []mark) []mark {
 		w.out = append(w.out, old.text[from.text:to.text]...)
 		w.used = append(w.used, old.positions[from.positions:to.positions]...)
 	}
-	return append(marks, mark{len(w.out), len(w.used)})
+	return append(marks, mark{len(w.out), len(w.used)}), nil
 }

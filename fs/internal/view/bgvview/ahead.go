@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"runtime"
 	"sync"
 
@@ -39,11 +40,11 @@ func (d *Dump) readAhead(n int) {
 
 // awaitDraft returns the size of the text of graph n. While another goroutine renders that,
 // this one renders planned graphs, so that no core idles.
-func (d *Dump) awaitDraft(n int) (int64, error) {
-	for more := true; more && d.drafts.Loading(n); {
+func (d *Dump) awaitDraft(ctx context.Context, n int) (int64, error) {
+	for more := true; more && d.drafts.Loading(n) && ctx.Err() == nil; {
 		more = d.renderPlanned()
 	}
-	return d.draft(n)
+	return d.draft(ctx, n)
 }
 
 // noteRead reports whether graph n is read in order, and if so plans the next ones.
@@ -99,7 +100,7 @@ func (d *Dump) renderPlanned() bool {
 	}
 	if ok && !d.sizes.get(n).opened {
 		_ = guard.Run(func() error { // the reader meets an error itself
-			_, err := d.draft(n)
+			_, err := d.draft(context.Background(), n)
 			return err
 		})
 	}

@@ -2,6 +2,7 @@ package bgvview
 
 import (
 	"cmp"
+	"context"
 	"path"
 
 	"bgvfs/codec/bgv"
@@ -126,7 +127,7 @@ func (c *Contents) identify(found *Compilation) error {
 	if found.ID != "" && !found.Unit.OSR {
 		return nil
 	}
-	return c.Visit(found.Phases[0], name)
+	return c.Visit(context.Background(), found.Phases[0], name)
 }
 
 // GroupPath returns the directory of a group, relative to that of the dump.

@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -102,16 +103,22 @@ func (c *Contents) GraphPath(n int) string {
 }
 
 // Visit decodes graph n without caching it.
-func (c *Contents) Visit(n int, visit func(*ir.Graph)) error {
-	g, _, err := c.decode(n)
+func (c *Contents) Visit(ctx context.Context, n int, visit func(*ir.Graph)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	g, _, err := c.decode(ctx, n)
 	if err == nil {
 		visit(ir.New(g))
 	}
 	return err
 }
 
-func (c *Contents) phase(n int) (compare.Phase, error) {
-	g, err := c.dump.Graph(n)
+func (c *Contents) phase(ctx context.Context, n int) (compare.Phase, error) {
+	if err := ctx.Err(); err != nil {
+		return compare.Phase{}, err
+	}
+	g, err := c.dump.Graph(ctx, n)
 	return compare.Phase{Index: n, Title: c.Graph(n).Title, Graph: g}, err
 }
 
@@ -121,7 +128,7 @@ func (c *Contents) Kind(n int) (ir.Kind, error) {
 	if c.Graph(n).HasInputs {
 		return ir.IR, nil
 	}
-	g, err := c.dump.Graph(n)
+	g, err := c.dump.Graph(context.Background(), n)
 	if err != nil {
 		return ir.IR, err
 	}
@@ -164,7 +171,7 @@ func (c *Contents) mainKind(group int) (ir.Kind, error) {
 }
 
 // phaseBefore returns the graph of n's kind before it in its group, or compare.Start.
-func (c *Contents) phaseBefore(n int) (compare.Phase, error) {
+func (c *Contents) phaseBefore(ctx context.Context, n int) (compare.Phase, error) {
 	kind, err := c.Kind(n)
 	if err != nil {
 		return compare.Start, err
@@ -174,13 +181,13 @@ func (c *Contents) phaseBefore(n int) (compare.Phase, error) {
 	if !found {
 		return compare.Start, err
 	}
-	return c.phase(before)
+	return c.phase(ctx, before)
 }
 
-func (c *Contents) phases(group int) iter.Seq2[compare.Phase, error] {
+func (c *Contents) phases(ctx context.Context, group int) iter.Seq2[compare.Phase, error] {
 	return func(yield func(compare.Phase, error) bool) {
 		for _, member := range c.Members(group) {
-			if !member.IsGroup && !yield(c.phase(member.Number)) {
+			if !member.IsGroup && !yield(c.phase(ctx, member.Number)) {
 				return
 			}
 		}
@@ -188,9 +195,9 @@ func (c *Contents) phases(group int) iter.Seq2[compare.Phase, error] {
 }
 
 // history tells of a node in a group's graphs of one kind, as each kind has ids of its own.
-func (c *Contents) history(group int, kind ir.Kind, id int32) ([]byte, error) {
+func (c *Contents) history(ctx context.Context, group int, kind ir.Kind, id int32) ([]byte, error) {
 	events, err := compare.History(id, func(yield func(compare.Phase, error) bool) {
-		for phase, err := range c.phases(group) {
+		for phase, err := range c.phases(ctx, group) {
 			if err == nil && phase.Graph.Kind() != kind {
 				continue
 			}

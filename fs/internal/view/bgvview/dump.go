@@ -2,6 +2,7 @@
 package bgvview
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 
@@ -56,16 +57,16 @@ func (d *Dump) Text() tree.Entry {
 }
 
 // Graph returns graph n, which it shares through the cache.
-func (d *Dump) Graph(n int) (*ir.Graph, error) {
-	m, err := d.model(n)
+func (d *Dump) Graph(ctx context.Context, n int) (*ir.Graph, error) {
+	m, err := d.model(ctx, n)
 	if err != nil {
 		return nil, err
 	}
 	return m.Graph, nil
 }
 
-func (d *Dump) model(n int) (*model, error) {
-	return d.models.Get(n, func() (*model, int, error) {
+func (d *Dump) model(ctx context.Context, n int) (*model, error) {
+	return d.models.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) (*model, int, error) {
 		c, err := d.Contents()
 		if err != nil {
 			return nil, 0, err
@@ -73,7 +74,7 @@ func (d *Dump) model(n int) (*model, error) {
 		if n >= c.NumGraphs() {
 			return nil, 0, fmt.Errorf("there is no graph %d: the dump has %s, numbered from 0", n, d.Overview().Contents)
 		}
-		g, size, err := c.decode(n)
+		g, size, err := c.decode(ctx, n)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -89,20 +90,20 @@ type fileKey struct {
 	generation int64
 }
 
-func (d *Dump) cached(key fileKey, render func() ([]byte, error)) ([]byte, error) {
-	return d.files.Get(key, func() ([]byte, int, error) {
-		data, err := render()
+func (d *Dump) cached(ctx context.Context, key fileKey, render func(context.Context) ([]byte, error)) ([]byte, error) {
+	return d.files.GetContext(ctx, key, func(ctx context.Context) ([]byte, int, error) {
+		data, err := render(ctx)
 		return data, cap(data), err
 	})
 }
 
 // growingFile is a cached file that depends on how much of the dump there is.
-func (d *Dump) growingFile(owner, name string, render func(*Contents) ([]byte, error)) tree.Entry {
-	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(func() ([]byte, error) {
+func (d *Dump) growingFile(owner, name string, render func(context.Context, *Contents) ([]byte, error)) tree.Entry {
+	return tree.Entry{Changing: d.source.Growing, File: tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
 		c, err := d.Contents()
 		if err != nil {
 			return nil, err
 		}
-		return d.cached(fileKey{owner, name, c.generation}, func() ([]byte, error) { return render(c) })
+		return d.cached(ctx, fileKey{owner, name, c.generation}, func(ctx context.Context) ([]byte, error) { return render(ctx, c) })
 	})}
 }

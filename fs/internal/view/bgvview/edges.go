@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -105,7 +106,7 @@ func linksOf(way direction) func(node) tree.Entry {
 }
 
 func (d linksDir) At(position int) (tree.Entry, error) {
-	m, err := d.load()
+	m, err := d.load(context.Background())
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -117,7 +118,7 @@ func (d linksDir) At(position int) (tree.Entry, error) {
 }
 
 func (d linksDir) Lookup(name string) (tree.Entry, error) {
-	m, err := d.load()
+	m, err := d.load(context.Background())
 	if err != nil {
 		return tree.Entry{}, err
 	}

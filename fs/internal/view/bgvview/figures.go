@@ -1,15 +1,17 @@
 package bgvview
 
 import (
+	"context"
+
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
 )
 
 // Totals returns how many rows of some kinds the summary of graph n has.
-func (c *Contents) Totals(n int) (summary.Totals, error) {
-	return c.dump.totals.Get(n, func() (totals summary.Totals, size int, err error) {
-		err = c.Visit(n, func(g *ir.Graph) { totals = summary.TotalsOf(g) })
+func (c *Contents) Totals(ctx context.Context, n int) (summary.Totals, error) {
+	return c.dump.totals.GetContext(ctx, n, func(ctx context.Context) (totals summary.Totals, size int, err error) {
+		err = c.Visit(ctx, n, func(g *ir.Graph) { totals = summary.TotalsOf(g) })
 		return totals, 0, err
 	})
 }
@@ -18,16 +20,16 @@ func (c *Contents) Totals(n int) (summary.Totals, error) {
 type span struct{ first, last int }
 
 // Effects returns what each of a compilation's Phases did to the graph before it.
-func (c *Contents) Effects(phases []int) ([]compare.Effect, error) {
+func (c *Contents) Effects(ctx context.Context, phases []int) ([]compare.Effect, error) {
 	if len(phases) == 0 {
 		return nil, nil
 	}
-	return c.dump.effects.Get(span{phases[0], phases[len(phases)-1]}, func() ([]compare.Effect, int, error) {
+	return c.dump.effects.GetContext(ctx, span{phases[0], phases[len(phases)-1]}, func(ctx context.Context) ([]compare.Effect, int, error) {
 		effects := make([]compare.Effect, len(phases))
 		var before, spare compare.Imprint
 		for i, n := range phases {
 			var after compare.Imprint
-			if err := c.Visit(n, func(g *ir.Graph) { after = compare.ImprintOf(g, spare) }); err != nil {
+			if err := c.Visit(ctx, n, func(g *ir.Graph) { after = compare.ImprintOf(g, spare) }); err != nil {
 				return nil, 0, err
 			}
 			effects[i] = compare.EffectOf(before, after)

@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"math"
@@ -182,7 +183,7 @@ func (f folder) propsDir() tree.Entry {
 		changing: changing,
 		within:   &graph{Dump: f.Dump, number: noGraph},
 		owner:    f.key,
-		load: func() (*propList, error) {
+		load: func(context.Context) (*propList, error) {
 			h, err := f.header()
 			if err != nil {
 				return nil, err
@@ -193,8 +194,8 @@ func (f folder) propsDir() tree.Entry {
 }
 
 func (f folder) timeline() tree.Entry {
-	return f.growingFile(f.key(), "timeline.tsv", func(c *Contents) ([]byte, error) {
-		steps, err := compare.Timeline(c.phases(f.group))
+	return f.growingFile(f.key(), "timeline.tsv", func(ctx context.Context, c *Contents) ([]byte, error) {
+		steps, err := compare.Timeline(c.phases(ctx, f.group))
 		return compare.TimelineText(steps), err
 	})
 }
@@ -209,12 +210,12 @@ func (h historyDir) Lookup(name string) (tree.Entry, error) {
 	if !ok || id > math.MaxInt32 {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	entry := h.growingFile(folder(h).key(), name, func(c *Contents) ([]byte, error) {
+	entry := h.growingFile(folder(h).key(), name, func(ctx context.Context, c *Contents) ([]byte, error) {
 		kind, err := c.mainKind(h.group)
 		if err != nil {
 			return nil, err
 		}
-		return c.history(h.group, kind, int32(id))
+		return c.history(ctx, h.group, kind, int32(id))
 	})
 	entry.Name = name
 	entry.Slot = tree.NoSlot

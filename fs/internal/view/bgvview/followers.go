@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -66,16 +67,16 @@ func dropFollowers() {
 	followers.idle = nil
 }
 
-func (f *follower) decode(c *Contents, n int) (g *bgv.Graph, size int, err error) {
+func (f *follower) decode(ctx context.Context, c *Contents, n int) (g *bgv.Graph, size int, err error) {
 	f.dump = c.dump
 	f.number = n
-	return c.Archive.Follow(&f.decoder, c.Catalogue, n)
+	return c.Archive.FollowContext(ctx, &f.decoder, c.Catalogue, n)
 }
 
 // decode returns graph n, and about how much memory it takes.
-func (c *Contents) decode(n int) (g *bgv.Graph, size int, err error) {
+func (c *Contents) decode(ctx context.Context, n int) (g *bgv.Graph, size int, err error) {
 	f := takeFollower(c.dump, n)
-	g, size, err = f.decode(c, n)
+	g, size, err = f.decode(ctx, c, n)
 	f.release()
 	return g, size, err
 }

@@ -2,6 +2,7 @@ package bgvview
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strconv"
 
@@ -27,11 +28,11 @@ type graph struct {
 	number int     // of the graph that it is or that it is in
 	path   string  // tells it from the dump's others
 	key    *string // of the property that holds a subgraph; nil for a graph
-	load   func() (*model, error)
+	load   func(context.Context) (*model, error)
 }
 
 func (d *Dump) graph(n int) *graph {
-	return &graph{Dump: d, number: n, path: strconv.Itoa(n), load: func() (*model, error) { return d.model(n) }}
+	return &graph{Dump: d, number: n, path: strconv.Itoa(n), load: func(ctx context.Context) (*model, error) { return d.model(ctx, n) }}
 }
 
 func (g *graph) isSubgraph() bool { return g.key != nil }
@@ -63,27 +64,27 @@ var (
 // rendered makes the entry of a file that depends on the graph alone.
 func rendered(name string, render func(*ir.Graph) ([]byte, error)) func(*graph) tree.Entry {
 	return func(g *graph) tree.Entry {
-		return file(func() ([]byte, error) {
-			return g.cached(fileKey{owner: g.path, name: name}, func() ([]byte, error) {
-				m, err := g.load()
+		return tree.Entry{File: tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+			return g.cached(g.unlessQuick(ctx, g.number), fileKey{owner: g.path, name: name}, func(ctx context.Context) ([]byte, error) {
+				m, err := g.load(ctx)
 				if err != nil {
 					return nil, err
 				}
 				return render(m.Graph)
 			})
-		})
+		})}
 	}
 }
 
 // exported makes the entry of a file that is a dump of this one graph.
 func exported(name string, export func(*bgv.Outline, *bgv.Graph) ([]byte, error)) func(*graph) tree.Entry {
 	return func(g *graph) tree.Entry {
-		return g.growingFile(g.path, name, func(c *Contents) ([]byte, error) {
+		return g.growingFile(g.path, name, func(ctx context.Context, c *Contents) ([]byte, error) {
 			outline, err := g.archive.OutlineOf(c.Catalogue, g.number)
 			if err != nil {
 				return nil, err
 			}
-			m, err := g.load()
+			m, err := g.load(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -99,15 +100,15 @@ func encode(o *bgv.Outline, g *bgv.Graph) ([]byte, error) {
 }
 
 func (g *graph) svg(name string, options drawing.Options) tree.Entry {
-	dot := func() ([]byte, error) {
-		m, err := g.load()
+	dot := func(ctx context.Context) ([]byte, error) {
+		m, err := g.load(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return drawing.DOT(m.Graph, options)
 	}
-	return tree.Entry{File: picture.SVG(dot, func(render picture.Render) ([]byte, error) {
-		return g.cached(fileKey{owner: g.path, name: name}, render)
+	return tree.Entry{File: picture.SVG(dot, func(ctx context.Context, render picture.Render) ([]byte, error) {
+		return g.cached(ctx, fileKey{owner: g.path, name: name}, render)
 	})}
 }
 
@@ -127,7 +128,7 @@ func (g *graph) info() ([]byte, error) {
 	var info plain.Info
 	var counts bgv.Counts
 	if g.isSubgraph() {
-		m, err := g.load()
+		m, err := g.load(context.Background())
 		if err != nil {
 			return nil, err
 		}
@@ -161,8 +162,8 @@ func (g *graph) info() ([]byte, error) {
 }
 
 func (g *graph) propsDir() tree.Entry {
-	return tree.Entry{Dir: propsDir{within: g, owner: func() string { return g.path + "/props" }, load: func() (*propList, error) {
-		m, err := g.load()
+	return tree.Entry{Dir: propsDir{within: g, owner: func() string { return g.path + "/props" }, load: func(ctx context.Context) (*propList, error) {
+		m, err := g.load(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -178,12 +179,12 @@ func (g *graph) textFile() tree.Entry {
 }
 
 func (g *graph) diffFile() tree.Entry {
-	return g.growingFile(g.path, "diff.txt", func(c *Contents) ([]byte, error) {
-		before, err := c.phaseBefore(g.number)
+	return g.growingFile(g.path, "diff.txt", func(ctx context.Context, c *Contents) ([]byte, error) {
+		before, err := c.phaseBefore(ctx, g.number)
 		if err != nil {
 			return nil, err
 		}
-		after, err := c.phase(g.number)
+		after, err := c.phase(ctx, g.number)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,8 +16,14 @@ import (
 
 type nodesDir struct{ *graph }
 
+var _ tree.SlowDir = nodesDir{}
+
 func (d nodesDir) At(position int) (tree.Entry, error) {
-	m, err := d.load()
+	return d.AtContext(context.Background(), position)
+}
+
+func (d nodesDir) AtContext(ctx context.Context, position int) (tree.Entry, error) {
+	m, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -31,12 +38,16 @@ func (d nodesDir) At(position int) (tree.Entry, error) {
 }
 
 func (d nodesDir) Lookup(name string) (tree.Entry, error) {
-	m, err := d.load()
+	return d.LookupContext(context.Background(), name)
+}
+
+func (d nodesDir) LookupContext(ctx context.Context, name string) (tree.Entry, error) {
+	m, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
 	if place, ok := m.nodeNames().find(name); ok {
-		return d.At(place)
+		return d.AtContext(ctx, place)
 	}
 	if id, ok := names.Number(name); ok && id <= math.MaxInt32 {
 		if n := m.Node(int32(id)); n != nil {
@@ -69,7 +80,7 @@ var (
 func nodeFile(render func(m *model, place int) []byte) func(node) tree.Entry {
 	return func(n node) tree.Entry {
 		return tree.Entry{File: func() (tree.Content, error) {
-			m, err := n.load()
+			m, err := n.load(context.Background())
 			if err != nil {
 				return nil, err
 			}
@@ -81,8 +92,8 @@ func nodeFile(render func(m *model, place int) []byte) func(node) tree.Entry {
 func (n node) key() string { return n.path + "/" + strconv.Itoa(n.place) }
 
 func (n node) propsDir() tree.Entry {
-	return tree.Entry{Dir: propsDir{within: n.graph, owner: n.key, load: func() (*propList, error) {
-		m, err := n.load()
+	return tree.Entry{Dir: propsDir{within: n.graph, owner: n.key, load: func(ctx context.Context) (*propList, error) {
+		m, err := n.load(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -110,5 +121,7 @@ func (n node) history() tree.Entry {
 	if kind == mainKind {
 		return tree.Entry{Link: "../../../history/" + id}
 	}
-	return n.growingFile(n.key(), "history.txt", func(c *Contents) ([]byte, error) { return c.history(group, kind, n.id) })
+	return n.growingFile(n.key(), "history.txt", func(ctx context.Context, c *Contents) ([]byte, error) {
+		return c.history(ctx, group, kind, n.id)
+	})
 }

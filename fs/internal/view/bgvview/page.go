@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"path/filepath"
 
 	"bgvfs/codec/bgv"
@@ -13,11 +14,11 @@ import (
 const PageName = "phases.html"
 
 func (f folder) pageFile() tree.Entry {
-	return f.growingFile(f.key(), PageName, func(c *Contents) ([]byte, error) { return c.Page(f.group) })
+	return f.growingFile(f.key(), PageName, func(ctx context.Context, c *Contents) ([]byte, error) { return c.Page(ctx, f.group) })
 }
 
 // Page returns the page of all the graphs within a group, or within the dump for bgv.NoGroup.
-func (c *Contents) Page(group int) ([]byte, error) {
+func (c *Contents) Page(ctx context.Context, group int) ([]byte, error) {
 	members := c.Members(group)
 	if group == bgv.NoGroup && len(members) == 1 && members[0].IsGroup {
 		group = members[0].Number
@@ -26,19 +27,22 @@ func (c *Contents) Page(group int) ([]byte, error) {
 	if group != bgv.NoGroup {
 		title = c.Group(group).Title
 	}
-	return page.HTML(title, c.appendPageGraphs(nil, group, 0, ""))
+	return page.HTML(title, c.appendPageGraphs(ctx, nil, group, 0, ""))
 }
 
-func (c *Contents) appendPageGraphs(all []page.Graph, group, depth int, groupTitle string) []page.Graph {
+func (c *Contents) appendPageGraphs(ctx context.Context, all []page.Graph, group, depth int, groupTitle string) []page.Graph {
 	for _, member := range c.Members(group) {
 		listing := c.listing(member)
 		if member.IsGroup {
-			all = c.appendPageGraphs(all, member.Number, depth+1, listing.Title)
+			all = c.appendPageGraphs(ctx, all, member.Number, depth+1, listing.Title)
 			continue
 		}
 		all = append(all, page.Graph{
 			Index: member.Number, Title: listing.Title, Group: group, Depth: depth, GroupTitle: groupTitle, Nodes: listing.Nodes,
-			Load: func() (*ir.Graph, error) { return c.dump.Graph(member.Number) },
+			Load: func() (*ir.Graph, error) {
+				phase, err := c.phase(ctx, member.Number)
+				return phase.Graph, err
+			},
 		})
 	}
 	return all

@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"sync"
@@ -41,14 +42,20 @@ func PropNames(props bgv.Props) []string {
 }
 
 type propsDir struct {
-	load     func() (*propList, error)
+	load     func(context.Context) (*propList, error)
 	within   *graph
 	owner    func() string // tells it from the dump's other props directories
 	changing bool
 }
 
+var _ tree.SlowDir = propsDir{}
+
 func (d propsDir) At(position int) (tree.Entry, error) {
-	l, err := d.load()
+	return d.AtContext(context.Background(), position)
+}
+
+func (d propsDir) AtContext(ctx context.Context, position int) (tree.Entry, error) {
+	l, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -62,7 +69,7 @@ func (d propsDir) At(position int) (tree.Entry, error) {
 		return entry, nil
 	}
 	entry.File = func() (tree.Content, error) {
-		l, err := d.load()
+		l, err := d.load(context.Background())
 		if err != nil {
 			return nil, err
 		}
@@ -77,20 +84,24 @@ func (d propsDir) At(position int) (tree.Entry, error) {
 }
 
 func (d propsDir) Lookup(name string) (tree.Entry, error) {
-	l, err := d.load()
+	return d.LookupContext(context.Background(), name)
+}
+
+func (d propsDir) LookupContext(ctx context.Context, name string) (tree.Entry, error) {
+	l, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
 	if position, ok := l.find(name); ok {
-		return d.At(position)
+		return d.AtContext(ctx, position)
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }
 
 func (d propsDir) subgraph(position int, name, key string) tree.Dir {
 	sub := &graph{Dump: d.within.Dump, number: d.within.number, path: d.owner() + "/" + name, key: &key}
-	sub.load = func() (*model, error) {
-		l, err := d.load()
+	sub.load = func(ctx context.Context) (*model, error) {
+		l, err := d.load(ctx)
 		if err != nil {
 			return nil, err
 		}

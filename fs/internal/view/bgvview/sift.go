@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"io"
 	"slices"
 	"strconv"
@@ -34,7 +35,7 @@ func GrepShortcut(dir tree.Dir) grep.Sift {
 		return c.Archive.Visit(c.Catalogue, whole.owner.number, func(dumped *bgv.Graph) {
 			m := newModel(dumped)
 			visited := *whole.owner
-			visited.load = func() (*model, error) { return m, nil }
+			visited.load = func(context.Context) (*model, error) { return m, nil }
 			s := sifter{pattern: pattern, model: m, scratch: make([]byte, 0, 1024)}
 			walk(siftedGraph{menuDir[*graph]{whole.menu, &visited}, s.places()})
 		})
@@ -56,7 +57,7 @@ func (d siftedGraph) At(position int) (tree.Entry, error) {
 }
 
 type siftedNodes struct {
-	nodesDir
+	tree.Dir
 	places []int
 }
 
@@ -64,7 +65,7 @@ func (d siftedNodes) At(position int) (tree.Entry, error) {
 	if position >= len(d.places) {
 		return tree.Entry{}, io.EOF
 	}
-	return d.nodesDir.At(d.places[position])
+	return d.Dir.At(d.places[position])
 }
 
 // sifter must know every walked file of nodeMenu.

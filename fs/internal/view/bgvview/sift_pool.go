@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"encoding/binary"
 	"regexp"
 	"strconv"
@@ -25,7 +26,7 @@ func (c *Contents) mayHold(n int, words grep.Words) (bool, error) {
 		return true, nil
 	}
 	batch, graph := c.Batch(n)
-	users, err := c.dump.cached(fileKey{"grep " + words.String(), strconv.Itoa(batch), c.generation}, func() ([]byte, error) {
+	users, err := c.dump.cached(context.Background(), fileKey{"grep " + words.String(), strconv.Itoa(batch), c.generation}, func(context.Context) ([]byte, error) {
 		s := poolSifter{words: words, scratch: make([]byte, 0, 1024)}
 		set, err := c.Archive.Users(batch, s.mayShow)
 		return binary.LittleEndian.AppendUint64(nil, set), err

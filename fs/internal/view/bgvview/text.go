@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"sync"
 
 	"bgvfs/codec/bgv"
@@ -10,14 +11,18 @@ import (
 )
 
 var textMenu = walked("props.txt", func(f folder) tree.Entry {
-	return f.growingFile(f.key(), "props.txt", func(*Contents) ([]byte, error) {
-		h, err := f.header()
-		if err != nil {
-			return nil, err
-		}
-		return lines.Props(h.group, h.props.props), nil
-	})
+	entry := file(f.propsText)
+	entry.Changing = f.source.Growing
+	return entry
 })
+
+func (f folder) propsText() ([]byte, error) {
+	h, err := f.header()
+	if err != nil {
+		return nil, err
+	}
+	return lines.Props(h.group, h.props.props), nil
+}
 
 func (f folder) textDir() tree.Dir { return folderDir{menuDir[folder]{textMenu, f}, (*Dump).textEntry} }
 
@@ -39,11 +44,15 @@ func (d *Dump) textFile(n int) tree.File {
 	return func() (tree.Content, error) { return graphText{d, n}, nil }
 }
 
-func (t graphText) Size() (int64, error) {
+var _ tree.Lazy = graphText{}
+
+func (t graphText) Size() (int64, error) { return t.SizeContext(context.Background()) }
+
+func (t graphText) SizeContext(ctx context.Context) (int64, error) {
 	if size := t.dump.sizes.get(t.number).bytes; size > 0 {
 		return int64(size), nil
 	}
-	return t.dump.awaitDraft(t.number)
+	return t.dump.awaitDraft(ctx, t.number)
 }
 
 var _ tree.Small = graphText{}
@@ -59,7 +68,7 @@ func (t graphText) Lend(use func([]byte)) {
 		return
 	}
 	t.dump.readAhead(t.number)
-	text, err := t.dump.takeDraft(t.number)
+	text, err := t.dump.takeDraft(context.Background(), t.number)
 	if err == nil { // the read meets an error again
 		use(text)
 		recycle(text)
@@ -67,8 +76,12 @@ func (t graphText) Lend(use func([]byte)) {
 }
 
 func (t graphText) ReadAt(p []byte, offset int64) (int, error) {
+	return t.ReadAtContext(context.Background(), p, offset)
+}
+
+func (t graphText) ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error) {
 	t.dump.readAhead(t.number)
-	text, err := t.dump.text(t.number)
+	text, err := t.dump.text(ctx, t.number)
 	if err != nil {
 		return 0, err
 	}
@@ -76,44 +89,47 @@ func (t graphText) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // text returns a text that stays in the cache, for a reader who takes it in parts.
-func (d *Dump) text(n int) ([]byte, error) {
-	return d.texts.Get(n, func() ([]byte, int, error) {
-		text, err := d.takeDraft(n)
+func (d *Dump) text(ctx context.Context, n int) ([]byte, error) {
+	return d.texts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) ([]byte, int, error) {
+		text, err := d.takeDraft(ctx, n)
 		return text, cap(text), err
 	})
 }
 
 // draft renders a text for whoever takes it, and returns its size.
-func (d *Dump) draft(n int) (int64, error) {
-	text, err := d.drafts.Get(n, func() ([]byte, int, error) {
-		text, err := d.renderText(n)
+func (d *Dump) draft(ctx context.Context, n int) (int64, error) {
+	text, err := d.drafts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) ([]byte, int, error) {
+		text, err := d.renderText(ctx, n)
 		return text, cap(text), err
 	})
 	return int64(len(text)), err
 }
 
 // takeDraft returns a text that is the caller's alone.
-func (d *Dump) takeDraft(n int) ([]byte, error) {
-	if _, err := d.awaitDraft(n); err != nil {
+func (d *Dump) takeDraft(ctx context.Context, n int) ([]byte, error) {
+	if _, err := d.awaitDraft(ctx, n); err != nil {
 		return nil, err
 	}
 	if text, ok := d.drafts.Take(n); ok {
 		return text, nil
 	}
-	return d.renderText(n)
+	return d.renderText(ctx, n)
 }
 
-func (d *Dump) renderText(n int) ([]byte, error) {
+func (d *Dump) renderText(ctx context.Context, n int) ([]byte, error) {
 	c, err := d.Contents()
 	if err != nil {
 		return nil, err
 	}
 	f := takeFollower(d, n)
-	g, _, err := f.decode(c, n)
+	g, _, err := f.decode(ctx, c, n)
 	if err != nil {
 		return nil, err
 	}
-	text := f.writer.Graph(c.Graph(n).Title, ir.New(g))
+	text, err := f.writer.GraphContext(ctx, c.Graph(n).Title, ir.New(g))
+	if err != nil {
+		return nil, err
+	}
 	d.sizes.update(n, func(s *textSize) { s.bytes = len(text) })
 	if len(text) > tree.MaxSmall {
 		f.writer = lines.Writer{} // which would write over the text

@@ -2,6 +2,7 @@ package mixview
 
 import (
 	"container/heap"
+	"context"
 	"time"
 
 	"bgvfs/codec/mix"
@@ -14,16 +15,18 @@ import (
 const WeightsTable = "weights.tsv"
 
 func (c *capture) openWeights() (tree.Content, error) {
-	return c.weights.Get(struct{}{}, func() (tree.Bytes, int, error) {
-		text, err := Weights([]view.Dump{c})
-		return text, cap(text), err
-	})
+	return tree.Slow(func(ctx context.Context) (tree.Content, error) {
+		return c.weights.GetContext(ctx, struct{}{}, func(ctx context.Context) (tree.Bytes, int, error) {
+			text, err := Weights(ctx, []view.Dump{c})
+			return text, cap(text), err
+		})
+	}), nil
 }
 
 // Weights returns what one server would hold after the captures among dumps.
 // Those without times come first, one after the other, and the rest are merged
 // by time. Replies have no group, so they change nothing.
-func Weights(dumps []view.Dump) ([]byte, error) {
+func Weights(ctx context.Context, dumps []view.Dump) ([]byte, error) {
 	var waiting cursors
 	for i, dump := range dumps {
 		if c, isCapture := dump.(*capture); isCapture {
@@ -37,7 +40,7 @@ func Weights(dumps []view.Dump) ([]byte, error) {
 			server.Receive(&first.frames[0].Message)
 			first.frames = first.frames[1:]
 		}
-		if err := first.refill(); err != nil {
+		if err := first.refill(ctx); err != nil {
 			return nil, err
 		}
 		if len(first.frames) == 0 {
@@ -72,9 +75,12 @@ type cursor struct {
 }
 
 // refill leaves frames empty only at the end of the capture.
-func (c *cursor) refill() error {
+func (c *cursor) refill(ctx context.Context) error {
 	if len(c.frames) > 0 {
 		return nil
+	}
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	l, err := c.capture.layout()
 	for ; err == nil && len(c.frames) == 0 && c.block < l.NumBlocks(); c.block++ {

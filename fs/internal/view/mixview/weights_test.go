@@ -24,7 +24,7 @@ func timedCapture(t *testing.T, seconds ...int64) []byte {
 
 func TestWeightsMergeByTime(t *testing.T) {
 	plain := encode(t, `{"event":"average","feature":9,"group":"g"} {"event":"average","feature":8}`)
-	text, err := Weights([]view.Dump{load(t, timedCapture(t, 2, 3, 5)), load(t, timedCapture(t, 1, 4)), load(t, plain)})
+	text, err := Weights(t.Context(), []view.Dump{load(t, timedCapture(t, 2, 3, 5)), load(t, timedCapture(t, 1, 4)), load(t, plain)})
 	testdata.Must(t, err)
 	var features string
 	for _, row := range rows(string(text)) {

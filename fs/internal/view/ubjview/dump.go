@@ -3,6 +3,7 @@
 package ubjview
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -134,12 +135,12 @@ func (d *dump) entries() (tree.Fixed, error) {
 
 // cached returns a file that is rendered whole. Its name must be unique in the dump.
 func (d *dump) cached(name string, render func() ([]byte, error)) tree.Entry {
-	return tree.Entry{Name: name, File: func() (tree.Content, error) {
-		return d.rendered.Get(name, func() (tree.Bytes, int, error) {
+	return tree.Entry{Name: name, File: tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+		return d.rendered.GetContext(ctx, name, func(context.Context) (tree.Bytes, int, error) {
 			data, err := render()
 			return data, cap(data), err
 		})
-	}}
+	})}
 }
 
 func (d *dump) info() ([]byte, error) {

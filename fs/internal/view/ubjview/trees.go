@@ -1,6 +1,7 @@
 package ubjview
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"strconv"
@@ -47,16 +48,16 @@ var treeViews = [...]struct {
 const listedViews = 2
 
 func (d *dump) svg(name string, n int) tree.File {
-	dot := func() ([]byte, error) {
+	dot := func(context.Context) ([]byte, error) {
 		model, err := d.readModel()
 		if err != nil {
 			return nil, err
 		}
 		return model.Dot(n)
 	}
-	return picture.SVG(dot, func(render picture.Render) ([]byte, error) {
-		return d.rendered.Get(name, func() (tree.Bytes, int, error) {
-			data, err := render()
+	return picture.SVG(dot, func(ctx context.Context, render picture.Render) ([]byte, error) {
+		return d.rendered.GetContext(ctx, name, func(ctx context.Context) (tree.Bytes, int, error) {
+			data, err := render(ctx)
 			return data, cap(data), err
 		})
 	})

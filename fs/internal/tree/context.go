@@ -1,0 +1,52 @@
+package tree
+
+import (
+	"context"
+	"io"
+)
+
+// SlowDir is a Dir that may take long to answer, and stops when its reader has gone.
+type SlowDir interface {
+	Dir
+	AtContext(ctx context.Context, position int) (Entry, error)
+	LookupContext(ctx context.Context, name string) (Entry, error)
+}
+
+// At is dir.At, which ctx interrupts if the directory is slow.
+func At(ctx context.Context, dir Dir, position int) (Entry, error) {
+	if slow, ok := dir.(SlowDir); ok {
+		return slow.AtContext(ctx, position)
+	}
+	return dir.At(position)
+}
+
+// Lookup is dir.Lookup, which ctx interrupts if the directory is slow.
+func Lookup(ctx context.Context, dir Dir, name string) (Entry, error) {
+	if slow, ok := dir.(SlowDir); ok {
+		return slow.LookupContext(ctx, name)
+	}
+	return dir.Lookup(name)
+}
+
+// Lazy is Content that is made as it is asked for, and stops when its reader has gone.
+type Lazy interface {
+	Content
+	SizeContext(ctx context.Context) (int64, error)
+	ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error)
+}
+
+// Size is content.Size, which ctx interrupts if the content is lazy.
+func Size(ctx context.Context, content Content) (int64, error) {
+	if lazy, ok := content.(Lazy); ok {
+		return lazy.SizeContext(ctx)
+	}
+	return content.Size()
+}
+
+// ReadAt is from.ReadAt, which ctx interrupts if that is lazy content.
+func ReadAt(ctx context.Context, from io.ReaderAt, p []byte, offset int64) (int, error) {
+	if lazy, ok := from.(Lazy); ok {
+		return lazy.ReadAtContext(ctx, p, offset)
+	}
+	return from.ReadAt(p, offset)
+}
