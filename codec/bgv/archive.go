@@ -128,6 +128,14 @@ type workspace struct {
 	ids     []int
 	used    []slotUse // by the record, which may define some itself
 	entries []*entry
+	// known are some entries by rising id, which need not be looked up.
+	known []knownEntry
+	found []*entry
+}
+
+type knownEntry struct {
+	id    int32
+	entry *entry
 }
 
 type slotUse struct {
@@ -173,20 +181,38 @@ func (a *Archive) restorePool(w *workspace, r *row) error {
 	}
 	w.ids = w.ids[:0]
 	w.used = w.used[:0]
+	w.entries = w.entries[:0]
+	known := w.known
 	for _, use := range uses {
 		if use.records>>r.bit&1 == 0 {
 			continue
 		}
 		w.used = append(w.used, slotUse{use.slot, int32(use.id)})
-		if use.id < r.firstID {
+		for len(known) > 0 && int(known[0].id) < use.id {
+			known = known[1:]
+		}
+		switch {
+		case use.id >= r.firstID:
+		case len(known) > 0 && int(known[0].id) == use.id:
+			w.entries = append(w.entries, known[0].entry)
+		default:
+			w.entries = append(w.entries, nil)
 			w.ids = append(w.ids, use.id)
 		}
 	}
-	w.entries, err = a.definitions.entries(w.ids, w.entries[:0])
-	for i, e := range w.entries {
-		w.pool.set(int(w.used[i].slot), e)
+	w.found, err = a.definitions.entries(w.ids, w.found[:0])
+	if err != nil {
+		return err
 	}
-	return err
+	found := w.found
+	for i := range w.entries {
+		if w.entries[i] == nil {
+			w.entries[i] = found[0]
+			found = found[1:]
+		}
+		w.pool.set(int(w.used[i].slot), w.entries[i])
+	}
+	return nil
 }
 
 func (a *Archive) loadUses(batch int) (uses []poolUse, size int, err error) {

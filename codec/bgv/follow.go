@@ -36,14 +36,13 @@ type span struct{ start, end int32 }
 // Follow is [Archive.Graph] for graphs that nobody changes. A phase leaves most
 // nodes as they are, byte for byte, and those are not decoded again: they have the
 // very Props of the graph before. If all are, so are its Nodes.
-func (a *Archive) Follow(f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
-	return a.FollowContext(context.Background(), f, c, n)
-}
-
-// FollowContext is [Archive.Follow] that stops among the nodes once ctx has ended.
-func (a *Archive) FollowContext(ctx context.Context, f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
+// It stops among the nodes once ctx has ended.
+func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
 	r := &c.graphs[n]
 	defer f.pool.rollback(func(*entry) {})
+	if f.earlier.archive != a {
+		f.known = nil
+	}
 	if err := a.load(&f.workspace, r); err != nil {
 		return nil, 0, err
 	}
@@ -60,12 +59,34 @@ func (a *Archive) FollowContext(ctx context.Context, f *Follower, c *Catalogue, 
 	if err != nil {
 		return nil, 0, cmp.Or(ctx.Err(), err)
 	}
+	f.learnEntries()
 	spare := f.earlier
 	f.earlier = earlier{a, r.version, f.raw, record.Graph.Nodes, s.spans, f.used, s.sharers + 1}
 	f.raw = spare.raw
 	f.spans = spare.spans
 	f.used = spare.used
 	return record.Graph, f.sizeOf(r), nil
+}
+
+// learnEntries keeps the entries that the record used, as the next is likely to
+// need them. Those that it defined are in the order of their ids.
+func (f *Follower) learnEntries() {
+	f.known = f.known[:0]
+	for i, e := range f.entries {
+		f.known = append(f.known, knownEntry{f.used[i].id, e})
+	}
+	defined := f.used[len(f.entries):]
+	changes := f.pool.changes[len(f.entries):]
+	if len(changes) != len(defined) {
+		return
+	}
+	for i, change := range changes {
+		if int(defined[i].slot) != change.slot {
+			f.known = f.known[:len(f.entries)]
+			return
+		}
+		f.known = append(f.known, knownEntry{defined[i].id, change.entry})
+	}
 }
 
 func (f *Follower) mayShare(a *Archive, r *row) bool {

@@ -14,7 +14,7 @@ func checkFollow(t testing.TB, a *Archive, c *Catalogue) (shared int) {
 	var before *Graph
 	for step := range c.NumGraphs() + min(c.NumGraphs(), 3) {
 		n := min(step, 2*c.NumGraphs()-1-step)
-		got, _, err := a.Follow(&f, c, n)
+		got, _, err := a.Follow(t.Context(), &f, c, n)
 		testdata.Must(t, err)
 		want, _, err := a.Graph(c, n)
 		testdata.Must(t, err)
@@ -45,7 +45,7 @@ func TestTheSameBytesMayNameAnotherEntry(t *testing.T) {
 		return wire(byte(tokenGraph), 0, "", 0, props, 1, node, 0)
 	}
 	known := wire(kindNodeClass, u16(1))
-	a, c := scan(t, slices.Concat([]byte(header), graph("a", class), graph("b", known), graph("c", known)))
+	a, c := scan(t, slices.Concat(header, graph("a", class), graph("b", known), graph("c", known)))
 	testdata.Same(t, "graphs", c.NumGraphs(), 3)
 	checkFollow(t, a, c)
 }

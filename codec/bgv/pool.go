@@ -14,15 +14,15 @@ type pool struct {
 }
 
 type slotChange struct {
-	slot     int
-	previous *entry
+	slot            int
+	previous, entry *entry
 }
 
 func (p *pool) set(slot int, e *entry) {
 	if slot >= len(p.slots) {
 		p.slots = append(p.slots, make([]*entry, slot+1-len(p.slots))...)
 	}
-	p.changes = append(p.changes, slotChange{slot, p.slots[slot]})
+	p.changes = append(p.changes, slotChange{slot, p.slots[slot], e})
 	p.slots[slot] = e
 }
 

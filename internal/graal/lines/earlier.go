@@ -21,20 +21,15 @@ type rendering struct {
 	text      []byte
 	positions []*bgv.Position
 	// marks has the start of each node, and then the end of the last.
-	marks []mark
+	marks  []mark
+	stacks int // where they start
 }
 
 type mark struct{ text, positions int }
 
-// Graph returns graph.txt, which is valid until the next call, and must not be changed.
-func (w *Writer) Graph(title string, g *ir.Graph) []byte {
-	text, _ := w.GraphContext(context.Background(), title, g) // only the context can make it fail
-	return text
-}
-
-// GraphContext is Graph that stops among the nodes once ctx has ended.
-func (w *Writer) GraphContext(ctx context.Context, title string, g *ir.Graph) ([]byte, error) {
-	w.out = slices.Grow(w.spare.text[:0], estimate(g))
+// AppendGraph appends graph.txt. The result must stay as it is until the next call has returned.
+func (w *Writer) AppendGraph(ctx context.Context, dst []byte, title string, g *ir.Graph) ([]byte, error) {
+	w.out = dst
 	w.used = w.spare.positions[:0]
 	w.heading("title", title)
 	w.preamble("", g)
@@ -44,45 +39,51 @@ func (w *Writer) GraphContext(ctx context.Context, title string, g *ir.Graph) ([
 		return nil, err
 	}
 	w.subgraphs("", nil, g.Dumped.Props)
-	text := w.appendStacks(w.out)
+	stacks := len(w.out)
+	var text []byte
+	if slices.Equal(w.used, w.earlier.positions) {
+		text = append(w.out, w.earlier.text[w.earlier.stacks:]...) //nolint:gocritic // w.out is given up below
+	} else {
+		text = w.appendStacks(w.out)
+	}
 
-	w.spare = rendering{text: w.earlier.text, positions: w.earlier.positions, marks: w.earlier.marks}
-	w.earlier = rendering{g.Nodes, text, w.used, marks}
+	w.spare = rendering{positions: w.earlier.positions, marks: w.earlier.marks}
+	w.earlier = rendering{g.Nodes, text, w.used, marks, stacks}
 	w.out = nil
 	w.used = nil
 	w.forget()
 	return text, nil
 }
 
-// estimate is about what the text takes, as growing it would copy it.
-func estimate(g *ir.Graph) (size int) {
-	const perProp = 48
-	for _, n := range g.Nodes {
-		size += perProp * len(n.Props)
-	}
-	return size
-}
-
 func (w *Writer) nodes(ctx context.Context, nodes []*ir.Node, marks []mark) ([]mark, error) {
 	const nodesPerCheck = 4096
 	old := &w.earlier
 	place := 0
+	var from, to mark // a run of shared nodes that is yet to be copied
+	copyRun := func() {
+		w.out = append(w.out, old.text[from.text:to.text]...)
+		w.used = append(w.used, old.positions[from.positions:to.positions]...)
+		from = to
+	}
 	for i, n := range nodes {
 		if (i+1)%nodesPerCheck == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		marks = append(marks, mark{len(w.out), len(w.used)})
+		marks = append(marks, mark{len(w.out) + to.text - from.text, len(w.used) + to.positions - from.positions})
 		for place < len(old.nodes) && old.nodes[place].ID < n.ID {
 			place++
 		}
 		if place == len(old.nodes) || !n.IsSharedWith(old.nodes[place]) {
+			copyRun()
 			w.nodeAndSubgraphs("", n)
 			continue
 		}
-		from := old.marks[place]
-		to := old.marks[place+1]
-		w.out = append(w.out, old.text[from.text:to.text]...)
-		w.used = append(w.used, old.positions[from.positions:to.positions]...)
+		if old.marks[place] != to {
+			copyRun()
+			from = old.marks[place]
+		}
+		to = old.marks[place+1]
 	}
+	copyRun()
 	return append(marks, mark{len(w.out), len(w.used)}), nil
 }

@@ -2,6 +2,8 @@
 package lines
 
 import (
+	"context"
+	"math"
 	"strconv"
 	"sync"
 
@@ -16,6 +18,7 @@ type writer struct {
 	out     []byte
 	scratch []byte
 	layouts map[layoutKey]*layout
+	doubles [64]writtenDouble
 	stacks
 }
 
@@ -40,7 +43,10 @@ func (w *writer) forget() {
 }
 
 // Graph returns graph.txt.
-func Graph(title string, g *ir.Graph) []byte { return new(Writer).Graph(title, g) }
+func Graph(title string, g *ir.Graph) []byte {
+	text, _ := new(Writer).AppendGraph(context.Background(), nil, title, g) // only the context can make it fail
+	return text
+}
 
 // Props returns props.txt for a group, or for a document if group is nil.
 func Props(group *bgv.Group, props bgv.Props) []byte {
@@ -175,7 +181,9 @@ func (w *writer) value(v bgv.Value) (isSubgraph bool) {
 		w.out = plain.AppendEscaped(w.out, v.Text())
 	case *bgv.Position:
 		w.out = w.appendPosition(w.out, v)
-	case nil, bgv.Int, bgv.Long, bgv.Float, bgv.Double, bgv.Bool, bgv.Ints, bgv.Doubles:
+	case bgv.Double:
+		w.double(v)
+	case nil, bgv.Int, bgv.Long, bgv.Float, bgv.Bool, bgv.Ints, bgv.Doubles:
 		w.out = bgv.AppendText(w.out, v)
 	case bgv.List:
 		w.list(v)
@@ -186,6 +194,21 @@ func (w *writer) value(v bgv.Value) (isSubgraph bool) {
 		w.out = plain.AppendEscaped(w.out, v.Text())
 	}
 	return false
+}
+
+type writtenDouble struct {
+	bits uint64
+	text []byte
+}
+
+// double formats a frequency once for the many nodes of its block.
+func (w *writer) double(v bgv.Double) {
+	bits := math.Float64bits(float64(v))
+	recent := &w.doubles[bits*0x9E3779B97F4A7C15>>58]
+	if recent.text == nil || recent.bits != bits {
+		*recent = writtenDouble{bits, bgv.AppendText(recent.text[:0], v)}
+	}
+	w.out = append(w.out, recent.text...)
 }
 
 func (w *writer) list(elements bgv.List) {

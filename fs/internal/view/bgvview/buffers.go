@@ -3,6 +3,7 @@ package bgvview
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 
 	"bgvfs/fs/internal/tree"
 )
@@ -11,20 +12,31 @@ import (
 // of their size. Fresh memory for each would cost more than rendering does.
 var spareBuffers [bits.UintSize]sync.Pool
 
-func sizeClass(size int) int { return bits.Len(uint(max(size, 1) - 1)) }
-
-// copyOf returns text in a buffer that may be recycled.
-func copyOf(text []byte) []byte {
-	class := sizeClass(len(text))
-	if spare, ok := spareBuffers[class].Get().(*[]byte); ok {
-		return append((*spare)[:0], text...)
-	}
-	return append(make([]byte, 0, 1<<class), text...)
+// buffer is a text that is recycled once all its holders have let go. One that never does keeps it valid.
+type buffer struct {
+	text    []byte
+	holders atomic.Int32
 }
 
-// recycle takes a buffer that nobody else holds.
-func recycle(buffer []byte) {
-	if len(buffer) <= tree.MaxSmall {
-		spareBuffers[sizeClass(cap(buffer))].Put(&buffer)
+// newBuffer returns an empty one with room for about size bytes, which two hold:
+// its reader, and the follower that copies from it.
+func newBuffer(size int) *buffer {
+	class := bits.Len(uint(size))
+	b, ok := spareBuffers[class].Get().(*buffer)
+	switch {
+	case ok:
+	case size > tree.MaxSmall:
+		b = &buffer{text: make([]byte, size)}
+	default:
+		b = &buffer{text: make([]byte, 1<<class)}
+	}
+	b.text = b.text[:0]
+	b.holders.Store(2)
+	return b
+}
+
+func (b *buffer) release() {
+	if b != nil && b.holders.Add(-1) == 0 && cap(b.text) <= tree.MaxSmall {
+		spareBuffers[bits.Len(uint(cap(b.text)))-1].Put(b)
 	}
 }

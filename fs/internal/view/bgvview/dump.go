@@ -23,7 +23,7 @@ type Dump struct {
 	models  *cache.Table[int, *model]
 	groups  *cache.Table[int, *header]
 	texts   *cache.Table[int, []byte]
-	drafts  *cache.Table[int, []byte] // texts that their reader is about to take
+	drafts  *cache.Table[int, *buffer] // texts that their reader is about to take
 	files   *cache.Table[fileKey, []byte]
 	totals  *cache.Table[int, summary.Totals]
 	effects *cache.Table[span, []compare.Effect]
@@ -42,7 +42,7 @@ func newDump(source view.Source, scanned bgv.Summary) *Dump {
 	return &Dump{
 		source: source, archive: bgv.NewArchive(source.Store, scanned, c),
 		models: cache.NewTable[int, *model](c), groups: cache.NewTable[int, *header](c),
-		texts: cache.NewTable[int, []byte](c), drafts: cache.NewTable[int, []byte](c), files: cache.NewTable[fileKey, []byte](c),
+		texts: cache.NewTable[int, []byte](c), drafts: cache.NewTable[int, *buffer](c), files: cache.NewTable[fileKey, []byte](c),
 		totals: cache.NewTable[int, summary.Totals](c), effects: cache.NewTable[span, []compare.Effect](c),
 		contents: cache.NewTable[int64, *Contents](c), compilations: cache.NewTable[int64, []Compilation](c),
 	}

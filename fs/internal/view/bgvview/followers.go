@@ -15,6 +15,7 @@ import (
 type follower struct {
 	decoder bgv.Follower
 	writer  lines.Writer
+	written *buffer // which the writer copies from
 	dump    *Dump
 	number  int
 }
@@ -70,7 +71,7 @@ func dropFollowers() {
 func (f *follower) decode(ctx context.Context, c *Contents, n int) (g *bgv.Graph, size int, err error) {
 	f.dump = c.dump
 	f.number = n
-	return c.Archive.FollowContext(ctx, &f.decoder, c.Catalogue, n)
+	return c.Archive.Follow(ctx, &f.decoder, c.Catalogue, n)
 }
 
 // decode returns graph n, and about how much memory it takes.

@@ -68,10 +68,10 @@ func (t graphText) Lend(use func([]byte)) {
 		return
 	}
 	t.dump.readAhead(t.number)
-	text, err := t.dump.takeDraft(context.Background(), t.number)
+	draft, err := t.dump.takeDraft(context.Background(), t.number)
 	if err == nil { // the read meets an error again
-		use(text)
-		recycle(text)
+		use(draft.text)
+		draft.release()
 	}
 }
 
@@ -91,22 +91,28 @@ func (t graphText) ReadAtContext(ctx context.Context, p []byte, offset int64) (i
 // text returns a text that stays in the cache, for a reader who takes it in parts.
 func (d *Dump) text(ctx context.Context, n int) ([]byte, error) {
 	return d.texts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) ([]byte, int, error) {
-		text, err := d.takeDraft(ctx, n)
-		return text, cap(text), err
+		draft, err := d.takeDraft(ctx, n)
+		if err != nil {
+			return nil, 0, err
+		}
+		return draft.text, cap(draft.text), nil
 	})
 }
 
 // draft renders a text for whoever takes it, and returns its size.
 func (d *Dump) draft(ctx context.Context, n int) (int64, error) {
-	text, err := d.drafts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) ([]byte, int, error) {
-		text, err := d.renderText(ctx, n)
-		return text, cap(text), err
+	_, err := d.drafts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) (*buffer, int, error) {
+		draft, err := d.renderText(ctx, n)
+		if err != nil {
+			return nil, 0, err
+		}
+		return draft, cap(draft.text), nil
 	})
-	return int64(len(text)), err
+	return int64(d.sizes.get(n).bytes), err // the draft may have been taken already
 }
 
-// takeDraft returns a text that is the caller's alone.
-func (d *Dump) takeDraft(ctx context.Context, n int) ([]byte, error) {
+// takeDraft returns a text that the caller holds.
+func (d *Dump) takeDraft(ctx context.Context, n int) (*buffer, error) {
 	if _, err := d.awaitDraft(ctx, n); err != nil {
 		return nil, err
 	}
@@ -116,7 +122,7 @@ func (d *Dump) takeDraft(ctx context.Context, n int) ([]byte, error) {
 	return d.renderText(ctx, n)
 }
 
-func (d *Dump) renderText(ctx context.Context, n int) ([]byte, error) {
+func (d *Dump) renderText(ctx context.Context, n int) (*buffer, error) {
 	c, err := d.Contents()
 	if err != nil {
 		return nil, err
@@ -126,18 +132,17 @@ func (d *Dump) renderText(ctx context.Context, n int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := f.writer.GraphContext(ctx, c.Graph(n).Title, ir.New(g))
+	const bytesPerProp, bytesPerFile = 52, 2048
+	draft := newBuffer(bytesPerProp*c.Graph(n).NodeProps + bytesPerFile)
+	draft.text, err = f.writer.AppendGraph(ctx, draft.text, c.Graph(n).Title, ir.New(g))
 	if err != nil {
 		return nil, err
 	}
-	d.sizes.update(n, func(s *textSize) { s.bytes = len(text) })
-	if len(text) > tree.MaxSmall {
-		f.writer = lines.Writer{} // which would write over the text
-	} else {
-		text = copyOf(text)
-	}
+	d.sizes.update(n, func(s *textSize) { s.bytes = len(draft.text) })
+	f.written.release()
+	f.written = draft
 	f.release()
-	return text, nil
+	return draft, nil
 }
 
 // textSizes outlive the texts in the cache.
