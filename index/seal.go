@@ -10,7 +10,7 @@ import (
 )
 
 // schema changes whenever any record of any format does.
-const schema = 5
+const schema = 6
 
 // A seal is written after a database is closed, and lists its files with their
 // checksums. Badger is never shown files that do not match one, so a crash,

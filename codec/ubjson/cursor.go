@@ -139,7 +139,7 @@ func (c *Cursor) peekPastNoOps() (byte, error) {
 		if marker, err := c.in.peek(); err != nil || marker != 'N' {
 			return marker, err
 		}
-		c.in.advance(1)
+		c.in.skipAll("N")
 	}
 }
 
@@ -183,7 +183,7 @@ func (c *Cursor) skipLastSpace() error {
 		case !isSpace(b):
 			return fmt.Errorf("%q follows white space, which may only end a file", []byte{b})
 		}
-		c.in.advance(1)
+		c.in.skipAll(whiteSpace)
 	}
 }
 
@@ -240,19 +240,24 @@ func (c *Cursor) fixed(marker byte) error {
 
 func (c *Cursor) integer(marker byte) (int64, error) {
 	b, err := c.in.take(widths[marker])
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case marker == 'i':
-		return int64(int8(b[0])), nil
-	case marker == 'U':
-		return int64(b[0]), nil
-	case marker == 'I':
-		return int64(int16(binary.BigEndian.Uint16(b))), nil
-	case marker == 'l':
-		return int64(int32(binary.BigEndian.Uint32(b))), nil
 	}
-	return int64(binary.BigEndian.Uint64(b)), nil
+	return decodeInteger(marker, b), nil
+}
+
+func decodeInteger(marker byte, b []byte) int64 {
+	switch marker {
+	case 'i':
+		return int64(int8(b[0]))
+	case 'U':
+		return int64(b[0])
+	case 'I':
+		return int64(int16(binary.BigEndian.Uint16(b)))
+	case 'l':
+		return int64(int32(binary.BigEndian.Uint32(b)))
+	}
+	return int64(binary.BigEndian.Uint64(b))
 }
 
 func (c *Cursor) length(what string, limit int64) (int64, error) {
@@ -334,6 +339,7 @@ func (c *Cursor) AllScalars() (bool, error) {
 	}
 	ahead := Cursor{in: input{window: c.in.window, offset: c.in.offset, fetch: c.in.fetch}, open: []frame{f}, end: c.end}
 	for {
+		ahead.skipScalars()
 		if t, err := ahead.Next(); err != nil || t.Opens() || t.Closes() {
 			return t.Closes(), err
 		}

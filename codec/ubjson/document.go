@@ -148,11 +148,19 @@ func (d *Document) readTable(v Value, table []byte) (*Members, error) {
 		}
 	}
 	for offset := v.offset; r.More(); {
-		offset += int64(r.Int())
-		if key := r.Text(); v.IsObject() {
+		distance := r.Int()
+		key := r.Text()
+		marker := r.Int()
+		if marker == copiesMarker && len(m.Values) > 0 {
+			m.appendCopies(r.Int(), distance)
+			offset = m.Values[len(m.Values)-1].offset
+			continue
+		}
+		offset += int64(distance)
+		if v.IsObject() {
 			m.Keys = append(m.Keys, string(key))
 		}
-		marker, flags := r.Int(), r.Int()
+		flags := r.Int()
 		m.Values = append(m.Values, Value{offset, byte(marker), flags&flagScalars != 0, flags&flagUnsigned != 0})
 	}
 	return m, r.Err

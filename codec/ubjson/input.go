@@ -1,6 +1,9 @@
 package ubjson
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 const pageSize = 64 << 10
 
@@ -44,6 +47,12 @@ func (in *input) advance(n int) []byte {
 	b := in.window[:n]
 	in.window, in.offset = in.window[n:], in.offset+int64(n)
 	return b
+}
+
+// skipAll passes over the bytes of the window that are among those given, as its first must be.
+func (in *input) skipAll(among string) {
+	in.advance(copies(in.window, 1))
+	in.advance(len(in.window) - len(bytes.TrimLeft(in.window, among)))
 }
 
 // take returns n bytes, valid until the next call. It allocates only for

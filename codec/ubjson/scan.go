@@ -102,6 +102,7 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 		s.tables.Int(0)
 	}
 	for err == nil {
+		before := s.progress()
 		var t *Token
 		if t, err = s.Next(); err != nil {
 			break
@@ -112,6 +113,7 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 		}
 		if scalars && t.Opens() {
 			scalars = false
+			before.window = nil // its copies would not add the leading scalars again
 			s.tables.Int(members)
 			s.summary.Entries += members
 			s.pathBytes += int64(members * pathLength)
@@ -121,6 +123,17 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 			offset := t.offset
 			err = s.member(t, int(offset-previous), pathLength)
 			previous = offset
+		}
+		if err == nil {
+			count, size := s.skipCopies(before)
+			members += count
+			if count > 0 && !scalars {
+				s.listCopies(count, size)
+				previous += int64(count * size)
+			}
+		}
+		if scalars {
+			members += s.skipLeading()
 		}
 	}
 	if !scalars && s.listErr == nil {

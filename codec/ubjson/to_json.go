@@ -31,6 +31,8 @@ func (w *JSONWriter) appendWithin(dst []byte, size, outer int) (out []byte, done
 	c := w.cursor
 	for limit := len(dst) + size; len(dst) < limit; {
 		inObject := c.inObject()
+		before := c.mark()
+		start := len(dst)
 		t, err := c.Next()
 		if err != nil {
 			return dst, false, unexpected(err)
@@ -45,6 +47,9 @@ func (w *JSONWriter) appendWithin(dst []byte, size, outer int) (out []byte, done
 			}
 		}
 		dst = t.appendJSON(dst, c.xgboost)
+		if w.afterValue { // so the text starts with a comma
+			dst = c.appendCopies(dst, start, before, limit-len(dst))
+		}
 		w.afterValue = !t.Opens()
 		if len(c.open) == outer {
 			return append(dst, '\n'), true, nil

@@ -31,6 +31,8 @@ func writeTokens(w io.Writer, c *Cursor) error {
 	_, err := c.Next()
 	for err == nil {
 		inObject := c.inObject()
+		before := c.mark()
+		start := len(out)
 		var t *Token
 		if t, err = c.Next(); err != nil {
 			break
@@ -42,7 +44,7 @@ func writeTokens(w io.Writer, c *Cursor) error {
 		if inObject && !t.Closes() {
 			out = appendText(out, t.Key)
 		}
-		out = t.appendWire(out)
+		out = c.appendCopies(t.appendWire(out), start, before, pageSize)
 		if len(out) >= pageSize {
 			_, err = w.Write(out)
 			out = out[:0]

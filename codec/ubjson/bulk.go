@@ -1,0 +1,186 @@
+package ubjson
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// The methods here pass over many members at once. They take only what is at
+// hand and plainly whole, and leave the rest, and every fault, to Next.
+
+// atHand returns the bytes that need no fetch and precede any damage.
+func (c *Cursor) atHand() []byte {
+	return c.in.window[:max(0, min(int64(len(c.in.window)), c.end-c.in.offset))]
+}
+
+// atMost bounds a number of members by what the container has left.
+func (f *frame) atMost(members int) int {
+	if f.left == uncounted {
+		return members
+	}
+	return int(min(int64(members), f.left))
+}
+
+// pass moves over members of the innermost container, and returns their bytes.
+func (c *Cursor) pass(members, size int) []byte {
+	if f := &c.open[len(c.open)-1]; f.left != uncounted {
+		f.left -= int64(members)
+	}
+	return c.in.advance(size)
+}
+
+// copies returns about how often the first size bytes recur right after
+// themselves, and never more. It does not count a short run.
+func copies(data []byte, size int) (count int) {
+	const step = 64
+	for block := step * size; size > 0 && size+block <= len(data); data = data[block:] {
+		if !bytes.Equal(data[:block], data[size:size+block]) {
+			break
+		}
+		count += step
+	}
+	return count
+}
+
+// mark is where a cursor stood before a member.
+type mark struct {
+	window []byte
+	offset int64
+}
+
+func (c *Cursor) mark() mark { return mark{c.atHand(), c.in.offset} }
+
+// copiesSince counts at most limit copies of the one member that was read since a mark, and gives its size.
+func (c *Cursor) copiesSince(m mark, limit int) (count, size int) {
+	if c.in.offset-m.offset > maxCopied || len(c.open) == 0 {
+		return 0, 0
+	}
+	size = int(c.in.offset - m.offset)
+	limit = c.open[len(c.open)-1].atMost(min(limit, len(m.window)))
+	return copies(m.window[:min(len(m.window), (limit+1)*size)], size), size
+}
+
+// appendCopies passes over copies of the scalar that was read since a mark. For
+// each it appends what dst has from start on, but no more than about room bytes.
+func (c *Cursor) appendCopies(dst []byte, start int, m mark, room int) []byte {
+	text := dst[start:]
+	if c.token.Opens() || c.token.Closes() || room < len(text) {
+		return dst
+	}
+	count, size := c.copiesSince(m, room/len(text))
+	if count == 0 {
+		return dst
+	}
+	c.pass(count, count*size)
+	return append(dst, bytes.Repeat(text, count)...)
+}
+
+// scalarSizes has the size, with its marker, of each scalar of a fixed size.
+var scalarSizes = [256]uint8{'Z': 1, 'T': 1, 'F': 1, 'i': 2, 'U': 2, 'C': 2, 'I': 3, 'l': 5, 'd': 5, 'L': 9, 'D': 9}
+
+// skipScalars passes over scalars of a fixed size in an untyped array, and counts them.
+func (c *Cursor) skipScalars() (count int) {
+	f := &c.open[len(c.open)-1]
+	data := c.atHand()
+	if f.closer != ']' || f.element != 0 || len(data) == 0 {
+		return 0
+	}
+	limit := f.atMost(len(data))
+	first := int(scalarSizes[data[0]])
+	count = copies(data[:min(len(data), limit*first)], first)
+	end := count * first
+	for at := end; at < len(data) && count < limit; {
+		if data[at] == 'N' {
+			at++
+			continue
+		}
+		size := int(scalarSizes[data[at]])
+		if size == 0 || at+size > len(data) {
+			break
+		}
+		at += size
+		end = at
+		count++
+	}
+	c.pass(count, end)
+	return count
+}
+
+// packed returns the type and count of the elements at hand, if the cursor is in a typed array of numbers.
+func (c *Cursor) packed() (element byte, count int) {
+	if len(c.open) == 0 {
+		return 0, 0
+	}
+	f := &c.open[len(c.open)-1]
+	if f.closer != ']' || f.unsigned || f.element == 'C' || widths[f.element] == 0 {
+		return 0, 0
+	}
+	return f.element, f.atMost(len(c.atHand()) / widths[f.element])
+}
+
+// AppendNumbers is a quick way through a typed array of numbers. It reads some
+// of the next elements, at most 65,536, as [Token.Number] gives them. It may
+// read none, as it does anywhere else, so call it in turns with Next.
+func (c *Cursor) AppendNumbers(dst []float64) []float64 {
+	element, count := c.packed()
+	if count == 0 {
+		return dst
+	}
+	data := c.pass(count, count*widths[element])
+	dst = slices.Grow(dst, count)
+	numbers := dst[len(dst) : len(dst)+count]
+	switch element {
+	case 'd':
+		for i := range numbers {
+			numbers[i] = float64(math.Float32frombits(binary.BigEndian.Uint32(data[4*i:])))
+		}
+	case 'D':
+		for i := range numbers {
+			numbers[i] = math.Float64frombits(binary.BigEndian.Uint64(data[8*i:]))
+		}
+	case 'l':
+		for i := range numbers {
+			numbers[i] = float64(int32(binary.BigEndian.Uint32(data[4*i:])))
+		}
+	case 'U':
+		for i := range numbers {
+			numbers[i] = float64(data[i])
+		}
+	default:
+		for i := range numbers {
+			numbers[i] = float64(decodeInteger(element, data[i*widths[element]:]))
+		}
+	}
+	return dst[:len(dst)+count]
+}
+
+// SkipSame is a quick way through two typed arrays of numbers. It moves both
+// cursors over some of the next elements that have the same bytes, and counts
+// them. It may skip none, so call it in turns with Next.
+func (c *Cursor) SkipSame(other *Cursor) int {
+	element, count := c.packed()
+	otherElement, otherCount := other.packed()
+	count = min(count, otherCount)
+	if count == 0 || element != otherElement {
+		return 0
+	}
+	width := widths[element]
+	count = commonPrefix(c.in.window[:count*width], other.in.window[:count*width]) / width
+	c.pass(count, count*width)
+	other.pass(count, count*width)
+	return count
+}
+
+// commonPrefix takes slices of one length.
+func commonPrefix(a, b []byte) (n int) {
+	const block = 64
+	for n+block <= len(a) && bytes.Equal(a[n:n+block], b[n:n+block]) {
+		n += block
+	}
+	for n < len(a) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
