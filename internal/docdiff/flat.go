@@ -37,6 +37,7 @@ func (w *walk) flat(at place, cursorA, cursorB *ubjson.Cursor) error {
 		return w.unequal(at, a, b)
 	}
 	for i := 0; ; i++ {
+		i += cursorA.SkipSame(cursorB)
 		if err := advanceBoth(a, b); err != nil {
 			return err
 		}

@@ -23,14 +23,22 @@ func isInteger(t *ubjson.Token) bool {
 
 // Float32 returns a token's value under [AsFloat32]. All NaNs are one, and so are both zeros.
 func Float32(t *ubjson.Token) (value float32, ok bool) {
-	f, ok := t.Number()
-	switch {
-	case t.Marker == 'Z' || math.IsNaN(f):
-		return float32(math.NaN()), true
-	case float32(f) == 0:
-		return 0, ok
+	if t.Marker == 'Z' {
+		return Round(math.NaN()), true
 	}
-	return float32(f), ok
+	f, ok := t.Number()
+	return Round(f), ok
+}
+
+// Round is [Float32] for a number that has been read.
+func Round(f float64) float32 {
+	switch {
+	case math.IsNaN(f):
+		return float32(math.NaN())
+	case float32(f) == 0:
+		return 0
+	}
+	return float32(f)
 }
 
 // equal reports whether two tokens are the same scalar.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"regexp"
 	"unicode/utf8"
 
 	"bgvfs/codec/ubjson"
@@ -60,10 +59,19 @@ func (d Difference) AppendRow(dst []byte, kind string) []byte {
 	return row.Append(dst, fields...)
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+func isIdentifier(key string) bool {
+	for i := range len(key) {
+		c := key[i]
+		isLetter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if !isLetter && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return key != ""
+}
 
 func appendKey(path []byte, key string) []byte {
-	if identifier.MatchString(key) {
+	if isIdentifier(key) {
 		return append(append(path, '.'), key...)
 	}
 	path, _ = plain.AppendJSONString(append(path, '['), key)

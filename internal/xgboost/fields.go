@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"bgvfs/codec/ubjson"
 )
@@ -66,8 +67,8 @@ func (o object) child(key string) object {
 	return o.members(v)
 }
 
-// scalars converts the elements of an array of scalars. Any other member has none.
-func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, bool)) (values []T) {
+// array returns a cursor in an array of scalars, or nil for any other member.
+func (o object) array(key string) *ubjson.Cursor {
 	v, found := o.Get(key)
 	if !found || !v.IsLeaf() || o.err != nil {
 		return nil
@@ -77,7 +78,34 @@ func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, 
 		o.err = err
 		return nil
 	}
+	return c
+}
+
+// scalars converts the elements of an array of scalars. Any other member has none.
+func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, bool)) []T {
+	return elements(o, key, kind, convert, nil)
+}
+
+var numberBuffers = sync.Pool{New: func() any { return new([]float64) }}
+
+// elements is scalars with an optional quick way for typed arrays. appendAll
+// stops before a number that convert would refuse.
+func elements[T any](o object, key, kind string, convert func(*ubjson.Token) (T, bool), appendAll func([]T, []float64) []T) (values []T) {
+	c := o.array(key)
+	if c == nil {
+		return nil
+	}
+	numbers := numberBuffers.Get().(*[]float64)
+	defer numberBuffers.Put(numbers)
 	for {
+		if appendAll != nil {
+			*numbers = c.AppendNumbers((*numbers)[:0])
+			want := len(values) + len(*numbers)
+			values = appendAll(slices.Grow(values, len(*numbers)), *numbers)
+			if len(values) < want {
+				break
+			}
+		}
 		t, err := c.Next()
 		o.err = err
 		if err != nil || t.Closes() {
@@ -85,14 +113,15 @@ func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, 
 		}
 		value, ok := convert(t)
 		if !ok {
-			o.fail("%s[%d] is not %s", key, len(values), kind)
-			return nil
+			break
 		}
 		if len(values) == cap(values) { // append grows a long slice by only a quarter
-			values = slices.Grow(values, max(64, 3*len(values)))
+			values = slices.Grow(values, max(64, len(values)))
 		}
 		values = append(values, value)
 	}
+	o.fail("%s[%d] is not %s", key, len(values), kind)
+	return nil
 }
 
 func (o object) strings(key string) []string {
@@ -102,13 +131,20 @@ func (o object) strings(key string) []string {
 }
 
 func (o object) floats(key string) []float32 {
-	return scalars(o, key, "a number", func(t *ubjson.Token) (float32, bool) {
+	return elements(o, key, "a number", func(t *ubjson.Token) (float32, bool) {
 		if t.Marker == 'Z' { // as jq writes NaN
 			return float32(math.NaN()), true
 		}
 		f, ok := t.Number()
 		return float32(f), ok
-	})
+	}, appendFloats)
+}
+
+func appendFloats(dst []float32, numbers []float64) []float32 {
+	for _, f := range numbers {
+		dst = append(dst, float32(f))
+	}
+	return dst
 }
 
 // isNumber refuses booleans: a typed array holds millions of them in no bytes.
@@ -118,17 +154,36 @@ func isNumber(t *ubjson.Token) bool {
 }
 
 func (o object) integers(key string) []int {
-	return scalars(o, key, "an integer", func(t *ubjson.Token) (int, bool) {
+	return elements(o, key, "an integer", func(t *ubjson.Token) (int, bool) {
 		f, _ := t.Number()
-		return int(f), isNumber(t) && f == math.Trunc(f) && math.Abs(f) <= 1<<53
-	})
+		return int(f), isNumber(t) && isWhole(f)
+	}, appendIntegers)
+}
+
+func isWhole(f float64) bool { return math.Abs(f) <= 1<<53 && f == float64(int64(f)) }
+
+func appendIntegers(dst []int, numbers []float64) []int {
+	for _, f := range numbers {
+		if !isWhole(f) {
+			break
+		}
+		dst = append(dst, int(f))
+	}
+	return dst
 }
 
 func (o object) flags(key string) []bool {
-	return scalars(o, key, "a flag", func(t *ubjson.Token) (bool, bool) {
+	return elements(o, key, "a flag", func(t *ubjson.Token) (bool, bool) {
 		f, ok := t.Number()
 		return f != 0, ok
-	})
+	}, appendFlags)
+}
+
+func appendFlags(dst []bool, numbers []float64) []bool {
+	for _, f := range numbers {
+		dst = append(dst, f != 0)
+	}
+	return dst
 }
 
 // param returns a scalar as text. XGBoost saves its parameters as strings.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/plain"
@@ -99,8 +100,22 @@ func (m *Model) featureName(feature int) string {
 	if feature < len(m.names) {
 		return m.names[feature]
 	}
-	return "f" + strconv.Itoa(feature)
+	if usual := usualNames(); feature < len(usual) {
+		return usual[feature]
+	}
+	return numberedName(feature)
 }
+
+func numberedName(feature int) string { return "f" + strconv.Itoa(feature) }
+
+// usualNames saves making a string for each split of a model with no names.
+var usualNames = sync.OnceValue(func() []string {
+	names := make([]string, 4096)
+	for feature := range names {
+		names[feature] = numberedName(feature)
+	}
+	return names
+})
 
 // HasFeature reports whether the model names a feature so.
 func (m *Model) HasFeature(name string) bool { return slices.Contains(m.names, name) }

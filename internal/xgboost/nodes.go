@@ -245,13 +245,48 @@ func (n *Node) AppendField(dst []byte, c Column) []byte {
 	return dst
 }
 
-// AppendRow appends the node's line of nodes.tsv.
+// AppendRow appends the node's line of nodes.tsv. It spells out the columns,
+// which is much quicker than a loop over AppendField.
 func (n *Node) AppendRow(dst []byte) []byte {
-	for c := range ColumnCover {
-		dst = append(n.AppendField(dst, c), '\t')
+	dst = appendCell(dst, n.Tree)
+	if n.Output != NoOutput {
+		dst = appendInt(dst, n.Output)
 	}
-	return append(n.AppendField(dst, ColumnCover), '\n')
+	dst = appendCell(append(dst, '\t'), n.ID)
+	dst = appendCell(dst, n.Depth)
+	if n.IsLeaf() {
+		dst = append(dst, "\t\t\t\t\t\t"...)
+		dst = appendJoined(dst, n.Leaf, listSeparator, appendShortest)
+		dst = append(dst, '\t')
+	} else {
+		dst = n.appendSplitCells(dst)
+	}
+	dst = append(dst, '\t')
+	if n.HasStatistics {
+		dst = appendShortest(dst, n.Cover)
+	}
+	return append(dst, '\n')
 }
+
+// appendSplitCells appends the columns from feature to gain.
+func (n *Node) appendSplitCells(dst []byte) []byte {
+	dst = append(plain.AppendEscaped(dst, n.Feature), '\t')
+	if n.IsCategorical {
+		dst = n.AppendField(append(dst, '\t'), ColumnCategories)
+	} else {
+		dst = append(appendShortest(dst, n.Threshold), '\t')
+	}
+	dst = appendCell(append(dst, '\t'), n.Yes)
+	dst = appendCell(dst, n.No)
+	dst = appendCell(dst, n.Missing)
+	dst = append(dst, '\t')
+	if n.HasStatistics {
+		dst = appendShortest(dst, n.Gain)
+	}
+	return dst
+}
+
+func appendCell(dst []byte, n int) []byte { return append(appendInt(dst, n), '\t') }
 
 // AppendLabel appends the question that a split asks, or a leaf's values.
 func (n *Node) AppendLabel(dst []byte) []byte {

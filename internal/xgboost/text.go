@@ -45,7 +45,22 @@ func appendID(dst []byte, at visit) []byte {
 	return append(dst, ':')
 }
 
-func appendInt(dst []byte, n int) []byte { return strconv.AppendInt(dst, int64(n), 10) }
+// appendInt spells out the small numbers that fill a table of nodes, as strconv is slow from 100 on.
+func appendInt(dst []byte, n int) []byte {
+	switch u := uint(n); {
+	case u < 10:
+		return append(dst, digit(u))
+	case u < 100:
+		return append(dst, digit(u/10), digit(u))
+	case u < 1000:
+		return append(dst, digit(u/100), digit(u/10), digit(u))
+	case u < 10000:
+		return append(dst, digit(u/1000), digit(u/100), digit(u/10), digit(u))
+	}
+	return strconv.AppendInt(dst, int64(n), 10)
+}
+
+func digit(n uint) byte { return '0' + byte(n%10) }
 
 func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
 	s := m.split(t, at.id)

@@ -49,6 +49,8 @@ type checker struct {
 	mode   mode
 	faults Faults
 
+	scratch []float64 // for reading numbers
+
 	trees   map[*value][]tree // by their array
 	foreign *value            // the first that is not in XGBoost's dialect
 	splices []splice

@@ -153,9 +153,6 @@ func (c *checker) skip(t *ubjson.Token) (err error) {
 	return err
 }
 
-// usualLength saves growing the arrays of a small tree step by step.
-const usualLength = 32
-
 func (c *checker) readElements(v *value) error {
 	holdsTrees := v.key == "trees" && v.parent.key == "model"
 	for ; ; v.length++ {
@@ -174,10 +171,9 @@ func (c *checker) readElements(v *value) error {
 			if !ok {
 				number = math.NaN()
 			}
-			if v.numbers == nil {
-				v.numbers = make([]float64, 0, usualLength)
-			}
-			v.numbers = append(v.numbers, number)
+			c.scratch = c.cursor.AppendNumbers(append(c.scratch[:0], number))
+			v.numbers = append(v.numbers, c.scratch...)
+			v.length += len(c.scratch) - 1
 			continue
 		}
 		item := &value{parent: v, index: v.length}

@@ -14,6 +14,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/docdiff"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/row"
 )
 
@@ -90,25 +91,36 @@ func (r *Result) addPerTree(column string, inA, inB member, bits int) {
 
 func (r *Result) pairTrees(ctx context.Context) error {
 	end := pair{len(r.a.treeValues), len(r.b.treeValues)}
-	for _, p := range align(nil, pair{}, end, []likeness{{r.a.contents, r.b.contents}, {r.a.shapes, r.b.shapes}}) {
+	pairs := align(nil, pair{}, end, []likeness{{r.a.contents, r.b.contents}, {r.a.shapes, r.b.shapes}})
+	differs, err := parallel.Map(pairs, func(p pair) (bool, error) {
+		if p.a == none || p.b == none {
+			return true, nil
+		}
+		own := r.fork()
+		differs, err := own.treesDiffer(ctx, p)
+		return differs, cmp.Or(err, own.a.err, own.b.err)
+	})
+	if err != nil {
+		return err
+	}
+	for i, p := range pairs {
 		switch {
 		case p.a == none:
 			r.added = append(r.added, p)
 		case p.b == none:
 			r.removed = append(r.removed, p)
+		case differs[i]:
+			r.changed = append(r.changed, p)
 		default:
-			differs, err := r.treesDiffer(ctx, p)
-			if err != nil {
-				return err
-			}
-			if differs {
-				r.changed = append(r.changed, p)
-			} else {
-				r.same++
-			}
+			r.same++
 		}
 	}
 	return nil
+}
+
+// fork returns what another goroutine needs to compare trees. Its sides note their own failures.
+func (r *Result) fork() *Result {
+	return &Result{a: new(*r.a), b: new(*r.b), perTree: r.perTree}
 }
 
 var errDiffers = errors.New("the trees differ")

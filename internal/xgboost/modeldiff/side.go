@@ -3,17 +3,12 @@ package modeldiff
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 
-	"github.com/zeebo/xxh3"
-
 	"bgvfs/codec/ubjson"
-	"bgvfs/internal/docdiff"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/xgboost"
 )
 
@@ -52,13 +47,17 @@ func readSide(ctx context.Context, doc *ubjson.Document) (*side, error) {
 	}
 	s := &side{doc: doc, named: model, unnamed: model.Unnamed(), root: member{root, true}}
 	s.findParts()
-	for _, tree := range s.treeValues {
-		if err := cmp.Or(s.err, ctx.Err()); err != nil {
-			return nil, err
+	prints, err := parallel.Map(s.treeValues, func(tree ubjson.Value) (fingerprint, error) {
+		if err := ctx.Err(); err != nil {
+			return fingerprint{}, err
 		}
-		s.fingerprint(member{tree, true})
+		return fingerprintOf(doc, tree)
+	})
+	for _, p := range prints {
+		s.contents = append(s.contents, p.content)
+		s.shapes = append(s.shapes, p.shape)
 	}
-	return s, s.err
+	return s, cmp.Or(s.err, err)
 }
 
 func (s *side) findParts() {
@@ -194,35 +193,3 @@ func (s *side) followsFromModel(n int, key string, v ubjson.Value) bool {
 	}
 	return false
 }
-
-// fingerprint adds the hashes by which the next tree is aligned. They decide
-// which trees pair, and not whether a pair differs.
-func (s *side) fingerprint(tree member) {
-	var content, shape uint64
-	var buffer []byte
-	members := s.members(tree)
-	for i, key := range members.Keys {
-		if key == "id" || key == "tree_param" {
-			continue
-		}
-		const chunk = 1 << 16
-		buffer = append(buffer[:0], key...)
-		s.tokens(member{members.Values[i], true}, func(t *ubjson.Token) bool {
-			if len(buffer) > chunk {
-				buffer = binary.LittleEndian.AppendUint64(buffer[:0], xxh3.Hash(buffer))
-			}
-			value, _ := docdiff.Float32(t)
-			buffer = binary.LittleEndian.AppendUint32(buffer, math.Float32bits(value))
-			return true
-		})
-		hash := xxh3.Hash(buffer)
-		content += hash // a sum, as the order of keys does not count
-		if slices.Contains(shapeKeys, key) {
-			shape += hash
-		}
-	}
-	s.contents = append(s.contents, content)
-	s.shapes = append(s.shapes, shape)
-}
-
-var shapeKeys = []string{"left_children", "split_indices"}

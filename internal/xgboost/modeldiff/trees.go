@@ -1,6 +1,7 @@
 package modeldiff
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -84,6 +85,8 @@ type treeChanges struct {
 	anyShown   columnSet
 	hasVectors bool
 	resized    bool
+
+	before, after []byte // for comparing fields
 }
 
 func (r *Result) writeChanges(ctx context.Context, out printer, p pair) error {
@@ -161,11 +164,13 @@ func summary(n *xgboost.Node) string {
 func (t *treeChanges) compareColumns(a, b node) {
 	id := a.named.ID
 	for c := xgboost.ColumnFeature; c <= xgboost.ColumnCover; c++ {
-		before := field(a.unnamed, c)
-		after := field(b.unnamed, c)
-		if before == after {
+		t.before = a.unnamed.AppendField(t.before[:0], c)
+		t.after = b.unnamed.AppendField(t.after[:0], c)
+		if bytes.Equal(t.before, t.after) {
 			continue
 		}
+		before := string(t.before) // numbers, which need no escaping
+		after := string(t.after)
 		if c.IsText() && field(a.named, c) != field(b.named, c) {
 			before = field(a.named, c)
 			after = field(b.named, c)
