@@ -2,13 +2,18 @@ package cache
 
 import (
 	"context"
+	"time"
 
 	"bgvfs/internal/guard"
 )
 
+// linger is how long a load goes on with nobody waiting. The kernel holds back a
+// second lookup of a name until the first has failed, and that reader needs the load.
+const linger = 50 * time.Millisecond
+
 // GetContext is Get for a slow load. It returns ctx's error as soon as ctx ends.
-// The load goes on while any caller waits for it, and its own context ends when
-// the last one has left. What it returns after that is not kept.
+// The load goes on while any caller waits for it, and its own context ends just
+// after the last one has left. What it returns after that is not kept.
 //
 // If ctx can end, a miss takes a goroutine, in which a panic becomes an error.
 // A hit does not look at ctx.
@@ -53,12 +58,21 @@ func (t *Table[K, V]) start(key K, it *item[V], load func(context.Context) (V, i
 	}()
 }
 
-// leave stops a load if the caller was the last to wait for it. The item stays
-// until the load has ended, so that there are never two loads of one key.
+// leave has a load stopped, unless another caller waits for it or soon does.
 func (t *Table[K, V]) leave(it *item[V]) {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
 	it.waiters--
+	if it.waiters == 0 {
+		time.AfterFunc(linger, func() { t.stopIfUnwanted(it) })
+	}
+}
+
+// stopIfUnwanted leaves the item in the table until its load has ended, so that
+// there are never two loads of one key.
+func (t *Table[K, V]) stopIfUnwanted(it *item[V]) {
+	t.cache.mu.Lock()
+	defer t.cache.mu.Unlock()
 	if it.waiters == 0 && it.stop != nil {
 		it.unwanted = true
 		it.stop()

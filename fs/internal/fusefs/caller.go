@@ -57,13 +57,23 @@ func (c caller) wasSignalled() bool {
 	}
 }
 
-// givesUp reports whether a signal tells the caller to stop: it cannot act on one
-// until it has an answer. The kernel marks each thread with SIGKILL at any fatal
-// signal, and the others here are pending if it has handlers for them. Signals
-// such as SIGURG and SIGCHLD also interrupt a request, and must not make it fail.
+// givesUp reports whether a signal tells the caller to stop. It cannot act on one
+// until it has an answer, so the signal is still pending.
 func (c caller) givesUp() bool {
-	const stopping = 1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGINT-1) | 1<<(syscall.SIGTERM-1)
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.thread))
+	return isToldToStop(status)
+}
+
+// isToldToStop reads a thread's status. Signals such as SIGURG and SIGCHLD also
+// interrupt a request, and must not make it fail. At a fatal signal the kernel
+// marks each thread with SIGKILL, but not if that has another signal pending.
+func isToldToStop(status []byte) bool {
+	const (
+		always       = 1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGINT-1) | 1<<(syscall.SIGTERM-1)
+		unlessCaught = 1<<(syscall.SIGHUP-1) | 1<<(syscall.SIGQUIT-1)
+	)
 	pending := field(status, "SigPnd", 16) | field(status, "ShdPnd", 16)
-	return pending&^field(status, "SigBlk", 16)&stopping != 0
+	pending &^= field(status, "SigBlk", 16)
+	stopping := always | unlessCaught&^field(status, "SigCgt", 16)
+	return pending&stopping != 0
 }

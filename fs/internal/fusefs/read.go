@@ -204,7 +204,9 @@ func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
 	if inInbox(in.NodeId) {
 		f.writers.remove(in.Fh).Release()
 	} else {
-		f.contents.remove(in.Fh)
+		if stream, ok := f.contents.remove(in.Fh).(tree.Stream); ok {
+			stream.Stop()
+		}
 		f.preloader.release(in.NodeId)
 	}
 }

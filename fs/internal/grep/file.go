@@ -3,6 +3,7 @@ package grep
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"math"
 	"unicode/utf8"
@@ -39,8 +40,8 @@ type fileSearch struct {
 	withheld bool
 }
 
-func (p *Pattern) searchFile(result *Result, path string, file tree.File) error {
-	content, err := file()
+func (p *Pattern) searchFile(ctx context.Context, result *Result, path string, file tree.File) error {
+	content, err := file.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func (p *Pattern) searchFile(result *Result, path string, file tree.File) error 
 	if whole, ok := content.(tree.Bytes); ok && len(whole) <= blockSize {
 		s.block(whole)
 	} else {
-		err = s.blocks(io.NewSectionReader(content, 0, math.MaxInt64))
+		err = s.blocks(tree.Reader(ctx, content))
 	}
 	if s.withheld {
 		result.Binary = append(result.Binary, path)

@@ -47,7 +47,7 @@ func TestPatternsMatchAsInGNUGrep(t *testing.T) {
 		pattern, err := Compile(options)
 		testdata.Must(t, err)
 		var result Result
-		testdata.Must(t, pattern.searchFile(&result, "", tree.Rendered(func() ([]byte, error) { return []byte(sampleLines), nil })))
+		testdata.Must(t, pattern.searchFile(t.Context(), &result, "", tree.Rendered(func() ([]byte, error) { return []byte(sampleLines), nil })))
 		if !bytes.Equal(result.Output, want) {
 			t.Errorf("%s %q: got %q, want %q", flags, options.Pattern, result.Output, want)
 		}

@@ -2,6 +2,7 @@ package grep
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"runtime"
 	"strings"
@@ -57,7 +58,10 @@ func (p *Pattern) Search(path string, start tree.Entry, shortcut Shortcut) *Sear
 }
 
 // Next searches on every core for a moment. It returns io.EOF after the last result.
-func (s *Search) Next() (result Result, err error) {
+func (s *Search) Next() (Result, error) { return s.NextContext(context.Background()) }
+
+// NextContext is Next that stops when ctx ends. The search cannot go on after that.
+func (s *Search) NextContext(ctx context.Context) (result Result, err error) {
 	if len(s.stack) == 0 {
 		return result, io.EOF
 	}
@@ -65,8 +69,8 @@ func (s *Search) Next() (result Result, err error) {
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for j, ok := s.take(0); ok; j, ok = s.take(len(j.result.Output)) {
-				s.run(j)
+			for j, ok := s.take(ctx, 0); ok; j, ok = s.take(ctx, len(j.result.Output)) {
+				s.run(ctx, j)
 				if time.Now().After(end) {
 					return
 				}
@@ -74,6 +78,9 @@ func (s *Search) Next() (result Result, err error) {
 		})
 	}
 	workers.Wait()
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
 	for _, part := range s.round {
 		result.add(part)
 	}
@@ -83,17 +90,17 @@ func (s *Search) Next() (result Result, err error) {
 }
 
 // take notes how much a worker's last job printed, and walks on to the next.
-func (s *Search) take(printed int) (j job, ok bool) {
+func (s *Search) take(ctx context.Context, printed int) (j job, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.size += printed
 	j.result = new(Result)
 	s.round = append(s.round, j.result)
-	for len(s.stack) > 0 && s.size < roundBytes {
+	for len(s.stack) > 0 && s.size < roundBytes && ctx.Err() == nil {
 		top := &s.stack[len(s.stack)-1]
 		var entry tree.Entry
 		err := guard.Run(func() (err error) {
-			entry, err = top.dir.At(top.position)
+			entry, err = tree.At(ctx, top.dir, top.position)
 			return err
 		})
 		top.position++
@@ -120,31 +127,33 @@ func (s *Search) take(printed int) (j job, ok bool) {
 	return j, false
 }
 
-func (s *Search) run(j job) {
+func (s *Search) run(ctx context.Context, j job) {
 	err := guard.Run(func() error {
 		if j.sift != nil {
-			return j.sift(s.pattern, func(dir tree.Dir) { s.pattern.walk(j.result, j.path, dir) })
+			return j.sift(s.pattern, func(dir tree.Dir) { s.pattern.walk(ctx, j.result, j.path, dir) })
 		}
 		if !s.pattern.includes(j.path[strings.LastIndexByte(j.path, '/')+1:]) {
 			return nil
 		}
-		return s.pattern.searchFile(j.result, j.path, j.file)
+		return s.pattern.searchFile(ctx, j.result, j.path, j.file)
 	})
 	if err != nil {
 		j.result.fail(j.path, err)
 	}
 }
 
-func (p *Pattern) walk(result *Result, path string, dir tree.Dir) {
+func (p *Pattern) walk(ctx context.Context, result *Result, path string, dir tree.Dir) {
 	for entry, err := range tree.List(dir) {
 		switch {
+		case ctx.Err() != nil:
+			return
 		case err != nil:
 			result.fail(path, err)
 		case entry.Dir != nil:
-			p.walk(result, Join(path, entry.Name), entry.Dir)
+			p.walk(ctx, result, Join(path, entry.Name), entry.Dir)
 		case entry.File != nil && p.includes(entry.Name):
 			name := Join(path, entry.Name)
-			if err := p.searchFile(result, name, entry.File); err != nil {
+			if err := p.searchFile(ctx, result, name, entry.File); err != nil {
 				result.fail(name, err)
 			}
 		}

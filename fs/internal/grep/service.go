@@ -8,8 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"sync"
-	"syscall"
 
 	"bgvfs/fs/internal/tree"
 )
@@ -103,38 +101,5 @@ func (d serviceDir) open() (tree.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{search: pattern.Search(request.Shown, trail[len(trail)-1], d.shortcut)}
-	s.encoder = gob.NewEncoder(&s.unread)
-	return s, nil
-}
-
-// stream is an open file of replies. Like a pipe, it has no size and is read in order.
-type stream struct {
-	mu      sync.Mutex // guards the fields below
-	search  *Search    // nil after the last reply
-	encoder *gob.Encoder
-	unread  bytes.Buffer
-	offset  int64
-}
-
-func (*stream) Size() (int64, error) { return 0, nil }
-
-func (s *stream) ReadAt(p []byte, offset int64) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if offset != s.offset {
-		return 0, syscall.ESPIPE
-	}
-	if s.unread.Len() == 0 && s.search != nil {
-		result, end := s.search.Next()
-		if end != nil {
-			s.search = nil
-		}
-		if err := s.encoder.Encode(reply{result, end != nil}); err != nil {
-			return 0, err
-		}
-	}
-	n, err := s.unread.Read(p)
-	s.offset += int64(n)
-	return n, err
+	return newStream(pattern.Search(request.Shown, trail[len(trail)-1], d.shortcut)), nil
 }

@@ -3,6 +3,7 @@ package tree
 import (
 	"context"
 	"io"
+	"math"
 )
 
 // SlowDir is a Dir that may take long to answer, and stops when its reader has gone.
@@ -49,4 +50,28 @@ func ReadAt(ctx context.Context, from io.ReaderAt, p []byte, offset int64) (int,
 		return lazy.ReadAtContext(ctx, p, offset)
 	}
 	return from.ReadAt(p, offset)
+}
+
+// Stream is Content that belongs to one open file, and works for it between reads.
+type Stream interface {
+	Content
+	// Stop ends that work, when the file is closed.
+	Stop()
+}
+
+// Reader returns all of content in order, for a reader whom ctx interrupts.
+func Reader(ctx context.Context, content Content) io.Reader {
+	return io.NewSectionReader(interruptible{ctx, content}, 0, math.MaxInt64)
+}
+
+type interruptible struct {
+	ctx     context.Context
+	content Content
+}
+
+func (r interruptible) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return ReadAt(r.ctx, r.content, p, offset)
 }

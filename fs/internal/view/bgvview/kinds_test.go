@@ -82,7 +82,7 @@ func TestCorpusNoDiffComparesTwoKindsOfGraph(t *testing.T) {
 	for _, path := range slices.Concat(graaltest.Corpus(t), graaltest.Cases(t)) {
 		c := contentsOf(t, uncompressed(t, path))
 		for n := range c.NumGraphs() {
-			after, err := c.phase(n)
+			after, err := c.phase(t.Context(), n)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -91,7 +91,7 @@ func TestCorpusNoDiffComparesTwoKindsOfGraph(t *testing.T) {
 			if err != nil || kind != after.Graph.Kind() || (kind == ir.IR) != strings.HasPrefix(name, "StructuredGraph") {
 				t.Errorf("%s:%d, %q, is of kind %d (%v)", path, n, name, kind, err)
 			}
-			before, err := c.phaseBefore(n)
+			before, err := c.phaseBefore(t.Context(), n)
 			if err != nil {
 				t.Fatal(err)
 			}
