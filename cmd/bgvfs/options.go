@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -43,14 +42,6 @@ func sourceOptions(c *cli.Context) (fs.Options, error) {
 	}
 	tuneCollector(int64(size))
 	return fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn}, nil
-}
-
-// tuneCollector trades memory for time while the heap is small.
-func tuneCollector(cacheSize int64) {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(cacheSize*3/2 + 112<<20)
-	}
 }
 
 func warn(message string) {
