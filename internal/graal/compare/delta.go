@@ -66,16 +66,23 @@ func sameNode(old, now *ir.Node) bool {
 
 // nodeDifferences compares a node with itself in a later phase.
 func nodeDifferences(old, now *ir.Node) (found []Difference, ignored int) {
+	if now.IsSharedWith(old) {
+		return nil, 0
+	}
 	ignored, ok := differOnlyInBookkeeping(old.Props, now.Props)
 	if !ok {
 		all := differences(propFields(old.Props), propFields(now.Props))
 		found = slices.DeleteFunc(all, func(d Difference) bool { return ir.IsBookkeeping(d.Key) })
 		ignored = len(all) - len(found)
 	}
-	if old.Class.Hash() != now.Class.Hash() || !sameIDs(old.Inputs, now.Inputs) || !sameIDs(old.Successors, now.Successors) {
-		found = append(found, differences(edgeFields(old.Node, byID), edgeFields(now.Node, byID))...)
+	return append(found, edgeDifferences(old, now)...), ignored
+}
+
+func edgeDifferences(old, now *ir.Node) []Difference {
+	if old.Class.Hash() == now.Class.Hash() && sameIDs(old.Inputs, now.Inputs) && sameIDs(old.Successors, now.Successors) {
+		return nil
 	}
-	return found, ignored
+	return differences(edgeFields(old.Node, byID), edgeFields(now.Node, byID))
 }
 
 // differOnlyInBookkeeping is the usual case, and needs no sorting.
@@ -87,7 +94,7 @@ func differOnlyInBookkeeping(old, now bgv.Props) (ignored int, ok bool) {
 		if p.Key != now[i].Key {
 			return 0, false
 		}
-		if digest(p.Value) != digest(now[i].Value) {
+		if !sameValue(p.Value, now[i].Value) {
 			if !ir.IsBookkeeping(p.Key) {
 				return 0, false
 			}

@@ -38,6 +38,17 @@ func digest(v bgv.Value) uint64 {
 	return xxh3.Hash(bgv.AppendText(make([]byte, 0, 32), v))
 }
 
+// sameValue compares digests, unless it is plain that they are equal.
+func sameValue(a, b bgv.Value) bool {
+	switch a.(type) {
+	case *bgv.String, *bgv.Enum, bgv.Bool:
+		if a == b {
+			return true
+		}
+	}
+	return digest(a) == digest(b)
+}
+
 func graphDigest(g *bgv.Graph) (sum uint64) {
 	for i := range g.Nodes {
 		n := &g.Nodes[i]

@@ -19,18 +19,35 @@ type Step struct {
 // Timeline returns a step for each graph of a group, from the last one of its kind.
 func Timeline(phases iter.Seq2[Phase, error]) (steps []Step, err error) {
 	latest := map[ir.Kind]*ir.Graph{}
+	latestSteps := map[ir.Kind]Step{}
 	for phase, err := range phases {
 		if err != nil {
 			return nil, err
 		}
 		g := phase.Graph
 		kind := g.Kind()
-		d := Phases(cmp.Or(latest[kind], ir.Empty), g)
-		steps = append(steps, Step{
-			Index: phase.Index, Title: phase.Title, Added: len(d.Added), Removed: len(d.Removed), Changed: len(d.Changed),
-			Nodes: len(g.Nodes), Calls: len(g.Calls()), Allocations: len(g.Allocations()),
-		})
+		before := cmp.Or(latest[kind], ir.Empty)
+		e := EffectOf(before, g)
+		step := Step{Index: phase.Index, Title: phase.Title, Added: e.Added, Removed: e.Removed, Changed: e.Changed, Nodes: len(g.Nodes)}
+		if g.SharesNodesWith(before) {
+			step.Calls = latestSteps[kind].Calls
+			step.Allocations = latestSteps[kind].Allocations
+		} else {
+			step.Calls = countCalls(g)
+			step.Allocations = len(g.Allocations())
+		}
+		steps = append(steps, step)
 		latest[kind] = g
+		latestSteps[kind] = step
 	}
 	return steps, nil
+}
+
+func countCalls(g *ir.Graph) (calls int) {
+	for _, n := range g.Nodes {
+		if n.IsCall() {
+			calls++
+		}
+	}
+	return calls
 }

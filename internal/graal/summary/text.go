@@ -14,7 +14,9 @@ import (
 const maxIndent = 100
 
 // Text returns summary.txt.
-func Text(g *ir.Graph) (text []byte) {
+func Text(g *ir.Graph) []byte { return appendText(nil, g) }
+
+func appendText(text []byte, g *ir.Graph) []byte {
 	if kind := g.Kind(); kind != ir.IR {
 		for _, b := range g.Tree() {
 			text = appendBranch(text, b, kind)
@@ -39,7 +41,9 @@ func Text(g *ir.Graph) (text []byte) {
 
 func appendFact(dst []byte, g *ir.Graph, f Fact, kind Kind) []byte {
 	freq, depth := Heat(g, f.Node)
-	details := append(slices.Clone(f.Details), detail("freq", freq), detail("depth", depth), detail("java", f.Origin.JavaSource()))
+	details := make([]row.Detail, 0, 8) // which stays on the stack
+	details = append(details, f.Details...)
+	details = append(details, detail("freq", freq), detail("depth", depth), detail("java", f.Origin.JavaSource()))
 	return row.AppendDetailed(dst, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, details...)
 }
 

@@ -26,15 +26,15 @@ func (c *Contents) Effects(ctx context.Context, phases []int) ([]compare.Effect,
 	}
 	return c.dump.effects.GetContext(ctx, span{phases[0], phases[len(phases)-1]}, func(ctx context.Context) ([]compare.Effect, int, error) {
 		effects := make([]compare.Effect, len(phases))
-		var before, spare compare.Imprint
+		before := ir.Empty
 		for i, n := range phases {
-			var after compare.Imprint
-			if err := c.Visit(ctx, n, func(g *ir.Graph) { after = compare.ImprintOf(g, spare) }); err != nil {
+			err := c.Visit(ctx, n, func(g *ir.Graph) {
+				effects[i] = compare.EffectOf(before, g)
+				before = g
+			})
+			if err != nil {
 				return nil, 0, err
 			}
-			effects[i] = compare.EffectOf(before, after)
-			spare = before
-			before = after
 		}
 		return effects, 24 * len(effects), nil
 	})

@@ -17,12 +17,12 @@ func checkEffects(t *testing.T, graphs []*bgv.Graph) {
 		after := ir.New(dumped)
 		d := Phases(before, after)
 		want := Effect{len(d.Added), len(d.Removed), len(d.Changed)}
-		testdata.Same(t, dumped.Title(), EffectOf(ImprintOf(before, nil), ImprintOf(after, nil)), want)
+		testdata.Same(t, dumped.Title(), EffectOf(before, after), want)
 		before = after
 	}
 }
 
-func TestImprintsCountAsADiffDoes(t *testing.T) {
+func TestEffectsCountAsADiffDoes(t *testing.T) {
 	checkEffects(t, graaltest.Load(t, testdata.Path("shop.bgv")))
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
@@ -30,7 +30,7 @@ func TestImprintsCountAsADiffDoes(t *testing.T) {
 	}
 }
 
-func TestImprintsOfTheCorpus(t *testing.T) {
+func TestEffectsOfTheCorpus(t *testing.T) {
 	for _, path := range graaltest.Corpus(t) {
 		checkEffects(t, graaltest.Load(t, path))
 	}
