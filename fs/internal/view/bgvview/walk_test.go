@@ -99,7 +99,7 @@ func BenchmarkText(b *testing.B) {
 		dump.texts = cache.NewTable[int, []byte](dump.source.Cache)
 		var size int
 		for n := range dump.archive.Summary().Graphs {
-			text, _ := dump.text(t.Context(), n)
+			text, _ := dump.text(b.Context(), n)
 			size += len(text)
 		}
 		b.SetBytes(int64(size))
