@@ -1,15 +1,17 @@
 // Package check finds what would make XGBoost crash on a model, reject it or
 // misread it, and fills in what follows from an edit. docs/model-edits.md has
-// the rules. A model is read once, and only one tree is held at a time.
+// the rules. A model is read once, and only a few trees are held at a time.
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/guard"
 	"bgvfs/internal/plain"
 )
 
@@ -49,7 +51,8 @@ type checker struct {
 	mode   mode
 	faults Faults
 
-	scratch []float64 // for reading numbers
+	scratch   []float64   // for reading numbers
+	unchecked chan *value // trees that have been read
 
 	trees   map[*value][]tree // by their array
 	foreign *value            // the first that is not in XGBoost's dialect
@@ -76,9 +79,8 @@ func (c *checker) run() (*Faults, error) {
 	if err != nil || t.Marker != '{' {
 		return nil, err
 	}
-	c.trees = map[*value][]tree{}
 	root := &value{}
-	if err := c.read(t, root); err != nil {
+	if err := c.readAndCheckTrees(t, root); err != nil {
 		return nil, err
 	}
 	if !isModel(root) {
@@ -95,6 +97,31 @@ func (c *checker) run() (*Faults, error) {
 		return nil, nil
 	}
 	return &c.faults, nil
+}
+
+// readAndCheckTrees checks each tree while the next is read. Until it returns,
+// the trees, faults, splices and notes belong to the goroutine that checks.
+func (c *checker) readAndCheckTrees(t *ubjson.Token, root *value) (err error) {
+	const treesAhead = 4
+	c.trees = map[*value][]tree{}
+	c.unchecked = make(chan *value, treesAhead)
+	checked := make(chan error)
+	go func() {
+		err := guard.Run(func() error {
+			for v := range c.unchecked {
+				c.trees[v.parent] = append(c.trees[v.parent], c.tree(v))
+			}
+			return nil
+		})
+		for range c.unchecked { // after a panic, the reader must not wait
+		}
+		checked <- err
+	}()
+	defer func() {
+		close(c.unchecked)
+		err = cmp.Or(err, <-checked)
+	}()
+	return c.read(t, root)
 }
 
 func isModel(root *value) bool {

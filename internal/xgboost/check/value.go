@@ -181,7 +181,7 @@ func (c *checker) readElements(v *value) error {
 			return err
 		}
 		if holdsTrees {
-			c.trees[v] = append(c.trees[v], c.tree(item))
+			c.unchecked <- item
 		} else {
 			v.items = append(v.items, item)
 		}

@@ -47,10 +47,7 @@ func readSide(ctx context.Context, doc *ubjson.Document) (*side, error) {
 	}
 	s := &side{doc: doc, named: model, unnamed: model.Unnamed(), root: member{root, true}}
 	s.findParts()
-	prints, err := parallel.Map(s.treeValues, func(tree ubjson.Value) (fingerprint, error) {
-		if err := ctx.Err(); err != nil {
-			return fingerprint{}, err
-		}
+	prints, err := parallel.MapContext(ctx, s.treeValues, func(_ context.Context, tree ubjson.Value) (fingerprint, error) {
 		return fingerprintOf(doc, tree)
 	})
 	for _, p := range prints {
