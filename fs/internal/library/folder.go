@@ -65,9 +65,11 @@ func (f *folder) holds(name string) bool {
 	return m != nil && (name == m.name || name == m.name+textSuffix)
 }
 
+// slugOf is never empty, and hidden only if the name is.
 func slugOf(name string) string {
 	slug := names.Slug(name)
-	if strings.Trim(slug, ".") == "" {
+	becameHidden := strings.HasPrefix(slug, ".") && !strings.HasPrefix(name, ".")
+	if becameHidden || strings.Trim(slug, ".") == "" {
 		return "_" + slug
 	}
 	return slug

@@ -105,6 +105,18 @@ func TestNames(t *testing.T) {
 	testdata.Same(t, "the exact name's link", alias.Link, "a_1_.ubj")
 }
 
+func TestNoNameBecomesHidden(t *testing.T) {
+	for name, want := range map[string]string{
+		"\xff\xfe.ubj": "_.ubj", "().ubj": "_.ubj", " .a.ubj": "_.a.ubj", "\xff/a.ubj": "_", "#.d/a.ubj": "_.d",
+		".ubj": ".ubj", ".a b.ubj": ".a_b.ubj", "\xffa.ubj": "a.ubj",
+	} {
+		l := newRig(t, map[string]string{name: document}).open(Options{}, ".")
+		testdata.Same(t, name+" in dumps/", listed(t, l.DumpsDir()), []string{want})
+	}
+	l := newRig(t, map[string]string{"\xff.ubj": document}).open(Options{}, "\xff.ubj")
+	testdata.Same(t, "runs/", listed(t, l.RunsDir()), []string{"_.ubj"})
+}
+
 func TestAFolderLastsAsLongAsItsDumps(t *testing.T) {
 	r := newRig(t, map[string]string{"z.ubj": document})
 	l := r.open(Options{Watched: true}, ".")
