@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -40,8 +41,9 @@ var (
 
 // database is Badger as a store of compressed blobs.
 type database struct {
-	dir string
-	db  *badger.DB
+	dir     string
+	db      *badger.DB
+	written atomic.Int64 // bytes, since it was opened
 
 	mu           sync.Mutex // guards the batch that is not yet written
 	pending      []*badger.Entry
@@ -52,6 +54,8 @@ type database struct {
 type storeError struct{ error }
 
 func (e storeError) Unwrap() error { return e.error }
+
+func isStoreError(err error) bool { return errors.As(err, new(storeError)) }
 
 func openDatabase(dir string, readOnly bool) (*database, error) {
 	if !readOnly {
@@ -94,15 +98,46 @@ func (d *database) put(key, value []byte) (int, error) {
 	defer d.mu.Unlock()
 	for part := 0; part*partSize <= len(packed); part++ {
 		data := packed[part*partSize : min((part+1)*partSize, len(packed))]
-		d.pending = append(d.pending, badger.NewEntry(partKey(key, part), data))
-		d.pendingBytes += len(data)
-		if d.pendingBytes >= batchBytes || len(d.pending) >= batchEntries {
-			if err := d.commit(); err != nil {
-				return 0, err
-			}
+		if err := d.add(partKey(key, part), data); err != nil {
+			return 0, err
 		}
 	}
 	return len(key) + len(packed), nil
+}
+
+// add needs mu.
+func (d *database) add(key, data []byte) error {
+	d.pending = append(d.pending, badger.NewEntry(key, data))
+	d.pendingBytes += len(data)
+	d.written.Add(int64(len(key) + len(data)))
+	if d.pendingBytes >= batchBytes || len(d.pending) >= batchEntries {
+		return d.commit()
+	}
+	return nil
+}
+
+// copyTo stores the blobs with some keys in another database.
+func (d *database) copyTo(to *database, wanted func(key []byte) bool) error {
+	to.mu.Lock()
+	defer to.mu.Unlock()
+	return d.db.View(func(txn *badger.Txn) error {
+		items := txn.NewIterator(badger.IteratorOptions{})
+		defer items.Close()
+		for items.Rewind(); items.Valid(); items.Next() {
+			item := items.Item()
+			if !wanted(item.Key()) {
+				continue
+			}
+			data, err := item.ValueCopy(nil)
+			if err == nil {
+				err = to.add(item.KeyCopy(nil), data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return to.commit()
+	})
 }
 
 func (d *database) flush() error {

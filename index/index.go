@@ -24,6 +24,10 @@ import (
 // ErrNotDump is for Options.Choose to say that a file is of no known format.
 var ErrNotDump = errors.New("not a dump")
 
+// ErrTemporaryIndex says that the temporary database cannot be made or written.
+// The file is not at fault, and a later Update may succeed.
+var ErrTemporaryIndex = errors.New("cannot keep a temporary index")
+
 // File is a file to index.
 type File struct {
 	Path string // absolute
@@ -74,6 +78,10 @@ type Index struct {
 	shared   *database // may be nil
 	nameless bool      // the files of shared have been removed
 
+	// writing is held for reading by each Update, and for writing by a sweep. It comes before mu.
+	writing sync.RWMutex
+	ledger  ledger
+
 	// mu guards the fields below, and is held for reading during a get, so that
 	// Close waits for it. It is never taken under a database's own lock.
 	mu          sync.RWMutex
@@ -119,10 +127,13 @@ func (ix *Index) Location() string {
 	return "none yet"
 }
 
-// Update indexes a file as it is now, for as long as the Index is open. If it
-// is an earlier source, which may be nil, with more at its end, only that is
-// read, and grew is true.
+// Update indexes a file as it is now, for as long as the Index is open and the
+// Source is referred to. If it is an earlier source, which may be nil, with more
+// at its end, only that is read, and grew is true.
 func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) {
+	ix.sweep()
+	ix.writing.RLock()
+	defer ix.writing.RUnlock()
 	now, err := identify(file.location())
 	var db *database
 	if err == nil {
@@ -130,6 +141,9 @@ func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) 
 	}
 	if err != nil {
 		return &Source{Err: err}, false
+	}
+	if err := checkRoom(db.dir); err != nil { // before a scan that may be long
+		return &Source{Err: scratchError(err)}, false
 	}
 	var r record
 	if earlier != nil && earlier.grewTo(now) {
@@ -140,11 +154,14 @@ func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) 
 			grew = err == nil && r.Refusal == nil
 		}
 	}
-	if !grew {
+	if !grew && !isStoreError(err) {
 		r, err = ix.scan(db, file, now, func(int64) error { return nil })
 	}
 	if err == nil {
 		err = db.flush()
+	}
+	if isStoreError(err) {
+		err = scratchError(err)
 	}
 	if err != nil {
 		return &Source{Err: err}, false // such a Source is always stale, so the file is tried again
@@ -152,6 +169,9 @@ func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) 
 	source = ix.source(r, nil)
 	if grew {
 		source.differs = earlier.differs
+		source.lease = ix.ledger.charge(earlier.lease, &r, r.IndexBytes-earlier.record.IndexBytes)
+	} else if source.Err == nil {
+		source.lease = ix.ledger.charge(nil, &r, r.IndexBytes)
 	}
 	return source, grew
 }
@@ -178,9 +198,9 @@ func (ix *Index) openScratch() (*database, error) {
 	return ix.scratch, nil
 }
 
-// scratchError does not wrap, or a missing TMPDIR would pass for a missing source.
+// scratchError does not wrap its cause, or a missing TMPDIR would pass for a missing source.
 func scratchError(err error) error {
-	return fmt.Errorf("cannot keep a temporary index in %s (%s): make room, or set TMPDIR", os.TempDir(), err.Error())
+	return fmt.Errorf("%w in %s (%s): make room, or set TMPDIR", ErrTemporaryIndex, os.TempDir(), err.Error())
 }
 
 func (ix *Index) get(key []byte) (value []byte, err error) {

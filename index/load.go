@@ -22,8 +22,9 @@ var manifestKey = []byte("manifest")
 // job is a file's way through Open.
 type job struct {
 	record
-	known bool  // the record is complete, and its blobs are stored
-	err   error // a fault of the system; a refusal is in the record
+	known bool   // the record is complete, and its blobs are stored
+	lease *lease // set if its blobs are in the temporary database
+	err   error  // a fault of the system; a refusal is in the record
 }
 
 func (j *job) pending() bool { return !j.known && j.err == nil }
@@ -51,6 +52,7 @@ func (ix *Index) load(ctx context.Context, files []File) ([]*Source, error) {
 	sources := make([]*Source, len(jobs))
 	for i := range jobs {
 		sources[i] = ix.source(jobs[i].record, jobs[i].err)
+		sources[i].lease = jobs[i].lease
 	}
 	return sources, nil
 }
@@ -60,9 +62,18 @@ func (ix *Index) useScratch(ctx context.Context, jobs []job) error {
 	if err != nil {
 		return err
 	}
+	var scanned []*job
+	for i := range jobs {
+		if jobs[i].pending() {
+			scanned = append(scanned, &jobs[i])
+		}
+	}
 	err = ix.scanAll(ctx, db, jobs)
-	if errors.As(err, new(storeError)) {
+	if isStoreError(err) {
 		return scratchError(err)
+	}
+	for _, j := range scanned {
+		j.lease = ix.ledger.charge(nil, &j.record, j.IndexBytes)
 	}
 	return err
 }
@@ -206,7 +217,7 @@ func (ix *Index) scanAll(ctx context.Context, db *database, jobs []job) error {
 			}
 			j.record, j.err = ix.scan(db, j.File, j.Identity, progress)
 			j.known = j.err == nil
-			if errors.As(j.err, new(storeError)) {
+			if isStoreError(j.err) {
 				return j.err
 			}
 			return ctx.Err()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -84,6 +85,7 @@ type Source struct {
 	index  *Index
 	record record
 	parent *Source // the container of a member
+	lease  *lease  // nil for a member, and while all is in the lasting database
 	get    func(key []byte) ([]byte, error)
 	// differs is set once a block has failed its checksum. Sources that grew from one another share it.
 	differs *atomic.Bool
@@ -125,7 +127,10 @@ func (s *Source) Stale() error {
 }
 
 // Get returns a record that the scan made, or [fs.ErrNotExist].
-func (s *Source) Get(key string) ([]byte, error) { return s.get(s.record.key(key)) }
+func (s *Source) Get(key string) ([]byte, error) {
+	defer runtime.KeepAlive(s) // for its lease
+	return s.get(s.record.key(key))
+}
 
 // ReadAt reads the uncompressed stream.
 func (s *Source) ReadAt(dst []byte, offset int64) (n int, err error) {

@@ -54,6 +54,7 @@ type Library struct {
 	top     *folder
 	tables  Tables
 	changes atomic.Uint64
+	retries retries
 
 	// updates keeps the index open: each refresh holds it for reading, and Close for writing.
 	updates sync.RWMutex
@@ -91,6 +92,7 @@ type file struct {
 	// The Library's mu guards these.
 	source  *index.Source
 	err     error
+	behind  error // why source is an earlier state, which stays until the index has room
 	dump    *Dump
 	member  *member
 	members []*file // of a container, at any depth
@@ -299,6 +301,7 @@ func (l *Library) IsSource(candidate os.FileInfo) bool {
 
 // Close lets go of the index.
 func (l *Library) Close() error {
+	l.retries.close()
 	l.updates.Lock()
 	defer l.updates.Unlock()
 	defer l.closeCopies()

@@ -3,6 +3,7 @@ package library
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -39,7 +40,7 @@ func (l *Library) Expect(path string, grows bool) {
 
 // Refresh mounts a file as it is now, or takes it away if it has gone. It
 // passes over a file that is neither expected nor within a source. It returns
-// why the file is not mounted.
+// why the file is not mounted as it is now.
 func (l *Library) Refresh(path string) error {
 	return guard.Run(func() error { return l.refresh(path) })
 }
@@ -64,10 +65,20 @@ func (l *Library) refresh(path string) error {
 	if earlier.Dump != nil && f.role.grows() {
 		grower, _ = earlier.Dump.View.(view.Grower)
 	}
+	resumed := earlier.source
 	if grower == nil {
-		earlier.source = nil // so that it is scanned whole
+		resumed = nil // so that it is scanned whole
 	}
-	source, grew := l.index.Update(f.File, earlier.source)
+	source, grew := l.index.Update(f.File, resumed)
+	if errors.Is(source.Err, index.ErrTemporaryIndex) {
+		l.retryLater(path)
+		if earlier.source != nil && earlier.Err == nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			f.behind = source.Err
+			return source.Err
+		}
+	}
 	if grew {
 		grew = grower.Grow(l.viewSource(f, source)) == nil
 		l.changes.Add(1)
@@ -78,6 +89,7 @@ func (l *Library) refresh(path string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f.source = source
+	f.behind = nil
 	if errors.Is(f.err, fs.ErrNotExist) && f.root != nil && f.root.IsDir && l.files[path] == f {
 		delete(l.files, path)
 	}
@@ -141,13 +153,14 @@ type State struct {
 	Damage *codec.Damage
 
 	onDisk string
+	behind error
 	root   *Root
 	source *index.Source
 }
 
 // state needs mu.
 func (f *file) state() State {
-	state := State{Path: f.Path, Dump: f.dump, Err: f.err, onDisk: f.outermost().Path, root: f.root, source: f.source}
+	state := State{Path: f.Path, Dump: f.dump, Err: f.err, onDisk: f.outermost().Path, behind: f.outermost().behind, root: f.root, source: f.source}
 	if f.source != nil && len(f.source.Members) > 0 {
 		state.Damage = f.source.Damage
 	}
@@ -155,7 +168,13 @@ func (f *file) state() State {
 }
 
 // Stale says how a mounted file differs from what is shown of it, or returns nil.
-func (s State) Stale() error { return s.source.Stale() }
+func (s State) Stale() error {
+	err := s.source.Stale()
+	if err != nil && s.behind != nil {
+		return fmt.Errorf("%w; %w", err, s.behind)
+	}
+	return err
+}
 
 // States returns those of the files that are dumps or look like one, and of damaged containers, by path.
 func (l *Library) States() (states []State) {
