@@ -1,0 +1,33 @@
+package grep
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+
+	"bgvfs/fs/internal/tree"
+	"bgvfs/testdata"
+)
+
+func TestAStreamAnswersDuringASlowFileAndStopsWhenClosed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stopped := false
+		endless := tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+			<-ctx.Done()
+			stopped = true
+			return nil, ctx.Err()
+		})
+		pattern, err := Compile(Options{})
+		testdata.Must(t, err)
+		s := newStream(pattern.Search("file", tree.Entry{File: endless}, nil))
+		result, err := Replies(tree.Reader(t.Context(), s))()
+		if err != nil || result.Found || stopped {
+			t.Errorf("the first reply is %+v, %v", result, err)
+		}
+		s.Stop()
+		synctest.Wait()
+		if !stopped {
+			t.Error("the search goes on")
+		}
+	})
+}
