@@ -65,10 +65,10 @@ func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fu
 		return fuse.OK
 	}
 	if in.Offset == 0 {
-		add(fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: l.id, Off: 1})
+		add(fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: f.nodes.inode(l.id), Off: 1})
 	}
 	if in.Offset <= 1 {
-		add(fuse.DirEntry{Name: "..", Mode: syscall.S_IFDIR, Off: 2})
+		add(fuse.DirEntry{Name: "..", Mode: syscall.S_IFDIR, Ino: f.nodes.inode(f.nodes.parent(l.id)), Off: 2})
 	}
 	first := max(0, int(in.Offset)-dots)
 	if inInbox(l.id) {
@@ -105,7 +105,7 @@ func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fu
 
 func (f *fileSystem) addEntry(ctx context.Context, parent *node, entry *tree.Entry, position int, add adder) bool {
 	brief := fuse.DirEntry{Name: entry.Name, Mode: modeOf(entry), Off: uint64(dots + position + 1)}
-	brief.Ino, _ = spell(parent.id, entry)
+	brief.Ino = childInode(parent.id, entry)
 	details, fits := add(brief)
 	if details != nil && !entry.Costly {
 		if size, err := entry.SizeContext(ctx); err == nil { // a lookup will report the error

@@ -1,12 +1,14 @@
 package fusefs
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"github.com/zeebo/xxh3"
 
 	"bgvfs/fs/internal/tree"
 )
@@ -19,12 +21,32 @@ import (
 //	41 bits  a 1, then the slots that lead down from the anchor
 //
 // A slot takes a nibble for every three bits, whose top bit says that more follow.
+// The kernel's hash of an id all but ignores its high bits, so the path is
+// scrambled by the anchor's number.
 const (
 	inboxBit   = 1 << 63
 	pathBits   = 41
 	pathMask   = 1<<pathBits - 1
 	maxAnchors = 1 << 22
 )
+
+func scrambler(number uint64) uint64 { return number * 0x9e3779b97f4a7c15 >> (64 - pathBits) }
+
+func joinID(number, path uint64) uint64 { return number<<pathBits | (path ^ scrambler(number)) }
+
+func splitID(id uint64) (number, path uint64) {
+	number = id >> pathBits
+	return number, id&pathMask ^ scrambler(number)
+}
+
+// above returns a path without its last slot.
+func above(path uint64) uint64 {
+	path >>= 4
+	for path&8 != 0 {
+		path >>= 4
+	}
+	return path
+}
 
 // node is an entry, with its ModTime filled in.
 type node struct {
@@ -33,7 +55,10 @@ type node struct {
 }
 
 type anchorKey struct {
-	parent  uint64
+	parent uint64
+	// A relay is a second anchor for the parent itself, shared by those children
+	// whose slots do not fit into its id. It counts their lookups.
+	isRelay bool
 	name    string
 	version uint64
 }
@@ -57,15 +82,19 @@ func newNodes(root tree.Dir, modTime time.Time) *nodes {
 	return &nodes{anchors: map[uint64]*anchor{0: {entry: entry}}, byKey: map[anchorKey]uint64{}}
 }
 
-func (ns *nodes) resolve(id uint64) (node, error) {
+func (ns *nodes) anchor(number uint64) *anchor {
 	ns.mu.RLock()
-	a := ns.anchors[id>>pathBits]
-	ns.mu.RUnlock()
+	defer ns.mu.RUnlock()
+	return ns.anchors[number]
+}
+
+func (ns *nodes) resolve(id uint64) (node, error) {
+	number, path := splitID(id)
+	a := ns.anchor(number)
 	if a == nil {
 		return node{}, syscall.ESTALE
 	}
 	entry := a.entry
-	path := id & pathMask
 	slot := 0
 	for shift := bits.Len64(path) - 5; shift >= 0; shift -= 4 {
 		nibble := int(path >> shift & 15)
@@ -93,7 +122,7 @@ func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
 	if child.Slot == tree.NoSlot || child.Anchor {
 		return 0, false
 	}
-	path := parent & pathMask
+	number, path := splitID(parent)
 	nibbles := max(1, (bits.Len(uint(child.Slot))+2)/3)
 	spare := pathBits - bits.Len64(path) - 4*nibbles
 	// A directory with no room for its children would give each of them an anchor.
@@ -103,7 +132,23 @@ func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
 	for i := nibbles - 1; i >= 0; i-- {
 		path = path<<4 | uint64(child.Slot>>(3*i)&7|min(i, 1)<<3)
 	}
-	return parent&^pathMask | path, true
+	return joinID(number, path), true
+}
+
+// place returns the key of the anchor that a child needs if it cannot be spelled, and its path from there.
+func place(parent uint64, child *tree.Entry) (key anchorKey, path uint64) {
+	if path, ok := spell(fuse.FUSE_ROOT_ID, child); ok { // the root's ids are bare paths
+		return anchorKey{parent: parent, isRelay: true}, path
+	}
+	return anchorKey{parent: parent, name: child.Name, version: child.Version}, 1
+}
+
+// counts reports whether the lookups of the node at a path keep the anchor.
+func (k anchorKey) counts(path uint64) bool {
+	if k.isRelay {
+		return above(path) == 1
+	}
+	return path == 1
 }
 
 // remember returns the id of a child that the kernel is about to be told of.
@@ -111,7 +156,15 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 	if id, ok := spell(parent, child); ok {
 		return id, nil
 	}
-	key := anchorKey{parent, child.Name, child.Version}
+	key, path := place(parent, child)
+	entry := *child
+	if key.isRelay {
+		n, err := ns.resolve(parent)
+		if err != nil {
+			return 0, err
+		}
+		entry = n.Entry
+	}
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
 	number, ok := ns.byKey[key]
@@ -122,25 +175,70 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 		for number = ns.next; ns.anchors[number] != nil; {
 			number = (number + 1) % maxAnchors
 		}
-		ns.anchors[number] = &anchor{key: key, entry: *child}
+		ns.anchors[number] = &anchor{key: key, entry: entry}
 		ns.byKey[key] = number
 		ns.next = (number + 1) % maxAnchors
 	}
 	ns.anchors[number].lookups++
-	return number<<pathBits | 1, nil
+	return joinID(number, path), nil
 }
 
 func (ns *nodes) forget(id, lookups uint64) {
-	if id&pathMask != 1 || id == fuse.FUSE_ROOT_ID {
+	number, path := splitID(id)
+	if number == 0 || above(path) > 1 {
 		return
 	}
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
-	if a := ns.anchors[id>>pathBits]; a != nil {
+	if a := ns.anchors[number]; a != nil && a.key.counts(path) {
 		a.lookups -= min(lookups, a.lookups)
 		if a.lookups == 0 {
-			delete(ns.anchors, id>>pathBits)
+			delete(ns.anchors, number)
 			delete(ns.byKey, a.key)
 		}
 	}
+}
+
+// An inode number is the node's id where that can be spelled from its parent's.
+// Otherwise it is a hash, as a listing gives it before there is an anchor.
+func (k anchorKey) inode(path uint64) uint64 {
+	var fields [24]byte
+	binary.LittleEndian.PutUint64(fields[0:], k.parent)
+	binary.LittleEndian.PutUint64(fields[8:], k.version)
+	binary.LittleEndian.PutUint64(fields[16:], path)
+	return xxh3.HashStringSeed(k.name, xxh3.Hash(fields[:])) &^ inboxBit
+}
+
+// childInode returns what inode will say of a child, once it is remembered.
+func childInode(parent uint64, child *tree.Entry) uint64 {
+	if id, ok := spell(parent, child); ok {
+		return id
+	}
+	key, path := place(parent, child)
+	return key.inode(path)
+}
+
+// inode returns the inode number of a node.
+func (ns *nodes) inode(id uint64) uint64 {
+	number, path := splitID(id)
+	if number == 0 || above(path) > 1 {
+		return id
+	}
+	if a := ns.anchor(number); a != nil && a.key.counts(path) {
+		return a.key.inode(path)
+	}
+	return id
+}
+
+// parent returns the id of a directory's parent, or for the root its own.
+func (ns *nodes) parent(id uint64) uint64 {
+	number, path := splitID(id)
+	a := ns.anchor(number)
+	switch {
+	case a == nil, id == fuse.FUSE_ROOT_ID: // the inbox has no anchor
+		return fuse.FUSE_ROOT_ID
+	case a.key.counts(path):
+		return a.key.parent
+	}
+	return joinID(number, above(path))
 }

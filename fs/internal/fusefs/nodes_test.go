@@ -32,6 +32,9 @@ func TestEveryPathHasItsOwnID(t *testing.T) {
 		for range 12 {
 			child, _ := n.Dir.At(random.IntN(1 << random.IntN(31)))
 			id, err := ns.remember(n.id, &child)
+			if ns.inode(id) != childInode(n.id, &child) || ns.parent(id) != n.id {
+				t.Fatalf("%v has another inode number or parent than its listing gives", child.Dir)
+			}
 			if err == nil {
 				n, err = ns.resolve(id)
 			}
@@ -59,5 +62,32 @@ func TestAPropertyOfALargeGraphNeedsNoAnchor(t *testing.T) {
 		if id, ok = spell(id, &entry); !ok {
 			t.Fatalf("slot %d does not fit", entry.Slot)
 		}
+	}
+}
+
+func TestTheElementsOfAHugeArrayShareAnAnchor(t *testing.T) {
+	ns := newNodes(endless(""), time.Now())
+	array := uint64(0x111) // two levels down
+	inodes := map[uint64]bool{}
+	for slot := 5_000_000; slot < 5_001_000; slot++ {
+		element, _ := endless("").At(slot)
+		id, err := ns.remember(array, &element)
+		if _, fits := spell(id, &tree.Entry{Slot: 60}); err != nil || !fits {
+			t.Fatalf("element %d has no room for its members (%v)", slot, err)
+		}
+		inodes[ns.inode(id)] = true
+	}
+	if len(ns.anchors) != 2 || len(inodes) != 1000 {
+		t.Errorf("1000 elements have %d anchors and %d inode numbers", len(ns.anchors)-1, len(inodes))
+	}
+}
+
+func TestAnchorsDifferInTheirLowBits(t *testing.T) {
+	buckets := map[uint16]bool{}
+	for number := range uint64(1000) {
+		buckets[uint16(joinID(number, 1))] = true
+	}
+	if len(buckets) < 900 {
+		t.Errorf("1000 anchors fall into %d buckets", len(buckets))
 	}
 }
