@@ -61,7 +61,7 @@ func refuseRelative(head []byte, damage *codec.Damage) error {
 	if goesOn && (damage.Truncated || damage.Offset > headSize/2) {
 		return nil // too little would be left to check
 	}
-	if len(head) == 0 || !strings.Contains("[{aAoO", string(head[:1])) {
+	if len(head) == 0 || strings.IndexByte("[{aAoO", head[0]) < 0 {
 		return nil
 	}
 	if bytes.HasPrefix(head, []byte("{L\x00")) {

@@ -113,7 +113,7 @@ func (c *checker) readAndCheckTrees(t *ubjson.Token, root *value) (err error) {
 			}
 			return nil
 		})
-		for range c.unchecked { // after a panic, the reader must not wait
+		for range c.unchecked { //nolint:revive // after a panic, the reader must not wait
 		}
 		checked <- err
 	}()

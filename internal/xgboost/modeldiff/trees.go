@@ -186,7 +186,7 @@ func (t *treeChanges) writeStored(d docdiff.Difference) {
 	path := strings.TrimPrefix(d.Path, ".")
 	key, index, _ := strings.Cut(path, "[")
 	columns, isByNode := nodeArrays[key]
-	isByNode = isByNode && index == strconv.Itoa(d.Index)+"]" && !(key == "base_weights" && t.hasVectors)
+	isByNode = isByNode && index == strconv.Itoa(d.Index)+"]" && (key != "base_weights" || !t.hasVectors)
 	switch {
 	case d.Shadowed:
 		t.write("", path, d.Old, d.New)
