@@ -30,6 +30,8 @@ type Dump struct {
 	sizes   textSizes
 	ahead   readAhead
 
+	summaryRound, timelineRound round
+
 	contents     *cache.Table[int64, *Contents]
 	compilations *cache.Table[int64, []Compilation]
 	generation   atomic.Int64 // counts the times that it has grown

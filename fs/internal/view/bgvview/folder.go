@@ -10,7 +10,6 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/names"
 	"bgvfs/internal/plain"
 )
@@ -191,13 +190,6 @@ func (f folder) propsDir() tree.Entry {
 			return h.props, nil
 		},
 	}}
-}
-
-func (f folder) timeline() tree.Entry {
-	return f.growingFile(f.key(), "timeline.tsv", func(ctx context.Context, c *Contents) ([]byte, error) {
-		steps, err := compare.Timeline(c.phases(ctx, f.group))
-		return compare.TimelineText(steps), err
-	})
 }
 
 // historyDir has a file for each node id of a group, and lists none.

@@ -15,7 +15,6 @@ import (
 	"bgvfs/internal/graal/lines"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/sources"
-	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/plain"
 )
 
@@ -44,7 +43,7 @@ var (
 		walked("blocks", (*graph).blocksFile),
 		walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
 		linked("graph.txt", (*graph).textFile),
-		linked("summary.txt", rendered("summary.txt", func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })),
+		linked(summaryName, (*graph).summaryFile),
 		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
 		byName("graph.svg", func(g *graph) tree.Entry { return g.svg("graph.svg", drawing.Options{}) }),
 	)
