@@ -27,7 +27,7 @@ func tuneCollector(cacheSize int64) {
 // followLiveMemory sets the limit now and after each collection. Under a fixed
 // limit the collector would never rest once a huge graph had passed it.
 func followLiveMemory() {
-	debug.SetMemoryLimit(max(leastLimit.Load(), liveMemory()*3/2))
+	debug.SetMemoryLimit(max(leastLimit.Load(), liveMemory()*4/3))
 	// The next collection finds this dead. It holds a pointer, so that it is not batched with others.
 	runtime.AddCleanup(new(*byte), func(struct{}) { followLiveMemory() }, struct{}{})
 }

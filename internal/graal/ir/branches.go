@@ -39,6 +39,9 @@ type Case struct {
 // A probability that it lacks is NaN.
 func (n *Node) Cases() (cases []Case) {
 	successors, _ := n.Props.Get("keySuccessors").(bgv.Ints)
+	if len(successors) == 0 {
+		return nil
+	}
 	var keys []string
 	for key := range bgv.Items(n.Props.Get("keys"), nil) {
 		keys = append(keys, java.WithoutPackage(head(string(key))))
@@ -74,10 +77,12 @@ func (n *Node) keyProbabilities() []float64 {
 	return probabilities
 }
 
+var certain = []float64{1}
+
 // probabilities returns how often n takes each of its edges, or NaN.
 func (n *Node) probabilities(edges []controlEdge) []float64 {
 	if len(edges) <= 1 {
-		return []float64{1}
+		return certain
 	}
 	bySlot := map[int]float64{}
 	for _, c := range n.Cases() {

@@ -140,7 +140,7 @@ func (f *Flow) controlEdges(g *Graph) [][]controlEdge {
 
 func (f *Flow) findBlocks(g *Graph) {
 	out := f.controlEdges(g)
-	entries := make([]int, len(g.Nodes))
+	entries := make([]int32, len(g.Nodes))
 	follows := make([]bool, len(g.Nodes)) // it continues its predecessor's block
 	for _, n := range g.Nodes {
 		for _, edge := range out[n.Place] {
@@ -152,12 +152,15 @@ func (f *Flow) findBlocks(g *Graph) {
 			}
 		}
 	}
+	room := make([]*Node, 0, len(g.Nodes)) // one allocation for the nodes of all blocks
 	// Nodes that follow are left for a second pass only if they form a ring.
 	for _, ring := range []bool{false, true} {
 		for _, n := range g.Nodes {
-			isFixed := entries[n.Place] > 0 || len(out[n.Place]) > 0 || n.isUnlinked() || n.Is("Start")
-			if isFixed && f.blockOf[n.Place] == nil && follows[n.Place] == ring {
-				f.addBlock(n, out, follows)
+			if f.blockOf[n.Place] != nil || follows[n.Place] != ring {
+				continue
+			}
+			if entries[n.Place] > 0 || len(out[n.Place]) > 0 || n.isUnlinked() || n.Is("Start") {
+				room = f.addBlock(n, out, follows, room)
 			}
 		}
 	}
@@ -165,6 +168,7 @@ func (f *Flow) findBlocks(g *Graph) {
 		edges := out[b.Last().Place]
 		slices.SortStableFunc(edges, func(a, b controlEdge) int { return portRanks[a.port] - portRanks[b.port] })
 		probabilities := b.Last().probabilities(edges)
+		b.Exits = slices.Grow(b.Exits, len(edges))
 		for i, edge := range edges {
 			to := f.blockOf[edge.to.Place]
 			b.Exits = append(b.Exits, Exit{to, edge.port, edge.slot, probabilities[i]})
@@ -173,20 +177,21 @@ func (f *Flow) findBlocks(g *Graph) {
 	}
 }
 
-func (f *Flow) addBlock(n *Node, out [][]controlEdge, follows []bool) {
+// addBlock puts the block's nodes into some empty room, and returns what is left of that.
+func (f *Flow) addBlock(n *Node, out [][]controlEdge, follows []bool, room []*Node) []*Node {
 	b := &Block{}
 	f.Blocks = append(f.Blocks, b)
-	for {
-		b.Fixed = append(b.Fixed, n)
+	for more := true; more; {
+		room = append(room, n)
 		f.blockOf[n.Place] = b
 		if len(out[n.Place]) != 1 {
-			return
+			break
 		}
 		n = out[n.Place][0].to
-		if !follows[n.Place] || f.blockOf[n.Place] != nil {
-			return
-		}
+		more = follows[n.Place] && f.blockOf[n.Place] == nil
 	}
+	b.Fixed = slices.Clip(room)
+	return room[len(room):]
 }
 
 // orderBlocks puts the blocks in reverse postorder, those that the start reaches first.
@@ -200,29 +205,16 @@ func (f *Flow) orderBlocks() {
 		}
 		return 2
 	}
-	roots := slices.SortedStableFunc(slices.Values(f.Blocks), func(a, b *Block) int { return cmp.Compare(rank(a), rank(b)) })
-	visited := make(map[*Block]bool, len(roots))
+	roots := slices.Clone(f.Blocks)
+	slices.SortStableFunc(roots, func(a, b *Block) int { return cmp.Compare(rank(a), rank(b)) })
+	visited := make([]bool, len(f.blockOf))
 	f.Blocks = f.Blocks[:0]
-	var visit func(b *Block, reachable bool)
-	visit = func(b *Block, reachable bool) {
-		if visited[b] {
-			return
-		}
-		visited[b] = true
-		b.Reachable = reachable
-		// What is visited last comes first: dead ends, so that they stay beside their branch.
-		for _, deadEnd := range []bool{false, true} {
-			for _, exit := range slices.Backward(b.Exits) {
-				if (exit.To.Last().IsDeopt() && exit.Port != "exceptionEdge") == deadEnd {
-					visit(exit.To, reachable)
-				}
-			}
-		}
-		f.Blocks = append(f.Blocks, b)
-	}
 	for i, root := range roots {
 		start := len(f.Blocks)
-		visit(root, i == 0)
+		f.Blocks = appendPostorder(f.Blocks, root, visited)
+		for _, b := range f.Blocks[start:] {
+			b.Reachable = i == 0
+		}
 		slices.Reverse(f.Blocks[start:])
 	}
 	for i, b := range f.Blocks {
@@ -231,6 +223,37 @@ func (f *Flow) orderBlocks() {
 			f.note(Unreachable)
 		}
 	}
+}
+
+// appendPostorder keeps its own stack, as a path may be as long as the graph.
+// Blocks are marked in visited by the place of their first node.
+func appendPostorder(order []*Block, root *Block, visited []bool) []*Block {
+	type step struct {
+		block   *Block
+		leaving bool
+	}
+	for stack := []step{{block: root}}; len(stack) > 0; {
+		top := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		b := top.block
+		if top.leaving {
+			order = append(order, b)
+		}
+		if visited[b.First().Place] {
+			continue
+		}
+		visited[b.First().Place] = true
+		stack = append(stack, step{b, true})
+		// What is pushed first comes first: dead ends, so that they stay beside their branch.
+		for _, deadEnd := range []bool{true, false} {
+			for _, exit := range b.Exits {
+				if (exit.To.Last().IsDeopt() && exit.Port != "exceptionEdge") == deadEnd {
+					stack = append(stack, step{block: exit.To})
+				}
+			}
+		}
+	}
+	return order
 }
 
 // Ends returns the predecessors of a merge's block in the order of its phis' inputs.

@@ -69,6 +69,10 @@ func rendered(name string, render func(*ir.Graph) ([]byte, error)) func(*graph) 
 				if err != nil {
 					return nil, err
 				}
+				if len(m.Nodes) > quickProps {
+					// This is no pause, after which the graph's neighbour could not share its nodes.
+					defer takeFollower(g.Dump, g.number).release()
+				}
 				return render(m.Graph)
 			})
 		})}
