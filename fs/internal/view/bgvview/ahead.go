@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/guard"
 )
 
@@ -16,10 +17,11 @@ type readAhead struct {
 	// mu guards the rest. Under it only the library's and the cache's locks are
 	// taken, and never that of another dump.
 	mu        sync.Mutex
-	expected  int  // the graph that comes next in order
-	announced bool // the reader is about to come from the previous dump
-	next, end int  // the planned graphs that nobody has taken yet
-	following *Dump
+	expected  int   // the graph that comes next in order
+	announced bool  // the reader is about to come from the previous dump
+	next, end int   // the planned graphs that nobody has taken yet
+	bytes     int64 // about what the planned graphs take
+	following *Dump // set once the plan reaches the end
 }
 
 // spareCores leaves one core to the reader.
@@ -59,40 +61,51 @@ func (d *Dump) noteRead(n int) (inOrder bool) {
 	if !inOrder {
 		return false
 	}
-	reachesEnd := d.plan(n + 1)
-	if reachesEnd && a.following == nil && d.source.Following != nil {
-		a.following, _ = d.source.Following().(*Dump)
-	}
+	d.plan(n+1, d.window())
 	return true
 }
 
-// plan sets as many graphs to render as a small part of the cache holds. It needs d.ahead.mu.
-func (d *Dump) plan(first int) (reachesEnd bool) {
+// window is how many bytes may be rendered ahead. Dumps differ so much in size
+// that it must span several, or one core waits for the other in turns.
+func (d *Dump) window() int64 {
+	_, budget := d.source.Cache.Usage()
+	return min(budget/4, 24<<20)
+}
+
+// plan sets as many graphs to render as there is room for. It needs d.ahead.mu.
+func (d *Dump) plan(first int, room int64) {
 	c, err := d.Contents()
 	if err != nil {
-		return false // the reader meets the error itself
+		return // the reader meets the error itself
 	}
-	const maxGraphs, bytesPerProp = 64, 50
+	const maxGraphs = 64
 	a := &d.ahead
-	_, budget := d.source.Cache.Usage()
-	room := min(budget/8, 8<<20)
+	a.bytes = 0
 	for a.end = first; a.end < min(first+maxGraphs, c.NumGraphs()); a.end++ {
-		room -= bytesPerProp * int64(c.Graph(a.end).NodeProps)
-		if room < 0 {
+		size := int64(c.estimateText(a.end))
+		if a.bytes+size > room || size > tree.MaxSmall {
 			break
 		}
+		a.bytes += size
 	}
 	if a.next < first || a.next > a.end {
 		a.next = first
 	}
-	return a.end == c.NumGraphs()
+	if a.end == c.NumGraphs() && a.following == nil && d.source.Following != nil {
+		a.following, _ = d.source.Following().(*Dump)
+	}
 }
 
-// renderPlanned renders a graph of this dump or of the following one, and reports whether there was one.
+// renderPlanned renders a graph of this dump or of one that follows, and reports whether there was one.
 func (d *Dump) renderPlanned() bool {
+	const maxDumps = 6
+	room := d.window()
 	n, ok := d.ahead.take()
-	if !ok {
-		d = d.announceReader()
+	for range maxDumps {
+		if ok {
+			break
+		}
+		d, room = d.announceReader(room)
 		if d == nil {
 			return false
 		}
@@ -124,20 +137,22 @@ func (a *readAhead) take() (n int, ok bool) {
 	return a.next - 1, true
 }
 
-// announceReader has the following dump plan its first graphs, and returns it or nil.
-func (d *Dump) announceReader() *Dump {
+// announceReader has the following dump plan its first graphs, in the room that this one's leave.
+// It returns that dump or nil, and that room.
+func (d *Dump) announceReader(room int64) (*Dump, int64) {
 	d.ahead.mu.Lock()
 	following := d.ahead.following
+	room -= d.ahead.bytes
 	d.ahead.mu.Unlock()
 	if following == nil {
-		return nil
+		return nil, 0
 	}
 	a := &following.ahead
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.expected == 0 && !a.announced {
+	if a.expected == 0 && a.following == nil && room > a.bytes {
 		a.announced = true
-		following.plan(0)
+		following.plan(0, room)
 	}
-	return following
+	return following, room
 }

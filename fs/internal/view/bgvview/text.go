@@ -132,8 +132,7 @@ func (d *Dump) renderText(ctx context.Context, n int) (*buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	const bytesPerProp, bytesPerFile = 52, 2048
-	draft := newBuffer(bytesPerProp*c.Graph(n).NodeProps + bytesPerFile)
+	draft := newBuffer(c.estimateText(n))
 	draft.text, err = f.writer.AppendGraph(ctx, draft.text, c.Graph(n).Title, ir.New(g))
 	if err != nil {
 		return nil, err
@@ -143,6 +142,11 @@ func (d *Dump) renderText(ctx context.Context, n int) (*buffer, error) {
 	f.written = draft
 	f.release()
 	return draft, nil
+}
+
+func (c *Contents) estimateText(n int) int {
+	const bytesPerProp, bytesPerFile = 52, 2048
+	return bytesPerProp*c.Graph(n).NodeProps + bytesPerFile
 }
 
 // textSizes outlive the texts in the cache.
