@@ -10,8 +10,6 @@ import (
 // 1e-45, NaN, -Infinity.
 func AppendFloat(dst []byte, f float64, bits int) []byte {
 	switch size := math.Abs(f); {
-	case bits == 32 && isPlainFraction(float32(f)):
-		return appendFraction(dst, float32(f))
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):
