@@ -66,7 +66,11 @@ func (f *fileSystem) inboxList(l *listing, first int, afresh bool, add adder) {
 		l.inbox = f.Inbox.Names()
 	}
 	for position := first; position < len(l.inbox); position++ {
-		_, fits := add(fuse.DirEntry{Name: l.inbox[position], Mode: syscall.S_IFREG, Off: uint64(dots + position + 1)})
+		brief := fuse.DirEntry{Name: l.inbox[position], Mode: syscall.S_IFREG, Off: uint64(dots + position + 1)}
+		if file := f.Inbox.Lookup(brief.Name); file != nil {
+			brief.Ino = inboxBit | file.Serial
+		}
+		_, fits := add(brief)
 		if !fits {
 			return
 		}

@@ -45,7 +45,7 @@ func measure(ctx context.Context, entry *tree.Entry) (measured, error) {
 }
 
 func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time.Time) fuse.Attr {
-	attr := fuse.Attr{Ino: id, Mode: mode, Size: uint64(size), Blocks: uint64(size+511) / 512, Nlink: 1, Owner: f.owner}
+	attr := fuse.Attr{Ino: f.nodes.inode(id), Mode: mode, Size: uint64(size), Blocks: uint64(size+511) / 512, Nlink: 1, Owner: f.owner}
 	attr.SetTimes(&modTime, &modTime, &modTime)
 	return attr
 }
