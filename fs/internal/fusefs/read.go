@@ -194,7 +194,7 @@ func (f *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte
 	ctx := newRequest(in.Pid, cancel)
 	defer ctx.end()
 	n, err := tree.ReadAt(ctx, from, buffer[:in.Size], int64(in.Offset))
-	if err == io.EOF { // one that is wrapped is a fault
+	if err == io.EOF { //nolint:errorlint // one that is wrapped is a fault
 		err = nil
 	}
 	return fuse.ReadResultData(buffer[:n]), f.status(err)
