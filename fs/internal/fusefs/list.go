@@ -23,11 +23,13 @@ type listing struct {
 	inbox    []string   // the names, if this is the inbox
 }
 
-func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+func (f *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	l := &listing{node: node{id: in.NodeId}}
 	if !inInbox(in.NodeId) {
+		ctx := newRequest(in.Pid, cancel)
+		defer ctx.end()
 		var err error
-		if l.node, err = f.nodes.resolve(in.NodeId); err != nil {
+		if l.node, err = f.nodes.resolve(ctx, in.NodeId); err != nil {
 			return f.status(err)
 		}
 		if !l.Changing {

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"encoding/binary"
 	"math/bits"
 	"sync"
@@ -88,7 +89,7 @@ func (ns *nodes) anchor(number uint64) *anchor {
 	return ns.anchors[number]
 }
 
-func (ns *nodes) resolve(id uint64) (node, error) {
+func (ns *nodes) resolve(ctx context.Context, id uint64) (node, error) {
 	number, path := splitID(id)
 	a := ns.anchor(number)
 	if a == nil {
@@ -102,7 +103,7 @@ func (ns *nodes) resolve(id uint64) (node, error) {
 		if nibble&8 != 0 { // more of this slot follows
 			continue
 		}
-		child, err := entry.Dir.At(slot)
+		child, err := tree.At(ctx, entry.Dir, slot)
 		if err != nil {
 			return node{}, err
 		}
@@ -159,7 +160,7 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 	key, path := place(parent, child)
 	entry := *child
 	if key.isRelay {
-		n, err := ns.resolve(parent)
+		n, err := ns.resolve(context.Background(), parent) // the request has just been there
 		if err != nil {
 			return 0, err
 		}

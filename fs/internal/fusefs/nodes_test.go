@@ -36,7 +36,7 @@ func TestEveryPathHasItsOwnID(t *testing.T) {
 				t.Fatalf("%v has another inode number or parent than its listing gives", child.Dir)
 			}
 			if err == nil {
-				n, err = ns.resolve(id)
+				n, err = ns.resolve(t.Context(), id)
 			}
 			if err != nil || n.Dir != child.Dir || inInbox(id) {
 				t.Fatalf("%v got id %x, which leads to %v (%v)", child.Dir, id, n.Dir, err)

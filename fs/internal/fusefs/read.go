@@ -73,12 +73,12 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 	if inInbox(in.NodeId) {
 		return f.inboxLookup(name, out)
 	}
-	parent, err := f.nodes.resolve(in.NodeId)
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	parent, err := f.nodes.resolve(ctx, in.NodeId)
 	if err != nil {
 		return f.status(err)
 	}
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
 	child, err := tree.Lookup(ctx, parent.Dir, name)
 	if err != nil {
 		return f.status(err)
@@ -104,7 +104,9 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 	if inInbox(in.NodeId) {
 		return f.inboxGetAttr(in.NodeId, out)
 	}
-	n, err := f.nodes.resolve(in.NodeId)
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	n, err := f.nodes.resolve(ctx, in.NodeId)
 	if err != nil {
 		return f.status(err)
 	}
@@ -112,8 +114,6 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 		out.Attr = f.attributes(n.id, modeOf(&n.Entry), int64(len(last.content.Bytes)), n.ModTime)
 		return fuse.OK
 	}
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
 	m, err := measure(ctx, &n.Entry)
 	out.Attr = f.attributes(n.id, modeOf(&n.Entry), m.size, n.ModTime)
 	failed := f.excuses.note(n.id, m.content, time.Now().Add(openFollows))
@@ -123,10 +123,12 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fu
 	return f.status(err)
 }
 
-func (f *fileSystem) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
+func (f *fileSystem) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 	isDir := in.NodeId == inboxBit
 	if !inInbox(in.NodeId) {
-		n, err := f.nodes.resolve(in.NodeId)
+		ctx := newRequest(in.Pid, cancel)
+		defer ctx.end()
+		n, err := f.nodes.resolve(ctx, in.NodeId)
 		if err != nil {
 			return f.status(err)
 		}
@@ -141,8 +143,10 @@ func (f *fileSystem) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 	return fuse.OK // the kernel lets only the owner this far
 }
 
-func (f *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
-	n, err := f.nodes.resolve(in.NodeId)
+func (f *fileSystem) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	n, err := f.nodes.resolve(ctx, in.NodeId)
 	if len(n.Link) >= unix.PathMax {
 		err = syscall.ENAMETOOLONG
 	}
@@ -156,14 +160,14 @@ func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 	if writes(in.Flags) || in.Flags&syscall.O_TRUNC != 0 {
 		return fuse.EROFS
 	}
-	n, err := f.nodes.resolve(in.NodeId)
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	n, err := f.nodes.resolve(ctx, in.NodeId)
 	if err != nil {
 		return f.status(err)
 	}
 	content, err := n.File()
 	if slow, ok := content.(tree.Slow); ok {
-		ctx := newRequest(in.Pid, cancel)
-		defer ctx.end()
 		var keep bool
 		content, keep, err = f.openSlow(ctx, &n, slow)
 		n.Changing = n.Changing || !keep
