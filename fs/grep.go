@@ -114,7 +114,7 @@ func (g *grepper) search(path, shown string) error {
 			g.options.warn("this mount does not take the request, so " + path + " is walked: it is of an older bgvfs, or the pattern is very long")
 		}
 	}
-	return g.print(g.pattern.Search(shown, grep.OnDisk(path, info.IsDir()), nil).Next)
+	return g.run(g.pattern.Search(shown, grep.OnDisk(path, info.IsDir()), nil))
 }
 
 // placeInMount returns the mount that a path is in, if any, and the way from its root.
@@ -150,7 +150,11 @@ func (g *grepper) searchSource(source string) error {
 	if g.several {
 		shown = source
 	}
-	return g.print(g.pattern.Search(shown, start, bgvview.GrepShortcut).Next)
+	return g.run(g.pattern.Search(shown, start, bgvview.GrepShortcut))
+}
+
+func (g *grepper) run(search *grep.Search) error {
+	return g.print(func() (grep.Result, error) { return search.Next(g.ctx) })
 }
 
 func (g *grepper) print(next func() (grep.Result, error)) error {

@@ -41,7 +41,8 @@ func grepped(t testing.TB, start tree.Entry, options grep.Options, shortcut grep
 	t.Helper()
 	pattern, err := grep.Compile(options)
 	testdata.Must(t, err)
-	return printed(t, pattern.Search("", start, shortcut).Next)
+	search := pattern.Search("", start, shortcut)
+	return printed(t, func() (grep.Result, error) { return search.Next(t.Context()) })
 }
 
 // randomOptions makes a pattern of a piece of one of the lines.

@@ -58,10 +58,8 @@ func (p *Pattern) Search(path string, start tree.Entry, shortcut Shortcut) *Sear
 }
 
 // Next searches on every core for a moment. It returns io.EOF after the last result.
-func (s *Search) Next() (Result, error) { return s.NextContext(context.Background()) }
-
-// NextContext is Next that stops when ctx ends. The search cannot go on after that.
-func (s *Search) NextContext(ctx context.Context) (result Result, err error) {
+// It stops when ctx ends, and the search cannot go on after that.
+func (s *Search) Next(ctx context.Context) (result Result, err error) {
 	if len(s.stack) == 0 {
 		return result, io.EOF
 	}

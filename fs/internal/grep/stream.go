@@ -77,7 +77,7 @@ func (s *stream) nextReply() reply {
 func startRound(ctx context.Context, search *Search) chan reply {
 	round := make(chan reply, 1)
 	go func() {
-		result, end := search.NextContext(ctx)
+		result, end := search.Next(ctx)
 		round <- reply{result, end != nil}
 	}()
 	return round
