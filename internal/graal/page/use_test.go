@@ -43,6 +43,14 @@ func TestFollowAnAllocation(t *testing.T) {
 	b.await(`document.querySelector("#inspector").textContent.includes("Shop.checkout(Shop.java:24) bci=0")`)
 }
 
+func TestALinkOutlastsALateWriteOfTheFragment(t *testing.T) {
+	b := newBrowser(t)
+	b.open("shop", shop(t), "#phase=20")
+	b.await(`(location.hash = "#phase=14", history.replaceState(null, "", "#phase=20"), true)`)
+	b.await(`document.querySelector("#phase-title").textContent === "After phase FinalPartialEscape"`)
+	b.await(`location.hash === "#phase=14"`)
+}
+
 func TestSteppingHoldsTheSelectionInPlace(t *testing.T) {
 	b := newBrowser(t)
 	const top = `Math.round(document.querySelector(".selected").getBoundingClientRect().top)`

@@ -17,7 +17,8 @@ if (data.phases.length === 0) {
   showLists();
   showInspector();
   showControls();
-  window.addEventListener("hashchange", readFragment);
-  readFragment();
+  // By the time of the event, a pending write may have put the earlier fragment back in the location.
+  window.addEventListener("hashchange", (event) => readFragment(event.newURL));
+  readFragment(location.href);
   byId("stage").focus();
 }

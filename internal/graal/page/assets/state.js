@@ -74,8 +74,9 @@ export function link(id, place = state.place, text = `v${id}`) {
   return Object.assign(make("a", "", text), { href: fragment(place, id) });
 }
 
-export function readFragment() {
-  const fields = new URLSearchParams(location.hash.slice(1));
+/** @param {string} url */
+export function readFragment(url) {
+  const fields = new URLSearchParams(new URL(url).hash.slice(1));
   const named = data.phases.findIndex((phase) => String(phase.index) === fields.get("phase"));
   const place = named >= 0 ? named : Math.max(0, data.phases.findIndex((phase) => !phase.isTree));
   const id = Number.parseInt(fields.get("node") ?? "");
