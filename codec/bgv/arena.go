@@ -9,7 +9,8 @@ type arena[T any] struct {
 // carve returns n elements, which may hold old values after a recycle.
 func (a *arena[T]) carve(n int) []T {
 	if n > len(a.chunk)-a.used {
-		a.chunk, a.used = make([]T, max(n, len(a.chunk)*3/2, 16)), 0
+		a.chunk = make([]T, max(n, len(a.chunk)*3/2, 16))
+		a.used = 0
 	}
 	a.used += n
 	return a.chunk[a.used-n : a.used : a.used]

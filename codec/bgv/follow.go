@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"slices"
 )
 
 // Follower remembers the graph that [Archive.Follow] gave last. The zero Follower
@@ -19,6 +20,9 @@ type Follower struct {
 // maxSharers is how many graphs in a row may share nodes. Each keeps a little of
 // the memory of those before it alive.
 const maxSharers = 64
+
+// maxSpare is the largest record whose buffers are kept for another.
+const maxSpare = 4 << 20
 
 type earlier struct {
 	archive *Archive
@@ -62,6 +66,9 @@ func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) 
 	f.learnEntries()
 	spare := f.earlier
 	f.earlier = earlier{a, r.version, f.raw, record.Graph.Nodes, s.spans, f.used, s.sharers + 1}
+	if cap(spare.raw) > maxSpare {
+		spare = earlier{}
+	}
 	f.raw = spare.raw
 	f.spans = spare.spans
 	f.used = spare.used
@@ -139,6 +146,7 @@ func (p *parser) sharedNodes(count int, s *sharing) []Node {
 		return s.nodes
 	}
 	nodes := make([]Node, count)
+	s.spans = slices.Grow(s.spans, count)
 	for i := 0; i < count && p.err == nil; i++ {
 		if (i+1)%nodesPerCheck == 0 {
 			p.err = s.stopped()
@@ -179,6 +187,7 @@ func (p *parser) skipSameNodes(count int, s *sharing) bool {
 		return false
 	}
 	shift := int32(p.pos) - old[0].start
+	s.spans = slices.Grow(s.spans, count)
 	for _, at := range old {
 		s.spans = append(s.spans, span{at.start + shift, at.end + shift})
 	}

@@ -14,22 +14,24 @@ type model struct {
 	*ir.Graph
 	nodeNames func() *roster
 	props     func() *propList
-	nodeProps []atomic.Pointer[propList] // by place
-	links     sync.Map                   // of *linkList, by linksKey
+	nodeProps func() []atomic.Pointer[propList] // by place
+	links     sync.Map                          // of *linkList, by linksKey
 }
 
 func newModel(dumped *bgv.Graph) *model {
-	m := &model{Graph: ir.New(dumped), nodeProps: make([]atomic.Pointer[propList], len(dumped.Nodes))}
+	m := &model{Graph: ir.New(dumped)}
+	m.nodeProps = sync.OnceValue(func() []atomic.Pointer[propList] { return make([]atomic.Pointer[propList], len(m.Nodes)) })
 	m.nodeNames = sync.OnceValue(func() *roster { return newRoster(m.Names()) })
 	m.props = sync.OnceValue(func() *propList { return newPropList(dumped.Props) })
 	return m
 }
 
 func (m *model) propsOf(place int) *propList {
-	if m.nodeProps[place].Load() == nil {
-		m.nodeProps[place].Store(newPropList(m.Nodes[place].Props))
+	list := &m.nodeProps()[place]
+	if list.Load() == nil {
+		list.Store(newPropList(m.Nodes[place].Props))
 	}
-	return m.nodeProps[place].Load()
+	return list.Load()
 }
 
 // roster finds the names of a directory's entries.
