@@ -12,6 +12,9 @@ import (
 // leastLimit is the collector's memory limit while little is live.
 var leastLimit atomic.Int64
 
+// leastRoom is how far the heap may always grow between collections.
+const leastRoom = 128 << 20
+
 var startFollowing = sync.OnceFunc(followLiveMemory)
 
 // tuneCollector trades memory for time while the heap is small.
@@ -27,7 +30,8 @@ func tuneCollector(cacheSize int64) {
 // followLiveMemory sets the limit now and after each collection. Under a fixed
 // limit the collector would never rest once a huge graph had passed it.
 func followLiveMemory() {
-	debug.SetMemoryLimit(max(leastLimit.Load(), liveMemory()*4/3))
+	live := liveMemory()
+	debug.SetMemoryLimit(max(leastLimit.Load(), live+max(leastRoom, live/3)))
 	// The next collection finds this dead. It holds a pointer, so that it is not batched with others.
 	runtime.AddCleanup(new(*byte), func(struct{}) { followLiveMemory() }, struct{}{})
 }
