@@ -114,7 +114,7 @@ func (g *grepper) search(path, shown string) error {
 			g.options.warn("this mount does not take the request, so " + path + " is walked: it is of an older bgvfs, or the pattern is very long")
 		}
 	}
-	return g.run(g.pattern.Search(shown, grep.OnDisk(path, info.IsDir()), nil))
+	return g.print(g.pattern.Search(shown, grep.OnDisk(path, info.IsDir()), nil).Next)
 }
 
 // placeInMount returns the mount that a path is in, if any, and the way from its root.
@@ -150,18 +150,14 @@ func (g *grepper) searchSource(source string) error {
 	if g.several {
 		shown = source
 	}
-	return g.run(g.pattern.Search(shown, start, bgvview.GrepShortcut))
+	return g.print(g.pattern.Search(shown, start, bgvview.GrepShortcut).Next)
 }
 
-func (g *grepper) run(search *grep.Search) error {
-	return g.print(func() (grep.Result, error) { return search.Next(g.ctx) })
-}
-
-func (g *grepper) print(next func() (grep.Result, error)) error {
-	for g.ctx.Err() == nil {
-		result, err := next()
+func (g *grepper) print(next func(context.Context) (grep.Result, error)) error {
+	for {
+		result, err := next(g.ctx)
 		if err == io.EOF { //nolint:errorlint // one that is wrapped is a fault
-			break
+			return nil
 		}
 		if err != nil {
 			return err
@@ -179,5 +175,4 @@ func (g *grepper) print(next func() (grep.Result, error)) error {
 			g.fail(errors.New(fault))
 		}
 	}
-	return nil
 }

@@ -3,6 +3,7 @@ package fs
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -28,7 +29,7 @@ func openForGrep(t testing.TB, source string) (*Dumps, tree.Entry) {
 	return dumps, start
 }
 
-func printed(t testing.TB, next func() (grep.Result, error)) string {
+func printed(t testing.TB, next func(context.Context) (grep.Result, error)) string {
 	t.Helper()
 	var out strings.Builder
 	g := grepper{ctx: t.Context(), out: &out}
@@ -41,8 +42,7 @@ func grepped(t testing.TB, start tree.Entry, options grep.Options, shortcut grep
 	t.Helper()
 	pattern, err := grep.Compile(options)
 	testdata.Must(t, err)
-	search := pattern.Search("", start, shortcut)
-	return printed(t, func() (grep.Result, error) { return search.Next(t.Context()) })
+	return printed(t, pattern.Search("", start, shortcut).Next)
 }
 
 // randomOptions makes a pattern of a piece of one of the lines.

@@ -2,6 +2,7 @@ package grep
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/gob"
 	"errors"
@@ -47,9 +48,12 @@ func (r Request) Path() (string, error) {
 }
 
 // Replies returns what is like Search.Next, for a file of replies.
-func Replies(file io.Reader) func() (Result, error) {
+func Replies(file io.Reader) func(context.Context) (Result, error) {
 	decoder := gob.NewDecoder(file)
-	return func() (Result, error) {
+	return func(ctx context.Context) (Result, error) {
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
 		var r reply
 		err := decoder.Decode(&r)
 		if errors.Is(err, io.EOF) {

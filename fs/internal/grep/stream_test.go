@@ -20,7 +20,7 @@ func TestAStreamAnswersDuringASlowFileAndStopsWhenClosed(t *testing.T) {
 		pattern, err := Compile(Options{})
 		testdata.Must(t, err)
 		s := newStream(pattern.Search("file", tree.Entry{File: endless}, nil))
-		result, err := Replies(tree.Reader(t.Context(), s))()
+		result, err := Replies(tree.Reader(t.Context(), s))(t.Context())
 		if err != nil || result.Found || stopped {
 			t.Errorf("the first reply is %+v, %v", result, err)
 		}
