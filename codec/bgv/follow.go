@@ -142,11 +142,11 @@ const nodesPerCheck = 4096
 
 // sharedNodes reads a graph's own nodes.
 func (p *parser) sharedNodes(count int, s *sharing) []Node {
+	s.spans = slices.Grow(s.spans, count)
 	if p.skipSameNodes(count, s) {
 		return s.nodes
 	}
 	nodes := make([]Node, count)
-	s.spans = slices.Grow(s.spans, count)
 	for i := 0; i < count && p.err == nil; i++ {
 		if (i+1)%nodesPerCheck == 0 {
 			p.err = s.stopped()
@@ -187,7 +187,6 @@ func (p *parser) skipSameNodes(count int, s *sharing) bool {
 		return false
 	}
 	shift := int32(p.pos) - old[0].start
-	s.spans = slices.Grow(s.spans, count)
 	for _, at := range old {
 		s.spans = append(s.spans, span{at.start + shift, at.end + shift})
 	}
