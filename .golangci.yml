@@ -15,6 +15,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Only these deprecated fields of archive/zip tell a DOS time from an exact time.
+      - linters: [staticcheck]
+        text: 'SA1019: .*Modified(Date|Time)'
 formatters:
   enable:
     - gofmt

@@ -1,15 +1,25 @@
-// Package cache holds decoded and rendered things within a budget of bytes.
+// Package cache holds decoded graphs and rendered files within a budget of bytes.
+//
+// A [Cache] is the budget, and each [Table] is a typed map that is charged to it. When the
+// budget is exceeded, the least recently used item of any table is dropped. A caller asks
+// for a key together with the function that loads it. Callers who ask for the same key at
+// the same time share one load, and a slow load stops when all of them have gone.
+//
+// Only a table keeps its items alive. So the items of a dump that has gone are freed together
+// with the dump, though they stay charged until their turn to be dropped comes.
 package cache
 
 import (
 	"container/list"
 	"errors"
 	"sync"
+	"weak"
 )
 
-// A graph larger than the whole budget must still survive from one request to
-// the next, or a walk would decode it once per file. So the newest few items
-// stay whatever they weigh, and none is charged more than its share among them.
+// alwaysKept is the number of recently used items that are never evicted, whatever
+// their size. No item is charged more than the budget divided by this number. Without
+// this rule, a graph larger than the budget would be decoded again for each of its
+// files.
 const alwaysKept = 4
 
 // overhead is the cost of the bookkeeping for one item.
@@ -43,7 +53,8 @@ func (c *Cache) Usage() (used, budget int64) {
 	return c.used, c.budget
 }
 
-// admit charges an item, and evicts others to make room. It needs c.mu.
+// admit charges an item to the budget, and evicts other items to make room. The caller
+// holds c.mu.
 func (c *Cache) admit(r resident) *list.Element {
 	place := c.recent.PushFront(r)
 	c.used += r.weight
@@ -58,10 +69,12 @@ func (c *Cache) admit(r resident) *list.Element {
 // Table maps keys to values that are charged to a Cache.
 type Table[K comparable, V any] struct {
 	cache *Cache
-	items map[K]*item[V]
+	items map[K]*item[K, V]
 }
 
-type item[V any] struct {
+type item[K comparable, V any] struct {
+	table *Table[K, V]
+	key   K
 	done  chan struct{} // value, err and unwanted may be read once it is closed
 	place *list.Element // nil while loading
 	value V
@@ -72,7 +85,7 @@ type item[V any] struct {
 	unwanted bool   // the load was stopped, as nobody waited for it
 }
 
-// presence is how a caller finds a key.
+// presence says whether the value for a key is missing, being loaded, or loaded.
 type presence int
 
 const (
@@ -104,16 +117,16 @@ func (t *Table[K, V]) Get(key K, load func() (V, int, error)) (V, error) {
 }
 
 // join returns the item for a key, and counts the caller among those who wait for it.
-func (t *Table[K, V]) join(key K) (*item[V], presence) {
+func (t *Table[K, V]) join(key K) (*item[K, V], presence) {
 	c := t.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	it := t.items[key]
 	switch {
 	case it == nil:
-		it = &item[V]{done: make(chan struct{}), err: errAbandoned, waiters: 1}
+		it = &item[K, V]{table: t, key: key, done: make(chan struct{}), err: errAbandoned, waiters: 1}
 		if t.items == nil {
-			t.items = map[K]*item[V]{}
+			t.items = map[K]*item[K, V]{}
 		}
 		t.items[key] = it
 		return it, missing
@@ -126,7 +139,7 @@ func (t *Table[K, V]) join(key K) (*item[V], presence) {
 }
 
 // fill loads an item in the caller's goroutine.
-func (t *Table[K, V]) fill(key K, it *item[V], load func() (V, int, error)) (V, error) {
+func (t *Table[K, V]) fill(key K, it *item[K, V], load func() (V, int, error)) (V, error) {
 	var size int
 	defer func() { t.settle(key, it, size) }()
 	it.value, size, it.err = load()
@@ -142,12 +155,28 @@ func (t *Table[K, V]) Take(key K) (value V, ok bool) {
 	if it == nil || it.place == nil {
 		return value, false
 	}
-	c.used -= c.recent.Remove(it.place).(resident).weight
-	t.drop(key)
+	t.remove(it)
 	return it.value, true
 }
 
-// Loading reports whether a Get of key would wait for another's load.
+// Clear removes the values that have been loaded. A load that is under way still adds its value.
+func (t *Table[K, V]) Clear() {
+	t.cache.mu.Lock()
+	defer t.cache.mu.Unlock()
+	for _, it := range t.items {
+		if it.place != nil {
+			t.remove(it)
+		}
+	}
+}
+
+// remove takes a loaded item out of the table and the budget. The caller holds the cache's lock.
+func (t *Table[K, V]) remove(it *item[K, V]) {
+	t.cache.used -= t.cache.recent.Remove(it.place).(resident).weight
+	t.drop(it.key)
+}
+
+// Loading reports whether the value for key is being loaded, so that a Get would wait.
 func (t *Table[K, V]) Loading(key K) bool {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
@@ -156,7 +185,7 @@ func (t *Table[K, V]) Loading(key K) bool {
 }
 
 // settle ends a load, and wakes those who wait for it.
-func (t *Table[K, V]) settle(key K, it *item[V], size int) {
+func (t *Table[K, V]) settle(key K, it *item[K, V], size int) {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
 	defer close(it.done)
@@ -166,10 +195,20 @@ func (t *Table[K, V]) settle(key K, it *item[V], size int) {
 		return
 	}
 	weight := min(int64(size), t.cache.budget/alwaysKept) + overhead
-	it.place = t.cache.admit(resident{weight, func() { t.drop(key) }})
+	it.place = t.cache.admit(resident{weight, evictor(weak.Make(it))})
 }
 
-// drop needs the cache's lock.
+// evictor returns a function that removes an item from its table. The pointer is weak because
+// a small key or value may refer to a whole dump, which the cache must not keep alive.
+func evictor[K comparable, V any](pointer weak.Pointer[item[K, V]]) func() {
+	return func() {
+		if it := pointer.Value(); it != nil {
+			it.table.drop(it.key)
+		}
+	}
+}
+
+// drop removes a key from the table. The caller holds the cache's lock.
 func (t *Table[K, V]) drop(key K) {
 	delete(t.items, key)
 	if len(t.items) == 0 {

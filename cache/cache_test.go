@@ -2,9 +2,11 @@ package cache
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"weak"
 )
 
 // missed gets a key, and reports whether that took a load.
@@ -95,4 +97,25 @@ func TestAPanicFreesThoseWhoWait(t *testing.T) {
 			t.Error("the key was kept")
 		}
 	})
+}
+
+func TestOnlyItsTableKeepsAValueAlive(t *testing.T) {
+	c := New(10_000)
+	load := func() (*[64]byte, int, error) { return new([64]byte), 5000, nil }
+	table := NewTable[int, *[64]byte](c)
+	kept, _ := table.Get(0, load)
+	orphan, _ := NewTable[int, *[64]byte](c).Get(0, load)
+	weakKept := weak.Make(kept)
+	weakOrphan := weak.Make(orphan)
+	runtime.GC()
+	if weakKept.Value() == nil || weakOrphan.Value() != nil {
+		t.Error("only the value of the table that is still in use should be alive")
+	}
+	for key := range 10 { // This evicts the item that has been freed.
+		_, _ = table.Get(key, load)
+	}
+	table.Clear()
+	if used, _ := c.Usage(); used != 0 {
+		t.Errorf("%d bytes are used", used)
+	}
 }

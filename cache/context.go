@@ -7,8 +7,9 @@ import (
 	"bgvfs/internal/guard"
 )
 
-// linger is how long a load goes on with nobody waiting. The kernel holds back a
-// second lookup of a name until the first has failed, and that reader needs the load.
+// linger is how long a load continues after its last caller has stopped waiting. The
+// kernel delays a second lookup of a name until the first lookup has failed, and the
+// second lookup needs the same load.
 const linger = 50 * time.Millisecond
 
 // GetContext is Get for a slow load. It returns ctx's error as soon as ctx ends.
@@ -42,7 +43,7 @@ func (t *Table[K, V]) GetContext(ctx context.Context, key K, load func(context.C
 }
 
 // start loads an item in the background.
-func (t *Table[K, V]) start(key K, it *item[V], load func(context.Context) (V, int, error)) {
+func (t *Table[K, V]) start(key K, it *item[K, V], load func(context.Context) (V, int, error)) {
 	ctx, stop := context.WithCancel(context.Background())
 	t.cache.mu.Lock()
 	it.stop = stop
@@ -58,8 +59,9 @@ func (t *Table[K, V]) start(key K, it *item[V], load func(context.Context) (V, i
 	}()
 }
 
-// leave has a load stopped, unless another caller waits for it or soon does.
-func (t *Table[K, V]) leave(it *item[V]) {
+// leave notes that a caller has stopped waiting for a load. If it was the last caller,
+// the load is stopped after linger, unless a new caller is waiting by then.
+func (t *Table[K, V]) leave(it *item[K, V]) {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
 	it.waiters--
@@ -68,9 +70,9 @@ func (t *Table[K, V]) leave(it *item[V]) {
 	}
 }
 
-// stopIfUnwanted leaves the item in the table until its load has ended, so that
-// there are never two loads of one key.
-func (t *Table[K, V]) stopIfUnwanted(it *item[V]) {
+// stopIfUnwanted cancels a load if no caller waits for it. The item stays in the table
+// until the load has ended, so that there are never two loads of one key.
+func (t *Table[K, V]) stopIfUnwanted(it *item[K, V]) {
 	t.cache.mu.Lock()
 	defer t.cache.mu.Unlock()
 	if it.waiters == 0 && it.stop != nil {

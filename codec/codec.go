@@ -1,9 +1,17 @@
-// Package codec holds what the format packages below it have in common.
+// Package codec defines what the format packages bgv, ubjson and mix have in common.
 //
-// Each format has a Scan, which reads a stream once and puts whatever is
-// needed to find things again into a Sink, and a random-access reader over a
-// Store that hands those records back. The records are private to the format
-// and may change in any release.
+// A dump can be far larger than memory, so each format is read in two steps. Its Scan
+// function reads the uncompressed stream once, and puts records into a [Sink] that say
+// where each part is. Its reader later takes a [Store], which returns those records and
+// the stream's bytes at any offset, and decodes only the part that is asked for.
+// Package index provides both the Sink and the Store.
+//
+// The records are private to their format and may change in any release. A change to
+// one must raise the constant schema in index/seal.go, so that older indexes are
+// rebuilt.
+//
+// A stream that is cut short or corrupt is still read as far as it is whole, and a
+// [Damage] describes the fault.
 package codec
 
 import (
@@ -12,18 +20,21 @@ import (
 	"io"
 )
 
-// Sink takes the records that a scan makes. Put must not keep value.
+// Sink stores the records that a scan makes. Put must copy value if it keeps it,
+// because the scan reuses that memory.
 type Sink interface {
 	Put(key string, value []byte) error
 }
 
-// Store gives access to a scanned stream and to the records of its scan.
+// Store returns the bytes of a scanned stream, and the records that its scan put into a
+// [Sink]. For an unknown key, the error of Get is [io/fs.ErrNotExist].
 type Store interface {
 	io.ReaderAt
 	Get(key string) ([]byte, error)
 }
 
-// Opener starts reading one input from its beginning, as often as it is called.
+// Opener returns a reader at the start of the same input each time it is called.
+// Conversions that need two passes over their input take an Opener.
 type Opener func() (io.Reader, error)
 
 // Damage says where and why a stream stops being readable. What comes before
@@ -35,8 +46,8 @@ type Damage struct {
 	Cause     string
 }
 
-// NewDamage describes err, which counts as truncation if it wraps
-// [io.ErrUnexpectedEOF].
+// NewDamage returns the Damage for an error at an offset. The stream counts as
+// truncated if err wraps [io.ErrUnexpectedEOF].
 func NewDamage(offset int64, within string, err error) *Damage {
 	d := &Damage{Truncated: errors.Is(err, io.ErrUnexpectedEOF), Offset: offset, Within: within, Cause: err.Error()}
 	if d.Cause == io.ErrUnexpectedEOF.Error() {

@@ -9,8 +9,8 @@ import (
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/graphviz"
-	"bgvfs/internal/mermaid"
+	"bgvfs/internal/text/graphviz"
+	"bgvfs/internal/text/mermaid"
 )
 
 // Diff writes how two graphs, runs, models or documents differ, and reports whether they do.
@@ -25,6 +25,14 @@ import (
 // An XGBoost model or other document is a UBJSON or JSON file, or its directory
 // in a mount.
 func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
+	// A missing file would be taken for a graph, and the other side blamed for not being a graph.
+	for _, target := range [...]string{a, b} {
+		if source, _ := splitTarget(target); !exists(source) && !isWholeSource(source) {
+			if _, err := findSubject(ctx, target, options); err != nil {
+				return false, err
+			}
+		}
+	}
 	if !mayBeRun(a) || !mayBeRun(b) {
 		return diffGraphs(ctx, w, a, b, all, options)
 	}
@@ -67,6 +75,7 @@ type Drawing struct {
 	All    bool    // frame states too
 	Blocks bool    // the control flow alone
 	Loop   *int32  // if set, only the loop that starts with this node
+	Source string  // if set, a page includes the source files in this directory that its graphs name
 }
 
 // Render returns a picture of a graph, a node's neighbourhood or a model's
@@ -77,7 +86,10 @@ func Render(ctx context.Context, target string, d Drawing, options Options) ([]b
 		if len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil {
 			return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
 		}
-		return renderPage(ctx, target, options)
+		return renderPage(ctx, target, d.Source, options)
+	}
+	if d.Source != "" {
+		return nil, errors.New("only a page shows source files: write -o FILE.html, or leave out --source")
 	}
 	s, err := findSubject(ctx, target, options)
 	if err != nil {

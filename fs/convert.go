@@ -12,11 +12,18 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/durable"
+	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/spool"
 )
+
+// This file connects package format to files and pipes. The input is made seekable, since
+// conversions read it more than once, and is taken out of its container if it is in one. A
+// regular output file is written under a temporary name and then renamed.
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
 type Conversion struct {
@@ -34,19 +41,31 @@ type Conversion struct {
 	Unchecked bool
 	// Note and Warn, if set, are told what was filled in, and what other programs may fail on.
 	Note, Warn func(message string)
+	// Edits are made in the dump, all or none.
+	Edits []Edit
+	// Index is as in [Options]. Only edits, FILE:GRAPH, ARCHIVE/MEMBER and a directory need an index.
+	Index string
 }
 
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
 // version. A path of "-" is standard input or output. A file is written whole
-// or not at all.
+// or not at all. The input may also be FILE:GRAPH or ARCHIVE/MEMBER.
 func Convert(ctx context.Context, in, out string, c Conversion) error {
+	whole, graph := splitTarget(in)
+	_, _, isMember := library.SplitMember(whole)
+	_, isMounted := mountedDumpAt(whole)
+	info, statErr := os.Stat(whole)
+	isDir := statErr == nil && info.IsDir() // Spark and MLflow save a model as a directory.
+	if len(c.Edits) > 0 || graph != "" || isMember || isMounted || isDir {
+		return c.convertIndexed(ctx, whole, graph, out)
+	}
 	source, size, err := openSeekable(ctx, in)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	name := in
-	member, err := format.OnlyDump(interruptible{ctx, source}, size, c.From)
+	clues := format.Clues{Origin: format.Given, Name: in}
+	member, err := format.OnlyDump(format.Interruptible(ctx, source), size, c.From)
 	if err != nil {
 		return fmt.Errorf("%s: %w", in, err)
 	}
@@ -54,26 +73,29 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 		defer member.Close()
 		source = member.File
 		size = member.Size
-		name = member.Member
+		clues.Name = member.Member
 	}
-	suggested := format.Suggested(name)
-	weight := format.Presumed
 	if c.From != "" {
 		from, err := parseFormat(c.From)
 		if err != nil {
 			return err
 		}
-		suggested = format.Named(from.Format)
-		weight = format.Forced
+		clues.Asked = format.Named(from.Format)
 	}
-	input, err := format.Inspect(interruptible{ctx, source}, size, suggested, weight)
+	input, err := format.Inspect(format.Interruptible(ctx, source), size, clues)
 	if err != nil {
 		return fmt.Errorf("%s: %w", in, err)
 	}
+	return c.write(ctx, in, out, input, nil)
+}
+
+// write converts the input, whose name for messages is in, to the path out.
+func (c Conversion) write(ctx context.Context, in, out string, input *format.Input, edits []edit.Edit) error {
 	target, err := c.target(out, input)
 	if err != nil {
 		return err
 	}
+	target.Edits = edits
 	var remarks format.Remarks
 	err = writeOutput(out, func(w io.Writer) (err error) {
 		remarks, err = format.Convert(w, input, target)
@@ -114,6 +136,9 @@ func parseFormat(extension string) (format.Target, error) {
 	return target, nil
 }
 
+// target decides what to write. The first of these that applies gives the format: To, the
+// output's name, an option that only one format has, and, for standard output, JSON for a
+// dump or the dump for JSON.
 func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
 	target, named := format.TargetOf(out)
 	target.Exact = c.Exact
@@ -144,20 +169,7 @@ func (c Conversion) target(out string, input *format.Input) (target format.Targe
 	return target, err
 }
 
-// interruptible fails its reads once ctx is done.
-type interruptible struct {
-	ctx context.Context
-	io.ReaderAt
-}
-
-func (r interruptible) ReadAt(p []byte, offset int64) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.ReaderAt.ReadAt(p, offset)
-}
-
-// openSeekable spools a pipe to a temporary file, as the input is read more than once.
+// openSeekable opens a regular file, or copies any other input to a temporary file.
 func openSeekable(ctx context.Context, path string) (file *os.File, size int64, err error) {
 	from := os.Stdin
 	if path != "-" {
@@ -173,19 +185,21 @@ func openSeekable(ctx context.Context, path string) (file *os.File, size int64, 
 	return spoolUntil(ctx, from)
 }
 
-// spoolUntil does not wait for a read from a terminal or a pipe once ctx is done.
+// spoolUntil copies a stream to a temporary file. It returns as soon as ctx is done, even
+// while a read from a terminal or a pipe is blocked.
 func spoolUntil(ctx context.Context, from io.Reader) (*os.File, int64, error) {
-	r, w := io.Pipe()
-	defer r.Close()
-	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
-	defer stop()
-	go func() {
+	copied := parallel.Pipe(func(w io.Writer) error {
 		_, err := io.Copy(w, from)
-		w.CloseWithError(err)
-	}()
-	return spool.Copy(r)
+		return err
+	})
+	defer copied.Abandon(nil)
+	stop := context.AfterFunc(ctx, func() { copied.Abandon(ctx.Err()) })
+	defer stop()
+	return spool.Copy(copied)
 }
 
+// writeOutput writes standard output, a device or a pipe directly. It replaces a regular
+// file only once write has succeeded, and keeps that file's mode.
 func writeOutput(path string, write func(io.Writer) error) error {
 	earlier, statErr := os.Stat(path)
 	if stdout, _ := os.Stdout.Stat(); path == "-" || os.SameFile(earlier, stdout) { // as /dev/stdout is

@@ -35,7 +35,7 @@ func (d mountedDump) documentFile() (file string, isDocument bool) {
 }
 
 // document returns nil if the side is anything else.
-func (r *run) document() *document {
+func (r *diffSide) document() *document {
 	only, _ := r.library.Only()
 	if only == nil {
 		return nil
@@ -48,7 +48,7 @@ func (r *run) document() *document {
 }
 
 // errNotDocument says why the side cannot be compared with a document.
-func (r *run) errNotDocument(other *document) error {
+func (r *diffSide) errNotDocument(other *document) error {
 	only, err := r.library.Only()
 	if err != nil && r.mounted == nil {
 		return fmt.Errorf("%s: %w", r.target, err)
@@ -62,7 +62,7 @@ func (r *run) errNotDocument(other *document) error {
 }
 
 // diffDocuments compares two sides of which at least one is a document.
-func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *run, options Options) (different bool, err error) {
+func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *diffSide, options Options) (different bool, err error) {
 	a := sideA.document()
 	b := sideB.document()
 	switch {
@@ -77,7 +77,7 @@ func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *run, options 
 		}
 	}
 	if a.isModel && b.isModel {
-		return diffModels(ctx, w, a, b, options)
+		return diffBoosters(ctx, w, a, b, options)
 	}
 	if a.isModel || b.isModel {
 		options.warn("only one of the two is an XGBoost model, so they are compared as documents")

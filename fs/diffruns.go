@@ -10,11 +10,9 @@ import (
 	"strconv"
 
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/rundiff"
-	"bgvfs/fs/internal/runs"
-	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/defaults"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
 )
 
 // mayBeRun reports whether a target is a whole source, or a directory of a mount above the graphs.
@@ -29,16 +27,16 @@ func mayBeRun(target string) bool {
 	return !mounts.Inside(target) || !exists(target+"/graph.bgv")
 }
 
-// run is one side of a diff.
-type run struct {
+// diffSide is an opened argument of Diff: a run, a document, or a file of one graph.
+type diffSide struct {
 	*Dumps
 	target string
 	// mounted has the directory of each source file, if the target is in a mount.
 	mounted map[string]string
 }
 
-func openRun(ctx context.Context, target string, options Options) (*run, error) {
-	r := &run{target: target}
+func openRun(ctx context.Context, target string, options Options) (*diffSide, error) {
+	r := &diffSide{target: target}
 	info, err := os.Stat(target)
 	if err != nil || !info.IsDir() || !mounts.Inside(target) {
 		r.Dumps, err = Open(ctx, target, options)
@@ -73,41 +71,37 @@ func openRun(ctx context.Context, target string, options Options) (*run, error) 
 	return r, err
 }
 
-func (r *run) errNoGraphs() error {
+func (r *diffSide) errNoGraphs() error {
 	return fmt.Errorf("%s holds no compiler graphs to compare", r.target)
 }
 
 // soleGraph returns the graph of a file that holds just one, or nil.
-func (r *run) soleGraph() (*ir.Graph, error) {
+func (r *diffSide) soleGraph(ctx context.Context) (*ir.Graph, error) {
 	only, _ := r.library.Only()
-	if r.mounted != nil || only == nil {
+	if r.mounted != nil || only == nil || only.Graphs == nil {
 		return nil, nil
 	}
-	dump, isBGV := only.View.(*bgvview.Dump)
-	if !isBGV {
-		return nil, nil
-	}
-	contents, err := dump.Contents()
+	contents, err := only.Graphs.Contents()
 	if err != nil || contents.NumGraphs() != 1 {
 		return nil, err
 	}
-	return dump.Graph(context.Background(), 0)
+	return contents.Graph(ctx, 0)
 }
 
-func (r *run) compilations() ([]*runs.Compilation, error) {
-	all, err := runs.Of(context.Background(), r.library.Dumps())
+func (r *diffSide) compilations(ctx context.Context) ([]*run.Compilation, error) {
+	all, err := run.Of(ctx, r.library.Sources())
 	if err == nil && len(all) == 0 {
 		err = r.errNoGraphs()
 	}
 	return all, err
 }
 
-// nameOf returns a graph's directory in the mount, or FILE:INDEX, starting as the target does.
-func (r *run) nameOf(g runs.Graph) string {
-	if dir, ok := r.mounted[g.Dump.Path]; ok {
+// nameOf returns a graph's directory in the mount, or FILE:INDEX, spelt with the same start as the target.
+func (r *diffSide) nameOf(g run.Graph) string {
+	if dir, ok := r.mounted[g.Source.Path]; ok {
 		return dir + "/" + g.Contents.GraphPath(g.Number)
 	}
-	file := g.Dump.Path
+	file := g.Source.Path
 	if relative, err := filepath.Rel(r.library.Roots()[0].Shown, file); err == nil {
 		file = filepath.Join(r.target, relative)
 	}
@@ -117,7 +111,7 @@ func (r *run) nameOf(g runs.Graph) string {
 // diffSources compares two runs, two documents or, if each is a file of one graph, those graphs.
 func diffSources(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
 	options.CacheSize = max(cmp.Or(options.CacheSize, defaults.CacheSize)/2, 1) // each side has a cache
-	var sides [2]*run
+	var sides [2]*diffSide
 	var soleGraphs [2]*ir.Graph
 	for i, target := range [...]string{a, b} {
 		sides[i], err = openRun(ctx, target, options)
@@ -125,7 +119,7 @@ func diffSources(ctx context.Context, w io.Writer, a, b string, all bool, option
 			return false, err
 		}
 		defer sides[i].Close()
-		soleGraphs[i], err = sides[i].soleGraph()
+		soleGraphs[i], err = sides[i].soleGraph(ctx)
 		if err != nil {
 			return false, fmt.Errorf("%s: %w", target, err)
 		}
@@ -139,16 +133,16 @@ func diffSources(ctx context.Context, w io.Writer, a, b string, all bool, option
 	return diffRuns(ctx, w, sides[0], sides[1], all)
 }
 
-func diffRuns(ctx context.Context, w io.Writer, a, b *run, withProfiles bool) (different bool, err error) {
-	inA, err := a.compilations()
+func diffRuns(ctx context.Context, w io.Writer, a, b *diffSide, withProfiles bool) (different bool, err error) {
+	inA, err := a.compilations(ctx)
 	if err != nil {
 		return false, err
 	}
-	inB, err := b.compilations()
+	inB, err := b.compilations(ctx)
 	if err != nil {
 		return false, err
 	}
-	result, err := rundiff.Compare(ctx, inA, inB, withProfiles)
+	result, err := run.Compare(ctx, inA, inB, withProfiles)
 	if err != nil {
 		return false, err
 	}

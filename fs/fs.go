@@ -1,5 +1,10 @@
 // Package fs shows binary dumps as directories: through FUSE with [Mount], or
-// with no kernel through [Open]. docs/tree.md describes the tree.
+// with no kernel through [Open].
+//
+// Both give their sources to a library, which has them indexed, and build the same tree
+// of views over it (root.go). The other functions are what the commands of bgvfs call.
+// Each accepts a source file or a path in a mount, and target.go and mounted.go tell which
+// was given. docs/reference/tree.md describes the tree.
 package fs
 
 import (
@@ -16,6 +21,7 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/internal/defaults"
 )
 
@@ -23,6 +29,9 @@ import (
 type Options struct {
 	// Format overrides what the names and content of the sources say.
 	Format string
+	// With names files that a VM wrote, such as its logs, or directories of them. They are
+	// read as if they lay beside every dump.
+	With []string
 	// Index is the directory that holds indexes. By default it is the command's, ~/.cache/bgvfs.
 	Index string
 	// CacheSize bounds the bytes of decoded graphs and rendered files. By default it is 96 MiB.
@@ -45,6 +54,8 @@ func (o Options) warn(message string) {
 type Dumps struct {
 	library *library.Library
 	cache   *cache.Cache
+	methods *methodview.View
+	tables  *tables
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
@@ -59,26 +70,31 @@ func open(ctx context.Context, sources []string, options Options, watched bool) 
 	}
 	c := cache.New(cmp.Or(options.CacheSize, defaults.CacheSize))
 	l, err := library.Open(ctx, library.Options{
-		Sources: sources, Format: options.Format, Watched: watched, IndexRoot: options.indexRoot(),
-		Cache: c, Progress: options.Progress, Warn: options.warn,
+		Sources: sources, Format: options.Format, With: options.With, Watched: watched, IndexRoot: options.indexRoot(),
+		Cache: c, Progress: options.Progress, Warn: options.warn, OpenCFG: methodview.OpenCFG,
 	})
 	if err != nil {
 		return nil, err
 	}
-	l.OfferTables(folderTables(l, c))
-	return &Dumps{l, c}, nil
+	t := newTables(l, c)
+	l.OfferTables(t.entry)
+	return &Dumps{l, c, t.methods, t}, nil
 }
 
 // Close lets go of the index.
 func (d *Dumps) Close() error { return d.library.Close() }
 
-// find follows a path from the only dump's directory, or else from the folder that shows the source.
+// start returns the only dump's directory, or else the folder that shows the source.
+func (d *Dumps) start() string { return path.Join("dumps", d.library.Start()) + "/" }
+
+// find follows a path from start.
 func (d *Dumps) find(relative string) (tree.Entry, error) {
-	start := "dumps/"
-	if below := d.library.Start(); below != "" {
-		start += below + "/"
+	trail, err := tree.Resolve(context.Background(), d.views(), d.start()+relative)
+	if err != nil && d.library.Roots()[0].IsDir { // a saved model's directory also has the paths of any directory
+		if inFolder, folderErr := tree.Resolve(context.Background(), d.views(), "dumps/"+relative); folderErr == nil {
+			trail, err = inFolder, nil
+		}
 	}
-	trail, err := tree.Resolve(d.views(), start+relative)
 	if err != nil {
 		return tree.Entry{}, pathError(relative, err)
 	}
@@ -102,7 +118,7 @@ func (d *Dumps) List(w io.Writer, relative string) error {
 		_, err := fmt.Fprintln(w, path.Base(relative))
 		return err
 	}
-	for entry, err := range tree.List(dir.Dir) {
+	for entry, err := range tree.List(context.Background(), dir.Dir) {
 		if err != nil {
 			return pathError(relative, err)
 		}
@@ -122,7 +138,7 @@ func (d *Dumps) Cat(w io.Writer, relative string) error {
 	if entry.File == nil {
 		return pathError(relative, errors.New("is a directory; bgvfs ls lists it"))
 	}
-	if err := entry.File.Copy(w); err != nil {
+	if err := entry.File.Copy(context.Background(), w); err != nil {
 		return pathError(relative, err)
 	}
 	return nil
@@ -131,12 +147,12 @@ func (d *Dumps) Cat(w io.Writer, relative string) error {
 // Info writes the info file of each dump, with empty lines between them.
 func (d *Dumps) Info(w io.Writer) error {
 	for i, dump := range d.library.Dumps() {
-		info, err := dump.View.Dir().Lookup("info")
+		info, err := dump.View.Dir().Lookup(context.Background(), "info")
 		if err == nil {
 			_, err = io.WriteString(w, strings.Repeat("\n", min(i, 1)))
 		}
 		if err == nil {
-			err = info.File.Copy(w)
+			err = info.File.Copy(context.Background(), w)
 		}
 		if err != nil {
 			return err

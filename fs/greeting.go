@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // quickWalk is about how many entries grep gets through in a few seconds.
@@ -31,6 +31,9 @@ func (m *Mounted) Greeting() string {
 	if m.listener != nil {
 		lines = append(lines, fmt.Sprintf("Listening on %s for a compiler with PrintGraph=Network.", m.listener.Addr()))
 	}
+	for _, sample := range samples {
+		lines = append(lines, "Try:  "+sample.firstCommand(point))
+	}
 	if entries > quickWalk {
 		pattern := "PATTERN"
 		if samples[0].topic == aboutGraphs {
@@ -38,9 +41,9 @@ func (m *Mounted) Greeting() string {
 		}
 		lines = append(lines, fmt.Sprintf("dumps/ has about %s entries, too many to walk quickly: use bgvfs grep, or grep text/.", humanize.Comma(entries/10_000*10_000)))
 		lines = append(lines, "Try:  bgvfs grep "+pattern+" "+point+"/dumps/")
-	}
-	for _, sample := range samples {
-		lines = append(lines, "Try:  "+sample.firstCommand(point))
+		if !m.options.ReadOnly && !m.options.followsSources() {
+			lines = append(lines, "Or mount with --read-only, which has no inbox, and makes grep -r about twice as fast.")
+		}
 	}
 	lines = append(lines, "More: cat "+point+"/README")
 	return strings.Join(lines, "\n") + "\n"
@@ -50,7 +53,9 @@ func (e example) firstCommand(point string) string {
 	dump := point + "/dumps/" + e.name
 	switch e.topic {
 	case aboutGraphs:
-		return "grep -r NewInstance " + point + "/text/"
+		return "ls " + point + "/methods/"
+	case aboutCode:
+		return "cat " + dump + "/info"
 	case aboutModel:
 		return "head " + dump + "/nodes.tsv"
 	case aboutCapture:

@@ -104,7 +104,7 @@ func (g *grepper) search(path, shown string) error {
 		}
 		return err
 	}
-	if top, _, _ := strings.Cut(start, "/"); top == "dumps" || top == ".text" || top == ".runs" {
+	if top, _, _ := strings.Cut(start, "/"); top == "dumps" || top == ".text" || top == ".runs" || top == ".methods" {
 		replies, err := ask(point, grep.Request{Options: g.flags, Start: start, Shown: shown})
 		if err == nil {
 			defer replies.Close()
@@ -133,7 +133,8 @@ func ask(point string, request grep.Request) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(filepath.Join(point, path))
+	// A read-only mount cannot itself keep the replies out of the page cache.
+	return os.OpenFile(filepath.Join(point, path), os.O_RDONLY|mounts.Uncached, 0)
 }
 
 func (g *grepper) searchSource(source string) error {

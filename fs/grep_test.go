@@ -57,7 +57,7 @@ func randomOptions(random *rand.Rand, lines []string) grep.Options {
 }
 
 func graphsIn(t *testing.T, dir tree.Dir) (graphs []tree.Entry) {
-	for entry, err := range tree.List(dir) {
+	for entry, err := range tree.List(t.Context(), dir) {
 		testdata.Must(t, err)
 		if bgvview.GrepShortcut(entry.Dir) != nil {
 			graphs = append(graphs, entry)
@@ -100,10 +100,10 @@ func TestGrepServiceAnswersAsASearchDoes(t *testing.T) {
 	options := grep.Options{Pattern: "Invoke|" + strings.Repeat("long", 200)}
 	path, err := grep.Request{Options: options, Start: "dumps/shop.bgv"}.Path()
 	testdata.Must(t, err)
-	trail, err := tree.Resolve(tree.Fixed{dumps.grepService()}, path)
+	trail, err := tree.Resolve(t.Context(), tree.Fixed{dumps.grepService()}, path)
 	testdata.Must(t, err)
 	var replies bytes.Buffer
-	testdata.Must(t, trail[len(trail)-1].File.Copy(&replies))
+	testdata.Must(t, trail[len(trail)-1].File.Copy(t.Context(), &replies))
 	cut := bytes.NewReader(replies.Bytes()[:replies.Len()-1])
 	got := printed(t, grep.Replies(&replies))
 	if !strings.Contains(got, "Invoke") || got != grepped(t, start, options, nil) {

@@ -12,7 +12,7 @@ import (
 	"bgvfs/fs/internal/tree"
 )
 
-// FS returns dumps/, text/ and search/ as a mount shows them, until d is closed.
+// FS returns dumps/, methods/, text/ and search/ as a mount shows them, until d is closed.
 // It is safe for concurrent use, and is also an [iofs.ReadLinkFS]. Its files
 // implement [io.Seeker] and [io.ReaderAt].
 func (d *Dumps) FS() iofs.FS { return treeFS{d.views()} }
@@ -24,11 +24,11 @@ var (
 	_ iofs.ReadDirFile = (*openDir)(nil)
 )
 
-func (t treeFS) find(op, name string, resolve func(tree.Dir, string) ([]tree.Entry, error)) (dirEntry, error) {
+func (t treeFS) find(op, name string, resolve func(context.Context, tree.Dir, string) ([]tree.Entry, error)) (dirEntry, error) {
 	if !iofs.ValidPath(name) {
 		return dirEntry{}, &iofs.PathError{Op: op, Path: name, Err: iofs.ErrInvalid}
 	}
-	trail, err := resolve(t.root, name)
+	trail, err := resolve(context.Background(), t.root, name)
 	if err != nil {
 		return dirEntry{}, &iofs.PathError{Op: op, Path: name, Err: err}
 	}
@@ -45,15 +45,15 @@ func (t treeFS) Open(name string) (iofs.File, error) {
 	if found.IsDir() {
 		return &openDir{fileInfo: fileInfo{dirEntry: found}}, nil
 	}
-	content, err := found.entry.File.Open(context.Background())
+	content, err := found.entry.File(context.Background())
 	var size int64
 	if err == nil {
-		size, err = content.Size()
+		size, err = content.Size(context.Background())
 	}
 	if err != nil {
 		return nil, &iofs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return openFile{fileInfo{found, size}, io.NewSectionReader(content, 0, size)}, nil
+	return openFile{fileInfo{found, size}, tree.Reader(context.Background(), content, size)}, nil
 }
 
 func (t treeFS) Lstat(name string) (iofs.FileInfo, error) {
@@ -80,7 +80,7 @@ func (e dirEntry) IsDir() bool         { return e.entry.Dir != nil }
 func (e dirEntry) Type() iofs.FileMode { return e.entry.Mode().Type() }
 
 func (e dirEntry) Info() (iofs.FileInfo, error) {
-	size, err := e.entry.Size()
+	size, err := e.entry.Size(context.Background())
 	if err != nil {
 		return nil, &iofs.PathError{Op: "stat", Path: e.Name(), Err: err}
 	}
@@ -120,7 +120,7 @@ func (d *openDir) ReadDir(n int) (entries []iofs.DirEntry, err error) {
 		d.listing = tree.Snapshot(d.entry.Dir)
 	}
 	for ; n <= 0 || len(entries) < n; d.position++ {
-		child, err := d.listing.At(d.position)
+		child, err := d.listing.At(context.Background(), d.position)
 		if errors.Is(err, io.EOF) && (n <= 0 || len(entries) > 0) {
 			break
 		}

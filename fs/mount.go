@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/fusefs"
 	"bgvfs/fs/internal/inbox"
 	"bgvfs/fs/internal/live"
@@ -20,7 +21,7 @@ import (
 	"bgvfs/internal/defaults"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // MountOptions say what a mount does besides showing its sources.
@@ -35,6 +36,9 @@ type MountOptions struct {
 	Listen string
 	// AllowOther opens the mount and its outputs to other users, for reading.
 	AllowOther bool
+	// ReadOnly leaves out the inbox. Without Watch and Listen, that makes reading many
+	// small files about twice as fast.
+	ReadOnly bool
 }
 
 // Mounted is a mount that is being served. It logs to the standard logger.
@@ -44,7 +48,7 @@ type Mounted struct {
 	device     string   // tells this mount from a later one on the same point
 	made       []string // the mount point and its parents, as far as we made them
 	dumps      *Dumps
-	inbox      *inbox.Inbox
+	inbox      *inbox.Inbox // nil if the mount is read-only
 	listener   net.Listener
 	followers  []io.Closer
 	session    *os.File // may be nil
@@ -77,13 +81,8 @@ func (m *Mounted) start(ctx context.Context, sources []string) (err error) {
 	if m.dumps, err = open(ctx, sources, m.options.Options, m.options.Watch); err != nil {
 		return err
 	}
-	m.inbox = inbox.New(m.out, m.access(), m.dumps.library)
-	unencoded, err := m.inbox.Recover()
-	if err != nil {
-		m.options.warn("cannot clear up the inbox of an earlier mount: " + err.Error())
-	}
-	for _, path := range unencoded {
-		m.options.warn(unencodedNote(path))
+	if !m.options.ReadOnly {
+		m.startInbox()
 	}
 	if m.session, err = newSession(); err != nil {
 		m.options.warn("bgvfs unmount will not be able to wait for this mount to end: " + err.Error())
@@ -93,6 +92,23 @@ func (m *Mounted) start(ctx context.Context, sources []string) (err error) {
 	}
 	return m.serve(ctx)
 }
+
+func (m *Mounted) startInbox() {
+	m.inbox = inbox.New(m.out, m.access(), editpath.Resolver{Library: m.dumps.library, Root: m.dumps.views(), Point: m.point})
+	unencoded, err := m.inbox.Recover()
+	if err != nil {
+		m.options.warn("cannot clear up the inbox of an earlier mount: " + err.Error())
+	}
+	for _, path := range unencoded {
+		m.options.warn(unencodedNote(path))
+	}
+}
+
+// followsSources reports whether dumps may come, grow and go by other ways than the inbox.
+func (o MountOptions) followsSources() bool { return o.Watch || o.Listen != "" }
+
+// hasOutputs reports whether the mount may write to its output directory.
+func (o MountOptions) hasOutputs() bool { return !o.ReadOnly || o.Listen != "" }
 
 func (m *Mounted) access() durable.Access {
 	if m.options.AllowOther {
@@ -126,7 +142,10 @@ func (m *Mounted) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := fusefs.Mount(m.point, fusefs.Options{Root: m.root(), Inbox: m.inbox, AllowOther: m.options.AllowOther, Failed: m.noteFault})
+	server, err := fusefs.Mount(m.point, fusefs.Options{
+		Root: m.root(), Inbox: m.inbox, AllowOther: m.options.AllowOther, Failed: m.noteFault,
+		FixedListings: m.options.ReadOnly && !m.options.followsSources(),
+	})
 	if err != nil {
 		return m.mountError(err)
 	}

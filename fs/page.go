@@ -7,26 +7,59 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/page"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/sourcefile"
+	"bgvfs/internal/text/plain"
 )
 
 var errNoPage = errors.New("a page shows compiler graphs: give a BGV dump, one of its graphs, or the directory of either or of a group in a mount")
 
-// renderPage returns the page of a graph, a group or a dump.
-func renderPage(ctx context.Context, target string, options Options) ([]byte, error) {
+// renderPage returns the page of a graph, a group, a compilation or a dump. It includes source
+// files unless sourceDir is "".
+func renderPage(ctx context.Context, target, sourceDir string, options Options) ([]byte, error) {
+	if sourceDir == "" {
+		return pageOf(ctx, target, nil, options)
+	}
+	sources, err := sourcefile.Open(sourceDir)
+	if err != nil {
+		return nil, fmt.Errorf("--source: %w", err)
+	}
+	defer sources.Close()
+	html, err := pageOf(ctx, target, sources, options)
+	if err == nil && len(sources.Files) == 0 {
+		options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
+	}
+	for _, file := range sources.Files {
+		if file.Refusal != "" {
+			options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+		}
+	}
+	return html, err
+}
+
+func pageOf(ctx context.Context, target string, sources *sourcefile.Dir, options Options) ([]byte, error) {
+	if mounts.Inside(target) && sources != nil {
+		if mounted, within, ok := mountedDumpAround(target); ok {
+			file, err := mounted.file()
+			if err != nil {
+				return nil, err
+			}
+			return pageOfDump(ctx, file, within, sources, options)
+		}
+	}
 	if mounts.Inside(target) {
-		html, err := os.ReadFile(filepath.Join(target, bgvview.PageName))
+		html, err := os.ReadFile(filepath.Join(target, page.Name))
 		if err == nil || exists(filepath.Join(target, "graphs.tsv")) {
 			return html, err
 		}
 	}
 	if info, err := os.Stat(target); isWholeSource(target) || err == nil && !info.IsDir() && !isMountedTree(target) {
-		return pageOfDump(ctx, target, options)
+		return pageOfDump(ctx, target, "", sources, options)
 	}
 	s, err := findSubject(ctx, target, options)
 	if err != nil {
@@ -36,11 +69,30 @@ func renderPage(ctx context.Context, target string, options Options) ([]byte, er
 		return nil, fmt.Errorf("%s: %w", target, errNoPage)
 	}
 	title := s.graph.Dumped.Title()
-	load := func() (*ir.Graph, error) { return s.graph, nil }
-	return page.HTML(cmp.Or(s.graph.Identifier(), title), []page.Graph{{Title: title, Nodes: len(s.graph.Nodes), Load: load}})
+	load := func(context.Context) (*ir.Graph, error) { return s.graph, nil }
+	return page.HTML(ctx, cmp.Or(s.graph.Identifier(), title), []page.Graph{{Index: s.index, Title: title, Nodes: len(s.graph.Nodes), Load: load, Sources: sources}})
 }
 
-func pageOfDump(ctx context.Context, source string, options Options) ([]byte, error) {
+// mountedDumpAround returns the dump that holds the directory of a group, a compilation or the
+// dump itself, and the path of the group within the dump's directory.
+func mountedDumpAround(target string) (mounted mountedDump, within string, ok bool) {
+	if link := filepath.Join(target, "dump"); exists(link) {
+		target = link
+	}
+	group := mounts.Real(target)
+	if !exists(filepath.Join(group, "history")) { // Only a group and a dump have it.
+		return mounted, "", false
+	}
+	for dir := group; mounts.Inside(dir); dir = filepath.Dir(dir) {
+		if mounted, ok = readDumpInfo(dir); ok {
+			return mounted, strings.TrimPrefix(group[len(dir):], "/"), true
+		}
+	}
+	return mounted, "", false
+}
+
+// pageOfDump returns the page of the group at a path within a dump, or of the whole dump for "".
+func pageOfDump(ctx context.Context, source, within string, sources *sourcefile.Dir, options Options) ([]byte, error) {
 	dumps, err := Open(ctx, source, options)
 	if err != nil {
 		return nil, err
@@ -50,13 +102,19 @@ func pageOfDump(ctx context.Context, source string, options Options) ([]byte, er
 	if only == nil {
 		return nil, fmt.Errorf("%s: %w", source, cmp.Or(err, errNoPage))
 	}
-	dump, isBGV := only.View.(*bgvview.Dump)
-	if !isBGV {
+	if only.Graphs == nil {
 		return nil, fmt.Errorf("%s: %w", source, errNoPage)
 	}
-	contents, err := dump.Contents()
+	contents, err := only.Graphs.Contents()
 	if err != nil {
 		return nil, err
 	}
-	return contents.Page(ctx, bgv.NoGroup)
+	extras := page.Extras{Sources: sources}
+	if sources != nil || len(dumps.library.FilesBeside()) > 0 {
+		if extras.Compilations, err = run.Of(ctx, dumps.library.Sources()); err != nil {
+			return nil, err
+		}
+	}
+	groups := contents.GroupsAlong(within)
+	return page.OfGroup(ctx, contents, groups[len(groups)-1], extras)
 }

@@ -16,14 +16,25 @@ func (d *Dumps) Query(w io.Writer, terms []string, asJSON bool) (found bool, err
 	return search.Print(w, query.NewMatcher(parsed), d.library.Dumps(), asJSON)
 }
 
-// WhyNone is for terms with which Query found nothing. It returns sentences
-// that say which of them no node meets, and what may have been meant.
+// WhyNone explains why Query found nothing. It returns sentences that say which of
+// the terms no node meets, and what may have been meant.
 func (d *Dumps) WhyNone(terms []string) ([]string, error) {
 	parsed, err := parseTerms(terms)
 	if err != nil {
 		return nil, err
 	}
 	return search.WhyNone(parsed, d.library.Dumps())
+}
+
+// Count returns how many nodes match all the terms. Unlike Query, it fails if the number could
+// mislead: if a dump is damaged, the terms choose no graph, a class or key seems misspelt, or
+// @graph=last chooses a compilation that did not finish.
+func (d *Dumps) Count(terms []string) (int, error) {
+	parsed, err := parseTerms(terms)
+	if err != nil {
+		return 0, err
+	}
+	return search.Count(parsed, d.library)
 }
 
 func parseTerms(texts []string) (terms []query.Term, err error) {

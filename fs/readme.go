@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"context"
 	"embed"
 	"strings"
 
@@ -16,6 +17,7 @@ type topic string
 
 const (
 	aboutGraphs   topic = "graphs"
+	aboutCode     topic = "code"
 	aboutModel    topic = "model"
 	aboutDocument topic = "document"
 	aboutCapture  topic = "capture"
@@ -25,6 +27,8 @@ func topicOf(dump *library.Dump) topic {
 	switch dump.Format {
 	case format.BGV:
 		return aboutGraphs
+	case format.CFG:
+		return aboutCode
 	case format.MIX:
 		return aboutCapture
 	}
@@ -40,7 +44,8 @@ type example struct {
 	name  string // as a word of the shell
 }
 
-// examples returns the first dump of each topic. An empty mount is likely to wait for a compiler.
+// examples returns the first dump of each topic. An empty mount gets the example for
+// graphs, as it is probably waiting for a compiler.
 func examples(dumps []*library.Dump) (found []example) {
 	if len(dumps) == 0 {
 		return []example{{aboutGraphs, "NAME"}}
@@ -51,7 +56,7 @@ func examples(dumps []*library.Dump) (found []example) {
 			first[t] = dump.Name
 		}
 	}
-	for _, t := range []topic{aboutGraphs, aboutModel, aboutDocument, aboutCapture} {
+	for _, t := range []topic{aboutGraphs, aboutCode, aboutModel, aboutDocument, aboutCapture} {
 		if first[t] != "" {
 			found = append(found, example{t, shellWord(first[t])})
 		}
@@ -59,8 +64,8 @@ func examples(dumps []*library.Dump) (found []example) {
 	return found
 }
 
-// readme has commands to try for what is mounted now.
-func (m *Mounted) readme() ([]byte, error) {
+// readme returns the mount's README, which has commands to try for what is mounted now.
+func (m *Mounted) readme(context.Context) ([]byte, error) {
 	text, err := readmeParts.ReadFile("readme/tree.txt")
 	if err != nil {
 		return nil, err

@@ -1,14 +1,16 @@
 package fs
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"slices"
 
 	"bgvfs/fs/internal/fusefs"
-	"bgvfs/fs/internal/runs"
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view/methodview"
 )
 
 const (
@@ -24,8 +26,9 @@ func linked(target tree.Entry) tree.Fixed {
 // tableLinks are not listed, as a coloured ls asks for the size of each link's
 // target, and these take a pass over every dump.
 var tableLinks = tree.Fixed{
-	{Name: runs.CompilationsTable, Link: "dumps/" + runs.CompilationsTable, Hidden: true},
-	{Name: runs.PhasesTable, Link: "dumps/" + runs.PhasesTable, Hidden: true},
+	{Name: compilationsTable, Link: "dumps/" + compilationsTable, Hidden: true},
+	{Name: deoptsTable, Link: "dumps/" + deoptsTable, Hidden: true},
+	{Name: phasesTable, Link: "dumps/" + phasesTable, Hidden: true},
 }
 
 // views is the part of the root that needs no mount.
@@ -36,41 +39,49 @@ func (d *Dumps) views() tree.Fixed {
 		linked(tree.Entry{Name: "search", Dir: search.Root(d.library, d.cache)}),
 		linked(tree.Entry{Name: "runs", Dir: d.library.RunsDir()}),
 		tableLinks,
+		linked(tree.Entry{Name: methodview.Name, Dir: d.methods.Dir(library.Scope{}, "dumps/"), Changing: true}),
 	)
 }
 
-// root has a link to the output directory, once that exists.
+// root is the top directory of a mount. It shows its link to the output directory only
+// once that directory exists.
 type root struct {
 	entries tree.Fixed
 	out     string
 }
 
 func (m *Mounted) root() root {
-	entries := slices.Concat(m.dumps.views(),
-		tree.Fixed{{Name: "inbox", Dir: fusefs.InboxDir{}}},
+	entries := m.dumps.views()
+	if m.inbox != nil {
+		entries = append(entries, tree.Entry{Name: "inbox", Dir: fusefs.InboxDir{}})
+	}
+	entries = slices.Concat(entries,
 		linked(tree.Entry{Name: "README", File: tree.Rendered(m.readme), Changing: true}),
 		linked(tree.Entry{Name: "status", File: tree.Rendered(m.status), Changing: true}),
 	)
 	if m.session != nil {
 		entries = append(entries, tree.Entry{Name: sessionLink, Link: m.session.Name(), Hidden: true})
 	}
-	entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1}, m.dumps.grepService())
+	if m.options.hasOutputs() {
+		entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1})
+	}
+	entries = append(entries, m.dumps.grepService())
 	return root{entries, m.out}
 }
 
-func (r root) At(position int) (tree.Entry, error) {
-	entry, err := r.entries.At(position)
+func (r root) At(ctx context.Context, position int) (tree.Entry, error) {
+	entry, err := r.entries.At(ctx, position)
 	if entry.Name == outboxLink {
 		entry.Hidden = !r.hasOutbox()
 	}
 	return entry, err
 }
 
-func (r root) Lookup(name string) (tree.Entry, error) {
+func (r root) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	if name == outboxLink && !r.hasOutbox() {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	return r.entries.Lookup(name)
+	return r.entries.Lookup(ctx, name)
 }
 
 func (r root) hasOutbox() bool {

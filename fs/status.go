@@ -2,20 +2,25 @@ package fs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"bgvfs/internal/plain"
+	"bgvfs/fs/internal/library"
+	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/text/plain"
 )
 
 const keptFaults = 20
 
 // noteFault logs an error that no caller could be told in words, and keeps it
-// for status. One that repeats keeps its place, and is not logged again.
+// for status. An error that repeats is neither moved nor logged again.
 func (m *Mounted) noteFault(err error) {
 	message := err.Error()
 	if !slices.Contains(m.faults.All(), message) {
@@ -24,7 +29,7 @@ func (m *Mounted) noteFault(err error) {
 	}
 }
 
-func (m *Mounted) status() ([]byte, error) {
+func (m *Mounted) status(ctx context.Context) ([]byte, error) {
 	var status plain.Info
 	used, budget := m.dumps.cache.Usage()
 	status.Count("pid", os.Getpid())
@@ -60,11 +65,30 @@ func (m *Mounted) status() ([]byte, error) {
 		}
 		status.Add("dump", fmt.Sprintf("%s (%s, %s, from %s): %s", s.Dump.Name, s.Dump.Format, overview.Contents, s.Path, state))
 	}
-	for _, result := range m.inbox.Results() {
-		status.Add("inbox", result)
+	for _, f := range m.dumps.filesBeside(ctx) {
+		status.Add("beside", fmt.Sprintf("%s (%s): %s", f.Path, f.Kind.Name, f.State()))
+	}
+	if m.inbox != nil {
+		for _, result := range m.inbox.Results() {
+			status.Add("inbox", result)
+		}
 	}
 	for _, fault := range m.faults.All() {
 		status.Add("error", fault)
 	}
 	return status, nil
+}
+
+// joinPatience is how long status waits to learn whether the logs can be joined.
+const joinPatience = 5 * time.Second
+
+// filesBeside returns the files beside the dumps, once the tables have tried to join them.
+func (d *Dumps) filesBeside(ctx context.Context) []*beside.File {
+	files := d.library.FilesBeside()
+	if slices.ContainsFunc(files, run.Joins) {
+		ctx, cancel := context.WithTimeout(ctx, joinPatience)
+		defer cancel()
+		_, _ = d.tables.compilationsIn(ctx, library.Scope{}) // On a failure the files say that they are not read yet.
+	}
+	return files
 }

@@ -14,16 +14,16 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 )
 
 // subject is what diff and render are pointed at: a graph, or a tree of a model.
 type subject struct {
 	graph *ir.Graph
-	node  []int32 // the one that the target names, if any
-	dot   []byte  // of a tree
+	index int     // index is the graph's number in its dump.
+	node  []int32 // node has the id of the node that the target names, if it names any.
+	dot   []byte  // dot is the drawing of a tree.
 }
 
 const targetForms = "give FILE:INDEX, FILE:last, FILE:TITLE, or a graph's directory in a mount"
@@ -49,7 +49,7 @@ func findSubject(ctx context.Context, target string, options Options) (subject, 
 		return subject{}, err
 	}
 	defer dumps.Close()
-	s, err := dumps.subject(name)
+	s, err := dumps.subject(ctx, name)
 	if err != nil {
 		return subject{}, fmt.Errorf("%s: %w", source, err)
 	}
@@ -60,7 +60,7 @@ func isMountedTree(path string) bool {
 	return filepath.Base(filepath.Dir(mounts.Real(path))) == ".trees"
 }
 
-// splitTarget parts FILE:NAME. Both may hold colons, so the longest FILE that exists wins.
+// splitTarget splits FILE:NAME. Both may hold colons, so the longest FILE that exists wins.
 func splitTarget(target string) (source, name string) {
 	if exists(target) {
 		return target, ""
@@ -94,14 +94,13 @@ func exists(path string) bool {
 }
 
 // subject returns the graph or tree with a name. No name stands for the only graph.
-func (d *Dumps) subject(name string) (s subject, err error) {
+func (d *Dumps) subject(ctx context.Context, name string) (s subject, err error) {
 	only, err := d.library.Only()
 	if only == nil {
 		return s, cmp.Or(err, errors.New("is a directory; "+targetForms))
 	}
 	dump := only.View
-	graphs, isBGV := dump.(*bgvview.Dump)
-	if !isBGV {
+	if only.Graphs == nil {
 		var dot strings.Builder
 		path := "trees/" + name + ".dot"
 		_, isNumber := names.Number(name)
@@ -111,18 +110,19 @@ func (d *Dumps) subject(name string) (s subject, err error) {
 		err = d.Cat(&dot, path)
 		return subject{dot: []byte(dot.String())}, err
 	}
-	contents, err := graphs.Contents()
+	contents, err := only.Graphs.Contents()
 	if err != nil {
 		return s, err
 	}
 	if name == "" && contents.NumGraphs() != 1 {
 		return s, fmt.Errorf("it has %s; %s", dump.Overview().Contents, targetForms)
 	}
-	n, err := graphNamed(contents, cmp.Or(name, "0"))
+	n, err := graphNamed(ctx, contents, cmp.Or(name, "0"))
 	if err != nil {
 		return s, err
 	}
-	s.graph, err = graphs.Graph(context.Background(), n)
+	s.index = n
+	s.graph, err = contents.Graph(ctx, n)
 	return s, err
 }
 
@@ -135,6 +135,10 @@ func subjectIn(target string) (s subject, err error) {
 			s.node = []int32{int32(id)}
 			dir = filepath.Dir(parent)
 		}
+	}
+	prefix, _, _ := strings.Cut(filepath.Base(dir), "-")
+	if index, err := strconv.Atoi(prefix); err == nil {
+		s.index = index
 	}
 	file, err := os.Open(filepath.Join(dir, "graph.bgv"))
 	if errors.Is(err, os.ErrNotExist) {

@@ -14,8 +14,10 @@ import (
 	"bgvfs/codec"
 )
 
-// Every block that is read from a source is checked against what was indexed.
-// Times and sizes cannot promise that: a file may change between a stat and a read.
+// A scan stores a CRC-32 for each 4 KiB block of a file, in lists of 4,096, and every
+// later read checks the blocks that it touches. Comparing times and sizes would not be
+// enough, because a file may change between a stat and a read. Files are read with
+// pread and never mapped, because a mapped file that shrinks would kill the process.
 const (
 	blockSize     = 4 << 10
 	blocksPerList = 4096
@@ -29,14 +31,16 @@ var (
 	errRemoved = errors.New("the file has been removed since it was indexed")
 )
 
-// listKey names a list of checksums by where it ends, as a growing file's last
-// list is written again while the earlier one is in use.
+// listKey returns the key of a list of checksums. The key holds the offset at which the
+// list ends. When a file grows, its last list therefore gets a new key, and the earlier
+// Source can still read the shorter list.
 func listKey(list, fileBytes int64) string {
 	return fmt.Sprintf(".s%d", min((list+1)*listSpan, fileBytes))
 }
 
-// summer passes a file on, and records the checksums of what was read.
-type summer struct {
+// checksummer is a reader of a file that stores the checksums of the bytes that it
+// returns.
+type checksummer struct {
 	file   io.Reader
 	sink   codec.Sink
 	offset int64
@@ -46,7 +50,7 @@ type summer struct {
 	failed error // of the file or the sink, which is not damage
 }
 
-func (s *summer) Read(p []byte) (int, error) {
+func (s *checksummer) Read(p []byte) (int, error) {
 	n, err := s.file.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		s.failed = err
@@ -69,17 +73,19 @@ func (s *summer) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *summer) endBlock() {
+func (s *checksummer) endBlock() {
 	s.list = binary.BigEndian.AppendUint32(s.list, s.block)
 	s.block = 0
 }
 
-func (s *summer) endList() {
+func (s *checksummer) endList() {
 	s.failed = s.sink.Put(listKey((s.offset-1)/listSpan, s.offset), s.list)
 	s.list = s.list[:0]
 }
 
-func (s *summer) finish() error {
+// finish stores the checksums of the last, partial block and list. It may be called
+// twice.
+func (s *checksummer) finish() error {
 	if s.ended {
 		return s.failed
 	}
@@ -107,10 +113,11 @@ const readSpan = 256 << 10
 
 var readBuffers = sync.Pool{New: func() any { return new([readSpan]byte) }}
 
-// ReadAt opens the file each time, as there may be more sources than
-// descriptors. An os.File would double the system calls for a typical graph.
+// ReadAt opens the file for each call, because there may be more sources than file
+// descriptors. It avoids os.File, which would double the system calls for a typical
+// graph.
 func (f checkedFile) ReadAt(dst []byte, offset int64) (int, error) {
-	fd, err := unix.Open(f.record.location(), readWithoutWaiting|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(f.record.Location(), readWithoutWaiting|unix.O_CLOEXEC, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errRemoved
 	}
@@ -134,6 +141,7 @@ func (f checkedFile) ReadAt(dst []byte, offset int64) (int, error) {
 	return len(dst), nil
 }
 
+// readBlocks fills dst from an offset at the start of a block, and verifies each block.
 func (f checkedFile) readBlocks(fd int, dst []byte, offset int64) error {
 	for done := 0; done < len(dst); {
 		n, err := unix.Pread(fd, dst[done:], offset+int64(done))

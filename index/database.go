@@ -16,14 +16,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file stores blobs in Badger. A blob is compressed with zstd and split into
+// parts, whose keys are the blob's key and a part number. The scans that run at the
+// same time add their parts to one batch, which is written when it is full or flushed.
+
 const (
-	// A blob is compressed, and then stored in parts, as Badger limits values.
-	// The last part is shorter than the others.
+	// partSize splits blobs, because Badger limits the size of a value. The last part
+	// is always shorter, even if that makes it empty, which tells a reader where to
+	// stop.
 	partSize = 1 << 20
-	// Badger would hold a transaction's large values without counting them.
+	// Batches are limited here, because Badger does not count large values towards the
+	// size of a transaction, and would hold any amount of them in memory.
 	batchBytes   = 2 << 20
 	batchEntries = 1000
-	// Badger writes through mappings, so a full disk would be a SIGBUS. This much
+	// headroom is the free disk space required before each write. Badger writes through
+	// memory mappings, so a full disk would kill the process with SIGBUS. This much
 	// covers a batch, the memtables' logs and their tables.
 	headroom = 32 << 20
 )
@@ -91,7 +98,8 @@ func partKey(key []byte, part int) []byte {
 	return binary.BigEndian.AppendUint16(bytes.Clone(key), uint16(part))
 }
 
-// put stores a blob, which get finds after a flush. It returns its stored size.
+// put stores a blob and returns its stored size. The blob is certain to be readable
+// only after flush.
 func (d *database) put(key, value []byte) (int, error) {
 	packed := encoder().EncodeAll(value, make([]byte, 0, len(value)/3+64))
 	d.mu.Lock()
@@ -105,7 +113,8 @@ func (d *database) put(key, value []byte) (int, error) {
 	return len(key) + len(packed), nil
 }
 
-// add needs mu.
+// add appends a part to the batch, and writes the batch if it is full. The caller holds
+// d.mu.
 func (d *database) add(key, data []byte) error {
 	d.pending = append(d.pending, badger.NewEntry(key, data))
 	d.pendingBytes += len(data)
@@ -116,7 +125,7 @@ func (d *database) add(key, data []byte) error {
 	return nil
 }
 
-// copyTo stores the blobs with some keys in another database.
+// copyTo copies the blobs whose keys are wanted into another database.
 func (d *database) copyTo(to *database, wanted func(key []byte) bool) error {
 	to.mu.Lock()
 	defer to.mu.Unlock()
@@ -146,7 +155,9 @@ func (d *database) flush() error {
 	return d.commit()
 }
 
-// commit needs mu. It keeps what it could not write, which may belong to other scans.
+// commit writes the batch. After a failure the batch is kept, because it may hold
+// records of other scans, which have not been told of the failure. The caller holds
+// d.mu.
 func (d *database) commit() error {
 	if err := checkRoom(d.dir); err != nil {
 		return err

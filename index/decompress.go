@@ -3,7 +3,6 @@ package index
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,9 @@ import (
 )
 
 const (
-	// Dumps shrink 5 to 30 times. Deflate can reach 1,000 and zstd 30,000.
+	// A stream may expand to freeExpansion plus maxRatio times its compressed size.
+	// Real dumps expand 5 to 30 times, but crafted deflate can reach 1,000 and zstd
+	// 30,000.
 	freeExpansion = 256 << 20
 	maxRatio      = 250
 	// maxWindow is what the zstd command accepts unless it is told otherwise, and twice that of xz -9.
@@ -57,6 +58,18 @@ func newInput(r io.Reader, offset int64) *input {
 
 func (in *input) offset() int64 { return in.source.n - int64(in.Buffered()) }
 
+// skipRest passes over the bytes that follow the last compressed stream, as the gzip and
+// bzip2 commands do, and returns io.EOF. The bytes are read so that the checksum of an
+// enclosing zip member is still checked.
+func (in *input) skipRest() error {
+	if _, err := io.Copy(io.Discard, in.Reader); err != nil {
+		return err
+	}
+	return io.EOF
+}
+
+// decompressor reads a stream in any of the compressions that [Decompress] knows, or in
+// none.
 type decompressor struct {
 	in   *input
 	out  counter
@@ -69,14 +82,14 @@ func newDecompressor(r io.Reader) (d *decompressor, err error) {
 	d.out.Reader = d.in
 	magic, _ := d.in.Peek(6) // an error comes again with the first Read
 	switch {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+	case bytes.HasPrefix(magic, []byte(gzipMagic)):
 		d.gzip = &gunzipper{in: d.in}
 		d.out.Reader = d.gzip
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), isSkippableFrame(magic):
 		d.zstd, err = zstd.NewReader(d.in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		d.out.Reader = d.zstd
 	case bytes.HasPrefix(magic, []byte("BZh")):
-		d.out.Reader = bzip2.NewReader(d.in)
+		d.out.Reader = newBunzipper(d.in)
 	case string(magic) == "\xfd7zXZ\x00":
 		d.out.Reader, err = xz.NewReader(d.in, maxWindow)
 	case isZlib(magic):
@@ -85,12 +98,14 @@ func newDecompressor(r io.Reader) (d *decompressor, err error) {
 	return d, explained(err)
 }
 
-// isZlib knows the headers that Python's zlib writes, as joblib uses it.
+// isZlib recognizes the headers that Python's zlib writes. joblib saves models with
+// them.
 func isZlib(magic []byte) bool {
 	return len(magic) >= 2 && magic[0] == 0x78 && bytes.IndexByte([]byte{0x01, 0x5e, 0x9c, 0xda}, magic[1]) >= 0
 }
 
-// explained puts the errors of the libraries in our words.
+// explained adds advice to the libraries' errors about a window that is too large, and
+// reports truncated xz as io.ErrUnexpectedEOF.
 func explained(err error) error {
 	const advice = "it was compressed with a window over the limit of %d MiB; unpack it first, with %s"
 	switch {
@@ -104,7 +119,8 @@ func explained(err error) error {
 	return err
 }
 
-// pzstd starts its files with a skippable frame.
+// isSkippableFrame recognizes a zstd skippable frame, with which pzstd starts its
+// files.
 func isSkippableFrame(magic []byte) bool {
 	return len(magic) >= 4 && magic[0]>>4 == 5 && string(magic[1:4]) == "\x2a\x4d\x18"
 }

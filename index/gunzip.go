@@ -11,8 +11,16 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// restartPoint is a place between two deflate blocks, from which a gzip file
-// can be read without what comes before.
+// This file gives random access to gzip. Inflating can start at the boundary of any
+// deflate block, given the boundary's position in bits and the 32 KiB of output before
+// it. During a scan the gunzipper notes such restart points, and the pager stores the
+// nearest one for each page. In this file a member is one of the gzip streams that a
+// file may concatenate.
+
+const gzipMagic = "\x1f\x8b"
+
+// restartPoint holds all that is needed to inflate from a boundary between two deflate
+// blocks.
 type restartPoint struct {
 	compressed, uncompressed int64
 	bit                      uint8
@@ -77,6 +85,13 @@ func (g *gunzipper) startMember() error {
 		}
 		_, _ = g.in.Discard(1)
 	}
+	next, err := g.in.Peek(len(gzipMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !bytes.HasPrefix([]byte(gzipMagic), next) {
+		return g.in.skipRest()
+	}
 	if _, err := gzip.NewReader(g.in.Reader); err != nil { // reads the header and no more
 		return err
 	}
@@ -108,6 +123,7 @@ func (g *gunzipper) endMember() error {
 	return nil
 }
 
+// note keeps a restart point, unless it is close to the previous one.
 func (g *gunzipper) note(p restartPoint) {
 	const spacing = 32 << 10
 	if g.noting && (len(g.points) == 0 || p.uncompressed-g.points[len(g.points)-1].uncompressed >= spacing) {
@@ -116,8 +132,8 @@ func (g *gunzipper) note(p restartPoint) {
 	}
 }
 
-// pointBefore returns the last restart point at or before an offset, and
-// forgets those before that.
+// pointBefore returns the last restart point at or before an uncompressed offset. It
+// drops the earlier points, so offsets must not decrease from one call to the next.
 func (g *gunzipper) pointBefore(offset int64) restartPoint {
 	for len(g.points) > 1 && g.points[1].uncompressed <= offset {
 		g.points = g.points[1:]

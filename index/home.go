@@ -16,6 +16,10 @@ import (
 	"bgvfs/internal/flock"
 )
 
+// Each database lives in a directory of its own, its home, which processes lock with
+// flock. A lasting home is named by a hash of the source arguments. It holds Badger's
+// files in "db", the seal, and the arguments themselves in "sources".
+
 const (
 	argumentsName = "sources"
 	scratchPrefix = "bgvfs-index-"
@@ -38,12 +42,17 @@ func lockHome(dir string, mode flock.Mode) (*home, error) {
 	return &home{dir, lock, mode}, nil
 }
 
-// enterHome locks the directory for a set of arguments: alone if it can, and
-// else along with other readers.
-func enterHome(root string, arguments []string) (*home, error) {
-	listing := strings.Join(slices.Sorted(slices.Values(arguments)), "\x00")
-	dir := filepath.Join(root, fmt.Sprintf("%016x", xxh3.HashString(listing)))
-	// A process that merely checks a warm index soon shares it.
+// enterHome locks the home for a set of arguments. It takes an exclusive lock if no
+// other process uses the home, and a shared lock otherwise.
+func enterHome(root string, arguments []string, part string) (*home, error) {
+	joined := strings.Join(slices.Sorted(slices.Values(arguments)), "\x00")
+	identity := joined
+	if part != "" {
+		identity += "\x00\x00" + part
+	}
+	dir := filepath.Join(root, fmt.Sprintf("%016x", xxh3.HashString(identity)))
+	// Another process's exclusive lock is worth a short wait: if its index is up to
+	// date, it soon changes to a shared lock.
 	const patience = time.Second
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -55,7 +64,7 @@ func enterHome(root string, arguments []string) (*home, error) {
 		}
 		if err == nil {
 			// Only Stores reads this file. Its time says when the index was last used.
-			_ = os.WriteFile(filepath.Join(dir, argumentsName), []byte(listing), 0o600)
+			_ = os.WriteFile(filepath.Join(dir, argumentsName), []byte(joined), 0o600)
 			return h, nil
 		}
 		if !flock.IsLost(err) || time.Since(start) > patience {
@@ -64,7 +73,8 @@ func enterHome(root string, arguments []string) (*home, error) {
 	}
 }
 
-// newScratchHome makes a private directory, and sweeps up those of dead processes.
+// newScratchHome makes a private home in TMPDIR, and removes those that dead processes
+// left.
 func newScratchHome() (*home, error) {
 	flock.SweepTemp(scratchPrefix)
 	lock, err := flock.NewDir("", scratchPrefix)
@@ -74,6 +84,7 @@ func newScratchHome() (*home, error) {
 	return &home{lock.Name(), lock, flock.Exclusive}, nil
 }
 
+// share changes an exclusive lock to a shared one.
 func (h *home) share() error {
 	h.mode = flock.Shared
 	return flock.Share(h.lock)

@@ -1,10 +1,27 @@
-// Package index remembers what is in each source file and where.
+// Package index stores the result of scanning each source file, so that any part of a
+// file can be read later without reading the parts before it.
 //
-// It knows no format: a scan puts records of its own into it, and reads them
-// back along with the uncompressed stream. There is one Badger database for a
-// set of source arguments. It is written only while it is being opened, and is
-// then shared, read-only, with other processes. Later changes, and all that
-// cannot be written there, go to a private temporary database.
+// The package knows no dump format. Options.Choose supplies a [Format] for each file,
+// whose Scan puts records of its own into the index. A [Source] then returns those
+// records, and the uncompressed stream at any offset. The package itself handles:
+//
+//   - compression, by reading the stream back in pages (pages.go);
+//   - zip, tar and pcap files, whose members become Sources too (members.go);
+//   - files that change, by checking each block that is read (checksums.go).
+//
+// # The two databases
+//
+// Records are stored in Badger. The lasting database (Index.shared) lies under
+// Options.Root, and there is one for each set of source arguments. It is written only
+// during [Open]. It is then sealed (seal.go) and opened read-only, so that several
+// processes can share it.
+//
+// The temporary database (Index.scratch) is private, lies in TMPDIR, and is made when
+// it is first needed. It takes all that [Index.Update] indexes, and the files that Open
+// must scan while the lasting database is in use elsewhere or cannot be written. Reads
+// try it first. Close removes it, and a lock on its directory lets a later process
+// remove one that a crash left. Records that no Source needs any more are dropped from
+// it (sweep.go).
 package index
 
 import (
@@ -21,7 +38,7 @@ import (
 	"bgvfs/codec"
 )
 
-// ErrNotDump is for Options.Choose to say that a file is of no known format.
+// ErrNotDump is the error that Options.Choose returns for a file of no known format.
 var ErrNotDump = errors.New("not a dump")
 
 // ErrTemporaryIndex says that the temporary database cannot be made or written.
@@ -31,39 +48,56 @@ var ErrTemporaryIndex = errors.New("cannot keep a temporary index")
 // File is a file to index.
 type File struct {
 	Path string // absolute
-	// Hint is for Options.Choose. Under another hint a file is indexed again.
+	// Hint is passed on to Options.Choose. A file that was indexed with a different
+	// hint is indexed again.
 	Hint string
 	// Copy, if set, is the file that is read in place of Path, such as a pipe's content.
 	Copy string
-	// IsMember tells Options.Choose that Path ends in the name of a container's member.
+	// IsMember tells Options.Choose that Path ends in the path of a member within its container.
 	IsMember bool
 }
 
-func (f File) location() string { return cmp.Or(f.Copy, f.Path) }
+// Location returns the path from which the file is read.
+func (f File) Location() string { return cmp.Or(f.Copy, f.Path) }
 
-// Format is how a kind of stream is indexed. Keys that start with a dot are
-// the index's own.
+// Format says how to scan one kind of stream. A scan must not use keys that start with
+// a dot, because the index uses those for checksums and pages.
 type Format struct {
 	Name string
 	// Container is set, with the Name "zip", "tar" or "pcap" and nothing else, for a
 	// stream whose members are indexed. Options.Choose is asked about each.
 	Container bool
-	// Mirror, if set, writes the stream to scan in place of the file's.
+	// Mirror, if set, converts the file's stream to another, as from JSON to UBJSON.
+	// The converted stream is the one that is scanned, stored and read back.
 	Mirror func(w io.Writer, r io.Reader) error
-	// Scan returns a summary for [Source], or why it refuses the stream.
+	// Split, if set, calls part for each of the streams that the file holds, and those are
+	// scanned in place of the file. It returns what a reader must know of each part, or an
+	// error if there is no part.
+	Split func(r io.Reader, part func(io.Reader) error) (caveats [][]string, err error)
+	// Scan reads the stream and puts its records into sink. It returns the Summary of
+	// the [Source], or an error that says why it refuses the stream.
 	Scan func(r io.Reader, sink codec.Sink) (summary []byte, err error)
-	// Resume, if set, scans what a stream has gained. It calls from once, with an
-	// offset that the earlier scan reached.
+	// Resume, if set, scans only the bytes that were appended to a stream. It is given
+	// the summary and the records of the earlier scan. It must call from exactly once,
+	// with an offset that the earlier scan reached, to get a reader that starts there.
 	Resume func(from func(offset int64) io.Reader, sink codec.Sink, earlier []byte, store codec.Store) (summary []byte, err error)
 }
 
-// Options configure an Index. All but Root are required.
+// Options configure an Index. All but Root, Part and Label are required.
 type Options struct {
-	Root      string   // holds the databases; if it is empty, the index leaves nothing on disk
-	Arguments []string // choose among them
-	Cache     *cache.Cache
+	// Root is the directory of the lasting databases. If it is empty, the index leaves
+	// nothing on disk.
+	Root string
+	// Arguments select the database under Root. Their order does not matter.
+	Arguments []string
+	// Part, if set, selects a further database for the same arguments.
+	Part  string
+	Cache *cache.Cache
 	// Choose picks a file's format from the first [HeadSize] bytes of its stream.
 	Choose func(file File, head []byte) (Format, error)
+	// Label, if set, is asked about each member that Choose finds to be no dump. A member
+	// to which it gives a label is listed in Source.Others, and is not scanned.
+	Label func(member File, head []byte) string
 	// Progress is told, by several goroutines, how many bytes Open has scanned.
 	Progress func(done, total int64)
 	// Warn is told why the lasting database was not used.
@@ -73,12 +107,16 @@ type Options struct {
 // Index is the open index of a set of files. It is safe for concurrent use.
 type Index struct {
 	// These do not change once Open has returned.
-	options  Options
-	home     *home     // nil if it could not be had
-	shared   *database // may be nil
-	nameless bool      // the files of shared have been removed
+	options Options
+	// home is the directory of the lasting database, or nil if that is not used.
+	home *home
+	// shared is the lasting database, or nil.
+	shared *database
+	// nameless is set if Options.Root was empty. The files of shared are then unlinked
+	// when Open returns, and remain readable only because they are open.
+	nameless bool
 
-	// writing is held for reading by each Update, and for writing by a sweep. It comes before mu.
+	// writing is held for reading by each Update, and for writing by a sweep. It is taken before mu.
 	writing sync.RWMutex
 	ledger  ledger
 
@@ -90,8 +128,9 @@ type Index struct {
 	closed      bool
 }
 
-// Open indexes those of the files that it does not know as they are, on all
-// cores. It returns a Source for each file.
+// Open returns a Source for each file, in the same order. It scans, on all cores, the
+// files that are new or have changed since they were indexed. A file that cannot be
+// indexed does not make Open fail: its Source has Err set.
 func Open(ctx context.Context, options Options, files []File) (*Index, []*Source, error) {
 	ix := &Index{options: options}
 	if options.Root == "" {
@@ -99,7 +138,8 @@ func Open(ctx context.Context, options Options, files []File) (*Index, []*Source
 		if err != nil {
 			return nil, nil, scratchError(err)
 		}
-		// A database that is only read does not need its files to have names.
+		// The directory can be removed when Open returns, because the database is only
+		// read from then on, and its open files remain readable.
 		defer func() { _ = root.remove() }()
 		ix.options.Root = root.dir
 		ix.nameless = true
@@ -127,14 +167,17 @@ func (ix *Index) Location() string {
 	return "none yet"
 }
 
-// Update indexes a file as it is now, for as long as the Index is open and the
-// Source is referred to. If it is an earlier source, which may be nil, with more
-// at its end, only that is read, and grew is true.
+// Update indexes the present content of a file into the temporary database. The records
+// last as long as the Index is open and the returned Source is reachable.
+//
+// earlier is the file's previous Source, or nil. If the file has only had bytes
+// appended since then, and its format has a Resume, only those bytes are scanned and
+// grew is true.
 func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) {
 	ix.sweep()
 	ix.writing.RLock()
 	defer ix.writing.RUnlock()
-	now, err := identify(file.location())
+	now, err := identify(file.Location())
 	var db *database
 	if err == nil {
 		db, err = ix.openScratch()
@@ -198,11 +241,13 @@ func (ix *Index) openScratch() (*database, error) {
 	return ix.scratch, nil
 }
 
-// scratchError does not wrap its cause, or a missing TMPDIR would pass for a missing source.
+// scratchError reports a failure of the temporary database. It does not wrap the cause,
+// or callers would take a missing TMPDIR for a missing source file.
 func scratchError(err error) error {
 	return fmt.Errorf("%w in %s (%s): make room, or set TMPDIR", ErrTemporaryIndex, os.TempDir(), err.Error())
 }
 
+// get looks for a record in the temporary database, and then in the lasting one.
 func (ix *Index) get(key []byte) (value []byte, err error) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
@@ -218,14 +263,15 @@ func (ix *Index) get(key []byte) (value []byte, err error) {
 	return value, err
 }
 
-// Close lets go of the index. No Update may be under way.
+// Close closes both databases and removes the temporary one. It must not be called
+// during an Update.
 func (ix *Index) Close() error {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	ix.closed = true
 	err := ix.shared.close()
 	if ix.nameless {
-		err = nil // Badger misses its directory
+		err = nil // Badger reports that its directory is gone, which is intended
 	}
 	err = errors.Join(err, ix.scratch.close())
 	if ix.scratchHome != nil {

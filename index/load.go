@@ -7,19 +7,24 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"bgvfs/internal/flock"
+	"bgvfs/internal/parallel"
 )
 
-// The manifest is one blob, so a warm start is one read.
+// This file is the work of Open. The lasting database holds a manifest, with a record
+// for each file. A file whose size, times and inode still match its record needs no
+// scan. If other files remain and this process has the exclusive lock, it scans them
+// into the lasting database and seals that again. If it lacks the lock, or the writing
+// fails, it scans them into the temporary database.
+
+// manifestKey is the key of the manifest. All files' records are in one blob, so that
+// opening an index that is up to date takes one lookup.
 var manifestKey = []byte("manifest")
 
-// job is a file's way through Open.
+// job is the state of one file during Open.
 type job struct {
 	record
 	known bool   // the record is complete, and its blobs are stored
@@ -33,7 +38,7 @@ func (ix *Index) load(ctx context.Context, files []File) ([]*Source, error) {
 	jobs := make([]job, len(files))
 	for i, file := range files {
 		jobs[i].File = file
-		jobs[i].Identity, jobs[i].err = identify(file.location())
+		jobs[i].Identity, jobs[i].err = identify(file.Location())
 	}
 	fresh := slices.Clone(jobs)
 	if len(files) > 0 {
@@ -57,6 +62,7 @@ func (ix *Index) load(ctx context.Context, files []File) ([]*Source, error) {
 	return sources, nil
 }
 
+// useScratch scans the pending jobs into the temporary database.
 func (ix *Index) useScratch(ctx context.Context, jobs []job) error {
 	db, err := ix.openScratch()
 	if err != nil {
@@ -78,10 +84,11 @@ func (ix *Index) useScratch(ctx context.Context, jobs []job) error {
 	return err
 }
 
-// useHome settles the jobs from the lasting database, which it brings up to
-// date. If it fails and leaves ix.shared open, what is known stays so.
+// useHome completes the jobs from the lasting database, and scans into it the files
+// that it lacks. If useHome fails but leaves ix.shared open, the jobs that it has
+// marked as known are still valid.
 func (ix *Index) useHome(ctx context.Context, jobs []job) (err error) {
-	ix.home, err = enterHome(ix.options.Root, ix.options.Arguments)
+	ix.home, err = enterHome(ix.options.Root, ix.options.Arguments, ix.options.Part)
 	if err != nil {
 		return err
 	}
@@ -131,7 +138,8 @@ func (ix *Index) openShared() map[File]record {
 	return known
 }
 
-// rewrite leaves ix.shared nil if it fails, or if no file is a dump.
+// rewrite scans the pending jobs into the lasting database, seals it, and opens it
+// again read-only. It leaves ix.shared nil if it fails, or if no file is a dump.
 func (ix *Index) rewrite(ctx context.Context, jobs []job) error {
 	err := errors.Join(ix.shared.close(), ix.home.unseal())
 	ix.shared = nil
@@ -166,8 +174,9 @@ func (ix *Index) rewrite(ctx context.Context, jobs []job) error {
 	return err
 }
 
-// worthKeeping is false once the database is mostly garbage, or has gained too
-// many files from updates. Nothing is ever deleted from it, so this bounds it.
+// worthKeeping reports whether to add to the lasting database rather than start a new
+// one. Nothing is ever deleted from a database, so its growth is bounded by starting
+// again once it is mostly obsolete records, or has too many files.
 func (h *home) worthKeeping(jobs []job) bool {
 	var live int64
 	for i := range jobs {
@@ -192,7 +201,9 @@ func putManifest(db *database, jobs []job) error {
 	return cmp.Or(err, db.flush())
 }
 
-// scanAll takes the largest files first, so that the cores finish together.
+// scanAll scans the pending jobs on all cores. It starts with the largest files, so
+// that the cores finish at about the same time. A fault of one file is left in its job;
+// a fault of the database, or the end of ctx, fails the whole call.
 func (ix *Index) scanAll(ctx context.Context, db *database, jobs []job) error {
 	var queue []*job
 	var total int64
@@ -204,24 +215,17 @@ func (ix *Index) scanAll(ctx context.Context, db *database, jobs []job) error {
 	}
 	slices.SortStableFunc(queue, func(a, b *job) int { return cmp.Compare(b.Identity.Size, a.Identity.Size) })
 	var done atomic.Int64
-	workers, ctx := errgroup.WithContext(ctx)
 	progress := func(n int64) error {
 		ix.options.Progress(done.Add(n), total)
 		return ctx.Err()
 	}
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, j := range queue {
-		workers.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			j.record, j.err = ix.scan(db, j.File, j.Identity, progress)
-			j.known = j.err == nil
-			if isStoreError(j.err) {
-				return j.err
-			}
-			return ctx.Err()
-		})
-	}
-	return cmp.Or(workers.Wait(), db.flush())
+	_, err := parallel.Map(ctx, queue, func(ctx context.Context, j *job) (struct{}, error) {
+		j.record, j.err = ix.scan(db, j.File, j.Identity, progress)
+		j.known = j.err == nil
+		if isStoreError(j.err) {
+			return struct{}{}, j.err
+		}
+		return struct{}{}, ctx.Err()
+	})
+	return cmp.Or(err, db.flush())
 }

@@ -5,35 +5,51 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
-	"path"
 
 	"bgvfs/codec"
-	"bgvfs/internal/container"
+	"bgvfs/internal/source/container"
 )
 
-// Member is a dump or a container within a container, or one that was refused.
+// This file indexes the members of a zip, tar or pcap file. Each member is scanned like
+// a file, and may itself be compressed or a container. Where possible the index keeps
+// only a member's offset, and later reads its bytes through the container's Source.
+// Otherwise, as for a tar in zstd or a TCP stream in a pcap, it stores the member's
+// pages. Members of no known format are left out.
+
+// Member is a file in a container: a dump, another container, or a file that was
+// refused, whose Source has Err set.
 type Member struct {
-	// Path is relative, has no "..", and is neither that of another member nor a folder of one.
+	// Path is relative and has no "..". It is never the path of another member, or of a
+	// folder that holds another member.
 	Path string
 	*Source
 }
 
-// scanMembers records the members of a container. Where it can, it keeps only
-// their places in the container's stream.
+// Other is a member of a container that is no dump, and to which Options.Label gave a label.
+type Other struct {
+	// Path is as that of a Member, but a Member may have the same path.
+	Path  string
+	Label string
+}
+
+// scanMembers scans each member of a container, and adds its record to r. It returns an
+// error only if it finds no member to add.
 func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out *sink) error {
-	if kind.Seeks && in.place != inFile {
-		in.place = nowhere // what is around it cannot be read back until it is all scanned
+	if kind.Seeks && in.origin != inFile {
+		in.origin = nowhere // the outer container cannot be read back until its own scan ends
 	}
-	// A stream that would have to be copied into the index is not: its dumps are.
-	readsBack := kind.Seeks || !kind.Reassembles && in.place != nowhere && (!in.compressed || in.gzip != nil)
+	// readsBack says whether members will be read through the container's stream. If
+	// that would mean copying the whole stream into the index, only the dumps in it are
+	// copied instead. A kind that needs to seek, as zip does, leaves no choice.
+	readsBack := kind.Seeks || !kind.Reassembles && in.origin != nowhere && (!in.compressed || in.gzip != nil)
 	if !readsBack {
 		in.stopNoting()
 	}
-	r.Paged = readsBack && (in.compressed || in.place == nowhere)
+	r.Paged = readsBack && (in.compressed || in.origin == nowhere)
 	stream := in.open(r.Paged, out)
 	content := container.Content{Stream: stream}
 	if kind.Seeks {
-		whole, err := s.readWhole(r, stream, in.place)
+		whole, err := s.readWhole(r, stream, in.origin)
 		if err != nil {
 			out.failed.Store(&err)
 			return err
@@ -41,17 +57,31 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		content = container.Content{Whole: whole}
 	}
 	paths := container.NewPaths(s.budget)
+	// Other members are named apart, so that they neither rename a dump nor use up the budget.
+	otherPaths := container.NewPaths(container.NewBudget(0))
+	byName := map[string]*record{} // the members that a hard link may show again
 	err := kind.Walk(content, s.budget, func(m container.Member) error {
 		if !readsBack {
 			m.Offset = container.Scattered
 		}
-		member := s.scanMember(r, m, out)
+		var member record
+		switch {
+		case m.LinkTo == "":
+			member = s.scanMember(r, m, out)
+		case byName[m.LinkTo] == nil:
+			return nil
+		default:
+			member = *byName[m.LinkTo]
+		}
+		byName[m.Name] = &member
 		if out.failed.Load() != nil {
 			return *out.failed.Load()
 		}
 		if member.Refusal == nil || !member.Refusal.NotDump {
 			member.Member = paths.Claim(m.Name)
 			r.Members = append(r.Members, member)
+		} else if member.label != "" {
+			r.Others = append(r.Others, Other{otherPaths.Claim(m.Name), member.label})
 		}
 		return nil
 	})
@@ -68,8 +98,9 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 	return ErrNotDump
 }
 
-// readWhole stores all of a stream, and returns it as it is read back.
-func (s *scanner) readWhole(r *record, stream recorded, from place) (*io.SectionReader, error) {
+// readWhole consumes a stream, so that its checksums or pages are stored, and returns
+// random access to it.
+func (s *scanner) readWhole(r *record, stream scannedStream, from origin) (*io.SectionReader, error) {
 	_, err := io.Copy(io.Discard, stream)
 	if err == nil && from == inFile {
 		err = s.sums.finish()
@@ -86,7 +117,7 @@ func (s *scanner) readWhole(r *record, stream recorded, from place) (*io.Section
 }
 
 func (s *scanner) scanMember(parent *record, m container.Member, parentOut *sink) record {
-	r := record{File: File{Path: parent.Path + "/" + path.Base(m.Name), Hint: parent.Hint, IsMember: true}, ID: rand.Uint64(), Start: m.Offset}
+	r := record{File: File{Path: parent.Path + "/" + m.Name, Hint: parent.Hint, IsMember: true}, ID: rand.Uint64(), Start: m.Offset}
 	r.Identity.Modified = parent.Identity.Modified
 	if !m.ModTime.IsZero() {
 		r.Identity.Modified = m.ModTime.UnixNano()
@@ -113,7 +144,7 @@ func (s *scanner) scanMember(parent *record, m container.Member, parentOut *sink
 	return r
 }
 
-// addMembers gives a container's source those of its members.
+// addMembers makes a Source for each member in a container's record.
 func (s *Source) addMembers() {
 	for _, r := range s.record.Members {
 		member := s.index.source(r, nil)
@@ -122,7 +153,8 @@ func (s *Source) addMembers() {
 	}
 }
 
-// packedBytes returns the bytes that the stream was decompressed from, and how many there are at most.
+// packedBytes returns a reader of the source's bytes before decompression, and an upper
+// bound on their number.
 func (s *Source) packedBytes() (io.ReaderAt, int64) {
 	if s.parent == nil {
 		return checkedFile{s}, s.record.FileBytes

@@ -8,27 +8,37 @@ import (
 	"bgvfs/codec"
 )
 
-// A stream that is not the file's own bytes is read back in pages. For gzip a
-// page's record is a restart point. zstd has none inside a frame, and neither
-// has a mirror, so their records are the pages themselves.
+// A compressed or converted stream cannot be read at an offset directly, so it is read
+// back in pages of 512 KiB, which are cached. The index has a record for each page,
+// whose first byte gives its kind:
+//
+//   - pageRestart, for gzip: the record is a restart point at or before the page, and
+//     the page is inflated again from the source file.
+//   - pageHeld: the record is the page itself, which the database compresses. This
+//     serves the other compressions, for which there are no restart points, the output
+//     of a mirror, and members that cannot be read from their container.
 const (
 	pageSize = 512 << 10
-	// firstPageRoom spares each small member of a container a whole page.
+	// firstPageRoom is the initial size of the page buffer, so that each small member
+	// of a container does not allocate a whole page.
 	firstPageRoom = 16 << 10
-	// maxRunUp bounds what is inflated in vain to reach a page.
+	// maxRunUp is the furthest that a restart point may lie before its page. A page
+	// with no restart point so near is held instead.
 	maxRunUp = 4 << 20
 
 	pageHeld    = 'h'
 	pageRestart = 'r'
 )
 
-// withinPacking is the place of damage to the compression, or to what a mirror reads.
+// withinPacking is the Damage.Within of a fault in the compression, or in a mirror's
+// input.
 const withinPacking = "the compressed data"
 
 func pageKey(page int64) string { return ".p" + strconv.FormatInt(page, 10) }
 
-// pager passes a stream on, and records its pages. A fault in the stream ends
-// it, and is kept as damage.
+// pager is a reader of a stream that stores a record for each page. It turns a read
+// error into io.EOF, so that the scan keeps all that came before, and outcome reports
+// the error as damage.
 type pager struct {
 	from   io.Reader
 	gzip   *gunzipper // may be nil
@@ -59,7 +69,8 @@ func (p *pager) nextPage() {
 		p.record = make([]byte, 1+firstPageRoom)
 		p.record[0] = pageHeld
 	}
-	// Not io.ReadFull, whose ErrUnexpectedEOF could not be told from the stream's.
+	// This loop replaces io.ReadFull, which returns io.ErrUnexpectedEOF both for a
+	// short last page and for a stream that fails with that error.
 	n := 0
 	for n < pageSize && p.err == nil {
 		if 1+n == len(p.record) {

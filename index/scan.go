@@ -12,14 +12,22 @@ import (
 	"sync/atomic"
 
 	"bgvfs/codec"
-	"bgvfs/internal/container"
 	"bgvfs/internal/guard"
+	"bgvfs/internal/source/container"
 )
 
-// HeadSize is how much of a stream Options.Choose is shown, if it has that much.
+// This file scans one file, in a single pass through a chain of readers:
+//
+//	file -> checksummer -> decompressor -> mirror -> pager -> Format.Scan
+//
+// The checksummer and the pager store what is needed to read the stream again later. An
+// uncompressed file with no mirror needs no pages, because it is read back directly.
+// For a container, each member goes through the chain from the decompressor on.
+
+// HeadSize is the most bytes of a stream's start that Options.Choose is given.
 const HeadSize = 4096
 
-// sink files the records of one scan.
+// sink stores the records of one scan, under keys that start with the ID of its record.
 type sink struct {
 	to     *database
 	record *record
@@ -38,8 +46,9 @@ func (s *sink) Put(key string, value []byte) error {
 	return err
 }
 
-// guard runs a part of the scan. A panic fails this file alone, and is not
-// stored as a refusal, which would outlast the bug.
+// guard runs a part of the scan, and turns a panic into a failure of this file alone.
+// The failure is not stored as a refusal, because a stored refusal would remain after
+// the bug was fixed.
 func (s *sink) guard(work func()) {
 	err := guard.Run(func() error {
 		work()
@@ -61,17 +70,17 @@ func (p progressReader) Read(dst []byte) (int, error) {
 	return n, cmp.Or(p.report(int64(n)), err)
 }
 
-// withFile gives read the file of r, and fills in r from what it did. A refusal
-// of the content is part of the record. The error is for a fault of the system,
-// which may not recur.
-func withFile(db *database, r *record, read func(*os.File, *summer, *sink) error) error {
-	file, err := os.OpenFile(r.location(), readWithoutWaiting, 0)
+// withFile opens the file of r, calls read, and completes r with the outcome. An error
+// from read means that the content was refused, and is stored in r. withFile itself
+// returns only faults of the system, which are not stored because they may not recur.
+func withFile(db *database, r *record, read func(*os.File, *checksummer, *sink) error) error {
+	file, err := os.OpenFile(r.Location(), readWithoutWaiting, 0)
 	if err != nil {
 		return errors.Unwrap(err) // the caller names the file
 	}
 	defer file.Close()
 	out := &sink{to: db, record: r}
-	sums := &summer{sink: out}
+	sums := &checksummer{sink: out}
 	var refused error
 	out.guard(func() { refused = read(file, sums, out) })
 	err = sums.finish()
@@ -96,21 +105,23 @@ func withFile(db *database, r *record, read func(*os.File, *summer, *sink) error
 type scanner struct {
 	index    *Index
 	db       *database
-	sums     *summer
+	sums     *checksummer
 	budget   *container.Budget
 	progress func(n int64) error
 }
 
 func (ix *Index) scan(db *database, f File, id identity, progress func(n int64) error) (record, error) {
 	r := record{File: f, Identity: id, ID: rand.Uint64()}
-	err := withFile(db, &r, func(file *os.File, sums *summer, out *sink) error {
+	err := withFile(db, &r, func(file *os.File, sums *checksummer, out *sink) error {
 		sums.file = progressReader{io.NewSectionReader(file, 0, id.Size), progress}
 		s := scanner{ix, db, sums, container.NewBudget(id.Size), progress}
-		return s.scanStream(&r, packed{content: sums, place: inFile}, out)
+		return s.scanStream(&r, packed{content: sums, origin: inFile}, out)
 	})
 	return r, err
 }
 
+// scanStream decompresses a file or a member, chooses its format, scans it and fills in
+// r. It returns the reason if the stream is refused.
 func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	var budget *container.Budget
 	if r.IsMember {
@@ -125,6 +136,9 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	in.stream = whole
 	format, err := s.index.options.Choose(r.File, head)
 	if err != nil {
+		if label := s.index.options.Label; label != nil && r.IsMember && errors.Is(err, ErrNotDump) {
+			r.label = label(r.File, head)
+		}
 		if len(head) == 0 && headErr != nil && !errors.Is(err, ErrNotDump) {
 			return headErr
 		}
@@ -134,7 +148,10 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	if format.Container {
 		return s.scanMembers(r, container.Named(format.Name), in, out)
 	}
-	r.Paged = in.compressed || in.place == nowhere || format.Mirror != nil
+	if format.Split != nil {
+		return s.scanParts(r, format, in, out)
+	}
+	r.Paged = in.compressed || in.origin == nowhere || format.Mirror != nil
 	if format.Mirror != nil {
 		in.stopNoting()
 		mirrored, stop := mirror(format, in.stream, out)
@@ -148,7 +165,7 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	case err == nil, r.Damage == nil, errors.Is(err, ErrNotDump):
 		return err
 	case r.Damage.Offset == 0 && r.Damage.Within == withinPacking && !r.Damage.Truncated:
-		return errors.New(r.Damage.Cause) // the file may well be sound, and only beyond us
+		return errors.New(r.Damage.Cause) // not called damage, as the file may only exceed a limit of ours
 	}
 	return r.Damage
 }
@@ -157,7 +174,8 @@ type failingReader struct{ err error }
 
 func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
 
-// peek returns the start of a stream, and the stream as it was.
+// peek returns the first HeadSize bytes of r, and a reader of all of r, those bytes
+// included.
 func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 	head, err = io.ReadAll(io.LimitReader(r, HeadSize))
 	if err != nil {
@@ -166,6 +184,8 @@ func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 	return head, io.MultiReader(bytes.NewReader(head), r), err
 }
 
+// mirror runs format.Mirror in a goroutine and returns its output. The caller must call
+// stop, which waits for the goroutine to end.
 func mirror(format Format, from io.Reader, out *sink) (mirrored io.Reader, stop func()) {
 	r, w := io.Pipe()
 	done := make(chan struct{})
@@ -183,9 +203,9 @@ func mirror(format Format, from io.Reader, out *sink) (mirrored io.Reader, stop 
 	}
 }
 
-// grewTo reports whether the file looks like the source with more at its end,
-// by a sample of its blocks. If another differs, reading it fails and makes the
-// source stale.
+// grewTo reports whether the file appears to be this source with bytes appended. It
+// checks only 17 evenly spaced blocks. If some other block has changed, a later read of
+// that block fails its checksum and makes the source stale.
 func (s *Source) grewTo(now identity) bool {
 	r := &s.record
 	if s.Err != nil || r.Paged || r.FileBytes == 0 || now.Inode != r.Identity.Inode || now.Size <= r.Identity.Size {
@@ -200,10 +220,13 @@ func (s *Source) grewTo(now identity) bool {
 	return !s.differs.Load()
 }
 
+// resume scans the bytes appended to the file, and returns the updated record.
+// Checksums cover whole blocks, so reading starts at the beginning of the block that
+// holds the format's offset, and continues the stored list of checksums.
 func (s *Source) resume(db *database, format Format, now identity) (record, error) {
 	r := s.record
 	r.Identity = now
-	err := withFile(db, &r, func(file *os.File, sums *summer, out *sink) (err error) {
+	err := withFile(db, &r, func(file *os.File, sums *checksummer, out *sink) (err error) {
 		r.Summary, err = format.Resume(func(offset int64) io.Reader {
 			sums.offset = offset - offset%blockSize
 			sums.file = io.NewSectionReader(file, sums.offset, now.Size-sums.offset)

@@ -9,14 +9,19 @@ import (
 	"path/filepath"
 )
 
-// schema changes whenever any record of any format does.
-const schema = 6
+// schema is the version of all that the index stores. Raise it whenever a record
+// changes, in this package or in any codec. An index of another schema is then rebuilt
+// silently.
+const schema = 9
 
-// A seal is written after a database is closed, and lists its files with their
-// checksums. Badger is never shown files that do not match one, so a crash,
-// damage and an older schema all come to the same thing: a rebuild.
+// sealName is the file that marks a lasting database as complete. The seal is removed
+// before the database is written, and is written after the database is closed. It holds
+// the schema, and the name, size and checksum of each of Badger's files. Badger is
+// never given files that do not match their seal, so a crash, damage and an upgrade all
+// lead to a rebuild.
 const sealName = "seal"
 
+// describeFiles returns the content that the seal should have for the files in dbDir.
 func describeFiles(dbDir string) ([]byte, error) {
 	files, err := os.ReadDir(dbDir)
 	if err != nil {

@@ -15,10 +15,11 @@ import (
 	"bgvfs/codec"
 )
 
-// readWithoutWaiting keeps a named pipe in a source's place from hanging a reader.
+// readWithoutWaiting are the flags for opening a source. Without O_NONBLOCK, open would
+// hang if the file had been replaced by a named pipe.
 const readWithoutWaiting = unix.O_RDONLY | unix.O_NONBLOCK
 
-// identity tells one state of a file from another.
+// identity is the part of a file's status that shows whether the file has changed.
 type identity struct {
 	Size, Modified, Changed int64
 	Inode                   uint64
@@ -32,22 +33,29 @@ func identify(path string) (identity, error) {
 	return identity{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}, nil
 }
 
-// record is what the manifest holds for a file.
+// record describes one scanned file or member. The manifest stores records with gob, so
+// a change to these fields must raise schema.
 type record struct {
 	File
 	Identity identity
 	Refusal  *refusal // nil if the file is a dump
 
-	ID          uint64 // starts the keys of its blobs
-	Format      string
-	Summary     []byte
-	Damage      *codec.Damage
+	ID      uint64 // starts the keys of its blobs
+	Format  string
+	Summary []byte
+	Damage  *codec.Damage
+	// Paged is set if the stream is read back through pages (see pages.go).
 	Paged       bool
-	FileBytes   int64 // that the checksums cover
+	FileBytes   int64 // the length that the checksums cover
 	StreamBytes int64
 	IndexBytes  int64
 
+	Parts   []record // after the first, of a file that is split
+	Caveats []string
+
 	Members []record // of a container
+	Others  []Other  // of a container
+	label   string   // of a member that is no dump; it is stored in the Others of its container
 	Member  string   // the path of a member
 	Start   int64    // where a member's bytes are in its container's stream
 }
@@ -69,16 +77,24 @@ func (r *record) key(name string) []byte {
 	return append(binary.BigEndian.AppendUint64(make([]byte, 0, 9+len(name)), r.ID), name...)
 }
 
-// Source is one state of an indexed file. As a [codec.Store] it gives the
-// stream that was scanned or else an error, whatever has become of the file.
+// Source is an indexed file as it was when it was scanned. It is a [codec.Store]. If
+// the file has changed since, a read returns either the bytes that were scanned or an
+// error, and never the new bytes.
 type Source struct {
 	Format  string
 	Summary []byte
-	// Damage is that of the compression, the mirror or the container, if any.
+	// Damage describes a fault in the compression, the mirror's input or the container.
+	// It is nil if there is no such fault.
 	Damage  *codec.Damage
 	ModTime time.Time
-	// Members are those of a container, which has at least one.
+	// Parts has the parts after the first, if Format.Split found several. The Source itself is the first.
+	Parts []*Source
+	// Caveats are what Format.Split said of this part.
+	Caveats []string
+	// Members is set for a container, which has at least one member.
 	Members []Member
+	// Others has the members of a container that are no dumps, and have a label.
+	Others []Other
 	// Err is set, and nothing else, if the file could not be indexed.
 	Err error
 
@@ -103,20 +119,21 @@ func (ix *Index) source(r record, err error) *Source {
 		return &Source{Err: err, record: r}
 	}
 	s := &Source{
-		Format: r.Format, Summary: r.Summary, Damage: r.Damage, ModTime: time.Unix(0, r.Identity.Modified),
+		Format: r.Format, Summary: r.Summary, Damage: r.Damage, Others: r.Others, Caveats: r.Caveats, ModTime: time.Unix(0, r.Identity.Modified),
 		index: ix, record: r, get: ix.get, differs: new(atomic.Bool),
 		lists: cache.NewTable[int64, []byte](ix.options.Cache), pages: cache.NewTable[int64, []byte](ix.options.Cache),
 	}
 	s.addMembers()
+	s.addParts()
 	return s
 }
 
-// Stale says how the file differs from what was indexed, or returns nil.
+// Stale returns an error if the file has changed or been removed since it was indexed.
 func (s *Source) Stale() error {
 	if s.parent != nil {
 		return s.parent.Stale()
 	}
-	now, err := identify(s.record.location())
+	now, err := identify(s.record.Location())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return errRemoved
@@ -128,9 +145,12 @@ func (s *Source) Stale() error {
 
 // Get returns a record that the scan made, or [fs.ErrNotExist].
 func (s *Source) Get(key string) ([]byte, error) {
-	defer runtime.KeepAlive(s) // for its lease
+	defer runtime.KeepAlive(s) // or its lease could end, and a sweep drop the record
 	return s.get(s.record.key(key))
 }
+
+// Size returns the length of the uncompressed stream.
+func (s *Source) Size() int64 { return s.record.StreamBytes }
 
 // ReadAt reads the uncompressed stream.
 func (s *Source) ReadAt(dst []byte, offset int64) (n int, err error) {

@@ -39,11 +39,11 @@ func Stores(root string) ([]Store, error) {
 		if err != nil || !homeName.MatchString(entry.Name()) {
 			continue
 		}
-		listing, err := os.ReadFile(path)
+		joined, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
-		store.Arguments = strings.Split(string(listing), "\x00")
+		store.Arguments = strings.Split(string(joined), "\x00")
 		store.LastUsed = info.ModTime()
 		store.Bytes, _ = usage(store.Dir)
 		h, err := lockHome(store.Dir, flock.Exclusive)

@@ -10,24 +10,32 @@ import (
 	"weak"
 )
 
-// tolerated is how many bytes of garbage are never worth a sweep.
-const tolerated = 4 << 20
+// This file bounds the size of the temporary database, which gains records whenever a
+// file is indexed again. Each Source with records there points to a lease, and the
+// ledger holds a weak pointer to each lease. Once the garbage collector has freed a
+// lease, its records are garbage. When most of the database is garbage, a sweep copies
+// the rest into a new database and removes the old one.
 
-// lease keeps the blobs of a file in the temporary database for as long as any
-// Source points to it. Sources that grew from one another share one.
+// toleratedGarbage is the least number of bytes written between two sweeps.
+const toleratedGarbage = 4 << 20
+
+// lease keeps the blobs of a file in the temporary database for as long as any Source
+// points to the lease. The successive Sources of a growing file share a lease.
 type lease struct {
 	ids   []uint64 // of the file and its members
 	bytes int64    // the ledger's mu guards it
 }
 
-// ledger knows which blobs of the temporary database can still be read.
+// ledger tracks the leases, and so which blobs of the temporary database are still
+// needed.
 type ledger struct {
 	mu     sync.Mutex // guards the fields below
 	leases []weak.Pointer[lease]
 	due    int64 // how many bytes the database may be given before the next sweep
 }
 
-// charge adds stored bytes to a lease, or to a new one for r if that is nil.
+// charge adds stored bytes to the lease held, and returns it. If held is nil, charge
+// first makes a lease for r.
 func (l *ledger) charge(held *lease, r *record, bytes int64) *lease {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -41,6 +49,9 @@ func (l *ledger) charge(held *lease, r *record, bytes int64) *lease {
 
 func (r *record) appendIDs(ids []uint64) []uint64 {
 	ids = append(ids, r.ID)
+	for i := range r.Parts {
+		ids = append(ids, r.Parts[i].ID)
+	}
 	for i := range r.Members {
 		ids = r.Members[i].appendIDs(ids)
 	}
@@ -68,7 +79,7 @@ func (l *ledger) live() (ids map[uint64]bool, bytes int64) {
 func (l *ledger) isDue(db *database) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return db != nil && db.written.Load() >= max(l.due, tolerated)
+	return db != nil && db.written.Load() >= max(l.due, toleratedGarbage)
 }
 
 func (l *ledger) postpone(due int64) {
@@ -86,9 +97,10 @@ func (ix *Index) currentScratch() *database {
 	return ix.scratch
 }
 
-// sweep replaces a temporary database that is mostly garbage by a copy of the
-// rest. Deleting would free no room until Badger chose to compact. Between two
-// sweeps as much is written as the first one kept, so they take linear time.
+// sweep replaces the temporary database by a copy of its live records, if a sweep is
+// due and most of it is garbage. Deleting the garbage instead would free no space until
+// Badger chose to compact. The next sweep is due only after as many bytes have been
+// written as are live now, so the total cost is linear in what is written.
 func (ix *Index) sweep() {
 	if !ix.ledger.isDue(ix.currentScratch()) {
 		return
@@ -101,12 +113,13 @@ func (ix *Index) sweep() {
 	}
 	ids, bytes := ix.ledger.live()
 	if db.written.Load() > 2*bytes {
-		_ = ix.replaceScratch(db, ids) // without room for the copy, the old one serves on
+		_ = ix.replaceScratch(db, ids) // if the copy fails, the old database stays in use
 	}
-	ix.ledger.postpone(ix.currentScratch().written.Load() + max(bytes, tolerated))
+	ix.ledger.postpone(ix.currentScratch().written.Load() + max(bytes, toleratedGarbage))
 }
 
-// replaceScratch needs ix.writing.
+// replaceScratch switches to a new temporary database that has only the records with
+// the given IDs. The caller holds ix.writing for writing.
 func (ix *Index) replaceScratch(old *database, ids map[uint64]bool) error {
 	dir, err := os.MkdirTemp(ix.scratchHome.dir, "db")
 	if err != nil {

@@ -34,7 +34,7 @@ func TestTheTemporaryIndexKeepsOnlyWhatCanBeRead(t *testing.T) {
 	held := replace(0)
 	for seed := range byte(40) {
 		replace(1 + seed)
-		if size, _ := usage(ix.scratchHome.dir); size > 3*tolerated {
+		if size, _ := usage(ix.scratchHome.dir); size > 3*toleratedGarbage {
 			t.Fatalf("after %d replacements the index takes %d bytes", seed, size)
 		}
 	}

@@ -5,22 +5,22 @@ import (
 	"io"
 
 	"bgvfs/codec"
-	"bgvfs/internal/container"
+	"bgvfs/internal/source/container"
 )
 
-// place is where a stream's bytes can be read again, after the scan.
-type place int
+// origin says from where a stream's bytes can be read again after the scan.
+type origin int
 
 const (
-	inFile   place = iota
-	inParent       // in the stream of its container
-	nowhere        // so the index has to hold them
+	inFile   origin = iota
+	inParent        // in the stream of its container
+	nowhere         // so the index has to hold them
 )
 
-// packed is a stream as a file or a container has it.
+// packed is a stream that may be compressed, as it lies in a file or a container.
 type packed struct {
 	content io.Reader
-	place   place
+	origin  origin
 	gzipped bool // by its container, besides any compression of its own
 }
 
@@ -28,15 +28,17 @@ type packed struct {
 type unpacked struct {
 	io.ReadCloser
 	stream     io.Reader // what is still to be scanned
-	place      place
+	origin     origin
 	compressed bool
-	gzip       *gunzipper // if its restart points lead into the stream
+	// gzip is set if the stream can be read back from this reader's restart points.
+	gzip *gunzipper
 }
 
 // relay is a reader whose source can be replaced.
 type relay struct{ io.Reader }
 
-// unpack charges a member's bytes to the budget, which is nil for a file.
+// unpack starts to decompress a stream. For a member, the bytes read count against the
+// container's budget. For a file, budget is nil.
 func unpack(from packed, budget *container.Budget) (*unpacked, error) {
 	var outer *gunzipper
 	if from.gzipped {
@@ -48,7 +50,7 @@ func unpack(from packed, budget *container.Budget) (*unpacked, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &unpacked{ReadCloser: plain, stream: plain, place: from.place, compressed: from.gzipped || plain.compressed(), gzip: outer}
+	in := &unpacked{ReadCloser: plain, stream: plain, origin: from.origin, compressed: from.gzipped || plain.compressed(), gzip: outer}
 	if budget != nil {
 		in.stream = budget.Meter(plain)
 		if plain.compressed() { // any amount of padding decompresses to nothing
@@ -65,6 +67,7 @@ func unpack(from packed, budget *container.Budget) (*unpacked, error) {
 	return in, nil
 }
 
+// stopNoting gives up restart points, so that any pages of the stream are stored whole.
 func (in *unpacked) stopNoting() {
 	if in.gzip != nil {
 		in.gzip.noting = false
@@ -72,14 +75,16 @@ func (in *unpacked) stopNoting() {
 	}
 }
 
-// recorded is a stream whose faults end it, and are kept as damage.
-type recorded interface {
+// scannedStream is the reader that a scan is given. A read error ends it with io.EOF,
+// and outcome then reports that error as damage.
+type scannedStream interface {
 	io.Reader
 	outcome() (size int64, damage *codec.Damage)
 }
 
-func (in *unpacked) open(paged bool, out *sink) recorded {
-	if in.place == nowhere {
+// open returns the stream to scan, which stores its pages in out if paged is set.
+func (in *unpacked) open(paged bool, out *sink) scannedStream {
+	if in.origin == nowhere {
 		in.stopNoting()
 	}
 	if paged {
@@ -88,7 +93,7 @@ func (in *unpacked) open(paged bool, out *sink) recorded {
 	return &unpaged{from: in.stream}
 }
 
-// unpaged passes on a stream of which the index keeps nothing.
+// unpaged is the scannedStream for which no pages are stored.
 type unpaged struct {
 	from   io.Reader
 	size   int64

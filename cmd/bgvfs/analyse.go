@@ -32,19 +32,11 @@ The exit status is 1 if A and B differ.
    bgvfs diff /tmp/g/dumps/good.bgv/12 /tmp/g/dumps/bad.bgv/12
    bgvfs diff old.ubj new.json`,
 		Flags:  sourceFlags(&cli.BoolFlag{Name: "all", Usage: "of runs, also compare profile figures; of graphs, also addresses, hashes, positions and bookkeeping"}),
-		Action: runDiff,
+		Action: withSources(2, 2, runDiff),
 	}
 }
 
-func runDiff(c *cli.Context) error {
-	args, err := arguments(c, 2, 2)
-	if err != nil {
-		return err
-	}
-	options, err := sourceOptions(c)
-	if err != nil {
-		return err
-	}
+func runDiff(c *cli.Context, args []string, options fs.Options) error {
 	different, err := fs.Diff(c.Context, os.Stdout, args[0], args[1], c.Bool("all"), options)
 	if err == nil && different {
 		return exitCode(exitNo)
@@ -57,13 +49,13 @@ func renderCommand() *cli.Command {
 		Name: "render", Usage: "draw a graph or a model's tree, with Graphviz", ArgsUsage: "TARGET",
 		Description: `TARGET is FILE:INDEX, FILE:last, FILE:-1 or FILE:TITLE (or a part of it). In a mount it is the
 directory of a graph or a node, or a file in trees/. For .html, a page of a compilation's phases, it
-may also be a dump, or the directory of a group or a dump in a mount.
+may also be a dump, or the directory of a compilation, a group or a dump in a mount.
 
    bgvfs render dumps.bgv:3 -o graph.svg
    bgvfs render 'dumps.bgv:After high tier'
    bgvfs render /tmp/g/dumps/dumps.bgv/3 --around 12,14 -o part.png
    bgvfs render dumps.bgv:last --blocks --loop 9 -o loop.mmd
-   bgvfs render dumps.bgv -o phases.html
+   bgvfs render dumps.bgv --source . -o phases.html
    bgvfs render model.ubj:0 -o tree.pdf`,
 		Flags: sourceFlags(
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write `FILE`: .svg, .png, .pdf, .dot, .mmd (Mermaid) or .html, or - for SVG on standard output", Value: "graph.svg", TakesFile: true},
@@ -71,23 +63,16 @@ may also be a dump, or the directory of a group or a dump in a mount.
 			&cli.BoolFlag{Name: "all", Usage: "draw every node, frame states too"},
 			&cli.BoolFlag{Name: "blocks", Usage: "draw only the control flow, with its loops and hot edges"},
 			&cli.StringFlag{Name: "loop", Usage: "draw only the loop whose LoopBegin has this `ID`"},
+			&cli.StringFlag{Name: "source", Usage: "put into a page the source files in `DIR` that its graphs name", TakesFile: true},
 		),
-		Action: runRender,
+		Action: withSources(1, 1, runRender),
 	}
 }
 
-func runRender(c *cli.Context) error {
-	args, err := arguments(c, 1, 1)
-	if err != nil {
-		return err
-	}
-	options, err := sourceOptions(c)
-	if err != nil {
-		return err
-	}
+func runRender(c *cli.Context, args []string, options fs.Options) error {
 	output := c.String("output")
 	extension := strings.TrimPrefix(filepath.Ext(output), ".")
-	drawing := fs.Drawing{Format: cmp.Or(strings.ToLower(extension), "svg"), All: c.Bool("all"), Blocks: c.Bool("blocks")}
+	drawing := fs.Drawing{Format: cmp.Or(strings.ToLower(extension), "svg"), All: c.Bool("all"), Blocks: c.Bool("blocks"), Source: c.String("source")}
 	if c.IsSet("loop") {
 		id, err := strconv.ParseInt(strings.TrimPrefix(c.String("loop"), "b"), 10, 32) // code.txt calls it b9
 		if err != nil {

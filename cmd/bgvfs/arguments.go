@@ -8,7 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// flagsFirst moves a command's flags before its arguments, where urfave/cli wants them.
+// flagsFirst moves a command's flags before its arguments, because urfave/cli takes
+// everything after the first argument for an argument. It puts "--" between the two, so
+// that an argument such as -:3 is not read as a flag.
 func flagsFirst(app *cli.App, args []string) []string {
 	var flags []cli.Flag
 	start := 1
@@ -56,6 +58,8 @@ func takesValue(flags []cli.Flag, name string) bool {
 // many stands for no limit on the number of arguments.
 const many = 1 << 30
 
+// arguments returns a command's arguments, or a usage error if there are too few or too
+// many.
 func arguments(c *cli.Context, least, most int) ([]string, error) {
 	if c.NArg() < least || c.NArg() > most {
 		return nil, misuse(c, "usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))

@@ -13,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"bgvfs/index"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 func cacheCommand() *cli.Command {
@@ -37,6 +37,8 @@ func cacheCommand() *cli.Command {
 	}
 }
 
+// withStores makes the action of a cache subcommand. It passes run the indexes, most
+// recently used first.
 func withStores(run func(*cli.Context, []index.Store) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		if _, err := arguments(c, 0, 0); err != nil {
@@ -51,6 +53,7 @@ func withStores(run func(*cli.Context, []index.Store) error) cli.ActionFunc {
 	}
 }
 
+// isStale reports whether any source of an index no longer exists.
 func isStale(store index.Store) bool {
 	return slices.ContainsFunc(store.Arguments, func(path string) bool {
 		_, err := os.Stat(path)

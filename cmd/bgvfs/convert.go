@@ -4,16 +4,35 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"bgvfs/fs"
+	"bgvfs/internal/collector"
 )
 
+// editFlag is the value of --set, --drop or --keep. The three add to one list, so that the
+// edits stay in order. Unlike cli.StringSlice, it leaves commas and spaces alone.
+type editFlag struct {
+	verb  string
+	edits *[]fs.Edit
+}
+
+func (f editFlag) Set(argument string) error {
+	*f.edits = append(*f.edits, fs.Edit{Verb: f.verb, Argument: argument})
+	return nil
+}
+
+func (editFlag) String() string { return "" }
+
 func convertCommand() *cli.Command {
+	var edits []fs.Edit
 	return &cli.Command{
-		Name: "convert", Usage: "turn a dump into JSON, or JSON into a dump", ArgsUsage: "IN OUT",
-		Description: `OUT's extension gives the format and the compression. Either may be - for a pipe.
+		Name: "convert", Usage: "turn a dump into JSON, or JSON into a dump; edit or cut a dump", ArgsUsage: "IN OUT",
+		Description: `OUT's extension gives the format and the compression. Either may be - for a pipe. IN may be
+FILE:GRAPH or ARCHIVE/MEMBER. The PATH of an edit is as bgvfs cat takes it, and edits may be repeated.
 
    bgvfs convert dumps.bgv dumps.json
    bgvfs convert model.ubj - | jq '.learner.attributes.note = "x"' | bgvfs convert - edited.ubj
-   bgvfs convert from-igv.bgv for-seafoam.bgv --bgv-version 7.0`,
+   bgvfs convert from-igv.bgv for-seafoam.bgv --bgv-version 7.0
+   bgvfs convert dumps.bgv cut.bgv --keep 13 --keep 14 --set '14/nodes/19/props/note=look here'
+   bgvfs convert model.ubj pruned.ubj --set nodes/0/1/props/leaf=0.5`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "to", Usage: "write `FORMAT`: bgv, ubj, mix or json"},
 			&cli.StringFlag{Name: "format", Aliases: []string{"from"}, Usage: "read IN as `FORMAT`, whatever its content and its name say"},
@@ -21,20 +40,26 @@ func convertCommand() *cli.Command {
 			&cli.BoolFlag{Name: "partial", Usage: "convert what is whole of a damaged dump, with a warning"},
 			&cli.BoolFlag{Name: "exact", Usage: "write UBJSON as JSON with its wire types, which converts back byte for byte"},
 			&cli.BoolFlag{Name: "no-check", Usage: "write a model although XGBoost would fail on it or misread it, and fill nothing in"},
+			&cli.GenericFlag{Name: "set", Value: editFlag{"set", &edits}, Usage: "give a file of the tree a new value, as `PATH=VALUE`"},
+			&cli.GenericFlag{Name: "drop", Value: editFlag{"drop", &edits}, Usage: "remove the property, graph, group, tree or member at `PATH`"},
+			&cli.GenericFlag{Name: "keep", Value: editFlag{"keep", &edits}, Usage: "keep the graph, group or tree at `PATH`, and remove those not kept"},
+			indexFlag(),
 		},
-		Action: runConvert,
+		Action: func(c *cli.Context) error { return runConvert(c, edits) },
 	}
 }
 
-func runConvert(c *cli.Context) error {
+func runConvert(c *cli.Context, edits []fs.Edit) error {
 	args, err := arguments(c, 2, 2)
 	if err != nil {
 		return err
 	}
-	tuneCollector(128 << 20) // an XGBoost model is held whole
+	collector.Tune(128 << 20) // an XGBoost model is held whole
 	ctx, stop := untilSignalled()
 	defer stop()
 	conversion := fs.Conversion{From: c.String("format"), To: c.String("to"), BGVVersion: c.String("bgv-version")}
+	conversion.Edits = edits
+	conversion.Index = indexRoot(c)
 	conversion.Exact = c.Bool("exact")
 	conversion.Unchecked = c.Bool("no-check")
 	conversion.Note = func(message string) { say("note: " + message) }

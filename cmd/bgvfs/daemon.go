@@ -12,13 +12,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The daemon is this program, run again in a session of its own. It shares its
-// parent's terminal until the tree is ready, and then says so through a pipe.
+// The daemon is this program, run again with the same arguments in a session of its own,
+// and with daemonVariable set. It shares its parent's terminal until the tree is ready, so
+// that progress and errors reach the user. It then redirects its output, and writes a word
+// to the pipe at readyFD, upon which the parent exits.
 const (
 	daemonVariable = "_BGVFS_DAEMON"
 	readyFD        = 3
 )
 
+// startDaemon starts the daemon, and waits until the tree is ready or the daemon has
+// failed.
 func startDaemon() error {
 	self, err := os.Executable()
 	if err != nil {
@@ -67,7 +71,8 @@ func parentOfDaemon() *os.File {
 	return os.NewFile(readyFD, "the pipe to the parent")
 }
 
-// detach lets go of the terminal and the working directory, and lets the parent return.
+// detach runs in the daemon. It lets go of the terminal and the working directory, and
+// tells the parent that the tree is ready.
 func detach(parent, logFile *os.File) error {
 	defer parent.Close()
 	null, err := os.Open(os.DevNull)

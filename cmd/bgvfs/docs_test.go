@@ -1,9 +1,11 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,22 +14,38 @@ import (
 )
 
 var (
-	docMount   = regexp.MustCompile(`(?m)^bgvfs mount (.*) (/tmp/\w+) && cd /tmp/\w+$`)
-	docExample = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+	docMount    = regexp.MustCompile(`(?m)^bgvfs mount (.*) (/tmp/\w+) && cd /tmp/\w+$`)
+	docExample  = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+	docFence    = regexp.MustCompile("(?ms)^```.*?^```$")
+	docCodeSpan = regexp.MustCompile("`[^`]*`")
+	docLink     = regexp.MustCompile(`\]\(([^)]*)\)`)
+	docHeading  = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
-// TestDocs runs the console examples of each page in the mount that the page names.
-func TestDocs(t *testing.T) {
-	t.Parallel()
-	pages, err := filepath.Glob("../../docs/*.md")
-	testdata.Must(t, err)
+// docPages returns the paths of the two READMEs and of every page below docs/.
+func docPages(t *testing.T) []string {
+	t.Helper()
+	var pages []string
+	testdata.Must(t, filepath.WalkDir("../../docs", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
+		}
+		return err
+	}))
 	if len(pages) == 0 {
 		t.Fatal("there are no docs")
 	}
-	for _, path := range append(pages, "../../README.md") {
+	return append(pages, "../../README.md", "../../testdata/README.md")
+}
+
+// TestDocs runs the console examples of each page in the first mount that the page names.
+func TestDocs(t *testing.T) {
+	t.Parallel()
+	for _, path := range docPages(t) {
 		page := string(testdata.Read(t, path))
 		if strings.Contains(page, "```console\n") {
-			t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Run(strings.TrimPrefix(path, "../../"), func(t *testing.T) {
 				t.Parallel()
 				replayPage(t, path, page)
 			})
@@ -73,7 +91,7 @@ func asOnATerminal(r result) string {
 }
 
 func TestEveryQuestionHasARecipe(t *testing.T) {
-	sections := strings.Split(string(testdata.Read(t, "../../docs/recipes.md")), "\n## ")
+	sections := strings.Split(string(testdata.Read(t, "../../docs/reference/recipes.md")), "\n## ")
 	if len(sections) < 2 {
 		t.Error("there are no questions")
 	}
@@ -82,4 +100,46 @@ func TestEveryQuestionHasARecipe(t *testing.T) {
 			t.Errorf("%.60q has no example", question)
 		}
 	}
+}
+
+// TestDocLinks checks that each relative link names a file that exists and, if the link has an
+// anchor, a heading in that file.
+func TestDocLinks(t *testing.T) {
+	t.Parallel()
+	for _, page := range docPages(t) {
+		prose := docCodeSpan.ReplaceAllString(withoutCodeBlocks(t, page), "")
+		for _, match := range docLink.FindAllStringSubmatch(prose, -1) {
+			link := match[1]
+			if strings.Contains(link, "://") {
+				continue
+			}
+			file, anchor, hasAnchor := strings.Cut(link, "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s links to %s: %v", page, link, err)
+			} else if hasAnchor && !slices.Contains(anchorsOf(t, target), anchor) {
+				t.Errorf("%s links to %s, but no heading has that anchor", page, link)
+			}
+		}
+	}
+}
+
+// anchorsOf returns the anchors that GitHub gives to the headings of a page: each heading in
+// lower case, without its punctuation, and with hyphens for spaces.
+func anchorsOf(t *testing.T, page string) []string {
+	t.Helper()
+	var anchors []string
+	for _, heading := range docHeading.FindAllStringSubmatch(withoutCodeBlocks(t, page), -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func withoutCodeBlocks(t *testing.T, page string) string {
+	t.Helper()
+	return docFence.ReplaceAllString(string(testdata.Read(t, page)), "")
 }

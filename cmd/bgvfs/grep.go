@@ -26,7 +26,7 @@ it is the working directory. The exit status is 1 if no line matches.
 			&cli.BoolFlag{Name: "no-filename", Usage: "print only the lines; -h for short"},
 			&cli.GenericFlag{Name: "include", Value: new(globs), Usage: "search only files whose names match `GLOB`; may be repeated"},
 		),
-		Action: runGrep,
+		Action: withSources(1, many, runGrep),
 	}
 }
 
@@ -40,15 +40,7 @@ func (g *globs) Set(glob string) error {
 	return nil
 }
 
-func runGrep(c *cli.Context) error {
-	args, err := arguments(c, 1, many)
-	if err != nil {
-		return err
-	}
-	options, err := sourceOptions(c)
-	if err != nil {
-		return err
-	}
+func runGrep(c *cli.Context, args []string, options fs.Options) error {
 	ctx, stop := untilSignalled()
 	defer stop()
 	found, err := fs.Grep(ctx, pastProgress{}, args[0], args[1:], fs.GrepOptions{
@@ -62,7 +54,8 @@ func runGrep(c *cli.Context) error {
 	return err
 }
 
-// pastProgress is standard output, for a command that may draw a progress bar between its writes.
+// pastProgress writes to standard output, and first wipes any progress bar from the
+// terminal.
 type pastProgress struct{}
 
 func (pastProgress) Write(p []byte) (int, error) {
@@ -70,8 +63,9 @@ func (pastProgress) Write(p []byte) (int, error) {
 	return os.Stdout.Write(p)
 }
 
-// grepSwitches spells out grep's short switches. They may be joined, as in -il; -h is not
-// help; and -r and -E, which are typed by habit, are always on.
+// grepSwitches rewrites the short switches of bgvfs grep so that they work as in GNU grep.
+// It splits joined switches such as -il, turns -h into --no-filename, and drops -r and -E,
+// which are always on. A lone -h still asks for help.
 func grepSwitches(args []string) []string {
 	if len(args) < 3 || args[1] != "grep" || slices.Equal(args[2:], []string{"-h"}) {
 		return args

@@ -22,7 +22,7 @@ import (
 )
 
 // These tests use the real binary as a user would: from bash, through the kernel.
-// docs/testing.md says how to read and write them.
+// docs/internals/testing.md says how to read and write them.
 
 var update = flag.Bool("update", false, "rewrite the output in transcripts and in the docs' examples")
 

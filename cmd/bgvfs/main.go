@@ -1,4 +1,8 @@
 // Command bgvfs mounts binary dumps as directories.
+//
+// Each subcommand is a urfave/cli command that turns its flags into options, calls package
+// fs or index, and prints the result. The help, the manual page and the shell completions
+// are all made from those commands. An error is printed as one line, with exit status 2.
 package main
 
 import (
@@ -13,7 +17,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 const (
@@ -24,7 +28,7 @@ const (
 // version is set by scripts/release.
 var version string
 
-// exitCode ends a command that has nothing more to say.
+// exitCode is an error that sets the exit status, and prints no message.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
@@ -48,7 +52,8 @@ func main() {
 	os.Exit(exitTrouble)
 }
 
-// say writes one line to standard error. Text from a dump may be in it.
+// say writes a message to standard error as one line. It escapes control characters, as
+// the message may quote a dump.
 func say(message string) {
 	log.Print(plain.Printable(strings.ReplaceAll(strings.TrimSpace(message), "\n", "; ")))
 }
@@ -69,7 +74,7 @@ The exit status is 0 for success and 2 for trouble. It is 1 when query or grep f
 finds a difference. Flags may stand before or after a command's arguments.`,
 		Commands: []*cli.Command{
 			mountCommand(), unmountCommand(), infoCommand(), lsCommand(), catCommand(), queryCommand(), grepCommand(),
-			diffCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
+			diffCommand(), explainCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
 		},
 		Action:         unknownCommand,
 		OnUsageError:   usageError,
@@ -79,6 +84,7 @@ finds a difference. Flags may stand before or after a command's arguments.`,
 	return app
 }
 
+// configure applies the settings that all commands and subcommands share.
 func configure(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError = usageError

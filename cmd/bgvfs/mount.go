@@ -23,10 +23,12 @@ a daemon.
 
    bgvfs mount dumps.bgv /tmp/g
    bgvfs mount good.bgv bad.bgv.gz model.ubj /tmp/g
+   bgvfs mount --read-only graal_dumps /tmp/g
    bgvfs mount --watch graal_dumps /tmp/g
    bgvfs mount --listen /tmp/g`,
 		Flags: sourceFlags(
 			&cli.BoolFlag{Name: "foreground", Aliases: []string{"f"}, Usage: "stay until the mount ends"},
+			&cli.BoolFlag{Name: "read-only", Usage: "leave out the inbox, which makes grep -r over dumps/ about twice as fast"},
 			&cli.BoolFlag{Name: "watch", Usage: "follow files as they appear, grow, change and go"},
 			&cli.BoolFlag{Name: "listen", Usage: "receive graphs from a compiler as IGV does; SOURCE is then optional"},
 			&cli.StringFlag{Name: "listen-addr", Value: "127.0.0.1:4445", Usage: "listen on `HOST:PORT`; implies --listen"},
@@ -39,7 +41,7 @@ a daemon.
 }
 
 func runMount(c *cli.Context) error {
-	options := fs.MountOptions{Out: c.String("out"), Watch: c.Bool("watch"), AllowOther: c.Bool("allow-other")}
+	options := fs.MountOptions{Out: c.String("out"), Watch: c.Bool("watch"), AllowOther: c.Bool("allow-other"), ReadOnly: c.Bool("read-only")}
 	least := 2
 	if c.Bool("listen") || c.IsSet("listen-addr") {
 		options.Listen = withLoopback(c.String("listen-addr"))
@@ -83,7 +85,8 @@ func runMount(c *cli.Context) error {
 	return errors.Join(err, mounted.Wait(ctx))
 }
 
-// withLoopback keeps a bare port from meaning every interface.
+// withLoopback adds 127.0.0.1 to an address that has only a port. Go would otherwise
+// listen on every interface.
 func withLoopback(address string) string {
 	if port := strings.TrimPrefix(address, ":"); !strings.Contains(port, ":") {
 		return "127.0.0.1:" + port

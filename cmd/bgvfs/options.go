@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"bgvfs/fs"
+	"bgvfs/internal/collector"
 	"bgvfs/internal/defaults"
 )
 
@@ -28,10 +30,22 @@ func indexFlag() cli.Flag {
 func sourceFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		&cli.StringFlag{Name: "format", Usage: "read sources as `FORMAT`: bgv, ubj, json or mix; in a directory, take such files too"},
+		&cli.GenericFlag{Name: "with", Value: new(paths), TakesFile: true, Usage: "also read the VM's log in `FILE`, as if it lay beside the dumps; may be repeated"},
 		indexFlag(),
 		&cli.StringFlag{Name: "cache-size", Value: "96MiB", Usage: "keep up to `SIZE` of decoded graphs and rendered files in memory"},
 	)
 }
+
+// paths is the value of a flag that may be repeated. Unlike cli.StringSlice, it leaves the
+// commas in a path alone.
+type paths []string
+
+func (p *paths) Set(path string) error {
+	*p = append(*p, path)
+	return nil
+}
+
+func (p *paths) String() string { return strings.Join(*p, " ") }
 
 func indexRoot(c *cli.Context) string { return cmp.Or(c.String("index"), defaults.Index()) }
 
@@ -40,8 +54,28 @@ func sourceOptions(c *cli.Context) (fs.Options, error) {
 	if err != nil || size > math.MaxInt64/4 {
 		return fs.Options{}, fmt.Errorf("--cache-size %q is not a size: write it as in 512MiB or 2G", c.String("cache-size"))
 	}
-	tuneCollector(int64(size))
-	return fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn}, nil
+	collector.Tune(int64(size))
+	options := fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn}
+	if with, ok := c.Generic("with").(*paths); ok {
+		options.With = *with
+	}
+	return options, nil
+}
+
+// withSources makes the action of a command that has sourceFlags. The action checks
+// the number of arguments, and calls run with them and with the options.
+func withSources(least, most int, run func(c *cli.Context, args []string, options fs.Options) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		args, err := arguments(c, least, most)
+		if err != nil {
+			return err
+		}
+		options, err := sourceOptions(c)
+		if err != nil {
+			return err
+		}
+		return run(c, args, options)
+	}
 }
 
 func warn(message string) {
@@ -79,7 +113,8 @@ func newProgress() func(done, total int64) {
 	}
 }
 
-// untilSignalled lets a command clear up at the first SIGINT or SIGTERM. A second one kills it.
+// untilSignalled returns a context that ends at the first SIGINT, SIGTERM or SIGHUP, so
+// that a command can clear up. A second signal kills the process.
 func untilSignalled() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)

@@ -10,17 +10,10 @@ import (
 	"bgvfs/fs"
 )
 
-// reading makes the action of a command whose first argument is a source.
+// reading makes the action of a command whose first argument is a source. The action opens
+// the source, and calls run with the remaining arguments.
 func reading(least, most int, run func(c *cli.Context, dumps *fs.Dumps, rest []string) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		args, err := arguments(c, least, most)
-		if err != nil {
-			return err
-		}
-		options, err := sourceOptions(c)
-		if err != nil {
-			return err
-		}
+	return withSources(least, most, func(c *cli.Context, args []string, options fs.Options) error {
 		ctx, stop := untilSignalled()
 		dumps, err := fs.Open(ctx, args[0], options)
 		stop()
@@ -30,7 +23,7 @@ func reading(least, most int, run func(c *cli.Context, dumps *fs.Dumps, rest []s
 		}
 		defer dumps.Close()
 		return run(c, dumps, args[1:])
-	}
+	})
 }
 
 func infoCommand() *cli.Command {
@@ -89,19 +82,32 @@ func queryCommand() *cli.Command {
    class, label, id, any    the node's; any is any of its values
    @kind, @source           as in summary.txt; load and store are kinds too
    @depth, @freq            its loop depth and its frequency
+   @measured                no if that frequency is a guess, else yes
    title, dump              its graph's title and its dump's name
    @method, @run            its compilation's method and its source argument
+   @tier, @outcome          its compilation's, as in compilations.tsv
    @graph=last              only the last IR graph of each compilation
    @input.SLOT.TERM         it has such an input; also @usage and @successor. SLOT may be any
 
 Each match is its graph's path, a tab, and its line of text. If there is none, standard error
 says which term is to blame, and the exit status is 1.
 
+--expect N guards a count, such as 0, 1.. or 2..4. The exit status is 0 if it holds, and 1, with
+the matches, if not. It is 2 if the count could mislead: a dump is damaged, the terms choose no
+graph, a class or key seems misspelt, or @graph=last meets a compilation that is not done.
+
    bgvfs query graal_dumps class=NewInstance
    bgvfs query graal_dumps @graph=last @kind=alloc '@depth>0'
-   bgvfs query dumps.bgv 'class~Box$' @input.value.class=Unbox --json`,
-		Flags: sourceFlags(&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each match"}),
+   bgvfs query dumps.bgv 'class~Box$' @input.value.class=Unbox --json
+   bgvfs query graal_dumps @method~Shop.checkout @graph=last @kind=alloc --expect 0`,
+		Flags: sourceFlags(
+			&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each match"},
+			&cli.StringFlag{Name: "expect", Usage: "fail unless there are `N` matches: a count, or a range such as 1.. or 2..4"},
+		),
 		Action: reading(2, many, func(c *cli.Context, dumps *fs.Dumps, terms []string) error {
+			if c.IsSet("expect") {
+				return expect(dumps, terms, c.String("expect"), c.Bool("json"))
+			}
 			found, err := dumps.Query(os.Stdout, terms, c.Bool("json"))
 			if err != nil || found {
 				return err

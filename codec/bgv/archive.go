@@ -13,13 +13,20 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
-// Archive decodes any record of a scanned dump alone. It is safe for
-// concurrent use: each call has a parser and a pool of its own, and the pool
-// entries that calls share are only read (see parser).
+// This file decodes one record of a scanned dump. The record's row in the catalogue
+// gives its bytes, its batch, and its bit in that batch. The batch's uses give the id
+// and slot of each pool entry that has this bit set. Entries that earlier records
+// defined are fetched from the definition log and put in their slots. The parser then
+// sees the pool as it would in a sequential read, and defines the record's own entries
+// itself.
+
+// Archive decodes any record of a scanned dump without reading the others. It is safe
+// for concurrent use: each call has its own parser and pool, and calls only read the
+// pool entries that they share.
 type Archive struct {
 	definitions definitions
 	uses        *cache.Table[int, []poolUse]
-	current     atomic.Pointer[scanned]
+	current     atomic.Pointer[scanResult]
 
 	// mu guards catalogue, and lets one call at a time append to its slices.
 	// It is never held together with definitions.mu.
@@ -27,7 +34,7 @@ type Archive struct {
 	catalogue weak.Pointer[Catalogue] // the latest, while anyone holds it
 }
 
-type scanned struct {
+type scanResult struct {
 	store   codec.Store
 	summary Summary
 }
@@ -49,16 +56,18 @@ func NewArchive(store codec.Store, summary Summary, c *cache.Cache) *Archive {
 	return a
 }
 
-// Grow takes in the result of [Resume].
-func (a *Archive) Grow(store codec.Store, summary Summary) { a.current.Store(&scanned{store, summary}) }
+// Grow updates the archive with the result of [Resume]. Earlier catalogues stay valid.
+func (a *Archive) Grow(store codec.Store, summary Summary) {
+	a.current.Store(&scanResult{store, summary})
+}
 
 // Summary returns the result of the latest scan.
 func (a *Archive) Summary() Summary { return a.current.Load().summary }
 
 func (a *Archive) get(key string) ([]byte, error) { return a.current.Load().store.Get(key) }
 
-// Catalogue returns the groups and graphs known now. While the caller holds an
-// earlier one, only what has come since is read.
+// Catalogue returns the groups and graphs scanned so far. If the previous Catalogue is
+// still in memory, only the rows added since are read from the store.
 func (a *Archive) Catalogue() (c *Catalogue, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -87,10 +96,13 @@ func (a *Archive) Graph(c *Catalogue, n int) (g *Graph, size int, err error) {
 	return record.Graph, w.sizeOf(r), err
 }
 
-// sizeOf counts on a decoded graph taking about 7 times its bytes on the wire.
+// sizeOf estimates the memory of the graph just decoded, at about 7 times its size in
+// the dump plus its pool entries.
 func (w *workspace) sizeOf(r *row) int { return 7*r.length + objectSize*len(w.entries) }
 
-// Visit is a cheaper Graph: the graph is valid only until visit returns.
+// Visit decodes graph n of c and passes it to visit. It allocates less than
+// [Archive.Graph], because it reuses the graph's memory as soon as visit returns.
+// Neither the graph nor any slice of it may be used after that, by any goroutine.
 func (a *Archive) Visit(c *Catalogue, n int, visit func(*Graph)) error {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
@@ -121,14 +133,20 @@ func (a *Archive) Props(c *Catalogue) (Props, error) {
 	return mergeProps(documents), nil
 }
 
-// workspace is all that decoding writes to. It belongs to one call at a time.
+// workspace holds all the memory that decoding a record writes to. It belongs to one
+// call at a time.
 type workspace struct {
 	parser
-	raw     []byte
-	ids     []int
-	used    []slotUse // by the record, which may define some itself
+	raw []byte
+	// ids are the entries to fetch from the definition log.
+	ids []int
+	// used lists the entries that the record uses, by rising id. The entries that the
+	// record defines itself come last.
+	used []slotUse
+	// entries are the objects for the start of used, which earlier records defined.
 	entries []*entry
-	// known are some entries by rising id, which need not be looked up.
+	// known holds the entries that a Follower kept from its previous graph, by rising
+	// id. They need not be fetched.
 	known []knownEntry
 	found []*entry
 }
@@ -153,7 +171,8 @@ func (a *Archive) decode(w *workspace, r *row) (Record, error) {
 	return w.parse(r)
 }
 
-// load reads a record's bytes, and sets up the pool, which the caller must roll back.
+// load reads a record's bytes and fills the pool for it. The caller must roll the pool
+// back afterwards.
 func (a *Archive) load(w *workspace, r *row) error {
 	w.raw = slices.Grow(w.raw[:0], r.length)[:r.length]
 	if n, err := a.current.Load().store.ReadAt(w.raw, r.offset); n < len(w.raw) {
@@ -173,9 +192,10 @@ func (w *workspace) parse(r *row) (Record, error) {
 	return record, nil
 }
 
-// restorePool fills the slots that the record reads before it sets them.
+// restorePool puts into their slots the entries that the record uses and earlier
+// records defined.
 func (a *Archive) restorePool(w *workspace, r *row) error {
-	uses, err := a.uses.Get(r.batch, func() ([]poolUse, int, error) { return a.loadUses(r.batch) })
+	uses, err := a.usesOf(r.batch)
 	if err != nil {
 		return err
 	}
@@ -215,6 +235,10 @@ func (a *Archive) restorePool(w *workspace, r *row) error {
 	return nil
 }
 
+func (a *Archive) usesOf(batch int) ([]poolUse, error) {
+	return a.uses.Get(batch, func() ([]poolUse, int, error) { return a.loadUses(batch) })
+}
+
 func (a *Archive) loadUses(batch int) (uses []poolUse, size int, err error) {
 	data, err := a.get(usesKey(batch))
 	if err != nil {
@@ -229,9 +253,11 @@ func (a *Archive) loadUses(batch int) (uses []poolUse, size int, err error) {
 	return uses, 24 * cap(uses), r.Err
 }
 
-// Sieve yields, in order, the graphs of c that pass two tests, without
-// decoding any. First comes wanted, by a graph's number. Then choose is given
-// the postings of a batch of graphs, and returns the set of those to keep.
+// Sieve yields, in order, the numbers of the graphs of c that pass two tests, without
+// decoding any graph. The first test is wanted, which is given a graph's number. The
+// second is choose, which is called once for each batch that has a wanted graph. It is
+// given the batch's postings, and returns the set of graphs to keep, as a combination
+// of their Graphs fields.
 func (a *Archive) Sieve(c *Catalogue, wanted func(n int) bool, choose func(iter.Seq[Posting]) uint64) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
 		batch, chosen := -1, uint64(0)

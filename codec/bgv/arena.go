@@ -1,6 +1,7 @@
 package bgv
 
-// arena hands out slices of a few large allocations.
+// arena hands out small slices of a few large allocations, so that decoding a graph
+// does not allocate for each node.
 type arena[T any] struct {
 	chunk []T
 	used  int
@@ -23,5 +24,6 @@ type arenas struct {
 	ids   arena[int32]
 }
 
-// recycle gives up the graphs read so far, to use their memory again.
+// recycle makes the arenas' memory available again. All graphs decoded with it become
+// invalid.
 func (a *arenas) recycle() { a.nodes.used, a.props.used, a.ports.used, a.ids.used = 0, 0, 0, 0 }

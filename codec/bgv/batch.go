@@ -11,9 +11,14 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
-// A batch is up to 64 consecutive records, so that a set of them is a word.
-// For each batch the index keeps the pool entries that its records use, which
-// is what decoding one alone needs, and the postings that searches consult.
+// A batch is up to 64 consecutive records, so that any set of them fits in a uint64.
+// While a scan reads a record, it sets the record's bit in each pool entry that the
+// record uses, and for each integer, boolean and null. When the batch ends, those sets
+// are stored twice: by entry id as the uses, which an Archive needs to decode a record,
+// and by text as the postings, which searches consult.
+//
+// For example, if only the first and third graphs of a batch have an IfNode, the set
+// for that node class is 0b101.
 const (
 	batchRecords = 64
 	batchBytes   = 8 << 20
@@ -34,7 +39,8 @@ const (
 	PostedFloatKey
 )
 
-// Posting says which graphs of a batch may hold a text. No other does.
+// Posting says which graphs of a batch may hold a text. Several postings may have the
+// same text, and a graph that is in none of them does not hold it.
 type Posting struct {
 	Kind   PostingKind
 	Text   []byte
@@ -43,10 +49,12 @@ type Posting struct {
 
 const smallInts = 1024
 
+// batch collects what the records of the current batch use. Each uint64 is a set of
+// records.
 type batch struct {
-	bit       uint64 // the record being read
+	bit       uint64 // the bit of the record being read
 	used      []*entry
-	smallInts [smallInts]uint64 // from -1
+	smallInts [smallInts]uint64 // the set for the integer n is at n+1
 	ints      map[int64]uint64
 	trues     uint64
 	falses    uint64
@@ -72,6 +80,7 @@ func (b *batch) integer(n int64) {
 	b.ints[n] |= b.bit
 }
 
+// flush stores the uses and the postings of batch n, and resets b and its entries.
 func (b *batch) flush(sink codec.Sink, n int) error {
 	b.used = slices.DeleteFunc(b.used, func(e *entry) bool { return e.users == 0 }) // rolled back
 	slices.SortFunc(b.used, func(x, y *entry) int { return cmp.Compare(x.id, y.id) })
@@ -98,7 +107,9 @@ func (b *batch) uses() []byte {
 	return b.out
 }
 
-// addCallers marks every frame with the records that hold it in some stack.
+// addCallers sets indirect in each used position and in all its callers, and adds those
+// callers to b.used. A node refers only to its innermost frame, but a search must find
+// every frame of the stack.
 func (b *batch) addCallers() {
 	for _, e := range b.used {
 		p, isPosition := e.self.(*Position)

@@ -6,13 +6,18 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
+// The catalogue has a row for each group, graph and document record, in dump order. A
+// scan stores the rows in pages, and a Catalogue is those pages decoded. It is enough
+// for listing a dump, and says where to find each record. Groups and graphs are
+// numbered separately, each from 0.
+
 // NoGroup stands for the top level of a dump where a group's number is expected.
 const NoGroup = -1
 
 // Listing describes a group or a graph without decoding it.
 type Listing struct {
 	Title string
-	Group int   // the one around it, or NoGroup
+	Group int   // the number of the enclosing group, or NoGroup
 	ID    int32 // of a graph
 	Counts
 	// HasInputs is whether the class of any of a graph's nodes has an input port.
@@ -69,7 +74,7 @@ type Catalogue struct {
 	pages                     int
 	graphs, groups, documents []row
 	members                   [][]Member // of the top level, then of each group
-	graphsBefore              []int      // each group
+	graphsBefore              []int      // for each group, the number of graphs that precede it
 }
 
 // NumGraphs returns the number of graphs.
@@ -87,8 +92,9 @@ func (c *Catalogue) Group(n int) *Listing { return &c.groups[n].Listing }
 // Members returns what a group, or NoGroup, holds directly, in dump order.
 func (c *Catalogue) Members(group int) []Member { return c.members[group+1] }
 
-// extended returns a catalogue of more pages. It only appends to c's slices,
-// so c stays valid for those who hold it.
+// extended returns a new catalogue of the given number of pages, and reads only the
+// pages that c lacks. It only appends to c's slices, so c stays valid for those who
+// hold it.
 func (c *Catalogue) extended(pages int, get func(key string) ([]byte, error)) (*Catalogue, error) {
 	next := *c
 	next.members = slices.Clone(c.members)

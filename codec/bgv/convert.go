@@ -8,8 +8,13 @@ import (
 	"bgvfs/codec"
 )
 
-// eachRecord calls visit for every whole record. A graph is valid until it
-// returns. Damage is returned apart from other errors.
+// A conversion reads a dump twice, so that it holds only one graph at a time. The first
+// pass collects the outline, which both JSON and the assembler need before any graph.
+// The second pass converts the graphs.
+
+// eachRecord calls visit for every whole record. A graph is valid only until visit
+// returns. Damage is returned separately from other errors, because the records before
+// it are still converted.
 func eachRecord(open codec.Opener, visit func(Record) error) (newest Version, damage, err error) {
 	r, err := open()
 	if err != nil {
@@ -102,8 +107,8 @@ func ToJSON(w io.Writer, open codec.Opener) error {
 		})
 }
 
-// Transcode writes a dump again as one stream of the given version, or of its
-// own for the zero Version. It treats damage as [ToJSON] does.
+// Transcode writes a dump again as one stream of the given version. The zero Version
+// keeps the dump's version. Transcode treats damage as [ToJSON] does.
 func Transcode(w io.Writer, open codec.Opener, version Version) error {
 	w, open = metered(w, open)
 	var a *assembler

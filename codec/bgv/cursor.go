@@ -6,16 +6,17 @@ import (
 	"io"
 )
 
-// cursor reads big-endian fields from a slice. Its first error sticks, and
-// every read after it returns zero, so a parser need only check in loops.
-// Running out of bytes is io.ErrUnexpectedEOF.
+// cursor reads big-endian fields from a slice. It keeps its first error, and every read
+// after that returns zero, so a parser need only check for errors in loops. Running out
+// of bytes is io.ErrUnexpectedEOF.
 type cursor struct {
 	data   []byte
 	pos    int
 	err    error
 	errPos int
-	// claimed is the bytes that all counts so far need at least. It must fit in
-	// data, or nested counts could each allocate memory for the same bytes.
+	// claimed is the least number of bytes needed by the items of all counts read so
+	// far. It must not exceed len(data), or nested counts could each allocate memory on
+	// the strength of the same bytes.
 	claimed int
 }
 
@@ -68,7 +69,8 @@ func (c *cursor) i32() int32 {
 
 func (c *cursor) u64() uint64 { return uint64(c.i32())<<32 | uint64(uint32(c.i32())) }
 
-// fits returns n if that many items of at least size bytes can follow, else 0.
+// fits checks a count before memory is allocated for it. It returns n if n items of at
+// least size bytes each can follow. Otherwise it fails the cursor and returns 0.
 func (c *cursor) fits(n, size int) int {
 	switch {
 	case n < 0:

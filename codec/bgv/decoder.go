@@ -2,14 +2,14 @@ package bgv
 
 import "io"
 
-// Record is one thing in a dump. Exactly one of Group, Graph and Document is
-// not nil.
+// Record is a group's header, a graph, or the document's properties. Exactly one of
+// Group, Graph and Document is not nil.
 type Record struct {
 	Group    *Group
 	Graph    *Graph
 	Document Props
-	// Depth is the number of groups around the record: the latest group of
-	// each lesser depth.
+	// Depth is the number of groups around the record. The enclosing group at each
+	// lesser depth is the last one that was returned with that Depth.
 	Depth int
 }
 
@@ -17,7 +17,8 @@ type Record struct {
 type Decoder struct {
 	stream
 	newest Version
-	// recycle lets each graph take the memory of the one before it.
+	// recycle makes each graph reuse the memory of the previous graph, which becomes
+	// invalid.
 	recycle bool
 }
 
@@ -27,9 +28,10 @@ func NewDecoder(r io.Reader) *Decoder { return &Decoder{stream: stream{source: r
 // Version returns the newest version among the headers read so far.
 func (d *Decoder) Version() Version { return d.newest }
 
-// Next returns the next record, or io.EOF after the last. Once a header has
-// been read, any other error is a [*codec.Damage]. A bad pool reference becomes
-// a text that says so, and its Damage comes in place of io.EOF.
+// Next returns the next record, or io.EOF after the last. Once a header has been read,
+// any other error is a [*codec.Damage]. A bad pool reference does not stop the decoder:
+// its value becomes a string that describes the fault, and Next returns a Damage in
+// place of the final io.EOF.
 func (d *Decoder) Next() (Record, error) {
 	for {
 		record := Record{Depth: d.Depth}
@@ -69,13 +71,13 @@ func (p *parser) contents(token byte, into *Record) {
 // of a key wins.
 func mergeProps(documents []Props) Props {
 	var merged Props
-	places := map[string]int{}
+	indexOf := map[string]int{}
 	for _, props := range documents {
 		for _, prop := range props {
-			if i, seen := places[prop.Key]; seen {
+			if i, seen := indexOf[prop.Key]; seen {
 				merged[i] = prop
 			} else {
-				places[prop.Key] = len(merged)
+				indexOf[prop.Key] = len(merged)
 				merged = append(merged, prop)
 			}
 		}

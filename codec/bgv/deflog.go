@@ -10,10 +10,14 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
-// The definition log keeps every pool entry of a dump under a lasting id, as
-// slots are reused. An entry is its version and its wire bytes, with each
-// reference replaced by an id. Entries are stored in chunks, and an id is a
-// chunk's number and a place in it.
+// The definition log stores every pool entry of a dump under an id. Unlike a slot, an
+// id is never reused. A logged entry is the dump's major version and the bytes of the
+// definition, with each link replaced by the linked entry's id plus one, or by 0 for
+// null. Any entry can therefore be rebuilt from the log alone.
+//
+// Entries are stored in chunks. An id is the chunk's number times chunkEntries, plus
+// the entry's index in the chunk. A chunk that is stored before it is full leaves a gap
+// in the ids.
 const (
 	chunkEntries = 512
 	chunkBytes   = 128 << 10
@@ -21,14 +25,16 @@ const (
 
 func chunkKey(n int) string { return "d" + strconv.Itoa(n) }
 
-// definitionLog writes the log while a parser reads definitions.
+// definitionLog writes the log while a parser reads definitions. The parser calls begin
+// and end around a definition, and copyUpTo and link around each link in it.
+// Definitions nest, so the unfinished ones form a stack.
 type definitionLog struct {
 	sink   codec.Sink
 	err    error
 	nextID int
 	chunk  pack.Writer
 	open   []byte // the unfinished definitions, outermost first
-	copied int    // how far the parser's bytes are accounted for
+	copied int    // the parser's bytes before this position need no more copying
 }
 
 func (l *definitionLog) begin(c *cursor, version Version) (mark int) {
@@ -60,7 +66,8 @@ func (l *definitionLog) end(e *entry, mark int, c *cursor) {
 	l.number(e)
 }
 
-// addString logs an entry that the dump does not define.
+// addString logs a string that the dump does not define: the replacement for a bad
+// reference.
 func (l *definitionLog) addString(e *entry, version Version) {
 	fields := binary.BigEndian.AppendUint32([]byte{version.Major, byte(kindString)}, uint32(len(e.text)))
 	l.chunk.Text(string(fields) + e.text)
@@ -122,20 +129,21 @@ func (d *definitions) entries(ids []int, dst []*entry) ([]*entry, error) {
 // it links to, so each level of that recursion needs a parser of its own.
 var linkParsers = sync.Pool{New: func() any { return new(parser) }}
 
-// entry needs d.mu, as do link and chunk.
+// entry returns the entry with an id, and parses it if this is its first use. The
+// caller holds d.mu, as do the callers of link and chunk.
 func (d *definitions) entry(id int) (*entry, error) {
 	c, err := d.chunk(id / chunkEntries)
 	if err != nil {
 		return nil, err
 	}
-	place := id % chunkEntries
-	if place < 0 || place >= len(c.raw) {
+	index := id % chunkEntries
+	if index < 0 || index >= len(c.raw) {
 		return nil, pack.ErrMalformed
 	}
-	if c.entries[place] == nil {
+	if c.entries[index] == nil {
 		p := linkParsers.Get().(*parser)
 		defer linkParsers.Put(p)
-		p.start(c.raw[place], maxRecordExpansion)
+		p.start(c.raw[index], maxRecordExpansion)
 		p.from = d
 		p.version.Major = p.u8()
 		e := p.definition()
@@ -144,9 +152,9 @@ func (d *definitions) entry(id int) (*entry, error) {
 			return nil, p.err
 		}
 		e.id = id
-		c.entries[place] = e
+		c.entries[index] = e
 	}
-	return c.entries[place], nil
+	return c.entries[index], nil
 }
 
 func (d *definitions) link(c *cursor) *entry {

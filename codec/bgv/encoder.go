@@ -9,7 +9,12 @@ import (
 	"strings"
 )
 
-// encoder writes records in one version. Its first error sticks.
+// This file writes records in the layout that parser.go reads; encoder_pool.go writes
+// the pool references. If the chosen version has no way to hold a value, the encoder
+// fails with an error that names the value and the version that it needs.
+
+// encoder writes records in one version. It keeps its first error, and writes nothing
+// to w after that.
 type encoder struct {
 	w       io.Writer
 	version Version
@@ -32,7 +37,8 @@ func (e *encoder) cannotHold(what string, since uint8) {
 	}
 }
 
-// within adds the place to an error that arose in write.
+// within calls write, and prefixes any error that it causes with a description such as
+// "node 4".
 func (e *encoder) within(place func() string, write func()) {
 	if e.err != nil {
 		return
@@ -116,7 +122,9 @@ func (e *encoder) graph(g *Graph) {
 
 func (e *encoder) graphHeader(g *Graph) {
 	if e.version.Major < sinceTitleArgs {
-		// IGV takes whatever precedes a colon for the id.
+		// In old versions the id is part of the title, and IGV reads any text before a
+		// colon as the id. A title that has a colon therefore needs an id before it,
+		// even -1.
 		title := g.Title()
 		if g.ID != -1 || strings.Contains(title, ":") {
 			title = strconv.Itoa(int(g.ID)) + ": " + title

@@ -7,7 +7,13 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// writerSlots is the size of Graal's own pool, and so what every reader takes.
+// The encoder keeps a model of the pool that a reader will have. It looks an object up
+// by the digest of its content. If a slot holds the object, the encoder writes a
+// reference to the slot. Otherwise it defines the object in the next slot, and starts
+// again from the first slot after the last.
+
+// writerSlots is the size of Graal's own pool, so every reader of BGV accepts that many
+// slots.
 const writerSlots = 8000
 
 // writerPool finds entries by content, and reuses slots in turn.
@@ -17,7 +23,7 @@ type writerPool struct {
 	next     int
 }
 
-// claim takes the next slot from whatever it holds.
+// claim returns the next slot in turn, and forgets the entry that it held.
 func (p *writerPool) claim() uint16 {
 	slot := uint16(p.next)
 	p.next = (p.next + 1) % writerSlots
@@ -28,8 +34,9 @@ func (p *writerPool) claim() uint16 {
 	return slot
 }
 
-// store fills a slot after the entry's fields are written, as a reader does.
-// If those used up every slot, one of them holds this slot and is evicted.
+// store fills a slot after the entry's fields are written, which is also when a reader
+// fills it. If those fields defined enough entries to go round the whole pool, one of
+// them holds this slot and is evicted.
 func (p *writerPool) store(slot uint16, content xxh3.Uint128) {
 	if p.slots == nil {
 		p.slots = map[xxh3.Uint128]uint16{}
@@ -55,6 +62,8 @@ func (e *encoder) pooledString(s string) {
 	e.pooled(kindString, xxh3.HashString128(s), func() { e.str(s) })
 }
 
+// nullable writes a pointer that may be nil. Passed directly to encoder.object, a nil
+// pointer would be a Value that is not nil.
 func nullable[T any, P interface {
 	*T
 	Value

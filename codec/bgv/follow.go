@@ -8,23 +8,35 @@ import (
 	"slices"
 )
 
-// Follower remembers the graph that [Archive.Follow] gave last. The zero Follower
-// is ready for use, by one goroutine at a time.
+// This file decodes consecutive graphs without repeating work. A compiler phase leaves
+// most nodes unchanged, and an unchanged node usually has the same bytes in both
+// graphs. A Follower keeps the previous graph's bytes, its decoded nodes, and where
+// each node was. If the next node's bytes are those of the previous node with the same
+// id, the decoded node is reused. Callers can then tell that a node is unchanged from
+// the address of its Props, without comparing them.
+//
+// Equal bytes mean an equal node only if their pool references mean the same entries in
+// both graphs, which mayShare checks first.
+
+// Follower holds the graph that [Archive.Follow] returned last, so that the next graph
+// can share nodes with it. The zero Follower is ready for use, by one goroutine at a
+// time.
 type Follower struct {
 	workspace
-	earlier earlier
-	spans   []span // spare
-	scratch *[1 << 16]int32
+	previous previousGraph
+	spans    []span // a buffer for the spans of the next graph
+	scratch  *[1 << 16]int32
 }
 
-// maxSharers is how many graphs in a row may share nodes. Each keeps a little of
-// the memory of those before it alive.
+// maxSharers limits how many graphs in a row share nodes, because a shared node keeps
+// alive some memory of the graph for which it was decoded.
 const maxSharers = 64
 
-// maxSpare is the largest record whose buffers are kept for another.
+// maxSpare is the size of the largest record whose buffers are kept for reuse.
 const maxSpare = 4 << 20
 
-type earlier struct {
+// previousGraph is what a Follower keeps of the last graph that it decoded.
+type previousGraph struct {
 	archive *Archive
 	version Version
 	raw     []byte
@@ -34,17 +46,19 @@ type earlier struct {
 	sharers int
 }
 
-// span is where a node is in its record. It is empty for a node that defines a pool entry, which must be read.
+// span is the range of a node's bytes in its record. It is empty for a node that
+// defines a pool entry. Such a node is never reused, because skipping its bytes would
+// skip the definition.
 type span struct{ start, end int32 }
 
-// Follow is [Archive.Graph] for graphs that nobody changes. A phase leaves most
-// nodes as they are, byte for byte, and those are not decoded again: they have the
-// very Props of the graph before. If all are, so are its Nodes.
-// It stops among the nodes once ctx has ended.
+// Follow returns the same graph as [Archive.Graph], but reuses the nodes that are
+// unchanged since the last graph that f decoded. A reused node has the same Props slice
+// in both graphs, and if all nodes are unchanged the graphs may have the same Nodes
+// slice. If ctx ends while a large graph is being decoded, Follow returns its error.
 func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
 	r := &c.graphs[n]
 	defer f.pool.rollback(func(*entry) {})
-	if f.earlier.archive != a {
+	if f.previous.archive != a {
 		f.known = nil
 	}
 	if err := a.load(&f.workspace, r); err != nil {
@@ -52,7 +66,7 @@ func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) 
 	}
 	s := &sharing{spans: f.spans[:0], stopped: ctx.Err}
 	if f.mayShare(a, r) {
-		s.earlier = f.earlier
+		s.previousGraph = f.previous
 	} else {
 		f.arenas.props.chunk = make([]Prop, r.NodeProps+16)
 	}
@@ -64,10 +78,10 @@ func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) 
 		return nil, 0, cmp.Or(ctx.Err(), err)
 	}
 	f.learnEntries()
-	spare := f.earlier
-	f.earlier = earlier{a, r.version, f.raw, record.Graph.Nodes, s.spans, f.used, s.sharers + 1}
+	spare := f.previous
+	f.previous = previousGraph{a, r.version, f.raw, record.Graph.Nodes, s.spans, f.used, s.sharers + 1}
 	if cap(spare.raw) > maxSpare {
-		spare = earlier{}
+		spare = previousGraph{}
 	}
 	f.raw = spare.raw
 	f.spans = spare.spans
@@ -75,8 +89,9 @@ func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) 
 	return record.Graph, f.sizeOf(r), nil
 }
 
-// learnEntries keeps the entries that the record used, as the next is likely to
-// need them. Those that it defined are in the order of their ids.
+// learnEntries keeps the entries that the record used in f.known, because the next
+// record is likely to use them too. The entries that the record defined are kept only
+// if the pool's changes match them slot for slot.
 func (f *Follower) learnEntries() {
 	f.known = f.known[:0]
 	for i, e := range f.entries {
@@ -97,7 +112,7 @@ func (f *Follower) learnEntries() {
 }
 
 func (f *Follower) mayShare(a *Archive, r *row) bool {
-	e := &f.earlier
+	e := &f.previous
 	// In a damaged dump the same reference may be good in one graph and bad in the next.
 	if e.archive != a || e.version != r.version || e.sharers == maxSharers || a.Summary().Damage != nil {
 		return false
@@ -108,8 +123,8 @@ func (f *Follower) mayShare(a *Archive, r *row) bool {
 	return meansTheSame(e.used, f.used, f.scratch)
 }
 
-// meansTheSame reports whether a reference stands for the same entry in two
-// records, whichever slot it names. The scratch is all zero, and is left so.
+// meansTheSame reports whether every slot that two records both use holds one and the
+// same entry throughout both. scratch must be all zero, and is left all zero.
 func meansTheSame(a, b []slotUse, scratch *[1 << 16]int32) bool {
 	const several = -1
 	for _, use := range a {
@@ -129,9 +144,10 @@ func meansTheSame(a, b []slotUse, scratch *[1 << 16]int32) bool {
 	return same
 }
 
-// sharing goes through the nodes of an earlier graph, while another is read.
+// sharing is the state of the search through the previous graph's nodes while the next
+// graph is parsed.
 type sharing struct {
-	earlier
+	previousGraph
 	next    int
 	spans   []span // of the graph being read
 	stopped func() error
@@ -140,7 +156,8 @@ type sharing struct {
 // nodesPerCheck is how many nodes are read before asking again whether to stop.
 const nodesPerCheck = 4096
 
-// sharedNodes reads a graph's own nodes.
+// sharedNodes reads the nodes of a graph that is not a subgraph, and reuses those that
+// the previous graph has.
 func (p *parser) sharedNodes(count int, s *sharing) []Node {
 	s.spans = slices.Grow(s.spans, count)
 	if p.skipSameNodes(count, s) {
@@ -171,9 +188,10 @@ func (p *parser) sharedNodes(count int, s *sharing) []Node {
 	return nodes
 }
 
-// skipSameNodes passes all the nodes, if they are those of the earlier graph.
+// skipSameNodes skips all of a graph's nodes and returns true, if their bytes are
+// exactly those of the previous graph's nodes.
 func (p *parser) skipSameNodes(count int, s *sharing) bool {
-	old := s.earlier.spans
+	old := s.previousGraph.spans
 	if count == 0 || count != len(old) {
 		return false
 	}
@@ -194,7 +212,9 @@ func (p *parser) skipSameNodes(count int, s *sharing) bool {
 	return true
 }
 
-// find returns the earlier node that data starts with, if any. Graal writes nodes by rising id.
+// find returns the node of the previous graph whose bytes data starts with, or nil.
+// Graal writes nodes by rising id, so the search only moves forward. Nodes in another
+// order are just decoded again.
 func (s *sharing) find(data []byte) (known *Node, size int) {
 	if len(data) < 4 {
 		return nil, 0
@@ -206,7 +226,7 @@ func (s *sharing) find(data []byte) (known *Node, size int) {
 	if s.next == len(s.nodes) {
 		return nil, 0
 	}
-	at := s.earlier.spans[s.next]
+	at := s.previousGraph.spans[s.next]
 	if at.start == at.end || !bytes.HasPrefix(data, s.raw[at.start:at.end]) {
 		return nil, 0
 	}

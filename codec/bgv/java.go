@@ -3,10 +3,10 @@ package bgv
 import (
 	"strconv"
 
-	"bgvfs/internal/java"
+	"bgvfs/internal/text/java"
 )
 
-// This file writes Java's things as Java programmers read them.
+// This file writes parameters, members and stack frames in Java's usual notation.
 
 func appendParams(dst []byte, params []string) []byte {
 	dst = append(dst, '(')

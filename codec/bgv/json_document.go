@@ -10,6 +10,11 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
+// This file reads the outer object of a dump's JSON, and encodes each graph as soon as
+// it has been read. That needs the whole outline first. If all other fields precede
+// "graphs", as ToJSON writes them, one pass is enough. Otherwise the first pass skips
+// the graphs, and a second pass reads them.
+
 // FromJSON encodes the JSON that [ToJSON] writes, in which most fields may be
 // left out. It holds one graph at a time. The zero Version means that of the
 // JSON, or else 7.0.
@@ -155,7 +160,7 @@ func (d *jsonDocument) graphs(r *jsonio.Reader) error {
 	return d.eachElement(r, "graphs", func(v jsonio.Value) error {
 		f := v.Fields(withTables("title", "title_format", "title_args", "id", "group", "props", "nodes", "blocks")...)
 		g := newJSONReader(f).graph(f, d.assembler.encoder.graphs)
-		// A graph that names no group stays in that of the graph before it.
+		// A graph that names no group goes into the same group as the previous graph.
 		if named := f.Get("group"); named.Kind() != 0 && d.seen["groups"] {
 			group = d.groupNumber(named)
 		}

@@ -6,6 +6,11 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
+// This file reads one graph from JSON that may have been edited or written by hand, so
+// it supplies what is left out. A missing id is the position in the array. A missing
+// has_predecessor is true if another node has the node as a successor. A class that is
+// not in the graph's table is inferred from the ports that its nodes use.
+
 func (r *jsonReader) graph(f jsonio.Fields, number int) *Graph {
 	g := &Graph{ID: int32(f.Get("id").IntOr(32, int64(number)))}
 	title := r.textOr(f.Get("title"), "")
@@ -48,8 +53,8 @@ func (r *jsonReader) body(f jsonio.Fields, g *Graph) {
 	}
 }
 
-func (r *jsonReader) node(f jsonio.Fields, n *Node, place int) {
-	n.ID = int32(f.Get("id").IntOr(32, int64(place)))
+func (r *jsonReader) node(f jsonio.Fields, n *Node, index int) {
+	n.ID = int32(f.Get("id").IntOr(32, int64(index)))
 	if n.ID < 0 {
 		f.Get("id").Failf("%d is out of range: a negative id means null", n.ID)
 	}
@@ -85,10 +90,10 @@ func inferPredecessors(g *Graph, nodes []jsonio.Fields) {
 
 var nullEdge = []int32{-1}
 
-func readEdges(v jsonio.Value, ports []Port, places map[string]int) [][]int32 {
+func readEdges(v jsonio.Value, ports []Port, portIndexes map[string]int) [][]int32 {
 	edges := make([][]int32, len(ports))
 	for key, member := range v.Members() {
-		i, known := places[string(key)]
+		i, known := portIndexes[string(key)]
 		switch {
 		case !known:
 			member.Failf("the node's class has no such port: it has %q; add one in the graph's .classes", portKeys(ports))
@@ -117,27 +122,29 @@ func nodeID(v jsonio.Value) int32 {
 
 func nodeIDs(v jsonio.Value) []int32 { return readElements(v, nodeID) }
 
-// readClass is a node class with the places of its ports, by their keys.
+// readClass is a node class, with maps from the JSON keys of its ports to their
+// indexes.
 type readClass struct {
 	*NodeClass
 	inputs, successors map[string]int
 }
 
 func newReadClass(c *NodeClass) *readClass {
-	places := func(ports []Port) map[string]int {
+	portIndexes := func(ports []Port) map[string]int {
 		byKey := map[string]int{}
 		for i, key := range portKeys(ports) {
 			byKey[key] = i
 		}
 		return byKey
 	}
-	return &readClass{c, places(c.Inputs), places(c.Successors)}
+	return &readClass{c, portIndexes(c.Inputs), portIndexes(c.Successors)}
 }
 
 func (r *jsonReader) classOfNode(f jsonio.Fields) *readClass {
 	name := r.shared(f.Get("class")).text
 	if shape := f.Get("shape"); shape.Kind() != 0 {
-		// If the name differs, the class was edited, and the shape is stale.
+		// If the node's class name differs from the name in the table row that shape
+		// selects, the name was edited, and that row is ignored.
 		if class := tableRow(shape, r.classes, "classes"); class == nil || class.Name == name {
 			return class
 		}
@@ -151,8 +158,8 @@ func (r *jsonReader) classOfNode(f jsonio.Fields) *readClass {
 	return newReadClass(sealed(r, f.Value, &NodeClass{Name: name}))
 }
 
-// inferClasses makes the classes that the table lacks, with every port that
-// one of their nodes uses.
+// inferClasses makes each class that the table lacks. The class gets every port that
+// any of its nodes uses.
 func (r *jsonReader) inferClasses(nodes []jsonio.Fields) {
 	made := map[string]*readClass{}
 	for _, f := range nodes {
@@ -176,19 +183,19 @@ func (r *jsonReader) inferClasses(nodes []jsonio.Fields) {
 	r.inferred = made
 }
 
-func inferPorts(edges jsonio.Value, ports *[]Port, places map[string]int) {
+func inferPorts(edges jsonio.Value, ports *[]Port, portIndexes map[string]int) {
 	for key, member := range edges.Members() {
-		i, known := places[string(key)]
+		i, known := portIndexes[string(key)]
 		if !known {
 			i = len(*ports)
 			*ports = append(*ports, Port{Name: string(key)})
-			places[string(key)] = i
+			portIndexes[string(key)] = i
 		}
 		(*ports)[i].List = (*ports)[i].List || member.Kind() == '['
 	}
 }
 
-// valueInputType is what IGV and Seafoam draw as a data edge.
+// valueInputType returns the input type that IGV and Seafoam draw as a data edge.
 func (r *jsonReader) valueInputType(at jsonio.Value) *Enum {
 	class := sealed(r, at, &Class{Name: "jdk.graal.compiler.nodeinfo.InputType", IsEnum: true, Constants: []string{"Value"}})
 	return sealed(r, at, &Enum{Class: class})

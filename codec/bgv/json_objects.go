@@ -7,8 +7,9 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
-// jsonReader reads the values of one graph, group or document header. Faults
-// stick in the JSON tree, and what is read after one is not to be used.
+// jsonReader reads the values of one graph, group or document header. Errors are
+// recorded in the jsonio.Tree and not returned, so the caller must check the tree
+// before it uses any result.
 type jsonReader struct {
 	sealer      sealer
 	charged     int64
@@ -69,7 +70,8 @@ func sealed[T Object](r *jsonReader, at jsonio.Value, object T) T {
 	return object
 }
 
-// charge applies the expansion limit, as a short reference can stand for a long row.
+// charge counts a use of e against the expansion limit (see limits.go), because a short
+// reference in the JSON can stand for a long row of a table.
 func (r *jsonReader) charge(at jsonio.Value, e *entry) {
 	r.charged += int64(e.cost)
 	if r.charged > min(maxRecordExpansion, expansionFloor+expansionRatio*int64(at.TreeSize())) {

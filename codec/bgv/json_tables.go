@@ -7,10 +7,12 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Each graph carries its own tables, so that jq can take graphs apart and put
-// them together, and so that neither direction holds more than one in memory.
+// jsonTables collects the node classes, positions, methods and enum classes that a
+// graph refers to. Each is written once, in a table at the end of the graph, and values
+// refer to its row. Every graph has its own tables, so that jq can move graphs between
+// dumps, and so that a conversion holds only one graph in memory.
 type jsonTables struct {
-	places     map[xxh3.Uint128]int
+	rowOf      map[xxh3.Uint128]int
 	enums      []*Class
 	methods    []*Method
 	positions  []*Position
@@ -24,34 +26,35 @@ type tabledClass struct {
 	inputKeys, successorKeys []string
 }
 
-// place returns the object's index in its table, adding it if it is new.
-func place[T Object](t *jsonTables, table *[]T, object T) int {
+// rowIndex returns the object's index in its table, and adds the object if it is new.
+func rowIndex[T Object](t *jsonTables, table *[]T, object T) int {
 	digest := object.pooled().digest
-	i, known := t.places[digest]
+	i, known := t.rowOf[digest]
 	if !known {
-		if t.places == nil {
-			t.places = map[xxh3.Uint128]int{}
+		if t.rowOf == nil {
+			t.rowOf = map[xxh3.Uint128]int{}
 		}
 		i = len(*table)
 		*table = append(*table, object)
-		t.places[digest] = i
+		t.rowOf[digest] = i
 	}
 	return i
 }
 
-// positionIndex puts callers first.
+// positionIndex returns the row of a position. It adds the position's callers first, so
+// that a row refers only to earlier rows.
 func (t *jsonTables) positionIndex(p *Position) int {
-	if i, known := t.places[p.digest]; known {
+	if i, known := t.rowOf[p.digest]; known {
 		return i
 	}
 	if p.Caller != nil {
 		t.positionIndex(p.Caller)
 	}
-	return place(t, &t.positions, p)
+	return rowIndex(t, &t.positions, p)
 }
 
 func (t *jsonTables) classIndex(c *NodeClass) int {
-	if i, known := t.places[c.digest]; known {
+	if i, known := t.rowOf[c.digest]; known {
 		return i
 	}
 	var members jsonWriter
@@ -65,11 +68,12 @@ func (t *jsonTables) classIndex(c *NodeClass) int {
 		t.classNames = map[string]bool{}
 	}
 	t.classNames[c.Name] = true
-	return place(t, &t.classes, &tabledClass{c, members.out, portKeys(c.Inputs), portKeys(c.Successors)})
+	return rowIndex(t, &t.classes, &tabledClass{c, members.out, portKeys(c.Inputs), portKeys(c.Successors)})
 }
 
-// portKeys names ports in a node's "inputs" or "successors". Classes do
-// repeat a port's name, so later ones get their index added.
+// portKeys returns the keys of ports in a node's "inputs" or "successors". Some classes
+// have two ports of the same name, so a repeated name gets "~" and the port's index
+// appended.
 func portKeys(ports []Port) []string {
 	keys := make([]string, len(ports))
 	taken := map[string]bool{}
@@ -136,7 +140,7 @@ func (w *jsonWriter) enum(e *Enum) {
 
 func (w *jsonWriter) class(c *Class) {
 	if c.IsEnum {
-		w.int(place(&w.tables, &w.tables.enums, c))
+		w.int(rowIndex(&w.tables, &w.tables.enums, c))
 	} else {
 		w.text(c.Name)
 	}
@@ -146,7 +150,7 @@ func (w *jsonWriter) method(m *Method) {
 	if m == nil {
 		w.raw("null")
 	} else {
-		w.int(place(&w.tables, &w.tables.methods, m))
+		w.int(rowIndex(&w.tables, &w.tables.methods, m))
 	}
 }
 
@@ -166,8 +170,8 @@ func (w *jsonWriter) signature(s *Signature) {
 	w.text(s.Returns)
 }
 
-// endWithTables closes the object being written. Each table may add to those
-// that come after it.
+// endWithTables writes the tables and closes the current object. The order matters,
+// because writing one table may add rows to the tables after it.
 func (w *jsonWriter) endWithTables() {
 	writeTable(w, "classes", w.tables.classes, w.classRow)
 	writeTable(w, "positions", w.tables.positions, w.positionRow)

@@ -119,7 +119,8 @@ func nullableArray[E any](v jsonio.Value, read func(jsonio.Value) E) []E {
 	return readElements(v, read)
 }
 
-// valueTags has "class" last, as a "node" has a field of that name.
+// valueTags are the keys that name a value's type. "class" is last, because a "node"
+// value also has a field of that name.
 var valueTags = []string{
 	"double", "enum", "position", "long", "float", "ints", "doubles", "list", "method", "field",
 	"signature", "node", "node_class", "graph", "bytes", "class",

@@ -7,11 +7,17 @@ import (
 	"unicode/utf8"
 
 	"bgvfs/codec/internal/jsonio"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// jsonWriter appends one graph, group or document header. docs/json.md has
-// the schema.
+// This file writes the JSON form of a dump, from which FromJSON restores every value
+// with its type. Strings, ints, booleans and null are plain JSON. Any other value is an
+// object whose key names its type, such as {"long":"5"} or {"double":0.5}. Large shared
+// objects are written once, in tables (json_tables.go). The JSON is a stored format:
+// what any release wrote must stay readable.
+
+// jsonWriter appends the JSON of one graph, group or document header.
+// docs/reference/json.md has the schema.
 type jsonWriter struct {
 	out    []byte
 	tables jsonTables
@@ -131,7 +137,8 @@ func (w *jsonWriter) id(id int32) {
 	}
 }
 
-// props writes an object, or pairs where an object would lose something.
+// props writes properties as an object. If a key repeats or is not UTF-8, it writes an
+// array of [key, value] pairs instead.
 func (w *jsonWriter) props(props Props) {
 	if !fitsObject(props) {
 		writeJSONArray(w, props, func(prop Prop) {
@@ -189,7 +196,7 @@ func (w *jsonWriter) value(v Value) {
 	}
 }
 
-// tagged writes an object less its closing brace.
+// tagged writes a value as an object that names its type, without the closing brace.
 func (w *jsonWriter) tagged(v Value) {
 	switch v := v.(type) {
 	case Long:

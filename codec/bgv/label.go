@@ -3,10 +3,14 @@ package bgv
 import (
 	"strings"
 
-	"bgvfs/internal/java"
+	"bgvfs/internal/text/java"
 )
 
-// AppendLabel appends the node's name template, expanded.
+// AppendLabel appends the node's label, which is the name template of its class with
+// the placeholders filled in. {p#key} stands for a property's value, and {i#port} for
+// the ids of the nodes at an input port. After a key, /s shortens the class name of a
+// method, field or class. For example, "Load#{p#field/s}" may give "Load#String.value".
+// A node whose class has no template is labelled with its short class name.
 func (n *Node) AppendLabel(dst []byte) []byte {
 	template := n.Class.Template
 	if template == "" {

@@ -7,7 +7,13 @@ import (
 	"bgvfs/codec"
 )
 
-// docs/limits.md states these.
+// This file keeps time and memory in proportion to the size of a dump. A reference of
+// three bytes can stand for a pool entry of any size, so a small file could describe an
+// enormous text. The parser therefore charges each record for the text that it stands
+// for, and fails once the total exceeds a fixed amount plus a multiple of the bytes
+// read.
+
+// docs/reference/limits.md states these limits, and must change with them.
 const (
 	maxRecord        = 512 << 20 // bytes of one graph
 	maxString        = 64 << 20
@@ -16,24 +22,24 @@ const (
 	maxSubgraphDepth = 32
 	maxTitle         = 16 << 10
 	maxLabel         = 4 << 10
-	maxPlaceholders  = 64 // that are filled in, in one title or label
+	maxPlaceholders  = 64 // the most that are filled in for one title or label
 
-	// Three bytes can stand for a pool entry of any size. To bound the work
-	// that a small file can cause, every use of an entry is charged its text.
+	// The charges of a dump may total expansionFloor plus expansionRatio times its
+	// size.
 	expansionFloor     = 64 << 20
 	expansionRatio     = 256
 	maxRecordExpansion = 2 << 30
 
-	// Whole stacks are rendered only for one property at a time, and real
-	// ones are long, so they are charged at a discount.
+	// A use of a position is charged only this fraction of its stack's text. Real
+	// stacks are long, and a whole stack is rendered for only one property at a time.
 	stackDiscount = 16
 )
 
 var errExpansion = fmt.Errorf("shared pool entries expand past the limit of %d MiB plus %d times the dump's size, or %d GiB in one graph",
 	expansionFloor>>20, expansionRatio, maxRecordExpansion>>30)
 
-// allowance is how much a record that ends at offset may be charged, given
-// what the records before it were.
+// allowance returns the most that a record which ends at offset may be charged, given
+// the total charged to the records before it.
 func allowance(offset, charged int64) int64 {
 	return min(expansionFloor+expansionRatio*offset-charged, maxRecordExpansion)
 }
@@ -45,8 +51,9 @@ func (p *parser) charge(cost int64) {
 	}
 }
 
-// reach charges, once in a record, all that an entry leads to: bytecode, an
-// enum's other constants, callers. An export spells those out for each graph.
+// reach charges the record for an entry's fields and for all entries that it links to,
+// such as bytecode, an enum's other constants and a position's callers. Each is charged
+// once for a record, because an export writes each of them once for a graph.
 func (p *parser) reach(e *entry) {
 	if e.kind != kindString && e.reached != p.reading {
 		p.reachAnew(e)
@@ -82,8 +89,9 @@ func (p *parser) reachAnew(e *entry) {
 	}
 }
 
-// meter keeps an encoder's output in proportion to its input. The encoder
-// repeats a group that graphs return to, and an entry that has left its pool.
+// meter fails an encoder whose output is out of proportion to its input. That can
+// happen because the encoder writes a group again whenever a graph returns to it, and
+// defines an entry again once its slot has been reused.
 type meter struct {
 	r             io.Reader
 	w             io.Writer

@@ -1,12 +1,37 @@
-// Package bgv reads and writes the binary graph dumps of the Graal compiler,
-// versions 1.0 to 8.0.
+// Package bgv reads and writes the binary graph dumps of the Graal compiler, versions
+// 1.0 to 8.0.
 //
-// [Decoder] reads a stream from start to end. [Scan] and [Archive] together
-// decode any graph without reading those before it. [ToJSON], [FromJSON] and
-// [Transcode] convert whole dumps.
+// [Decoder] reads a stream from start to end. [Scan] and [Archive] together decode any
+// graph without reading those before it. [ToJSON], [FromJSON] and [Transcode] convert
+// whole dumps, and [Rewrite] changes a dump while it copies it.
 //
-// Values are shared between nodes and graphs. Only this package makes them,
-// and callers must not change them.
+// Values are shared between nodes and graphs. Only this package makes them, and callers
+// must not change them.
+//
+// # The format
+//
+// A dump is a header followed by records. A record opens a group, closes a group, or
+// holds a graph or the document's properties. Records carry no length, so the end of
+// one is found only by parsing it.
+//
+// Strings, classes, methods, source positions and the like are entries of a constant
+// pool. The first use of an entry defines it in a numbered slot, and later uses give
+// only the slot. The writer reuses slots, so the meaning of a reference depends on all
+// the records before it.
+//
+// # Random access
+//
+// Scan removes that dependence. It stores three things, and no nodes, because a key for
+// each property would cost far more than reading the dump again:
+//
+//   - a catalogue, with the title, offset and length of each record (catalogue.go);
+//   - a log of every pool entry, under an id that is never reused (deflog.go);
+//   - for each batch of up to 64 records, the entries that each record uses, and the
+//     texts that it may hold (batch.go).
+//
+// To decode a graph, an Archive fills a pool with only the entries that the graph uses,
+// and parses the graph's bytes with the same parser as a Decoder. A search consults the
+// texts, to pass over graphs without decoding them.
 package bgv
 
 import (
@@ -33,8 +58,9 @@ type Graph struct {
 	Blocks []Block
 }
 
-// Node is a node of a graph. Inputs and Successors hold the node ids of each
-// port of its class: exactly one for a direct port. A negative id is null.
+// Node is a node of a graph. Inputs[i] holds the ids of the nodes at the port
+// Class.Inputs[i], and Successors likewise. A port that is not a list has exactly one
+// id. A negative id means null.
 type Node struct {
 	ID             int32
 	HasPredecessor bool
@@ -114,8 +140,8 @@ func yieldEdges(ports []Port, ids [][]int32, successor bool, yield func(Edge) bo
 	return true
 }
 
-// ClassName returns the full name of the node's class. The nodes of a Truffle
-// AST share one class, and carry their own in a property.
+// ClassName returns the full name of the node's class. All nodes of a Truffle AST are
+// dumped with the same class, so for them it returns the property nodeClassName.
 func (n *Node) ClassName() string {
 	if n.Class.ast {
 		if name := n.Props.Text("nodeClassName"); name != "" {

@@ -21,16 +21,25 @@ type Object interface {
 // entry is the part that all pool objects share. The fields that a scan
 // touches for every property come first, to share a cache line.
 type entry struct {
-	users   uint64 // scan: the records of this batch that refer to it
-	cost    int32  // bytes of text that one use stands for
-	kind    poolKind
-	slot    uint16
-	weight  int32  // bytes of its own fields
-	reached uint32 // the parser.reading that was last charged for weight
-	self    Value
-	text    string
-	// scan: for a position, the records that hold it anywhere in a stack; for
-	// a key, those in which it has a floating-point value
+	// users is the set of records in the current batch that refer to the entry. Only a
+	// scan sets it.
+	users uint64
+	// cost is the bytes of text that each use of the entry is charged (see limits.go).
+	cost int32
+	kind poolKind
+	slot uint16
+	// weight is the size of the entry's own fields, which a record is charged once if
+	// it reaches the entry.
+	weight int32
+	// reached is the value of parser.reading when weight was last charged.
+	reached uint32
+	// self is the object that embeds this entry. It is nil for a string that was dumped
+	// as null.
+	self Value
+	text string
+	// indirect is a second set of records that only a scan sets. For a position it has
+	// the records in which the position is any frame of a stack. For a string it has
+	// the records in which the string is the key of a floating-point value.
 	indirect uint64
 	id       int // in the definition log
 	digest   xxh3.Uint128
@@ -50,7 +59,7 @@ type Class struct {
 	Name      string
 	IsEnum    bool
 	Constants []string
-	ordinals  map[string]int32 // the first of each name
+	ordinals  map[string]int32 // the first ordinal with each name
 }
 
 // Enum is a constant of an enum class.

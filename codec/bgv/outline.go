@@ -5,7 +5,12 @@ import (
 	"slices"
 )
 
-// Outline is a dump without its graphs: what its JSON says before them.
+// In BGV, groups and graphs are interleaved. The JSON form lists all groups first, as
+// the outline, and each graph names its group by number. This file writes an outline as
+// JSON, and its assembler does the reverse: it interleaves an outline with graphs to
+// write BGV.
+
+// Outline is a dump without its graphs: its version, its properties and its groups.
 type Outline struct {
 	version Version
 	props   Props
@@ -15,8 +20,9 @@ type Outline struct {
 type outlinedGroup struct {
 	*Group
 	parent int
-	// at is the number of graphs before the group. It places a group that has
-	// none of its own, and is unplaced for the others.
+	// at is the number of graphs that precede the group. It is set only for a group
+	// with no graph at any depth. For other groups it is unplaced, because their graphs
+	// determine where they are written.
 	at int
 }
 
@@ -40,6 +46,8 @@ func (a *Archive) Outline(c *Catalogue) (*Outline, error) {
 	return o, err
 }
 
+// placeByGraphs notes that a group holds a graph, by marking it and its ancestors as
+// unplaced.
 func (o *Outline) placeByGraphs(group int) {
 	for ; group != NoGroup && o.groups[group].at != unplaced; group = o.groups[group].parent {
 		o.groups[group].at = unplaced
@@ -134,6 +142,7 @@ func newAssembler(w io.Writer, o *Outline) *assembler {
 	return a
 }
 
+// graph writes a graph in its group, after any unwritten groups that must precede it.
 func (a *assembler) graph(g *Graph, group int) {
 	for ; a.pending < len(a.groups); a.pending++ {
 		at := a.groups[a.pending].at

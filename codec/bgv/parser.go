@@ -7,13 +7,18 @@ import (
 	"strings"
 )
 
+// This file parses groups, graphs, nodes and properties; pool.go parses the pool
+// references among them. A graph is its title, its properties, its nodes and its
+// blocks. A node is its id, its class, a flag, its properties, and then node ids for
+// each port of its class, so a node cannot even be skipped without knowing its class.
+
 // parser turns the bytes of one record into values. One goroutine uses it at a time.
 //
-// Once an entry is defined, a parser writes to it only to mark it: users and
-// indirect if batch is set, and reached if that differs from reading. Only a
-// stream's parser does either, and it shares no entry with another parser. An
-// Archive's parsers have no batch, and their reading is 0, as is reached in
-// every entry of theirs. So they can share entries, and run with no lock.
+// After an entry is defined, a parser writes to it in only two cases: it sets users and
+// indirect if batch is set, and it sets reached if that differs from reading. Both
+// happen only in the parser of a stream, which shares no entries with other parsers. An
+// Archive's parsers have no batch, and reading and reached are always 0 for them. They
+// can therefore share entries without a lock.
 type parser struct {
 	cursor
 	version Version
@@ -21,16 +26,16 @@ type parser struct {
 	sealer  sealer
 	arenas  arenas
 
-	charged, allowed int64    // expansion of this record
+	charged, allowed int64    // this record's charges and their limit (see limits.go)
 	reading          uint32   // numbers a stream's attempts at a record; 0 in an Archive
 	named            int      // bytes of names in the definition being read
 	lacksLink        bool     // the definition being read needs an entry that is spoiled
-	spoiled          spoilage // in this record
-	standIns         []*entry // for those
+	spoiled          spoilage // the bad references in this record
+	standIns         []*entry // the strings that replace those references
 	poolDepth        int
 	subgraphDepth    int
 	guestLanguage    string
-	places           []Location // scratch
+	locationBuffer   []Location // scratch
 	doubles          *[64]Value
 
 	// A scan sets these, to record what is defined and used.
@@ -50,7 +55,8 @@ func (p *parser) start(data []byte, allowed int64) {
 	p.standIns = nil
 }
 
-// use reads a reference whose text will be shown.
+// use reads a pool reference outside a definition, and charges the record for the
+// entry's text. It returns nil for null and after an error.
 func (p *parser) use() *entry {
 	// Nearly all references are to entries that are already defined.
 	if b := p.data[p.pos:]; len(b) >= 3 && p.batch == nil {
@@ -69,7 +75,9 @@ func (p *parser) use() *entry {
 	return e
 }
 
-// referredTo returns the entry if data starts with a plain reference to one.
+// referredTo returns the entry that the first three bytes of data refer to, if its slot
+// is filled and of the stated kind. It returns nil for anything else, which the caller
+// must leave to parser.reference.
 func referredTo(data []byte, slots []*entry) *entry {
 	if slot := int(binary.BigEndian.Uint16(data[1:])); slot < len(slots) {
 		if e := slots[slot]; e != nil && e.kind == poolKind(data[0]) {
@@ -86,7 +94,7 @@ func (p *parser) name() string {
 	return ""
 }
 
-// key returns nil only after an error.
+// key reads a property's key. It returns nil only after an error.
 func (p *parser) key() *entry {
 	e := p.use()
 	switch {
@@ -136,7 +144,7 @@ func splitOldTitle(title string) *Graph {
 	return &Graph{ID: -1, Format: title}
 }
 
-// The least bytes that each thing takes on the wire.
+// These are the fewest bytes that a node, a block and a property take in a dump.
 const (
 	minNodeSize  = 10
 	minBlockSize = 12
@@ -220,8 +228,8 @@ func (p *parser) props() Props {
 // longestCommonProp is a key, a tag and a double.
 const longestCommonProp = 12
 
-// commonProps is the hot loop of decoding. It fills in properties as long as
-// they are of the usual kinds and define nothing, and returns those left.
+// commonProps is the fast path of decoding. It fills in properties while they have a
+// usual type and define no pool entry, and returns the properties still to be read.
 func (p *parser) commonProps(left Props) Props {
 	data := p.data[p.pos:]
 	slots := p.pool.slots
@@ -262,7 +270,8 @@ common:
 	return left
 }
 
-// double spares an allocation for the few frequencies that most nodes repeat.
+// double returns a Double as a Value. Putting a float in an interface allocates, and
+// most nodes repeat a few frequencies, so recent Values are kept in a small hash table.
 func (p *parser) double(bits uint64) Value {
 	if p.doubles == nil {
 		p.doubles = new([64]Value)

@@ -6,6 +6,11 @@ import (
 	"slices"
 )
 
+// This file reads pool references and the definitions within them. A definition may
+// refer to other entries, as a method does to its class, and may define them in turn.
+// Such a reference is called a link. The same code reads a definition from a dump and
+// from the definition log; only parser.link differs between the two.
+
 // pool maps slots to entries. Changes since the last commit can be undone, so
 // that a record that was cut short can be read again when more has arrived.
 type pool struct {
@@ -28,7 +33,8 @@ func (p *pool) set(slot int, e *entry) {
 
 func (p *pool) commit() { p.changes = p.changes[:0] }
 
-// rollback calls dropped for each entry that it takes out.
+// rollback undoes the changes since the last commit, and calls dropped for each entry
+// that it removes.
 func (p *pool) rollback(dropped func(*entry)) {
 	for _, change := range slices.Backward(p.changes) {
 		dropped(p.slots[change.slot])
@@ -65,8 +71,9 @@ func (p *parser) reference() *entry {
 		if slot >= len(p.pool.slots) || p.pool.slots[slot] == nil {
 			return p.spoil(fmt.Sprintf("pool slot %d is used before it is defined", slot))
 		}
-		// Graal pools by object, and one that it has written as a node it may
-		// later take for a string, or the other way round.
+		// Graal keys its pool by Java object. It may define an object as a node and
+		// later refer to it as a string, or the reverse, so a mismatch is allowed if
+		// either kind is a string.
 		e = p.pool.slots[slot]
 		if e.kind != kind && e.kind != kindString && kind != kindString {
 			return p.spoil(fmt.Sprintf("pool slot %d holds a %v, but is used as a %v", slot, e.kind, kind))
@@ -92,9 +99,9 @@ func (p *parser) link() *entry {
 	return e
 }
 
-// linkText reads a reference that stands for its text: a string, or an entry
-// of the given kind. Refusing other kinds keeps chains of entries short, except
-// for a position's callers.
+// linkText reads a link of which only the text is needed. The entry must be a string or
+// of the given kind. Refusing other kinds keeps chains of links short, except for the
+// callers of a position.
 func (p *parser) linkText(kind poolKind) (text string, present bool) {
 	e := p.link()
 	if e == nil {
@@ -123,7 +130,9 @@ func (p *parser) linkNames(n int) []string {
 	return names
 }
 
-// optional checks that e is null or of the kind that T stands for.
+// optional returns e as a T, or nil if e is null. It fails the parser if e is of
+// another kind. If e replaces a bad reference (see spoil.go), optional returns nil and
+// sets lacksLink, except that a missing node class is an error.
 func optional[T Object](p *parser, e *entry, kind poolKind) (object T) {
 	if e == nil {
 		return object
@@ -143,6 +152,7 @@ func optional[T Object](p *parser, e *entry, kind poolKind) (object T) {
 	return e.self.(T)
 }
 
+// required is like optional, but also fails the parser if e is null.
 func required[T Object](p *parser, e *entry, kind poolKind) T {
 	if e == nil && p.err == nil {
 		p.failf("expected a %v, found null", kind)
@@ -250,19 +260,20 @@ func (p *parser) ports(typed bool) []Port {
 }
 
 func (p *parser) locations() []Location {
-	for p.places = p.places[:0]; ; {
+	for p.locationBuffer = p.locationBuffer[:0]; ; {
 		uri, present := p.linkText(kindString)
 		if !present {
-			return append([]Location(nil), p.places...)
+			return append([]Location(nil), p.locationBuffer...)
 		}
 		if p.version.Major < sinceLocations {
 			return []Location{{URI: uri, Language: javaLanguage, Line: p.i32(), Start: -1, End: -1}}
 		}
-		p.places = append(p.places, Location{URI: uri, Language: p.language(), Line: p.i32(), Start: p.i32(), End: p.i32()})
+		p.locationBuffer = append(p.locationBuffer, Location{URI: uri, Language: p.language(), Line: p.i32(), Start: p.i32(), End: p.i32()})
 	}
 }
 
-// language shares the few names that every location spells out again.
+// language reads the language of a location. The name is not pooled in the dump, so the
+// previous string is reused to save an allocation for each location.
 func (p *parser) language() string {
 	name := p.bytes()
 	if string(name) == javaLanguage {

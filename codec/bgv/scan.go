@@ -10,8 +10,21 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/internal/pack"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
+
+// This file is the scan. It skims each record (skim.go), and adds a row for it to the
+// catalogue. Meanwhile the parser logs each definition and marks each entry that is
+// used. At the end the scan saves its state, including the id of the entry in each pool
+// slot, so that Resume can continue there if the dump grows.
+//
+// The keys in the index are a letter and a number:
+//
+//	c  a page of the catalogue
+//	d  a chunk of the definition log
+//	u  the pool entries that a batch uses
+//	p  the postings of a batch
+//	r  the state from which to resume at an offset
 
 // Summary is what a scan found. Store it whole: [NewArchive] and [Resume]
 // need it.
@@ -24,7 +37,8 @@ type Summary struct {
 	Pages  int           // of the catalogue
 }
 
-// The catalogue has a row for each group, graph and document record.
+// cataloguePageBytes is the size at which the rows collected so far are stored as a
+// page.
 const cataloguePageBytes = 256 << 10
 
 func catalogueKey(page int) string { return "c" + strconv.Itoa(page) }
@@ -49,7 +63,7 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	return newScanner(r, sink).run()
 }
 
-// Resume goes on with a dump that has grown. The reader must start at
+// Resume continues the scan of a dump that has grown. The reader must start at
 // earlier.End, and get must return the records of the earlier scans.
 func Resume(r io.Reader, sink codec.Sink, earlier Summary, get func(key string) ([]byte, error)) (Summary, error) {
 	s := newScanner(r, sink)
@@ -187,6 +201,8 @@ func (s *scanner) save() error {
 	return s.sink.Put(resumeKey(s.Offset), w)
 }
 
+// zigzag maps 0, -1, 1, -2 to 0, 1, 2, 3, so that small negative numbers have short
+// varints.
 func zigzag(n int) int   { return n<<1 ^ n>>63 }
 func unzigzag(n int) int { return n>>1 ^ -(n & 1) }
 

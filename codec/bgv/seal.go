@@ -10,11 +10,16 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"bgvfs/internal/java"
+	"bgvfs/internal/text/java"
 )
 
-// sealer completes pool objects whose fields are set: it renders their text,
-// digests their content and works out what a use of them costs.
+// A pool object is sealed once its fields are set, whether they came from BGV or from
+// JSON. Sealing computes the object's text, its charges (see limits.go), and a 128-bit
+// digest of its content. The digest covers linked objects through their own digests, so
+// equal objects have equal digests in any dump. The encoder and the JSON writer find
+// repeated objects by that digest.
+
+// sealer seals pool objects. Its fields are buffers that it reuses.
 type sealer struct {
 	text    []byte
 	content []byte

@@ -2,8 +2,9 @@ package bgv
 
 import "encoding/binary"
 
-// Skimming is how a scan reads a graph: it follows the pool and notes what is
-// used, but makes nothing for nodes and properties.
+// Skimming is how a scan reads a graph. It follows the same grammar as parser.go,
+// defines pool entries, and marks in the batch what the graph uses, but it builds no
+// nodes or properties. A change to the grammar must be made in both files.
 
 // Counts are the totals of a graph or a dump, without those of subgraphs.
 type Counts struct {
@@ -70,9 +71,9 @@ func (p *parser) skimProps() int {
 	return n
 }
 
-// skimCommonProps is the hot loop of indexing. It takes properties as long as
-// their keys and values have already been used in this batch, and returns how
-// many are left.
+// skimCommonProps is the fast path of indexing. It skims properties while they have a
+// usual type and their pool entries are already in batch.used. It returns the number of
+// properties still to be read.
 func (p *parser) skimCommonProps(left int) int {
 	data := p.data[p.pos:]
 	slots := p.pool.slots

@@ -9,12 +9,17 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
-// A reference has a fixed length, so reading can go on after one that names the
-// wrong slot. A string that says so stands in for its value, and for any entry
-// that cannot be made without it.
+// This file lets reading continue after a bad pool reference, which names an empty slot
+// or an entry of the wrong kind. A reference has a fixed length, so the bytes after it
+// can still be parsed. Its value is replaced by a string that describes the fault, and
+// so is any entry that cannot be built without it. Such values are called spoiled. They
+// are reported as damage when the stream ends.
+
+// spoiledPrefix starts the text of every spoiled value.
 const spoiledPrefix = "<bad pool reference: "
 
-// maxSpoiled is how many a record may have. With more it is not being read in step.
+// maxSpoiled is the most bad references in one record. With more, the parser has
+// probably lost its position in the bytes, so it fails.
 const maxSpoiled = 1 << 16
 
 func spoiledString(cause string) *String { return newString(spoiledPrefix + cause + ">") }
@@ -23,8 +28,8 @@ func isSpoiled(e *entry) bool {
 	return e.kind == kindString && strings.HasPrefix(e.text, spoiledPrefix)
 }
 
-// spoil returns the stand-in for a bad reference. It is in no slot, but is logged
-// and used like an entry that the record defines, so that searches find it.
+// spoil returns the string that replaces a bad reference. The string is in no slot, but
+// is logged and used like an entry that the record defines, so that searches find it.
 func (p *parser) spoil(cause string) *entry {
 	if p.err != nil {
 		return nil
@@ -52,7 +57,7 @@ type spoilage struct {
 	within, cause string
 }
 
-// add takes in those of a record that starts at an offset.
+// add includes the bad references of a record that starts at offset.
 func (s *spoilage) add(more spoilage, offset int64, within string) {
 	if s.count == 0 {
 		*s = spoilage{0, offset + more.offset, within, more.cause}

@@ -9,6 +9,12 @@ import (
 	"bgvfs/codec"
 )
 
+// This file reads a dump record by record, for both Decoder and Scan. Records carry no
+// length, and the parser needs a whole record in one slice. So the stream tries to
+// parse the bytes that it has buffered, its window. If they run out, it undoes the
+// attempt's changes to the pool, reads more, and parses the record again from its
+// start.
+
 // ErrNotBGV means that a stream does not start with [Magic].
 var ErrNotBGV = errors.New("not a BGV dump: it does not start with " + Magic)
 
@@ -28,7 +34,8 @@ type stream struct {
 	progress
 }
 
-// progress is the state between two records.
+// progress is the position and the running totals of a stream after its last whole
+// record.
 type progress struct {
 	Offset  int64
 	Charged int64
@@ -37,9 +44,10 @@ type progress struct {
 	Spoiled spoilage
 }
 
-// next reads a record. It handles headers and closings itself, and calls read
-// for the contents of the other kinds, again if the window proved too short.
-// It returns io.EOF at a clean end, and else a *codec.Damage.
+// next reads one record and returns its token. It handles headers and the closing of
+// groups itself, and calls read to parse any other record. read is called again for the
+// same record if the window was too short. At a clean end the error is io.EOF. Any
+// other error after the first header is a *codec.Damage.
 func (s *stream) next(read func(token byte)) (token byte, err error) {
 	for {
 		if len(s.window) == 0 && errors.Is(s.readErr, io.EOF) && s.Offset > 0 {
@@ -116,6 +124,8 @@ func (s *stream) header() {
 	s.version = version
 }
 
+// advance moves past a record that was parsed without error. A header in the middle of
+// a file starts a concatenated stream, which has an empty pool and no open groups.
 func (s *stream) advance(token byte) {
 	s.pool.commit()
 	if s.spoiled.count > 0 {
@@ -137,9 +147,10 @@ func (s *stream) advance(token byte) {
 	}
 }
 
-// fill at least doubles the window, so that parsing a long record again and
-// again stays linear. It also keeps the buffer well above the size of the
-// records, so that few of them are parsed twice.
+// fill reads more of the source into the window. For a long record the window grows
+// fourfold each time, up to a step of a quarter of maxRecord, so that the repeated
+// attempts take linear time. The buffer also grows to usualWindow, well above the size
+// of most records, so that few of them are parsed twice.
 func (s *stream) fill() {
 	want := min(max(4*len(s.buffer), firstWindow), usualWindow)
 	want = max(want, min(4*len(s.window), len(s.window)+maxRecord/4))
@@ -155,6 +166,7 @@ func (s *stream) fill() {
 	s.window = s.buffer[:n]
 }
 
+// damage turns the parser's error into the error that next returns.
 func (s *stream) damage(token byte) error {
 	cause, offset := s.err, s.Offset+int64(s.errPos)
 	if errors.Is(cause, io.ErrUnexpectedEOF) {

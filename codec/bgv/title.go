@@ -6,9 +6,14 @@ import (
 	"strconv"
 	"strings"
 
-	"bgvfs/internal/java"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
+
+// A graph's title is dumped as a format for Java's String.format and its arguments,
+// such as "After phase %s" and a phase's class. This file does the formatting, for the
+// conversions that make sense in a title. A specifier that is malformed or has no
+// argument stays in the title as it is.
 
 // Title returns the graph's title as IGV shows it, less the id.
 func (g *Graph) Title() string {
@@ -66,6 +71,8 @@ func parseSpecifier(format string) specifier {
 	return specifier{match[0], index, strings.NewReplacer(",", "", "(", "").Replace(match[2]), match[3][0]}
 }
 
+// argument returns the index of the argument that the specifier takes, or -1. It
+// advances next if the specifier has no explicit index.
 func (s specifier) argument(next *int) int {
 	switch {
 	case s.verb == 0 || s.verb == '%' || s.verb == 'n':
@@ -103,6 +110,8 @@ func (s specifier) appendArg(dst []byte, arg Value) []byte {
 	return fmt.Appendf(dst, "%"+s.modifiers+"s", text)
 }
 
+// argText returns an argument as text. A class loses its package, any inner class, and
+// the suffix "Phase".
 func argText(arg Value) string {
 	class, isClass := arg.(*Class)
 	if !isClass {

@@ -1,14 +1,16 @@
 package bgv
 
-// Batch returns the batch that graph n is in, and its place in the sets of that batch.
+// Batch returns the number of the batch that holds graph n, and the set that has only
+// that graph, for use with [Archive.Users].
 func (c *Catalogue) Batch(n int) (batch int, set uint64) {
 	return c.graphs[n].batch, 1 << c.graphs[n].bit
 }
 
-// Users returns the set of a batch's graphs that use a pool object which passes
-// a test, be it as a key, a value or a node's class. It decodes no graph.
+// Users returns the set of a batch's graphs that use any pool object for which test
+// returns true. The object may be used as a key, a value or a node's class. Users
+// decodes no graph.
 func (a *Archive) Users(batch int, test func(Value) bool) (set uint64, err error) {
-	uses, err := a.uses.Get(batch, func() ([]poolUse, int, error) { return a.loadUses(batch) })
+	uses, err := a.usesOf(batch)
 	if err != nil {
 		return 0, err
 	}

@@ -8,6 +8,7 @@ import (
 const Magic = "BIGV"
 
 const (
+	// A token is the first byte of a record, and gives its kind.
 	tokenGroup    = 0
 	tokenGraph    = 1
 	tokenClose    = 2
@@ -16,6 +17,7 @@ const (
 )
 
 const (
+	// A tag is the first byte of a property's value, and gives its type.
 	tagPool = iota
 	tagInt
 	tagLong
@@ -27,6 +29,9 @@ const (
 	tagSubgraph
 )
 
+// poolKind is the first byte of a pool reference. kindNull stands alone. kindNew is
+// followed by a slot, and by the kind and fields of the entry that it defines there.
+// Any other kind is followed by the slot of an existing entry.
 type poolKind uint8
 
 const (
@@ -51,7 +56,8 @@ func (k poolKind) String() string {
 	return fmt.Sprintf("kind %d", uint8(k))
 }
 
-// wideProps, as a count of properties, announces a 32-bit count from version 8.0.
+// wideProps is the 16-bit count of properties which, from version 8.0 on, means that
+// the real count follows in 32 bits.
 const wideProps = 0xFFFF
 
 // The first major version with each feature.
@@ -84,7 +90,8 @@ func ParseVersion(text string) (Version, error) {
 	return Version{}, fmt.Errorf("unknown BGV version %q: use one of %v", text, knownVersions)
 }
 
-// check says why a version cannot be read. As in IGV, any up to the newest can.
+// check returns an error if the version cannot be read. Like IGV, it accepts any
+// version up to the newest known one, including minor versions that are not listed.
 func (v Version) check() error {
 	newest := knownVersions[len(knownVersions)-1]
 	if v.Major > 0 && newest.newer(v) == newest {
@@ -93,7 +100,8 @@ func (v Version) check() error {
 	return fmt.Errorf("unknown BGV version %v: this bgvfs reads 1.0 to 8.0; look for a newer release, or dump with an older GraalVM", v)
 }
 
-// known returns the version that v is read and written as: no minor one has changed the layout.
+// known returns the newest known version that is not after v. A dump of version v is
+// read and written as that version, because no minor version has changed the layout.
 func (v Version) known() (latest Version) {
 	for _, known := range knownVersions {
 		if known.newer(v) == v {
@@ -103,6 +111,7 @@ func (v Version) known() (latest Version) {
 	return latest
 }
 
+// newer returns the later of the two versions.
 func (v Version) newer(other Version) Version {
 	if other.Major > v.Major || other.Major == v.Major && other.Minor > v.Minor {
 		return other

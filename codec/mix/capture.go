@@ -10,6 +10,11 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
+// This file gives random access to a capture. A scan divides the frames into blocks of
+// at most 1,024 frames or about 256 KiB. It stores one record, the layout, which has
+// the start of each block and the blocks in which each group occurs. To read a frame or
+// a group, a caller visits only those blocks.
+
 // Summary is what a scan found.
 type Summary struct {
 	Frames, Bad, Groups int
@@ -39,7 +44,7 @@ const (
 // Group is the messages with one group id.
 type Group struct {
 	ID     Text
-	Blocks []int // that hold any of them
+	Blocks []int // the blocks that hold any of those messages
 }
 
 // Layout says where things are in a capture, which it divides into blocks of frames.
@@ -48,10 +53,13 @@ type Layout struct {
 	starts []blockStart // of each block, and of the end
 }
 
+// blockStart is the first frame of a block: its number, and its offset in the bytes
+// sent.
 type blockStart struct {
 	number int
 	offset int64
-	// In a timed capture, it is so far into the chunk at a position of the file.
+	// In a timed capture, position is the file offset of the chunk in which the frame
+	// starts, and intoChunk is the frame's offset within that chunk.
 	position, intoChunk int64
 }
 
@@ -111,7 +119,8 @@ func (s *Summary) noteHole(h *hole) {
 // what precedes it is usable.
 func notACapture(damage error) error { return errors.New("not a MIX capture: " + damage.Error()) }
 
-// note starts a block after each hole, so that reading one needs no search.
+// note adds a frame to the layout. A new block starts after each hole, so that reading
+// a block never needs to search for a frame.
 func (l *Layout) note(frame *Frame, start blockStart, afterHole bool, groups map[Text]int) {
 	last := len(l.starts) - 1
 	if last < 0 || afterHole || frame.Number-l.starts[last].number == blockFrames || frame.Offset-l.starts[last].offset >= blockBytes {
@@ -162,7 +171,7 @@ func ReadLayout(store codec.Store) (*Layout, error) {
 		l.starts = append(l.starts, blockStart{r.Int(), int64(r.Int()), int64(r.Int()), int64(r.Int())})
 	}
 	for r.More() {
-		g := Group{ID: (&fields{data: r.Text()}).text(true)}
+		g := Group{ID: (&fieldReader{data: r.Text()}).text(true)}
 		for n := r.Int(); n > 0 && r.Err == nil; n-- {
 			g.Blocks = append(g.Blocks, r.Int())
 		}
@@ -185,9 +194,17 @@ func (l *Layout) Visit(capture io.ReaderAt, block int, visit func(*Frame)) error
 	var frame Frame
 	for number := l.starts[block].number; number < l.starts[block+1].number; number++ {
 		if err := readFrame(in, number, &frame); err != nil {
-			return codec.NewDamage(frame.Offset, fmt.Sprint("frame ", number), err)
+			return visitError{codec.NewDamage(frame.Offset, fmt.Sprint("frame ", number), err), err}
 		}
 		visit(&frame)
 	}
 	return nil
 }
+
+// visitError is a Damage that also wraps its cause, so that a caller can recognise a failure of its own reader.
+type visitError struct {
+	*codec.Damage
+	cause error
+}
+
+func (e visitError) Unwrap() []error { return []error{e.Damage, e.cause} }

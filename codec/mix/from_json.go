@@ -102,7 +102,8 @@ func readFeature(f jsonio.Fields) Feature {
 	return feature
 }
 
-// readFloat heeds the bits only for a NaN, so that edits take effect.
+// readFloat reads a float field. It uses the field's exact bits only if the value is
+// NaN, so that an edit of the value takes effect.
 func readFloat(f jsonio.Fields, field string) float32 {
 	v := f.Get(field)
 	if v.Kind() == 0 {
@@ -121,7 +122,8 @@ func readFloat(f jsonio.Fields, field string) float32 {
 	return float32(value)
 }
 
-// readText heeds the hex form only while the text still matches it.
+// readText reads a string field. It uses the field's hex form only if the text still
+// matches that, so that an edit of the text takes effect.
 func readText(f jsonio.Fields, field string, wide bool) Text {
 	v := f.Get(field)
 	if v.Null() && wide {
@@ -150,7 +152,8 @@ func readText(f jsonio.Fields, field string, wide bool) Text {
 	return text
 }
 
-// matches allows for decoders that differ in how many U+FFFD they write.
+// matches reports whether shown is how t appears in JSON. It allows for JSON tools that
+// differ in how many U+FFFD they write for invalid bytes.
 func (t Text) matches(shown Text) bool {
 	fold := func(text Text) []rune {
 		return slices.CompactFunc([]rune(text.wellFormed()), func(a, b rune) bool { return a == utf8.RuneError && b == utf8.RuneError })

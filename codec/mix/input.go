@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"bgvfs/internal/pcap/timed"
+	"bgvfs/internal/source/pcap/timed"
 )
 
 const (
@@ -16,15 +16,19 @@ const (
 	maxChunk = 64 << 20
 )
 
-// input is a window on the bytes of a capture, which is plain or in the framing
-// of package timed. The window never reaches across a hole that the framing declares.
+// input is a window on the bytes of a capture, which grows as the scanner looks ahead.
+//
+// A plain capture is just the bytes that were sent. A timed capture, which comes from a
+// pcap, is in the framing of package timed: chunks of those bytes, each with its time
+// of arrival and the number of bytes lost before it. input removes that framing. Its
+// window never reaches across lost bytes, so no frame is joined across them.
 type input struct {
 	r      *bufio.Reader
 	timed  bool
 	window bytes.Buffer
 	offset int64 // of the window, among the bytes that were sent
 	lost   int64 // the size of the hole that ends the window
-	err    error // what ends the window otherwise
+	err    error // why no more can be read, such as io.EOF
 
 	chunks   []chunk      // those in the window
 	position int64        // in the file, of the next chunk
@@ -115,14 +119,16 @@ func (in *input) readChunk() {
 	}
 }
 
-// crossHole moves an empty window past the hole that ends it.
+// crossHole skips the bytes that a timed capture lost, and reads the chunk after them.
+// The window must be empty.
 func (in *input) crossHole() {
 	in.offset += in.lost
 	in.lost = 0
 	in.readChunk()
 }
 
-// skip drops n bytes, and reports whether there were so many. It keeps the chunk of the last.
+// skip drops n bytes, and reports whether there were that many. It keeps the chunk of
+// the last byte dropped, which arrival needs.
 func (in *input) skip(n int64) bool {
 	for n > 0 && len(in.peek(1)) > 0 {
 		step := min(n, int64(in.window.Len()))
@@ -136,7 +142,8 @@ func (in *input) skip(n int64) bool {
 	return n == 0
 }
 
-// arrival returns when the last byte skipped came.
+// arrival returns the time at which the last skipped byte arrived, or the zero Time if
+// the capture has no times.
 func (in *input) arrival() time.Time {
 	if len(in.chunks) == 0 {
 		return time.Time{}
@@ -144,7 +151,8 @@ func (in *input) arrival() time.Time {
 	return time.Unix(0, in.chunks[0].time).UTC()
 }
 
-// here returns where to resume, to read the window's first byte as that of a frame.
+// here returns the blockStart for a frame with the given number at the start of the
+// window.
 func (in *input) here(number int) blockStart {
 	start := blockStart{number: number, offset: in.offset}
 	for _, c := range in.chunks {
@@ -180,7 +188,8 @@ func (in *input) bodyAt(at int) (body []byte, ok bool) {
 	return data[at+prefixSize : end], true
 }
 
-// exactAt reports whether a frame such as Hivemall writes starts at a place in the window.
+// exactAt reports whether an exact frame (see wire.go) starts at the given offset in
+// the window.
 func (in *input) exactAt(at int) bool {
 	body, ok := in.bodyAt(at)
 	return ok && exactGroup(body) != nil

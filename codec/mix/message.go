@@ -1,5 +1,14 @@
-// Package mix reads and writes captures of Apache Hivemall's MIX protocol: the
-// bytes of one direction of a connection to its model-averaging server.
+// Package mix reads and writes captures of Apache Hivemall's MIX protocol: the bytes of
+// one direction of a connection to its model-averaging server.
+//
+// A capture is a series of frames. Each frame is a 32-bit length and a [Message], which
+// carries one weight of one feature for a group, the job that trains a model. A capture
+// may start late or lack some bytes, so the reader also finds holes, and the next frame
+// after each (recover.go).
+//
+// [Scan] divides a capture into blocks of frames, and [Layout] then reads any block
+// without the others. [ToJSON], [FromJSON] and [Transcode] convert whole captures.
+// [Server] computes the weights that the real server would hold.
 package mix
 
 import (
@@ -54,7 +63,8 @@ func nameOf(names []string, n uint8) string {
 	return names[n]
 }
 
-// Text is a string as the wire has it, which may be null or ill-formed.
+// Text is a string with the bytes that it has on the wire, in UTF-8 or big-endian
+// UTF-16. It may be null or ill-formed.
 type Text struct {
 	raw   string
 	utf16 bool

@@ -12,7 +12,21 @@ import (
 	"bgvfs/codec"
 )
 
-// maxLookahead is how far the lengths of bad frames are followed in search of a good one.
+// This file finds the frames in a capture that may have holes. MIX has no marker
+// between frames, so after missing bytes a length cannot be trusted. The scanner relies
+// on exact frames (see wire.go), which other bytes almost never form by chance.
+//
+// At any other bytes it looks ahead for the next exact frame. If following the lengths
+// from here arrives exactly there, the bytes are frames, although they may be bad ones.
+// If not, they are a hole.
+//
+// A hole can also fall inside a frame, and join the start of one frame to the end of
+// another so that the result looks exact. An exact frame that no exact frame follows is
+// therefore judged by what comes after it and by its group, which is its last field. A
+// timed capture says where bytes are missing, and needs no such check.
+
+// maxLookahead is the number of bytes that the scanner looks ahead, past bad frames,
+// for an exact frame.
 const maxLookahead = 4 * maxFrame
 
 // hole is a stretch of a capture in which no frame is whole.
@@ -28,8 +42,7 @@ func (h *hole) Error() string {
 	return fmt.Sprintf("a hole, with %d bytes left of frames that are not whole", h.size)
 }
 
-// scanner divides a capture into frames and holes. MIX has no marker between
-// frames, so it goes by exact frames, which chance all but never makes.
+// scanner divides a capture into frames and holes.
 type scanner struct {
 	in    *input
 	start blockStart // of the frame last yielded
@@ -82,14 +95,16 @@ func (s *scanner) frames() iter.Seq2[*Frame, error] {
 	}
 }
 
-// atFrame tells a frame, good or bad, from the start of a hole.
+// atFrame reports whether the window starts with a frame, good or bad, and not with a
+// hole.
 func (s *scanner) atFrame() bool {
 	body, whole := s.in.bodyAt(0)
 	if group := exactGroup(body); group != nil {
 		return s.acceptExact(prefixSize+len(body), group)
 	}
 	if m, err := parseMessage(body); whole && err == nil && !s.in.timed {
-		// The decoder takes it but no encoder writes it, so only a known group vouches for it.
+		// Hivemall's decoder would accept this frame, but its encoder never writes it.
+		// It is believed only if its group has been seen before, or if no group has.
 		if len(s.groups) > 0 && !s.groups[string(m.Group.appendWire(nil))] {
 			return false
 		}
@@ -105,7 +120,9 @@ func (s *scanner) atFrame() bool {
 	return false
 }
 
-// acceptExact refuses a frame that may have its head from before a hole, and its rest from after.
+// acceptExact reports whether to believe the exact frame at the start of the window,
+// and remembers its group if so. It refuses a frame that may have been joined across a
+// hole.
 func (s *scanner) acceptExact(size int, wireGroup []byte) bool {
 	known := s.groups[string(wireGroup)]
 	groupSize := len(wireGroup) // looking ahead may move the window
@@ -119,8 +136,9 @@ func (s *scanner) acceptExact(size int, wireGroup []byte) bool {
 	return true
 }
 
-// endIsItsOwn judges an exact frame that no exact frame follows. Its group
-// comes last, and is what a hole would have spoiled.
+// endIsItsOwn reports whether an exact frame that no exact frame follows really ends
+// with its own bytes. A hole in the frame would have changed its group, so a known
+// group is evidence that there was none.
 func (s *scanner) endIsItsOwn(size int, known bool, groupSize int) bool {
 	_, outcome := s.lookAhead(size)
 	switch outcome {
@@ -129,21 +147,23 @@ func (s *scanner) endIsItsOwn(size int, known bool, groupSize int) bool {
 	case nothingMore:
 		return known || len(s.groups) == 0 || mayStartFrame(s.in.peek(size)[size:])
 	default:
-		// One foreign byte can turn an id into another of its length.
+		// If two known ids have this length, one wrong byte could have turned one id
+		// into the other.
 		return known && s.groupsOfSize[groupSize] == 1
 	}
 }
 
-// outlook is what lies between a place and the next exact frame.
+// outlook says what lies between a position and the next exact frame.
 type outlook int
 
 const (
-	badFrames   outlook = iota // whose lengths lead to it
+	badFrames   outlook = iota // frames whose lengths lead to the exact frame
 	broken                     // a hole
 	nothingMore                // the capture ends first
 )
 
-// lookAhead returns the place in the window of the next exact frame, or of the end.
+// lookAhead searches the window from a position for the next exact frame. It returns
+// where the search ended, and what lies before that.
 func (s *scanner) lookAhead(from int) (int, outlook) {
 	boundary := int64(from)
 	for at := from; at < from+maxLookahead; at++ {
@@ -166,8 +186,10 @@ func (s *scanner) lookAhead(from int) (int, outlook) {
 	return from + maxLookahead, broken
 }
 
-// isDebris knows two things that pass for bad frames: the zeros with which some
-// tools fill a hole, and the end of a frame, as a group too has a length before it.
+// isDebris reports whether bytes whose lengths lead to an exact frame are nevertheless
+// not frames. There are two such cases. Some tools fill a hole with zeros, which read
+// as empty frames. And the group at the end of a cut frame has a length before it, so
+// it reads as a frame too.
 func (s *scanner) isDebris(from, to int) bool {
 	next, _ := s.in.bodyAt(to)
 	data := s.in.peek(to)[from:to]
@@ -200,8 +222,9 @@ func mayStartFrame(data []byte) bool {
 	return size >= minFrame && size <= maxFrame && Event(head[4]).known() && FeatureType(head[5]).known()
 }
 
-// skipHole moves to the next exact frame, or to the end, and returns the *hole.
-// What starts with more than a frame's worth of other bytes is no capture.
+// skipHole moves to the next exact frame, or to the end, and returns the *hole. At the
+// start of the input it gives up with another error after maxFrame bytes, because such
+// a file is not a capture.
 func (s *scanner) skipHole(atStart bool) error {
 	h := &hole{offset: s.in.offset}
 	step := int64(1)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"bgvfs/internal/pcap/timed"
+	"bgvfs/internal/source/pcap/timed"
 	"bgvfs/testdata"
 )
 

@@ -1,10 +1,14 @@
 package mix
 
-// Server works out what Hivemall's server would hold after a series of
+// Server computes the weights that Hivemall's server would hold after a series of
 // messages, with a scale of 1. The zero Server is ready for use.
+//
+// The first message for a feature chooses its algorithm. "average" is the mean of the
+// weights sent, each counted by its delta updates. "argminKLD" counts each by the
+// inverse of its covariance. A message with Cancel set subtracts its contribution.
 type Server struct {
 	Weights []Weight // in order of first appearance
-	places  map[weightKey]int
+	indexOf map[weightKey]int
 }
 
 type weightKey struct {
@@ -19,28 +23,30 @@ type Weight struct {
 	Algorithm Event // that of its first message
 	Clock     int16
 
-	// Widths are the server's own, so that results agree to the bit.
+	// These fields have the same widths as in Hivemall, so that results agree to the
+	// bit.
 	sum          float64
 	updates      int32
 	inverseCovar float32
 }
 
-// Receive applies a message. The server refuses those with no group, and its
-// decoder refuses closeGroup, so they change nothing. It throws on one with no
-// updates, but only after it has made a place for the feature.
+// Receive applies a message. A message with no group changes nothing, because
+// Hivemall's server refuses it, and nor does closeGroup, which Hivemall's decoder
+// refuses. A message with no updates adds its feature but no weight, because the server
+// throws an exception only after it has added the feature.
 func (s *Server) Receive(m *Message) {
 	if m.Group.Null || m.Event == closeGroup {
 		return
 	}
 	key := weightKey{m.Group, m.Feature}
-	i, known := s.places[key]
+	i, known := s.indexOf[key]
 	if !known {
-		if s.places == nil {
-			s.places = map[weightKey]int{}
+		if s.indexOf == nil {
+			s.indexOf = map[weightKey]int{}
 		}
 		i = len(s.Weights)
 		s.Weights = append(s.Weights, Weight{Group: m.Group, Feature: m.Feature, Algorithm: m.Event})
-		s.places[key] = i
+		s.indexOf[key] = i
 	}
 	if m.DeltaUpdates > 0 {
 		s.Weights[i].apply(m)

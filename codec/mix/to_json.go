@@ -11,8 +11,8 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
-	"bgvfs/internal/pcap/timed"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/source/pcap/timed"
+	"bgvfs/internal/text/plain"
 )
 
 // exactInJQ is the largest integer that jq does not round.

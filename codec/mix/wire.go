@@ -9,6 +9,25 @@ import (
 	"time"
 )
 
+// This file reads and writes one frame. All numbers are big-endian:
+//
+//	length         4 bytes, which count the bytes that follow
+//	event          1
+//	feature type   1
+//	feature        4 or 8 for a number, or else a string
+//	weight         4
+//	covariance     4
+//	clock          2
+//	delta updates  4
+//	cancel         1
+//	group          a string
+//
+// A string is its length in bytes, and then those bytes. A Text feature is UTF-8. The
+// other strings are UTF-16, and are null if their length is -1.
+//
+// parseMessage is as lenient as Hivemall's decoder. exactGroup is stricter: it accepts
+// only an exact frame, which is a frame as Hivemall's encoder writes it.
+
 const (
 	prefixSize = 4
 	maxFrame   = 1 << 20 // with its prefix, as in Hivemall's decoder
@@ -25,7 +44,9 @@ type Frame struct {
 	Time time.Time // when it had arrived whole; zero unless the capture is from a pcap
 }
 
-// readFrame takes the window's first bytes for a frame. It fails if that is cut short.
+// readFrame reads the frame at the start of the input's window. A frame that is whole
+// but holds no valid message has its Err set. readFrame returns an error only if the
+// frame is not whole.
 func readFrame(in *input, number int, frame *Frame) error {
 	*frame = Frame{Number: number, Offset: in.offset}
 	size, ok := in.sizeAt(0)
@@ -47,13 +68,14 @@ func readFrame(in *input, number int, frame *Frame) error {
 	return in.cutShort()
 }
 
-// exactGroup returns the last field of a body that is just as Hivemall's encoder
-// writes one, and nil for any other. Its time does not grow with the body.
+// exactGroup returns the group field, with its length, if body is that of an exact
+// frame, and nil otherwise. It takes constant time, because the search for a frame
+// calls it at every byte.
 func exactGroup(body []byte) []byte {
 	if len(body) < minFrame-prefixSize || !Event(body[0]).known() || !FeatureType(body[1]).known() {
 		return nil
 	}
-	f := fields{data: body[2:]}
+	f := fieldReader{data: body[2:]}
 	switch kind := FeatureType(body[1]); {
 	case kind.textual():
 		f.skipText(kind == typeString)
@@ -73,7 +95,7 @@ func exactGroup(body []byte) []byte {
 	return group
 }
 
-func (f *fields) skipText(utf16 bool) {
+func (f *fieldReader) skipText(utf16 bool) {
 	switch n := int32(f.uint(4)); {
 	case n == -1 && utf16:
 	case n < 0 || utf16 && n%2 != 0:
@@ -83,15 +105,16 @@ func (f *fields) skipText(utf16 bool) {
 	}
 }
 
-// fields reads a frame's body. Its first error sticks.
-type fields struct {
+// fieldReader reads the fields of a frame's body. It keeps its first error, and returns
+// zeros after that.
+type fieldReader struct {
 	data []byte
 	err  error
 }
 
 var errShortFrame = errors.New("the frame is too short for its fields")
 
-func (f *fields) take(n int) []byte {
+func (f *fieldReader) take(n int) []byte {
 	if f.err == nil && n > len(f.data) {
 		f.err = errShortFrame
 	}
@@ -103,20 +126,20 @@ func (f *fields) take(n int) []byte {
 	return b
 }
 
-func (f *fields) uint(size int) (n uint64) {
+func (f *fieldReader) uint(size int) (n uint64) {
 	for _, b := range f.take(size) {
 		n = n<<8 | uint64(b)
 	}
 	return n
 }
 
-func (f *fields) check(ok bool, format string, n int64) {
+func (f *fieldReader) check(ok bool, format string, n int64) {
 	if !ok && f.err == nil {
 		f.err = fmt.Errorf(format, n)
 	}
 }
 
-func (f *fields) text(utf16 bool) Text {
+func (f *fieldReader) text(utf16 bool) Text {
 	n := int64(int32(f.uint(4)))
 	if n == -1 && utf16 {
 		return Text{Null: true}
@@ -131,7 +154,7 @@ func (f *fields) text(utf16 bool) Text {
 }
 
 func parseMessage(body []byte) (m Message, err error) {
-	f := fields{data: body}
+	f := fieldReader{data: body}
 	m.Event = Event(f.uint(1))
 	f.check(m.Event.known(), "unknown event %d", int64(m.Event))
 	m.Feature.Type = FeatureType(f.uint(1))

@@ -7,15 +7,19 @@ import (
 	"slices"
 )
 
-// The methods here pass over many members at once. They take only what is at
-// hand and plainly whole, and leave the rest, and every fault, to Next.
+// This file has the fast paths of a Cursor, which read many members in one step: runs
+// of identical members, scalars of a fixed size, and typed arrays of numbers. They use
+// only the bytes that are already in the window, and stop before any member that is
+// not whole there. Fetching more and reporting errors are left to Next.
 
-// atHand returns the bytes that need no fetch and precede any damage.
+// atHand returns the unread bytes that are already in the window and precede any
+// damage.
 func (c *Cursor) atHand() []byte {
 	return c.in.window[:max(0, min(int64(len(c.in.window)), c.end-c.in.offset))]
 }
 
-// atMost bounds a number of members by what the container has left.
+// atMost returns members, or the number of members that remain in a counted container
+// if that is smaller.
 func (f *frame) atMost(members int) int {
 	if f.left == uncounted {
 		return members
@@ -31,8 +35,9 @@ func (c *Cursor) pass(members, size int) []byte {
 	return c.in.advance(size)
 }
 
-// copies returns about how often the first size bytes recur right after
-// themselves, and never more. It does not count a short run.
+// copies returns how many times the first size bytes of data are repeated right after
+// themselves, rounded down to a multiple of 64. It compares data with itself shifted by
+// size, a block at a time.
 func copies(data []byte, size int) (count int) {
 	const step = 64
 	for block := step * size; size > 0 && size+block <= len(data); data = data[block:] {
@@ -52,7 +57,8 @@ type mark struct {
 
 func (c *Cursor) mark() mark { return mark{c.atHand(), c.in.offset} }
 
-// copiesSince counts at most limit copies of the one member that was read since a mark, and gives its size.
+// copiesSince counts the copies, up to limit, that directly follow the single member
+// read since m. It also returns that member's size in bytes.
 func (c *Cursor) copiesSince(m mark, limit int) (count, size int) {
 	if c.in.offset-m.offset > maxCopied || len(c.open) == 0 {
 		return 0, 0
@@ -62,8 +68,8 @@ func (c *Cursor) copiesSince(m mark, limit int) (count, size int) {
 	return copies(m.window[:min(len(m.window), (limit+1)*size)], size), size
 }
 
-// appendCopies passes over copies of the scalar that was read since a mark. For
-// each it appends what dst has from start on, but no more than about room bytes.
+// appendCopies skips copies of the scalar that was read since m. dst[start:] is the
+// output for that scalar, and is appended again for each copy, up to room bytes.
 func (c *Cursor) appendCopies(dst []byte, start int, m mark, room int) []byte {
 	text := dst[start:]
 	if c.token.Opens() || c.token.Closes() || room < len(text) {
@@ -120,9 +126,9 @@ func (c *Cursor) packed() (element byte, count int) {
 	return f.element, f.atMost(len(c.atHand()) / widths[f.element])
 }
 
-// AppendNumbers is a quick way through a typed array of numbers. It reads some
-// of the next elements, at most 65,536, as [Token.Number] gives them. It may
-// read none, as it does anywhere else, so call it in turns with Next.
+// AppendNumbers reads the next elements of a typed array of numbers, at most 65,536,
+// and appends their values as [Token.Number] would give them. It may read none, and
+// always does outside such an array, so a caller must alternate it with Next.
 func (c *Cursor) AppendNumbers(dst []float64) []float64 {
 	element, count := c.packed()
 	if count == 0 {
@@ -156,9 +162,9 @@ func (c *Cursor) AppendNumbers(dst []float64) []float64 {
 	return dst[:len(dst)+count]
 }
 
-// SkipSame is a quick way through two typed arrays of numbers. It moves both
-// cursors over some of the next elements that have the same bytes, and counts
-// them. It may skip none, so call it in turns with Next.
+// SkipSame moves two cursors in typed arrays of numbers past elements that have the
+// same bytes in both, and returns how many. It may stop before the first difference, or
+// skip nothing, so a caller must alternate it with Next.
 func (c *Cursor) SkipSame(other *Cursor) int {
 	element, count := c.packed()
 	otherElement, otherCount := other.packed()
@@ -173,7 +179,8 @@ func (c *Cursor) SkipSame(other *Cursor) int {
 	return count
 }
 
-// commonPrefix takes slices of one length.
+// commonPrefix returns the number of leading bytes that are equal in two slices of the
+// same length.
 func commonPrefix(a, b []byte) (n int) {
 	const block = 64
 	for n+block <= len(a) && bytes.Equal(a[n:n+block], b[n:n+block]) {

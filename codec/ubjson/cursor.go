@@ -15,12 +15,18 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
-// docs/limits.md states these.
+// This file is the tokenizer. A Cursor keeps a stack of the open containers, each with
+// the type and the number of its remaining elements if the file gives those. That stack
+// and an offset are its whole position, so a cursor can start at any value and is cheap
+// to clone. A file is read as an imaginary array of its top-level values.
+
+// docs/reference/limits.md states these limits, and must change with them.
 const (
 	maxDepth  = jsonio.MaxDepth
 	maxString = 64 << 20
 	maxCount  = 1 << 40
-	// Elements of [$Z#, [$T# and [$F# take no bytes.
+	// Elements of [$Z#, [$T# and [$F# take no bytes, so the size of the file does not
+	// limit their number.
 	maxEmptyElements = 1 << 24
 )
 
@@ -31,12 +37,16 @@ const (
 
 // Cursor reads the tokens of one value.
 type Cursor struct {
-	in    input
-	open  []frame
-	first Value // to be read first, if it has a marker
+	in   input
+	open []frame
+	// first is the value that the next call of Next starts, if its marker is not 0.
+	first Value
 	// end is where a damaged document stops being whole. Open containers close there.
-	end     int64
+	end int64
+	// xgboost is set for an XGBoost model, which stores unsigned categories in signed
+	// types.
 	xgboost bool
+	// empties counts the elements that are subject to maxEmptyElements.
 	empties int64
 	key     []byte
 	token   Token
@@ -44,16 +54,17 @@ type Cursor struct {
 	lengthMarker byte
 }
 
+// frame is an open container.
 type frame struct {
 	closer   byte
 	element  byte  // the type of all elements, or 0
-	left     int64 // or uncounted
+	left     int64 // the members still to be read, or uncounted
 	topLevel bool  // it stands for the whole file, and ends with it
 	unsigned bool  // XGBoost: an array of unsigned categories, or the object around it
 }
 
-// Clone returns a cursor that goes on from the same place, independently.
-// It is for the cursors of a [Document].
+// Clone returns an independent cursor at the same position. It works only for a cursor
+// of a [Document], because a stream cannot be read twice.
 func (c *Cursor) Clone() *Cursor {
 	return &Cursor{
 		in:   input{offset: c.in.offset, fetch: c.in.fetch},
@@ -143,6 +154,8 @@ func (c *Cursor) peekPastNoOps() (byte, error) {
 	}
 }
 
+// atEnd reports whether a container has no more members. It consumes any no-ops, and
+// the closing marker if there is one.
 func (c *Cursor) atEnd(f *frame) (bool, error) {
 	switch {
 	case f.left == 0:
@@ -171,7 +184,8 @@ const whiteSpace = " \t\r\n"
 
 func isSpace(b byte) bool { return strings.IndexByte(whiteSpace, b) >= 0 }
 
-// skipLastSpace passes over what editors and shells add to the end of a file.
+// skipLastSpace skips the white space that editors and shells add to the end of a file.
+// It fails if any other byte follows.
 func (c *Cursor) skipLastSpace() error {
 	for {
 		b, err := c.in.peek()
@@ -215,7 +229,8 @@ func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 	return err
 }
 
-// asUnsigned undoes XGBoost's bit-cast of unsigned categories.
+// asUnsigned reads a negative integer as the unsigned number with the same bits, which
+// is how XGBoost stores categories. A number too large for an int64 becomes an H.
 func (t *Token) asUnsigned() {
 	if width := widths[t.Marker]; width < 8 {
 		t.Int += 1 << (8 * width)
@@ -330,8 +345,8 @@ func (c *Cursor) elementType() (byte, error) {
 	return b[1], nil
 }
 
-// AllScalars reports whether the array that was just opened holds no container.
-// It is for the cursors of a [Document].
+// AllScalars reports whether the array that was just opened holds no container. It
+// reads ahead without moving c, so it works only for a cursor of a [Document].
 func (c *Cursor) AllScalars() (bool, error) {
 	f := c.open[len(c.open)-1]
 	if f.element != 0 && !isContainer(f.element) {

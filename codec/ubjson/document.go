@@ -11,10 +11,16 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
-// topLevel marks the array that stands for a file of several values.
+// This file gives random access to a scanned file. A Value is little more than an
+// offset and a marker, from which a Cursor can start. The file's bytes are cached in
+// pages of 64 KiB, and the members of containers come from the tables that scan.go
+// describes.
+
+// topLevel is the marker of the imaginary array that holds a file's top-level values.
+// It never occurs in a file.
 const topLevel = '^'
 
-// Value is the place of a value in a [Document].
+// Value identifies a value in a [Document], by its position and type.
 type Value struct {
 	offset   int64
 	marker   byte
@@ -28,13 +34,14 @@ func (v Value) IsObject() bool { return v.marker == '{' }
 // IsLeaf reports whether the value is a scalar or an array of scalars.
 func (v Value) IsLeaf() bool { return v.scalars || !isContainer(v.marker) && v.marker != topLevel }
 
-// Members are those of a container that is not a leaf.
+// Members lists the members of an object, or of an array that holds a container.
 type Members struct {
 	Keys   []string // of an object, in order and with any repeats
 	Values []Value
 }
 
-// Get returns the last member with the key, as other readers do.
+// Get returns the member with the key. If the key repeats, the last member wins, as in
+// other readers of JSON.
 func (m *Members) Get(key string) (Value, bool) {
 	for i, k := range slices.Backward(m.Keys) {
 		if k == key {
@@ -119,10 +126,12 @@ func (d *Document) Members(v Value) (*Members, error) {
 	})
 }
 
+// scanSmall builds the table of a container that was too small for the scan to store
+// one.
 func (d *Document) scanSmall(v Value) (table []byte, err error) {
 	s := scanner{Cursor: d.Read(v), pathBytes: -noEnd}
-	s.listed = func(_ Value, _ int64, listed []byte) error {
-		table = listed // the outermost comes last
+	s.onTable = func(_ Value, _ int64, latest []byte) error {
+		table = latest // the outermost comes last
 		return nil
 	}
 	_, err = s.Next()

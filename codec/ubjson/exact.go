@@ -2,12 +2,27 @@ package ubjson
 
 import "bytes"
 
-// Exact JSON is a stored format, which docs/json.md describes. A value stands
-// bare where the file's habits give its bytes, and else in a tag.
+// Exact JSON is JSON from which the same UBJSON bytes can be restored, and which
+// survives editing with jq. It is a stored format: what any release wrote must stay
+// readable.
+//
+// Its outer object states the file's habits, which are the markers that the file
+// prefers for lengths and integers. A value whose bytes follow from the habits is plain
+// JSON. Any other value is wrapped in a tag, an object that gives its markers. For
+// example, with the habit "i", the int8 5 is written as 5, and the int32 5 as
+// {"ubj":"l","value":5}.
+//
+// to_exact.go writes this form, from_exact.go encodes it, and exact_keys.go handles
+// keys. docs/reference/json.md has the whole format.
+
 const (
-	exactField = "bgvfs_exact_ubjson" // of the outermost object: the version of the shape
-	tagField   = "ubj"                // of a tag: the markers of its value
-	notesMark  = "~ubj"               // in a key: notes on its wire form follow
+	// exactField is the key in the outer object whose value is the version of the
+	// format.
+	exactField = "bgvfs_exact_ubjson"
+	// tagField is the key that makes an object a tag. Its value is the markers.
+	tagField = "ubj"
+	// notesMark separates a key from the notes on its wire form.
+	notesMark = "~ubj"
 	// lastNoOpsKey holds the number of no-ops before an object's end.
 	lastNoOpsKey = notesMark + " N"
 
@@ -18,7 +33,8 @@ const (
 // habits are the markers that a file gives its lengths and integers, where they fit.
 type habits struct{ lengths, integers byte }
 
-// habitsOf goes by the first length. A poor guess only costs tags.
+// habitsOf guesses a file's habits from the marker of its first length. A wrong guess
+// loses nothing: it only makes more values need tags.
 func habitsOf(head []byte) habits {
 	c := Cursor{in: streamInput(bytes.NewReader(head)), first: Value{marker: topLevel}, end: noEnd}
 	for c.lengthMarker == 0 {
@@ -35,7 +51,7 @@ func habitsOf(head []byte) habits {
 	return habits{lengths: 'i', integers: 'i'}
 }
 
-// holds reports whether an integer type has the value n.
+// holds reports whether n fits in an integer type.
 func holds(marker byte, n int64) bool {
 	if marker == 'U' {
 		return n == int64(uint8(n))

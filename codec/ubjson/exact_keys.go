@@ -10,10 +10,16 @@ import (
 	"unicode/utf8"
 
 	"bgvfs/codec/internal/jsonio"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// keySet has the checksums of an object's keys. A collision only costs a note.
+// A JSON key cannot be wrapped in a tag, so exact JSON appends "~ubj" and notes to a
+// key that needs them. The notes give the member's index if the key may be a repeat,
+// which jq would otherwise drop, an unusual marker of the key's length, the no-ops
+// before the key, and "hex" if the key is not UTF-8. For example, the second key of
+// {"a":1,"a":2} is written "a~ubj 1".
+
+// keySet has the checksums of an object's keys. A collision only adds a needless note.
 type keySet map[uint64]struct{}
 
 // maxTrackedKeys bounds a keySet. Any later key is taken for a repeat.
@@ -21,7 +27,8 @@ const maxTrackedKeys = 1 << 16
 
 var keyTable = crc64.MakeTable(crc64.ECMA)
 
-// mayRepeat is asked of each key in turn.
+// mayRepeat records a key, and reports whether the object may have had it before. It
+// never returns false for a repeated key.
 func (l *exactLevel) mayRepeat(key []byte) bool {
 	if l.members > maxTrackedKeys {
 		l.keys = nil
@@ -61,7 +68,8 @@ func (w *ExactWriter) appendKey(dst []byte, level *exactLevel, noOps int64) ([]b
 	return append(dst, ':'), nil
 }
 
-// key encodes the key of member, as its notes say.
+// key encodes a member's key. It removes any notes from the end of the key, and uses
+// them to restore the original bytes.
 func (e *exactEncoder) key(key []byte, member jsonio.Value) {
 	length := e.habits.lengths
 	var notes string

@@ -12,10 +12,18 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
-// maxNoOps bounds what a few bytes of JSON can ask for.
+// This file encodes exact JSON, which exact.go describes. It reads the whole JSON into
+// memory, because a counted container needs its count before its members. The JSON may
+// have been edited, so counts and lengths are computed afresh, and an integer that no
+// longer fits its marker is widened. An element of a typed container cannot be widened
+// alone, so there it is an error.
+
+// maxNoOps limits the no-ops of a file, because a few bytes of JSON can ask for any
+// number.
 const maxNoOps = 1 << 24
 
-// exactEncoder leaves its faults in the tree that it reads.
+// exactEncoder encodes a jsonio.Tree. It records errors in that tree and does not
+// return them.
 type exactEncoder struct {
 	out       []byte
 	habits    habits
@@ -23,7 +31,7 @@ type exactEncoder struct {
 	noOpsUsed int64
 }
 
-// wireType is what the markers of a tag say. Zero leaves a choice open.
+// wireType is the parsed markers of a tag. A field is 0 if the tag does not give it.
 type wireType struct {
 	marker  byte
 	element byte
@@ -293,7 +301,8 @@ func (e *exactEncoder) hexPayload(v jsonio.Value, t wireType) {
 	}
 }
 
-// checkContainer wants payload to be the rest of one container, which lies in depth others.
+// checkContainer returns an error unless payload is exactly one container without its
+// opening marker. depth is the number of containers around it.
 func checkContainer(marker byte, payload []byte, depth int) error {
 	in := input{window: payload, fetch: func(int64) ([]byte, error) { return nil, io.EOF }}
 	c := Cursor{in: in, first: Value{marker: marker}, end: noEnd}

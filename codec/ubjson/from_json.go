@@ -12,6 +12,11 @@ import (
 	"bgvfs/codec/internal/jsonio"
 )
 
+// This file chooses among the three encodings of JSON, and implements the plain one.
+// Plain encoding works token by token, with no counts or types on containers. An
+// integer gets the narrowest type that holds it. Any other number becomes a float64 if
+// that keeps its digits, and else is kept as text in an H.
+
 // FromJSON encodes JSON as compact UBJSON, or in XGBoost's dialect if it is an
 // XGBoost model. What an [ExactWriter] wrote is encoded as its tags say.
 func FromJSON(w io.Writer, open codec.Opener) error {
@@ -49,7 +54,8 @@ func (k JSONKind) Encode(w io.Writer, r io.Reader) error {
 
 var errFound = errors.New("the search is over")
 
-// KindOfJSON reads as much as tells the kind of document. Encoding it reports any fault.
+// KindOfJSON reads only as much of the JSON as is needed to tell its kind. It ignores
+// faults, which encoding the JSON will report.
 func KindOfJSON(json io.Reader) JSONKind {
 	r := jsonio.NewReader(json)
 	kind := PlainJSON
@@ -91,9 +97,9 @@ func kindOfBooster(r *jsonio.Reader) JSONKind {
 	return kind
 }
 
-// MirrorJSON encodes any JSON as it stands, for [Scan] to read. If the JSON is
-// faulty, what precedes the fault is written and a [*codec.Damage] is
-// returned, whose offset is in the JSON.
+// MirrorJSON encodes any JSON as plain UBJSON, whatever its kind, so that [Scan] can
+// index it. If the JSON is faulty, MirrorJSON writes what precedes the fault and
+// returns a [*codec.Damage], whose offset is in the JSON.
 func MirrorJSON(w io.Writer, r io.Reader) error {
 	err := encodePlain(w, jsonio.NewReader(r))
 	if fault := new(jsonio.Error); errors.As(err, &fault) {
@@ -179,21 +185,8 @@ func appendText(dst, text []byte) []byte {
 	return append(dst, text...)
 }
 
-func appendSmallest(dst []byte, n int64) []byte {
-	marker := byte('L')
-	switch {
-	case n == int64(int8(n)):
-		marker = 'i'
-	case n == int64(uint8(n)):
-		marker = 'U'
-	case n == int64(int16(n)):
-		marker = 'I'
-	case n == int64(int32(n)):
-		marker = 'l'
-	}
-	dst = append(dst, marker)
-	return appendBits(dst, marker, uint64(n))
-}
+// appendSmallest appends n with the marker of the narrowest type that holds it.
+func appendSmallest(dst []byte, n int64) []byte { return appendWidened(dst, 'i', n) }
 
 // appendBits appends the payload of a fixed-size type.
 func appendBits(dst []byte, marker byte, bits uint64) []byte {

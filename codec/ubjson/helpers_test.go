@@ -11,7 +11,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 	"bgvfs/testdata"
 )
 

@@ -37,7 +37,8 @@ func (in *input) peek() (byte, error) {
 	return in.window[0], nil
 }
 
-// need is peek for a byte that must be there: the end is io.ErrUnexpectedEOF.
+// need returns the next byte as peek does, but returns io.ErrUnexpectedEOF at the end
+// of the input.
 func (in *input) need() (byte, error) {
 	b, err := in.peek()
 	return b, unexpected(err)
@@ -49,14 +50,15 @@ func (in *input) advance(n int) []byte {
 	return b
 }
 
-// skipAll passes over the bytes of the window that are among those given, as its first must be.
+// skipAll skips the bytes at the start of the window that are in among. The first byte
+// of the window must be such a byte.
 func (in *input) skipAll(among string) {
 	in.advance(copies(in.window, 1))
 	in.advance(len(in.window) - len(bytes.TrimLeft(in.window, among)))
 }
 
-// take returns n bytes, valid until the next call. It allocates only for
-// bytes that are really there.
+// take returns the next n bytes, which are valid until the next call. Its buffer grows
+// only as bytes arrive, so a false length cannot make it allocate.
 func (in *input) take(n int) ([]byte, error) {
 	if n <= len(in.window) {
 		return in.advance(n), nil

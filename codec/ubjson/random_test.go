@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"bgvfs/codec/internal/jsonio"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 	"bgvfs/testdata"
 )
 

@@ -9,7 +9,13 @@ import (
 	"bgvfs/codec"
 )
 
-// headSize is how much of a file tells its dialect and its habits.
+// UBJSON's Drafts 8 and 9, and BJData, look like Draft 12 but have other widths or
+// another byte order, so the scan sees them as damaged. When a scan finds damage, this
+// file tries the start of the file against each of those grammars. If one fits, the
+// error names that format and says how to convert it.
+
+// headSize is how many bytes at the start of a file are examined to tell its dialect
+// and its habits (see exact.go).
 const headSize = 4096
 
 // relative is a format that looks like Draft 12 and is not.
@@ -20,7 +26,8 @@ type relative struct {
 	littleEndian bool
 	markedKeys   bool // a key has a type marker, as a value does
 	counts       bool // $ and #
-	// sized has the width of the length after each of Draft 8's markers that has one.
+	// sized maps each Draft 8 marker that is followed by a length to the width of that
+	// length in bytes.
 	sized map[byte]int
 }
 
@@ -54,8 +61,9 @@ var bjdataWidths = map[byte]int{
 	'Z': 0, 'N': 0, 'T': 0, 'F': 0, 'i': 1, 'U': 1, 'C': 1, 'B': 1, 'I': 2, 'u': 2, 'h': 2, 'l': 4, 'm': 4, 'd': 4, 'L': 8, 'M': 8, 'D': 8,
 }
 
-// refuseRelative names the format that reads the head which Draft 12 found
-// damaged. It returns nil if none does, so that a damaged file is still shown.
+// refuseRelative returns an error that names the related format of a damaged file,
+// given the file's head. It returns nil if no such format fits, so that the file is
+// shown as damaged Draft 12.
 func refuseRelative(head []byte, damage *codec.Damage) error {
 	goesOn := len(head) == headSize
 	if goesOn && (damage.Truncated || damage.Offset > headSize/2) {
@@ -77,12 +85,14 @@ func refuseRelative(head []byte, damage *codec.Damage) error {
 	return nil
 }
 
-// probe follows a relative's grammar. Its methods report whether they could.
+// probe parses a file's head by the grammar of a relative. Each method reports whether
+// the bytes fit.
 type probe struct {
 	relative
 	rest   []byte
 	ranOut bool
-	// plausible means that some bytes were no text, which could pass for Draft 8.
+	// plausible is set once a length has a byte that does not occur in text. Plain text
+	// can otherwise pass for Draft 8.
 	plausible bool
 }
 
@@ -123,7 +133,8 @@ func (p *probe) payload(marker byte) bool {
 	return isContainer(marker) && p.container(marker)
 }
 
-// maxPlausible is a length beyond which bytes are more likely misread.
+// A probe refuses a length of maxPlausible or more, because such a length more likely
+// means that the file is not in the format being tried.
 const maxPlausible = 1 << 28
 
 func (p *probe) number(width int) (n int64, ok bool) {
@@ -200,7 +211,8 @@ func (p *probe) container(marker byte) bool {
 	return ok && element == 0
 }
 
-// count also reads the dimensions of a BJData matrix, and multiplies them.
+// count reads the number of a container's elements. For a BJData matrix it reads the
+// dimensions, and returns their product.
 func (p *probe) count() (n int64, ok bool) {
 	if !p.accept('[') {
 		return p.length()

@@ -14,6 +14,16 @@ import (
 	"bgvfs/codec/internal/pack"
 )
 
+// This file is the scan. UBJSON does not give the size of a container in bytes, so
+// listing its members means reading all of it. The scan therefore stores a table of
+// members for each large container. A small container is scanned again when it is
+// listed. A scalar or an array of scalars is a leaf, and needs no table.
+//
+// A table starts with the number of scalars at the start of an array, which are not
+// listed, because the scan cannot know yet that the array is not a leaf. Each further
+// member has its distance in bytes from the previous listed member, its key, its marker
+// and flags. A run of identical members takes one row (scan_runs.go).
+
 // Summary is what a scan found. Store it whole: [NewDocument] needs it.
 type Summary struct {
 	TopLevel int  // values; if not 1, the root is an array of them
@@ -23,11 +33,12 @@ type Summary struct {
 	End      int64 // the offset after the last whole token
 }
 
-// A container of this many bytes gets a table of its members.
+// largeContainer is the size in bytes from which a container's table is stored.
 const largeContainer = 32 << 10
 
-// A path is repeated for everything beneath it, so that a long key could
-// multiply a small file. Paths are charged against this allowance.
+// A key is part of the path of every value beneath it, so a small file with a long key
+// could have enormous listings. The lengths of all paths may total pathFloor plus
+// pathRatio times the bytes read.
 const (
 	pathFloor = 64 << 20
 	pathRatio = 256
@@ -38,18 +49,21 @@ func tableKey(v Value) string { return string(v.marker) + strconv.FormatInt(v.of
 // scanner lists the members of containers.
 type scanner struct {
 	*Cursor
-	// listed is given the table of each container that is not all scalars.
-	listed    func(container Value, size int64, table []byte) error
+	// onTable is called with the table of each container that is not a leaf, innermost
+	// first.
+	onTable   func(container Value, size int64, table []byte) error
 	tables    pack.Writer // of the open containers, outermost first
-	path      []string    // the outermost keys, to know XGBoost by
-	hasModel  bool        // the booster has one, and so is no configuration
+	path      []string    // the outermost keys, by which an XGBoost model is recognized
+	hasModel  bool        // the booster has a "model", so the file is not just a configuration
 	pathBytes int64
 	summary   Summary
 	listErr   error
 }
 
-// Scan reads uncompressed UBJSON to its end, or to the first damage, and puts
-// into sink, unless that is nil, what a [Document] needs. It fails if nothing at all is whole.
+// Scan reads uncompressed UBJSON to its end, or to the first damage, and puts into sink
+// what a [Document] needs. With a nil sink it only checks the file. It fails if not
+// even the start of a value can be read, or if the file is in a related format such as
+// BJData.
 func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	buffered := bufio.NewReaderSize(r, headSize)
 	head, _ := buffered.Peek(headSize) // an error comes again after these bytes
@@ -58,7 +72,7 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 		return Summary{}, errLegacyXGBoost
 	}
 	s := scanner{Cursor: &Cursor{in: streamInput(buffered), first: Value{marker: topLevel}, end: noEnd}}
-	s.listed = func(container Value, size int64, table []byte) error {
+	s.onTable = func(container Value, size int64, table []byte) error {
 		if size < largeContainer || sink == nil {
 			return nil
 		}
@@ -88,9 +102,8 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 	return s.summary, nil
 }
 
-// container reads the members of a container that was just opened, as far as
-// they are whole. Its table is the number of leading scalars of an array,
-// which are not listed, and then the other members.
+// container reads the members of a container that was just opened, as far as they are
+// whole, and builds its table. scalars reports whether it is an array of scalars.
 func (s *scanner) container(v Value, pathLength int) (members int, scalars bool, err error) {
 	if f := &s.open[len(s.open)-1]; f.closer == ']' && (widths[f.element] > 0 || isEmpty(f.element)) {
 		return 0, true, s.skipElements(f)
@@ -102,7 +115,7 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 		s.tables.Int(0)
 	}
 	for err == nil {
-		before := s.progress()
+		before := s.scanMark()
 		var t *Token
 		if t, err = s.Next(); err != nil {
 			break
@@ -113,7 +126,7 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 		}
 		if scalars && t.Opens() {
 			scalars = false
-			before.window = nil // its copies would not add the leading scalars again
+			before.window = nil // no run may start here, or the leading scalars would be counted for each copy
 			s.tables.Int(members)
 			s.summary.Entries += members
 			s.pathBytes += int64(members * pathLength)
@@ -137,7 +150,7 @@ func (s *scanner) container(v Value, pathLength int) (members int, scalars bool,
 		}
 	}
 	if !scalars && s.listErr == nil {
-		s.listErr = s.listed(v, s.summary.End-v.offset, s.tables[mark:])
+		s.listErr = s.onTable(v, s.summary.End-v.offset, s.tables[mark:])
 	}
 	s.tables = s.tables[:mark]
 	if err == nil {
@@ -194,7 +207,8 @@ func (s *scanner) skipElements(f *frame) error {
 	return err
 }
 
-// isBoosterPath knows a model, and a pickled booster's {Config, Model}.
+// isBoosterPath reports whether keys lead to the booster of an XGBoost model, either in
+// a saved model or under "Model" in a pickled booster.
 func isBoosterPath(keys []string) bool {
 	if len(keys) == 3 && keys[0] == "Model" {
 		keys = keys[1:]
@@ -202,7 +216,8 @@ func isBoosterPath(keys []string) bool {
 	return len(keys) == 2 && keys[0] == "learner" && keys[1] == "gradient_booster"
 }
 
-// isConfigKey knows the booster of what save_config writes, which holds no model.
+// isConfigKey reports whether a booster's key is typical of the output of XGBoost's
+// save_config, which has the same outer keys as a model but holds none.
 func isConfigKey(key string) bool { return strings.HasSuffix(key, "_train_param") }
 
 var errLegacyXGBoost = errors.New(`this is XGBoost's legacy binary format, not UBJSON: re-save it with XGBoost 1.6 to 3.0, ` +

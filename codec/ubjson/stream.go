@@ -4,14 +4,14 @@ import (
 	"io"
 )
 
-// NewCursor returns a cursor for the first value of a stream, after which it
-// gives a closing bracket. It reads unsigned categories as in an XGBoost model.
+// NewCursor returns a cursor for the first value of a stream. After that value's tokens
+// it returns one more, a ']'. It reads unsigned categories as in an XGBoost model.
 func NewCursor(r io.Reader) *Cursor {
 	return &Cursor{in: streamInput(r), end: noEnd, xgboost: true, open: []frame{{closer: ']', left: 1}}}
 }
 
-// Span returns where the last token starts, at its marker, and where it ends.
-// Elements of typed containers have no marker, and so no start to speak of.
+// Span returns the offsets of the last token's marker and of its end. For an element of
+// a typed container, which has no marker, start is not meaningful.
 func (c *Cursor) Span() (start, end int64) { return c.token.offset - 1, c.in.offset }
 
 // ArrayType returns the type of all elements of the array that was just opened, or 0.

@@ -15,13 +15,21 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
+// This file writes exact JSON, which exact.go describes. The writer is a state machine
+// that handles one member at a time, so that its output can be produced in pieces and
+// resumed from a clone. It calls the cursor's lower-level methods and not Next, because
+// it must see the no-ops and the markers of lengths, which Next hides.
+
 const (
-	// jq 1.6 parses 256 levels, and counts an object as two. What lies deeper is given in hex.
+	// jq 1.6 parses at most 256 levels of nesting, and counts an object as two levels.
+	// A container that lies deeper than maxJQDepth is therefore written as hexadecimal
+	// bytes.
 	maxJQDepth = 240
-	// From here on jq may write an integer with an exponent, and soon rounds it.
+	// Integers from this size on are written as strings, because jq may print them with
+	// an exponent, and rounds those above 2^53.
 	inexactInJQ = 1e15
 )
 
@@ -45,6 +53,7 @@ const (
 	atFinish
 )
 
+// exactLevel is the writer's state for one open container.
 type exactLevel struct {
 	tagged  bool
 	jqDepth int
@@ -77,19 +86,10 @@ func ToExactJSON(w io.Writer, open codec.Opener) error {
 	buffered := bufio.NewReaderSize(r, headSize)
 	head, _ := buffered.Peek(headSize) // the scan has met any error
 	writer := newExactWriter(summary, streamInput(buffered), head)
-	var out []byte
-	for done := false; !done && err == nil; {
-		out, done, err = writer.Append(out[:0], pageSize)
-		_, writeErr := w.Write(out)
-		err = errors.Join(err, writeErr)
-	}
-	if err == nil && summary.Damage != nil {
-		return summary.Damage
-	}
-	return err
+	return writePieces(w, summary.Damage, writer.Append)
 }
 
-// Clone returns a writer that goes on from the same place, independently.
+// Clone returns an independent writer at the same position.
 func (w *ExactWriter) Clone() *ExactWriter {
 	clone := *w
 	clone.cursor = w.cursor.Clone()
@@ -231,7 +231,8 @@ type wireValue struct {
 	noOps   int64
 }
 
-// startTag appends a tag up to the content of field. The markers are those after the value's own.
+// startTag appends the start of a tag, up to where the value of field belongs. markers
+// are those that follow the value's own marker, such as "$d#L".
 func (v wireValue) startTag(dst, markers []byte, field string) []byte {
 	dst = append(dst, `{"`+tagField+`":"`...)
 	dst = append(dst, v.marker)
@@ -328,7 +329,8 @@ func (w *ExactWriter) appendText(dst []byte, v wireValue, text []byte) []byte {
 	return endTag(dst, tagged)
 }
 
-// isUsualLength is for the text that was just read.
+// isUsualLength reports whether the text that was just read had the length marker that
+// the file's habits predict.
 func (w *ExactWriter) isUsualLength(text []byte) bool {
 	return w.cursor.lengthMarker == widened(w.habits.lengths, int64(len(text)))
 }

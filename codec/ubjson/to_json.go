@@ -5,11 +5,11 @@ import (
 	"io"
 
 	"bgvfs/codec"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// JSONWriter renders a value as JSON, a piece at a time. The JSON is plain but
-// for bare NaN and Infinity, and repeated keys.
+// JSONWriter renders a value as JSON, a piece at a time. The output is standard JSON,
+// except that NaN and Infinity are written bare, and that keys may repeat.
 type JSONWriter struct {
 	cursor     *Cursor
 	afterValue bool
@@ -18,7 +18,7 @@ type JSONWriter struct {
 // JSON returns a writer at the start of v.
 func (d *Document) JSON(v Value) *JSONWriter { return &JSONWriter{cursor: d.Read(v)} }
 
-// Clone returns a writer that goes on from the same place, independently.
+// Clone returns an independent writer at the same position.
 func (w *JSONWriter) Clone() *JSONWriter { return &JSONWriter{w.cursor.Clone(), w.afterValue} }
 
 // Append appends about size more bytes, and reports whether that was the end.
@@ -71,8 +71,8 @@ func (t *Token) appendJSON(dst []byte, xgboost bool) []byte {
 	return t.AppendText(dst)
 }
 
-// ToJSON writes a file as JSON. For a damaged one it writes all that is whole,
-// and returns the [*codec.Damage].
+// ToJSON writes a file as JSON. If the file is damaged, ToJSON writes the part that is
+// whole, and returns the [*codec.Damage].
 func ToJSON(w io.Writer, open codec.Opener) error {
 	summary, r, err := checkAndReopen(open)
 	if err != nil {
@@ -81,17 +81,26 @@ func ToJSON(w io.Writer, open codec.Opener) error {
 	writer := JSONWriter{cursor: summary.cursor(streamInput(r), Value{marker: topLevel})}
 	outer := 0
 	if summary.TopLevel == 1 {
-		_, err = writer.cursor.Next()
+		if _, err := writer.cursor.Next(); err != nil {
+			return err
+		}
 		outer = 1
 	}
+	return writePieces(w, summary.Damage, func(dst []byte, size int) ([]byte, bool, error) {
+		return writer.appendWithin(dst, size, outer)
+	})
+}
+
+// writePieces writes all that next appends, and then returns the file's damage, if any.
+func writePieces(w io.Writer, damage *codec.Damage, next func(dst []byte, size int) ([]byte, bool, error)) (err error) {
 	var out []byte
 	for done := false; !done && err == nil; {
-		out, done, err = writer.appendWithin(out[:0], pageSize, outer)
+		out, done, err = next(out[:0], pageSize)
 		_, writeErr := w.Write(out)
 		err = errors.Join(err, writeErr)
 	}
-	if err == nil && summary.Damage != nil {
-		return summary.Damage
+	if err == nil && damage != nil {
+		return damage
 	}
 	return err
 }

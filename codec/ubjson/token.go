@@ -1,8 +1,29 @@
-// Package ubjson reads and writes Universal Binary JSON, Draft 12, and
-// XGBoost's dialect of it.
+// Package ubjson reads and writes Universal Binary JSON, Draft 12, and XGBoost's
+// dialect of it.
 //
-// [Scan] and [Document] give random access to a file of any size. [ToJSON] and
-// [FromJSON] convert whole files.
+// # The format
+//
+// A value is a one-byte marker and a payload, whose numbers are big-endian:
+//
+//	Z T F      null, true and false
+//	i U I l L  int8, uint8, int16, int32 and int64
+//	d D        float32 and float64
+//	C          one character
+//	S H        a string, or a number as text, after its length
+//	[ {        an array or an object
+//	N          a no-op, which readers skip
+//
+// A container ends with ] or }, unless it starts with # and a count. Before the count,
+// $ and a marker may give the type of all elements, which then have no markers of their
+// own. For example, [$d#i followed by the byte 2 and eight more bytes is an array of
+// two float32.
+//
+// # Reading and converting
+//
+// A [Cursor] reads tokens in order, and the scan and the JSON writers use it. [Scan] and
+// [Document] give random access to a file of any size. [ToJSON] and [FromJSON]
+// convert whole files, and need not keep a value's width. [ToExactJSON] writes JSON
+// from which FromJSON restores the same bytes.
 package ubjson
 
 import (
@@ -68,6 +89,8 @@ func (t *Token) AppendText(dst []byte) []byte {
 var widths = [256]int{'i': 1, 'U': 1, 'C': 1, 'I': 2, 'l': 4, 'd': 4, 'L': 8, 'D': 8}
 
 func isContainer(marker byte) bool { return marker == '[' || marker == '{' }
+
+// isEmpty reports whether a type has no payload.
 func isEmpty(marker byte) bool {
 	return marker == 'Z' || marker == 'T' || marker == 'F' || marker == 'N'
 }

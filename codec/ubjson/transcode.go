@@ -7,9 +7,9 @@ import (
 	"bgvfs/codec"
 )
 
-// Transcode checks a file and copies it, which keeps every width and XGBoost's
-// dialect. Of a damaged one it encodes afresh all that is whole, and returns
-// the [*codec.Damage].
+// Transcode checks a file and copies it unchanged, which keeps every width and
+// XGBoost's dialect. If the file is damaged, Transcode encodes the part that is whole
+// again, with its containers closed, and returns the [*codec.Damage].
 func Transcode(w io.Writer, open codec.Opener) error {
 	summary, r, err := checkAndReopen(open)
 	if err != nil {

@@ -1,7 +1,6 @@
 package ubjson
 
 import (
-	"errors"
 	"io"
 	"maps"
 	"math"
@@ -10,38 +9,30 @@ import (
 	"strings"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/xgboost/layout"
 )
 
-// XGBoost's loader takes only its own dialect: every length is an L, keys are
-// sorted, and most arrays must have one exact type. Typing them by key also
-// undoes what jq does to whole floats.
-var arrayTypes = map[string]byte{
-	"base_weights": 'd', "leaf_weights": 'd', "loss_changes": 'd', "split_conditions": 'd', "sum_hessian": 'd',
-	"weights": 'd', "ti+": 'd', "tj-": 'd',
-	"left_children": 'l', "right_children": 'l', "parents": 'l', "split_indices": 'l', "categories": 'l',
-	"categories_nodes": 'l', "feature_segments": 'l', "sorted_idx": 'l', "offsets": 'l',
-	"default_left": 'U', "split_type": 'U',
-	"categories_segments": 'L', "categories_sizes": 'L',
-	"values": 'L', // provisional: see elementType
-}
+// This file encodes a model's JSON in XGBoost's dialect of UBJSON, which package
+// layout describes. The type of an array is chosen by its key and not by how its
+// numbers are written, because jq writes a whole float as an integer. An object's keys
+// are sorted, as XGBoost sorts them.
 
-// Under these keys, numbers and untyped arrays are of one kind, however spelt.
+// floatKey is the key of the only untyped array whose numbers must all be floats.
 const floatKey = "weight_drop"
 
+// integerKeys are the keys of the scalars and untyped arrays that must be integers.
 var integerKeys = map[string]bool{"id": true, "boosted_rounds": true, "tree_info": true, "iteration_indptr": true, "version": true, "type": true}
-
-// categoryTypes gives the marker for each "type" of cats.enc[].
-var categoryTypes = map[int64]byte{9: 'i', 10: 'U', 11: 'I', 12: 'I', 13: 'l', 14: 'l', 15: 'L', 16: 'L'}
 
 func isUnsignedType(categoryType int64) bool {
 	return categoryType == 12 || categoryType == 14 || categoryType == 16
 }
 
-// part is an encoded value. Counts come first and keys are sorted, so a model
-// is held in memory, at the size of its encoding.
+// part is an encoded value. An array's count precedes its elements, and keys are
+// sorted, so the whole encoding is held in memory before any of it is written.
 type part struct {
 	pieces [][]byte
-	// An array of integers waits for its siblings, which may change its type.
+	// An array of integers is encoded only once its object has been read, because another
+	// member may decide its type.
 	integers []int64
 	element  byte
 	number   int64 // of an integer, or of a string that holds one
@@ -54,9 +45,9 @@ type modelReader struct {
 	quoted func(path, text string) // may be nil
 }
 
-// ModelFromJSON encodes a model in XGBoost's dialect. Unless quoted is nil, a
-// number among the parameters or attributes becomes the string that XGBoost
-// wants there, and quoted is given its jq path and its text.
+// ModelFromJSON encodes a model's JSON in XGBoost's dialect. XGBoost needs parameters
+// and attributes to be strings. If quoted is not nil, a number in such a place is
+// encoded as a string, and quoted is called with its jq path and its text.
 func ModelFromJSON(w io.Writer, json io.Reader, quoted func(path, text string)) error {
 	r := modelReader{jsonio.NewReader(json), quoted}
 	model, err := modelValue(r, "")
@@ -80,14 +71,12 @@ func (p *part) add(pieces ...[]byte) {
 	}
 }
 
-func appendLength(dst []byte, n int) []byte { return appendBits(append(dst, 'L'), 'L', uint64(n)) }
-
 func typedArrayHead(element byte, n int) []byte {
-	return appendLength([]byte{'[', '$', element, '#'}, n)
+	return layout.AppendLength([]byte{'[', '$', element, '#'}, n)
 }
 
 func modelValue(r modelReader, key string) (part, error) {
-	switch kind, element := r.Peek(), arrayTypes[key]; {
+	switch kind, element := r.Peek(), layout.ArrayTypes[key]; {
 	case kind == '{':
 		return modelObject(r, key)
 	case kind == '[' && element == 'd':
@@ -110,18 +99,11 @@ func modelScalar(r modelReader, key string) (p part, err error) {
 		p.add(payload)
 	case t.Kind == '0':
 		p.number, err = modelInteger(r, t)
-		marker := byte('L')
-		for _, narrower := range []byte("lIi") {
-			// XGBoost leaves out both ends of each range.
-			if limit := int64(1) << (8*widths[narrower] - 1); -limit < p.number && p.number < limit-1 {
-				marker = narrower
-			}
-		}
-		p.add(appendBits([]byte{marker}, marker, uint64(p.number)))
+		p.add(layout.AppendInteger(nil, p.number))
 	case t.Kind == '"':
-		text := jsonio.Unquote(t.Raw)
-		p.number, _ = strconv.ParseInt(string(text), 10, 64) // most strings are not numbers
-		p.add(append(appendLength([]byte{'S'}, len(text)), text...))
+		text := string(jsonio.Unquote(t.Raw))
+		p.number, _ = strconv.ParseInt(text, 10, 64) // most strings are not numbers
+		p.add(layout.String(text))
 	default:
 		p.add(appendScalar(nil, t))
 	}
@@ -167,7 +149,8 @@ func modelInteger(r modelReader, t jsonio.Token) (int64, error) {
 	return 0, r.Errorf("XGBoost needs an integer here")
 }
 
-// fits takes both signed and unsigned values, as XGBoost bit-casts the latter.
+// fits reports whether n can be stored under marker. It allows the unsigned range too,
+// because XGBoost stores unsigned values in signed types of the same width.
 func fits(n int64, marker byte) bool {
 	bits := 8 * widths[marker]
 	return bits == 64 || n < 1<<bits && (n >= 0 || marker != 'U' && n >= -1<<(bits-1))
@@ -215,12 +198,13 @@ func modelArray(r modelReader, key string) (p part, err error) {
 		n++
 		return err
 	})
-	p.add(appendLength([]byte("[#"), n))
+	p.add(layout.AppendLength([]byte("[#"), n))
 	p.add(elements.pieces...)
 	return p, err
 }
 
-// modelSetting reads a parameter or an attribute, whose key says nothing of its type.
+// modelSetting reads a parameter or an attribute. Its type is not chosen by its key,
+// since an attribute may have any name.
 func modelSetting(r modelReader, key string) (p part, err error) {
 	var numbers []string
 	number := func(t jsonio.Token) error {
@@ -246,11 +230,9 @@ func modelSetting(r modelReader, key string) (p part, err error) {
 	default:
 		return modelValue(r, "")
 	}
-	if here := new(jsonio.Error); errors.As(r.Errorf("a number"), &here) {
-		r.quoted(here.Path, text)
-	}
+	r.quoted(r.Path(), text)
 	p.number, _ = strconv.ParseInt(text, 10, 64) // it need not be an integer
-	p.add(append(appendLength([]byte{'S'}, len(text)), text...))
+	p.add(layout.String(text))
 	return p, nil
 }
 
@@ -271,7 +253,7 @@ func modelObject(r modelReader, name string) (part, error) {
 	p.add([]byte{'{'})
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		member := members[key]
-		p.add(append(appendLength(nil, len(key)), key...))
+		p.add(layout.AppendKey(nil, key))
 		if member.element != 0 && err == nil {
 			err = member.encodeIntegers(r, key, elementType(key, members))
 		}
@@ -286,9 +268,9 @@ func elementType(key string, siblings map[string]part) byte {
 	case key == "split_indices" && siblings["tree_param"].features > math.MaxInt32:
 		return 'L'
 	case key != "values":
-		return arrayTypes[key]
+		return layout.ArrayTypes[key]
 	}
-	if marker, typed := categoryTypes[siblings["type"].number]; typed {
+	if marker, typed := layout.CategoryTypes[siblings["type"].number]; typed {
 		return marker
 	}
 	return 'i' // the bytes of category names

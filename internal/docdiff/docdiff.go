@@ -1,22 +1,28 @@
 // Package docdiff finds the paths at which two UBJSON or JSON documents differ.
+//
+// It walks both documents together, pairing the members of objects by key and the
+// elements of arrays by position. Arrays of scalars are streamed, so they may be of
+// any length. Scalars are compared by value and not by wire type, so a document equals
+// its own conversion to JSON.
 package docdiff
 
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/text/jq"
 )
 
-// Difference is a path with its two values, as JSON that is cut when long. A
-// side that lacks the path has no value.
+// Difference is a path with its two values, each as JSON that is cut when long. Old or
+// New is empty if that document lacks the path.
 type Difference struct {
 	Path     string // as jq writes it
 	Old, New string
 	// Index is the position that the path ends in, or -1 if it ends in a key.
 	Index int
-	// Shadowed is set under a key that is repeated later, where jq cannot see.
+	// Shadowed is set if the path passes through a key that its object repeats later. jq
+	// sees only the last member with that key.
 	Shadowed bool
 }
 
@@ -41,19 +47,21 @@ type Comparison struct {
 	Found func(Difference) error
 }
 
-// Run compares a value of A with one of B. The paths that it reports start with prefix.
-func (c Comparison) Run(ctx context.Context, prefix string, a, b ubjson.Value) error {
-	w := walk{Comparison: c, ctx: ctx, path: []byte(prefix)}
-	return w.values(place{length: len(prefix), index: -1}, a, b)
+// Run compares a value of A with a value of B. The paths that it reports start at
+// those values.
+func (c Comparison) Run(ctx context.Context, a, b ubjson.Value) error {
+	w := walk{Comparison: c, ctx: ctx}
+	return w.values(place{index: -1}, a, b)
 }
 
 type walk struct {
 	Comparison
 	ctx  context.Context
-	path []byte // each place that is being visited has a prefix of it
+	path jq.Path // the path of the value last entered
 }
 
-// place is where the walk is.
+// place describes a value that the walk is visiting. Its path is the first length
+// bytes of the walk's path.
 type place struct {
 	length    int // of its path
 	index     int
@@ -62,14 +70,12 @@ type place struct {
 }
 
 func (w *walk) element(in place, index int) place {
-	w.path = append(w.path[:in.length], '[')
-	w.path = strconv.AppendInt(w.path, int64(index), 10)
-	w.path = append(w.path, ']')
+	w.path = w.path[:in.length].Index(index)
 	return place{len(w.path), index, in.shadowed, in.treatment}
 }
 
 func (w *walk) member(in place, key string) place {
-	w.path = appendKey(w.path[:in.length], key)
+	w.path = w.path[:in.length].Key(key)
 	return place{len(w.path), -1, in.shadowed, in.treatment}
 }
 
@@ -115,7 +121,9 @@ func (w *walk) arrays(at place, a, b []ubjson.Value) (err error) {
 	return err
 }
 
-// occurrence tells the repeats of a key apart. They count from the last, which is the one that readers take.
+// occurrence identifies a member of an object that may repeat keys, by its key and the
+// number of later members with that key. Counting from the end pairs the last members,
+// which are the members that most readers keep.
 type occurrence struct {
 	key   string
 	later int

@@ -23,7 +23,8 @@ func advanceBoth(a, b *stream) error {
 	return b.advance()
 }
 
-// flat compares values that have no pair of containers inside. It streams, as an array of scalars may be of any length.
+// flat compares two values of which at least one has no containers inside, or which
+// differ in kind. It streams them, because an array of scalars may be of any length.
 func (w *walk) flat(at place, cursorA, cursorB *ubjson.Cursor) error {
 	a := &stream{cursor: cursorA}
 	b := &stream{cursor: cursorB}

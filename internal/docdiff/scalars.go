@@ -10,7 +10,12 @@ import (
 	"bgvfs/codec/ubjson"
 )
 
-// float64Digits are enough to stand for any float64. A number with more means them all.
+// This file decides when two scalars are equal. A number in JSON equals a float in
+// UBJSON if it is a way to print that float, so the comparison depends on the float's
+// width.
+
+// float64Digits decimal digits identify any float64. A number that is written with
+// more digits is taken to be exact, and is not rounded.
 const float64Digits = 17
 
 func isString(t *ubjson.Token) bool { return t.Marker == 'S' || t.Marker == 'C' }
@@ -21,7 +26,8 @@ func isInteger(t *ubjson.Token) bool {
 	return t.Marker == 'i' || t.Marker == 'U' || t.Marker == 'I' || t.Marker == 'l' || t.Marker == 'L'
 }
 
-// Float32 returns a token's value under [AsFloat32]. All NaNs are one, and so are both zeros.
+// Float32 returns a token's value under [AsFloat32], and reports whether the token has
+// such a value.
 func Float32(t *ubjson.Token) (value float32, ok bool) {
 	if t.Marker == 'Z' {
 		return Round(math.NaN()), true
@@ -30,7 +36,8 @@ func Float32(t *ubjson.Token) (value float32, ok bool) {
 	return Round(f), ok
 }
 
-// Round is [Float32] for a number that has been read.
+// Round rounds a number to float32. It gives the same bits for every NaN, and for both
+// zeros.
 func Round(f float64) float32 {
 	switch {
 	case math.IsNaN(f):
@@ -95,7 +102,8 @@ func standsFor(number, float *ubjson.Token) bool {
 	if isFraction && value != 0 && len(written.digits) <= float64Digits {
 		return true
 	}
-	// An integer is not rounded: it is the float as that is printed, or its exact value.
+	// An integer is not rounded. It must equal the float's shortest text or its exact
+	// value, which has at most allDigits digits.
 	const allDigits = 767
 	return written == decimalOf(float) || written == parseDecimal(strconv.FormatFloat(value, 'e', allDigits, 64))
 }

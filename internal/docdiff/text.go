@@ -7,14 +7,15 @@ import (
 	"unicode/utf8"
 
 	"bgvfs/codec/ubjson"
-	"bgvfs/internal/plain"
-	"bgvfs/internal/row"
+	"bgvfs/internal/text/jq"
+	"bgvfs/internal/text/plain"
+	"bgvfs/internal/text/row"
 )
 
 const (
 	maxValue = 120
 	maxPath  = 1000
-	// lead is how much of two long strings is shown before they part.
+	// lead is how many bytes of two long strings are shown before their first difference.
 	lead = 20
 )
 
@@ -34,7 +35,7 @@ func Write(ctx context.Context, w io.Writer, a, b *ubjson.Document) (different b
 		_, err := out.Write(d.AppendRow(out.AvailableBuffer(), d.kind()))
 		return err
 	}
-	if err := (Comparison{A: a, B: b, Found: found}).Run(ctx, "", rootA, rootB); err != nil {
+	if err := (Comparison{A: a, B: b, Found: found}).Run(ctx, rootA, rootB); err != nil {
 		return different, err
 	}
 	return different, out.Flush()
@@ -50,7 +51,7 @@ func (d Difference) kind() string {
 	return "changed"
 }
 
-// AppendRow appends the difference as a row of some kind.
+// AppendRow appends the difference as a row whose first field is kind.
 func (d Difference) AppendRow(dst []byte, kind string) []byte {
 	fields := []string{kind, d.Path, d.Old, d.New}
 	if d.Shadowed {
@@ -59,40 +60,19 @@ func (d Difference) AppendRow(dst []byte, kind string) []byte {
 	return row.Append(dst, fields...)
 }
 
-func isIdentifier(key string) bool {
-	for i := range len(key) {
-		c := key[i]
-		isLetter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
-		if !isLetter && (i == 0 || c < '0' || c > '9') {
-			return false
-		}
-	}
-	return key != ""
+// pathText returns a path that is cut when long, without copying all of a long path.
+func pathText(path jq.Path) string {
+	return plain.Cut(path[:min(len(path), maxPath+utf8.UTFMax)].String(), maxPath)
 }
 
-func appendKey(path []byte, key string) []byte {
-	if isIdentifier(key) {
-		return append(append(path, '.'), key...)
-	}
-	path, _ = plain.AppendJSONString(append(path, '['), key)
-	return append(path, ']')
-}
-
-func pathText(path []byte) string {
-	text := string(path[:min(len(path), maxPath+utf8.UTFMax)])
-	if text == "" || text[0] == '[' {
-		text = "." + text
-	}
-	return plain.Cut(text, maxPath)
-}
-
-// appendString appends enough of a string to fill a value.
+// appendString appends the start of a string as JSON, with enough bytes to fill
+// maxValue.
 func appendString(dst, text []byte) []byte {
 	dst, _ = plain.AppendJSONString(dst, text[:min(len(text), maxValue+utf8.UTFMax)])
 	return dst
 }
 
-// contrast shows two strings so that the place where they part is not cut off.
+// contrast returns two strings as JSON, cut so that their first difference is visible.
 func contrast(a, b []byte) (before, after string) {
 	common := 0
 	for common < min(len(a), len(b)) && a[common] == b[common] {
@@ -119,7 +99,8 @@ func preview(c *ubjson.Cursor) (string, error) {
 	return s.takeValue()
 }
 
-// takeValue reads the value that the stream is at, and returns its start as JSON. At the end of an array there is none.
+// takeValue reads the whole value that the stream is at, and returns the start of its
+// JSON. It returns "" at the end of an array.
 func (s *stream) takeValue() (string, error) {
 	if s.token.Closes() {
 		return "", nil

@@ -1,4 +1,7 @@
-// Package durable writes files that are either whole and on disk, or not there.
+// Package durable writes files so that a crash leaves either the whole file or no change.
+// [Access.Prepare] writes and syncs the content under a temporary name, and
+// [Prepared.Commit] renames it and syncs the directory. A caller may do other work between
+// the two steps; [Access.Replace] does both at once.
 package durable
 
 import (
@@ -23,7 +26,8 @@ const (
 	Usual   Access = 0o666
 )
 
-// MakeDir makes a directory for such files, and its parents.
+// MakeDir makes a directory and its parents, open to those who may read files of this
+// Access.
 func (a Access) MakeDir(path string) error {
 	search := a >> 2 & 0o111 // whoever may read may also enter
 	return os.MkdirAll(path, fs.FileMode(a|search))
@@ -37,7 +41,8 @@ func (a Access) Create(path string) (*os.File, error) {
 // Prepared is a file that is written and synced, under a temporary name.
 type Prepared struct{ Path string }
 
-// Prepare writes a file in dir, which must be on the disk that it is meant for.
+// Prepare writes a temporary file in dir, which must be on the same file system as the
+// file's final path. After an error no file is left.
 func (a Access) Prepare(dir string, write func(io.Writer) error) (Prepared, error) {
 	file, err := a.Create(filepath.Join(dir, ".bgvfs-"+rand.Text()+".tmp"))
 	if err != nil {
@@ -57,10 +62,11 @@ func (a Access) Prepare(dir string, write func(io.Writer) error) (Prepared, erro
 	return p, nil
 }
 
-// Discard removes the file, unless it is committed.
+// Discard removes the temporary file. It does nothing after a successful Commit.
 func (p Prepared) Discard() { _ = os.Remove(p.Path) }
 
-// Commit gives the file its name.
+// Commit renames the file to path. Unless replace is set, it fails with fs.ErrExist if
+// path exists.
 func (p Prepared) Commit(path string, replace bool) error {
 	rename := RenameNew
 	if replace {
@@ -72,14 +78,15 @@ func (p Prepared) Commit(path string, replace bool) error {
 	return SyncDir(filepath.Dir(path))
 }
 
-// SyncDir puts the names in a directory on disk.
+// SyncDir syncs a directory, so that a file that was made or renamed in it survives a
+// crash.
 func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) { // not every file system can
+	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) { // EINVAL means that the file system cannot sync a directory
 		return err
 	}
 	return nil
@@ -95,7 +102,8 @@ func (a Access) Replace(path, dir string, write func(io.Writer) error) error {
 	return p.Commit(path, true)
 }
 
-// RenameNew renames a file, but not over another.
+// RenameNew renames a file, and fails with fs.ErrExist if the new name is taken. It makes
+// a hard link, which unlike a rename never replaces a file.
 func RenameNew(from, to string) error {
 	err := os.Link(from, to)
 	if err == nil {

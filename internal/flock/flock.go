@@ -1,6 +1,7 @@
-// Package flock marks files and directories as in use. The kernel drops a lock
-// when its process dies, so what a killed process has left can be told and
-// cleared up. Closing the file lets go of its lock.
+// Package flock marks temporary files and directories as in use, with flock(2). The kernel
+// drops a lock when its file is closed or its process dies. [NewDir] and [NewFile] return
+// what they make already locked, so [Sweep] may take anything that it can lock for the
+// leftover of a killed process.
 package flock
 
 import (
@@ -32,7 +33,8 @@ func open(path string, access int, mode Mode) (*os.File, error) {
 		return nil, err
 	}
 	err = syscall.Flock(int(file.Fd()), int(mode)|syscall.LOCK_NB)
-	// Whoever held it last may have removed it. A failed stat matches no file.
+	// The last holder may have removed the path after we opened it, and the lock is then
+	// worthless. os.SameFile is false if either stat has failed.
 	held, _ := file.Stat()
 	named, _ := os.Stat(path)
 	if errors.Is(err, syscall.EWOULDBLOCK) || !os.SameFile(held, named) {

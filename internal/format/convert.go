@@ -10,6 +10,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/edit"
 )
 
 // Remarks are what a conversion has to say of an output that it wrote.
@@ -18,20 +19,23 @@ type Remarks struct {
 	Warnings []string // what other programs may fail on
 }
 
-// job is one conversion.
+// job holds the options of one conversion, and collects its remarks.
 type job struct {
 	Remarks
 	version   bgv.Version
 	unchecked bool
+	fromJSON  bool
+	edits     []edit.Edit
 }
-
-func (j *job) note(text string) { j.Notes = append(j.Notes, text) }
 
 // Convert writes the input as the target says. For a damaged binary input it
 // writes all that is whole, and returns the [*codec.Damage]. After any other
 // error the output is of no use.
 func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
 	write, err := conversionOf(in.Format, to)
+	if err == nil && len(to.Edits) > 0 {
+		write, err = editing(in.Format, to, write)
+	}
 	if err != nil {
 		return Remarks{}, err
 	}
@@ -40,8 +44,12 @@ func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
 		return Remarks{}, err
 	}
 	defer in.close()
-	j := &job{version: to.BGVVersion, unchecked: to.Unchecked}
+	j := &job{version: to.BGVVersion, unchecked: to.Unchecked, fromJSON: in.Format == JSON, edits: to.Edits}
+	j.Warnings = append(j.Warnings, in.warnings...)
 	err = write(out, in.open, j)
+	if in.damage != nil && (err == nil || errors.As(err, new(*codec.Damage))) {
+		err = in.damage
+	}
 	closeErr := out.Close()
 	if closeErr != nil && (err == nil || errors.As(err, new(*codec.Damage))) {
 		return Remarks{}, closeErr
@@ -52,6 +60,8 @@ func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
 // Choices lists the formats for a message.
 func Choices() string { return english.WordSeries(Names(), "or") }
 
+// conversionOf finds the function that turns the input's format into the target, or says
+// why there is none.
 func conversionOf(input string, to Target) (conversion, error) {
 	from, into := Named(input), Named(to.Format)
 	switch {
@@ -75,6 +85,7 @@ func conversionOf(input string, to Target) (conversion, error) {
 	return nil, fmt.Errorf("%s cannot become %s, as they hold different things: convert it to json or %s", from.title, into.title, from.Name)
 }
 
+// plainly adapts a function that takes no options and makes no remarks.
 func plainly(convert func(io.Writer, codec.Opener) error) conversion {
 	return func(w io.Writer, open codec.Opener, _ *job) error { return convert(w, open) }
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 
 func inspect(t testing.TB, data []byte, hint string) *Input {
 	t.Helper()
-	in, err := Inspect(bytes.NewReader(data), int64(len(data)), Named(hint), Hinted)
+	in, err := Inspect(bytes.NewReader(data), int64(len(data)), Clues{Origin: InInbox, Asked: Named(hint)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +42,7 @@ func TestTargetOf(t *testing.T) {
 		"a.bgv": {Format: BGV}, "d/A.UBJSON.Gz": {Format: UBJSON, Compression: "gz"}, "a.bgv.jsonl": {Format: JSON},
 		"a.mix.zst": {Format: MIX, Compression: "zst"}, "a.gz": {}, "bgv": {}, "a.bgv/b": {}, "a.bgv~": {},
 	} {
-		if got, ok := TargetOf(name); got != want || ok != (want != Target{}) {
+		if got, ok := TargetOf(name); !reflect.DeepEqual(got, want) || ok != (want.Format != "") {
 			t.Errorf("%s gives %+v, %t", name, got, ok)
 		}
 	}
@@ -165,7 +166,7 @@ func FuzzConvert(f *testing.F) {
 	f.Add(convert(f, samples(f)[MIX], Target{Format: MIX, Compression: "gz"}))
 	f.Add(convert(f, samples(f)[MIX], Target{Format: JSON, Compression: "zst"}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		in, err := Inspect(bytes.NewReader(data), int64(len(data)), nil, Hinted)
+		in, err := Inspect(bytes.NewReader(data), int64(len(data)), Clues{Origin: InInbox})
 		if err != nil {
 			return
 		}

@@ -1,10 +1,15 @@
-// Package format is the table of the formats that bgvfs knows. It tells which
-// one some content is, scans it for the index, and converts it.
+// Package format is the table of the formats that bgvfs knows: BGV, UBJSON, MIX and JSON.
+// A row holds a format's extensions, a test of its first bytes, its scan for the index,
+// and its conversions.
+//
+// [Clues] choose a row from a file's origin, name and first bytes, for the index and for
+// conversions alike. To convert, [Inspect] wraps the content as an [Input], [TargetOf]
+// reads the wanted output from a name, and [Convert] writes it. JSON converts to and from
+// each binary format, and a binary format converts to itself.
 package format
 
 import (
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +18,7 @@ import (
 	"bgvfs/codec/mix"
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
+	"bgvfs/internal/source/container"
 )
 
 // The formats, by the names that users give them.
@@ -23,25 +29,34 @@ const (
 	JSON   = "json"
 )
 
-// Format is a row of the table.
+// CFG is the format of a .cfg file that the user has named. It has no row in the table, because
+// nothing converts to or from it, and a .cfg file in a directory is no dump.
+const CFG = "cfg"
+
+// Format is a row of the table. A few values are not in the table, and stand for a special
+// way to read a file: see wrapped, guessedUBJSON, prose and stranger.
 type Format struct {
 	index.Format // its name, and how it is scanned
 
 	title      string   // its name in messages
 	extensions []string // in lower case, without the dot; the first is its name
-	// starts knows the format by its first bytes. No head passes for two rows.
+	// starts reports whether the first bytes of a file show this format. No content passes
+	// the tests of two rows.
 	starts func(head []byte) bool
 
-	// JSON itself has no conversions.
+	// The conversions are nil in the row of JSON itself.
 	toJSON              func(io.Writer, codec.Opener) error
 	fromJSON, transcode conversion
-	// isExport knows the format's JSON. It is nil if any JSON will do.
+	// edit is transcode with the edits of the job. It is nil if the format takes no edits.
+	edit conversion
+	// isExport reports whether JSON is an export of this format. It is nil for UBJSON,
+	// which can hold any JSON.
 	isExport func(io.Reader) bool
 
-	refusal error // set only for what is no row: see strangers
+	refusal error // why the file cannot be read; set only by stranger
 }
 
-// conversion writes a binary format.
+// A conversion writes one format from another. It may open its input more than once.
 type conversion func(io.Writer, codec.Opener, *job) error
 
 var table = []*Format{{
@@ -52,6 +67,7 @@ var table = []*Format{{
 	toJSON:     bgv.ToJSON,
 	fromJSON:   warningOfMissingNodes(bgv.FromJSON),
 	transcode:  warningOfMissingNodes(bgv.Transcode),
+	edit:       editBGV,
 	isExport:   bgv.IsJSON,
 }, {
 	Format:     index.Format{Name: UBJSON, Scan: summarize(ubjson.Scan)},
@@ -61,6 +77,7 @@ var table = []*Format{{
 	toJSON:     ubjson.ToJSON,
 	fromJSON:   encodeUBJSON,
 	transcode:  copyUBJSON,
+	edit:       editUBJSON,
 }, {
 	Format:     index.Format{Name: MIX, Scan: summarize(scanMIX)},
 	title:      "MIX",
@@ -89,13 +106,9 @@ func Named(name string) *Format {
 
 // Suggested returns the format that a file's name stands for, compressed or not, or nil.
 func Suggested(name string) *Format {
-	name = strings.ToLower(name)
-	if extension := filepath.Ext(name); slices.Contains([]string{".gz", ".zst", ".bz2", ".xz"}, extension) {
-		name = strings.TrimSuffix(name, extension)
-	}
-	extension := strings.TrimPrefix(filepath.Ext(name), ".")
-	if slices.Contains([]string{"pkl", "pickle", "joblib"}, extension) {
-		return pickled
+	extension := strings.TrimPrefix(container.Extension(name), ".")
+	if slices.Contains([]string{"pkl", "pickle", "joblib", "rds", "rdata", "rda"}, extension) {
+		return wrapped
 	}
 	return Named(extension)
 }

@@ -1,11 +1,16 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
+	"slices"
 
+	"bgvfs/codec"
 	"bgvfs/index"
+	"bgvfs/internal/parallel"
 )
 
 // Input is content of a known format, which can be read any number of times,
@@ -15,12 +20,15 @@ type Input struct {
 
 	source    io.ReaderAt
 	size      int64
-	isPickled bool
-	reading   io.ReadCloser
+	isWrapped bool
+	warnings  []string
+	damage    *codec.Damage   // why source ends early, if that is known
+	readers   []io.ReadCloser // those that are open; each reads from the one before it
 }
 
-// Inspect tells the format of content that may be compressed, as [Tell] does.
-func Inspect(r io.ReaderAt, size int64, suggested *Format, weight Weight) (*Input, error) {
+// Inspect finds the format of content that may be compressed or pickled. It refuses empty
+// content, and files that are known not to be dumps.
+func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 	in := &Input{source: r, size: size}
 	defer in.close()
 	content, err := in.open()
@@ -28,19 +36,38 @@ func Inspect(r io.ReaderAt, size int64, suggested *Format, weight Weight) (*Inpu
 		return nil, err
 	}
 	head, err := io.ReadAll(io.LimitReader(content, index.HeadSize))
-	if len(head) == 0 { // a fault further on comes again in the conversion, with its place
+	if len(head) == 0 { // the conversion meets any later fault again, and reports its offset
 		return nil, cmp.Or(err, errors.New("it is empty"))
 	}
-	told := Tell(head, suggested, weight)
+	told := clues.tell(head)
 	if told.refusal != nil {
 		return nil, told.refusal
 	}
 	in.Format = told.Name
-	in.isPickled = told == pickled
-	if in.isPickled {
-		return in, in.checkPickle()
+	if told == wrapped {
+		return in, in.noteBoosters(io.MultiReader(bytes.NewReader(head), content))
 	}
 	return in, nil
+}
+
+// Indexed returns the input for a stream that the index holds. damage may be nil.
+func Indexed(format string, r io.ReaderAt, size int64, damage *codec.Damage) *Input {
+	return &Input{Format: format, source: r, size: size, damage: damage}
+}
+
+// Interruptible returns a reader whose reads fail once ctx is done.
+func Interruptible(ctx context.Context, r io.ReaderAt) io.ReaderAt { return interruptible{ctx, r} }
+
+type interruptible struct {
+	ctx context.Context
+	io.ReaderAt
+}
+
+func (r interruptible) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.ReaderAt.ReadAt(p, offset)
 }
 
 // Describes returns the binary format that the input is, or that its JSON stands for.
@@ -56,26 +83,32 @@ func (in *Input) Describes() string {
 	return UBJSON
 }
 
-// passes leaves a failure to read for the conversion to report.
+// passes reports whether the content passes a test. A failure to read counts as false, and
+// the conversion reports that failure later.
 func (in *Input) passes(test func(io.Reader) bool) bool {
 	defer in.close()
 	content, err := in.open()
 	return err == nil && test(content)
 }
 
-// open starts at the beginning, and ends the reading before it.
-func (in *Input) open() (content io.Reader, err error) {
+// open returns the decompressed content from its start, or the model if the content is a
+// pickle. The reader that open returned earlier is closed.
+func (in *Input) open() (io.Reader, error) {
 	in.close()
-	in.reading, err = index.Decompress(io.NewSectionReader(in.source, 0, in.size))
-	if err == nil && in.isPickled {
-		in.reading = unpickled(in.reading)
+	plain, err := index.Decompress(io.NewSectionReader(in.source, 0, in.size))
+	if err != nil {
+		return nil, err
 	}
-	return in.reading, err
+	in.readers = append(in.readers, plain)
+	if in.isWrapped {
+		in.readers = append(in.readers, parallel.Pipe(func(w io.Writer) error { return writeFirstBooster(w, plain) }))
+	}
+	return in.readers[len(in.readers)-1], nil
 }
 
 func (in *Input) close() {
-	if in.reading != nil {
-		in.reading.Close()
-		in.reading = nil
+	for _, reader := range slices.Backward(in.readers) {
+		reader.Close()
 	}
+	in.readers = nil
 }

@@ -8,74 +8,20 @@ import (
 	"os"
 	"strings"
 
-	"bgvfs/codec"
 	"bgvfs/index"
-	"bgvfs/internal/container"
-	"bgvfs/internal/pickle"
+	"bgvfs/internal/source/container"
 	"bgvfs/internal/spool"
 )
+
+// This file takes the only dump out of a container, for a conversion. It walks all
+// members, those of nested containers too, and copies the first dump to a temporary file.
+// Further dumps are only named, for the error.
 
 // ErrNoDumps is for a container of which no member is a dump.
 var ErrNoDumps = errors.New("it holds no dumps: BGV, UBJSON, XGBoost models and MIX are taken, and others with --format")
 
-// OfContainer returns how a container is indexed, if head starts one.
-func OfContainer(head []byte) (index.Format, bool) {
-	kind := container.ShownBy(head)
-	if kind == nil {
-		return index.Format{}, false
-	}
-	return index.Format{Name: kind.Name, Container: true}, true
-}
-
-// OfMember says how a member of a container is indexed, or returns
-// [index.ErrNotDump]. The format that the user asked for may be nil.
-func OfMember(name string, head []byte, asked *Format) (index.Format, error) {
-	if nested, ok := OfContainer(head); ok {
-		if container.HasExtension(name) {
-			return nested, nil
-		}
-		return index.Format{}, index.ErrNotDump
-	}
-	byName := Suggested(name)
-	shown := shownBy(head)
-	switch {
-	case pickle.Starts(head):
-		return tentative(pickled.Format), nil
-	case byName == pickled:
-		return index.Format{}, index.ErrNotDump
-	case byName != nil && (byName.Name != JSON || byName == asked):
-		return Tell(head, byName, Presumed).Format, nil
-	case shown != nil && shown.Name == BGV:
-		return shown.Format, nil
-	case byName == nil && asked != nil:
-		return tentative(asked.Format), nil
-	case shown == nil, shown.Name == JSON && !bytes.Contains(head, []byte(`"learner"`)): // XGBoost's first key
-		return index.Format{}, index.ErrNotDump
-	case shown.Name == UBJSON && head[0] != '{' && head[0] != '[': // much text starts like a lone value
-		return index.Format{}, index.ErrNotDump
-	case shown.Name == UBJSON:
-		return tentative(guessedUBJSON.Format), nil
-	}
-	return tentative(shown.Format), nil
-}
-
-// NamesPickle reports whether a file's name is that of a pickle.
-func NamesPickle(name string) bool { return Suggested(name) == pickled }
-
-// tentative is for content that no name vouches for: what the scan refuses is no dump.
-func tentative(f index.Format) index.Format {
-	scan := f.Scan
-	f.Scan = func(r io.Reader, sink codec.Sink) ([]byte, error) {
-		summary, err := scan(r, sink)
-		if err != nil {
-			return nil, index.ErrNotDump
-		}
-		return summary, nil
-	}
-	return f
-}
-
-// ErrSeveral says that one dump was wanted of a container that holds these.
+// ErrSeveral returns the error for a container that holds the dumps at paths, when one
+// dump was wanted.
 func ErrSeveral(paths []string) error {
 	const most = 5
 	listing := strings.Join(paths[:min(most, len(paths))], ", ")
@@ -99,7 +45,7 @@ func OnlyDump(r io.ReaderAt, size int64, asked string) (*Extracted, error) {
 	x := extraction{budget: container.NewBudget(size), asked: Named(asked)}
 	plain, head, stream, err := unpackHead(io.NewSectionReader(r, 0, size))
 	if err != nil {
-		return nil, nil //nolint:nilerr // whoever reads it as a dump reports that
+		return nil, nil //nolint:nilerr // the caller meets the error again when it reads the content as a dump
 	}
 	defer plain.Close()
 	kind := container.ShownBy(head)
@@ -121,6 +67,8 @@ func OnlyDump(r io.ReaderAt, size int64, asked string) (*Extracted, error) {
 	return nil, err
 }
 
+// unpackHead decompresses a stream and reads its first bytes. The reader named whole gives
+// all of the content, those bytes included. The caller closes plain.
 func unpackHead(packed io.Reader) (plain io.Closer, head []byte, whole io.Reader, err error) {
 	stream, err := index.Decompress(packed)
 	if err != nil {
@@ -133,7 +81,7 @@ func unpackHead(packed io.Reader) (plain io.Closer, head []byte, whole io.Reader
 	return stream, head, io.MultiReader(bytes.NewReader(head), stream), nil
 }
 
-// extraction is one call of OnlyDump.
+// extraction is the state of one call of OnlyDump.
 type extraction struct {
 	budget *container.Budget
 	asked  *Format
@@ -163,6 +111,9 @@ func (x *extraction) visit(m container.Member, name string) (err error) {
 	if m.Err != nil {
 		return m.Err
 	}
+	if m.LinkTo != "" { // its content has been visited under another name
+		return nil
+	}
 	if m.Gzipped {
 		if m.Content, err = index.Decompress(m.Content); err != nil {
 			return err
@@ -173,17 +124,17 @@ func (x *extraction) visit(m container.Member, name string) (err error) {
 		return err
 	}
 	if err != nil {
-		return nil //nolint:nilerr // it only starts like compressed data
+		return nil //nolint:nilerr // the member is no dump, and merely starts like compressed data
 	}
 	defer plain.Close()
-	chosen, err := OfMember(name, head, x.asked)
+	chosen, err := Clues{Origin: InContainer, Name: name, Asked: x.asked}.Choose(head)
 	switch {
 	case errors.Is(err, index.ErrNotDump):
 		return nil
 	case chosen.Container:
 		return x.walk(container.Named(chosen.Name), x.budget.Meter(stream), name+"/")
-	case pickle.Starts(head):
-		return x.takePickle(stream, name)
+	case startsWrapped(head):
+		return x.takeWrapped(stream, name)
 	case chosen.Mirror == nil:
 		if _, err := chosen.Scan(bytes.NewReader(head), discard{}); errors.Is(err, index.ErrNotDump) {
 			return nil
@@ -192,19 +143,20 @@ func (x *extraction) visit(m container.Member, name string) (err error) {
 	return x.take(stream, name)
 }
 
-// takePickle takes a pickle if it holds a model, which may be anywhere in it.
-func (x *extraction) takePickle(stream io.Reader, name string) error {
+// takeWrapped takes a pickle or a file of R if it holds a model, which may be anywhere in it.
+func (x *extraction) takeWrapped(stream io.Reader, name string) error {
 	file, size, err := spool.Copy(x.budget.Meter(stream))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if _, _, err := pickle.NewReader(io.NewSectionReader(file, 0, size)).Next(); err != nil {
-		return nil //nolint:nilerr // it is no dump
+	if _, err := unwrap(io.NewSectionReader(file, 0, size), skipPart); err != nil {
+		return nil //nolint:nilerr // a pickle with no model is passed over
 	}
 	return x.take(io.NewSectionReader(file, 0, size), name)
 }
 
+// take notes the name of a dump, and copies the dump if it is the first.
 func (x *extraction) take(stream io.Reader, name string) error {
 	x.names = append(x.names, name)
 	if len(x.names) > 1 {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"bgvfs/internal/pcap/timed"
+	"bgvfs/internal/source/pcap/timed"
 	"bgvfs/testdata"
 )
 

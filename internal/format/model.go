@@ -5,10 +5,15 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/xgboost/check"
 )
 
-// encodeUBJSON repairs and checks a model. Exact JSON says what every byte is, so it is only checked.
+// This file holds the conversions that write UBJSON. Unless the user opts out, they check
+// an XGBoost model first, and refuse a model that XGBoost would misread.
+
+// encodeUBJSON writes JSON as UBJSON. A model in ordinary JSON is repaired and checked. A
+// model in exact JSON is only checked, as that form fixes every byte.
 func encodeUBJSON(w io.Writer, open codec.Opener, job *job) error {
 	if job.unchecked {
 		return ubjson.FromJSON(w, open)
@@ -19,7 +24,7 @@ func encodeUBJSON(w io.Writer, open codec.Opener, job *job) error {
 	}
 	kind := ubjson.KindOfJSON(json)
 	if kind == ubjson.ExactJSON {
-		if err := checkExact(open); err != nil {
+		if err := checkExact(open, job); err != nil {
 			return err
 		}
 	}
@@ -27,30 +32,43 @@ func encodeUBJSON(w io.Writer, open codec.Opener, job *job) error {
 		return err
 	}
 	if kind != ubjson.ModelJSON {
-		return kind.Encode(w, json)
+		start := &startRecorder{Writer: w}
+		err := kind.Encode(start, json)
+		if kind == ubjson.PlainJSON && start.length == 1 && start.first == 'Z' {
+			job.Warnings = append(job.Warnings, "the whole document is null, which is what jq gives for a path that does not exist")
+		}
+		return err
 	}
-	notes, err := check.Encode(w, json)
-	for _, note := range notes {
-		job.note(note)
-	}
+	notes, warnings, err := check.Encode(w, json)
+	job.Notes = append(job.Notes, notes...)
+	job.Warnings = append(job.Warnings, warnings...)
 	return err
 }
 
-func checkExact(open codec.Opener) error {
+// startRecorder records the first byte and the length of what is written through it.
+type startRecorder struct {
+	io.Writer
+	first  byte
+	length int
+}
+
+func (s *startRecorder) Write(p []byte) (int, error) {
+	if s.length == 0 && len(p) > 0 {
+		s.first = p[0]
+	}
+	s.length += len(p)
+	return s.Writer.Write(p)
+}
+
+// checkExact encodes exact JSON only to check the result, and writes nothing.
+func checkExact(open codec.Opener, job *job) error {
 	json, err := open()
 	if err != nil {
 		return err
 	}
-	encoded, pipe := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		pipe.CloseWithError(ubjson.ExactJSON.Encode(pipe, json))
-	}()
-	err = refuseFaulty(encoded)
-	encoded.CloseWithError(io.ErrClosedPipe)
-	<-done // the input is opened again next
-	return err
+	encoded := parallel.Pipe(func(w io.Writer) error { return ubjson.ExactJSON.Encode(w, json) })
+	defer encoded.Close()
+	return refuseFaulty(encoded, job)
 }
 
 func copyUBJSON(w io.Writer, open codec.Opener, job *job) error {
@@ -59,16 +77,19 @@ func copyUBJSON(w io.Writer, open codec.Opener, job *job) error {
 		if err != nil {
 			return err
 		}
-		if err := refuseFaulty(content); err != nil {
+		if err := refuseFaulty(content, job); err != nil {
 			return err
 		}
 	}
 	return ubjson.Transcode(w, open)
 }
 
-// refuseFaulty leaves what cannot be read to the conversion, which says more of it.
-func refuseFaulty(encoded io.Reader) error {
-	if faults, _ := check.UBJSON(ubjson.NewCursor(encoded)); faults != nil {
+// refuseFaulty returns the faults of an encoded model. It ignores a failure to read, which
+// the conversion meets again and describes better.
+func refuseFaulty(encoded io.Reader, job *job) error {
+	warnings, faults, _ := check.Review(ubjson.NewCursor(encoded))
+	job.Warnings = append(job.Warnings, warnings...)
+	if faults != nil {
 		return faults
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"bgvfs/codec/mix"
 )
 
-// summarize makes a codec's scan return its summary as the index keeps it.
+// summarize adapts a codec's scan to the index, which stores a summary as JSON.
 func summarize[S any](scan func(io.Reader, codec.Sink) (S, error)) func(io.Reader, codec.Sink) ([]byte, error) {
 	return func(r io.Reader, sink codec.Sink) ([]byte, error) {
 		summary, err := scan(r, sink)
@@ -26,6 +26,7 @@ func Summary[S any](encoded []byte) (summary S, err error) {
 	return summary, err
 }
 
+// resumeBGV scans what has been appended to a dump since its summary was made.
 func resumeBGV(from func(offset int64) io.Reader, sink codec.Sink, encoded []byte, store codec.Store) ([]byte, error) {
 	earlier, err := Summary[bgv.Summary](encoded)
 	if err != nil {
@@ -38,8 +39,9 @@ func resumeBGV(from func(offset int64) io.Reader, sink codec.Sink, encoded []byt
 	return json.Marshal(summary)
 }
 
-// MIXFaultsKey names the record of a capture's []mix.Fault, which [Summary]
-// decodes too. They stay out of the summary, which every mount decodes.
+// MIXFaultsKey names the record that holds a capture's []mix.Fault, which [Summary] can
+// decode. The faults are kept out of the summary because every mount decodes all
+// summaries.
 const MIXFaultsKey = "format/faults"
 
 func scanMIX(r io.Reader, sink codec.Sink) (mix.Summary, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/edit"
 )
 
 // Target says what to write.
@@ -20,6 +21,7 @@ type Target struct {
 	Exact       bool        // JSON that keeps the wire types of UBJSON
 	// Unchecked writes what is given, although other programs would fail on it.
 	Unchecked bool
+	Edits     []edit.Edit // made in the input
 }
 
 // TargetOf returns what a file's name asks for, if its extension tells.

@@ -12,49 +12,48 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
-	"bgvfs/internal/pickle"
 )
 
-// Weight is how much a flag or a file's name counts against the content.
-type Weight int
+// This file weighs a file's first bytes against the format that a name or a flag suggests.
+// Only BGV has a magic number, and JSON and UBJSON share their brackets, so a doubtful
+// case is settled by scanning the first bytes with the codec itself.
 
-const (
-	// Hinted decides only where the content does not. It is for the inbox, where a name says what to make.
-	Hinted Weight = iota
-	// Presumed holds unless the content is plainly something else. It is for the name of any source.
-	Presumed
-	// Forced holds whatever the content.
-	Forced
-)
-
-// Tell returns the format of content that starts with head, which is up to
-// [index.HeadSize] bytes. The suggestion is nil if no flag or name makes one.
-func Tell(head []byte, suggested *Format, weight Weight) *Format {
-	if pickle.Starts(head) && (weight != Forced || suggested == nil || suggested.Name == UBJSON) {
-		return pickled
+// tell returns the format of a file that is to be read whatever it holds, from up to
+// [index.HeadSize] of its first bytes. A format that was asked for holds for a given
+// file. A name holds unless the content is plainly something else. In the inbox the
+// content comes first.
+func (c Clues) tell(head []byte) *Format {
+	forced := c.Origin == Given && c.Asked != nil
+	suggested := Suggested(c.Name)
+	if forced || c.Origin == InInbox {
+		suggested = c.Asked
 	}
-	if weight == Forced && suggested != nil {
+	if startsWrapped(head) && (!forced || suggested.Name == UBJSON) {
+		return wrapped
+	}
+	if forced {
 		return suggested
 	}
 	if refusing := stranger(head); refusing != nil {
 		return refusing
 	}
-	if suggested == pickled { // and it is none
+	if suggested == wrapped { // the name is that of a pickle, but the content is not
 		suggested = nil
 	}
 	shown := shownBy(head)
 	switch {
-	case weight != Hinted:
+	case c.Origin != InInbox:
 		return presume(head, suggested, shown)
 	case shown != nil:
 		return shown
 	case isText(head): // JSON, or JSON with a mistake that is to be reported as such
 		return Named(JSON)
 	}
-	return cmp.Or(suggested, Named(UBJSON)) // which has no magic, and whose reader knows XGBoost's legacy format
+	return cmp.Or(suggested, Named(UBJSON)) // UBJSON has no magic, and its reader names XGBoost's legacy format
 }
 
-// presume takes the formats that a name and the content stand for. Either may be nil.
+// presume chooses between the format that the name suggests and the format that the
+// content shows. The name wins if its codec can read head. Either may be nil.
 func presume(head []byte, named, shown *Format) *Format {
 	if named != nil && (named == shown || len(head) == 0 || named.reads(head)) {
 		return named
@@ -74,12 +73,14 @@ func presume(head []byte, named, shown *Format) *Format {
 	return guessedUBJSON
 }
 
-// mayBeJSON knows what startsJSON leaves open: lone values, empty containers, and mistakes.
+// mayBeJSON accepts the text that startsJSON is too strict for: a lone value, an empty
+// container, or JSON with a mistake near its start.
 func mayBeJSON(head []byte) bool {
 	trimmed := bytes.TrimSpace(head)
 	return isText(head) && len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[' || Named(JSON).reads(head))
 }
 
+// shownBy returns the format that head alone points to, or nil.
 func shownBy(head []byte) *Format {
 	if !startsBGV(head) && startsMIXLate(head) {
 		return Named(MIX)
@@ -92,7 +93,8 @@ func shownBy(head []byte) *Format {
 	return nil
 }
 
-// reads reports whether the format's scan finds no fault in head, but that it ends.
+// reads reports whether the format's scan finds no fault in head, other than that head
+// ends too early.
 func (f *Format) reads(head []byte) bool {
 	if f.Mirror != nil {
 		return isWhole(f.Mirror(io.Discard, bytes.NewReader(head)))
@@ -102,7 +104,8 @@ func (f *Format) reads(head []byte) bool {
 		return false
 	}
 	summary, err := Summary[struct{ Damage *codec.Damage }](encoded)
-	// Any short text passes for the start of something.
+	// Almost any short text is the start of some valid input, so a text that ends too
+	// early counts only if the file is longer than head.
 	mayGoOn := len(head) == index.HeadSize || !isText(head)
 	return err == nil && (summary.Damage == nil || summary.Damage.Truncated && mayGoOn)
 }
@@ -118,8 +121,9 @@ var _ codec.Sink = discard{}
 
 func (discard) Put(string, []byte) error { return nil }
 
-// guessedUBJSON scans UBJSON that no name vouches for. It has no magic and much
-// else starts like it, so corruption means that the guess was wrong.
+// guessedUBJSON is UBJSON that was recognized by its content alone. UBJSON has no magic
+// number and much else starts like it, so its scan takes corruption to mean that the guess
+// was wrong.
 var guessedUBJSON = &Format{Format: index.Format{Name: UBJSON, Scan: summarize(scanGuess)}}
 
 func scanGuess(r io.Reader, sink codec.Sink) (ubjson.Summary, error) {
@@ -156,8 +160,8 @@ func startsUBJSON(head []byte) bool {
 	return err == nil && (summary.Damage == nil || summary.Damage.Truncated && len(head) == index.HeadSize)
 }
 
-// afterBrackets reports whether one of the bytes follows the brackets, which
-// JSON and UBJSON have in common.
+// afterBrackets reports whether the first byte after the leading brackets is in oneOf. The
+// brackets themselves are the same in JSON and UBJSON.
 func afterBrackets(head []byte, oneOf string) bool {
 	inner := bytes.TrimLeft(head, "[]{}")
 	return len(inner) > 0 && strings.IndexByte(oneOf, inner[0]) >= 0

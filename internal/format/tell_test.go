@@ -7,38 +7,42 @@ import (
 	"bgvfs/testdata"
 )
 
-func TestWeights(t *testing.T) {
+func asked(format string) Clues   { return Clues{Origin: Given, Asked: Named(format)} }
+func named(format string) Clues   { return Clues{Origin: Given, Name: "a." + format} }
+func inInbox(format string) Clues { return Clues{Origin: InInbox, Asked: Named(format)} }
+
+func TestCluesAgainstContent(t *testing.T) {
 	dumps := samples(t)
 	capture, graphs := string(dumps[MIX]), string(dumps[BGV])
 	for _, c := range []struct {
-		content, suggested string
-		weight             Weight
-		want               string
+		content string
+		clues   Clues
+		want    string
 	}{
-		{graphs, MIX, Forced, MIX},
-		{graphs, MIX, Presumed, BGV},
-		{capture, "", Presumed, MIX},
-		{capture, BGV, Presumed, MIX},
-		{`{"a":1}`, "", Presumed, JSON},
-		{`{"a":1}`, MIX, Presumed, JSON},
-		{"{}", "", Presumed, JSON},
-		{"[[]{}]", UBJSON, Presumed, UBJSON},
-		{"[1, 2]", UBJSON, Presumed, JSON},
-		{"{'a': 1}", UBJSON, Presumed, JSON},
-		{"42", MIX, Presumed, JSON},
-		{"T", "", Presumed, UBJSON},
-		{"hello", BGV, Presumed, BGV},
-		{`{"a":1}`, UBJSON, Forced, UBJSON},
-		{"{}", JSON, Presumed, JSON},
-		{"{}", UBJSON, Presumed, UBJSON},
-		{"{}\n", UBJSON, Hinted, JSON},
-		{"BI", BGV, Presumed, BGV},
-		{"", MIX, Presumed, MIX},
-		{"\x00\x00", MIX, Hinted, MIX},
+		{graphs, asked(MIX), MIX},
+		{graphs, named(MIX), BGV},
+		{capture, named(""), MIX},
+		{capture, named(BGV), MIX},
+		{`{"a":1}`, named(""), JSON},
+		{`{"a":1}`, named(MIX), JSON},
+		{"{}", named(""), JSON},
+		{"[[]{}]", named(UBJSON), UBJSON},
+		{"[1, 2]", named(UBJSON), JSON},
+		{"{'a': 1}", named(UBJSON), JSON},
+		{"42", named(MIX), JSON},
+		{"T", named(""), UBJSON},
+		{"hello", named(BGV), BGV},
+		{`{"a":1}`, asked(UBJSON), UBJSON},
+		{"{}", named(JSON), JSON},
+		{"{}", named(UBJSON), UBJSON},
+		{"{}\n", inInbox(UBJSON), JSON},
+		{"BI", named(BGV), BGV},
+		{"", named(MIX), MIX},
+		{"\x00\x00", inInbox(MIX), MIX},
 	} {
 		head := []byte(c.content[:min(len(c.content), index.HeadSize)])
-		if got := Tell(head, Named(c.suggested), c.weight).Name; got != c.want {
-			t.Errorf("%.20q with %q at weight %d is taken for %s, want %s", head, c.suggested, c.weight, got, c.want)
+		if got := c.clues.tell(head).Name; got != c.want {
+			t.Errorf("%.20q named %q, of origin %d, is taken for %s, want %s", head, c.clues.Name, c.clues.Origin, got, c.want)
 		}
 	}
 }

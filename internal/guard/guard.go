@@ -1,4 +1,5 @@
-// Package guard keeps a bug that one dump sets off from ending the whole mount.
+// Package guard turns a panic into an error, so that a bug which one dump sets off does
+// not end the whole mount.
 package guard
 
 import (
@@ -7,8 +8,8 @@ import (
 	"runtime/debug"
 )
 
-// Run turns a panic into an error. go-fuse does that for requests, but not for
-// the goroutines that we start.
+// Run calls work. If work panics, Run logs the stack and returns an error. go-fuse
+// recovers from a panic in a request, but not in a goroutine that bgvfs starts.
 func Run(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {

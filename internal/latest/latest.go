@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Lines is safe for concurrent use.
+// Lines holds up to Limit lines, and drops the oldest. It is safe for concurrent use.
 type Lines struct {
 	Limit int
 

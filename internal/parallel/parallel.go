@@ -1,4 +1,7 @@
-// Package parallel spreads work over the cores.
+// Package parallel runs functions on other goroutines. [Map] and [Run] spread work
+// over the cores, [Pipe] turns a function that writes into a reader, and [Await]
+// waits for a function that cannot be interrupted. Each of them returns a panic as
+// an error, so that a bug which one dump sets off does not end the mount.
 package parallel
 
 import (
@@ -11,19 +14,26 @@ import (
 	"bgvfs/internal/guard"
 )
 
-// Map returns what each makes of every input, in their order. It stops at the
-// first error, and turns a panic into one.
-func Map[In, Out any](inputs []In, each func(In) (Out, error)) ([]Out, error) {
-	return MapContext(context.Background(), inputs, func(_ context.Context, input In) (Out, error) { return each(input) })
+// Run calls work on n goroutines at once. It waits for all of them, and returns
+// the first error.
+func Run(n int, work func() error) error {
+	var workers errgroup.Group
+	for range n {
+		workers.Go(func() error { return guard.Run(work) })
+	}
+	return workers.Wait()
 }
 
-// MapContext is Map that takes no further input once ctx has ended.
-func MapContext[In, Out any](ctx context.Context, inputs []In, each func(context.Context, In) (Out, error)) ([]Out, error) {
+// Map calls each for every input, on all cores, and returns the results in the
+// order of the inputs. It takes no further input after the first error, or once
+// ctx has ended.
+func Map[In, Out any](ctx context.Context, inputs []In, each func(context.Context, In) (Out, error)) ([]Out, error) {
 	outputs := make([]Out, len(inputs))
 	var taken atomic.Int64
-	var failed atomic.Bool
-	work := func() (err error) {
-		for !failed.Load() && err == nil {
+	err := Run(min(len(inputs), runtime.GOMAXPROCS(0)), func() (err error) {
+		// Whatever ends one worker, even a panic, leaves no input for the others.
+		defer taken.Store(int64(len(inputs)))
+		for err == nil {
 			i := int(taken.Add(1)) - 1
 			if i >= len(inputs) {
 				break
@@ -34,19 +44,24 @@ func MapContext[In, Out any](ctx context.Context, inputs []In, each func(context
 			outputs[i], err = each(ctx, inputs[i])
 		}
 		return err
-	}
-	var workers errgroup.Group
-	for range min(len(inputs), runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error {
-			err := guard.Run(work)
-			if err != nil {
-				failed.Store(true)
-			}
-			return err
-		})
-	}
-	if err := workers.Wait(); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return outputs, nil
+}
+
+// Await calls work on a new goroutine, and returns its error. If ctx ends first,
+// Await returns the context's error, and work runs on. The caller may therefore
+// read what work has stored only after a result of nil.
+func Await(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	ended := ctx.Done()
+	go func() { done <- guard.Run(work) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ended:
+		return ctx.Err()
+	}
 }

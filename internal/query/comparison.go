@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"bgvfs/internal/graal/summary"
 )
 
 type operator string
@@ -31,7 +33,7 @@ type comparison struct {
 	operator operator
 	value    string
 	pattern  *regexp.Regexp // for contains
-	bound    number         // for an operator that orders
+	bound    number         // the value, if it is a number
 	// floats is false if no floating-point number can match.
 	floats bool
 }
@@ -42,6 +44,7 @@ func newComparison(o operator, value string) (comparison, error) {
 	switch o {
 	case equals:
 		expression = regexp.QuoteMeta(value)
+		c.bound, _ = parseNumber(value)
 	case contains:
 		pattern, err := regexp.Compile(expression)
 		if err != nil {
@@ -62,7 +65,8 @@ func newComparison(o operator, value string) (comparison, error) {
 	return c, nil
 }
 
-// mayMatchFloat is false if every match has a character that no number has.
+// mayMatchFloat reports whether an expression could match the text of a floating-point number.
+// If it cannot, a search need not format such numbers.
 func mayMatchFloat(re *syntax.Regexp) bool {
 	switch re.Op {
 	case syntax.OpLiteral:
@@ -85,11 +89,25 @@ func (c *comparison) matches(text string) bool {
 		return c.pattern.MatchString(text)
 	}
 	n, ok := parseNumber(text)
-	if !ok {
+	return ok && c.matchesNumber(n)
+}
+
+// matchesFigure tests a result of [summary.Heat]. Only a regular expression needs its text.
+func (c *comparison) matchesFigure(figure float64) bool {
+	switch {
+	case math.IsNaN(figure):
 		return false
+	case c.operator == contains:
+		return c.matches(summary.FigureText(figure))
 	}
+	return c.matchesNumber(number{float: figure})
+}
+
+func (c *comparison) matchesNumber(n number) bool {
 	order := n.compare(c.bound)
 	switch c.operator {
+	case equals:
+		return order == 0
 	case below:
 		return order < 0
 	case atMost:
@@ -110,7 +128,8 @@ func (c *comparison) matchesBytes(text []byte) bool {
 	return isNumeral(text) && c.matches(string(text))
 }
 
-// number keeps an integer exact, as a float64 cannot tell large ones apart.
+// number is a parsed number. An integer is also kept exactly, because a float64 cannot tell
+// large integers apart.
 type number struct {
 	float     float64
 	integer   int64
@@ -132,7 +151,8 @@ func parseNumber(text string) (number, bool) {
 	return number{float, integer, err == nil}, true
 }
 
-// isNumeral keeps out what only Go takes for a number, such as "inf" and "0x1p2".
+// isNumeral reports whether a text is made like a number in a dump. It rejects what only Go
+// takes for a number, such as "inf" and "0x1p2".
 func isNumeral[T string | []byte](text T) bool {
 	for i := range len(text) {
 		if strings.IndexByte("0123456789.+-eE", text[i]) < 0 {

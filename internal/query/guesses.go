@@ -1,17 +1,20 @@
+// This file suggests corrections for a term that no node meets. It collects the keys and
+// classes in the index that are within a few edits of the term's, and it tries other readings
+// of the term, such as ~ for =. The caller searches for each guess's Proof, and offers only
+// the guesses that would find something.
+
 package query
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/xrash/smetrics"
-
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/nearest"
 )
 
 // Guess is a term that may have been meant in place of one that no node meets.
@@ -21,13 +24,13 @@ type Guess struct {
 	Proof Term
 }
 
-// Guesser finds what a term may be a slip for, among the texts of postings.
+// Guesser finds the terms that a mistyped term may have been meant as.
 type Guesser struct {
 	term    Term
 	spelled spelling
-	keys    nearest // may hold values too, as postings do not tell them apart
-	classes nearest
-	names   nearest // of a model's features or categories
+	keys    nearest.Texts // may hold values too, as postings do not tell them apart
+	classes nearest.Texts
+	names   nearest.Texts // of a model's features or categories
 
 	keyIsFeature bool
 }
@@ -41,10 +44,10 @@ func NewGuesser(t Term) *Guesser {
 	g := &Guesser{term: t, spelled: s}
 	switch t.field {
 	case fieldProp:
-		g.keys.word = strings.ToLower(t.key)
-		g.names.word = strings.ToLower(t.value)
+		g.keys = nearest.To(t.key)
+		g.names = nearest.To(t.value)
 	case fieldClass:
-		g.classes.word = strings.ToLower(bgv.ShortName(strings.Trim(t.value, "^$")))
+		g.classes = nearest.To(bgv.ShortName(strings.Trim(t.value, "^$")))
 	}
 	return g
 }
@@ -56,22 +59,23 @@ func (g *Guesser) KeyProof() (Term, bool) { return having(g.term.key), g.term.fi
 // Key returns the property that the term is on.
 func (g *Guesser) Key() string { return g.term.key }
 
+// having returns a term that every node with the property meets.
 func having(key string) Term {
 	anything, _ := newComparison(contains, "")
 	return Term{field: fieldProp, key: key, comparison: anything}
 }
 
 // NeedsPostings reports whether Read can learn anything.
-func (g *Guesser) NeedsPostings() bool { return g.keys.word != "" || g.classes.word != "" }
+func (g *Guesser) NeedsPostings() bool { return g.keys.HasWord() || g.classes.HasWord() }
 
 // Read notes the keys and classes of a batch that are near to the term's.
 func (g *Guesser) Read(postings iter.Seq[bgv.Posting]) {
 	for p := range postings {
 		switch {
-		case p.Kind == bgv.PostedClass && g.classes.word != "":
-			g.classes.offer(bgv.ShortName(string(p.Text)))
-		case p.Kind == bgv.PostedText && g.keys.fits(len(p.Text)) && !isNumeral(p.Text):
-			g.keys.offer(string(p.Text))
+		case p.Kind == bgv.PostedClass && g.classes.HasWord():
+			g.classes.Offer(bgv.ShortName(string(p.Text)))
+		case p.Kind == bgv.PostedText && g.keys.Fits(len(p.Text)) && !isNumeral(p.Text):
+			g.keys.Offer(string(p.Text))
 		}
 	}
 }
@@ -82,9 +86,9 @@ func (g *Guesser) OtherKeys() (guesses []Guess) {
 		guesses = appendGuess(guesses, g.asFeature())
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		g.keys.offer(strings.TrimPrefix(name, "@"))
+		g.keys.Offer(strings.TrimPrefix(name, "@"))
 	}
-	for _, key := range g.keys.best() {
+	for _, key := range g.keys.Best() {
 		for _, name := range []string{key, "@" + key} {
 			if _, isField := fields[name]; isField {
 				guesses = appendGuess(guesses, g.withName(name))
@@ -121,13 +125,13 @@ func (g *Guesser) OtherValues() (guesses []Guess) {
 	if t.field == fieldAny || t.field == fieldLabel {
 		guesses = appendGuess(guesses, g.withName("class"))
 	}
-	for _, value := range slices.Concat(g.classes.best(), g.names.best()) {
-		near := g.spelled
-		near.operator = equals
-		near.value = escapeValue(value)
-		guesses = appendGuess(guesses, near)
+	for _, value := range slices.Concat(g.classes.Best(), g.names.Best()) {
+		nearText := g.spelled
+		nearText.operator = equals
+		nearText.value = escapeValue(value)
+		guesses = appendGuess(guesses, nearText)
 	}
-	isText := t.field != fieldID && t.field != fieldKind && t.field != fieldDepth && t.field != fieldFreq
+	isText := t.field != fieldID && t.field != fieldKind && t.field != fieldDepth && t.field != fieldFreq && t.field != fieldMeasured
 	if _, isNumber := parseNumber(t.value); isText && !isNumber {
 		// The value may be part of a text, or a text that was taken for an expression.
 		part := g.spelled
@@ -147,55 +151,12 @@ func (g *Guesser) withName(name string) spelling {
 	return s
 }
 
-// appendGuess leaves out what is no term, such as class>3.
+// appendGuess appends the guess that s spells, unless it is not a valid term, as class>3 is
+// not.
 func appendGuess(guesses []Guess, s spelling) []Guess {
 	term, err := Parse(s.String())
 	if err != nil {
 		return guesses
 	}
 	return append(guesses, Guess{term, term})
-}
-
-const (
-	// maxGuesses bounds the searches that a hint takes.
-	maxGuesses = 4
-	maxEdits   = 3
-	maxWord    = 100
-)
-
-// nearest keeps the few texts that are the fewest edits from a word.
-type nearest struct {
-	word  string // in lower case
-	found []near
-}
-
-type near struct {
-	text  string
-	edits int
-}
-
-func (n *nearest) tolerance() int { return min(maxEdits, (len(n.word)+1)/3) }
-
-func (n *nearest) fits(length int) bool {
-	return n.word != "" && length <= maxWord && max(length-len(n.word), len(n.word)-length) <= n.tolerance()
-}
-
-func (n *nearest) offer(text string) {
-	if !n.fits(len(text)) {
-		return
-	}
-	candidate := near{text, smetrics.WagnerFischer(n.word, strings.ToLower(text), 1, 1, 1)}
-	if candidate.edits > n.tolerance() || slices.Contains(n.found, candidate) {
-		return
-	}
-	n.found = append(n.found, candidate)
-	slices.SortFunc(n.found, func(a, b near) int { return cmp.Or(a.edits-b.edits, cmp.Compare(a.text, b.text)) })
-	n.found = n.found[:min(len(n.found), maxGuesses)]
-}
-
-func (n *nearest) best() (texts []string) {
-	for _, candidate := range n.found {
-		texts = append(texts, candidate.text)
-	}
-	return texts
 }

@@ -14,11 +14,11 @@ import (
 
 // Matcher tests dumps, graphs and nodes against all of some terms. It is safe
 // for concurrent use.
-type Matcher struct{ tests []*test }
+type Matcher struct{ tests []*termTest }
 
-// test is a term, with its recent verdicts: a dump repeats its values often,
+// termTest is a term, with its recent verdicts: a dump repeats its values often,
 // and a regular expression is slow.
-type test struct {
+type termTest struct {
 	Term
 	wanted   []summary.Kind         // by a term on @kind
 	verdicts [1 << 13]atomic.Uint64 // a hash, with the verdict as its lowest bit
@@ -28,17 +28,19 @@ type test struct {
 func NewMatcher(terms []Term) *Matcher {
 	m := new(Matcher)
 	for _, term := range terms {
-		t := &test{Term: term}
+		t := &termTest{Term: term}
 		if t.field == fieldKind {
 			t.wanted = t.kinds()
 		}
 		m.tests = append(m.tests, t)
 	}
-	slices.SortStableFunc(m.tests, func(a, b *test) int { return cmp.Compare(a.cost(), b.cost()) })
+	slices.SortStableFunc(m.tests, func(a, b *termTest) int { return cmp.Compare(a.cost(), b.cost()) })
 	return m
 }
 
-func (t *test) remembered(hash uint64, decide func() bool) bool {
+// remembered returns the verdict that is cached under a hash, or calls decide and caches its
+// result. The cache needs no lock, because a hash and its verdict share one word.
+func (t *termTest) remembered(hash uint64, decide func() bool) bool {
 	slot := &t.verdicts[hash>>32%uint64(len(t.verdicts))]
 	if known := slot.Load(); known|1 == hash|1 {
 		return known&1 == 1
@@ -52,8 +54,9 @@ func (t *test) remembered(hash uint64, decide func() bool) bool {
 	return verdict
 }
 
-// cost puts the terms that need a graph's control flow last, and those that need its edges before them.
-func (t *test) cost() int {
+// cost orders the tests. Terms that need a graph's edges come late, and terms that need its
+// control flow come last.
+func (t *termTest) cost() int {
 	cost := 2 * int(t.field)
 	if len(t.steps) > 0 {
 		return max(cost, 2*int(fieldSource)) + 1
@@ -63,7 +66,7 @@ func (t *test) cost() int {
 
 // passes reports whether a field with these values meets each term on it.
 func (m *Matcher) passes(f field, values ...string) bool {
-	return !slices.ContainsFunc(m.tests, func(t *test) bool { return t.field == f && !t.holds(values...) })
+	return !slices.ContainsFunc(m.tests, func(t *termTest) bool { return t.field == f && !t.holds(values...) })
 }
 
 // PassesDump reports whether a dump of a run, with these names, may hold a match.
@@ -74,13 +77,21 @@ func (m *Matcher) PassesDump(run string, names ...string) bool {
 // PassesTitle reports whether a graph with the title may hold a match.
 func (m *Matcher) PassesTitle(title string) bool { return m.passes(fieldTitle, title) }
 
-// AsksOfCompilations reports whether PassesMethod or PassesPlace can be false.
+// AsksOfCompilations reports whether PassesCompilation or PassesPlace can be false.
 func (m *Matcher) AsksOfCompilations() bool {
-	return slices.ContainsFunc(m.tests, func(t *test) bool { return t.field == fieldMethod || t.field == fieldGraph })
+	return slices.ContainsFunc(m.tests, func(t *termTest) bool { return fieldMethod <= t.field && t.field <= fieldGraph })
 }
 
-// PassesMethod reports whether a compilation of the method may hold a match.
-func (m *Matcher) PassesMethod(method string) bool { return m.passes(fieldMethod, method) }
+// AsksOfRun reports whether a term is on the tier or the outcome, which other files of the run may tell.
+func (m *Matcher) AsksOfRun() bool {
+	return slices.ContainsFunc(m.tests, func(t *termTest) bool { return t.field == fieldTier || t.field == fieldOutcome })
+}
+
+// PassesCompilation reports whether a compilation may hold a match. The tier and the outcome
+// are spelt as in compilations.tsv, and methods has each spelling of the compiled method.
+func (m *Matcher) PassesCompilation(methods []string, tier, outcome string) bool {
+	return m.passes(fieldMethod, methods...) && m.passes(fieldTier, tier) && m.passes(fieldOutcome, outcome)
+}
 
 // PassesPlace reports whether a compilation's last IR graph, or any other of its graphs, may hold a match.
 func (m *Matcher) PassesPlace(isLast bool) bool {
@@ -90,7 +101,7 @@ func (m *Matcher) PassesPlace(isLast bool) bool {
 	return m.passes(fieldGraph)
 }
 
-func (t *test) matchesClass(name string) bool {
+func (t *termTest) matchesClass(name string) bool {
 	return t.remembered(xxh3.HashString(name), func() bool {
 		// A regular expression is not tried on the simple name, where "e$" would match any "Node".
 		simple := name[strings.LastIndexAny(name, ".$")+1:]
@@ -99,13 +110,13 @@ func (t *test) matchesClass(name string) bool {
 }
 
 // mayBeWanted reports whether a node of the class can be of a kind that the term names.
-func (t *test) mayBeWanted(class string) bool {
+func (t *termTest) mayBeWanted(class string) bool {
 	return t.remembered(xxh3.HashString(class), func() bool {
 		return slices.ContainsFunc(t.wanted, func(kind summary.Kind) bool { return kind.MayHaveClass(bgv.ShortName(class)) })
 	})
 }
 
-func (t *test) matchesItem(text []byte) bool {
+func (t *termTest) matchesItem(text []byte) bool {
 	if t.pattern == nil {
 		return t.matchesBytes(text)
 	}
@@ -113,7 +124,7 @@ func (t *test) matchesItem(text []byte) bool {
 }
 
 // matchesValue reports whether any line of the value's file matches.
-func (t *test) matchesValue(v bgv.Value) bool {
+func (t *termTest) matchesValue(v bgv.Value) bool {
 	anyItem := func() bool {
 		for item := range bgv.Items(v, nil) {
 			if t.matchesItem(item) {

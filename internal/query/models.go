@@ -1,3 +1,6 @@
+// This file applies terms to XGBoost models. A tree's node has the class of a split or a leaf,
+// and its columns serve as its properties.
+
 package query
 
 import (
@@ -16,7 +19,7 @@ type ModelTester struct {
 
 // modelTest is a term on nodes, with what it means in a model.
 type modelTest struct {
-	*test
+	*termTest
 	columns []xgboost.Column
 	// A term with = and a number asks for that number however it is written,
 	// so that 2 finds 2.0, and get_dump's 0.49000001 finds 0.49.
@@ -39,11 +42,13 @@ func (m *Matcher) InModel() *ModelTester {
 	return r
 }
 
-// columns returns those that a term is matched against.
+// columns returns the columns of a model that the term is matched against.
 func (t *Term) columns() (columns []xgboost.Column) {
 	for place, key := range xgboost.Columns {
 		column := xgboost.Column(place)
-		if t.field == fieldAny || t.field == fieldProp && t.key == key || t.field == fieldID && column == xgboost.ColumnNode {
+		// A bare 1 would match every node by its tree's weight, so the last columns must be named.
+		isSearched := t.field == fieldAny && column <= xgboost.ColumnCover
+		if isSearched || t.field == fieldProp && t.key == key || t.field == fieldID && column == xgboost.ColumnNode {
 			columns = append(columns, column)
 		}
 	}
@@ -61,7 +66,7 @@ func (m *Matcher) PassesModels() bool {
 		}
 		return !t.negated && t.field != fieldLabel && len(t.columns) == 0
 	}
-	return m.passes(fieldMethod) && m.passes(fieldGraph) && !slices.ContainsFunc(m.InModel().tests, isHopeless)
+	return m.PassesCompilation(nil, "-", "-") && m.passes(fieldGraph) && !slices.ContainsFunc(m.InModel().tests, isHopeless)
 }
 
 // Matches reports whether a node meets all the terms on nodes, given that PassesModels.
@@ -106,20 +111,21 @@ func (r *ModelTester) matchesValue(t *modelTest, n *xgboost.Node, column xgboost
 
 // ReadModel notes the columns, classes and names of a model that are near to the term's.
 func (g *Guesser) ReadModel(model *xgboost.Model) {
-	g.classes.offer(xgboost.ClassSplit)
-	g.classes.offer(xgboost.ClassLeaf)
+	g.classes.Offer(xgboost.ClassSplit)
+	g.classes.Offer(xgboost.ClassLeaf)
 	for _, key := range xgboost.Columns {
-		g.keys.offer(key)
+		g.keys.Offer(key)
 	}
 	g.keyIsFeature = g.keyIsFeature || g.term.field == fieldProp && model.HasFeature(g.term.key)
 	for _, column := range g.term.columns() {
 		for _, name := range model.Names(column) {
-			g.names.offer(name)
+			g.names.Offer(name)
 		}
 	}
 }
 
-// asFeature is for a term such as income>3, whose key is what a split has as its feature.
+// asFeature respells a term such as income>3, whose key is the name of a feature, as a search
+// for the splits on that feature.
 func (g *Guesser) asFeature() spelling {
 	return spelling{name: xgboost.Columns[xgboost.ColumnFeature], operator: equals, value: escapeValue(g.term.key)}
 }

@@ -1,3 +1,7 @@
+// This file tests the nodes of a decoded graph. For a term with steps, a node matches if any
+// neighbour along the first step matches the rest of the term. The verdict on each neighbour
+// is remembered for each step.
+
 package query
 
 import (
@@ -10,18 +14,18 @@ import (
 
 // Tester tests the nodes of one graph. It is for one goroutine.
 type Tester struct {
-	tests []*test
+	tests []*termTest
 	graph *ir.Graph
 	facts *summary.Index
-	// reached has the verdicts on neighbours, by place. Without them, a chain
+	// reached holds the verdicts on neighbours, by each node's place. Without it, a chain of steps
 	// would take time exponential in its length.
-	reached map[link][]verdict
+	reached map[remainingTerm][]verdict
 }
 
-// link is what remains of a term after some of its steps.
-type link struct {
-	test  *test
-	taken int
+// remainingTerm is what remains of a term after some of its steps.
+type remainingTerm struct {
+	termTest *termTest
+	taken    int
 }
 
 type verdict uint8
@@ -34,25 +38,25 @@ const (
 
 // In returns the tester of a graph's nodes.
 func (m *Matcher) In(g *ir.Graph) *Tester {
-	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g), reached: map[link][]verdict{}}
+	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g), reached: map[remainingTerm][]verdict{}}
 }
 
 // Matches reports whether a node meets all the terms on nodes.
 func (r *Tester) Matches(n *ir.Node) bool {
 	for _, t := range r.tests {
-		if !t.IsOnGraphs() && !r.meets(link{test: t}, n) {
+		if !t.IsOnGraphs() && !r.meets(remainingTerm{termTest: t}, n) {
 			return false
 		}
 	}
 	return true
 }
 
-func (r *Tester) meets(l link, n *ir.Node) bool {
-	if l.taken == len(l.test.steps) {
-		return r.hasMatch(l.test, n) != l.test.negated
+func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
+	if l.taken == len(l.termTest.steps) {
+		return r.hasMatch(l.termTest, n) != l.termTest.negated
 	}
-	rest := link{l.test, l.taken + 1}
-	for neighbour := range l.test.steps[l.taken].neighbours(r.graph, n) {
+	rest := remainingTerm{l.termTest, l.taken + 1}
+	for neighbour := range l.termTest.steps[l.taken].neighbours(r.graph, n) {
 		if r.neighbourMeets(rest, neighbour) {
 			return true
 		}
@@ -60,7 +64,7 @@ func (r *Tester) meets(l link, n *ir.Node) bool {
 	return false
 }
 
-func (r *Tester) neighbourMeets(l link, n *ir.Node) bool {
+func (r *Tester) neighbourMeets(l remainingTerm, n *ir.Node) bool {
 	verdicts := r.reached[l]
 	if verdicts == nil {
 		verdicts = make([]verdict, len(r.graph.Nodes))
@@ -76,7 +80,7 @@ func (r *Tester) neighbourMeets(l link, n *ir.Node) bool {
 }
 
 // hasMatch reports whether any value of the node's field passes the comparison.
-func (r *Tester) hasMatch(t *test, n *ir.Node) bool {
+func (r *Tester) hasMatch(t *termTest, n *ir.Node) bool {
 	switch t.field {
 	case fieldID:
 		return t.matches(strconv.Itoa(int(n.ID)))
@@ -90,10 +94,13 @@ func (r *Tester) hasMatch(t *test, n *ir.Node) bool {
 		return slices.ContainsFunc(r.facts.Sources(n), func(source string) bool { return t.matchesItem([]byte(source)) })
 	case fieldDepth:
 		_, depth := summary.Heat(r.graph, n)
-		return depth != "" && t.matches(depth)
+		return t.matchesFigure(depth)
 	case fieldFreq:
 		freq, _ := summary.Heat(r.graph, n)
-		return freq != "" && t.matches(freq)
+		return t.matchesFigure(freq)
+	case fieldMeasured:
+		measured := summary.Measured(r.graph, n)
+		return measured != "" && t.matches(measured)
 	}
 	for _, prop := range n.Props {
 		if (t.field == fieldAny || prop.Key == t.key) && t.matchesValue(prop.Value) {

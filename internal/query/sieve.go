@@ -1,3 +1,8 @@
+// This file narrows a search by the index. The index divides a dump into batches of up to 64
+// graphs. A posting is a class or a text that occurs in a batch, with a bit for each graph
+// that has it. Each term keeps the graphs that have a matching posting. The result may include
+// graphs with no match, but never lacks a graph that has one.
+
 package query
 
 import (
@@ -10,9 +15,9 @@ import (
 // astClassKey is the property in which the nodes of a Truffle AST have their class.
 const astClassKey = "nodeClassName"
 
-// Choose returns the graphs of a batch that may hold a match, by its postings.
-// A neighbour is in its node's graph, so a term narrows alike with steps and
-// without. Postings cannot tell that some node lacks a thing.
+// Choose returns a bit for each graph of a batch that may hold a match. A term's steps make no
+// difference, because a neighbour is in the same graph. A negated term rules out nothing,
+// because postings cannot tell that some node lacks a value.
 func (m *Matcher) Choose(postings iter.Seq[bgv.Posting]) uint64 {
 	chosen := ^uint64(0)
 	for _, t := range m.tests {
@@ -40,7 +45,7 @@ func withText(postings iter.Seq[bgv.Posting], text string) (graphs uint64) {
 	return graphs
 }
 
-func (t *test) withClass(postings iter.Seq[bgv.Posting]) (graphs uint64) {
+func (t *termTest) withClass(postings iter.Seq[bgv.Posting]) (graphs uint64) {
 	for p := range postings {
 		if p.Kind == bgv.PostedClass && t.matchesClass(string(p.Text)) || string(p.Text) == astClassKey {
 			graphs |= p.Graphs
@@ -49,7 +54,7 @@ func (t *test) withClass(postings iter.Seq[bgv.Posting]) (graphs uint64) {
 	return graphs
 }
 
-func (t *test) withKind(postings iter.Seq[bgv.Posting]) (graphs uint64) {
+func (t *termTest) withKind(postings iter.Seq[bgv.Posting]) (graphs uint64) {
 	keys := []string{astClassKey}
 	for _, kind := range t.wanted {
 		keys = append(keys, kind.Keys()...)
@@ -63,7 +68,7 @@ func (t *test) withKind(postings iter.Seq[bgv.Posting]) (graphs uint64) {
 	return graphs
 }
 
-func (t *test) withValue(postings iter.Seq[bgv.Posting], among uint64) (graphs uint64) {
+func (t *termTest) withValue(postings iter.Seq[bgv.Posting], among uint64) (graphs uint64) {
 	for p := range postings {
 		switch {
 		case p.Graphs&among&^graphs == 0:

@@ -1,4 +1,15 @@
-// Package query finds the nodes that match a list of terms.
+// Package query finds the nodes that meet all of a list of terms.
+//
+// A [Term] is a field, an operator and a value, as in class=If or @freq>10. It may start with
+// steps to a neighbour, as in @input.x.class=Constant. A field can have several values, and a
+// term holds if any of them matches; a negated term holds if none does. docs/search.md has the
+// grammar.
+//
+// A [Matcher] applies the terms in three stages, of which each costs more than the last. Its
+// Passes methods rule out dumps and graphs by their names. [Matcher.Choose] rules out graphs
+// by the index, without decoding them. A [Tester] then tests the nodes of each graph that
+// remains, and a [ModelTester] those of an XGBoost model. If nothing matches, a [Guesser]
+// suggests what may have been meant.
 package query
 
 import (
@@ -7,7 +18,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strconv"
+
 	"strings"
 
 	"bgvfs/internal/graal/summary"
@@ -15,12 +26,14 @@ import (
 
 type field int
 
-// In the order in which they are best tested: cheap and selective ones first.
+// The fields are in the order in which they are best tested, with the cheap and selective ones first.
 const (
 	fieldDump field = iota
 	fieldRun
 	fieldTitle
 	fieldMethod
+	fieldTier
+	fieldOutcome
 	fieldGraph
 	fieldID
 	fieldClass
@@ -31,12 +44,13 @@ const (
 	fieldSource
 	fieldDepth
 	fieldFreq
+	fieldMeasured
 )
 
 var fields = map[string]field{
 	"dump": fieldDump, "title": fieldTitle, "id": fieldID, "class": fieldClass, "label": fieldLabel, "any": fieldAny,
-	"@run": fieldRun, "@method": fieldMethod, "@graph": fieldGraph,
-	"@kind": fieldKind, "@source": fieldSource, "@depth": fieldDepth, "@freq": fieldFreq,
+	"@run": fieldRun, "@method": fieldMethod, "@tier": fieldTier, "@outcome": fieldOutcome, "@graph": fieldGraph,
+	"@kind": fieldKind, "@source": fieldSource, "@depth": fieldDepth, "@freq": fieldFreq, "@measured": fieldMeasured,
 }
 
 // lastGraph is the only value of @graph.
@@ -55,10 +69,11 @@ type Term struct {
 
 func (t Term) String() string { return t.text }
 
-// IsOnGraphs reports whether all nodes of a graph fare alike, so that none need be decoded to tell.
+// IsOnGraphs reports whether the term is about a whole graph or dump, so that it can be
+// decided without decoding any node.
 func (t Term) IsOnGraphs() bool { return t.field <= fieldGraph }
 
-// Parse reads a term. docs/search.md has the grammar.
+// Parse reads a term. docs/reference/search.md has the grammar.
 func Parse(text string) (Term, error) {
 	t, err := parse(text)
 	if err != nil {
@@ -84,8 +99,8 @@ func (s spelling) String() string {
 	return s.path + s.name + not + string(s.operator) + s.value
 }
 
-// split finds the operator. The first = or ~ is part of it, so that a value may
-// hold any sign, and a key any but at its end.
+// split cuts a term at its operator. The first = or ~ belongs to the operator, so a value may
+// hold any sign. If there is neither, the last < or > is the operator.
 func split(text string) (spelling, error) {
 	at := strings.IndexAny(text, "=~")
 	if at < 0 {
@@ -124,10 +139,7 @@ func parse(text string) (Term, error) {
 	if err != nil {
 		return t, err
 	}
-	isFigure := t.field == fieldDepth || t.field == fieldFreq
-	if n, ok := parseNumber(value); ok && isFigure && s.operator == equals {
-		value = strconv.FormatFloat(n.float, 'g', -1, 64) // as in summary.txt, so that 1.0 is 1
-	}
+
 	t.comparison, err = newComparison(s.operator, value)
 	if err != nil {
 		return t, err
@@ -163,7 +175,7 @@ func (t *Term) setField(encoded string) error {
 	return nil
 }
 
-// check refuses what could match in no dump.
+// check returns an error for a term that could not match in any dump.
 func (t *Term) check(name string) error {
 	_, isNumber := parseNumber(t.value)
 	switch {
@@ -171,6 +183,12 @@ func (t *Term) check(name string) error {
 		return fmt.Errorf("a neighbour is in the same graph, so give %s a term of its own", name)
 	case t.field == fieldGraph && (t.operator != equals || t.value != lastGraph):
 		return errors.New("write @graph=last, or choose graphs by title")
+	case t.field == fieldTier && !slices.ContainsFunc([]string{"1", "2", "-"}, t.matches):
+		return errors.New("the tiers are 1 and 2, and - stands for none")
+	case t.field == fieldOutcome && !slices.ContainsFunc([]string{"done", "failed", "unfinished", "-"}, t.matches):
+		return errors.New("the outcomes are done, failed and unfinished, and - stands for unknown")
+	case t.field == fieldMeasured && !t.matches("yes") && !t.matches("no"):
+		return errors.New("write @measured=yes or @measured=no")
 	case t.field == fieldKind && len(t.kinds()) == 0:
 		return fmt.Errorf("the kinds are %s", strings.Trim(fmt.Sprint(summary.NodeKinds), "[]"))
 	case t.operator.orders() && (t.field == fieldClass || t.field == fieldSource || t.field == fieldMethod),
@@ -180,7 +198,7 @@ func (t *Term) check(name string) error {
 	return nil
 }
 
-// kinds returns those that a term on @kind names.
+// kinds returns the kinds that a term on @kind matches.
 func (t *Term) kinds() []summary.Kind {
 	return slices.DeleteFunc(slices.Clone(summary.NodeKinds), func(kind summary.Kind) bool { return !t.matches(string(kind)) })
 }

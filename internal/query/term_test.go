@@ -1,6 +1,7 @@
 package query
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -53,11 +54,27 @@ func TestNumbersCompareExactly(t *testing.T) {
 		want        bool
 	}{
 		{"k>9007199254740992", "9007199254740993", true}, {"k>9", "10", true}, {"k>=1", "1.0", true}, {"k<0.001", "1.0E-5", true},
-		{"k>1", "Infinity", true}, {"k>1", "inf", false}, {"k<1", "NaN", false}, {"k<1", "", false}, {"@freq=1.0", "1", true},
+		{"k>1", "Infinity", true}, {"k>1", "inf", false}, {"k<1", "NaN", false}, {"k<1", "", false},
 	} {
 		term, err := Parse(c.term)
 		if err != nil || term.matchesBytes([]byte(c.value)) != c.want {
 			t.Errorf("%s on %q is not %v (%v)", c.term, c.value, c.want, err)
+		}
+	}
+}
+
+func TestFiguresCompareByValue(t *testing.T) {
+	for _, c := range []struct {
+		term   string
+		figure float64
+		want   bool
+	}{
+		{"@freq=1.0", 1, true}, {"@freq=1", 1.01, false}, {"@freq=0.00001", 1e-5, true}, {"@freq~e-05", 1e-5, true},
+		{"@depth>1", 2, true}, {"@freq<1", math.NaN(), false}, {"@freq~", math.NaN(), false},
+	} {
+		term, err := Parse(c.term)
+		if err != nil || term.matchesFigure(c.figure) != c.want {
+			t.Errorf("%s on %v is not %v (%v)", c.term, c.figure, c.want, err)
 		}
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"os"
 )
 
-// maxBytes is the limit that docs/limits.md states.
+// maxBytes is the limit that docs/reference/limits.md states.
 const maxBytes = 16 << 30
 
-// Copy saves a stream in a temporary file that has no name, and so goes with the
-// process however that ends. It returns the file and its size.
+// Copy saves a stream in a temporary file, and returns the file and its size. The file is
+// unlinked at once, so its space is freed however the process ends.
 func Copy(stream io.Reader) (*os.File, int64, error) {
 	file, err := os.CreateTemp("", "bgvfs-spool-")
 	if err != nil {

@@ -3,10 +3,11 @@ package xgboost
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"bgvfs/codec/ubjson"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 const (
@@ -30,6 +31,8 @@ func readCategoryNames(features object, version []int) [][]string {
 	return all
 }
 
+// textCategories returns the names of a feature whose categories are strings. They are
+// stored as one run of bytes, with the offset at which each name starts.
 func textCategories(feature object, version []int) []string {
 	text := scalars(feature, "values", "a byte", func(t *ubjson.Token) (byte, bool) { return byte(t.Int), isNumber(t) })
 	offsets := feature.integers("offsets")
@@ -41,7 +44,8 @@ func textCategories(feature object, version []int) []string {
 		return nil
 	}
 	names := cutNames(text, offsets)
-	// A later XGBoost saves such offsets again as they are, and then only a split character tells.
+	// A newer XGBoost that loads and saves an older model keeps offsets that count
+	// characters. The only sign of that is a name that ends inside a character.
 	splitsCharacter := slices.ContainsFunc(names, func(name string) bool { return !utf8.ValidString(name) })
 	if slices.Compare(version, countsBytesFrom) < 0 || splitsCharacter {
 		names = cutNames(text, inBytes(text, offsets))
@@ -52,11 +56,12 @@ func textCategories(feature object, version []int) []string {
 	return names
 }
 
-// Before this version, XGBoost took the length of a pandas category in characters.
-// It kept only that many bytes in all, so the last names may be lost.
+// countsBytesFrom is the first version whose offsets count bytes. Older versions count
+// characters, and also cut the text to that many bytes, so the last names may be lost.
 var countsBytesFrom = []int{3, 3}
 
-// inBytes converts rising offsets in characters, as far as the text has those whole.
+// inBytes converts rising offsets from characters to bytes. It leaves out the offsets
+// that lie beyond the last whole character of text.
 func inBytes(text []byte, offsets []int) (converted []int) {
 	at := 0
 	characters := 0
@@ -87,6 +92,29 @@ func (m *Model) categoryName(feature, code int) string {
 	return strconv.Itoa(code)
 }
 
+// quoteCategory puts a name that holds a comma in quotes, so that it is not read as two
+// names of a list.
+func quoteCategory(name string) string {
+	if strings.Contains(name, ",") {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// appendEscapedCategory appends a name for nodes.tsv. It escapes commas too, so that a
+// script can split a list at every comma.
+func appendEscapedCategory(dst []byte, name string) []byte {
+	for {
+		before, after, hasComma := strings.Cut(name, ",")
+		dst = plain.AppendEscaped(dst, before)
+		if !hasComma {
+			return dst
+		}
+		dst = append(dst, `\x2c`...)
+		name = after
+	}
+}
+
 func (m *Model) appendCategories(label []byte, feature int, codes []int) []byte {
 	lineStart := 0
 	for i, code := range codes {
@@ -98,7 +126,7 @@ func (m *Model) appendCategories(label []byte, feature int, codes []int) []byte 
 		default:
 			label = append(label, ", "...)
 		}
-		label = append(label, plain.Cut(m.categoryName(feature, code), maxCategoryName)...)
+		label = append(label, quoteCategory(plain.Cut(m.categoryName(feature, code), maxCategoryName))...)
 	}
 	return label
 }

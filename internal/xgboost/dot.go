@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"bgvfs/codec"
-	"bgvfs/internal/graphviz"
+	"bgvfs/internal/text/graphviz"
 )
 
 const dotHead = `digraph tree {
@@ -109,8 +109,9 @@ func (t *decisionTree) largestLeaf() (largest float64) {
 	return largest
 }
 
-// appendColour gives blue for a positive leaf and orange for a negative one,
-// deeper the larger it is, as Graphviz's hue, saturation and value.
+// appendColour appends a leaf's colour as Graphviz's hue, saturation and value. A
+// positive leaf is blue and a negative leaf orange, and a larger leaf has a deeper
+// colour.
 func appendColour(dst []byte, leaf []float32, largest float64) []byte {
 	share := float64(leaf[0]) / largest
 	switch {

@@ -6,75 +6,112 @@ import (
 	"maps"
 	"slices"
 
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// score is summed at XGBoost's width and in its order, to agree to the bit.
-type score struct {
-	feature, splits int
-	gain, cover     float32
+// Score holds the totals of one feature. They are summed as float32 and in XGBoost's
+// order, so that they equal XGBoost's to the last bit.
+type Score struct {
+	Name            string
+	Feature, Splits int
+	Gain, Cover     float32
+
+	// Lowest and Highest are the extreme thresholds. A categorical split has no threshold.
+	HasThresholds   bool
+	Lowest, Highest float32
 }
 
-// Importance returns what get_score does as a table, largest total gain first.
-// Malformed trees are left out, and a last line says how many.
+// Scores holds the totals of a model's sound trees.
+type Scores struct {
+	ByFeature     map[int]*Score // of the features that have a split
+	HasStatistics bool           // whether every tree has gains and covers
+	Malformed     int            // the number of trees that are left out
+	firstFault    error
+}
+
+// Scores reads every tree, and sums its splits by feature.
+func (m *Model) Scores() (*Scores, error) {
+	scores := &Scores{ByFeature: map[int]*Score{}, HasStatistics: true}
+	for n := range m.Trees {
+		switch t, err := m.tree(n); {
+		case IsMalformed(err):
+			scores.firstFault = cmp.Or(scores.firstFault, err)
+			scores.Malformed++
+		case err != nil:
+			return nil, err
+		default:
+			t.addScores(scores.ByFeature, 0)
+			scores.HasStatistics = scores.HasStatistics && t.gain != nil
+		}
+	}
+	for feature, s := range scores.ByFeature {
+		s.Name = m.featureName(feature)
+	}
+	return scores, nil
+}
+
+// Importance returns a table of the scores that XGBoost's get_score gives, with the
+// largest total gain first. Malformed trees are left out, and a last line says how
+// many.
 func (m *Model) Importance() ([]byte, error) {
 	if m.booster == "gblinear" {
 		return m.linearImportance(), nil
 	}
-	scores := map[int]*score{}
-	hasStatistics := true
-	var firstFault error
-	faults := 0
-	for n := range m.trees {
-		switch t, err := m.tree(n); {
-		case IsMalformed(err):
-			firstFault = cmp.Or(firstFault, err)
-			faults++
-		case err != nil:
-			return nil, err
-		default:
-			t.addScores(scores, 0)
-			hasStatistics = hasStatistics && t.gain != nil
-		}
+	scores, err := m.Scores()
+	if err != nil {
+		return nil, err
 	}
 	out := []byte("feature\tweight\tgain\tcover\ttotal_gain\ttotal_cover\n")
-	for _, s := range slices.SortedFunc(maps.Values(scores), byRank) {
-		out = plain.AppendEscaped(out, m.featureName(s.feature))
-		out = appendInt(append(out, '\t'), s.splits)
-		for _, value := range [...]float32{s.gain / float32(s.splits), s.cover / float32(s.splits), s.gain, s.cover} {
+	for _, s := range slices.SortedFunc(maps.Values(scores.ByFeature), byRank) {
+		out = plain.AppendEscaped(out, s.Name)
+		out = appendInt(append(out, '\t'), s.Splits)
+		for _, value := range [...]float32{s.Gain / float32(s.Splits), s.Cover / float32(s.Splits), s.Gain, s.Cover} {
 			out = append(out, '\t')
-			if hasStatistics {
+			if scores.HasStatistics {
 				out = appendShortest(out, value)
 			}
 		}
 		out = append(out, '\n')
 	}
-	if faults > 0 {
-		out = fmt.Appendf(out, "# leaves out %d of %d trees; %v\n", faults, len(m.trees), firstFault)
+	if scores.Malformed > 0 {
+		out = fmt.Appendf(out, "# leaves out %d of %d trees; %v\n", scores.Malformed, len(m.Trees), scores.firstFault)
 	}
 	return out, nil
 }
 
-func byRank(a, b *score) int {
-	return cmp.Or(cmp.Compare(b.gain, a.gain), cmp.Compare(b.splits, a.splits), cmp.Compare(a.feature, b.feature))
+func byRank(a, b *Score) int {
+	return cmp.Or(cmp.Compare(b.Gain, a.Gain), cmp.Compare(b.Splits, a.Splits), cmp.Compare(a.Feature, b.Feature))
 }
 
-func (t *decisionTree) addScores(scores map[int]*score, id int) {
+func (t *decisionTree) addScores(scores map[int]*Score, id int) {
 	if t.isLeaf(id) {
 		return
 	}
 	s := scores[t.feature[id]]
 	if s == nil {
-		s = &score{feature: t.feature[id]}
-		scores[s.feature] = s
+		s = &Score{Feature: t.feature[id]}
+		scores[s.Feature] = s
 	}
-	s.splits++
+	s.Splits++
 	if t.gain != nil {
-		s.gain += t.gain[id]
-		s.cover += t.cover[id]
+		s.Gain += t.gain[id]
+		s.Cover += t.cover[id]
+	}
+	if _, isCategorical := t.categories[id]; !isCategorical {
+		s.addThreshold(t.threshold[id])
 	}
 	t.addScores(scores, t.right[id])
 	t.addScores(scores, t.left[id])
+}
+
+func (s *Score) addThreshold(threshold float32) {
+	if !s.HasThresholds || threshold < s.Lowest {
+		s.Lowest = threshold
+	}
+	if !s.HasThresholds || threshold > s.Highest {
+		s.Highest = threshold
+	}
+	s.HasThresholds = true
 }
 
 // linearImportance gives each feature's coefficients, one for each output. The

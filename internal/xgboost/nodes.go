@@ -1,12 +1,13 @@
 package xgboost
 
 import (
+	"slices"
 	"strings"
 
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// Column is a place in Columns.
+// Column is an index into [Columns].
 type Column int
 
 // The columns of a node.
@@ -24,24 +25,30 @@ const (
 	ColumnLeaf
 	ColumnGain
 	ColumnCover
+	ColumnRound
+	ColumnTreeWeight
 )
 
 // Columns are the header of nodes.tsv.
 var Columns = []string{
 	"tree", "output", "node", "depth", "feature", "threshold", "categories", "yes", "no", "missing", "leaf", "gain", "cover",
+	"round", "tree_weight",
 }
 
 // NoOutput is the output of a tree whose leaves are vectors, or that tree_info does not cover.
 const NoOutput = -1
 
+// noRound is the round of a tree that iteration_indptr does not cover.
+const noRound = -1
+
 const listSeparator = ", "
 
-// Node is a split or a leaf, as predict treats it.
+// Node is a split or a leaf, as XGBoost's predictor treats it.
 type Node struct {
 	Tree, Output, ID, Depth int
 
-	// A split leads to Yes if the feature is one of Categories or else, whatever
-	// its type, if it is below Threshold.
+	// A categorical split leads to Yes if the feature's value is one of Categories. Any
+	// other split leads to Yes if the value is below Threshold.
 	Feature          string
 	IsCategorical    bool
 	Threshold        float32
@@ -52,9 +59,14 @@ type Node struct {
 
 	HasStatistics bool
 	Gain, Cover   float32 // a leaf has no gain
+
+	round         int
+	treeWeight    float32
+	hasTreeWeight bool
 }
 
-// Nodes returns the nodes that a tree's root reaches, by id. See IsMalformed for its errors.
+// Nodes returns the nodes that a tree's root reaches, in order of id. [IsMalformed]
+// tells whether an error is a fault in the tree.
 func (m *Model) Nodes(tree int) ([]Node, error) {
 	t, err := m.tree(tree)
 	if err != nil {
@@ -65,7 +77,8 @@ func (m *Model) Nodes(tree int) ([]Node, error) {
 	return nodes, nil
 }
 
-// VisitNodes is Nodes without the slice. A node is valid until use returns.
+// VisitNodes calls use for each node that Nodes would return. A node is valid only
+// until use returns.
 func (m *Model) VisitNodes(tree int, use func(*Node)) error {
 	t, err := m.tree(tree)
 	if err != nil {
@@ -84,12 +97,17 @@ func (m *Model) visitNodes(tree int, t *decisionTree, use func(*Node)) {
 	for _, at := range t.order {
 		levels[at.id] = at.depth + 1
 	}
+	round := m.roundOf(tree)
+	weight, hasWeight := m.TreeWeight(tree)
 	var n Node
 	for id, level := range levels {
 		if level == 0 {
 			continue
 		}
 		n = Node{Tree: tree, Output: output, ID: id, Depth: level - 1, HasStatistics: t.cover != nil}
+		n.round = round
+		n.treeWeight = weight
+		n.hasTreeWeight = hasWeight
 		if n.HasStatistics {
 			n.Cover = t.cover[id]
 		}
@@ -123,7 +141,7 @@ func (m *Model) fillSplit(n *Node, t *decisionTree) {
 	}
 }
 
-// IsLeaf reports whether the node is no split.
+// IsLeaf reports whether the node is a leaf rather than a split.
 func (n *Node) IsLeaf() bool { return n.Leaf != nil }
 
 // The classes of nodes.
@@ -158,6 +176,10 @@ func (n *Node) Count(c Column) int {
 		has = !n.IsLeaf() && n.HasStatistics
 	case ColumnCover:
 		has = n.HasStatistics
+	case ColumnRound:
+		has = n.round != noRound
+	case ColumnTreeWeight:
+		has = n.hasTreeWeight
 	}
 	if has {
 		return 1
@@ -179,6 +201,8 @@ func (n *Node) Float(c Column, i int) (float32, bool) {
 		return n.Gain, true
 	case ColumnCover:
 		return n.Cover, true
+	case ColumnTreeWeight:
+		return n.treeWeight, true
 	}
 	return 0, false
 }
@@ -204,27 +228,24 @@ func (n *Node) AppendValue(dst []byte, c Column, i int) []byte {
 		return appendInt(dst, n.No)
 	case ColumnMissing:
 		return appendInt(dst, n.Missing)
+	case ColumnRound:
+		return appendInt(dst, n.round)
 	}
 	float, _ := n.Float(c, i)
 	return appendShortest(dst, float)
 }
 
-// Values returns the text of each value in a column, unescaped.
-func (n *Node) Values(c Column) []string {
+// Field returns the values of a column as a list for people to read. It is unescaped,
+// and a category whose name holds a comma is in quotes.
+func (n *Node) Field(c Column) string {
 	values := make([]string, n.Count(c))
 	for i := range values {
 		values[i] = string(n.AppendValue(nil, c, i))
+		if c == ColumnCategories {
+			values[i] = quoteCategory(values[i])
+		}
 	}
-	return values
-}
-
-// Fields returns the text of each column, unescaped. It is empty where the node has no value.
-func (n *Node) Fields() []string {
-	fields := make([]string, len(Columns))
-	for c := range fields {
-		fields[c] = strings.Join(n.Values(Column(c)), listSeparator)
-	}
-	return fields
+	return strings.Join(values, listSeparator)
 }
 
 // AppendField appends a column as it is in a row.
@@ -237,7 +258,7 @@ func (n *Node) AppendField(dst []byte, c Column) []byte {
 		case ColumnFeature:
 			dst = plain.AppendEscaped(dst, n.Feature)
 		case ColumnCategories:
-			dst = plain.AppendEscaped(dst, n.Categories[i])
+			dst = appendEscapedCategory(dst, n.Categories[i])
 		default:
 			dst = n.AppendValue(dst, c, i)
 		}
@@ -245,8 +266,8 @@ func (n *Node) AppendField(dst []byte, c Column) []byte {
 	return dst
 }
 
-// AppendRow appends the node's line of nodes.tsv. It spells out the columns,
-// which is much quicker than a loop over AppendField.
+// AppendRow appends the node's line of nodes.tsv. It spells out the columns, which is
+// quicker than a loop over AppendField: see BenchmarkRow.
 func (n *Node) AppendRow(dst []byte) []byte {
 	dst = appendCell(dst, n.Tree)
 	if n.Output != NoOutput {
@@ -264,6 +285,18 @@ func (n *Node) AppendRow(dst []byte) []byte {
 	dst = append(dst, '\t')
 	if n.HasStatistics {
 		dst = appendShortest(dst, n.Cover)
+	}
+	dst = append(dst, '\t')
+	if n.round != noRound {
+		dst = appendInt(dst, n.round)
+	}
+	dst = append(dst, '\t')
+	switch {
+	case !n.hasTreeWeight:
+	case n.treeWeight == 1: // This is the usual weight, and formatting a float is slow.
+		dst = append(dst, "1.0"...)
+	default:
+		dst = appendShortest(dst, n.treeWeight)
 	}
 	return append(dst, '\n')
 }
@@ -295,18 +328,25 @@ func (n *Node) AppendLabel(dst []byte) []byte {
 	}
 	dst = append(dst, n.Feature...)
 	if n.IsCategorical {
-		return append(dst, " in {"+strings.Join(n.Categories, listSeparator)+"}"...)
+		return append(dst, " in {"+n.Field(ColumnCategories)+"}"...)
 	}
 	return appendShortest(append(dst, " < "...), n.Threshold)
 }
 
-// AppendRows appends a tree's lines of nodes.tsv, or one that says what is wrong with it.
+// AppendRows appends a tree's lines of nodes.tsv. For a malformed tree it appends a
+// line that says what is wrong.
 func (m *Model) AppendRows(dst []byte, tree int) ([]byte, error) {
-	err := m.VisitNodes(tree, func(n *Node) { dst = n.AppendRow(dst) })
+	t, err := m.tree(tree)
 	if IsMalformed(err) {
 		return AppendFault(dst, err), nil
 	}
-	return dst, err
+	if err != nil {
+		return nil, err
+	}
+	const usualRowSize = 64
+	dst = slices.Grow(dst, usualRowSize*len(t.order))
+	m.visitNodes(tree, t, func(n *Node) { dst = n.AppendRow(dst) })
+	return dst, nil
 }
 
 // AppendFault appends the line that stands for a malformed tree.

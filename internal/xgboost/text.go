@@ -7,12 +7,14 @@ import (
 	"strings"
 )
 
-// get_dump shows this many values of a vector leaf.
+// leafValuesInText is how many values of a vector leaf XGBoost's get_dump shows.
 const leafValuesInText = 3
 
-// Text returns tree n byte for byte as get_dump(with_stats=True) does, but for the
-// boolean splits that it gets wrong. For a malformed tree it says what is wrong,
-// as a failed read could give only an errno.
+// Text returns tree n byte for byte as XGBoost's get_dump(with_stats=True) does,
+// except that a split on a boolean feature is written with its threshold. For such a
+// split get_dump calls the way of missing values "no", even if true goes that way. For a
+// malformed tree the text says what is wrong, because a failed read of a mounted file
+// could give only an errno.
 func (m *Model) Text(n int) ([]byte, error) {
 	t, err := m.tree(n)
 	if IsMalformed(err) {
@@ -45,7 +47,8 @@ func appendID(dst []byte, at visit) []byte {
 	return append(dst, ':')
 }
 
-// appendInt spells out the small numbers that fill a table of nodes, as strconv is slow from 100 on.
+// appendInt appends a number in decimal. It writes up to four digits itself, because
+// such numbers fill nodes.tsv and strconv is slower for them: see BenchmarkInt.
 func appendInt(dst []byte, n int) []byte {
 	switch u := uint(n); {
 	case u < 10:
@@ -64,9 +67,6 @@ func digit(n uint) byte { return '0' + byte(n%10) }
 
 func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
 	s := m.split(t, at.id)
-	if s.test == isTrue {
-		at.depth = 0 // get_dump does not indent these
-	}
 	dst = appendID(dst, at)
 	dst = m.appendName(append(dst, '['), t.feature[at.id])
 	switch s.test {
@@ -80,9 +80,7 @@ func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
 	}
 	dst = appendInt(append(dst, "] yes="...), s.yes)
 	dst = appendInt(append(dst, ",no="...), s.no)
-	if s.test != isTrue || s.missing != s.no { // get_dump takes a missing value for false
-		dst = appendInt(append(dst, ",missing="...), s.missing)
-	}
+	dst = appendInt(append(dst, ",missing="...), s.missing)
 	if t.gain != nil {
 		dst = appendPrecise(append(dst, ",gain="...), t.gain[at.id])
 	}
@@ -112,7 +110,7 @@ func appendLeaf(dst []byte, values []float32) []byte {
 	return append(dst, ']')
 }
 
-// appendPrecise is C's %.9g.
+// appendPrecise appends a float as C's printf does for %.9g.
 func appendPrecise(dst []byte, f float32) []byte {
 	switch {
 	case math.IsNaN(float64(f)):

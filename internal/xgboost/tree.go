@@ -5,14 +5,16 @@ import (
 	"slices"
 )
 
-// The text of a tree is indented, so it grows with the square of the depth.
+// maxDepth bounds a tree, because its indented text grows with the square of its
+// depth.
 const maxDepth = 1000
 
 const noChild = -1
 
-// decisionTree is a tree that has been checked. Its arrays are by node id.
+// decisionTree is a tree that is safe to walk: every child exists, no node is reached
+// twice, and every leaf has its values. Its arrays are indexed by node id.
 type decisionTree struct {
-	order []visit // the nodes that the root reaches: each, then its left side, then its right
+	order []visit // the nodes that the root reaches, in preorder
 
 	left, right, feature []int
 	threshold            []float32
@@ -22,26 +24,27 @@ type decisionTree struct {
 
 	leafSize    int
 	leafValues  []float32
-	leafByRight bool // right tells where in leafValues a leaf is
+	leafByRight bool // whether right holds a leaf's index in leafValues
 }
 
 type visit struct{ id, depth int }
 
+// tree reads and checks tree n.
 func (m *Model) tree(n int) (*decisionTree, error) {
-	r := &reader{doc: m.doc}
-	o := r.members(m.trees[n])
+	r := &Reader{Doc: m.doc}
+	o := r.members(m.Trees[n])
 	t := &decisionTree{}
 	// XGBoost writes size_leaf_vector last, so a tree that has it was not cut short.
 	params := o.child("tree_param")
 	r.check(params.has("size_leaf_vector"), "it is incomplete: tree_param/size_leaf_vector is missing")
-	if r.err == nil {
+	if r.Err == nil {
 		t.readNodes(o)
-		t.readLeaves(o, params.count("size_leaf_vector"))
+		t.readLeaves(o, r.count(params.get("size_leaf_vector")))
 		t.readCategories(o)
 		t.walk(r)
 	}
-	if r.err != nil {
-		return nil, fmt.Errorf("tree %d: %w", n, r.err)
+	if r.Err != nil {
+		return nil, fmt.Errorf("tree %d: %w", n, r.Err)
 	}
 	return t, nil
 }
@@ -65,6 +68,9 @@ func perNode[T any](t *decisionTree, o object, key string, read func(string) []T
 	return values
 }
 
+// readLeaves finds the values of the leaves. A scalar leaf is stored in place of a
+// threshold. Vector leaves are in leaf_weights from XGBoost 3.2, and in base_weights
+// before.
 func (t *decisionTree) readLeaves(o object, size int) {
 	t.leafSize = max(size, 1)
 	switch {
@@ -81,7 +87,7 @@ func (t *decisionTree) readCategories(o object) {
 	nodes, all := o.integers("categories_nodes"), o.integers("categories")
 	starts, sizes := o.integers("categories_segments"), o.integers("categories_sizes")
 	o.check(len(starts) == len(nodes) && len(sizes) == len(nodes), "categories_nodes, _segments and _sizes differ in length")
-	if o.err != nil {
+	if o.Err != nil {
 		return
 	}
 	t.categories = make(map[int][]int, len(nodes))
@@ -97,12 +103,13 @@ func (t *decisionTree) readCategories(o object) {
 	}
 }
 
-// walk starts from the root, as pruning leaves dead nodes in the arrays.
-func (t *decisionTree) walk(r *reader) {
+// walk fills in order, and checks each node on the way. It follows the children from
+// the root, because pruning leaves unreachable nodes in the arrays.
+func (t *decisionTree) walk(r *Reader) {
 	reached := make([]bool, len(t.left))
 	leaves := 0
 	t.order = make([]visit, 0, len(t.left))
-	for stack := []visit{{}}; len(stack) > 0 && r.err == nil; {
+	for stack := []visit{{}}; len(stack) > 0 && r.Err == nil; {
 		at := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		t.order = append(t.order, at)
@@ -152,7 +159,6 @@ type test int
 const (
 	isLess test = iota
 	isLessWhole
-	isTrue
 	isAmong
 )
 
@@ -161,7 +167,8 @@ type split struct {
 	yes, no, missing int
 }
 
-// storedSplit is what predict does, which knows nothing of a feature's type.
+// storedSplit returns a split as XGBoost's predictor treats it, whatever the feature's
+// type.
 func (t *decisionTree) storedSplit(id int) split {
 	left, right := t.left[id], t.right[id]
 	missing := right
@@ -174,19 +181,11 @@ func (t *decisionTree) storedSplit(id int) split {
 	return split{isLess, left, right, missing}
 }
 
-// split is storedSplit in the terms of the feature's type.
+// split returns a split as trees/N.txt words it, which differs from storedSplit only in
+// that the threshold of an integer feature is rounded up.
 func (m *Model) split(t *decisionTree, id int) split {
 	s := t.storedSplit(id)
-	if s.test == isAmong {
-		return s
-	}
-	switch m.featureType(t.feature[id]) {
-	case "i":
-		// Any other threshold sends true and false the same way.
-		if t.threshold[id] > 0 && t.threshold[id] <= 1 {
-			return split{isTrue, s.no, s.yes, s.missing}
-		}
-	case "int":
+	if s.test == isLess && m.featureType(t.feature[id]) == "int" {
 		s.test = isLessWhole
 	}
 	return s

@@ -11,9 +11,10 @@ const maxToken = 128 << 20
 
 var bareWords = [][]byte{[]byte("NaN"), []byte("Infinity"), []byte("-Infinity")}
 
-// filter stands before the JSON decoder, which refuses the bare NaN and
-// Infinity that XGBoost and Python write. It overwrites each with a zero of
-// the same length, and notes where. It also notes where lines start.
+// filter is the reader from which the JSON decoder takes its input. The decoder
+// refuses the bare NaN and Infinity that XGBoost and Python write, so the filter
+// overwrites each such word with a zero and spaces, and records its offset for
+// Reader.Next to restore it. The filter also records where lines start.
 type filter struct {
 	source   *bufio.Reader
 	consumed func() int64 // how far the decoder has come
@@ -100,7 +101,8 @@ func (f *filter) wordAt(p []byte) []byte {
 	return nil
 }
 
-// lineAt forgets the lines before that of the offset.
+// lineAt returns the number of the line that holds an offset. It forgets all earlier
+// lines, so offsets must not go back.
 func (f *filter) lineAt(offset int64) int {
 	for len(f.lineStarts) > 1 && f.lineStarts[1] <= offset {
 		f.linesPassed++

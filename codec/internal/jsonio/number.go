@@ -7,8 +7,8 @@ import (
 	"strconv"
 )
 
-// NaN is the one that Java, C++ and Python write, at either width. Go's own
-// has another payload.
+// NaN has the bits of the NaN that Java, C++ and Python write, at either width. Go's
+// math.NaN has different bits.
 var NaN = math.Float64frombits(0x7FF8 << 48)
 
 // ParseInt reads an integer of the given width. It may be spelt as a whole

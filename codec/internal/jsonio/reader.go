@@ -1,4 +1,9 @@
 // Package jsonio reads JSON as people and XGBoost save it, and appends JSON text.
+//
+// A [Reader] streams tokens from the jsontext decoder. A filter in front of the
+// decoder admits bare NaN and Infinity and counts lines, so that every [Error] has a
+// line and a jq path. A [Tree] holds one value in memory, for callers that read its
+// members in any order.
 package jsonio
 
 import (
@@ -9,20 +14,25 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"bgvfs/internal/text/jq"
 )
 
 // MaxDepth is the deepest nesting of arrays and objects.
 const MaxDepth = 1000
 
+// maxKeyInPath is how many bytes of a key an error shows.
+const maxKeyInPath = 80
+
 // Kind is the first character of a token, with '0' for every number.
 type Kind = jsontext.Kind
 
-// Token is valid until the next is read.
+// Token is a token of JSON. It is valid only until the next token is read.
 type Token struct {
 	Kind Kind
 	// Raw is the text of a string, with its quotes, or of a number, which may
@@ -167,9 +177,12 @@ func (r *Reader) End() error {
 	return err
 }
 
+// Path returns the jq path of the token just read. It is empty for a top-level value.
+func (r *Reader) Path() string { return r.pathOf(r.decoder.StackPointer()) }
+
 // Errorf reports a fault in the token just read.
 func (r *Reader) Errorf(format string, args ...any) error {
-	return r.errorAt(max(r.decoder.InputOffset()-1, 0), jqPath(r.decoder.StackPointer()), fmt.Errorf(format, args...))
+	return r.errorAt(max(r.decoder.InputOffset()-1, 0), r.Path(), fmt.Errorf(format, args...))
 }
 
 func (r *Reader) explain(err error) error {
@@ -180,12 +193,12 @@ func (r *Reader) explain(err error) error {
 	case !errors.As(err, &syntax):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return r.errorAt(syntax.ByteOffset, jqPath(syntax.JSONPointer), cutShort{})
+		return r.errorAt(syntax.ByteOffset, r.pathOf(syntax.JSONPointer), cutShort{})
 	case endsWithComma(r.decoder.UnreadBuffer()):
 		comma := bytes.IndexByte(r.decoder.UnreadBuffer(), ',')
 		return r.errorAt(r.decoder.InputOffset()+int64(comma), "", errTrailingComma)
 	}
-	return r.errorAt(syntax.ByteOffset, jqPath(syntax.JSONPointer), syntax.Err)
+	return r.errorAt(syntax.ByteOffset, r.pathOf(syntax.JSONPointer), syntax.Err)
 }
 
 var errTrailingComma = errors.New("JSON allows no comma before a closing bracket: remove this trailing comma")
@@ -198,24 +211,22 @@ func (r *Reader) errorAt(offset int64, path string, err error) *Error {
 	return &Error{line, column, offset, path, err}
 }
 
-func jqPath(pointer jsontext.Pointer) string {
-	var path strings.Builder
+// pathOf turns the decoder's pointer into a jq path, which is empty for the root. A
+// pointer spells the key "404" and the index 404 alike, so the decoder is asked
+// which of the open containers are arrays.
+func (r *Reader) pathOf(pointer jsontext.Pointer) string {
+	var path jq.Path
+	level := 0
 	for step := range pointer.Tokens() {
-		if step != "" && strings.Trim(step, "0123456789") == "" {
-			path.WriteString("[" + step + "]")
+		level = min(level+1, r.Depth())
+		container, _ := r.decoder.StackIndex(level)
+		if index, err := strconv.Atoi(step); err == nil && container == '[' {
+			path = path.Index(index)
 		} else {
-			path.WriteString(keyStep(step))
+			path = path.KeyInMessage(step, maxKeyInPath)
 		}
 	}
-	return path.String()
-}
-
-func keyStep(key string) string {
-	odd := func(r rune) bool { return r != '_' && (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') }
-	if key == "" || strings.ContainsFunc(key, odd) {
-		return fmt.Sprintf("[%.80q]", key)
-	}
-	return "." + key
+	return string(path)
 }
 
 // Unquote returns the content of a string token, sharing its memory if it can.

@@ -41,7 +41,9 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\"a\":\n [1, x]}":                        "line 2, column 6, at .a[1]: invalid character 'x'",
 		"[" + strings.Repeat("1,\n", 99_999) + "?": "line 100000, column 1",
-		`{"a b":[`:                `at ["a b"]: the JSON ends before it is complete`,
+		`{"a b":[`:                `at .["a b"]: the JSON ends before it is complete`,
+		`{"a":{"404":{"1x":?`:     `at .a["404"]["1x"]: invalid character`,
+		`[0,{"0":[1,?`:            `at .[1]["0"][1]: invalid character`,
 		"[1NaN]":                  "line 1, column 3: NaN cannot be part of a number",
 		"[-NaN]":                  "NaN cannot be part of a number",
 		"[\"\xff\"]":              "invalid UTF-8",

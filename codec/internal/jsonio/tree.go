@@ -5,12 +5,14 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
+
+	"bgvfs/internal/text/jq"
 )
 
-// Tree holds one JSON value in memory, for reading in any order. The first
-// fault found in it sticks, with its path, and accessors then return zeros.
+// Tree holds one JSON value in memory, for reading in any order. It keeps the first
+// fault that an accessor finds, with its path, so that a caller can read many values
+// and check [Tree.Err] once. An accessor that finds a fault returns a zero value.
 type Tree struct {
 	items []item
 	text  []byte
@@ -18,7 +20,8 @@ type Tree struct {
 	err   error
 }
 
-// item is a token. An object's keys and values alternate after it.
+// item is a token of a Tree. The items of a container's contents follow its own item,
+// and in an object they alternate between keys and values.
 type item struct {
 	kind       Kind
 	size       uint32 // items in the whole value
@@ -31,7 +34,7 @@ const maxTreeBytes = 2 << 30
 
 const itemSize = 20
 
-// Value is a part of a Tree. An absent one has Kind 0.
+// Value is a part of a Tree. A Value for an absent member has Kind 0.
 type Value struct {
 	tree  *Tree
 	index int // of the object that lacks it, if it is absent
@@ -89,7 +92,7 @@ func (v Value) Fail(err error) {
 }
 
 func (v Value) path() string {
-	path := v.tree.path
+	path := jq.Path(v.tree.path)
 	holds := func(child Value) bool { return v.index < child.index+int(child.item().size) }
 	for at := (Value{tree: v.tree}); at.index < v.index; {
 		for i, child := range at.children() {
@@ -97,18 +100,18 @@ func (v Value) path() string {
 				continue
 			}
 			if at.Kind() == '[' {
-				path += "[" + strconv.Itoa(i) + "]"
+				path = path.Index(i)
 			} else if i%2 == 1 {
-				path += keyStep(at.keyBefore(child))
+				path = path.KeyInMessage(at.keyBefore(child), maxKeyInPath)
 			}
 			at = child
 			break
 		}
 	}
 	if v.lacks != "" {
-		path += keyStep(v.lacks)
+		path = path.KeyInMessage(v.lacks, maxKeyInPath)
 	}
-	return path
+	return string(path)
 }
 
 func (v Value) keyBefore(member Value) string {

@@ -1,4 +1,8 @@
-// Package pack writes and reads the compact records that scans leave in the index.
+// Package pack writes and reads the compact records that scans store in the index.
+//
+// A record is a series of varints, 64-bit masks and strings with their lengths. It
+// holds no field names or types, so a reader must ask for the same fields in the order
+// in which they were written.
 package pack
 
 import (
@@ -15,7 +19,7 @@ type Writer []byte
 // Int appends a number. Small numbers that are not negative take least room.
 func (w *Writer) Int(n int) { *w = binary.AppendUvarint(*w, uint64(n)) }
 
-// Mask appends 64 bits.
+// Mask appends a 64-bit set, always as eight bytes.
 func (w *Writer) Mask(bits uint64) { *w = binary.LittleEndian.AppendUint64(*w, bits) }
 
 // Text appends a string with its length.
@@ -24,7 +28,8 @@ func (w *Writer) Text(s string) {
 	*w = append(*w, s...)
 }
 
-// Reader reads a record. After an error it returns zeros.
+// Reader reads the fields of a record. After an error every method returns zero, so a
+// caller need only check Err at the end.
 type Reader struct {
 	Data []byte
 	Err  error

@@ -11,8 +11,9 @@ import (
 // openFollows is how soon after a lookup an open counts as the same attempt.
 const openFollows = time.Second
 
-// excuses remembers the files whose last attempt ended in a tree.Excuse. A cat is
-// a lookup, an open and a stat, and should wait for one failure, not for three.
+// excuses remembers the files whose last attempt to render gave a tree.Excuse, which is
+// content that stands in for a failed result. One cat makes a lookup, an open and a stat.
+// Each would otherwise render the file again, and wait for the same failure.
 type excuses struct {
 	mu     sync.Mutex // guards byNode
 	byNode map[uint64]excuse
@@ -20,10 +21,10 @@ type excuses struct {
 
 type excuse struct {
 	content  tree.Excuse
-	goodTill time.Time // for one open
+	goodTill time.Time // until then, one open may reuse content
 }
 
-// note records how an attempt ended, and reports whether it failed.
+// note remembers content if it is an excuse, and reports whether it is.
 func (e *excuses) note(id uint64, content tree.Content, goodTill time.Time) bool {
 	failure, failed := content.(tree.Excuse)
 	if !failed {
@@ -51,13 +52,14 @@ func (e *excuses) forget(id uint64) {
 	delete(e.byNode, id)
 }
 
-// openSlow returns a file's content, and whether the kernel may keep it. After a
-// failure it may not, as it still goes by the excuse's size.
-func (f *fileSystem) openSlow(ctx context.Context, n *node, slow tree.Slow) (content tree.Content, keep bool, err error) {
+// openContent returns a file's content, and whether the kernel may cache it. The kernel
+// may not cache an excuse, nor the first content after an excuse, because it still has the
+// excuse's size for the file.
+func (f *fileSystem) openContent(ctx context.Context, n *node) (content tree.Content, keep bool, err error) {
 	last, failedBefore := f.excuses.find(n.id)
 	if time.Now().Before(last.goodTill) {
 		content = last.content
-	} else if content, err = slow(ctx); err != nil {
+	} else if content, err = n.File(ctx); err != nil {
 		return nil, false, err
 	}
 	if f.excuses.note(n.id, content, time.Time{}) {

@@ -1,8 +1,13 @@
 package fusefs
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
-// handles numbers what is open. The zero value is ready for use.
+// handles is a table of open files or directories, by the number that the kernel is given
+// for each. The zero value is ready for use.
 type handles[T any] struct {
 	mu   sync.Mutex // guards the fields below
 	open map[uint64]T
@@ -24,6 +29,12 @@ func (h *handles[T]) get(number uint64) T {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.open[number]
+}
+
+func (h *handles[T]) all() []T {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Values(h.open))
 }
 
 func (h *handles[T]) remove(number uint64) T {

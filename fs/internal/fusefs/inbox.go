@@ -16,7 +16,8 @@ func inInbox(id uint64) bool { return id&inboxBit != 0 }
 
 func writes(flags uint32) bool { return flags&syscall.O_ACCMODE != syscall.O_RDONLY }
 
-// inboxStatus passes on any errno, such as a full disk's. Other errors are bad input.
+// inboxStatus returns the errno in an error, such as that of a full disk. Any other error
+// means bad input, and becomes EINVAL.
 func inboxStatus(err error) fuse.Status {
 	if err == nil {
 		return fuse.OK
@@ -59,7 +60,7 @@ func (f *fileSystem) inboxGetAttr(id uint64, out *fuse.AttrOut) fuse.Status {
 	return fuse.OK
 }
 
-func (f *fileSystem) inboxList(l *listing, first int, afresh bool, add adder) {
+func (f *fileSystem) inboxList(l *openDir, first int, afresh bool, add adder) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if afresh || l.inbox == nil {
@@ -106,7 +107,8 @@ func (f *fileSystem) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, o
 	return f.openFile(file, in.Flags, in.Pid, &out.OpenOut)
 }
 
-// SetAttr takes no notice of owners, which cp -p and rsync -a set.
+// SetAttr sets the size, mode and time of a file in the inbox. It accepts and ignores an
+// owner, so that cp -p and rsync -a succeed.
 func (f *fileSystem) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
 	if !inInbox(in.NodeId) {
 		return fuse.EROFS
@@ -135,11 +137,16 @@ func (f *fileSystem) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (ui
 }
 
 func (f *fileSystem) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
+	if f.Inbox == nil {
+		return fuse.ENOSYS // the kernel then sends no more flushes
+	}
 	if !inInbox(in.NodeId) {
 		return fuse.OK
 	}
-	// The commands in `{ a; b; } > file` each close it on half a document, and
-	// the shell closes a copy of its own descriptor at each `>&2` among them.
+	// The kernel sends a flush at every close of a descriptor, but only the opener's last
+	// close means that the file is whole. Each command in `{ a; b; } > file` closes it on
+	// half a document, and the shell closes a copy of its own descriptor at each `>&2`
+	// among them.
 	handle := f.writers.get(in.Fh)
 	if !handle.IsWriterOf(processOf(in.Pid)) || stillWrites(in.Pid, in.NodeId) {
 		return fuse.OK

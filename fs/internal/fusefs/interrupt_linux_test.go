@@ -43,15 +43,15 @@ type gatedDir struct {
 	*gate
 }
 
-func (d gatedDir) AtContext(ctx context.Context, position int) (tree.Entry, error) {
+func (d gatedDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	if _, err := d.pass(ctx); err != nil {
 		return tree.Entry{}, err
 	}
-	return d.At(position)
+	return d.Fixed.At(ctx, position)
 }
 
-func (d gatedDir) LookupContext(ctx context.Context, _ string) (tree.Entry, error) {
-	return d.AtContext(ctx, 0)
+func (d gatedDir) Lookup(ctx context.Context, _ string) (tree.Entry, error) {
+	return d.At(ctx, 0)
 }
 
 type gatedSearch struct{ gatedDir }
@@ -64,9 +64,7 @@ type gatedRead struct {
 	*gate
 }
 
-func (r gatedRead) SizeContext(context.Context) (int64, error) { return r.Size() }
-
-func (r gatedRead) ReadAtContext(ctx context.Context, _ []byte, _ int64) (int, error) {
+func (r gatedRead) ReadAt(ctx context.Context, _ []byte, _ int64) (int, error) {
 	if _, err := r.pass(ctx); err != nil {
 		return 0, err
 	}
@@ -74,29 +72,34 @@ func (r gatedRead) ReadAtContext(ctx context.Context, _ []byte, _ int64) (int, e
 }
 
 // mountGate returns a mount in which everything waits for one gate.
-func mountGate(t *testing.T) (point string, g *gate) {
+func mountGate(t *testing.T, openless bool) (point string, g *gate) {
 	t.Helper()
 	g = &gate{
 		table:   cache.NewTable[int, []byte](cache.New(1 << 20)),
 		started: make(chan struct{}, 99), stopped: make(chan struct{}, 99), open: make(chan struct{}),
 	}
-	slow := tree.RenderedSlowly(g.pass)
+	slow := tree.Rendered(g.pass)
 	root := tree.Fixed{
 		{Name: "file", File: slow, Costly: true},
 		{Name: "twin", File: slow, Costly: true},
 		{Name: "sized", Dir: tree.Fixed{{Name: "file", File: slow}}},
 		{Name: "dir", Dir: gatedDir{gate: g}},
 		{Name: "search", Dir: gatedSearch{gatedDir{gate: g}}},
-		{Name: "read", Changing: true, File: func() (tree.Content, error) { return gatedRead{tree.Bytes("?"), g}, nil }},
+		{Name: "read", Changing: true, File: func(context.Context) (tree.Content, error) { return gatedRead{tree.Bytes("?"), g}, nil }},
 	}
+	return mountTree(t, root, openless), g
+}
+
+func mountTree(t *testing.T, root tree.Dir, openless bool) (point string) {
+	t.Helper()
 	point = t.TempDir()
-	server, err := Mount(point, Options{Root: root, Failed: func(err error) { t.Error(err) }})
+	server, err := Mount(point, Options{Root: root, FixedListings: openless, Failed: func(err error) { t.Error(err) }})
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skipf("needs FUSE: %v", err)
 	}
 	testdata.Must(t, err)
 	t.Cleanup(func() { testdata.Must(t, server.Unmount()) })
-	return point, g
+	return point
 }
 
 // await has a limit only so that a failure ends.
@@ -148,21 +151,23 @@ func TestAKilledReaderExitsAndItsWorkStops(t *testing.T) {
 		{"sizes in readdirplus", "ls", "sized"},
 		{"snapshot", "ls", "search"},
 	} {
-		t.Run(c.request, func(t *testing.T) {
-			point, g := mountGate(t)
-			r := startReader(t, c.command, filepath.Join(point, c.path))
-			await(t, g.started, "the load starts")
-			testdata.Must(t, r.Process.Signal(syscall.SIGTERM))
-			r.wantOutput(t, "")
-			await(t, g.stopped, "the load stops")
-		})
+		for _, openless := range []bool{false, true} {
+			t.Run(fmt.Sprint(c.request, ", openless ", openless), func(t *testing.T) {
+				point, g := mountGate(t, openless)
+				r := startReader(t, c.command, filepath.Join(point, c.path))
+				await(t, g.started, "the load starts")
+				testdata.Must(t, r.Process.Signal(syscall.SIGTERM))
+				r.wantOutput(t, "")
+				await(t, g.stopped, "the load stops")
+			})
+		}
 	}
 }
 
 func TestAnotherReaderOutlivesAKilledOne(t *testing.T) {
 	for _, name := range []string{"file", "twin"} {
 		t.Run(name, func(t *testing.T) {
-			point, g := mountGate(t)
+			point, g := mountGate(t, false)
 			first := startReader(t, "cat", filepath.Join(point, "file"))
 			await(t, g.started, "the load starts")
 			second := startReader(t, "cat", filepath.Join(point, name))
@@ -181,7 +186,7 @@ const handling = `$SIG{INT} = $SIG{URG} = $SIG{CHLD} = $SIG{WINCH} = sub {};
 
 func TestOnlySomeHandledSignalsInterrupt(t *testing.T) {
 	start := func(t *testing.T) (*reader, *gate) {
-		point, g := mountGate(t)
+		point, g := mountGate(t, false)
 		r := startReader(t, "perl", "-e", handling, filepath.Join(point, "file"))
 		await(t, g.started, "the load starts")
 		for _, harmless := range []syscall.Signal{syscall.SIGURG, syscall.SIGCHLD, syscall.SIGWINCH} {

@@ -15,16 +15,24 @@ import (
 // dots is how many entries come before a directory's own: "." and "..".
 const dots = 2
 
-// listing is an open directory.
-type listing struct {
+// openDir is a directory that a process has open. A directory that changes is listed from
+// a snapshot, so that its positions hold from one request to the next.
+type openDir struct {
 	node
+	// In an openless mount one request at a time has the openDir, and uses these fields.
+	offset  uint64       // of the last request
+	toStore []listedFile // the small files of the last reply
+
 	mu       sync.Mutex // guards the fields below
 	snapshot tree.Dir   // of a tree.Snapshotter
 	inbox    []string   // the names, if this is the inbox
 }
 
 func (f *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	l := &listing{node: node{id: in.NodeId}}
+	if f.openless {
+		return fuse.ENOSYS
+	}
+	l := &openDir{node: node{id: in.NodeId}}
 	if !inInbox(in.NodeId) {
 		ctx := newRequest(in.Pid, cancel)
 		defer ctx.end()
@@ -36,11 +44,11 @@ func (f *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.
 			out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
 		}
 	}
-	out.Fh = f.listings.add(l)
+	out.Fh = f.openDirs.add(l)
 	return fuse.OK
 }
 
-func (f *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { f.listings.remove(in.Fh) }
+func (f *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { f.openDirs.remove(in.Fh) }
 
 func (f *fileSystem) FsyncDir(<-chan struct{}, *fuse.FsyncIn) fuse.Status { return fuse.OK }
 
@@ -55,17 +63,28 @@ func (f *fileSystem) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *f
 	})
 }
 
-// adder adds an entry to a reply if it fits. Details that are left empty make
-// the kernel look the name up when it needs them.
+// An adder adds an entry to a reply, if it fits. For READDIRPLUS it also returns the
+// entry's details to fill in. If they are left empty, the kernel looks the name up when it
+// needs them.
 type adder func(fuse.DirEntry) (details *fuse.EntryOut, fits bool)
 
+// list answers READDIR and READDIRPLUS. An offset is a position in the directory, plus
+// dots.
 func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fuse.Status {
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
-	l := f.listings.get(in.Fh)
 	if in.Offset >= 1<<40 { // a seek far past any end
 		return fuse.OK
 	}
+	ctx := newRequest(in.Pid, cancel)
+	defer ctx.end()
+	if f.openless {
+		return f.status(f.listWithoutHandle(ctx, in, add))
+	}
+	_, err := f.fill(ctx, f.openDirs.get(in.Fh), in, add)
+	return f.status(err)
+}
+
+// fill adds as many entries as fit into a reply, and reports whether it added any from the tree.
+func (f *fileSystem) fill(ctx context.Context, l *openDir, in *fuse.ReadIn, add adder) (added bool, err error) {
 	if in.Offset == 0 {
 		add(fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: f.nodes.inode(l.id), Off: 1})
 	}
@@ -75,10 +94,10 @@ func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fu
 	first := max(0, int(in.Offset)-dots)
 	if inInbox(l.id) {
 		f.inboxList(l, first, in.Offset == 0, add)
-		return fuse.OK
+		return false, nil
 	}
 	if err := l.prepare(ctx, first+int(in.Size)/smallestEntry, in.Offset == 0); err != nil {
-		return f.status(err)
+		return false, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -86,33 +105,42 @@ func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fu
 	if l.snapshot != nil {
 		dir = l.snapshot
 	}
-	added := false
 	for position := first; ; position++ {
-		entry, err := tree.At(ctx, dir, position)
+		entry, err := dir.At(ctx, position)
 		if errors.Is(err, io.EOF) || err != nil && added { // the next request meets the error again
-			return fuse.OK
+			return added, nil
 		}
 		if err != nil {
-			return f.status(err)
+			return false, err
 		}
 		if entry.Hidden {
 			continue
 		}
-		added = f.addEntry(ctx, &l.node, &entry, position, add)
-		if !added {
-			return fuse.OK
+		if !f.addEntry(ctx, l, &entry, position, add) {
+			return true, nil
 		}
+		added = true
 	}
 }
 
-func (f *fileSystem) addEntry(ctx context.Context, parent *node, entry *tree.Entry, position int, add adder) bool {
+// addEntry adds an entry to a reply, and reports whether it fitted. It leaves out the
+// details of an entry whose size is costly to find, or which a lookup must pin.
+func (f *fileSystem) addEntry(ctx context.Context, l *openDir, entry *tree.Entry, position int, add adder) bool {
 	brief := fuse.DirEntry{Name: entry.Name, Mode: modeOf(entry), Off: uint64(dots + position + 1)}
-	brief.Ino = childInode(parent.id, entry)
+	brief.Ino = childInode(l.id, entry)
 	details, fits := add(brief)
-	if details != nil && !entry.Costly {
-		if size, err := entry.SizeContext(ctx); err == nil { // a lookup will report the error
-			_ = f.introduce(parent, entry, size, details)
-		}
+	if details == nil || entry.Costly {
+		return fits
 	}
-	return fits
+	m, err := measure(ctx, entry)
+	if err != nil || f.openless && entry.File != nil && mayChange(entry, m.content) {
+		return true // a lookup will report the error, or pin the file
+	}
+	if f.introduce(&l.node, entry, m.size, details) != nil {
+		return true
+	}
+	if whole, ok := m.content.(tree.Bytes); ok && f.openless && 0 < len(whole) && len(whole) <= maxStored {
+		l.toStore = append(l.toStore, listedFile{details.NodeId, whole})
+	}
+	return true
 }

@@ -14,16 +14,18 @@ import (
 	"bgvfs/fs/internal/tree"
 )
 
-// The kernel forgets an inode only under memory pressure, so most node ids
-// spell out where they are and cost the daemon nothing:
+// This file gives out node ids. The kernel forgets an id only under memory pressure, so a
+// table of all ids would grow with every file that grep -r visits. Instead, an id spells
+// the way to its entry: the number of an anchor, which is an entry kept in a table, and
+// the slots that lead down from it. A slot is a child's position in its directory. An
+// entry needs an anchor of its own only if it has no fixed slot, if it asks for one, or if
+// the way to it no longer fits.
 //
-//	1 bit    set for the inbox
-//	22 bits  an anchor: an entry in a table
-//	41 bits  a 1, then the slots that lead down from the anchor
-//
-// A slot takes a nibble for every three bits, whose top bit says that more follow.
-// The kernel's hash of an id all but ignores its high bits, so the path is
-// scrambled by the anchor's number.
+// From the top, an id has 1 bit that is set for the inbox, 22 bits for the anchor's
+// number, and 41 bits for the path. A path is a 1 followed by the slots. A slot takes a
+// nibble for every three of its bits, and a nibble's top bit says that more follow: slots
+// 2 and 9 make the path 1 0010 1001 0001. The kernel's hash of an id all but ignores the
+// high bits, so the path is scrambled with the anchor's number.
 const (
 	inboxBit   = 1 << 63
 	pathBits   = 41
@@ -49,38 +51,53 @@ func above(path uint64) uint64 {
 	return path
 }
 
-// node is an entry, with its ModTime filled in.
+// node is an entry with its id. Its ModTime is inherited from its parent if need be.
 type node struct {
 	id uint64
 	tree.Entry
 }
 
+// anchorKey identifies an anchor, so that each lookup of an entry gets the same id.
 type anchorKey struct {
 	parent uint64
-	// A relay is a second anchor for the parent itself, shared by those children
-	// whose slots do not fit into its id. It counts their lookups.
+	// A relay is an anchor for the parent itself, from which paths start afresh. All
+	// children whose slots do not fit into the parent's id share it, and it counts their
+	// lookups.
 	isRelay bool
 	name    string
 	version uint64
+	// pinnedAs is not zero for a pinned file. It is the inode number, which all the nodes of
+	// that file share, because cp and others compare it before and after they open a file.
+	pinnedAs uint64
 }
 
+// anchor is an entry that is kept until the kernel has forgotten all its lookups.
 type anchor struct {
 	key     anchorKey
 	entry   tree.Entry
 	lookups uint64
+	release func() // if set, is called when the anchor is dropped
+	isEmpty bool   // is set if the entry has gone, and has been dropped before the kernel has forgotten it
+	// stopWatching is set if the entry has a Lifetime. The mu of nodes guards it.
+	stopWatching func() bool
 }
 
 // nodes is the table of anchors.
 type nodes struct {
+	// expire is called, on a goroutine of its own, when the Lifetime of an anchor's entry has ended.
+	expire func(*anchor)
+
 	mu      sync.RWMutex // guards the fields below and each anchor's lookups
 	anchors map[uint64]*anchor
 	byKey   map[anchorKey]uint64
-	next    uint64 // where the search for a free number starts
+	named   map[entryName]*anchor // of those with a Lifetime, the last that was given out under each name
+	next    uint64                // where the search for a free number starts
+	pins    uint64                // how many files have been pinned
 }
 
 func newNodes(root tree.Dir, modTime time.Time) *nodes {
 	entry := tree.Entry{Dir: root, ModTime: modTime, Changing: true}
-	return &nodes{anchors: map[uint64]*anchor{0: {entry: entry}}, byKey: map[anchorKey]uint64{}}
+	return &nodes{anchors: map[uint64]*anchor{0: {entry: entry}}, byKey: map[anchorKey]uint64{}, named: map[entryName]*anchor{}}
 }
 
 func (ns *nodes) anchor(number uint64) *anchor {
@@ -89,10 +106,11 @@ func (ns *nodes) anchor(number uint64) *anchor {
 	return ns.anchors[number]
 }
 
+// resolve finds the entry for an id, by following its slots from its anchor.
 func (ns *nodes) resolve(ctx context.Context, id uint64) (node, error) {
 	number, path := splitID(id)
 	a := ns.anchor(number)
-	if a == nil {
+	if a == nil || a.isEmpty {
 		return node{}, syscall.ESTALE
 	}
 	entry := a.entry
@@ -103,7 +121,7 @@ func (ns *nodes) resolve(ctx context.Context, id uint64) (node, error) {
 		if nibble&8 != 0 { // more of this slot follows
 			continue
 		}
-		child, err := tree.At(ctx, entry.Dir, slot)
+		child, err := entry.Dir.At(ctx, slot)
 		if err != nil {
 			return node{}, err
 		}
@@ -114,8 +132,8 @@ func (ns *nodes) resolve(ctx context.Context, id uint64) (node, error) {
 	return node{id, entry}, nil
 }
 
-// spell returns a child's id as its parent's with its slot added, unless the
-// child needs an anchor of its own.
+// spell returns a child's id, which is its parent's id with its slot appended. It returns
+// false if the child needs an anchor.
 func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
 	if _, isInbox := child.Dir.(InboxDir); isInbox {
 		return inboxBit, true
@@ -136,15 +154,17 @@ func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
 	return joinID(number, path), true
 }
 
-// place returns the key of the anchor that a child needs if it cannot be spelled, and its path from there.
-func place(parent uint64, child *tree.Entry) (key anchorKey, path uint64) {
+// anchorFor returns the key of the anchor for a child that spell has refused, and the
+// child's path from that anchor.
+func anchorFor(parent uint64, child *tree.Entry) (key anchorKey, path uint64) {
 	if path, ok := spell(fuse.FUSE_ROOT_ID, child); ok { // the root's ids are bare paths
 		return anchorKey{parent: parent, isRelay: true}, path
 	}
 	return anchorKey{parent: parent, name: child.Name, version: child.Version}, 1
 }
 
-// counts reports whether the lookups of the node at a path keep the anchor.
+// counts reports whether lookups of the node at a path are counted in the anchor. They are
+// for the anchor's own entry, or for the children of a relay.
 func (k anchorKey) counts(path uint64) bool {
 	if k.isRelay {
 		return above(path) == 1
@@ -152,12 +172,13 @@ func (k anchorKey) counts(path uint64) bool {
 	return path == 1
 }
 
-// remember returns the id of a child that the kernel is about to be told of.
+// remember returns the id of a child that the kernel is about to be told of. If the child
+// needs an anchor, remember makes it or counts one more lookup of it.
 func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 	if id, ok := spell(parent, child); ok {
 		return id, nil
 	}
-	key, path := place(parent, child)
+	key, path := anchorFor(parent, child)
 	entry := *child
 	if key.isRelay {
 		n, err := ns.resolve(context.Background(), parent) // the request has just been there
@@ -168,7 +189,22 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 	}
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
-	number, ok := ns.byKey[key]
+	return ns.count(anchor{key: key, entry: entry}, path)
+}
+
+// pin returns the id of a new node for a file, and calls release once the kernel has forgotten it.
+func (ns *nodes) pin(parent, inode uint64, file tree.Entry, release func()) (uint64, error) {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	ns.pins++
+	key := anchorKey{parent: parent, version: ns.pins, pinnedAs: inode}
+	return ns.count(anchor{key: key, entry: file, release: release}, 1)
+}
+
+// count counts a lookup of the node at a path from an anchor, and returns the node's id.
+// It adds the anchor if its key is new. It needs ns.mu.
+func (ns *nodes) count(a anchor, path uint64) (uint64, error) {
+	number, ok := ns.byKey[a.key]
 	if !ok {
 		if len(ns.anchors) == maxAnchors {
 			return 0, syscall.ENFILE
@@ -176,14 +212,16 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 		for number = ns.next; ns.anchors[number] != nil; {
 			number = (number + 1) % maxAnchors
 		}
-		ns.anchors[number] = &anchor{key: key, entry: entry}
-		ns.byKey[key] = number
+		ns.anchors[number] = new(a)
+		ns.byKey[a.key] = number
 		ns.next = (number + 1) % maxAnchors
 	}
 	ns.anchors[number].lookups++
+	ns.watch(ns.anchors[number])
 	return joinID(number, path), nil
 }
 
+// forget takes back lookups of a node, and drops an anchor that has none left.
 func (ns *nodes) forget(id, lookups uint64) {
 	number, path := splitID(id)
 	if number == 0 || above(path) > 1 {
@@ -196,13 +234,21 @@ func (ns *nodes) forget(id, lookups uint64) {
 		if a.lookups == 0 {
 			delete(ns.anchors, number)
 			delete(ns.byKey, a.key)
+			ns.unwatch(a)
+			if a.release != nil {
+				go a.release() // it may take locks
+			}
 		}
 	}
 }
 
-// An inode number is the node's id where that can be spelled from its parent's.
-// Otherwise it is a hash, as a listing gives it before there is an anchor.
+// inode returns the inode number of an anchored node, which is a hash of the key. The id
+// cannot serve, as it does for other nodes, because a listing must give the number before
+// the anchor exists.
 func (k anchorKey) inode(path uint64) uint64 {
+	if k.pinnedAs != 0 {
+		return k.pinnedAs
+	}
 	var fields [24]byte
 	binary.LittleEndian.PutUint64(fields[0:], k.parent)
 	binary.LittleEndian.PutUint64(fields[8:], k.version)
@@ -210,12 +256,12 @@ func (k anchorKey) inode(path uint64) uint64 {
 	return xxh3.HashStringSeed(k.name, xxh3.Hash(fields[:])) &^ inboxBit
 }
 
-// childInode returns what inode will say of a child, once it is remembered.
+// childInode returns the inode number that a child will have, without making an anchor.
 func childInode(parent uint64, child *tree.Entry) uint64 {
 	if id, ok := spell(parent, child); ok {
 		return id
 	}
-	key, path := place(parent, child)
+	key, path := anchorFor(parent, child)
 	return key.inode(path)
 }
 

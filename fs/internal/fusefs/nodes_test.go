@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"context"
 	"io/fs"
 	"math/rand/v2"
 	"strconv"
@@ -15,12 +16,14 @@ import (
 // endless is a directory that has a directory in every slot, and is its own path.
 type endless string
 
-func (e endless) At(slot int) (tree.Entry, error) {
+func (e endless) At(_ context.Context, slot int) (tree.Entry, error) {
 	name := strconv.Itoa(slot)
 	return tree.Entry{Name: name, Slot: slot, Dir: e + "/" + endless(name)}, nil
 }
 
-func (endless) Lookup(string) (tree.Entry, error) { return tree.Entry{}, fs.ErrNotExist }
+func (endless) Lookup(context.Context, string) (tree.Entry, error) {
+	return tree.Entry{}, fs.ErrNotExist
+}
 
 func TestEveryPathHasItsOwnID(t *testing.T) {
 	ns := newNodes(endless(""), time.Now())
@@ -30,7 +33,7 @@ func TestEveryPathHasItsOwnID(t *testing.T) {
 	for range 2000 {
 		n := node{fuse.FUSE_ROOT_ID, tree.Entry{Dir: endless("")}}
 		for range 12 {
-			child, _ := n.Dir.At(random.IntN(1 << random.IntN(31)))
+			child, _ := n.Dir.At(t.Context(), random.IntN(1<<random.IntN(31)))
 			id, err := ns.remember(n.id, &child)
 			if ns.inode(id) != childInode(n.id, &child) || ns.parent(id) != n.id {
 				t.Fatalf("%v has another inode number or parent than its listing gives", child.Dir)
@@ -70,7 +73,7 @@ func TestTheElementsOfAHugeArrayShareAnAnchor(t *testing.T) {
 	array := uint64(0x111) // two levels down
 	inodes := map[uint64]bool{}
 	for slot := 5_000_000; slot < 5_001_000; slot++ {
-		element, _ := endless("").At(slot)
+		element, _ := endless("").At(t.Context(), slot)
 		id, err := ns.remember(array, &element)
 		if _, fits := spell(id, &tree.Entry{Slot: 60}); err != nil || !fits {
 			t.Fatalf("element %d has no room for its members (%v)", slot, err)

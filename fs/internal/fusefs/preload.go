@@ -1,6 +1,9 @@
 package fusefs
 
 import (
+	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -8,12 +11,13 @@ import (
 	"bgvfs/fs/internal/tree"
 )
 
-// preloader hands a small file to the kernel's cache while it is being opened,
-// which saves the round trip of a read.
+// preloader stores a small file's content in the kernel's page cache while the file is
+// being opened, which saves the round trip of a read request.
 //
-// It does so only while nobody else has the file open. The kernel would make the
-// daemon wait for any read in flight, and a daemon that is killed in that wait
-// can neither answer the read nor exit.
+// It does so only while nobody else has the file open. If a read were in flight, the
+// kernel would make the store wait for it, and a daemon that is killed during that wait
+// can neither answer the read nor exit. An openless mount cannot tell who has a file open.
+// It stores only small files that it has just listed, whose reads are answered at once.
 type preloader struct {
 	server *fuse.Server
 	shards [61]struct {
@@ -24,11 +28,12 @@ type preloader struct {
 
 func (f *fileSystem) Init(server *fuse.Server) { f.preloader.server = server }
 
-// open counts a handle, and preloads the content if that is worth while.
-func (p *preloader) open(n *node, content tree.Content) {
+// open counts one more handle of a node, and preloads the content if it is small and
+// cannot change.
+func (p *preloader) open(ctx context.Context, n *node, content tree.Content) {
 	counted := false
 	if small, ok := content.(tree.Small); ok && !n.Changing {
-		small.Lend(func(whole []byte) {
+		small.Lend(ctx, func(whole []byte) {
 			p.count(n.id, whole)
 			counted = true
 		})
@@ -38,6 +43,7 @@ func (p *preloader) open(n *node, content tree.Content) {
 	}
 }
 
+// count counts one more handle, and preloads data if that handle is the only one.
 func (p *preloader) count(id uint64, data []byte) {
 	shard := &p.shards[id%uint64(len(p.shards))]
 	shard.Lock()
@@ -47,8 +53,12 @@ func (p *preloader) count(id uint64, data []byte) {
 	}
 	shard.opens[id]++
 	if shard.opens[id] == 1 && len(data) > 0 {
-		p.server.InodeNotifyStoreCache(id, 0, data) // if it fails, the kernel reads
+		p.store(id, data)
 	}
+}
+
+func (p *preloader) store(id uint64, data []byte) {
+	p.server.InodeNotifyStoreCache(id, 0, data) // if it fails, the kernel reads
 }
 
 func (p *preloader) release(id uint64) {
@@ -59,4 +69,15 @@ func (p *preloader) release(id uint64) {
 	if shard.opens[id] == 0 {
 		delete(shard.opens, id)
 	}
+}
+
+// openFiles returns the ids of the files that have a handle.
+func (p *preloader) openFiles() (ids []uint64) {
+	for i := range p.shards {
+		shard := &p.shards[i]
+		shard.Lock()
+		ids = slices.AppendSeq(ids, maps.Keys(shard.opens))
+		shard.Unlock()
+	}
+	return ids
 }

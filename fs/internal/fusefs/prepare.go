@@ -4,14 +4,17 @@ import (
 	"context"
 
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/guard"
+	"bgvfs/internal/parallel"
 )
 
 // smallestEntry is the least that an entry with its details takes in a reply.
 const smallestEntry = 160
 
-// prepare takes a snapshot, and has a slow one search as far as a position.
-func (l *listing) prepare(ctx context.Context, position int, afresh bool) error {
+// prepare takes the snapshot of a directory that changes, if it has none or afresh is set.
+// It then asks for the entry at a position, so that a directory of search results finds
+// all that one reply can hold. That runs on another goroutine, so that an interrupted
+// caller is answered at once.
+func (l *openDir) prepare(ctx context.Context, position int, afresh bool) error {
 	snapshotter, ok := l.Dir.(tree.Snapshotter)
 	if !ok {
 		return nil
@@ -22,20 +25,9 @@ func (l *listing) prepare(ctx context.Context, position int, afresh bool) error 
 		if afresh || l.snapshot == nil {
 			l.snapshot = snapshotter.Snapshot()
 		}
-		_, _ = tree.At(ctx, l.snapshot, position) // list meets any error again
+		_, _ = l.snapshot.At(ctx, position) // list meets any error again
 		return nil
 	}
-	if _, slow := l.Dir.(tree.SlowDir); !slow {
-		return reach()
-	}
-	// The search ends with ctx too, but only after the step that it is in.
-	interrupted := ctx.Done()
-	done := make(chan error, 1)
-	go func() { done <- guard.Run(reach) }()
-	select {
-	case err := <-done:
-		return err
-	case <-interrupted:
-		return ctx.Err()
-	}
+	// A search also stops when ctx ends, but only after its current step.
+	return parallel.Await(ctx, reach)
 }

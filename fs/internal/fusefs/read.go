@@ -36,11 +36,11 @@ func measure(ctx context.Context, entry *tree.Entry) (measured, error) {
 	if entry.File == nil {
 		return measured{size: int64(len(entry.Link))}, nil
 	}
-	content, err := entry.File.Open(ctx)
+	content, err := entry.File(ctx)
 	if err != nil {
 		return measured{}, err
 	}
-	size, err := tree.Size(ctx, content)
+	size, err := content.Size(ctx)
 	return measured{size, content}, err
 }
 
@@ -50,7 +50,8 @@ func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time
 	return attr
 }
 
-// introduce tells the kernel of a child.
+// introduce fills in the reply that tells the kernel of a child: its id, its attributes,
+// and how long each may be cached.
 func (f *fileSystem) introduce(parent *node, child *tree.Entry, size int64, out *fuse.EntryOut) (err error) {
 	child.Inherit(parent.ModTime)
 	if out.NodeId, err = f.nodes.remember(parent.id, child); err != nil {
@@ -73,15 +74,21 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name stri
 	if inInbox(in.NodeId) {
 		return f.inboxLookup(name, out)
 	}
+	lookups := f.expiry.lookupsIn(in.NodeId)
+	lookups.Add(1)
+	defer lookups.Add(-1)
 	ctx := newRequest(in.Pid, cancel)
 	defer ctx.end()
 	parent, err := f.nodes.resolve(ctx, in.NodeId)
 	if err != nil {
 		return f.status(err)
 	}
-	child, err := tree.Lookup(ctx, parent.Dir, name)
+	child, err := parent.Dir.Lookup(ctx, name)
 	if err != nil {
 		return f.status(err)
+	}
+	if f.openless && child.File != nil {
+		return f.status(f.lookUpOpenless(ctx, &parent, &child, out))
 	}
 	m, err := measure(ctx, &child)
 	if err == nil {
@@ -97,6 +104,8 @@ func (f *fileSystem) Forget(id, lookups uint64) {
 	if !inInbox(id) {
 		f.nodes.forget(id, lookups)
 		f.excuses.forget(id)
+		f.reading.drop(id)
+		f.listings.drop(id)
 	}
 }
 
@@ -154,6 +163,9 @@ func (f *fileSystem) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byte
 }
 
 func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if f.openless {
+		return fuse.ENOSYS
+	}
 	if inInbox(in.NodeId) {
 		return f.inboxOpen(in, out)
 	}
@@ -166,16 +178,12 @@ func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 	if err != nil {
 		return f.status(err)
 	}
-	content, err := n.File()
-	if slow, ok := content.(tree.Slow); ok {
-		var keep bool
-		content, keep, err = f.openSlow(ctx, &n, slow)
-		n.Changing = n.Changing || !keep
-	}
+	content, keep, err := f.openContent(ctx, &n)
 	if err != nil {
 		return f.status(err)
 	}
-	f.preloader.open(&n, content)
+	n.Changing = n.Changing || !keep
+	f.preloader.open(ctx, &n, content)
 	out.Fh = f.contents.add(content)
 	out.OpenFlags = fuse.FOPEN_NOFLUSH | fuse.FOPEN_KEEP_CACHE
 	if n.Changing {
@@ -185,32 +193,37 @@ func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Ope
 }
 
 func (f *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
-	var from io.ReaderAt
 	if inInbox(in.NodeId) {
-		from = f.writers.get(in.Fh)
-	} else {
-		from = f.contents.get(in.Fh)
-	}
-	if whole, ok := from.(tree.Bytes); ok {
-		rest := whole[min(in.Offset, uint64(len(whole))):]
-		return fuse.ReadResultData(rest[:min(len(rest), int(in.Size))]), fuse.OK
+		n, err := f.writers.get(in.Fh).ReadAt(buffer[:in.Size], int64(in.Offset))
+		return f.readResult(buffer[:n], err)
 	}
 	ctx := newRequest(in.Pid, cancel)
 	defer ctx.end()
-	n, err := tree.ReadAt(ctx, from, buffer[:in.Size], int64(in.Offset))
-	if err == io.EOF { //nolint:errorlint // one that is wrapped is a fault
+	if f.openless {
+		n, err := f.readWithoutHandle(ctx, in.NodeId, buffer[:in.Size], int64(in.Offset))
+		return f.readResult(buffer[:n], err)
+	}
+	content := f.contents.get(in.Fh)
+	if whole, ok := content.(tree.Bytes); ok {
+		rest := whole[min(in.Offset, uint64(len(whole))):]
+		return fuse.ReadResultData(rest[:min(len(rest), int(in.Size))]), fuse.OK
+	}
+	n, err := content.ReadAt(ctx, buffer[:in.Size], int64(in.Offset))
+	return f.readResult(buffer[:n], err)
+}
+
+func (f *fileSystem) readResult(data []byte, err error) (fuse.ReadResult, fuse.Status) {
+	if err == io.EOF { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
 		err = nil
 	}
-	return fuse.ReadResultData(buffer[:n]), f.status(err)
+	return fuse.ReadResultData(data), f.status(err)
 }
 
 func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
 	if inInbox(in.NodeId) {
 		f.writers.remove(in.Fh).Release()
 	} else {
-		if stream, ok := f.contents.remove(in.Fh).(tree.Stream); ok {
-			stream.Stop()
-		}
+		stop(f.contents.remove(in.Fh))
 		f.preloader.release(in.NodeId)
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"time"
 )
 
-// recheck is how often a caller is looked at after a harmless signal, as the
-// kernel interrupts a request only once.
+// recheck is how often a caller's signals are read again after a harmless signal. The
+// kernel interrupts a request only once, so nothing announces a second signal.
 const recheck = 20 * time.Millisecond
 
-// request is the context of one request. It ends when the caller gives up, or
-// has its answer. It costs nothing until somebody waits on it.
+// request is the context of one FUSE request. It ends when the caller is told to stop, or
+// when the handler returns. An interrupt alone does not end it, because any signal causes
+// one. Most requests are answered at once, so the goroutine that watches the caller starts
+// only when Done is called.
 type request struct {
 	caller
 	mu    sync.Mutex    // guards the fields below
@@ -21,7 +23,7 @@ type request struct {
 
 var _ context.Context = (*request)(nil)
 
-// newRequest returns a context that the handler must end.
+// newRequest returns the context of a request. The handler must call its end method.
 func newRequest(thread uint32, interrupted <-chan struct{}) *request {
 	return &request{caller: caller{thread, interrupted}}
 }
@@ -66,6 +68,8 @@ func (r *request) end() {
 	r.ended = true
 }
 
+// watch waits for an interrupt, and then polls the caller's signals until it is told to
+// stop or the request is done.
 func (r *request) watch(done <-chan struct{}) {
 	select {
 	case <-done:

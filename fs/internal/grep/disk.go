@@ -1,6 +1,7 @@
 package grep
 
 import (
+	"context"
 	"os"
 	"slices"
 	"sync"
@@ -12,9 +13,9 @@ import (
 // OnDisk returns a file or a directory that is read through the kernel.
 func OnDisk(path string, isDir bool) tree.Entry {
 	if !isDir {
-		return tree.Entry{File: tree.Rendered(func() ([]byte, error) { return os.ReadFile(path) })}
+		return tree.Entry{File: tree.Rendered(func(context.Context) ([]byte, error) { return os.ReadFile(path) })}
 	}
-	return tree.Entry{Dir: view.LazyDir(sync.OnceValues(func() (entries tree.Fixed, err error) {
+	list := sync.OnceValues(func() (entries tree.Fixed, err error) {
 		children, err := Children(path)
 		for _, child := range children {
 			entry := OnDisk(Join(path, child.Name()), child.IsDir())
@@ -22,7 +23,8 @@ func OnDisk(path string, isDir bool) tree.Entry {
 			entries = append(entries, entry)
 		}
 		return entries, err
-	}))}
+	})
+	return tree.Entry{Dir: view.LazyDir(func(context.Context) (tree.Fixed, error) { return list() })}
 }
 
 // Children returns what grep -r visits in a directory, in the order of its listing.

@@ -8,6 +8,11 @@ import (
 	"strings"
 )
 
+// This file translates an extended regular expression of GNU grep into Go's syntax, by
+// recursive descent. Each literal is written as a numeric escape, so that no character has
+// a meaning in Go that it lacks in grep. Classes are spelled out for Unicode, because Go's
+// own are for ASCII only.
+
 const (
 	// badByte stands for invalid UTF-8 in a line. As in grep, no class matches it.
 	badByte = "\U0010FFFF"
@@ -28,8 +33,9 @@ var classEscapes = map[rune]string{
 	's': "[" + spaceChars + "]", 'S': "[^" + spaceChars + badByte + "]",
 }
 
-// A line holds no newline, so Go's line anchors are free to stand for the start
-// and the end of a word. See wordMatcher.
+// anchorEscapes translates grep's anchors. Go has no \< and \>. A line holds no newline,
+// so Go's multi-line anchors are otherwise unused, and stand for them here. wordMatcher
+// gives them that meaning.
 var anchorEscapes = map[rune]string{'<': "(?m:^)", '>': "(?m:$)", 'b': `\b`, 'B': `\B`, '`': `\A`, '\'': `\z`}
 
 var interval = regexp.MustCompile(`^\{(\d*)(,?)(\d*)\}`)
@@ -86,6 +92,8 @@ func (t *translator) alternatives() (string, error) {
 	return done + last, nil
 }
 
+// repetition reads *, +, ? or an interval, and returns it in Go's syntax. It returns "" if
+// none is next.
 func (t *translator) repetition() string {
 	if strings.ContainsRune("*+?", t.rest[0]) {
 		return string(t.next())

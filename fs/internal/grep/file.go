@@ -11,7 +11,8 @@ import (
 	"bgvfs/fs/internal/tree"
 )
 
-// blockSize is about how much grep reads at a time. From the first block with a NUL, a file is binary.
+// blockSize is about how much GNU grep reads at a time. It matters because grep treats a
+// file as binary from the first block that holds a NUL.
 const blockSize = 96 << 10
 
 // Result is a part of what a search finds.
@@ -20,6 +21,8 @@ type Result struct {
 	Found  bool
 	Binary []string // files with a match that is not printed, as it is not text
 	Faults []string
+
+	gone []string // the faults of dumps that were removed or replaced during the search
 }
 
 func (r *Result) add(more *Result) {
@@ -27,37 +30,66 @@ func (r *Result) add(more *Result) {
 	r.Found = r.Found || more.Found
 	r.Binary = append(r.Binary, more.Binary...)
 	r.Faults = append(r.Faults, more.Faults...)
+	r.gone = append(r.gone, more.gone...)
 }
 
-func (r *Result) fail(path string, err error) { r.Faults = append(r.Faults, path+": "+err.Error()) }
+func (r *Result) fail(path string, err error) {
+	fault := path + ": " + err.Error()
+	if tree.IsGone(err) {
+		r.gone = append(r.gone, fault)
+		return
+	}
+	r.Faults = append(r.Faults, fault)
+}
 
-// fileSearch is the search of one file.
+// fileSearch is the search of one file. As in grep, a matching line is withheld if the
+// file is binary or the line is not UTF-8.
 type fileSearch struct {
 	*Pattern
 	result   *Result
 	path     string
+	blocks   *bufio.Scanner
 	binary   bool
 	withheld bool
 }
 
-func (p *Pattern) searchFile(ctx context.Context, result *Result, path string, file tree.File) error {
-	content, err := file.Open(ctx)
+// searchFile searches a small file at once, and returns nil. For a large file it returns a
+// search that the caller must advance.
+func (p *Pattern) searchFile(ctx context.Context, result *Result, path string, file tree.File) *fileSearch {
+	content, err := file(ctx)
 	if err != nil {
-		return err
+		result.fail(path, err)
+		return nil
 	}
-	s := fileSearch{Pattern: p, result: result, path: path}
 	if whole, ok := content.(tree.Bytes); ok && len(whole) <= blockSize {
+		s := fileSearch{Pattern: p, result: result, path: path}
 		s.block(whole)
-	} else {
-		err = s.blocks(tree.Reader(ctx, content))
+		s.finish(nil)
+		return nil
 	}
-	if s.withheld {
-		result.Binary = append(result.Binary, path)
-	}
-	return err
+	return &fileSearch{Pattern: p, result: result, path: path, blocks: blocksOf(tree.Reader(ctx, content, math.MaxInt64))}
 }
 
-func (s *fileSearch) blocks(r io.Reader) error {
+// advance searches the next block of a large file, and reports whether more are to come.
+func (s *fileSearch) advance() (more bool) {
+	if s.blocks.Scan() && s.block(s.blocks.Bytes()) {
+		return true
+	}
+	s.finish(s.blocks.Err())
+	return false
+}
+
+func (s *fileSearch) finish(err error) {
+	if s.withheld {
+		s.result.Binary = append(s.result.Binary, s.path)
+	}
+	if err != nil {
+		s.result.fail(s.path, err)
+	}
+}
+
+// blocksOf splits a file into blocks that end at the end of a line.
+func blocksOf(r io.Reader) *bufio.Scanner {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, blockSize), math.MaxInt)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
@@ -70,12 +102,7 @@ func (s *fileSearch) blocks(r io.Reader) error {
 		}
 		return end, data[:end], nil
 	})
-	for scanner.Scan() {
-		if !s.block(scanner.Bytes()) {
-			break
-		}
-	}
-	return scanner.Err()
+	return scanner
 }
 
 // block searches whole lines, and reports whether the rest of the file matters.

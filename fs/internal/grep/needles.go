@@ -9,19 +9,27 @@ import (
 	"unicode/utf8"
 )
 
-// needle is ASCII text that a match holds.
+// This file finds literal text that every match of a pattern must contain, so that most
+// text can be ruled out by a substring search. A literal needs itself. A concatenation
+// needs what any one of its parts needs, and the part with the longest needles is chosen.
+// An alternation needs a needle of any one branch. For (Load|Store)Field.*x the result is
+// Field.
+
+// needle is ASCII text to search for.
 type needle struct {
 	text     []byte
 	foldCase bool
 }
 
-// Words are runs of ASCII letters of which every match holds one. There may be none known.
+// Words is a set of runs of ASCII letters, at least one of which is in every match. If the
+// pattern gives no such set, Words rules nothing out.
 type Words struct{ needles []needle }
 
-// MayBeIn is false only if text has none of them.
+// MayBeIn may return true for a text that has none of the words, but never false for a
+// text that has one.
 func (w Words) MayBeIn(text []byte) bool { return anyMayBeIn(w.needles, text) }
 
-// String is the same only for the same Words.
+// String returns a text that differs for different Words, for use as a key.
 func (w Words) String() string { return fmt.Sprint(w.needles) }
 
 func endsWord(r rune) bool { return r >= utf8.RuneSelf || !unicode.IsLetter(r) }
@@ -37,8 +45,8 @@ func anyMayBeIn(needles []needle, text []byte) bool {
 	return needles == nil
 }
 
-// needlesOf returns needles of which every match holds one, or nil if it knows none.
-// No needle has a character that ends one.
+// needlesOf returns needles of which every match holds at least one, or nil if it finds
+// none. Literals are split at the characters for which ends is true.
 func needlesOf(re *syntax.Regexp, ends func(rune) bool) (needles []needle) {
 	switch re.Op {
 	case syntax.OpLiteral:
@@ -63,6 +71,8 @@ func needlesOf(re *syntax.Regexp, ends func(rune) bool) (needles []needle) {
 	return needles
 }
 
+// rarer returns the set whose shortest needle is longer, as that set should rule out more
+// text.
 func rarer(a, b []needle) []needle {
 	if shortest(b) > shortest(a) {
 		return b
@@ -83,7 +93,7 @@ func (n *needle) mayBeIn(text []byte) bool {
 	}
 	const lowerCase = 0x20
 	for i, c := range text {
-		if c >= utf8.RuneSelf { // the Kelvin sign is a k, and the long s an s
+		if c >= utf8.RuneSelf { // some characters beyond ASCII fold to ASCII letters, as the Kelvin sign does to k
 			return true
 		}
 		if c|lowerCase == n.text[0]|lowerCase && len(text)-i >= len(n.text) && bytes.EqualFold(text[i:i+len(n.text)], n.text) {

@@ -1,4 +1,11 @@
-// Package grep finds in a tree what GNU grep -rE finds in its mount, in a UTF-8 locale.
+// Package grep finds in a tree what GNU grep -rE would find in the tree's mount, in a
+// UTF-8 locale, without a request to the kernel for each file.
+//
+// [Compile] translates the pattern into Go's syntax (ere.go), and extracts literal text
+// that every match must contain (needles.go). A [Search] walks the tree on all cores, and
+// returns the output in the order of the walk (search.go). A directory may offer a [Sift],
+// which uses the literal text to skip files without rendering them. For a path in a mount,
+// the daemon searches, and the command reads the results from a hidden file (service.go).
 package grep
 
 import (
@@ -56,7 +63,7 @@ func (p *Pattern) compile() error {
 	}
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
-		return errors.New(fault.Code.String()) // the rest quotes the translation
+		return errors.New(fault.Code.String()) // the full message would quote the translated pattern
 	}
 	if err != nil {
 		return err
@@ -94,20 +101,22 @@ func (o Options) expression() (expression string, err error) {
 	if o.IgnoreCase {
 		expression = "(?i:" + expression + ")"
 	}
-	if o.Words { // any match between two gaps will do, be it the longest or not
+	if o.Words { // as in grep -w, any match between non-word characters counts, not only the longest
 		expression = "(?:^|[^" + wordChars + "])" + expression + "(?:$|[^" + wordChars + "])"
 	}
 	return expression, nil
 }
 
-// MayMatch is false only if text is no reason for a match. That is, no line matches if this is
-// false for each of its parts between tabs and square brackets.
+// MayMatch reports whether text holds a literal that a match needs. It may return true for
+// text with no match. The literals hold no tab or square bracket, so a caller may test the
+// parts of a line between those characters one by one: if MayMatch is false for every
+// part, the line does not match.
 func (p *Pattern) MayMatch(text []byte) bool { return anyMayBeIn(p.needles, text) }
 
-// Words returns what is known of the letters in a match.
+// Words returns the runs of letters of which every match holds one.
 func (p *Pattern) Words() Words { return p.words }
 
-// Matches reports whether any of the lines in text matches. The last has no newline.
+// Matches reports whether any line of text matches. The text must not end in a newline.
 func (p *Pattern) Matches(text []byte) bool {
 	if !p.MayMatch(text) {
 		return false

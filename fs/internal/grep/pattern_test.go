@@ -2,6 +2,7 @@ package grep
 
 import (
 	"bytes"
+	"context"
 	"math/rand/v2"
 	"os/exec"
 	"strings"
@@ -46,8 +47,9 @@ func TestPatternsMatchAsInGNUGrep(t *testing.T) {
 		want, _ := reference.Output() // it fails if nothing matches
 		pattern, err := Compile(options)
 		testdata.Must(t, err)
-		var result Result
-		testdata.Must(t, pattern.searchFile(t.Context(), &result, "", tree.Rendered(func() ([]byte, error) { return []byte(sampleLines), nil })))
+		file := tree.Rendered(func(context.Context) ([]byte, error) { return []byte(sampleLines), nil })
+		result, err := pattern.Search("", tree.Entry{File: file}, nil).Next(t.Context())
+		testdata.Must(t, err)
 		if !bytes.Equal(result.Output, want) {
 			t.Errorf("%s %q: got %q, want %q", flags, options.Pattern, result.Output, want)
 		}

@@ -1,167 +1,139 @@
 package grep
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"runtime"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/guard"
+	"bgvfs/internal/parallel"
 )
+
+// A search runs in rounds. In a round, one worker on each core takes the next job from a
+// shared depth-first walk, and searches it alone (job.go). A job is queued when it is taken,
+// so the output is in the order of the walk whichever job ends first.
+//
+// A job that finds very much pauses, and its worker leaves the round. The round shows the
+// queue's output up to and including the first paused job, and the next round takes the
+// paused jobs first. So there is at most one unfinished job for each core, and the output
+// that is held does not grow with the size of a graph or a file.
 
 // A round ends once it has this much to show, or has taken this long.
 const (
-	roundBytes = 4 << 20
+	roundBytes = 1 << 20
 	roundTime  = 200 * time.Millisecond
 )
 
 // Shortcut returns the Sift of a directory that has one, or nil.
 type Shortcut func(tree.Dir) Sift
 
-// Sift shows walk a directory less some of the entries in which p matches nothing.
-type Sift func(p *Pattern, walk func(tree.Dir)) error
+// A Sift calls walk with a version of its directory that may leave out entries in which p
+// matches nothing. That version stays valid after the Sift has returned.
+type Sift func(ctx context.Context, p *Pattern, walk func(tree.Dir)) error
 
 // Search is a search under way. Nothing runs between calls of Next, so it may be dropped at any time.
 type Search struct {
 	pattern  *Pattern
 	shortcut Shortcut
+	lifetime context.Context // of the start; may be nil
 
-	mu    sync.Mutex // guards the fields below, among the workers of a round
-	stack []listing
-	round []*Result // in the order of the walk
-	size  int       // of the round's output so far
-}
-
-// listing is a directory that the walk is in.
-type listing struct {
-	path     string
-	dir      tree.Dir
-	position int
-}
-
-// job is what one worker searches alone: a file, or a directory with a Sift.
-type job struct {
-	path   string
-	file   tree.File
-	sift   Sift
-	result *Result
+	mu     sync.Mutex // guards the fields below, among the workers of a round
+	walk   walk
+	queue  []*job // whose output is not all shown yet, in the order of the walk
+	paused []*job // that no worker of this round has taken yet
+	size   int    // of the output of the finished jobs in the queue
 }
 
 // Search starts on a file or a directory, which is printed as path. The shortcut may be nil.
+// A dump that goes during the search is passed over, unless the Lifetime of start has ended too.
 func (p *Pattern) Search(path string, start tree.Entry, shortcut Shortcut) *Search {
-	start = tree.Entry{Name: path, Dir: start.Dir, File: start.File}
-	return &Search{pattern: p, shortcut: shortcut, stack: []listing{{dir: tree.Fixed{start}}}}
+	top := tree.Fixed{{Name: path, Dir: start.Dir, File: start.File}}
+	return &Search{pattern: p, shortcut: shortcut, lifetime: start.Lifetime, walk: walk{{dir: top}}}
 }
 
-// Next searches on every core for a moment. It returns io.EOF after the last result.
-// It stops when ctx ends, and the search cannot go on after that.
-func (s *Search) Next(ctx context.Context) (result Result, err error) {
-	if len(s.stack) == 0 {
-		return result, io.EOF
+// Next runs one round, and returns what it found. It returns io.EOF after the last round.
+// If ctx ends, Next returns its error, and the search cannot be continued. A paused job
+// keeps the context that it began with, so every call must be given the same one.
+func (s *Search) Next(ctx context.Context) (Result, error) {
+	if len(s.walk) == 0 && len(s.queue) == 0 {
+		return Result{}, io.EOF
 	}
 	end := time.Now().Add(roundTime)
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for j, ok := s.take(ctx, 0); ok; j, ok = s.take(ctx, len(j.result.Output)) {
-				s.run(ctx, j)
-				if time.Now().After(end) {
-					return
-				}
+	err := parallel.Run(runtime.GOMAXPROCS(0), func() error {
+		for j := s.take(ctx, 0); j != nil; j = s.take(ctx, len(j.result.Output)) {
+			j.run(ctx)
+			if !j.done || time.Now().After(end) {
+				break
 			}
-		})
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return Result{}, err
 	}
-	workers.Wait()
-	if err := ctx.Err(); err != nil {
-		return result, err
-	}
-	for _, part := range s.round {
-		result.add(part)
-	}
-	s.round = nil
-	s.size = 0
-	return result, nil
+	return s.endRound(), nil
 }
 
-// take notes how much a worker's last job printed, and walks on to the next.
-func (s *Search) take(ctx context.Context, printed int) (j job, ok bool) {
+// take adds the size of a worker's last output to the round's, and returns the worker's next
+// job. It returns nil when the walk or the round is over.
+func (s *Search) take(ctx context.Context, printed int) *job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.size += printed
-	j.result = new(Result)
-	s.round = append(s.round, j.result)
-	for len(s.stack) > 0 && s.size < roundBytes && ctx.Err() == nil {
-		top := &s.stack[len(s.stack)-1]
-		var entry tree.Entry
-		err := guard.Run(func() (err error) {
-			entry, err = tree.At(ctx, top.dir, top.position)
-			return err
-		})
-		top.position++
-		if err != nil {
-			if err != io.EOF { //nolint:errorlint // one that is wrapped is a fault
-				j.result.fail(cmp.Or(top.path, "."), err)
-			}
-			s.stack = s.stack[:len(s.stack)-1]
-			continue
+	if len(s.paused) > 0 {
+		j := s.paused[0]
+		s.paused = s.paused[1:]
+		return j
+	}
+	if s.size >= roundBytes {
+		return nil
+	}
+	j := &job{pattern: s.pattern}
+	s.queue = append(s.queue, j) // It is queued even if the walk ends, as it holds the walk's faults.
+	for {
+		path, entry, ok := s.walk.next(ctx, &j.result)
+		if !ok {
+			j.done = true
+			return nil
 		}
-		if entry.Hidden || entry.Link != "" {
-			continue
-		}
-		j.path = Join(top.path, entry.Name)
+		j.path = path
 		j.file = entry.File
 		if entry.Dir != nil && s.shortcut != nil {
 			j.sift = s.shortcut(entry.Dir)
 		}
 		if j.file != nil || j.sift != nil {
-			return j, true
+			return j
 		}
-		s.stack = append(s.stack, listing{path: j.path, dir: tree.Snapshot(entry.Dir)})
-	}
-	return j, false
-}
-
-func (s *Search) run(ctx context.Context, j job) {
-	err := guard.Run(func() error {
-		if j.sift != nil {
-			return j.sift(s.pattern, func(dir tree.Dir) { s.pattern.walk(ctx, j.result, j.path, dir) })
-		}
-		if !s.pattern.includes(j.path[strings.LastIndexByte(j.path, '/')+1:]) {
-			return nil
-		}
-		return s.pattern.searchFile(ctx, j.result, j.path, j.file)
-	})
-	if err != nil {
-		j.result.fail(j.path, err)
+		s.walk.enter(path, entry.Dir)
 	}
 }
 
-func (p *Pattern) walk(ctx context.Context, result *Result, path string, dir tree.Dir) {
-	for entry, err := range tree.List(dir) {
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err != nil:
-			result.fail(path, err)
-		case entry.Dir != nil:
-			p.walk(ctx, result, Join(path, entry.Name), entry.Dir)
-		case entry.File != nil && p.includes(entry.Name):
-			name := Join(path, entry.Name)
-			if err := p.searchFile(ctx, result, name, entry.File); err != nil {
-				result.fail(name, err)
-			}
+// endRound takes from the queue what can be shown, and prepares the next round.
+func (s *Search) endRound() (shown Result) {
+	finished := 0
+	for _, j := range s.queue {
+		shown.add(&j.result)
+		j.result = Result{Output: j.result.Output[:0]}
+		if !j.done {
+			break
+		}
+		finished++
+	}
+	if s.lifetime != nil && s.lifetime.Err() != nil { // The user asked for this very dump.
+		shown.Faults = append(shown.Faults, shown.gone...)
+	}
+	s.queue = slices.Delete(s.queue, 0, finished)
+	s.paused = nil
+	s.size = 0
+	for _, j := range s.queue {
+		if j.done {
+			s.size += len(j.result.Output)
+		} else {
+			s.paused = append(s.paused, j)
 		}
 	}
-}
-
-// Join names an entry as grep does, which does not clean paths.
-func Join(dir, name string) string {
-	if dir == "" {
-		return name
-	}
-	return strings.TrimRight(dir, "/") + "/" + name
+	return shown
 }

@@ -2,6 +2,7 @@ package grep
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/gob"
@@ -9,13 +10,15 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"bgvfs/fs/internal/tree"
 )
 
-// A mount's daemon searches for the command, as only it knows what is mounted
-// now. The request is spelt as a path below ServiceName, and the file at its
-// end is a stream of replies.
+// For a path in a mount, the daemon does the search, because only it knows what is mounted
+// now. The command encodes its Request as a path below ServiceName, split into names of
+// nameLength, and opens the file repliesName at the end of that path. Reading that file
+// gives the replies, encoded with gob.
 const (
 	// ServiceName is the unlisted directory at a mount's root. It must change when the messages do.
 	ServiceName = ".grep1"
@@ -47,7 +50,8 @@ func (r Request) Path() (string, error) {
 	return filepath.Join(path, text, repliesName), err
 }
 
-// Replies returns what is like Search.Next, for a file of replies.
+// Replies returns a function that reads one Result from a file of replies, and behaves as
+// [Search.Next] does.
 func Replies(file io.Reader) func(context.Context) (Result, error) {
 	decoder := gob.NewDecoder(file)
 	return func(ctx context.Context) (Result, error) {
@@ -71,15 +75,17 @@ func Service(root tree.Dir, shortcut Shortcut) tree.Entry {
 	return tree.Entry{Name: ServiceName, Dir: serviceDir{root: root, shortcut: shortcut}, Hidden: true}
 }
 
+// serviceDir is a directory on the path of a request. Every name exists in it, and adds to
+// the request.
 type serviceDir struct {
 	root     tree.Dir
 	shortcut Shortcut
 	spelt    string // the request so far
 }
 
-func (serviceDir) At(int) (tree.Entry, error) { return tree.Entry{}, io.EOF }
+func (serviceDir) At(context.Context, int) (tree.Entry, error) { return tree.Entry{}, io.EOF }
 
-func (d serviceDir) Lookup(name string) (tree.Entry, error) {
+func (d serviceDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	entry := tree.Entry{Name: name, Slot: tree.NoSlot, Hidden: true}
 	if name == repliesName {
 		entry.File = d.open
@@ -91,7 +97,7 @@ func (d serviceDir) Lookup(name string) (tree.Entry, error) {
 	return entry, nil
 }
 
-func (d serviceDir) open() (tree.Content, error) {
+func (d serviceDir) open(ctx context.Context) (tree.Content, error) {
 	var request Request
 	encoded, err := base64.RawURLEncoding.DecodeString(d.spelt)
 	if err != nil || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&request) != nil {
@@ -101,9 +107,13 @@ func (d serviceDir) open() (tree.Content, error) {
 	if err != nil {
 		return nil, fs.ErrInvalid
 	}
-	trail, err := tree.Resolve(d.root, request.Start)
+	trail, err := tree.Resolve(ctx, d.root, request.Start)
 	if err != nil {
 		return nil, err
 	}
-	return newStream(pattern.Search(request.Shown, trail[len(trail)-1], d.shortcut)), nil
+	start := trail[len(trail)-1]
+	for _, above := range slices.Backward(trail) { // An entry within a dump lasts as long as the dump.
+		start.Lifetime = cmp.Or(start.Lifetime, above.Lifetime)
+	}
+	return newStream(pattern.Search(request.Shown, start, d.shortcut)), nil
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
+	"io"
 	"sync"
 	"syscall"
 	"time"
@@ -11,8 +13,8 @@ import (
 	"bgvfs/fs/internal/tree"
 )
 
-// heartbeat is the longest that a read waits. It then gets an empty reply, as the
-// command handles signals itself, and can stop only between reads.
+// heartbeat is the longest that a read waits before it gets an empty reply. The command
+// catches signals, and can act on one only between reads.
 const heartbeat = 50 * time.Millisecond
 
 // stream is an open file of replies. Like a pipe, it has no size and is read in order.
@@ -39,9 +41,9 @@ func newStream(search *Search) *stream {
 
 func (s *stream) Stop() { s.stop() }
 
-func (*stream) Size() (int64, error) { return 0, nil }
+func (*stream) Size(context.Context) (int64, error) { return 0, nil }
 
-func (s *stream) ReadAt(p []byte, offset int64) (int, error) {
+func (s *stream) ReadAt(_ context.Context, p []byte, offset int64) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if offset != s.offset {
@@ -78,6 +80,9 @@ func startRound(ctx context.Context, search *Search) chan reply {
 	round := make(chan reply, 1)
 	go func() {
 		result, end := search.Next(ctx)
+		if end != nil && !errors.Is(end, io.EOF) {
+			result.fail("the search stopped", end)
+		}
 		round <- reply{result, end != nil}
 	}()
 	return round

@@ -2,6 +2,7 @@ package grep
 
 import (
 	"context"
+	"math"
 	"testing"
 	"testing/synctest"
 
@@ -12,7 +13,7 @@ import (
 func TestAStreamAnswersDuringASlowFileAndStopsWhenClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stopped := false
-		endless := tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+		endless := tree.Rendered(func(ctx context.Context) ([]byte, error) {
 			<-ctx.Done()
 			stopped = true
 			return nil, ctx.Err()
@@ -20,7 +21,7 @@ func TestAStreamAnswersDuringASlowFileAndStopsWhenClosed(t *testing.T) {
 		pattern, err := Compile(Options{})
 		testdata.Must(t, err)
 		s := newStream(pattern.Search("file", tree.Entry{File: endless}, nil))
-		result, err := Replies(tree.Reader(t.Context(), s))(t.Context())
+		result, err := Replies(tree.Reader(t.Context(), s, math.MaxInt64))(t.Context())
 		if err != nil || result.Found || stopped {
 			t.Errorf("the first reply is %+v, %v", result, err)
 		}

@@ -9,8 +9,10 @@ import (
 
 const wordAnchors = syntax.EmptyBeginLine | syntax.EmptyEndLine | syntax.EmptyWordBoundary | syntax.EmptyNoWordBoundary
 
-// wordMatcher runs a program that has \<, \>, \b or \B. Go's matcher lacks the
-// first two, and takes only ASCII for a word.
+// wordMatcher matches a pattern that has \<, \>, \b or \B. Go's matcher lacks the first
+// two, and counts only ASCII as part of a word. wordMatcher runs Go's compiled program as
+// a nondeterministic automaton: for each character, it follows every instruction that can
+// be reached, and decides the anchors from the characters on either side.
 type wordMatcher struct{ *syntax.Prog }
 
 func hasWordAnchors(program *syntax.Prog) bool {
@@ -19,7 +21,7 @@ func hasWordAnchors(program *syntax.Prog) bool {
 	})
 }
 
-// edge is the character before a line, and after it.
+// edge stands for the missing character before the start of a line, and after its end.
 const edge = -1
 
 func (m wordMatcher) match(line []byte) bool {

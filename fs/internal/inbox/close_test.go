@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/library/librarytest"
 	"bgvfs/internal/durable"
 	"bgvfs/testdata"
@@ -13,7 +14,7 @@ import (
 
 func TestCloseKeepsWhatIsNowhereElseAndRefusesMore(t *testing.T) {
 	dir := t.TempDir()
-	in := New(dir, durable.Private, librarytest.Open(t))
+	in := New(dir, durable.Private, editpath.Resolver{Library: librarytest.Open(t)})
 	write := func(name, content string) *Handle {
 		file, err := in.Create(name, 0o600)
 		testdata.Must(t, err)

@@ -14,7 +14,8 @@ import (
 	"bgvfs/internal/format"
 )
 
-// encodeAs encodes the file as a name asks, and puts the result on record. It needs f.mu.
+// encodeAs encodes the file as if it had the given name, reports the outcome, and updates
+// the records of that name. It needs f.mu.
 func (f *File) encodeAs(name string) error {
 	request, ok := requestOf(name)
 	if !ok {
@@ -47,18 +48,19 @@ func (f *File) encodeAs(name string) error {
 	}
 	if len(remarks.Warnings) > 0 {
 		path, _ := in.recordPath(name, warningSuffix)
-		_ = f.writeRecord(path, linesAbout(name, remarks.Warnings...)) // status has the first
+		_ = f.writeRecord(path, linesAbout(name, remarks.Warnings...)) // if this fails, the mount's status still shows the first warning
 		outcome += fmt.Sprintf("; warning: %s (see %s)", remarks.Warnings[0], filepath.Base(path))
 	}
 	in.report(name, outcome)
 	return f.move(settled, f.name)
 }
 
-// content needs f.mu, and the file held.
+// content returns a reader of the file's bytes. It needs f.mu, and a call of hold.
 func (f *File) content() *io.SectionReader { return io.NewSectionReader(f.data, 0, f.Info().Size) }
 
-// reject keeps the cause and the bytes of a failure, also on a full disk. What
-// it cannot keep stays pending, and is in the results. It needs f.mu.
+// reject keeps the cause of a failure in NAME.error and the bytes in NAME.rejected, even
+// on a full disk. Bytes that it cannot keep there stay pending in the spool. It needs
+// f.mu.
 func (f *File) reject(name string, cause error) {
 	errorPath, _ := f.inbox.recordPath(name, errorSuffix)
 	rejectedPath, _ := f.inbox.recordPath(name, rejectedSuffix)
@@ -82,13 +84,17 @@ func (f *File) reject(name string, cause error) {
 }
 
 // encode writes the output and mounts it. It needs f.mu, and the file held.
-func (f *File) encode(r request) (outcome string, remarks format.Remarks, err error) {
+func (f *File) encode(r outputRequest) (outcome string, remarks format.Remarks, err error) {
 	if f.writeErr != nil {
 		return "", remarks, fmt.Errorf("a write failed, so the content is not whole: %w", cmp.Or(errors.Unwrap(f.writeErr), f.writeErr))
 	}
 	in := f.inbox
-	content := f.content()
-	input, err := format.Inspect(content, content.Size(), format.Named(r.target.Format), format.Hinted)
+	var input *format.Input
+	if content := f.content(); r.ofEdits {
+		input, r.target.Edits, err = in.readEdits(content, r.stem)
+	} else {
+		input, err = format.Inspect(content, content.Size(), format.Clues{Origin: format.InInbox, Asked: format.Named(r.target.Format)})
+	}
 	if err != nil {
 		return "", remarks, err
 	}

@@ -14,13 +14,13 @@ type Info struct {
 	ModTime time.Time
 }
 
-// state says whether a file's bytes have been through the encoder.
-type state int
+// encodingState says whether a file's present bytes have been through the encoder.
+type encodingState int
 
 const (
-	changed  state = iota // not since they were last written
-	accepted              // they were encoded, or there are none
-	rejected              // they are in NAME.rejected, until NAME is next encoded
+	changed  encodingState = iota // they have not been encoded since the last write
+	accepted                      // they were encoded, or there are none
+	rejected                      // they are in NAME.rejected, until NAME is next encoded
 )
 
 // File is a file in the inbox. Its bytes are in the spool.
@@ -32,8 +32,8 @@ type File struct {
 	// mu guards the fields below and the spooled file. It is held while encoding.
 	mu       sync.Mutex
 	name     string
-	state    state
-	place    place
+	state    encodingState
+	stage    stage
 	writeErr error    // a write failed, so the bytes are not what the writer meant
 	data     *os.File // open while handles > 0
 	handles  int
@@ -56,33 +56,39 @@ func (f *File) update(change func(*Info)) {
 	change(&f.info)
 }
 
-// SetMode sets the permission bits.
-func (f *File) SetMode(mode uint32) { f.update(func(i *Info) { i.Mode = mode }) }
+// ownerMayWrite is in the mode of every file. cp copies the read-only mode of a mounted file,
+// and an editor would then refuse to save the copy.
+const ownerMayWrite = 0o200
+
+// SetMode sets the permission bits, but leaves the file writable.
+func (f *File) SetMode(mode uint32) { f.update(func(i *Info) { i.Mode = mode | ownerMayWrite }) }
 
 // SetModTime sets the time.
 func (f *File) SetModTime(t time.Time) { f.update(func(i *Info) { i.ModTime = t }) }
 
 // path returns where the bytes are. It needs f.mu.
-func (f *File) path() string { return f.spool.path(f.place, f.name) }
+func (f *File) path() string { return f.spool.path(f.stage, f.name) }
 
-// move gives the file a name and a place, unless it is removed. It needs f.mu.
-func (f *File) move(to place, name string) error {
-	if f.place == removed || to == f.place && name == f.name {
+// move renames the spooled file to a stage and a name. It does nothing to a removed file.
+// It needs f.mu.
+func (f *File) move(to stage, name string) error {
+	if f.stage == removed || to == f.stage && name == f.name {
 		return nil
 	}
 	if err := os.Rename(f.path(), f.spool.path(to, name)); err != nil {
 		return err
 	}
-	f.place = to
+	f.stage = to
 	f.name = name
 	return nil
 }
 
-// hold opens the spooled bytes. There may be more files than descriptors, so
-// they are open only while they are used. It needs f.mu.
+// hold opens the spooled file, or counts one more user of it. The inbox may have more
+// files than the process has descriptors, so a file is open only while it is used. It
+// needs f.mu.
 func (f *File) hold() error {
 	if f.handles == 0 {
-		if f.place == removed {
+		if f.stage == removed {
 			return syscall.ESTALE
 		}
 		data, err := os.OpenFile(f.path(), os.O_RDWR, 0)
@@ -102,12 +108,14 @@ func (f *File) letGo() {
 		return
 	}
 	f.data.Close()
-	if f.place == removed {
+	if f.stage == removed {
 		f.inbox.unlist(f)
 	}
 }
 
-// change calls apply, which leaves the file with the given size. It needs f.mu.
+// change marks the file as pending, and calls apply, which must leave the file with the
+// given size. A failure is remembered, so that the incomplete content is not encoded. It
+// needs f.mu.
 func (f *File) change(size int64, apply func() error) error {
 	if f.inbox.closed.Load() {
 		return errClosed
@@ -148,9 +156,10 @@ func (f *File) Truncate(size int64) error {
 	return nil
 }
 
-// encodeIfChanged needs f.mu.
+// encodeIfChanged encodes the file if it has been written since the last attempt. It needs
+// f.mu.
 func (f *File) encodeIfChanged() error {
-	if f.state != changed || f.place == removed {
+	if f.state != changed || f.stage == removed {
 		return nil
 	}
 	return f.encodeAs(f.name)
@@ -198,7 +207,8 @@ func (h *Handle) Sync() error { return h.data.Sync() }
 // IsWriterOf reports whether the process opened this handle, for writing.
 func (h *Handle) IsWriterOf(process uint32) bool { return h.writes && process == h.process }
 
-// Flush encodes what has changed, when the opener has closed its last descriptor.
+// Flush encodes the file if it has changed, and returns the result of the last attempt. It
+// is called when the opener closes its last descriptor.
 func (h *Handle) Flush() error {
 	h.file.mu.Lock()
 	defer h.file.mu.Unlock()
@@ -208,7 +218,9 @@ func (h *Handle) Flush() error {
 	return h.refusal
 }
 
-// Release follows the last Flush. Nobody waits for its result, which is on record.
+// Release closes the handle. If the last writer leaves changes that no Flush has encoded,
+// Release encodes them. The kernel takes no result from a release, so a failure shows only
+// in the records.
 func (h *Handle) Release() {
 	f := h.file
 	f.mu.Lock()

@@ -1,7 +1,16 @@
-// Package inbox is the one writable directory: what is written there is encoded
-// into the output directory.
+// Package inbox is the one writable directory of a mount. A file that is written there is
+// encoded into the output directory, and the output is then mounted.
 //
-// Errors wrap a syscall.Errno where one fits. Any other is bad input.
+// A file's bytes go to the spool, a private folder within the output directory. When the
+// writer closes the file, its name says what to make (names.go). It holds JSON, a dump, or
+// edits of a mounted dump (edits.go). The output is written
+// under a temporary name, entered in the ledger, and renamed (encode.go). The ledger keeps
+// the inbox from replacing a file that it did not write (ledger.go). If encoding fails,
+// close fails, and the cause and the bytes are kept beside the outputs (records.go). Bytes
+// that were never encoded are moved there when the mount ends, or by the next mount after
+// a crash (spool.go).
+//
+// An error wraps a syscall.Errno where one fits. Any other error means bad input.
 package inbox
 
 import (
@@ -19,6 +28,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
@@ -36,6 +46,7 @@ type Inbox struct {
 	dir     string
 	access  durable.Access
 	library *library.Library
+	paths   editpath.Resolver
 	results latest.Lines
 	outputs sync.Map // a *sync.Mutex for each output's name, which guards that file and its ledger entry
 	closed  atomic.Bool
@@ -47,10 +58,10 @@ type Inbox struct {
 	serial   uint64
 }
 
-// New returns an empty inbox, whose outputs go to dir and are mounted in l.
-func New(dir string, access durable.Access, l *library.Library) *Inbox {
+// New returns an empty inbox, whose outputs go to dir and are mounted in the library of paths.
+func New(dir string, access durable.Access, paths editpath.Resolver) *Inbox {
 	return &Inbox{
-		dir: dir, access: access, library: l, results: latest.Lines{Limit: keptResults},
+		dir: dir, access: access, library: paths.Library, paths: paths, results: latest.Lines{Limit: keptResults},
 		byName: map[string]*File{}, bySerial: map[uint64]*File{},
 		serial: rand.Uint64() >> 2, // so that the files of two mounts differ
 	}
@@ -103,8 +114,8 @@ func (in *Inbox) File(serial uint64) *File {
 	return in.bySerial[serial]
 }
 
-// Create makes an empty file. The kernel sees to it that the name is free, and
-// that only one call at a time changes the directory.
+// Create makes an empty file. The kernel has checked that the name is free, and sends only
+// one change to the directory at a time.
 func (in *Inbox) Create(name string, mode uint32) (*File, error) {
 	if err := checkName(name); err != nil {
 		return nil, err
@@ -128,7 +139,7 @@ func (in *Inbox) Create(name string, mode uint32) (*File, error) {
 	in.serial++
 	f := &File{
 		Serial: in.serial, inbox: in, spool: in.spool, name: name,
-		state: changed, place: pending, info: Info{Mode: mode, ModTime: time.Now()},
+		state: changed, stage: pending, info: Info{Mode: mode | ownerMayWrite, ModTime: time.Now()},
 	}
 	in.byName[name] = f
 	in.bySerial[f.Serial] = f
@@ -157,14 +168,15 @@ func (in *Inbox) unlist(f *File) {
 	if in.byName[f.name] == f {
 		delete(in.byName, f.name)
 	}
-	f.place = removed
+	f.stage = removed
 	if f.handles == 0 {
 		delete(in.bySerial, f.Serial)
 	}
 }
 
-// Rename gives a file another name. If that names an output, the file is
-// encoded first, and keeps its name if that fails.
+// Rename gives a file another name. If the new name asks for an output, the file is
+// encoded first, and keeps its old name if that fails. Editors and rsync save a file in
+// this way.
 func (in *Inbox) Rename(from, to string) error {
 	if err := checkName(to); err != nil {
 		return err
@@ -181,11 +193,11 @@ func (in *Inbox) Rename(from, to string) error {
 	if err := in.Remove(to); err != nil && !errors.Is(err, syscall.ENOENT) {
 		return err
 	}
-	place := f.place
+	stage := f.stage
 	if f.state != accepted { // a .rejected copy belongs to the old name
-		place = pending
+		stage = pending
 	}
-	if err := f.move(place, to); err != nil {
+	if err := f.move(stage, to); err != nil {
 		return err
 	}
 	in.mu.Lock()

@@ -17,9 +17,11 @@ import (
 	"bgvfs/internal/durable"
 )
 
-// The ledger tells the inbox's outputs, also of earlier mounts, from other
-// files. An output's entry is written before the output, and has the digests of
-// both the new content and the old, so it is right whenever a crash comes.
+// The ledger tells the outputs of the inbox, those of earlier mounts too, from the user's
+// own files. It has one entry in ledgerDir for each output, and a file is replaced only if
+// its digest is in its entry. The entry is written before the output, and holds the
+// digests of both the new content and the old, so it is valid at whichever moment a crash
+// comes.
 const ledgerDir = library.WorkDir + "/outputs"
 
 // digest hashes and counts what is written to it.
@@ -37,9 +39,9 @@ func (d *digest) Write(p []byte) (int, error) {
 
 func (d *digest) String() string { return fmt.Sprintf("%d:%x", d.size, d.hash.Sum128().Bytes()) }
 
-// claim enters an output in the ledger, unless that would put it in the place
-// of another file. It reports whether there is an earlier output. It needs the
-// output's lock.
+// claim enters next as the digest of the output at path. It fails if a file that the inbox
+// did not write is there, and reports whether an earlier output is. It needs the output's
+// lock.
 func (in *Inbox) claim(s *spool, path, next string) (replaces bool, err error) {
 	entry := filepath.Join(in.dir, ledgerDir, filepath.Base(path))
 	present, err := in.earlierOutput(path, entry)
@@ -55,7 +57,8 @@ func (in *Inbox) claim(s *spool, path, next string) (replaces bool, err error) {
 	})
 }
 
-// earlierOutput returns the digest of the file at path, or "" if there is none.
+// earlierOutput returns the digest of the output at path, or "" if no file is there. It
+// fails if the file is a source, or does not match its ledger entry.
 func (in *Inbox) earlierOutput(path, entry string) (string, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -8,7 +8,14 @@ import (
 	"bgvfs/internal/format"
 )
 
+// This file reads what a name asks for. A name such as x.bgv or x.ubj.gz is the name of
+// the output itself. The name x.bgv.json asks for x.bgv. The name x.json asks for the
+// format that the JSON describes. The name x.bgv.edits asks for x.bgv, made by the edits in
+// the file. A file with any other name, or with a leading dot, is only held,
+// so that an editor's temporary files are not encoded.
+
 const (
+	editsSuffix    = ".edits"
 	errorSuffix    = ".error"
 	rejectedSuffix = ".rejected"
 	warningSuffix  = ".warning"
@@ -16,36 +23,46 @@ const (
 	longestName = 240
 )
 
-// request is what a file's name asks for.
-type request struct {
-	// stem is the output's name, or if the content is to tell the format, that less its extension.
+// outputRequest is the output that a file's name asks for.
+type outputRequest struct {
+	// stem is the output's name. If target has no format, the content decides the format,
+	// and stem lacks the extension.
 	stem   string
 	target format.Target
+	// ofEdits says that the file holds edits of a mounted dump.
+	ofEdits bool
 }
 
-// requestOf returns false for a name that is held, such as an editor's temporary file.
-func requestOf(name string) (request, bool) {
+// requestOf returns what a name asks for, or false if a file of that name is only held.
+func requestOf(name string) (outputRequest, bool) {
+	ofEdits := strings.EqualFold(filepath.Ext(name), editsSuffix)
+	if ofEdits {
+		name = withoutExtension(name)
+	}
 	target, ok := format.TargetOf(name)
 	if !ok || strings.HasPrefix(name, ".") {
-		return request{}, false
+		return outputRequest{}, false
 	}
 	if target.Format != format.JSON {
-		return request{name, target}, true
+		return outputRequest{name, target, ofEdits}, true
 	}
-	if target.Compression != "" { // that of the input
+	if ofEdits {
+		return outputRequest{}, false
+	}
+	if target.Compression != "" { // in x.json.gz, the compression is the input's
 		name = withoutExtension(name)
 	}
 	name = withoutExtension(name)
 	if inner, ok := format.TargetOf(name); ok && inner.Format != format.JSON {
-		return request{name, inner}, true
+		return outputRequest{stem: name, target: inner}, true
 	}
-	return request{stem: name}, true
+	return outputRequest{stem: name}, true
 }
 
 func withoutExtension(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 
 // output returns the name and kind of the output for some content.
-func (r request) output(input *format.Input) (string, format.Target) {
+func (r outputRequest) output(input *format.Input) (string, format.Target) {
 	if r.target.Format != "" {
 		return r.stem, r.target
 	}

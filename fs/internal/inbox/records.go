@@ -12,7 +12,7 @@ import (
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/durable"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // A record is a file beside the outputs that tells of a name: NAME.error,
@@ -34,8 +34,8 @@ func (in *Inbox) stamp(record string) {
 	}
 }
 
-// recordPath returns NAME.SUFFIX, or if the user has that NAME.SUFFIX.2 and so
-// on, and whether an earlier record is there.
+// recordPath returns the path for a record, and whether an earlier record is there. The
+// path is NAME.SUFFIX, or NAME.SUFFIX.2 and so on if the user has a file of that name.
 func (in *Inbox) recordPath(name, suffix string) (path string, exists bool) {
 	first := filepath.Join(in.dir, name+suffix)
 	path = first
@@ -53,7 +53,8 @@ func (in *Inbox) recordPath(name, suffix string) (path string, exists bool) {
 	}
 }
 
-// hasUnstampedError knows the records of the first release, which made no stamps, by the one line of NAME.error.
+// hasUnstampedError reports whether NAME.error was written by the first release, which
+// made no stamps. Such a file is one line that starts with the name.
 func (in *Inbox) hasUnstampedError(name string) bool {
 	path := filepath.Join(in.dir, name+errorSuffix)
 	if _, err := os.Lstat(in.stampPath(path)); err == nil {
@@ -86,7 +87,8 @@ func linesAbout(name string, lines ...string) func(io.Writer) error {
 	}
 }
 
-// removeRecords removes those of an earlier attempt. NAME.error goes last, as it may vouch for NAME.rejected.
+// removeRecords removes the records of an earlier attempt. NAME.error goes last, because
+// an unstamped NAME.rejected is recognized by it.
 func (in *Inbox) removeRecords(name string) {
 	for _, suffix := range []string{warningSuffix, rejectedSuffix, errorSuffix} {
 		if path, exists := in.recordPath(name, suffix); exists {

@@ -18,18 +18,19 @@ const (
 	unencodedSuffix = ".unencoded"
 )
 
-// place is the spool's directory for a file.
-type place string
+// stage is the spool's sub-directory that a file is in. It says whether the file's bytes
+// would be lost with the spool.
+type stage string
 
 const (
-	pending place = "pending" // its bytes are kept nowhere else
-	settled place = "settled" // they are in an output, or in a .rejected file
-	removed place = "removed" // no such directory: only open handles reach them
+	pending stage = "pending" // its bytes are kept nowhere else
+	settled stage = "settled" // they are in an output, or in a .rejected file
+	removed stage = "removed" // no such directory: only open handles reach them
 )
 
-// spool is where one mount keeps the bytes of its inbox, within the output
-// directory. The place of a file says whether it would be lost with the spool,
-// so the next mount can clear up after a crash. A lock shows that it is in use.
+// spool is the directory in which one mount keeps the bytes of its inbox. It lies within
+// the output directory, and is locked while the mount lives. After a crash, the next mount
+// finds it unlocked, and saves the files that are pending.
 type spool struct {
 	out, dir string
 	lock     *os.File
@@ -52,7 +53,8 @@ func newSpool(out string, access durable.Access) (*spool, error) {
 	return s, nil
 }
 
-// withReserve gives write a little room that is kept for when the disk is full.
+// withReserve frees a small reserve file while write runs, so that an error can be
+// recorded even on a full disk.
 func (s *spool) withReserve(write func()) {
 	reserve := filepath.Join(s.dir, "reserve")
 	_ = os.Remove(reserve)
@@ -60,7 +62,7 @@ func (s *spool) withReserve(write func()) {
 	_ = os.WriteFile(reserve, make([]byte, 16<<10), 0o600) // on a full disk, as much as fits
 }
 
-func (s *spool) path(p place, name string) string { return filepath.Join(s.dir, string(p), name) }
+func (s *spool) path(p stage, name string) string { return filepath.Join(s.dir, string(p), name) }
 
 // clear moves what is pending to the output directory, and removes the rest.
 func (s *spool) clear() (kept []string, err error) {

@@ -20,7 +20,8 @@ const WorkDir = ".bgvfs"
 type Root struct {
 	Argument string
 	Path     string // absolute, and with no links on the way
-	// Shown is Path, and after it the member or folder that was asked for in a container.
+	// Shown is Path, followed by the member or folder if the argument leads into a
+	// container.
 	Shown  string
 	IsDir  bool
 	IsPipe bool   // it is read once, so there is nothing to watch
@@ -43,7 +44,8 @@ func (r *Root) top() string {
 	return filepath.Dir(r.Shown)
 }
 
-// SplitMember parts a path that leads through a regular file, into that file and the rest.
+// SplitMember splits a path that leads through a regular file, such as run.zip/a.bgv, into
+// that file and the rest.
 func SplitMember(path string) (file, member string, ok bool) {
 	for i := 1; i < len(path); i++ {
 		if path[i] != '/' {
@@ -85,7 +87,8 @@ func newRoot(argument string) (Root, error) {
 	return Root{Argument: argument, Path: path, Shown: path, IsPipe: !info.Mode().IsRegular()}, nil
 }
 
-// discover lists the source files, and the arguments that choose their index.
+// discover makes the roots, and lists their files. The arguments that it returns are the
+// roots' paths, by which the index of an earlier mount is found.
 func (l *Library) discover(ctx context.Context) (files []*file, arguments []string, err error) {
 	for _, argument := range l.options.Sources {
 		root, err := newRoot(argument)
@@ -127,11 +130,15 @@ func (l *Library) discover(ctx context.Context) (files []*file, arguments []stri
 	return files, arguments, nil
 }
 
-// register notes a file within a root. It needs mu, once Open has returned.
+// register adds a file within a root to the library, not yet indexed. It needs mu, once
+// Open has returned.
 func (l *Library) register(path string, root *Root) *file {
 	request := request{named, l.options.Format}
 	if root.IsDir {
 		request.origin = found
+	}
+	if root.IsDir && request.asked == "" && mayBeSavedModel(path) {
+		request.origin = saved
 	}
 	f := &file{File: index.File{Path: path, Hint: request.hint(), Copy: root.copy}, root: root}
 	if l.options.Watched && !root.IsPipe {

@@ -1,10 +1,12 @@
 package library
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,17 +15,22 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 )
+
+// This file names the dumps. One tree of folders serves both dumps/ and text/. A dump's
+// name is the slug of its file's name, with ~2, ~3 and so on if that is taken. The file's
+// exact name also works, as a hidden link. If the slug has lost the file's extension by being
+// cut, the extension is added again. The cut name then works too, but is not listed.
 
 const (
 	textSuffix  = ".txt"
 	nodesSuffix = ".nodes.txt"
 )
 
-// folder is dumps/, or a sub-folder of a directory source, or a container or a folder in one.
-// It exists while it
-// holds a dump. All that reads or changes one needs the Library's mu.
+// folder is dumps/ itself, or stands for a sub-directory of a source, a container, or a
+// folder in a container. It exists only while it holds a dump. Reading or changing a
+// folder needs the Library's mu.
 type folder struct {
 	self    *member // nil at the top
 	members []*member
@@ -31,18 +38,32 @@ type folder struct {
 	repeats map[string]int
 }
 
-// member is a dump or a folder within a folder.
+// member is an entry of a folder: a dump, a sub-folder, or a link in runs/.
 type member struct {
 	parent  *folder
 	name    string
+	cutName string // the name without any extension that was added to it
 	source  string
 	modTime time.Time
 	dump    *Dump // stays set once the file is withdrawn, for listings that are under way
 	file    *file
 	folder  *folder
 	version uint64 // of a folder or a link
-	// A member of dumps/ has a link in its run's folder, whose target it is.
+	// lifetime is set together with version, and ends when the member is removed.
+	lifetime context.Context
+	end      context.CancelFunc
+	// An entry at the top of dumps/ has a link in the folder of its run, and is that
+	// link's target.
 	link, target *member
+}
+
+// entryLifetime returns the Lifetime of the member's entries. A dump has its own, because a
+// member stays when its dump is replaced.
+func (m *member) entryLifetime() context.Context {
+	if m.dump != nil {
+		return m.dump.Lifetime
+	}
+	return m.lifetime
 }
 
 func (m *member) path() string {
@@ -50,6 +71,19 @@ func (m *member) path() string {
 		return m.name
 	}
 	return path.Join(m.parent.self.path(), m.name)
+}
+
+func (m *member) cutPath() string {
+	if m.parent.self == nil {
+		return m.cutName
+	}
+	return path.Join(m.parent.self.cutPath(), m.cutName)
+}
+
+// isNamed reports whether a name is the member's name or cut name, followed by a suffix.
+func (m *member) isNamed(name, suffix string) bool {
+	stem, ok := strings.CutSuffix(name, suffix)
+	return ok && (stem == m.name || stem == m.cutName)
 }
 
 func (f *folder) scope() Scope {
@@ -62,10 +96,11 @@ func (f *folder) scope() Scope {
 // holds reports whether a name is in use, other than as an alias.
 func (f *folder) holds(name string) bool {
 	m := f.byName[name]
-	return m != nil && (name == m.name || name == m.name+textSuffix)
+	return m != nil && (m.isNamed(name, "") || m.isNamed(name, textSuffix))
 }
 
-// slugOf is never empty, and hidden only if the name is.
+// slugOf returns the slug of a name. The slug is never empty, and starts with a dot only
+// if the name does.
 func slugOf(name string) string {
 	slug := names.Slug(name)
 	becameHidden := strings.HasPrefix(slug, ".") && !strings.HasPrefix(name, ".")
@@ -75,6 +110,10 @@ func slugOf(name string) string {
 	return slug
 }
 
+// extension matches the end of a name such as a.bgv or a.bgv.gz.
+var extension = regexp.MustCompile(`\.[A-Za-z0-9]{1,7}(\.(gz|zst|xz|bz2))?$`)
+
+// add adds a member for a path, under a name that is free in both dumps/ and text/.
 func (f *folder) add(source string, hasTextFile bool) *member {
 	if f.byName == nil {
 		f.byName = map[string]*member{}
@@ -87,19 +126,26 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 		f.repeats[slug]++
 		m.name = slug + "~" + strconv.Itoa(1+f.repeats[slug])
 	}
+	m.cutName = m.name
+	if ending := extension.FindString(exact); !strings.HasSuffix(slug, ending) && f.byName[m.name+ending] == nil {
+		m.name += ending
+	}
 	if f.byName[exact] == nil {
 		f.byName[exact] = m
 	}
-	f.byName[m.name] = m
-	if hasTextFile {
-		f.byName[m.name+textSuffix] = m
+	for _, name := range [...]string{m.name, m.cutName} {
+		f.byName[name] = m
+		if hasTextFile {
+			f.byName[name+textSuffix] = m
+		}
 	}
 	f.members = append(f.members, m)
 	return m
 }
 
-// place adds a member for a file, or for a directory above it.
-func (l *Library) place(source string, f *file, hasTextFile bool) *member {
+// addMember adds a member for a file, or for a directory above it, to the right folder. At
+// the top of dumps/ it also adds the link in runs/.
+func (l *Library) addMember(source string, f *file, hasTextFile bool) *member {
 	m := l.folderFor(filepath.Dir(source), f).add(source, hasTextFile)
 	if m.parent != l.top || f.root == nil {
 		return m
@@ -107,7 +153,7 @@ func (l *Library) place(source string, f *file, hasTextFile bool) *member {
 	m.link = f.root.links.add(source, false)
 	m.link.target = m
 	if l.options.Watched {
-		m.link.version = l.nextVersion()
+		l.allowRemoval(m.link)
 	}
 	return m
 }
@@ -118,29 +164,39 @@ func (l *Library) folderFor(dir string, f *file) *folder {
 		return l.top
 	}
 	if l.folders[dir] == nil {
-		m := l.place(dir, f, false)
+		m := l.addMember(dir, f, false)
 		m.folder = &folder{self: m}
 		m.modTime = f.source.ModTime
 		if l.options.Watched {
-			m.version = l.nextVersion()
+			l.allowRemoval(m)
 		}
 		l.folders[dir] = m.folder
 	}
 	return l.folders[dir]
 }
 
+// allowRemoval marks a folder or a link as one that may go.
+func (l *Library) allowRemoval(m *member) {
+	m.version = l.nextVersion()
+	m.lifetime, m.end = newLifetime(true)
+}
+
+// remove takes a member out of its folder, and removes any folder that is then empty.
 func (l *Library) remove(m *member) {
 	if m.link != nil {
 		l.remove(m.link)
 	}
+	if m.end != nil {
+		m.end()
+	}
 	f := m.parent
-	for _, name := range [...]string{m.name, m.name + textSuffix, filepath.Base(m.source)} {
+	for _, name := range [...]string{m.name, m.name + textSuffix, m.cutName, m.cutName + textSuffix, filepath.Base(m.source)} {
 		if f.byName[name] == m {
 			delete(f.byName, name)
 		}
 	}
 	f.members = slices.DeleteFunc(f.members, func(other *member) bool { return other == m })
-	if len(f.members) == 0 && f.self != nil {
+	if len(f.members) == 0 && f.self != nil && f.self.folder == f { // the folder of further boosters goes with the first
 		delete(l.folders, f.self.source)
 		l.remove(f.self)
 	}
@@ -152,6 +208,7 @@ func (l *Library) DumpsDir() tree.Dir { return folderDir{l, l.top, false} }
 // TextDir returns text/.
 func (l *Library) TextDir() tree.Dir { return folderDir{l, l.top, true} }
 
+// folderDir shows a folder as a directory of dumps/, or of text/ if text is set.
 type folderDir struct {
 	library *Library
 	folder  *folder
@@ -172,10 +229,14 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 		entry.Version = m.dump.Version
 	default:
 		entry = tree.Entry{Dir: m.dump.View.Dir(), Version: m.dump.Version, Changing: m.file.role.grows()}
+		if len(m.dump.further.members) > 0 {
+			entry.Dir = d.boostersDir(m.dump)
+		}
 		if m.dump.Format == format.BGV {
 			entry.Dir = withTables{entry.Dir, d.library, m.dump.Name}
 		}
 	}
+	entry.Lifetime = m.entryLifetime()
 	entry.Name = m.name
 	entry.Slot = tree.NoSlot
 	entry.ModTime = m.modTime
@@ -186,8 +247,8 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 	return entry
 }
 
-// nodesEntry returns a member's second file in text/, if it has one. It claims no
-// name, and so gives way to a member called NAME.nodes.
+// nodesEntry returns the NAME.nodes.txt of a member, if it has one. That name is not
+// reserved, so a member called NAME.nodes takes it.
 func (f *folder) nodesEntry(m *member) (tree.Entry, bool) {
 	if m == nil || m.dump == nil {
 		return tree.Entry{}, false
@@ -200,12 +261,15 @@ func (f *folder) nodesEntry(m *member) (tree.Entry, bool) {
 	if file == nil || f.holds(m.name+nodesSuffix) {
 		return tree.Entry{}, false
 	}
-	return tree.Entry{Name: m.name + nodesSuffix, Slot: tree.NoSlot, File: file, Costly: true, Version: m.dump.Version, ModTime: m.modTime}, true
+	return tree.Entry{
+		Name: m.name + nodesSuffix, Slot: tree.NoSlot, File: file, Costly: true,
+		Version: m.dump.Version, Lifetime: m.dump.Lifetime, ModTime: m.modTime,
+	}, true
 }
 
-// refreshOutputs notices outputs that the user, or another mount, has removed or
-// replaced, before their names are given out: nothing watches the output
-// directory. See also healing. It calls among under mu.
+// refreshOutputs refreshes the inbox's outputs among some members, before their names are
+// given out. Nothing watches the output directory, and the user or another mount may have
+// removed or replaced an output. It calls among under mu.
 func (d folderDir) refreshOutputs(among func() []*member) {
 	var paths []string
 	d.library.mu.RLock()
@@ -220,13 +284,13 @@ func (d folderDir) refreshOutputs(among func() []*member) {
 	}
 }
 
-func (d folderDir) Lookup(name string) (tree.Entry, error) {
+func (d folderDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	owner := strings.TrimSuffix(name, nodesSuffix)
 	d.refreshOutputs(func() []*member { return slices.Compact([]*member{d.folder.byName[name], d.folder.byName[owner]}) })
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
-	if nodes, ok := d.folder.nodesEntry(d.folder.byName[owner]); ok && d.text && nodes.Name == name {
-		return nodes, nil
+	if nodes, ok := d.folder.nodesEntry(d.folder.byName[owner]); ok && d.text && d.folder.byName[owner].isNamed(name, nodesSuffix) {
+		return answeringTo(name, nodes), nil
 	}
 	m := d.folder.byName[name]
 	if m == nil && d.text {
@@ -237,15 +301,22 @@ func (d folderDir) Lookup(name string) (tree.Entry, error) {
 	}
 	entry := d.entry(m)
 	switch {
-	case name == entry.Name:
-		return entry, nil
+	case m.isNamed(name, strings.TrimPrefix(entry.Name, m.name)): // A file in text/ has a suffix.
+		return answeringTo(name, entry), nil
 	case name != m.name && name == filepath.Base(m.source):
-		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: entry.Name, Hidden: true, Version: entry.Version}, nil
+		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: entry.Name, Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }
 
-func (d folderDir) At(position int) (tree.Entry, error) {
+// answeringTo returns an entry under the name by which it was asked for, which may be its cut name.
+func answeringTo(name string, entry tree.Entry) tree.Entry {
+	entry.Hidden = name != entry.Name
+	entry.Name = name
+	return entry
+}
+
+func (d folderDir) At(_ context.Context, position int) (tree.Entry, error) {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	if position >= len(d.folder.members) {
@@ -272,17 +343,18 @@ func (d folderDir) Snapshot() tree.Dir {
 	return listing
 }
 
-// folderListing lists the members, and then their second files.
+// folderListing is a snapshot of a folder. It lists the members, and then in text/ their
+// NAME.nodes.txt files.
 type folderListing struct {
 	folderDir
 	nodes []tree.Entry
 }
 
-func (l folderListing) At(position int) (tree.Entry, error) {
+func (l folderListing) At(ctx context.Context, position int) (tree.Entry, error) {
 	if past := position - len(l.folder.members); past >= 0 && past < len(l.nodes) {
 		return l.nodes[past], nil
 	}
-	return l.folderDir.At(position)
+	return l.folderDir.At(ctx, position)
 }
 
 // Snapshot implements tree.Snapshotter, in place of the folderDir's.

@@ -8,7 +8,6 @@ import (
 	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/index"
-	"bgvfs/internal/container"
 	"bgvfs/internal/format"
 )
 
@@ -21,12 +20,20 @@ var views = map[string]view.Opener{
 	format.JSON:   ubjview.Open,
 }
 
+func (l *Library) opener(name string) view.Opener {
+	if name == format.CFG {
+		return l.options.OpenCFG
+	}
+	return views[name]
+}
+
 // origin is how a file came to be a source.
 type origin string
 
 const (
 	named origin = "named" // on the command line, or written by bgvfs
 	found origin = "found" // in a directory
+	saved origin = "saved" // where Spark or MLflow puts a model
 )
 
 // request is all that decides a file's format, besides its name and content.
@@ -43,35 +50,15 @@ func requestOf(file index.File) request {
 	return request{origin(how), asked}
 }
 
-// choose says how a file is indexed. A directory holds much else, so a file in
-// one needs BGV's magic, the extension of a dump or a container, or --format to be taken.
+// choose says how a file is indexed, from the request in its Hint.
 func choose(file index.File, head []byte) (index.Format, error) {
 	request := requestOf(file)
-	asked := format.Named(request.asked)
-	if file.IsMember {
-		return format.OfMember(file.Path, head, asked)
-	}
-	if holder, ok := format.OfContainer(head); ok {
-		if request.origin == named || container.HasExtension(file.Path) {
-			return holder, nil
-		}
-		return index.Format{}, index.ErrNotDump
-	}
-	if request.origin == found && format.NamesPickle(file.Path) {
-		return format.OfMember(file.Path, head, nil) // most pickles hold no model
-	}
-	byName := format.Suggested(file.Path)
+	clues := format.Clues{Origin: format.InDirectory, Name: file.Path, Asked: format.Named(request.asked)}
 	switch {
-	case request.origin == named && asked != nil:
-		return format.Tell(head, asked, format.Forced).Format, nil
-	case request.origin == named, byName != nil && (byName.Name != format.JSON || byName == asked):
-		return format.Tell(head, byName, format.Presumed).Format, nil
+	case file.IsMember, request.origin == saved:
+		clues.Origin = format.InContainer
+	case request.origin == named:
+		clues.Origin = format.Given
 	}
-	if told := format.Tell(head, nil, format.Hinted); told.Name == format.BGV {
-		return told.Format, nil
-	}
-	if byName == nil && asked != nil && asked.Name != format.JSON && asked.Name != format.BGV {
-		return asked.Format, nil
-	}
-	return index.Format{}, index.ErrNotDump
+	return clues.Choose(head)
 }

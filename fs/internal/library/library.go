@@ -1,5 +1,12 @@
-// Package library is the set of mounted dumps: it finds them, has them indexed
-// and names them.
+// Package library is the set of mounted dumps. It finds them, has them indexed, opens
+// their views, and gives them their names in dumps/, text/ and runs/.
+//
+// Each source argument is a [Root]. [Open] lists the files under the roots (discover.go),
+// and the index scans them. A file that proves to be a dump gets a [Dump], and an entry in
+// a tree of folders that mirrors the source's directories (folder.go). A container becomes
+// a folder of the dumps in it (members.go). While the mount lives, the watcher, the
+// listener and the inbox call [Library.Refresh] to mount a file as it is now (update.go).
+// The VM's logs are found and indexed only when compilations are needed (beside.go).
 package library
 
 import (
@@ -17,21 +24,27 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/index"
 	"bgvfs/internal/format"
+	"bgvfs/internal/graal/run"
 )
 
 // Options say what a Library holds, and where it keeps its index.
 type Options struct {
 	Sources []string // files and directories
 	Format  string   // may be empty
+	With    []string // logs and the like, and directories of them, which are offered to all dumps
 	// Watched sources may be given to Refresh, and directories may be empty.
 	Watched   bool
 	IndexRoot string
 	Cache     *cache.Cache
 	Progress  func(done, total int64)
 	Warn      func(message string)
+	// OpenCFG makes the view of a .cfg file that is a source. That view shares its files with
+	// methods/, whose package imports this package.
+	OpenCFG view.Opener
 }
 
-// Dump is one state of a source file, as it is mounted. A file that grows stays the same Dump.
+// Dump is one version of a source file, as it is mounted. A file that only grows keeps its
+// Dump, and a file that is rewritten gets a new Dump with the same Number.
 type Dump struct {
 	Number int
 	Name   string // under dumps/
@@ -39,8 +52,23 @@ type Dump struct {
 	Path   string
 	Format string
 	View   view.Dump
+	// Graphs is nil unless the dump holds compiler graphs.
+	Graphs *run.Source
 	// Version is zero if the dump stays as long as the mount.
 	Version uint64
+	// Lifetime ends when the dump is removed or replaced. It is nil if Version is zero.
+	Lifetime context.Context
+	// CutName is Name as it would be if long names lost their extensions. It works as Name does.
+	CutName string
+
+	// Caveats are what a reader of a model must know, such as that a pipeline transforms its input.
+	Caveats []string
+
+	further *folder // the boosters after this first one; the Library's mu guards it
+	end     context.CancelFunc
+	library *Library
+	file    *file
+	rank    rank // set only if the sources are watched
 }
 
 // Library is safe for concurrent use. Its locks are taken in this order: updates,
@@ -49,12 +77,18 @@ type Library struct {
 	options Options
 	index   *index.Index
 	roots   []Root
-	named   map[string]*Root // those that are no directories, by Shown
+	named   map[string]*Root // the roots that are not directories, by Shown
 	copies  []*os.File       // of pipes
 	top     *folder
 	tables  Tables
 	changes atomic.Uint64
 	retries retries
+
+	verdicts   verdicts
+	neighbours neighbours
+	// lifetime lasts until Close calls end. It bounds the scans of the files beside the dumps.
+	lifetime context.Context
+	end      context.CancelFunc
 
 	// updates keeps the index open: each refresh holds it for reading, and Close for writing.
 	updates sync.RWMutex
@@ -65,6 +99,7 @@ type Library struct {
 	folders  map[string]*folder // by the directory that they stand for
 	numbered []*Dump            // nil where one has gone
 	versions uint64             // the last Version given out
+	clears   []func()           // empty the tables that NewTable has made
 }
 
 // role says who changes a file while it is mounted.
@@ -86,8 +121,12 @@ type file struct {
 	root *Root // nil for an output or a recording
 	// container is the file on disk that holds a member, or nil.
 	container *file
+	// first is the file whose directory shows this further booster, or nil.
+	first *file
 	// update is held throughout a refresh, so that the file's states are mounted in order.
 	update sync.Mutex
+	// beside has the paths of the files that an archive holds beside its dumps. Only a refresh changes it.
+	beside []string
 
 	// The Library's mu guards these.
 	source  *index.Source
@@ -102,10 +141,17 @@ type file struct {
 // warns of damage, and of bad files in directories.
 func Open(ctx context.Context, options Options) (*Library, error) {
 	l := &Library{options: options, top: new(folder), named: map[string]*Root{}, files: map[string]*file{}, folders: map[string]*folder{}}
+	l.neighbours.listed = map[string]listing{}
+	l.neighbours.archived = map[string]listing{}
+	l.neighbours.shelves = map[shelfKey]*shelf{}
+	l.lifetime, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	if options.Format != "" && format.Named(options.Format) == nil {
 		return nil, fmt.Errorf("there is no format %q: use --format %s", options.Format, strings.Join(format.Names(), "|"))
 	}
 	files, arguments, err := l.discover(ctx)
+	if err == nil {
+		err = l.acceptGiven(ctx)
+	}
 	if err != nil {
 		l.closeCopies()
 		return nil, err
@@ -121,7 +167,7 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 	var sources []*index.Source
 	l.index, sources, err = index.Open(ctx, index.Options{
 		Root: indexRoot, Arguments: arguments, Cache: options.Cache,
-		Choose: choose, Progress: options.Progress, Warn: options.Warn,
+		Choose: choose, Label: labelMember, Progress: options.Progress, Warn: options.Warn,
 	}, wanted)
 	if err != nil {
 		l.closeCopies()
@@ -136,6 +182,8 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 	return l, nil
 }
 
+// report fails if a file that the user named gives no dump, or if there are no dumps at
+// all. It warns of the other files that are damaged or left out.
 func (l *Library) report(files []*file) error {
 	for i := range l.roots {
 		root := &l.roots[i]
@@ -177,13 +225,16 @@ func (l *Library) report(files []*file) error {
 	return nil
 }
 
-func (l *Library) viewSource(f *file, s *index.Source) view.Source {
+// viewSource returns what the view of a dump is opened or grown with.
+func (l *Library) viewSource(d *Dump, s *index.Source) view.Source {
+	f := d.file
 	var store codec.Store = s
 	if f.role != fixed {
-		store = healing{s, func() { _ = l.Refresh(f.outermost().Path) }}
+		store = refreshingStore{s, d}
 	}
 	return view.Source{
 		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows() && f.container == nil,
+		Caveats: s.Caveats, Boosters: 1 + len(s.Parts),
 		Following: func() view.Dump { return l.following(f) },
 	}
 }
@@ -197,23 +248,25 @@ func (l *Library) following(f *file) view.Dump {
 	return l.numbered[f.dump.Number+1].View
 }
 
-// mount makes a source the file's content, in place of any earlier one.
+// mount shows a newly indexed source as the file's content, in place of any earlier one.
 func (l *Library) mount(f *file, s *index.Source) {
+	l.noteArchived(f, s)
 	if len(s.Members) == 0 {
-		l.mountMembers(f, s) // the earlier ones go first, as their folder has the file's name
+		l.mountMembers(f, new(index.Source)) // any earlier members go first, as their folder has the name that the dump needs
 	}
 	l.mountOne(f, s)
-	if len(s.Members) > 0 {
-		l.mountMembers(f, s)
-	}
+	l.mountMembers(f, s)
 }
 
-// mountOne is mount for all but members. A container has no dump of its own.
+// mountOne opens the view of one source, and gives it a number and a name. It withdraws
+// the file's dump if the source has failed or is a container.
 func (l *Library) mountOne(f *file, s *index.Source) {
+	dump := &Dump{Path: f.Path, Format: s.Format, Caveats: s.Caveats, further: new(folder), library: l, file: f}
+	dump.Lifetime, dump.end = newLifetime(f.role != fixed)
 	var opened view.Dump
 	err := s.Err
-	if err == nil && len(s.Members) == 0 {
-		opened, err = views[s.Format](l.viewSource(f, s))
+	if err == nil && len(s.Members) == 0 && l.isWanted(f) {
+		opened, err = l.opener(s.Format)(l.viewSource(dump, s))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -223,29 +276,61 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 		l.withdraw(f)
 		return
 	}
-	dump := &Dump{Number: len(l.numbered), Path: f.Path, Format: s.Format, View: opened}
+	dump.Number = len(l.numbered)
+	dump.View = opened
 	if f.root != nil {
 		dump.Run = f.root.Run
 	}
 	if f.role != fixed {
 		dump.Version = l.nextVersion()
 	}
-	if f.dump == nil {
-		f.member = l.place(f.Path, f, opened.Text().File != nil)
+	replaced := f.dump
+	if replaced == nil {
+		f.member = l.place(f, opened.Text().File != nil)
 		l.numbered = append(l.numbered, nil)
 	} else {
-		dump.Number = f.dump.Number
+		dump.Number = replaced.Number
 	}
+	dump.further.self = f.member
 	dump.Name = f.member.path()
+	dump.CutName = f.member.cutPath()
+	if l.options.Watched {
+		dump.rank = l.rankOf(f)
+	}
+	if holder, ok := opened.(view.GraphHolder); ok {
+		dump.Graphs = run.NewSource(holder.Graphs(), dump.Run, dump.Name, l.options.Cache)
+		dump.Graphs.FilesBeside = l.filesBeside
+	}
 	l.numbered[dump.Number] = dump
 	f.dump = dump
 	f.member.dump = dump
 	f.member.modTime = s.ModTime
 	f.member.file = f
 	l.changes.Add(1)
+	if replaced != nil {
+		l.retire(replaced)
+	}
 }
 
-// nextVersion needs mu.
+// newLifetime returns a tree.Entry's Lifetime, and the function that ends it. The Lifetime is nil
+// for an entry that cannot go.
+func newLifetime(mayGo bool) (context.Context, context.CancelFunc) {
+	if !mayGo {
+		return nil, func() {}
+	}
+	return context.WithCancel(context.Background())
+}
+
+// retire ends the lifetime of a dump that has been removed or replaced. It needs mu. The change
+// must have been counted already, so that whoever sees the end is given no table of the earlier dumps.
+func (l *Library) retire(d *Dump) {
+	d.end()
+	for _, clearTable := range l.clears {
+		clearTable()
+	}
+}
+
+// nextVersion returns a Version that no entry has had. It needs mu.
 func (l *Library) nextVersion() uint64 {
 	l.versions++
 	return l.versions
@@ -253,20 +338,25 @@ func (l *Library) nextVersion() uint64 {
 
 // withdraw takes a file's dump away, if it has one. It needs mu.
 func (l *Library) withdraw(f *file) {
-	if f.dump != nil {
-		l.numbered[f.dump.Number] = nil
+	if gone := f.dump; gone != nil {
+		l.numbered[gone.Number] = nil
 		l.remove(f.member)
 		f.dump = nil
 		f.member = nil
 		l.changes.Add(1)
+		l.retire(gone)
 	}
 }
 
-// Dumps returns the dumps that are mounted now, by number.
+// Dumps returns the dumps that are mounted now, in the order in which a fresh mount has them.
 func (l *Library) Dumps() []*Dump {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return slices.DeleteFunc(slices.Clone(l.numbered), func(d *Dump) bool { return d == nil })
+	dumps := slices.DeleteFunc(slices.Clone(l.numbered), func(d *Dump) bool { return d == nil })
+	if l.options.Watched {
+		slices.SortStableFunc(dumps, byRank)
+	}
+	return dumps
 }
 
 // Changes counts the times that a dump has come, gone or grown.
@@ -305,5 +395,5 @@ func (l *Library) Close() error {
 	l.updates.Lock()
 	defer l.updates.Unlock()
 	defer l.closeCopies()
-	return l.index.Close()
+	return errors.Join(l.closeShelves(), l.index.Close())
 }

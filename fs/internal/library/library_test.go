@@ -58,7 +58,7 @@ func (r rig) open(options Options, sources ...string) *Library {
 func sample(t *testing.T, name string) string { return string(testdata.Read(t, testdata.Path(name))) }
 
 func listed(t *testing.T, dir tree.Dir) (names []string) {
-	for entry, err := range tree.List(dir) {
+	for entry, err := range tree.List(t.Context(), dir) {
 		if err != nil {
 			t.Error(err)
 		}
@@ -100,7 +100,7 @@ func TestNames(t *testing.T) {
 	testdata.Same(t, "dumps/", listed(t, l.DumpsDir()), []string{"a_1_.ubj", "sub", "x.ubj", "x.ubj~2"})
 	testdata.Same(t, "text/", listed(t, l.TextDir()), []string{"a_1_.ubj.txt", "sub", "x.ubj.txt", "x.ubj~2.txt"})
 	testdata.Same(t, "in a folder", l.Numbered(1).Name, "sub/x.ubj")
-	alias, err := l.DumpsDir().Lookup("a(1).ubj")
+	alias, err := l.DumpsDir().Lookup(t.Context(), "a(1).ubj")
 	testdata.Must(t, err)
 	testdata.Same(t, "the exact name's link", alias.Link, "a_1_.ubj")
 }
@@ -158,12 +158,12 @@ func TestALookupNoticesAChangedOutput(t *testing.T) {
 	r := newRig(t, map[string]string{"out.ubj": document})
 	l := r.openWithOutput("out.ubj")
 	r.write("out.ubj", document+document)
-	_, err := l.DumpsDir().Lookup("out.ubj")
+	_, err := l.DumpsDir().Lookup(t.Context(), "out.ubj")
 	testdata.Must(t, err)
 	testdata.Same(t, "its contents", l.Numbered(0).View.Overview().Contents, "2 documents")
 
 	testdata.Must(t, os.Remove(r.path("out.ubj")))
-	_, err = l.DumpsDir().Lookup("out.ubj")
+	_, err = l.DumpsDir().Lookup(t.Context(), "out.ubj")
 	testdata.WantError(t, err, fs.ErrNotExist.Error())
 }
 
@@ -172,7 +172,7 @@ func TestAFailedReadNoticesAChangedOutput(t *testing.T) {
 	l := r.openWithOutput("out.ubj")
 	first := l.Numbered(0)
 	r.write("out.ubj", "[TTTTTTTT]")
-	testdata.WantError(t, first.View.Text().File.Copy(io.Discard), "has changed")
+	testdata.WantError(t, first.View.Text().File.Copy(t.Context(), io.Discard), "has changed")
 	for start := time.Now(); l.Numbered(0) == first; time.Sleep(time.Millisecond) {
 		if time.Since(start) > time.Minute {
 			t.Fatal("the output was not mounted again")

@@ -5,10 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"bgvfs/index"
 	"bgvfs/internal/format"
 )
+
+// This file mounts the members of containers. A member is a file of the library whose path
+// leads through its container, as in run.zip/a.bgv, so it is named as a file in a
+// directory would be. It is refreshed only together with its container.
 
 // outermost returns the file on disk that f is, or is a member of.
 func (f *file) outermost() *file { return cmp.Or(f.container, f) }
@@ -17,29 +22,45 @@ func (f *file) outermost() *file { return cmp.Or(f.container, f) }
 // place of its earlier ones. A source that is no container has none.
 func (l *Library) mountMembers(f *file, s *index.Source) {
 	earlier := map[string]*file{}
+	var boosters []*file               // they are made anew, as their places belong to the first booster's Dump
 	for _, member := range f.members { // only a refresh of f changes them
-		earlier[member.Path] = member
+		if member.first != nil {
+			boosters = append(boosters, member)
+		} else {
+			earlier[member.Path] = member
+		}
 	}
 	var members []*file
 	var sources []*index.Source
-	var collect func(path string, s *index.Source)
-	collect = func(path string, s *index.Source) {
-		for _, m := range s.Members {
+	var collect func(path string, s *index.Source, shown *file)
+	collect = func(path string, s *index.Source, shown *file) {
+		for _, m := range slices.Concat(s.Members, boostersOf(s, shown == nil)) {
 			memberPath := path + "/" + m.Path
+			var member *file
 			if root := l.rootOfMember(f, memberPath); root != nil {
-				member := earlier[memberPath]
+				member = earlier[memberPath]
 				delete(earlier, memberPath)
 				if member == nil {
 					member = &file{File: index.File{Path: memberPath}, role: f.role, root: root, container: f}
 				}
+				if len(s.Parts) > 0 {
+					member.first = shown
+				}
 				members = append(members, member)
 				sources = append(sources, m.Source)
 			}
-			collect(memberPath, m.Source)
+			collect(memberPath, m.Source, member)
 		}
 	}
-	collect(f.Path, s)
+	if l.isWanted(f) {
+		collect(f.Path, s, f)
+	} else {
+		collect(f.Path, s, nil)
+	}
 	l.mu.Lock()
+	for _, gone := range boosters {
+		l.withdraw(gone)
+	}
 	for _, gone := range earlier {
 		l.withdraw(gone)
 	}
@@ -50,7 +71,14 @@ func (l *Library) mountMembers(f *file, s *index.Source) {
 	}
 }
 
-// rootOfMember returns the root that a member is shown for, or nil if only others were asked for.
+// isWanted reports whether the user asked for a file itself, and not only for members of it.
+// An output or a recording has no root, and is always wanted.
+func (l *Library) isWanted(f *file) bool {
+	return f.root == nil || f.container != nil || l.rootOfMember(f, f.Path) != nil
+}
+
+// rootOfMember returns the root under which a member is shown. It returns nil if the user
+// asked only for other members of the container.
 func (l *Library) rootOfMember(f *file, path string) *Root {
 	if f.root == nil || f.root.IsDir {
 		return f.root
@@ -66,7 +94,8 @@ func (l *Library) rootOfMember(f *file, path string) *Root {
 // withMembers returns the file and its members. It needs mu, once Open has returned.
 func (f *file) withMembers() []*file { return append([]*file{f}, f.members...) }
 
-// checkNamed says why a root that is no directory shows no dump, or returns nil.
+// checkNamed returns the reason why a root that is not a directory shows no dump, or nil
+// if it shows one.
 func (l *Library) checkNamed(root *Root) error {
 	f := l.files[root.Path]
 	switch {
@@ -79,7 +108,7 @@ func (l *Library) checkNamed(root *Root) error {
 	}
 	for _, member := range f.members {
 		switch {
-		case member.dump != nil && root.Shown == root.Path: // shown for a root within this one
+		case member.dump != nil && (root.Shown == root.Path || root.Shown == member.Path): // shown for a root within this one
 			return nil
 		case member.err != nil && member.Path == root.Shown:
 			return member.err
@@ -90,16 +119,20 @@ func (l *Library) checkNamed(root *Root) error {
 	return fmt.Errorf("no such dump or folder in %s; bgvfs info names the dumps in it", filepath.Base(root.Path))
 }
 
-// Only returns the dump that the first root stands for: a file's, or the one in a
-// container. For a directory it returns nil, and for several members an error too.
+// Only returns the single dump that the first root stands for. It returns nil if the root
+// is a directory, other than that of a saved model, and an error if it is a container of
+// several dumps. A file with several boosters stands for the first.
 func (l *Library) Only() (*Dump, error) {
 	root := &l.roots[0]
-	if root.IsDir {
+	if root.IsDir && !isModelDir(root.Path) {
 		return nil, nil
 	}
 	dumps := l.Dumps()
-	if len(dumps) == 1 {
+	if len(dumps) > 0 && len(dumps) == len(dumps[0].Boosters()) {
 		return dumps[0], nil
+	}
+	if root.IsDir {
+		return nil, nil
 	}
 	paths := make([]string, len(dumps))
 	for i, dump := range dumps {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/spool"
 )
 
@@ -51,27 +52,22 @@ func copyPipe(argument string) (*os.File, error) {
 
 // drain reads a pipe to its end, and returns a path by which this process can open the copy.
 func (l *Library) drain(ctx context.Context, argument string) (string, error) {
-	type result struct {
-		file *os.File
-		err  error
-	}
-	done := make(chan result, 1)
-	go func() { // as neither opening nor reading a pipe can be interrupted
-		file, err := copyPipe(argument)
-		done <- result{file, err}
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case copied := <-done:
-		if copied.err != nil {
-			return "", fmt.Errorf("%s: %w", argument, copied.err)
+	var copied *os.File
+	// Neither opening nor reading a pipe can be interrupted.
+	err := parallel.Await(ctx, func() (err error) {
+		copied, err = copyPipe(argument)
+		if err != nil {
+			return fmt.Errorf("%s: %w", argument, err)
 		}
-		if !IsStdin(argument) {
-			l.copies = append(l.copies, copied.file)
-		}
-		return fmt.Sprintf("/dev/fd/%d", copied.file.Fd()), nil
+		return nil
+	})
+	if err != nil {
+		return "", err
 	}
+	if !IsStdin(argument) {
+		l.copies = append(l.copies, copied)
+	}
+	return fmt.Sprintf("/dev/fd/%d", copied.Fd()), nil
 }
 
 func (l *Library) closeCopies() {

@@ -10,8 +10,8 @@ import (
 // leastPause is the time between two tries at a file that the index had no room for.
 const leastPause = time.Second
 
-// retries are the files that wait for room in the temporary index. Nothing
-// tells when there is some, so they are tried again and again.
+// retries holds the files that the temporary index had no room for. Nothing announces that
+// there is room again, so a timer refreshes them until they fit.
 type retries struct {
 	mu     sync.Mutex // guards the fields below; no other lock is taken under it
 	paths  map[string]bool
@@ -37,7 +37,8 @@ func (l *Library) retry() {
 	for _, path := range l.retries.take() {
 		_ = l.Refresh(path) // which puts it back if there is still no room
 	}
-	// A large file may be scanned for long before the room runs out.
+	// A large file may be scanned for a long time before the room runs out, so the pause
+	// grows with the time that the round took.
 	l.retries.endRound(max(leastPause, 10*time.Since(start)))
 }
 

@@ -1,13 +1,17 @@
 package library
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"bgvfs/cache"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/text/names"
 )
 
 // Scope is some of the dumps: those of a run, or those at or below a path in dumps/.
@@ -17,8 +21,54 @@ type Scope struct {
 	Path string
 }
 
-// Tables returns the file with a name that covers a scope, or fs.ErrNotExist.
-type Tables func(scope Scope, name string) (tree.File, error)
+// Holds reports whether the scope covers the dump that has a run and a path in dumps/.
+func (s Scope) Holds(run, path string) bool {
+	inRun := s.Run == "" || run == s.Run
+	inFolder := s.Path == "" || path == s.Path || strings.HasPrefix(path, s.Path+"/")
+	return inRun && inFolder
+}
+
+// ToDumps returns the relative path from the scope's directory to dumps/. It is empty or
+// ends in a slash.
+func (s Scope) ToDumps() string {
+	switch {
+	case s.Run != "":
+		return "../../dumps/"
+	case s.Path != "":
+		return strings.Repeat("../", 1+strings.Count(s.Path, "/"))
+	}
+	return ""
+}
+
+// Sources returns the mounted dumps that hold compiler graphs, in the order of [Library.Dumps].
+func (l *Library) Sources() (sources []*run.Source) {
+	for _, dump := range l.Dumps() {
+		if dump.Graphs != nil {
+			sources = append(sources, dump.Graphs)
+		}
+	}
+	return sources
+}
+
+// Compilations returns the compilations of all mounted dumps. It leaves out a dump that goes
+// before it has been read.
+func (l *Library) Compilations(ctx context.Context) ([]*run.Compilation, error) {
+	return tree.WithoutGone(ctx, func(ctx context.Context) ([]*run.Compilation, error) { return run.Of(ctx, l.Sources()) })
+}
+
+// NewTable returns a cache table for values that refer to many dumps. It is emptied whenever a dump
+// is removed or replaced. Otherwise such a value would keep that dump in memory and in the temporary
+// index until the cache is full.
+func NewTable[K comparable, V any](l *Library) *cache.Table[K, V] {
+	table := cache.NewTable[K, V](l.options.Cache)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.clears = append(l.clears, table.Clear)
+	return table
+}
+
+// Tables returns the file or directory with a name that covers a scope, or fs.ErrNotExist.
+type Tables func(scope Scope, name string) (tree.Entry, error)
 
 // OfferTables has each directory that is a Scope answer to the names of tables.
 // It is called once, before the library is shown.
@@ -29,9 +79,9 @@ func (l *Library) table(scope Scope, name string) (tree.Entry, error) {
 	if l.tables == nil {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	file, err := l.tables(scope, name)
+	entry, err := l.tables(scope, name)
 	// Outputs join any mount, and may later take the name.
-	return tree.Entry{Name: name, Slot: tree.NoSlot, File: file, Hidden: true, Changing: true, Version: tableVersion}, err
+	return tree.Entry{Name: name, Slot: tree.NoSlot, File: entry.File, Dir: entry.Dir, Hidden: true, Changing: true, Version: tableVersion}, err
 }
 
 // tableVersion is one that no dump is given.
@@ -44,11 +94,11 @@ type withTables struct {
 	path    string
 }
 
-func (d withTables) Lookup(name string) (tree.Entry, error) {
+func (d withTables) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	if entry, err := d.library.table(Scope{Path: d.path}, name); err == nil {
 		return entry, nil
 	}
-	return d.Dir.Lookup(name)
+	return d.Dir.Lookup(ctx, name)
 }
 
 // nameRuns gives each root its name in runs/.
@@ -84,10 +134,13 @@ var (
 )
 
 func (d runDir) entry(name string, link *member) tree.Entry {
-	return tree.Entry{Name: name, Slot: tree.NoSlot, Link: "../../dumps/" + link.target.name, Version: link.version, Hidden: name != link.name}
+	return tree.Entry{
+		Name: name, Slot: tree.NoSlot, Link: "../../dumps/" + link.target.name, Hidden: name != link.name,
+		Version: link.version, Lifetime: link.lifetime,
+	}
 }
 
-func (d runDir) At(position int) (tree.Entry, error) {
+func (d runDir) At(_ context.Context, position int) (tree.Entry, error) {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	if position >= len(d.links.members) {
@@ -97,7 +150,7 @@ func (d runDir) At(position int) (tree.Entry, error) {
 	return d.entry(link.name, link), nil
 }
 
-func (d runDir) Lookup(name string) (tree.Entry, error) {
+func (d runDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	if link := d.links.byName[name]; link != nil {

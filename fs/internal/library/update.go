@@ -4,16 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/index"
 	"bgvfs/internal/format"
 	"bgvfs/internal/guard"
 )
+
+// This file keeps the library up to date while it is mounted. A refresh does nothing if
+// the file is unchanged. If a dump has only grown, the index resumes its scan, and the
+// view is extended in place. Any other change gives a new Dump with a new Version, so that
+// the kernel does not serve what it has cached of the old one.
 
 // Expect says that bgvfs itself is about to write a file, which Refresh will
 // then mount directly under dumps/. A file that grows is a BGV dump.
@@ -80,7 +87,7 @@ func (l *Library) refresh(path string) error {
 		}
 	}
 	if grew {
-		grew = grower.Grow(l.viewSource(f, source)) == nil
+		grew = grower.Grow(l.viewSource(earlier.Dump, source)) == nil
 		l.changes.Add(1)
 	}
 	if !grew {
@@ -96,25 +103,38 @@ func (l *Library) refresh(path string) error {
 	return f.err
 }
 
-// healing is the store of a file that may change, and refreshes it after a failed
-// read. That is the only sign for a reader that is already within the dump or came
-// by search/, and for a file that was rewritten but taken to have grown. It does
-// not replace refreshOutputs: a listing or a cached file reads nothing from the store.
-type healing struct {
+// refreshingStore is the store of a file that may change. It starts a refresh when a read
+// fails and the file has changed. A failed read is the only sign of a change for a reader
+// that is already inside the dump or came through search/, and for a file that was
+// rewritten but seemed only to have grown. refreshOutputs is needed as well, because a
+// listing or a cached file reads nothing from the store.
+type refreshingStore struct {
 	*index.Source
-	refresh func()
+	dump *Dump
 }
 
-var _ codec.Store = healing{}
+var _ codec.Store = refreshingStore{}
 
-func (h healing) ReadAt(p []byte, offset int64) (int, error) {
+func (h refreshingStore) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := h.Source.ReadAt(p, offset)
-	if err != nil && h.Stale() != nil {
-		go h.refresh() // the failed read does not wait for the scan
+	if err == nil || err == io.EOF || h.Stale() == nil { //nolint:errorlint // an io.ReaderAt does not wrap it
+		return n, err
 	}
-	return n, err
+	go h.dump.hasGone() // the failed read does not wait for the scan
+	return n, &tree.StaleError{Err: err, HasGone: h.dump.hasGone}
 }
 
+// hasGone refreshes the file of a dump that may go, and reports whether the dump has been
+// removed or replaced.
+func (d *Dump) hasGone() bool {
+	if d.Lifetime.Err() == nil {
+		_ = d.library.Refresh(d.file.outermost().Path) // status tells why a file is not mounted
+	}
+	return d.Lifetime.Err() != nil
+}
+
+// fileAt returns the file at a path, and registers it if it is new and within a root.
+// Otherwise it returns nil.
 func (l *Library) fileAt(path string) *file {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -176,7 +196,8 @@ func (s State) Stale() error {
 	return err
 }
 
-// States returns those of the files that are dumps or look like one, and of damaged containers, by path.
+// States returns the state of each file that is a dump, has failed to be read as one, or
+// is a damaged container. They are sorted by path.
 func (l *Library) States() (states []State) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()

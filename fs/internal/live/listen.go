@@ -22,9 +22,13 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/guard"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
+
+// This file receives dumps as IGV does. A connection carries plain BGV. Its first bytes
+// are decoded only to name the file after the first group or graph, and the stream is then
+// copied to that file unchanged.
 
 // Limits bound what a Receiver takes.
 type Limits struct {
@@ -32,7 +36,7 @@ type Limits struct {
 	ConnectionBytes, AllBytes int64
 }
 
-// DefaultLimits are those that docs/limits.md states.
+// DefaultLimits are those that docs/reference/limits.md states.
 var DefaultLimits = Limits{Connections: 256, ConnectionBytes: 16 << 30, AllBytes: 64 << 30}
 
 // maxHead is how much of a stream is searched for a name.
@@ -119,7 +123,8 @@ func (r *Receiver) save(conn io.Reader) error {
 	return nil
 }
 
-// readHead reads until it knows the title of the first group or graph, or that it never will.
+// readHead reads until the title of the first group or graph can be decoded, the stream
+// proves not to be BGV, or maxHead bytes have come.
 func readHead(conn io.Reader) (head []byte, title string, err error) {
 	head = make([]byte, 0, maxHead)
 	for wantsMore := true; wantsMore && err == nil && len(head) < maxHead; {
@@ -153,7 +158,8 @@ func (r *Receiver) create(title string) (file *os.File, err error) {
 	if err := r.Access.MakeDir(r.Dir); err != nil {
 		return nil, err
 	}
-	// Short enough to be its own slug, with a number and the extension.
+	// The stem leaves room for a number and the extension within the length of a slug, so
+	// the dump has the same name in the mount as on disk.
 	stem := plain.Prefix(strings.Trim(names.Slug(title), "._-"), 88)
 	if stem == "" {
 		stem = "received"
@@ -182,6 +188,8 @@ func (r *Receiver) follow(path string) (stop func()) {
 	return func() { close(done) }
 }
 
+// limitedWriter writes a connection's file, and fails once the connection or the whole
+// mount is over its limit.
 type limitedWriter struct {
 	*Receiver
 	file    *os.File

@@ -1,28 +1,32 @@
-// Package live follows a running compiler: the files that it writes, or the
-// graphs that it sends.
+// Package live follows a running compiler. A [Watcher] follows the files that the compiler
+// writes: it gathers the paths of file system events for a moment, and then has the
+// library refresh those files. A [Receiver] takes the graphs that the compiler sends over
+// TCP: it saves each connection as a BGV file, and has the library refresh that file while
+// it grows.
 package live
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-	"golang.org/x/sync/errgroup"
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/parallel"
+	"bgvfs/internal/text/plain"
 )
 
-// patience gathers the many writes of a busy compiler into one update.
+// patience is how long events are gathered before an update, so that the many writes of a
+// busy compiler cause few updates. The Receiver's waits use it too.
 const patience = 100 * time.Millisecond
 
 // Watcher keeps a library in step with its sources.
@@ -49,9 +53,10 @@ func Watch(l *library.Library, point string) (*Watcher, error) {
 			return nil, errors.Join(watchError(err), events.Close())
 		}
 	}
-	if err := w.update(w.rootPaths()); err != nil { // for what came since they were indexed
+	if err := w.update(w.rootPaths()); err != nil { // the sources may have changed since they were indexed
 		return nil, errors.Join(err, events.Close())
 	}
+	w.updateBeside(nil)
 	go w.run()
 	return w, nil
 }
@@ -73,6 +78,7 @@ func (w *Watcher) rootPaths() map[string]bool {
 	return paths
 }
 
+// concerns reports whether a path is within a source, and outside the mount.
 func (w *Watcher) concerns(path string) bool {
 	return !mounts.Within(path, w.point) &&
 		slices.ContainsFunc(w.library.Roots(), func(root library.Root) bool { return root.Holds(path) })
@@ -81,6 +87,7 @@ func (w *Watcher) concerns(path string) bool {
 func (w *Watcher) run() {
 	defer close(w.done)
 	changed := map[string]bool{}
+	near := map[string]bool{} // all changed paths, as any of them may be a log beside a dump
 	var due <-chan time.Time
 	for {
 		select {
@@ -88,19 +95,26 @@ func (w *Watcher) run() {
 			if !open {
 				return
 			}
-			if path := filepath.Clean(event.Name); w.concerns(path) {
+			path := filepath.Clean(event.Name)
+			if w.concerns(path) {
 				changed[path] = true
+			}
+			if !mounts.Within(path, w.point) {
+				near[path] = true
 			}
 		case <-w.events.Errors: // such as an overflow: events were lost
 			maps.Copy(changed, w.rootPaths())
+			near["/"] = true
 		case <-due:
 			if err := w.update(changed); err != nil {
 				log.Print(plain.Printable(err.Error()))
 			}
+			w.updateBeside(near)
 			clear(changed)
+			clear(near)
 			due = nil
 		}
-		if due == nil && len(changed) > 0 {
+		if due == nil && len(near) > 0 {
 			due = time.After(patience)
 		}
 	}
@@ -127,22 +141,34 @@ func (w *Watcher) update(paths map[string]bool) (err error) {
 			}
 		}, func(file string) { files[file] = true })
 	}
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, file := range slices.Sorted(maps.Keys(files)) {
+	sorted := slices.Sorted(maps.Keys(files))
+	for _, file := range sorted {
 		if info, statErr := os.Lstat(file); statErr == nil && info.Mode().Type() == os.ModeSymlink {
 			_ = w.events.Add(file) // a watch on the directory misses changes to the link's target
 		}
-		workers.Go(func() error {
-			_ = w.library.Refresh(file) // status tells why a file is not mounted
-			return nil
-		})
 	}
-	return errors.Join(err, workers.Wait())
+	_, refreshErr := parallel.Map(context.Background(), sorted, func(_ context.Context, file string) (struct{}, error) {
+		_ = w.library.Refresh(file) // the mount's status file tells why a file is not mounted
+		return struct{}{}, nil
+	})
+	return errors.Join(err, refreshErr)
 }
 
-// unwatch drops the watches at and under some paths. One on a directory that
-// has moved would go on reporting under its old path.
+// updateBeside watches the folders of the files beside the dumps, and then tells the library
+// of some changed paths. In that order no file in a new folder is missed.
+func (w *Watcher) updateBeside(paths map[string]bool) {
+	for _, folder := range w.library.FoldersBeside() {
+		if !mounts.Within(folder, w.point) {
+			_ = w.events.Add(folder) // If it does not exist yet, its parent tells when it is made.
+		}
+	}
+	for path := range paths {
+		w.library.NoticeBeside(path)
+	}
+}
+
+// unwatch drops the watches at and under some paths, for update to add again. A watch on a
+// directory that has moved would otherwise go on reporting the old path.
 func (w *Watcher) unwatch(paths map[string]bool) {
 	for _, watched := range w.events.WatchList() {
 		for dir := watched; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {

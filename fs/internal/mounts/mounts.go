@@ -1,4 +1,6 @@
-// Package mounts deals with mount points, from outside the daemon that serves them.
+// Package mounts finds, inspects and ends bgvfs mounts from outside the daemon that serves
+// them. A mount is dead if its daemon has gone: it stays in the kernel's table of mounts,
+// but every request to it fails.
 package mounts
 
 import (
@@ -30,7 +32,7 @@ func Points() map[string]string {
 	return points
 }
 
-// Inside reports whether a path leads into one of those mounts.
+// Inside reports whether a path leads into a bgvfs mount.
 func Inside(path string) bool {
 	path = Real(path)
 	for point := range Points() {
@@ -65,7 +67,7 @@ func Real(path string) string {
 	return path
 }
 
-// Within reports whether a clean path is a directory, or lies in it.
+// Within reports whether path is dir, or lies under it. Both must be clean.
 func Within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
@@ -77,8 +79,19 @@ func IsDead(point string) bool {
 	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.ENXIO)
 }
 
-// Unmount ends a mount, or fails with EBUSY. A lazy one is only detached, and
-// ends when its last user has left.
+// firstInstalled returns the path of the first of some programs that can be run, or "".
+func firstInstalled(programs []string) string {
+	for _, program := range programs {
+		if path, err := exec.LookPath(program); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// Unmount ends a mount, or fails with EBUSY if it is in use. With lazy, the mount is
+// detached at once, and ends when its last user has left. A user who may not call
+// umount(2) goes through FUSE's helper program.
 func Unmount(point string, lazy bool) error {
 	flags := 0
 	option := "-u"
@@ -87,6 +100,7 @@ func Unmount(point string, lazy bool) error {
 		option = "-uz"
 	}
 	err := unix.Unmount(point, flags)
+	helper := firstInstalled(helpers)
 	if !errors.Is(err, unix.EPERM) || helper == "" {
 		return err
 	}

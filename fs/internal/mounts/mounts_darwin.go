@@ -8,9 +8,14 @@ import (
 )
 
 const (
-	helper = "" // users may end their own mounts
+	// Uncached is the flag of open that keeps reads out of the page cache. No mount on macOS needs it.
+	Uncached = 0
+
 	detach = unix.MNT_FORCE
 )
+
+// helpers is empty, as users may end their own mounts.
+var helpers []string
 
 // CheckFUSE says what this machine lacks for a mount.
 func CheckFUSE() error {

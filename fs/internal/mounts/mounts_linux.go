@@ -5,17 +5,21 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	helper = "fusermount3"
+	// Uncached is the flag of open that keeps reads out of the page cache.
+	Uncached = unix.O_DIRECT
+
 	detach = unix.MNT_DETACH
 
 	withoutFUSE = "bgvfs ls, cat and query need no FUSE"
 )
+
+// helpers are the programs that mount for other users than root, in the order in which go-fuse tries them.
+var helpers = []string{"fusermount3", "/bin/fusermount3", "fusermount", "/bin/fusermount"}
 
 // CheckFUSE says what this machine lacks for a mount.
 func CheckFUSE() error {
@@ -27,8 +31,8 @@ func CheckFUSE() error {
 		return fmt.Errorf("cannot use /dev/fuse (%w): it must be readable and writable by you; %s", errors.Unwrap(err), withoutFUSE)
 	}
 	device.Close()
-	if _, err := exec.LookPath(helper); err != nil && os.Geteuid() != 0 {
-		return errors.New(helper + " is not on PATH: install fuse3 (apt install fuse3); " + withoutFUSE)
+	if firstInstalled(helpers) == "" && os.Geteuid() != 0 {
+		return errors.New("neither fusermount3 nor fusermount is on PATH: install fuse3 (apt install fuse3); " + withoutFUSE)
 	}
 	return nil
 }

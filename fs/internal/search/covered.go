@@ -1,52 +1,68 @@
 package search
 
 import (
+	"context"
 	"io/fs"
 	"path"
 	"path/filepath"
 
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/query"
 )
 
-// covers reports whether a dump has nodes, and the terms on dumps let it pass.
+// covers reports whether a dump has nodes and satisfies the query's terms on dumps.
 func covers(m *query.Matcher, d *library.Dump) bool {
-	return searchableOf(d) != nil && m.PassesDump(d.Run, d.Name, path.Base(d.Name), filepath.Base(d.Path))
+	return searchableOf(d) != nil && passesDump(m, d)
 }
 
-// coveredGraphs says of each graph whether the terms on titles and compilations let it pass.
-func coveredGraphs(m *query.Matcher, c *bgvview.Contents) ([]bool, error) {
+func passesDump(m *query.Matcher, d *library.Dump) bool {
+	return m.PassesDump(d.Run, d.Name, path.Base(d.Name), d.CutName, path.Base(d.CutName), filepath.Base(d.Path))
+}
+
+// coveredGraphs reports, for each graph, whether it satisfies the query's terms on
+// titles and compilations. Such a graph is called covered.
+func coveredGraphs(ctx context.Context, m *query.Matcher, d *library.Dump, c *dump.Contents) ([]bool, error) {
 	covered := make([]bool, c.NumGraphs())
 	if !m.AsksOfCompilations() {
 		for n := range covered {
-			covered[n] = m.PassesTitle(c.Graph(n).Title)
+			covered[n] = m.PassesTitle(c.Entry(n).Title)
 		}
 		return covered, nil
 	}
-	compilations, err := c.Compilations()
+	find := d.Graphs.Compilations
+	if m.AsksOfRun() {
+		find = d.Compilations
+	}
+	compilations, err := find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, compilation := range compilations {
-		if !m.PassesMethod(compilation.Method) {
+		if !m.PassesCompilation(compilation.Spellings(), compilation.TierText(), compilation.Outcome.Text()) {
 			continue
 		}
-		for _, n := range compilation.Graphs {
-			covered[n] = m.PassesPlace(n == compilation.Last) && m.PassesTitle(c.Graph(n).Title)
+		last := compilation.Last()
+		for _, g := range compilation.Graphs {
+			if g.Number < len(covered) { // The dump may have grown since c was taken.
+				covered[g.Number] = m.PassesPlace(last != nil && g == *last) && m.PassesTitle(g.Title())
+			}
 		}
 	}
 	return covered, nil
 }
 
-// extent is a dump at one length. As it grows, another graph becomes the last.
+// extent is the cache key for a dump's covered graphs. It includes the number of
+// graphs, because a term can select the last graph, which changes when the dump grows.
 type extent struct {
-	dump   *library.Dump
+	dump   dumpID
 	graphs int
+	// changes is the library's count if the query asks what other files may tell, and else 0.
+	changes uint64
 }
 
-// checkCovered returns fs.ErrNotExist unless there is such a graph, and the terms on graphs let it pass.
-func (d *dir) checkCovered(p place) error {
+// checkCovered returns fs.ErrNotExist unless the graph p exists and is covered.
+func (d *dir) checkCovered(ctx context.Context, p graphRef) error {
 	if p.dump == nil || !covers(d.matcher(), p.dump) {
 		return fs.ErrNotExist
 	}
@@ -55,8 +71,12 @@ func (d *dir) checkCovered(p place) error {
 	if err != nil {
 		return err
 	}
-	covered, err := d.covered.Get(extent{p.dump, count}, func() ([]bool, int, error) {
-		covered, err := source.covered(d.matcher())
+	key := extent{dump: idOf(p.dump), graphs: count}
+	if d.matcher().AsksOfRun() {
+		key.changes = d.library.Changes()
+	}
+	covered, err := d.covered.GetContext(ctx, key, func(ctx context.Context) ([]bool, int, error) {
+		covered, err := source.covered(ctx, d.matcher())
 		return covered, len(covered), err
 	})
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/ubjview"
+	"bgvfs/fs/internal/view"
 	"bgvfs/internal/query"
 	"bgvfs/internal/xgboost"
 )
@@ -17,15 +17,20 @@ type forest struct{ dump *library.Dump }
 
 func titleOf(tree int) string { return "tree " + strconv.Itoa(tree) }
 
+// pathOf returns the directory of a tree's nodes, relative to the directory of its model.
+func pathOf(tree int) string { return "nodes/" + strconv.Itoa(tree) }
+
+func (f forest) model() (*xgboost.Model, error) { return f.dump.View.(view.ModelHolder).Model() }
+
 func (f forest) numGraphs() (int, error) {
-	model, err := ubjview.Model(f.dump.View)
+	model, err := f.model()
 	if err != nil {
 		return 0, err
 	}
 	return model.NumTrees(), nil
 }
 
-func (f forest) covered(m *query.Matcher) ([]bool, error) {
+func (f forest) covered(_ context.Context, m *query.Matcher) ([]bool, error) {
 	if !m.PassesModels() {
 		return nil, nil
 	}
@@ -37,19 +42,20 @@ func (f forest) covered(m *query.Matcher) ([]bool, error) {
 	return covered, err
 }
 
-func (f forest) candidates(m *query.Matcher) (places []place, err error) {
-	covered, err := f.covered(m)
+func (f forest) candidates(ctx context.Context, m *query.Matcher) (places []graphRef, err error) {
+	covered, err := f.covered(ctx, m)
 	for n, isCovered := range covered {
 		if isCovered {
-			places = append(places, place{f.dump, n})
+			places = append(places, graphRef{f.dump, n})
 		}
 	}
 	return places, err
 }
 
-// search gives use each match in a tree. A malformed tree has no nodes; see fault.
+// search calls use for each node of a tree that matches. A malformed tree gives no
+// matches and no error; forest.fault reports what is wrong with it.
 func (f forest) search(m *query.Matcher, tree int, use func(*xgboost.Node)) error {
-	model, err := ubjview.Model(f.dump.View)
+	model, err := f.model()
 	if err != nil {
 		return err
 	}
@@ -67,7 +73,7 @@ func (f forest) search(m *query.Matcher, tree int, use func(*xgboost.Node)) erro
 
 // fault returns what keeps a tree from being searched, or "".
 func (f forest) fault(tree int) (string, error) {
-	model, err := ubjview.Model(f.dump.View)
+	model, err := f.model()
 	if err != nil {
 		return "", err
 	}
@@ -88,20 +94,21 @@ func (f forest) links(_ context.Context, m *query.Matcher, tree int) (treePath s
 		id := strconv.Itoa(n.ID)
 		links = append(links, link{id + "-" + n.Class(), id})
 	})
-	return ubjview.TreePath(tree), links, err
+	return pathOf(tree), links, err
 }
 
-func (f forest) lines(_ context.Context, m *query.Matcher, tree int, asJSON bool) (out []byte, err error) {
-	treePath := f.dump.Name + "/" + ubjview.TreePath(tree)
-	err = f.search(m, tree, func(n *xgboost.Node) {
+func (f forest) lines(_ context.Context, m *query.Matcher, tree int, asJSON bool, emit func([]byte)) error {
+	treePath := f.dump.Name + "/" + pathOf(tree)
+	var line []byte
+	return f.search(m, tree, func(n *xgboost.Node) {
 		if asJSON {
-			out = f.appendJSON(out, treePath, n)
-			return
+			line = f.appendJSON(line[:0], treePath, n)
+		} else {
+			line = append(line[:0], treePath...)
+			line = n.AppendRow(append(line, '\t'))
 		}
-		out = append(out, treePath...)
-		out = n.AppendRow(append(out, '\t'))
+		emit(line)
 	})
-	return out, err
 }
 
 func (f forest) appendJSON(dst []byte, treePath string, n *xgboost.Node) []byte {
@@ -140,8 +147,8 @@ func appendElement(dst []byte, n *xgboost.Node, column xgboost.Column, i int) []
 	return n.AppendValue(dst, column, i)
 }
 
-func (f forest) teach(_ *query.Matcher, guesser *query.Guesser) error {
-	model, err := ubjview.Model(f.dump.View)
+func (f forest) teach(_ context.Context, _ *query.Matcher, guesser *query.Guesser) error {
+	model, err := f.model()
 	if err != nil {
 		return err
 	}

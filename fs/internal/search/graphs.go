@@ -7,17 +7,16 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/bgvview"
-	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/lines"
-	"bgvfs/internal/names"
 	"bgvfs/internal/query"
+	"bgvfs/internal/text/names"
 )
 
 // graphs is a BGV dump.
 type graphs struct{ dump *library.Dump }
 
-func (g graphs) contents() (*bgvview.Contents, error) { return g.dump.View.(*bgvview.Dump).Contents() }
+func (g graphs) contents() (*dump.Contents, error) { return g.dump.Graphs.Contents() }
 
 func (g graphs) numGraphs() (int, error) {
 	c, err := g.contents()
@@ -27,84 +26,97 @@ func (g graphs) numGraphs() (int, error) {
 	return c.NumGraphs(), nil
 }
 
-func (g graphs) covered(m *query.Matcher) ([]bool, error) {
+func (g graphs) covered(ctx context.Context, m *query.Matcher) ([]bool, error) {
 	c, err := g.contents()
 	if err != nil {
 		return nil, err
 	}
-	return coveredGraphs(m, c)
+	return coveredGraphs(ctx, m, g.dump, c)
 }
 
-func (g graphs) candidates(m *query.Matcher) ([]place, error) { return g.sift(m, m.Choose) }
+func (g graphs) candidates(ctx context.Context, m *query.Matcher) ([]graphRef, error) {
+	return g.sift(ctx, m, m.Choose)
+}
 
-// sift returns the graphs that the terms on graphs let pass, and that choose keeps by their postings.
-func (g graphs) sift(m *query.Matcher, choose func(iter.Seq[bgv.Posting]) uint64) (places []place, err error) {
+// sift returns the covered graphs that choose keeps. choose is given the postings of
+// each batch, as in [bgv.Archive.Sieve].
+func (g graphs) sift(ctx context.Context, m *query.Matcher, choose func(iter.Seq[bgv.Posting]) uint64) (places []graphRef, err error) {
 	c, err := g.contents()
 	if err != nil {
 		return nil, err
 	}
-	covered, err := coveredGraphs(m, c)
+	covered, err := coveredGraphs(ctx, m, g.dump, c)
 	if err != nil {
 		return nil, err
 	}
-	for n, err := range c.Archive.Sieve(c.Catalogue, func(n int) bool { return covered[n] }, choose) {
+	for n, err := range c.Dump.Archive.Sieve(c.Catalogue, func(n int) bool { return covered[n] }, choose) {
 		if err != nil {
 			return nil, err
 		}
-		places = append(places, place{g.dump, n})
+		places = append(places, graphRef{g.dump, n})
 	}
 	return places, nil
 }
 
-// search decodes a graph, and gives its matches to use. They are valid until that returns.
-func (g graphs) search(ctx context.Context, m *query.Matcher, graph int, use func(*bgvview.Contents, []match)) error {
+// search decodes a graph, and returns its matches.
+func (g graphs) search(ctx context.Context, m *query.Matcher, graph int) (*dump.Contents, []match, error) {
 	c, err := g.contents()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	return c.Visit(ctx, graph, func(decoded *ir.Graph) {
-		f := finder{matcher: m}
-		f.searchGraph(decoded, "", "")
-		use(c, f.found)
-	})
+	decoded, err := c.Graph(ctx, graph)
+	if err != nil {
+		return nil, nil, err
+	}
+	f := finder{matcher: m}
+	f.searchGraph(decoded, "", "")
+	return c, f.found, nil
 }
 
-func (g graphs) hasMatch(ctx context.Context, m *query.Matcher, graph int) (found bool, err error) {
-	err = g.search(ctx, m, graph, func(_ *bgvview.Contents, matches []match) { found = len(matches) > 0 })
-	return found, err
+func (g graphs) hasMatch(ctx context.Context, m *query.Matcher, graph int) (bool, error) {
+	_, matches, err := g.search(ctx, m, graph)
+	return len(matches) > 0, err
 }
 
 func (g graphs) links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, links []link, err error) {
-	err = g.search(ctx, m, graph, func(c *bgvview.Contents, matches []match) {
-		graphPath = c.GraphPath(graph)
-		for _, match := range matches {
-			name := names.Slug(strings.ReplaceAll(match.prefix, "/", ",")) + match.node.Name()
-			links = append(links, link{name, match.path})
-		}
-	})
-	return graphPath, links, err
+	c, matches, err := g.search(ctx, m, graph)
+	if err != nil {
+		return "", nil, err
+	}
+	for _, match := range matches {
+		name := names.Slug(strings.ReplaceAll(match.prefix, "/", ",")) + match.node.Name()
+		links = append(links, link{name, match.path})
+	}
+	return c.GraphPath(graph), links, nil
 }
 
-func (g graphs) lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool) (out []byte, err error) {
-	err = g.search(ctx, m, graph, func(c *bgvview.Contents, matches []match) {
-		graphPath := g.dump.Name + "/" + c.GraphPath(graph)
-		for _, match := range matches {
-			if asJSON {
-				out = appendJSON(out, place{g.dump, graph}, c.Graph(graph).Title, graphPath, match)
-			} else {
-				out = append(out, graphPath+"\t"...)
-				out = lines.AppendNode(out, match.prefix, match.node.Node)
-			}
+func (g graphs) lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool, emit func([]byte)) error {
+	c, matches, err := g.search(ctx, m, graph)
+	if err != nil {
+		return err
+	}
+	graphPath := g.dump.Name + "/" + c.GraphPath(graph)
+	var line []byte
+	for _, match := range matches {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-	})
-	return out, err
+		if asJSON {
+			line = appendJSON(line[:0], graphRef{g.dump, graph}, c.Entry(graph).Title, graphPath, match)
+		} else {
+			line = append(line[:0], graphPath+"\t"...)
+			line = lines.AppendNode(line, match.prefix, match.node.Node)
+		}
+		emit(line)
+	}
+	return nil
 }
 
-func (g graphs) teach(m *query.Matcher, guesser *query.Guesser) error {
+func (g graphs) teach(ctx context.Context, m *query.Matcher, guesser *query.Guesser) error {
 	if !guesser.NeedsPostings() {
 		return nil
 	}
-	_, err := g.sift(m, func(postings iter.Seq[bgv.Posting]) uint64 {
+	_, err := g.sift(ctx, m, func(postings iter.Seq[bgv.Posting]) uint64 {
 		guesser.Read(postings)
 		return 0
 	})

@@ -9,13 +9,12 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/internal/query"
 )
 
-// WhyNone says, of terms that no node meets together, which are to blame. Terms
-// on nodes are tried only in the graphs that the others choose, so that a quick
-// query is explained quickly.
+// WhyNone is given the terms of a query that found nothing, and says which of them are the
+// cause. Terms on nodes are tried only in the graphs that the other terms choose, so that a
+// quick query is explained quickly.
 func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 	reasons, err := whyUnmet(terms, dumps)
 	if err != nil {
@@ -25,10 +24,10 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 	return append(reasons, unsearched...), err
 }
 
-// whyUnsearched has a sentence if any tree that may hold a match is malformed.
+// whyUnsearched returns a sentence if any tree that may hold a match is malformed.
 func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
-	models := slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !ubjview.IsModel(d.View) })
-	faults := newStream(m, models, func(_ context.Context, p place) (string, error) { return forest{p.dump}.fault(p.graph) })
+	models := slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !d.View.Overview().IsModel })
+	faults := newStream(m, models, func(_ context.Context, p graphRef) (string, error) { return forest{p.dump}.fault(p.graph) })
 	for {
 		fault, err := faults.next(context.Background())
 		switch {
@@ -43,6 +42,20 @@ func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
 }
 
 func whyUnmet(terms []query.Term, dumps []*library.Dump) ([]string, error) {
+	onGraphs := termsThat(terms, query.Term.IsOnGraphs)
+	reasons, err := whyUnchosen(onGraphs, dumps)
+	if len(reasons) > 0 || err != nil {
+		return reasons, err
+	}
+	onNodes := slices.DeleteFunc(slices.Clone(terms), query.Term.IsOnGraphs)
+	return scope{dumps, onGraphs}.blame(onNodes)
+}
+
+// whyUnchosen says why some terms on graphs choose no graph that has nodes. It returns nothing if they choose any.
+func whyUnchosen(onGraphs []query.Term, dumps []*library.Dump) ([]string, error) {
+	if isChosen, err := (scope{dumps, onGraphs}).isMet(); isChosen || err != nil {
+		return nil, err
+	}
 	everywhere := scope{dumps: dumps}
 	hasNodes, err := everywhere.isMet()
 	if err != nil {
@@ -51,17 +64,7 @@ func whyUnmet(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 	if !hasNodes {
 		return []string{"there are no nodes to search: only BGV dumps and XGBoost trees have them"}, nil
 	}
-	onGraphs := slices.DeleteFunc(slices.Clone(terms), func(t query.Term) bool { return !t.IsOnGraphs() })
-	onNodes := slices.DeleteFunc(slices.Clone(terms), query.Term.IsOnGraphs)
-	chosen := scope{dumps, onGraphs}
-	hasNodes, err = chosen.isMet()
-	if err != nil {
-		return nil, err
-	}
-	if !hasNodes {
-		return everywhere.blame(onGraphs)
-	}
-	return chosen.blame(onNodes)
+	return everywhere.blame(onGraphs)
 }
 
 // scope is the graphs that some terms choose.
@@ -70,10 +73,10 @@ type scope struct {
 	terms []query.Term
 }
 
-// isMet reports whether any of its nodes meets the terms.
+// isMet reports whether any node of the scope meets all the terms.
 func (s scope) isMet(terms ...query.Term) (bool, error) {
 	m := query.NewMatcher(slices.Concat(s.terms, terms))
-	verdicts := newStream(m, s.dumps, func(ctx context.Context, p place) (bool, error) {
+	verdicts := newStream(m, s.dumps, func(ctx context.Context, p graphRef) (bool, error) {
 		return searchableOf(p.dump).hasMatch(ctx, m, p.graph)
 	})
 	for {
@@ -87,7 +90,8 @@ func (s scope) isMet(terms ...query.Term) (bool, error) {
 	}
 }
 
-// blame is for terms that no node of the scope meets together.
+// blame is given terms that no node of the scope meets together. It explains each term
+// that no node meets even alone.
 func (s scope) blame(terms []query.Term) (reasons []string, err error) {
 	for _, term := range terms {
 		if len(terms) > 1 {
@@ -111,7 +115,7 @@ func (s scope) blame(terms []query.Term) (reasons []string, err error) {
 	return reasons, nil
 }
 
-// explain is for a term that no node of the scope meets.
+// explain says that no node of the scope meets a term, and suggests a similar term that some node meets.
 func (s scope) explain(term query.Term) (string, error) {
 	reason := s.noNode() + " meets " + written(term)
 	guesser := query.NewGuesser(term)
@@ -141,14 +145,15 @@ func (s scope) explain(term query.Term) (string, error) {
 	return reason, nil
 }
 
-// teach gives a guesser the words of the scope.
+// teach passes the words that occur in the scope's graphs to a guesser, which suggests
+// similar terms from them.
 func (s scope) teach(guesser *query.Guesser) error {
 	m := query.NewMatcher(s.terms)
 	for _, d := range s.dumps {
 		if !covers(m, d) {
 			continue
 		}
-		if err := searchableOf(d).teach(m, guesser); err != nil {
+		if err := searchableOf(d).teach(context.Background(), m, guesser); err != nil {
 			return err
 		}
 	}
@@ -162,7 +167,7 @@ func (s scope) noNode() string {
 	return "no node within " + written(s.terms...)
 }
 
-// written returns terms as a shell takes them.
+// written joins terms with spaces, and quotes them for a shell where necessary.
 func written(terms ...query.Term) string {
 	words := make([]string, len(terms))
 	for i, term := range terms {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
 // hits are the links to the matches in one graph.
@@ -18,8 +18,8 @@ type hits struct {
 	numbers      map[string]int
 }
 
-func (d *dir) hitsIn(ctx context.Context, p place) (*hits, error) {
-	return d.hits.GetContext(ctx, p, func(ctx context.Context) (h *hits, size int, err error) {
+func (d *dir) hitsIn(ctx context.Context, p graphRef) (*hits, error) {
+	return d.hits.GetContext(ctx, p.id(), func(ctx context.Context) (h *hits, size int, err error) {
 		graphPath, links, err := searchableOf(p.dump).links(ctx, d.matcher(), p.graph)
 		h = &hits{numbers: map[string]int{}}
 		h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.dump.Name + "/" + graphPath + "/"
@@ -36,7 +36,7 @@ func (d *dir) hitsIn(ctx context.Context, p place) (*hits, error) {
 	})
 }
 
-// notTerm keeps a result from reading as a term.
+// notTerm replaces the characters that would make the name of a match parse as a term.
 var notTerm = strings.NewReplacer("=", "_", "~", "_")
 
 func resultNamed(name string, taken *names.Set) string {
@@ -45,6 +45,6 @@ func resultNamed(name string, taken *names.Set) string {
 	return strings.ReplaceAll(taken.Claim(name), "~", ":")
 }
 
-func (h *hits) entry(r run, n int) tree.Entry {
-	return tree.Entry{Name: h.names[n], Slot: r.first + n, Link: h.graphDir + h.paths[n], Version: r.place.dump.Version}
+func (h *hits) entry(r span, n int) tree.Entry {
+	return tree.Entry{Name: h.names[n], Slot: r.first + n, Link: h.graphDir + h.paths[n], Version: r.dump.version}
 }

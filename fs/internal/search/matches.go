@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 	"bgvfs/internal/query"
@@ -44,7 +44,7 @@ func isSubgraph(prop bgv.Prop) bool {
 }
 
 func (f *finder) searchProps(owner *ir.Node, props bgv.Props, prefix, dir string) {
-	for i, name := range bgvview.PropNames(props) {
+	for i, name := range dump.PropNames(props) {
 		if sub, ok := props[i].Value.(*bgv.Graph); ok {
 			f.searchGraph(ir.New(sub), lines.SubgraphPrefix(prefix, owner, props[i].Key), dir+"props/"+name+"/")
 		}

@@ -2,40 +2,27 @@ package search
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/internal/plain"
 	"bgvfs/internal/query"
+	"bgvfs/internal/text/plain"
 )
 
 // Print writes a line for each match: the graph's path and the node's line of
 // text, or else a JSON object. It reports whether there was any.
 func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
-	texts := newStream(m, dumps, func(ctx context.Context, p place) ([]byte, error) {
-		return searchableOf(p.dump).lines(ctx, m, p.graph, asJSON)
+	places := newStream(m, dumps, func(_ context.Context, p graphRef) (graphRef, error) { return p, nil })
+	return printInOrder(w, places.next, func(ctx context.Context, p graphRef, emit func([]byte)) error {
+		return searchableOf(p.dump).lines(ctx, m, p.graph, asJSON, emit)
 	})
-	for {
-		out, err := texts.next(context.Background())
-		if errors.Is(err, io.EOF) {
-			return found, nil
-		}
-		if len(out) > 0 {
-			found = true
-			_, err = w.Write(out)
-		}
-		if err != nil {
-			return found, err
-		}
-	}
 }
 
 const jsonHead = `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`
 
-func appendJSON(dst []byte, p place, title, graphPath string, m match) []byte {
+func appendJSON(dst []byte, p graphRef, title, graphPath string, m match) []byte {
 	n := m.node
 	dst = fmt.Appendf(dst, jsonHead,
 		quoted(p.dump.Name), p.graph, quoted(title), quoted(graphPath+"/"+m.path), n.ID, quoted(n.ClassName()), quoted(n.Label()))

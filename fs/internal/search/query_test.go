@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"math/rand/v2"
 	"net/url"
@@ -17,8 +18,8 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/library/librarytest"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
 	"bgvfs/internal/query"
+	"bgvfs/internal/text/names"
 	"bgvfs/testdata"
 )
 
@@ -36,7 +37,7 @@ type scanFiles struct {
 
 func (s *scanFiles) lines(entry tree.Entry) []string {
 	var text bytes.Buffer
-	if err := entry.File.Copy(&text); err != nil {
+	if err := entry.File.Copy(context.Background(), &text); err != nil {
 		s.Fatal(err)
 	}
 	lines := strings.Split(text.String(), "\n")
@@ -44,7 +45,7 @@ func (s *scanFiles) lines(entry tree.Entry) []string {
 }
 
 func (s *scanFiles) walk(dir tree.Dir, at, title string, node map[string][]string) {
-	for entry, err := range tree.List(dir) {
+	for entry, err := range tree.List(context.Background(), dir) {
 		if err != nil {
 			s.Fatal(err)
 		}
@@ -178,7 +179,7 @@ func TestPostingsSpareMostGraphs(t *testing.T) {
 		"@input.any.class=CommitAllocation": 16, "@usage.any.stamp=nothing": 0, "@kind=virtual": 39, "@graph=last": 1, "@method=none": 0,
 	} {
 		term, _ := query.Parse(text)
-		if graphs, err := searchableOf(l.Dumps()[0]).candidates(query.NewMatcher([]query.Term{term})); len(graphs) != want || err != nil {
+		if graphs, err := searchableOf(l.Dumps()[0]).candidates(t.Context(), query.NewMatcher([]query.Term{term})); len(graphs) != want || err != nil {
 			t.Errorf("%s decodes %v, want %d graphs (%v)", text, graphs, want, err)
 		}
 	}

@@ -4,25 +4,26 @@ import (
 	"context"
 
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/view/bgvview"
-	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/internal/query"
 )
 
 // searchable is a dump that has nodes. The trees of a model count as its graphs.
 type searchable interface {
 	numGraphs() (int, error)
-	// covered says of each graph whether the terms on graphs let it pass.
-	covered(m *query.Matcher) ([]bool, error)
+	// covered reports, for each graph, whether it satisfies the query's terms on
+	// graphs.
+	covered(ctx context.Context, m *query.Matcher) ([]bool, error)
 	// candidates returns the covered graphs that may hold a match.
-	candidates(m *query.Matcher) ([]place, error)
+	candidates(ctx context.Context, m *query.Matcher) ([]graphRef, error)
 	hasMatch(ctx context.Context, m *query.Matcher, graph int) (bool, error)
 	// links returns a graph's path within its dump, and its matches.
 	links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, _ []link, _ error)
-	// lines returns what the query command prints for a graph.
-	lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool) ([]byte, error)
-	// teach gives a guesser the words of the covered graphs.
-	teach(m *query.Matcher, guesser *query.Guesser) error
+	// lines calls emit with each line that the query command prints for a graph. A line is
+	// valid until emit returns.
+	lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool, emit func(line []byte)) error
+	// teach passes the words that occur in the covered graphs to a guesser, which
+	// suggests similar terms from them.
+	teach(ctx context.Context, m *query.Matcher, guesser *query.Guesser) error
 }
 
 // link is a match as search/ lists it.
@@ -33,10 +34,10 @@ type link struct {
 
 // searchableOf returns nil for a dump that has no nodes.
 func searchableOf(d *library.Dump) searchable {
-	if _, ok := d.View.(*bgvview.Dump); ok {
+	if d.Graphs != nil {
 		return graphs{d}
 	}
-	if ubjview.IsModel(d.View) {
+	if d.View.Overview().IsModel {
 		return forest{d}
 	}
 	return nil

@@ -7,29 +7,31 @@ import (
 	"slices"
 
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/query"
 )
 
-// place is a graph of a mounted BGV dump, or a tree of a model.
-type place struct {
+// graphRef is a graph of a mounted BGV dump, or a tree of a model.
+type graphRef struct {
 	dump  *library.Dump
 	graph int
 }
 
-// stream goes through the graphs that may hold a match, in dump order. It
-// works on all cores, a few graphs ahead of its reader, and only within next.
+// stream evaluates the graphs that may hold a match, and gives the results in dump
+// order. It evaluates several graphs at a time on all cores, but only during a call of
+// next.
 type stream[R any] struct {
 	matcher  *query.Matcher
-	evaluate func(context.Context, place) (R, error)
+	evaluate func(context.Context, graphRef) (R, error)
 
 	dumps   []*library.Dump
-	places  []place
+	places  []graphRef
 	results []R
 }
 
-// newStream returns a stream of what evaluate makes of each such graph.
-func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(context.Context, place) (R, error)) *stream[R] {
+// newStream returns a stream that calls evaluate for each graph that may hold a match.
+func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(context.Context, graphRef) (R, error)) *stream[R] {
 	dumps = slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !covers(m, d) })
 	return &stream[R]{matcher: m, evaluate: evaluate, dumps: dumps}
 }
@@ -41,9 +43,9 @@ func (s *stream[R]) next(ctx context.Context) (result R, err error) {
 		case len(s.places) > 0:
 			s.results, err = takeSome(ctx, &s.places, s.evaluate)
 		case len(s.dumps) > 0:
-			var places [][]place
-			places, err = takeSome(ctx, &s.dumps, func(_ context.Context, d *library.Dump) ([]place, error) {
-				return searchableOf(d).candidates(s.matcher)
+			var places [][]graphRef
+			places, err = takeSome(ctx, &s.dumps, func(ctx context.Context, d *library.Dump) ([]graphRef, error) {
+				return searchableOf(d).candidates(ctx, s.matcher)
 			})
 			s.places = slices.Concat(places...)
 		default:
@@ -57,10 +59,19 @@ func (s *stream[R]) next(ctx context.Context) (result R, err error) {
 	return result, err
 }
 
-// takeSome maps the head of a queue in parallel. If that fails, the queue stays as it is.
+// takeSome calls each, in parallel, for the first few items of a queue, and removes
+// those items. If a call fails, the queue stays as it is. An item whose dump has gone
+// gives the zero Out.
 func takeSome[In, Out any](ctx context.Context, queue *[]In, each func(context.Context, In) (Out, error)) ([]Out, error) {
 	head := (*queue)[:min(len(*queue), 16*runtime.GOMAXPROCS(0))]
-	out, err := parallel.MapContext(ctx, head, each)
+	out, err := parallel.Map(ctx, head, func(ctx context.Context, item In) (Out, error) {
+		result, err := each(ctx, item)
+		if tree.IsGone(err) {
+			var none Out
+			return none, nil
+		}
+		return result, err
+	})
 	*queue = (*queue)[len(out):]
 	return out, err
 }

@@ -34,19 +34,18 @@ type knownEdge struct {
 func knowAll(t *testing.T, l *library.Library) (all []*known) {
 	t.Helper()
 	for _, d := range l.Dumps() {
-		c, err := searchableOf(d).(graphs).contents()
-		testdata.Must(t, err)
-		compilations, err := c.Compilations()
+		compilations, err := d.Graphs.Compilations(t.Context())
 		testdata.Must(t, err)
 		for _, compilation := range compilations {
-			for _, n := range compilation.Graphs {
-				var nodes []*known
-				testdata.Must(t, c.Visit(t.Context(), n, func(g *ir.Graph) { nodes = know(g) }))
+			for _, g := range compilation.Graphs {
+				decoded, err := g.Load(t.Context())
+				testdata.Must(t, err)
+				nodes := know(decoded)
 				for _, node := range nodes {
-					node.path = d.Name + "/" + c.GraphPath(n) + "/nodes/" + node.path
+					node.path = g.Path() + "/nodes/" + node.path
 					node.fields["@run"] = []string{d.Run}
 					node.fields["@method"] = []string{compilation.Method}
-					if n == compilation.Last {
+					if last := compilation.Last(); last != nil && g == *last {
 						node.fields["@graph"] = []string{"last"}
 					}
 				}

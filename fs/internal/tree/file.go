@@ -8,21 +8,31 @@ import (
 
 // File opens a file's content. It returns fs.ErrNotExist itself, not wrapped,
 // if there turns out to be no such file.
-type File func() (Content, error)
+type File func(ctx context.Context) (Content, error)
 
-// Content is what an open file holds. It does not change.
+// Content is what an open file holds. It does not change while the file is open.
+// Content may be rendered only when its size or its bytes are asked for.
 type Content interface {
-	io.ReaderAt
-	Size() (int64, error)
+	Size(ctx context.Context) (int64, error)
+	// ReadAt follows the rules of [io.ReaderAt].
+	ReadAt(ctx context.Context, p []byte, offset int64) (int, error)
 }
 
-// MaxSmall is the most that is worth reading before it is asked for.
+// MaxSmall is the size of the largest file that is handed to the kernel before it is read.
 const MaxSmall = 8 << 20
 
-// Small is content that its reader may be given at once.
+// Small is Content that can be handed to the kernel whole when the file is opened.
 type Small interface {
-	// Lend gives all of it to use, unless that is not worth while. It is valid until use returns.
-	Lend(use func(whole []byte))
+	// Lend calls use with the whole content, or does nothing if the content is too
+	// large or the kernel has it already. The bytes are valid until use returns.
+	Lend(ctx context.Context, use func(whole []byte))
+}
+
+// Stream is Content that belongs to a single open file, and works for it between reads.
+type Stream interface {
+	Content
+	// Stop ends that work. It is called when the file is closed.
+	Stop()
 }
 
 // Bytes is content that is held whole.
@@ -31,17 +41,17 @@ type Bytes []byte
 var _ Small = Bytes(nil)
 
 // Lend implements Small.
-func (b Bytes) Lend(use func([]byte)) {
+func (b Bytes) Lend(_ context.Context, use func([]byte)) {
 	if len(b) <= MaxSmall {
 		use(b)
 	}
 }
 
 // Size implements Content.
-func (b Bytes) Size() (int64, error) { return int64(len(b)), nil }
+func (b Bytes) Size(context.Context) (int64, error) { return int64(len(b)), nil }
 
 // ReadAt implements Content.
-func (b Bytes) ReadAt(p []byte, offset int64) (int, error) {
+func (b Bytes) ReadAt(_ context.Context, p []byte, offset int64) (int, error) {
 	n := copy(p, b[min(offset, int64(len(b))):])
 	if n < len(p) {
 		return n, io.EOF
@@ -49,19 +59,42 @@ func (b Bytes) ReadAt(p []byte, offset int64) (int, error) {
 	return n, nil
 }
 
+// Excuse is content that says why the real content could not be made. Neither the
+// daemon nor the kernel keeps an Excuse, so the next open tries again.
+type Excuse struct{ Bytes }
+
 // Rendered returns a file that calls render each time it is opened.
-func Rendered(render func() ([]byte, error)) File {
-	return func() (Content, error) {
-		data, err := render()
+func Rendered(render func(context.Context) ([]byte, error)) File {
+	return func(ctx context.Context) (Content, error) {
+		data, err := render(ctx)
 		return Bytes(data), err
 	}
 }
 
 // Copy writes the file to w, without working out its size first.
-func (f File) Copy(w io.Writer) error {
-	content, err := f.Open(context.Background())
-	if err == nil {
-		_, err = io.Copy(w, io.NewSectionReader(content, 0, math.MaxInt64))
+func (f File) Copy(ctx context.Context, w io.Writer) error {
+	content, err := f(ctx)
+	if err != nil {
+		return err
 	}
+	_, err = io.Copy(w, Reader(ctx, content, math.MaxInt64))
 	return err
+}
+
+// Reader returns a reader of the first size bytes of content. Its reads fail once ctx has ended.
+func Reader(ctx context.Context, content Content, size int64) *io.SectionReader {
+	return io.NewSectionReader(boundContent{ctx, content}, 0, size)
+}
+
+// boundContent is Content with a fixed context, which makes it an io.ReaderAt.
+type boundContent struct {
+	ctx     context.Context
+	content Content
+}
+
+func (c boundContent) ReadAt(p []byte, offset int64) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.content.ReadAt(c.ctx, p, offset)
 }

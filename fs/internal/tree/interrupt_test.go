@@ -29,14 +29,14 @@ func TestPiecesStopWithTheirReaderAndGoOnFromThere(t *testing.T) {
 		pieces := NewPieces(cache.New(1<<20), from(0))
 		ctx, cancel := context.WithTimeout(t.Context(), 2500*time.Millisecond)
 		defer cancel()
-		if _, err := pieces.SizeContext(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := pieces.Size(ctx); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("the interrupted reader got %v", err)
 		}
 		time.Sleep(time.Hour)
 		if rendered.Load() != 3 {
 			t.Errorf("%d pieces were rendered, want 3", rendered.Load())
 		}
-		size, err := pieces.Size()
+		size, err := pieces.Size(t.Context())
 		if size != 2*count || err != nil || rendered.Load() != count+1 {
 			t.Errorf("the next reader got %d, %v after %d pieces", size, err, rendered.Load())
 		}

@@ -17,8 +17,9 @@ const PieceSize = 512 << 10
 // or nil. It may be called again, and must then render the same bytes.
 type Piece func() (data []byte, next Piece, err error)
 
-// Pieces is content too large to hold whole. It remembers where each piece
-// starts, and leaves their bytes to a cache.
+// Pieces is content that is too large to hold whole. The first reader renders the
+// pieces in order, and Pieces remembers the offset at which each ends. The bytes
+// themselves are left to a cache, so a later read renders at most the piece it needs.
 type Pieces struct {
 	rendered *cache.Table[int, renderedPiece]
 
@@ -39,7 +40,7 @@ func NewPieces(c *cache.Cache, first Piece) *Pieces {
 }
 
 // Open is the Pieces as a File.
-func (p *Pieces) Open() (Content, error) { return p, nil }
+func (p *Pieces) Open(context.Context) (Content, error) { return p, nil }
 
 func (p *Pieces) render(ctx context.Context, n int, piece Piece) (renderedPiece, error) {
 	return p.rendered.GetContext(ctx, n, func(context.Context) (renderedPiece, int, error) {
@@ -95,24 +96,14 @@ func (p *Pieces) find(ctx context.Context, offset int64) (data []byte, start int
 	return nil, 0, ctx.Err()
 }
 
-var _ Lazy = (*Pieces)(nil)
-
-// Size implements Content.
-func (p *Pieces) Size() (int64, error) { return p.SizeContext(context.Background()) }
-
-// SizeContext implements Lazy. It renders every piece that has not been measured.
-func (p *Pieces) SizeContext(ctx context.Context) (int64, error) {
+// Size implements Content. It renders every piece that has not been measured.
+func (p *Pieces) Size(ctx context.Context) (int64, error) {
 	_, size, err := p.find(ctx, math.MaxInt64)
 	return size, err
 }
 
 // ReadAt implements Content.
-func (p *Pieces) ReadAt(dst []byte, offset int64) (int, error) {
-	return p.ReadAtContext(context.Background(), dst, offset)
-}
-
-// ReadAtContext implements Lazy.
-func (p *Pieces) ReadAtContext(ctx context.Context, dst []byte, offset int64) (done int, err error) {
+func (p *Pieces) ReadAt(ctx context.Context, dst []byte, offset int64) (done int, err error) {
 	for done < len(dst) {
 		at := offset + int64(done)
 		data, start, err := p.find(ctx, at)

@@ -25,12 +25,12 @@ func TestPiecesReadAsOneFile(t *testing.T) {
 	}
 	pieces := NewPieces(cache.New(0), piece(0))
 	var copied bytes.Buffer
-	if err := File(pieces.Open).Copy(&copied); err != nil || !bytes.Equal(copied.Bytes(), want) {
+	if err := File(pieces.Open).Copy(t.Context(), &copied); err != nil || !bytes.Equal(copied.Bytes(), want) {
 		t.Errorf("copied %v (%v)", copied.Bytes(), err)
 	}
-	size, err := pieces.Size()
+	size, err := pieces.Size(t.Context())
 	if err == nil {
-		err = iotest.TestReader(io.NewSectionReader(pieces, 0, size), want)
+		err = iotest.TestReader(io.NewSectionReader(Reader(t.Context(), pieces, size), 0, size), want)
 	}
 	if err != nil {
 		t.Error(err)

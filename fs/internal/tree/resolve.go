@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"io/fs"
 	"strings"
 	"syscall"
@@ -8,12 +9,16 @@ import (
 
 // Resolve follows a relative path from a directory, and any links on the way,
 // as the kernel would. It returns the entries it went through, root first.
-func Resolve(root Dir, path string) ([]Entry, error) { return resolve(root, path, true) }
+func Resolve(ctx context.Context, root Dir, path string) ([]Entry, error) {
+	return resolve(ctx, root, path, true)
+}
 
 // ResolveToLink is Resolve, but does not follow a link that ends the path.
-func ResolveToLink(root Dir, path string) ([]Entry, error) { return resolve(root, path, false) }
+func ResolveToLink(ctx context.Context, root Dir, path string) ([]Entry, error) {
+	return resolve(ctx, root, path, false)
+}
 
-func resolve(root Dir, path string, followLast bool) ([]Entry, error) {
+func resolve(ctx context.Context, root Dir, path string, followLast bool) ([]Entry, error) {
 	trail := []Entry{{Dir: root}}
 	for rest := strings.Split(path, "/"); len(rest) > 0; {
 		parent := trail[len(trail)-1]
@@ -30,7 +35,7 @@ func resolve(root Dir, path string, followLast bool) ([]Entry, error) {
 			trail = trail[:len(trail)-1]
 			continue
 		}
-		entry, err := parent.Dir.Lookup(name)
+		entry, err := parent.Dir.Lookup(ctx, name)
 		if err != nil {
 			return nil, err
 		}

@@ -1,9 +1,13 @@
 // Package tree describes a file tree as plain Go values, with no kernel.
 //
-// Nothing here is an inode. A directory makes its entries on demand, and an
-// entry is found again by its slot, so a walk of any size keeps nothing. A Dir
-// or File may be held for as long as the mount lasts: it must be light, and
-// fetch what is heavy from a cache each time.
+// The views build such a tree, and the FUSE adapter, the commands and the io/fs
+// adapter all read it. A directory makes its entries on demand. An entry is found
+// again by its slot, which is its position in its parent, so a walk of any size
+// keeps nothing in memory. A Dir or File may be held for as long as the mount
+// lasts, so it must be small, and fetch large data from a cache each time.
+//
+// Every method that can be slow takes a context, which ends when the reader has
+// gone. A method that is always quick may ignore it.
 package tree
 
 import (
@@ -31,13 +35,17 @@ type Entry struct {
 	Hidden bool
 	// Costly files are not opened just to put their size into a listing.
 	Costly bool
-	// Anchor marks a directory with a great many entries below it.
+	// Anchor marks a directory with a great many entries below it. The FUSE adapter
+	// remembers such a directory, and finds the entries below it from there.
 	Anchor bool
 	// Changing entries have content, or a listing, that may differ next time.
 	Changing bool
 	// Version is not zero for a name that may go away or come to mean something
-	// else. It differs when the name does.
+	// else. It changes whenever the name does come to mean something else.
 	Version uint64
+	// Lifetime, if set, ends when the entry is removed or replaced. Whoever keeps the entry should
+	// then let go of it, because it may keep a whole dump in memory and in the index.
+	Lifetime context.Context
 	// ModTime is inherited from the parent if it is zero.
 	ModTime time.Time
 }
@@ -53,19 +61,16 @@ func (e *Entry) Mode() fs.FileMode {
 	return fs.ModeSymlink | 0o777
 }
 
-// Size returns what stat shows. A file is opened for it.
-func (e *Entry) Size() (int64, error) { return e.SizeContext(context.Background()) }
-
-// SizeContext is Size for a reader who may be interrupted.
-func (e *Entry) SizeContext(ctx context.Context) (int64, error) {
+// Size returns the size that stat shows. A file is opened for it.
+func (e *Entry) Size(ctx context.Context) (int64, error) {
 	if e.File == nil {
 		return int64(len(e.Link)), nil
 	}
-	content, err := e.File.Open(ctx)
+	content, err := e.File(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return Size(ctx, content)
+	return content.Size(ctx)
 }
 
 // Inherit gives the entry its parent's time, unless it has its own.
@@ -78,9 +83,9 @@ func (e *Entry) Inherit(parent time.Time) {
 // Dir is a directory.
 type Dir interface {
 	// At returns the entry at a position, counting from 0, or io.EOF after the last.
-	At(position int) (Entry, error)
+	At(ctx context.Context, position int) (Entry, error)
 	// Lookup returns the entry with a name, or fs.ErrNotExist.
-	Lookup(name string) (Entry, error)
+	Lookup(ctx context.Context, name string) (Entry, error)
 }
 
 // Snapshotter is a Dir whose positions hold only within one listing.
@@ -98,11 +103,11 @@ func Snapshot(dir Dir) Dir {
 }
 
 // List yields the entries that a directory lists.
-func List(dir Dir) iter.Seq2[Entry, error] {
+func List(ctx context.Context, dir Dir) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		dir := Snapshot(dir)
 		for position := 0; ; position++ {
-			entry, err := dir.At(position)
+			entry, err := dir.At(ctx, position)
 			if errors.Is(err, io.EOF) {
 				return
 			}
@@ -121,7 +126,7 @@ func List(dir Dir) iter.Seq2[Entry, error] {
 type Fixed []Entry
 
 // At implements Dir.
-func (f Fixed) At(position int) (Entry, error) {
+func (f Fixed) At(_ context.Context, position int) (Entry, error) {
 	if position >= len(f) {
 		return Entry{}, io.EOF
 	}
@@ -131,17 +136,18 @@ func (f Fixed) At(position int) (Entry, error) {
 }
 
 // Lookup implements Dir.
-func (f Fixed) Lookup(name string) (Entry, error) {
+func (f Fixed) Lookup(ctx context.Context, name string) (Entry, error) {
 	for position := range f {
 		if f[position].Name == name {
-			return f.At(position)
+			return f.At(ctx, position)
 		}
 	}
 	return Entry{}, fs.ErrNotExist
 }
 
-// Linked returns a derived view as two entries: a listed link, and its unlisted
-// target. So ls shows the view, and recursive tools skip it.
+// Linked returns two entries for a file that repeats facts found elsewhere in the
+// tree: a listed link, and its unlisted target. Then ls shows the name, and
+// recursive tools such as grep -r, which do not follow links, skip the file.
 func Linked(target Entry) (link, hidden Entry) {
 	link = Entry{Name: target.Name, Link: "." + target.Name}
 	target.Name = link.Link

@@ -1,11 +1,17 @@
-// Package view is what the mount asks of a format's views.
+// Package view says what the mount needs from each format. A format's view turns an indexed
+// [Source] into a [Dump], which gives the directories of that file in dumps/ and text/. The
+// optional interfaces let search and the tables reach the data without importing a view.
 package view
 
 import (
+	"context"
+
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/format"
+	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/xgboost"
 )
 
 // Opener makes the views of a source. It must be quick, as it is called for
@@ -29,10 +35,14 @@ type Source struct {
 	Format  string
 	Store   codec.Store
 	Summary []byte
-	// Damage is that of the compression or the mirror, if any. It is the
-	// cause of whatever damage the summary has.
+	// Damage is set if the file could not be decompressed, or converted for the index, to its
+	// end. Any damage that the summary reports is then only a result of this damage.
 	Damage *codec.Damage
 	Cache  *cache.Cache
+	// Caveats are what a reader of a model must know.
+	Caveats []string
+	// Boosters is above 1 for the first model of a file that holds several.
+	Boosters int
 	// Growing is set if Grow may be called.
 	Growing bool
 	// Following, if set, returns the dump that a walk meets next, or nil.
@@ -53,10 +63,26 @@ type Grower interface {
 	Grow(Source) error
 }
 
+// GraphHolder is a Dump that holds compiler graphs.
+type GraphHolder interface {
+	Graphs() *dump.Dump
+}
+
+// ModelHolder is a Dump that may be an XGBoost model, which its Overview tells.
+type ModelHolder interface {
+	Model() (*xgboost.Model, error)
+}
+
 // NodeLister is a Dump that may have a second file in text/.
 type NodeLister interface {
 	// NodesText returns NAME.nodes.txt, or nil. It reads nothing.
 	NodesText() tree.File
+}
+
+// Derived is a directory whose entries may show a group or a graph that lies elsewhere.
+type Derived interface {
+	// Original returns the path in dumps/ of what an entry shows, or "".
+	Original(ctx context.Context, name string) (string, error)
 }
 
 // Overview is what messages and the status file say of a dump.
@@ -78,24 +104,24 @@ func Problem(damages ...*codec.Damage) string {
 }
 
 // LazyDir is a small directory whose entries are found when they are asked for.
-type LazyDir func() (tree.Fixed, error)
+type LazyDir func(context.Context) (tree.Fixed, error)
 
 var _ tree.Dir = LazyDir(nil)
 
 // At implements tree.Dir.
-func (list LazyDir) At(position int) (tree.Entry, error) {
-	entries, err := list()
+func (list LazyDir) At(ctx context.Context, position int) (tree.Entry, error) {
+	entries, err := list(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	return entries.At(position)
+	return entries.At(ctx, position)
 }
 
 // Lookup implements tree.Dir.
-func (list LazyDir) Lookup(name string) (tree.Entry, error) {
-	entries, err := list()
+func (list LazyDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	entries, err := list(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	return entries.Lookup(name)
+	return entries.Lookup(ctx, name)
 }

@@ -1,9 +1,16 @@
+// This file chooses the few differences that best explain a large Delta. The calls and
+// allocations that were added come first (costs.go). Each other difference is ranked by what it
+// is about, so that an added store comes before the edges and frame states that changed because
+// of it. Those differences are easiest to read in the phase where they began, so they are taken
+// from there if they last to the end (lasting.go).
+
 package compare
 
 import (
 	"slices"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/text/row"
 )
 
 // Cause is one of the differences that tell most about a Delta. It holds no graph.
@@ -11,15 +18,36 @@ type Cause struct {
 	Kind                EventKind // Added, Removed or Changed
 	Node, Label, Source string    // of the graph after, if it was added, and else of that before
 	Key, Old, New       string    // of a change
+	Type                string    // of an added allocation
+	Frequency           string    // of an added call or allocation, if it is known
+	Via                 string    // the user's own frame, if Source lies in the JDK
+	// IsEarly says that Node is of the graphs in which the difference began, and not of the last.
+	IsEarly bool
 }
 
-// weight orders differences, the most telling first.
+func causeAt(kind EventKind, n *ir.Node) Cause {
+	cause := Cause{Kind: kind, Node: n.Name(), Label: n.Label()}
+	if origin := n.SourceNode(); origin != nil {
+		cause.Source, cause.Via = origin.Source(), origin.Via()
+	}
+	return cause
+}
+
+// Details returns the details of the cause's row.
+func (c Cause) Details() []row.Detail {
+	return []row.Detail{
+		{Key: "key", Value: c.Key}, {Key: "a", Value: c.Old}, {Key: "b", Value: c.New},
+		{Key: "type", Value: c.Type}, {Key: "freq", Value: c.Frequency}, {Key: "via", Value: c.Via},
+	}
+}
+
+// weight ranks a difference. A smaller weight explains more.
 type weight int
 
 const (
 	ofEffect   weight = iota // a node of the control flow, or a guard, comes or goes
-	ofValue                  // a floating node does
-	ofProperty               // of a node that is neither state nor plumbing
+	ofValue                  // a floating node comes or goes
+	ofProperty               // a property changes in a node that is neither a state nor plumbing
 	// The rest usually follow from those above.
 	ofPlumbing
 	ofEdge
@@ -30,7 +58,7 @@ func weightOfNode(n *ir.Node) weight {
 	switch {
 	case n.IsState():
 		return ofState
-	case n.IsPlumbing():
+	case n.IsPlumbing() || n.Is("DynamicDeoptimize") || n.OnlyDescribesDeopts():
 		return ofPlumbing
 	case n.IsFixed() || n.IsGuard():
 		return ofEffect
@@ -45,9 +73,32 @@ func weightOfChange(n *ir.Node, d Difference) weight {
 	return max(weightOfNode(n), ofProperty)
 }
 
-// Causes returns at most limit differences, the most telling first. Those of
+// Causes returns at most limit differences between the last graphs of two compilations, the most
+// telling first. If early is not nil, it compares the graphs from which the compilations differ.
+func (d *Delta) Causes(limit int, early *Delta) []Cause {
+	costs := d.addedCosts()
+	var others []Cause
+	if early != nil {
+		others = early.lastingTo(d).without(costs).ranked(limit)
+		for i := range others {
+			others[i].IsEarly = true
+		}
+	}
+	if len(others) == 0 && (early == nil || len(costs) == 0) {
+		others = d.without(costs).ranked(limit)
+	}
+	// Costs leave half of the room to the other differences, which may be the reason for them.
+	var causes []Cause
+	for _, c := range costs[:min(len(costs), max(limit/2, limit-len(others)))] {
+		causes = append(causes, c.cause())
+	}
+	causes = append(causes, others...)
+	return causes[:min(limit, len(causes))]
+}
+
+// ranked returns at most limit differences, the most telling first. Those of
 // edges, states and plumbing are given only if there are no others.
-func (d *Delta) Causes(limit int) []Cause {
+func (d *Delta) ranked(limit int) []Cause {
 	type candidate struct {
 		weight     weight
 		kind       EventKind
@@ -75,6 +126,10 @@ func (d *Delta) Causes(limit int) []Cause {
 		if c.weight > max(ofProperty, candidates[0].weight) {
 			break
 		}
+		// A constant explains a difference only if the control flow is the same.
+		if c.node.IsConstant() && candidates[0].weight == ofEffect {
+			continue
+		}
 		turns[c.kind]++
 		if turns[c.kind] <= (limit+1)/2 {
 			chosen = append(chosen, c)
@@ -88,7 +143,7 @@ func (d *Delta) Causes(limit int) []Cause {
 
 	causes := make([]Cause, len(chosen))
 	for i, c := range chosen {
-		causes[i] = Cause{Kind: c.kind, Node: c.node.Name(), Label: c.node.Label(), Source: c.node.Source()}
+		causes[i] = causeAt(c.kind, c.node)
 		if c.kind == Changed {
 			causes[i].Key = c.difference.Key
 			causes[i].Old = c.difference.Old(d.Before)

@@ -1,5 +1,15 @@
-// Package compare finds what changed between graphs: by id between the phases
-// of one compilation, and by content and neighbours between runs.
+// Package compare finds what changed between two graphs.
+//
+// Within one compilation a node keeps its id, so [Phases] walks both graphs by id and compares
+// the properties and edges of each pair. [Timeline] counts those changes for every phase, and
+// [History] follows one node through them. Allocations need more, because phases replace their
+// nodes: [Fates] says which were eliminated and which only changed form.
+//
+// Between two runs the ids are unrelated. [Runs] first masks what differs between any two
+// runs, such as addresses (mask.go), hashes each node with its surroundings (colours.go), and
+// pairs the nodes by those hashes (match.go).
+//
+// Both comparisons give a [Delta], and text.go renders the results.
 package compare
 
 import (
@@ -16,7 +26,7 @@ type Phase struct {
 	Graph *ir.Graph
 }
 
-// Start is what comes before the first phase.
+// Start stands for the empty graph before a compilation's first phase.
 var Start = Phase{Index: -1, Graph: ir.Empty}
 
 // Delta is the result of a comparison.
@@ -59,7 +69,8 @@ func Phases(before, after *ir.Graph) *Delta {
 	return d
 }
 
-// sameNode reports whether two nodes of one id are one node.
+// sameNode reports whether two nodes with the same id are the same node. Graal can reuse an
+// id, so their classes must agree.
 func sameNode(old, now *ir.Node) bool {
 	return old != nil && now != nil && old.ClassName() == now.ClassName()
 }
@@ -85,7 +96,9 @@ func edgeDifferences(old, now *ir.Node) []Difference {
 	return differences(edgeFields(old.Node, byID), edgeFields(now.Node, byID))
 }
 
-// differOnlyInBookkeeping is the usual case, and needs no sorting.
+// differOnlyInBookkeeping reports whether two lists have the same keys in the same order, and
+// differ in bookkeeping values at most. It counts those values. This is the usual case, and
+// testing for it saves sorting.
 func differOnlyInBookkeeping(old, now bgv.Props) (ignored int, ok bool) {
 	if len(old) != len(now) {
 		return 0, false

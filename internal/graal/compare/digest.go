@@ -10,7 +10,7 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
-// digest is equal for equal values, in any dump.
+// digest returns a hash of a value that is the same for equal values, even in different dumps.
 func digest(v bgv.Value) uint64 {
 	switch v := v.(type) {
 	case nil:
@@ -38,7 +38,8 @@ func digest(v bgv.Value) uint64 {
 	return xxh3.Hash(bgv.AppendText(make([]byte, 0, 32), v))
 }
 
-// sameValue compares digests, unless it is plain that they are equal.
+// sameValue reports whether two values are equal. It hashes them only if they are not
+// identical.
 func sameValue(a, b bgv.Value) bool {
 	switch a.(type) {
 	case *bgv.String, *bgv.Enum, bgv.Bool:

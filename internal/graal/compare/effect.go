@@ -42,7 +42,9 @@ func isChanged(old, now *ir.Node) bool {
 	return differ || len(edgeDifferences(old, now)) > 0
 }
 
-// valuesDiffer passes over bookkeeping. It can tell only if the other keys are the same, in the same order.
+// valuesDiffer reports whether any property other than bookkeeping has changed its value. The
+// answer holds only if sameKeys is true, which means that those properties have the same keys
+// in the same order.
 func valuesDiffer(old, now bgv.Props) (differ, sameKeys bool) {
 	for {
 		switch {

@@ -1,10 +1,18 @@
+// This file decides what a phase did to each allocation. Escape analysis and lowering replace
+// an allocation's node, so a removed node does not prove a removed allocation. Each allocation
+// of the earlier graph is paired with one of the later graph, by the strongest evidence first:
+// the same node; what its users now use (trails.go); the same virtual object; the same type
+// and source; and the same type, where sources cannot tell. An allocation that is left over is
+// Eliminated, unless a new node that we do not understand could have taken it over, which makes
+// it Untraced.
+
 package compare
 
 import (
 	"slices"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // Fate is an allocation and what the next phase made of it.
@@ -20,7 +28,8 @@ type Fate struct {
 	Trace *ir.Node
 }
 
-// facts are the fields of the row for an allocation that has no form of its own left.
+// facts returns the fields of the row for an allocation that was merged, untraced or
+// eliminated.
 func (f *Fate) facts() []string {
 	facts := []string{f.Node.Name(), f.Type, f.Source}
 	switch {
@@ -41,7 +50,8 @@ func allocations(g *ir.Graph) (all []*Fate) {
 	return all
 }
 
-// resemblance is what two forms of an allocation may have in common.
+// resemblance is a key under which allocations of two graphs are paired. The functions below
+// each fill in some of its fields.
 type resemblance struct {
 	node, object            int32
 	class, javaType, source string
@@ -63,8 +73,16 @@ func sameType(f *Fate) resemblance    { return resemblance{javaType: f.Type} }
 func loweredType(f *Fate) resemblance { return resemblance{javaType: f.LoweredType()} }
 func unknownType(*Fate) resemblance   { return resemblance{javaType: ir.UnknownType} }
 
-// Fates follows each allocation into the next phase. Escape analysis and
-// lowering replace its node, so a removed node is not yet a removed allocation.
+// typeIfSourceIsUnsure pairs an allocation by its type alone only if its source proves nothing.
+// Some releases give all the objects of a commit the same source when they lower it.
+func typeIfSourceIsUnsure(f *Fate) resemblance {
+	if f.Source == "" || f.Object != f.Node {
+		return sameType(f)
+	}
+	return sameSite(f)
+}
+
+// Fates returns what the phase between two graphs did to each allocation of the first.
 func Fates(before, after *ir.Graph) []*Fate {
 	if len(before.Allocations()) == 0 || after.Kind() != ir.IR {
 		return nil
@@ -88,13 +106,15 @@ func Fates(before, after *ir.Graph) []*Fate {
 	})
 	p.pair(sameObject, sameObject)
 	p.pair(sameSite, sameSite)
+	p.mergeCommits()
 	p.settle(func(f *Fate) {
 		if t := trails[f]; t.virtual != nil && t.allocations == nil && t.stranger == nil && !ir.IsBox(f.Type) {
 			f.Outcome = Eliminated
 			f.Trace = t.virtual
 		}
 	})
-	p.pair(sameType, sameType)
+	p.pair(typeIfSourceIsUnsure, sameType)
+	p.pair(sameType, sameSite)    // the later allocation has no source
 	p.pair(loweredType, sameType) // lowering can hide the type
 	p.pair(sameType, unknownType) // and folding can reveal it
 	p.settle(func(f *Fate) {
@@ -137,6 +157,8 @@ func (p *pairing) join(f, next *Fate) {
 	p.taken[next] = true
 }
 
+// pair joins each open allocation with a free allocation of the later graph that has the same
+// key.
 func (p *pairing) pair(oldKey, newKey func(*Fate) resemblance) {
 	candidates := map[resemblance][]*Fate{}
 	for _, f := range p.now {
@@ -148,6 +170,22 @@ func (p *pairing) pair(oldKey, newKey func(*Fate) resemblance) {
 		if key := oldKey(f); len(candidates[key]) > 0 {
 			p.join(f, candidates[key][0])
 			candidates[key] = candidates[key][1:]
+		}
+	})
+}
+
+// mergeCommits settles each open allocation whose virtual object another commit still allocates,
+// as when the commits of two branches are moved above the branch.
+func (p *pairing) mergeCommits() {
+	committed := map[resemblance]*Fate{}
+	for _, f := range p.now {
+		if f.Object != f.Node {
+			committed[sameObject(f)] = f
+		}
+	}
+	p.settle(func(f *Fate) {
+		if next := committed[sameObject(f)]; next != nil {
+			p.join(f, next)
 		}
 	})
 }

@@ -20,6 +20,10 @@ func TestFates(t *testing.T) {
 	state := func(values string) string {
 		return `{"id": 9, "class": "FrameState", "inputs": {"values": [` + values + `]}}`
 	}
+	commit := func(id int) string {
+		return fmt.Sprintf(`{"id": %d, "class": "CommitAllocationNode", "inputs": {"virtualObjects": [3]}}`, id)
+	}
+	const virtual = `{"id": 3, "class": "VirtualInstanceNode", "props": {"type": "A"}}`
 	one := []string{allocation(1), state("1")}
 	two := []string{allocation(1), allocation(2), state("1, 2")}
 	for name, c := range map[string]struct{ before, after, want []string }{
@@ -30,6 +34,8 @@ func TestFates(t *testing.T) {
 		"gone where an obfuscated node came": {one, []string{`{"id": 0, "class": "StartNode", "inputs": {"stateAfter": null}, "successors": {"next": 3}}`,
 			`{"id": 3, "class": "x.m", "has_predecessor": true, "props": {"stamp": "i64"}}`}, []string{"untraced | 1-NewInstance | A | - | into=3-m"}},
 		"merged": {two, []string{allocation(2), state("2, 2")}, []string{"merged | 1-NewInstance | A | - | into=2-NewInstance"}},
+		"commits of two branches joined": {[]string{commit(1), commit(2), virtual}, []string{commit(2), virtual},
+			[]string{"merged | 1-CommitAllocation | A | - | into=2-CommitAllocation"}},
 		"one of two sunk into a state": {two, []string{allocation(4), state("3, 4"), `{"id": 3, "class": "VirtualInstanceNode", "props": {"type": "A"}}`},
 			[]string{"eliminated | 1-NewInstance | A | - | virtual=3-VirtualInstance"}},
 		"duplicated": {one, []string{allocation(3), allocation(4), state("5"), `{"id": 5, "class": "ValuePhiNode", "inputs": {"values": [3, 4]}}`}, nil},

@@ -40,7 +40,8 @@ func propFields(props bgv.Props) []*field {
 	return fields
 }
 
-// edgeFields returns a node's edges. Identity says which targets count as equal.
+// edgeFields returns a node's edges as fields. Two edges are equal if identity gives their
+// targets the same number.
 func edgeFields(n *bgv.Node, identity func(id int32) uint64) (fields []*field) {
 	for edge := range n.Edges() {
 		f := &field{kind: input, key: "<" + ir.Slot(edge), digest: identity(edge.To), to: edge.To}
@@ -65,7 +66,7 @@ func differences(before, after []*field) (all []Difference) {
 	return all
 }
 
-// byKey puts values[2] before values[10].
+// byKey orders fields by key, with values[2] before values[10].
 func byKey(a, b *field) int {
 	if a.kind == property {
 		return cmp.Compare(a.key, b.key)
@@ -75,7 +76,8 @@ func byKey(a, b *field) int {
 	return cmp.Or(cmp.Compare(portA, portB), len(a.key)-len(b.key), cmp.Compare(a.key, b.key))
 }
 
-// merge walks two sorted lists together. An element with no equal meets nil.
+// merge walks two sorted lists together, and visits equal elements as a pair. An element that
+// has no equal is visited with nil.
 func merge[E any](a, b []*E, order func(a, b *E) int, visit func(a, b *E)) {
 	for len(a) > 0 || len(b) > 0 {
 		switch {

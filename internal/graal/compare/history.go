@@ -1,3 +1,6 @@
+// This file follows one node through the graphs of a compilation. What took the place of a node
+// is decided in replacements.go.
+
 package compare
 
 import (
@@ -12,7 +15,7 @@ import (
 // EventKind is what a phase did to a node.
 type EventKind string
 
-// The kinds of event, which docs/phases.md explains.
+// The kinds of event, which docs/reference/phases.md explains.
 const (
 	Absent     EventKind = "absent"
 	Same       EventKind = "same"
@@ -67,44 +70,50 @@ func (h *history) add(kind EventKind, facts ...string) {
 	h.events = append(h.events, Event{h.phase.Index, h.phase.Title, kind, facts})
 }
 
-func (h *history) addNodes(kind EventKind, nodes ...*ir.Node) {
-	for _, n := range nodes {
-		h.add(kind, n.Name(), n.Label(), n.Source())
-	}
-}
+func (h *history) addAbout(kind EventKind, n *ir.Node) { h.add(kind, n.Name(), n.Label(), n.Source()) }
 
 func (h *history) addNode() {
 	after := h.phase.Graph
 	old := h.before.Node(h.id)
 	now := after.Node(h.id)
-	if old == nil && now == nil {
+	switch {
+	case old == nil && now == nil:
 		h.add(Absent)
-		return
+	case sameNode(old, now):
+		h.addChanges(old, now)
+	case old != nil:
+		h.addAbout(Removed, old)
 	}
-	if sameNode(old, now) {
-		found, _ := nodeDifferences(old, now)
-		if len(found) == 0 {
-			h.add(Same, now.Name())
-		}
-		for _, d := range found {
-			h.add(Changed, now.Name(), d.Key, d.Old(h.before), d.New(after))
-		}
-		return
-	}
-	if old != nil {
-		h.addNodes(Removed, old)
+	if onlyIn(old, after) {
 		h.addSuccessors(old)
 	}
-	if now != nil {
-		h.addNodes(Added, now)
-		h.addNodes(Replaces, substitutes(now, after, h.before)...)
+	if now != nil && !sameNode(old, now) {
+		h.addAbout(Added, now)
+	}
+	if onlyIn(now, h.before) {
+		h.addPredecessors(now)
 	}
 }
 
-// addSuccessors says what took the place of a removed node.
+func (h *history) addChanges(old, now *ir.Node) {
+	found, _ := nodeDifferences(old, now)
+	if len(found) == 0 {
+		h.add(Same, now.Name())
+	}
+	for _, d := range found {
+		h.add(Changed, now.Name(), d.Key, d.Old(h.before), d.New(h.phase.Graph))
+	}
+}
+
+// addSuccessors says what took the place of a node. The rows of an allocation have its type, and
+// also say how it ended if nothing took its place.
 func (h *history) addSuccessors(old *ir.Node) {
 	if !old.Allocates() {
-		h.addNodes(Became, substitutes(old, h.before, h.phase.Graph)...)
+		for _, r := range Replacements(h.before, h.phase.Graph, nil) {
+			if r.Old == old {
+				h.addAbout(Became, r.New)
+			}
+		}
 		return
 	}
 	for _, f := range Fates(h.before, h.phase.Graph) {
@@ -118,29 +127,12 @@ func (h *history) addSuccessors(old *ir.Node) {
 	}
 }
 
-// substitutes returns the nodes of other that stand where g uses one of its own.
-func substitutes(node *ir.Node, g, other *ir.Graph) (nodes []*ir.Node) {
-	compared := map[*ir.Node]bool{}
-	found := map[*ir.Node]bool{nil: true}
-	for _, usage := range node.Usages() {
-		user := usage.By
-		counterpart := other.Node(user.ID)
-		if compared[user] || g.Node(user.ID) != user || !sameNode(user, counterpart) {
-			continue
-		}
-		compared[user] = true
-		for _, d := range differences(edgeFields(user.Node, byID), edgeFields(counterpart.Node, byID)) {
-			if d.old == nil || d.new == nil || d.old.to != node.ID {
-				continue
-			}
-			// A node that only moved up the control flow is no substitute.
-			if n := other.Node(d.new.to); !found[n] && (d.new.kind == input || g.Node(n.ID) == nil) {
-				found[n] = true
-				nodes = append(nodes, n)
-			}
+func (h *history) addPredecessors(now *ir.Node) {
+	for _, r := range Replacements(h.before, h.phase.Graph, Fates(h.before, h.phase.Graph)) {
+		if r.New == now {
+			h.addAbout(Replaces, r.Old)
 		}
 	}
-	return nodes
 }
 
 // addDeopts adds the nodes that have come to carry the id as their debug id.
@@ -148,7 +140,7 @@ func (h *history) addDeopts() {
 	for _, d := range h.phase.Graph.Deopts() {
 		if d.DebugID == h.id && h.id != 0 && !h.deopts[d.Node.ID] {
 			h.deopts[d.Node.ID] = true
-			h.add(Deopt, d.Node.Name(), d.Reason, d.Node.Source())
+			h.add(Deopt, d.Node.Name(), d.Reason, d.Origin.Source())
 		}
 	}
 }

@@ -1,3 +1,8 @@
+// This file hides what differs between any two runs of one program, so that a comparison shows
+// only real changes. It drops source positions, node ids and addresses, blanks identity hashes
+// within text, and compares a packed deoptimization code by its reason and action alone.
+// The stamp of a node that passes such codes on is their range, so it is dropped too.
+
 package compare
 
 import (
@@ -17,16 +22,18 @@ import (
 // as in "191|Constant", and line numbers after a file name.
 var unstable = regexp.MustCompile(`@[0-9a-f]+\b|\b0x[0-9a-f]{6,}\b|\$\$Lambda\$\d+|\[index: \d+|^\d+\||\.[a-z]{1,5}:\d+(-\d+)?`)
 
-// masker gives the properties of nodes without what differs between any two runs.
+// masker returns the properties of one graph's nodes in their masked form.
 type masker struct {
 	// Packed debug ids are compared by the reason and action that they also hold.
 	constants, nullChecks map[*ir.Node]uint64
+	carriers              map[*ir.Node]bool // the phis and the like through which those ids flow
 	digests               map[uint64]uint64 // of masked pool objects
 }
 
 func newMasker(g *ir.Graph, digests map[uint64]uint64) *masker {
-	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, digests}
+	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, map[*ir.Node]bool{}, digests}
 	for _, d := range g.Deopts() {
+		m.addCarriers(d.Node)
 		if cause := xxh3.HashString(d.Reason + " " + d.Action); d.Code != nil {
 			m.constants[d.Code] = cause
 		} else {
@@ -36,6 +43,23 @@ func newMasker(g *ir.Graph, digests map[uint64]uint64) *masker {
 	return m
 }
 
+// addCarriers finds the nodes that choose the code or the speculation of a deoptimization.
+func (m *masker) addCarriers(deopt *ir.Node) {
+	work := []*ir.Node{deopt.Input("actionAndReason"), deopt.Input("speculation")}
+	if deopt.RuntimeCall() != "" {
+		work = append(work, deopt.Input("arguments"))
+	}
+	for ; len(work) > 0; work = work[1:] {
+		n := work[0]
+		if n == nil || n.IsConstant() || m.carriers[n] {
+			continue
+		}
+		m.carriers[n] = true
+		work = append(work, n.InputList("values")...)
+		work = append(work, n.Input("value"), n.Input("trueValue"), n.Input("falseValue"))
+	}
+}
+
 func (m *masker) fields(n *ir.Node) []*field {
 	cause, isCode := m.constants[n]
 	fields := make([]*field, 0, len(n.Props))
@@ -43,6 +67,8 @@ func (m *masker) fields(n *ir.Node) []*field {
 		f := &field{key: p.Key, value: p.Value}
 		switch spellsValue := p.Key == "rawvalue" || p.Key == "value" || p.Key == "stamp"; {
 		case ir.IsBookkeeping(p.Key) || isPlace(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
+			continue
+		case p.Key == "stamp" && m.carriers[n]:
 			continue
 		case spellsValue && isCode:
 			f.digest = cause
@@ -79,7 +105,7 @@ func (m *masker) digest(v bgv.Value) uint64 {
 	return digest(v)
 }
 
-// isPlace reports the properties that say where in the source a node is from.
+// isPlace reports whether a property says where in the source its node is from.
 func isPlace(p bgv.Prop) bool {
 	switch strings.TrimPrefix(p.Key, "field.") {
 	case ir.PositionKey, "noDeoptSuccessorPosition", "sourceLine", "sourceDescription", "sourceSection", "sourceCharIndex", "charIndex":
@@ -89,13 +115,13 @@ func isPlace(p bgv.Prop) bool {
 	return ok
 }
 
-// holdsIDs reports the properties that only number nodes and speculations.
+// holdsIDs reports whether a property only numbers nodes or speculations.
 func holdsIDs(key string) bool {
 	return key == "id" || key == "debugId" || key == "deoptSpeculation" || strings.HasPrefix(key, "object(")
 }
 
-// spellsAddress reports text with a whole number in the range where 64-bit systems
-// map memory, other than a mask or a power of two.
+// spellsAddress reports whether a text has a whole number in the range where 64-bit systems
+// map memory. Bit masks and powers of two do not count.
 func spellsAddress(v bgv.Value) bool {
 	text, ok := v.(*bgv.String)
 	if !ok {

@@ -1,29 +1,35 @@
+// This file pairs the nodes of two graphs whose ids are unrelated. It first pairs nodes whose
+// colour (see colours.go) occurs once in each graph, starting with the colours that take in the
+// most surroundings. From each new pair it spreads to the neighbours at the same edge. It then
+// spreads again and asks only for equal classes, which pairs the nodes that changed. Remaining
+// ties are settled in the order of the ids. Each pass takes linear time, and a pair is never
+// undone.
+
 package compare
 
-// matcher pairs the nodes of two graphs, from the strongest evidence to the
-// weakest. Each pass is linear, and a pair is never undone.
+// matcher is the state of pairing the nodes of two graphs.
 type matcher struct {
-	a, b *side
+	a, b *colouredGraph
 	// fresh holds the nodes of a whose partner's neighbours are yet to be tried.
 	fresh []int
 	// loose lets neighbours of one class pair although their properties differ.
 	loose bool
 }
 
-// likeness says which nodes of a side may be paired: those with equal results.
-type likeness func(s *side, node int) uint64
+// likeness returns a key for a node. Two nodes may be paired only if their keys are equal.
+type likeness func(s *colouredGraph, node int) uint64
 
 func byColour(level int) likeness {
-	return func(s *side, node int) uint64 { return s.colours[level][node] }
+	return func(s *colouredGraph, node int) uint64 { return s.colours[level][node] }
 }
 
 func byColourAndPlace(level int) likeness {
-	return func(s *side, node int) uint64 { return mix(s.colours[level][node], s.places[node]) }
+	return func(s *colouredGraph, node int) uint64 { return mix(s.colours[level][node], s.places[node]) }
 }
 
-func byClass(s *side, node int) uint64 { return s.classes[node] }
+func byClass(s *colouredGraph, node int) uint64 { return s.classes[node] }
 
-func match(a, b *side) {
+func match(a, b *colouredGraph) {
 	m := &matcher{a: a, b: b}
 	for level := levels - 1; level > 0; level-- {
 		m.pairUnique(byColour(level))
@@ -63,9 +69,9 @@ type candidate struct {
 	node int
 }
 
-// pairUnique pairs the nodes that have no like in their own graph.
+// pairUnique pairs the nodes whose key occurs exactly once in each graph.
 func (m *matcher) pairUnique(like likeness) {
-	all := func(s *side) []candidate {
+	all := func(s *colouredGraph) []candidate {
 		candidates := make([]candidate, len(s.Nodes))
 		for i := range candidates {
 			candidates[i] = candidate{like(s, i), i}
@@ -75,9 +81,10 @@ func (m *matcher) pairUnique(like likeness) {
 	m.pairSole(all(m.a), all(m.b))
 }
 
-// spread pairs the neighbours that new pairs have in the same slot, and theirs.
+// spread pairs the neighbours that the two nodes of a new pair have at the same edge, and goes
+// on from those pairs.
 func (m *matcher) spread() {
-	free := func(s *side, node int, like likeness) (candidates []candidate) {
+	free := func(s *colouredGraph, node int, like likeness) (candidates []candidate) {
 		for _, l := range s.links[node] {
 			if s.partners[l.node] == unmatched {
 				candidates = append(candidates, candidate{mix(l.slot, like(s, l.node)), l.node})

@@ -211,7 +211,7 @@ func TestHistoryOfAllocations(t *testing.T) {
 	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))[13:15]
 	graaltest.Want(t, events(t, 4, graphs...)[2:], "1 | eliminated | 4-NewInstance | Shop$Total")
 	graaltest.Want(t, events(t, 33, graphs...)[2:], "1 | became | 73-CommitAllocation | Shop$Receipt")
-	graaltest.Want(t, events(t, 74, graphs...)[1:], "1 | replaces | 33-NewInstance | New Shop$Receipt")
+	graaltest.Want(t, events(t, 73, graphs...)[1:], "1 | replaces | 33-NewInstance | New Shop$Receipt")
 }
 
 func TestHistoryOfADebugIDWhoseNodeWasNeverDumped(t *testing.T) {

@@ -50,7 +50,7 @@ func byContent(before, after *ir.Graph, all bool, digests map[uint64]uint64) *De
 }
 
 // identity numbers the targets of edges. Those that the graph lacks are all alike.
-func (s *side) identity(number func(place int) int) func(id int32) uint64 {
+func (s *colouredGraph) identity(number func(place int) int) func(id int32) uint64 {
 	const dangling = 1 << 40
 	return func(id int32) uint64 {
 		if n := s.Node(id); n != nil {

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -36,9 +37,10 @@ func (s *Structure) Delta(before, after *ir.Graph) *Delta {
 	return d
 }
 
-// Fingerprint hashes a whole graph, with its nodes numbered in the order in
-// which edges reach them. Graphs with one fingerprint are the same. Others can
-// still be, if the nodes that nothing leads to are in another order: Delta tells.
+// Fingerprint hashes a whole graph, with its nodes numbered in the order in which edges reach
+// them. Graphs with equal fingerprints are the same. Graphs with different fingerprints can
+// still be the same, if the nodes that no edge leads to are in another order, so
+// [Structure.Delta] must then decide.
 func (s *Structure) Fingerprint(g *ir.Graph) (sum uint64) {
 	mask := newMasker(g, s.digests)
 	reached := make([]*ir.Node, 0, len(g.Nodes))
@@ -75,9 +77,4 @@ func (s *Structure) Fingerprint(g *ir.Graph) (sum uint64) {
 }
 
 // either returns the field of a side that has it.
-func (d Difference) either() *field {
-	if d.old != nil {
-		return d.old
-	}
-	return d.new
-}
+func (d Difference) either() *field { return cmp.Or(d.old, d.new) }

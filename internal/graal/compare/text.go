@@ -7,7 +7,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/row"
+	"bgvfs/internal/text/row"
 )
 
 // PhasesText returns diff.txt.

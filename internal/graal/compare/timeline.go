@@ -9,14 +9,15 @@ import (
 
 // Step is how much one phase changed.
 type Step struct {
-	Index                   int
-	Title                   string
-	Added, Removed, Changed int
-	Nodes                   int
-	Calls, Allocations      int
+	Effect
+	Index              int
+	Title              string
+	Nodes              int
+	Calls, Allocations int
 }
 
-// Timeline returns a step for each graph of a group, from the last one of its kind.
+// Timeline returns a step for each graph of a group. Each graph is compared with the latest
+// earlier graph of its kind, so that a tree among the IR does not count as a change.
 func Timeline(phases iter.Seq2[Phase, error]) (steps []Step, err error) {
 	latest := map[ir.Kind]*ir.Graph{}
 	latestSteps := map[ir.Kind]Step{}
@@ -27,13 +28,13 @@ func Timeline(phases iter.Seq2[Phase, error]) (steps []Step, err error) {
 		g := phase.Graph
 		kind := g.Kind()
 		before := cmp.Or(latest[kind], ir.Empty)
-		e := EffectOf(before, g)
-		step := Step{Index: phase.Index, Title: phase.Title, Added: e.Added, Removed: e.Removed, Changed: e.Changed, Nodes: len(g.Nodes)}
+
+		step := Step{Index: phase.Index, Title: phase.Title, Effect: EffectOf(before, g), Nodes: len(g.Nodes)}
 		if g.SharesNodesWith(before) {
 			step.Calls = latestSteps[kind].Calls
 			step.Allocations = latestSteps[kind].Allocations
 		} else {
-			step.Calls = countCalls(g)
+			step.Calls = len(g.Calls())
 			step.Allocations = len(g.Allocations())
 		}
 		steps = append(steps, step)
@@ -41,13 +42,4 @@ func Timeline(phases iter.Seq2[Phase, error]) (steps []Step, err error) {
 		latestSteps[kind] = step
 	}
 	return steps, nil
-}
-
-func countCalls(g *ir.Graph) (calls int) {
-	for _, n := range g.Nodes {
-		if n.IsCall() {
-			calls++
-		}
-	}
-	return calls
 }

@@ -1,3 +1,9 @@
+// This file gathers evidence on where a removed allocation went. It walks forward in the
+// earlier graph, from the object to the users that survive the phase. It looks at what those
+// users have at the same input in the later graph, and walks backward from there through casts
+// and phis. The walk ends at an allocation, at a virtual object, or at a "stranger": a new
+// node that may allocate in a way that we do not know.
+
 package compare
 
 import (
@@ -43,7 +49,7 @@ func newTracer(before, after *ir.Graph, now []*Fate) *tracer {
 	}
 	for _, n := range slices.Backward(after.Nodes) {
 		switch {
-		case n.Is("MaterializedObjectState"):
+		case n.IsMaterializedState():
 			t.materialized[n.Input("object")] = n.Input("materializedValue")
 		case !n.HasPredecessor || !t.isStranger(n):
 		case n.IsObfuscated() && n.Text("stamp") != "void":
@@ -59,12 +65,13 @@ func newTracer(before, after *ir.Graph, now []*Fate) *tracer {
 
 func (t *tracer) isNew(n *ir.Node) bool { return !sameNode(t.before.Node(n.ID), n) }
 
-// isStranger reports a new node that could make an object without our knowing.
+// isStranger reports whether n is new, and could make an object although it is not a known
+// allocation.
 func (t *tracer) isStranger(n *ir.Node) bool {
 	if !t.isNew(n) || n.Allocates() || n.SameObject() != nil || n.IsBoxing() || n.AccessesMemory() {
 		return false
 	}
-	return !n.Is("Constant", "Parameter", "AllocatedObject", "BytecodeException")
+	return !n.IsConstant() && !n.IsParameter() && !n.IsCommittedObject() && !n.MakesException()
 }
 
 // suspect returns a node that an allocation with no next form may have gone into.
@@ -77,7 +84,7 @@ func (t *tracer) trail(f *Fate) trail {
 	for _, value := range f.Values() {
 		w.forward(value)
 	}
-	// What the direct users say is not to be blurred by those behind a phi.
+	// The users behind a phi also have other values, so they are asked only if the direct users found no allocation.
 	w.throughPhi = w.allocations == nil
 	for i := 0; w.throughPhi && i < len(w.phis); i++ {
 		w.forward(w.phis[i])
@@ -121,7 +128,7 @@ func (w *trailWalk) forward(value *ir.Node) {
 			w.backward(w.replacement(usage, counterpart))
 		case user.SameObject() == value:
 			w.forward(user)
-		case user.Is("ValuePhi"):
+		case user.IsValuePhi():
 			w.phis = append(w.phis, user)
 		}
 	}
@@ -133,22 +140,12 @@ func (t *tracer) replacement(usage ir.Usage, counterpart *ir.Node) *ir.Node {
 	if usage.Port.Name == "x" || usage.Port.Name == "y" {
 		return nil // operands get swapped
 	}
-	was := inputIDs(usage.By, usage.Port.Name)
-	now := inputIDs(counterpart, usage.Port.Name)
+	was := usage.By.InputIDs(usage.Port.Name)
+	now := counterpart.InputIDs(usage.Port.Name)
 	if len(now) == 0 || len(now) != len(was) {
 		return nil
 	}
 	return t.after.Node(now[max(usage.Index, 0)])
-}
-
-// inputIDs makes no copy, as any number of allocations may share one long list.
-func inputIDs(n *ir.Node, port string) []int32 {
-	for i := range n.Class.Inputs {
-		if n.Class.Inputs[i].Name == port {
-			return n.Inputs[i]
-		}
-	}
-	return nil
 }
 
 // backward goes from a value of the graph after to what makes it.
@@ -168,11 +165,11 @@ func (w *trailWalk) backward(value *ir.Node) {
 	case value.SameObject() != nil:
 		w.backward(value.SameObject())
 	case value.IsPhi():
-		// Between two phis, the other inputs are only its siblings.
+		// If the walk came through a phi, this phi's other inputs are unrelated objects.
 		if w.throughPhi || !w.isNew(value) {
 			return
 		}
-		inputs := inputIDs(value, "values")
+		inputs := value.InputIDs("values")
 		for _, id := range inputs[:min(len(inputs), maxTrailSteps)] {
 			w.backward(w.after.Node(id))
 		}

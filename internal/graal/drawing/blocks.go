@@ -6,8 +6,8 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
-// places returns the block in which to draw each node, counting from 1, or 0 for
-// none. A node that is in several is drawn in the first.
+// places returns for each shape the number of the dumped block to draw it in, counting from 1,
+// or 0 for none. A node that is in several blocks is drawn in the first.
 func (f *figure) places() map[*shape]int {
 	if f.kind != ir.IR {
 		return nil

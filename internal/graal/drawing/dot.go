@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/graphviz"
-	"bgvfs/internal/java"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/graphviz"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 const (
@@ -74,13 +74,14 @@ func (f *figure) dot() []byte {
 	return append(append(dst, edges...), "}\n"...)
 }
 
-// controlFirst lets the control flow have the straight way between two nodes.
+// controlFirst moves the control arrows to the front. Of several arrows between two nodes, dot
+// draws the first straight.
 func controlFirst(arrows []*arrow) []*arrow {
 	others := slices.DeleteFunc(slices.Clone(arrows), (*arrow).isControl)
 	return append(slices.DeleteFunc(arrows, func(a *arrow) bool { return !a.isControl() }), others...)
 }
 
-// appendAttributes leaves the list open.
+// appendAttributes starts a node's list of attributes. The caller must close it with "]".
 func appendAttributes(dst []byte, r role, label string) []byte {
 	look := roleLooks[r]
 	dst = graphviz.AppendQuoted(append(dst, "[label="...), label)
@@ -122,7 +123,7 @@ func (f *figure) describe(s *shape) (r role, label string) {
 		return value, s.label()
 	case s.node.IsCall():
 		return call, lines(s.label(), s.node.Call().Callee)
-	case s.node.Is("InstanceOf"):
+	case s.node.IsInstanceOf():
 		return roleOf(s.node), lines(s.label(), checkedType(s.node))
 	}
 	return roleOf(s.node), lines(s.label(), f.allocated[s.node].String())
@@ -133,14 +134,7 @@ func checkedType(instanceOf *ir.Node) string {
 	if checked.Type == "" || checked.Type == "-" {
 		return ""
 	}
-	text := shorten(checked.Type)
-	if checked.Exact {
-		text = "exactly " + text
-	}
-	if !checked.NonNull {
-		text += " or null"
-	}
-	return text
+	return checked.Wording(shorten(checked.Type))
 }
 
 func (f *figure) appendShape(dst []byte, s *shape) []byte {
@@ -189,7 +183,8 @@ func (s *shape) label() string {
 	return strconv.Itoa(int(s.id)) + " " + plain.Cut(label, maxLabel)
 }
 
-// leafLabel leaves out the stamp that follows, as in "C(2) i32".
+// leafLabel returns the label of a constant or a parameter without its stamp, so "C(2) i32"
+// becomes "C(2)".
 func (s *shape) leafLabel() string {
 	if s.argument != "" {
 		return fmt.Sprintf("%d T(%s)", s.id, plain.Cut(s.argument, maxLeafLabel))
@@ -201,6 +196,7 @@ func (s *shape) leafLabel() string {
 	return strconv.Itoa(int(s.id)) + " " + plain.Cut(shorten(label), maxLeafLabel)
 }
 
+// appendDOT starts an edge and its list of attributes, which appendLabel closes.
 func (a *arrow) appendDOT(dst []byte, from string, taken map[[2]string]bool) []byte {
 	ends := [2]string{from, a.to.name}
 	direction := ""

@@ -1,4 +1,11 @@
-// Package drawing writes Graal's graphs in Graphviz's DOT language, and in Mermaid's.
+// Package drawing writes Graal's graphs in the languages of Graphviz (DOT) and Mermaid.
+//
+// There are two sorts of picture. A figure has a shape for each node and an arrow for each
+// edge. It is built whole, simplified by hiding what says little about the program
+// (simplify.go), and cropped to a neighbourhood or a loop if that is asked for. Arrows point
+// the way that control or a value flows, so an input edge is drawn reversed. An outline has a
+// box for each block of the listing, and shows only the control flow (outline.go). Both take
+// their colours from style.go, and leave the layout to the program that reads them.
 package drawing
 
 import (
@@ -10,7 +17,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // Options say how much of a graph to draw.
@@ -25,7 +32,7 @@ type Options struct {
 	Loop *int32
 }
 
-// picture can be written in either language.
+// picture is a figure or an outline.
 type picture interface {
 	dot() []byte
 	mermaid() []byte
@@ -81,7 +88,8 @@ func compose(g *ir.Graph, o Options) (p picture, err error) {
 	return f, nil
 }
 
-// figure is a graph on its way to becoming a picture.
+// figure is a picture of a graph's nodes. Simplifying and cropping hide its shapes and
+// redirect its arrows.
 type figure struct {
 	graph     *ir.Graph
 	kind      ir.Kind
@@ -91,12 +99,13 @@ type figure struct {
 	allocated map[*ir.Node]objects
 }
 
-// objects are what a node allocates.
+// objects describes the objects that one node allocates.
 type objects struct {
-	first string // its type
+	first string // the type of the first
 	count int
 }
 
+// shape is a node in a figure.
 type shape struct {
 	node    *ir.Node // nil if edges name a node that the graph lacks
 	name    string
@@ -178,20 +187,20 @@ func (f *figure) arrowFor(owner, other *shape, edge bgv.Edge) *arrow {
 		return successorArrow(owner, other, edge, slot)
 	}
 	a := &arrow{from: other, to: owner, meaning: data, label: slot}
-	class := owner.node.ShortClass()
+
 	switch port := edge.Port.Name; {
 	case port == "ends":
 		a.meaning = flow
 		a.label = ""
-		if class != "LoopBegin" {
+		if !owner.node.IsLoopBegin() {
 			a.label = index(edge.Index)
 		}
 		return a
-	case port == "loopBegin" && class == "LoopEnd":
+	case port == "loopBegin" && owner.node.IsLoopEnd():
 		return &arrow{from: owner, to: other, meaning: flow, back: true}
 	case port == "values" && owner.node.IsPhi():
 		a.label = index(edge.Index)
-		a.back = edge.Index > 0 && owner.node.Input("merge").Is("LoopBegin")
+		a.back = edge.Index > 0 && owner.node.Input("merge").IsLoopBegin()
 	case port == "values":
 		a.label = index(edge.Index)
 	case port == "arguments":

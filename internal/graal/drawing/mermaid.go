@@ -3,7 +3,7 @@ package drawing
 import (
 	"strconv"
 
-	"bgvfs/internal/mermaid"
+	"bgvfs/internal/text/mermaid"
 )
 
 var meaningStrokes = [...]mermaid.Stroke{
@@ -25,7 +25,7 @@ func newChart() *mermaid.Chart {
 	return &chart
 }
 
-// mermaid leaves the blocks out, as Mermaid lays many frames out badly.
+// mermaid writes the figure without its blocks, because Mermaid lays out many frames badly.
 func (f *figure) mermaid() []byte {
 	chart := newChart()
 	for _, s := range f.shapes {

@@ -8,8 +8,8 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
-	"bgvfs/internal/graphviz"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/graphviz"
+	"bgvfs/internal/text/plain"
 )
 
 const (
@@ -36,7 +36,8 @@ type jump struct {
 	hot, back       bool
 }
 
-// newOutline draws all blocks, or those of a loop and the ones that it leaves to.
+// newOutline returns the outline of all blocks. If only is not nil, it has the blocks of that
+// loop and the blocks that the loop exits to.
 func newOutline(g *ir.Graph, only *ir.Loop) (*outline, error) {
 	if g.Kind() != ir.IR || len(g.Flow().Blocks) == 0 {
 		return nil, errors.New("the graph has no control flow: leave out --blocks")
@@ -64,16 +65,14 @@ func newOutline(g *ir.Graph, only *ir.Loop) (*outline, error) {
 	return &o, nil
 }
 
-// boxName is unique even where ids repeat.
+// boxName returns a name for a block that is unique even if node ids repeat.
 func boxName(b *listing.Block) string { return fmt.Sprint("k", b.Flow[0].Index) }
-
-func lastOf(b *listing.Block) *ir.Block { return b.Flow[len(b.Flow)-1] }
 
 // boxOf shows a block's calls and allocations, and how it ends.
 func boxOf(b *listing.Block) box {
-	last := lastOf(b).Last()
-	result := box{name: boxName(b), role: effect, loop: b.Flow[0].Loop, source: last.Source()}
-	text := []string{strings.TrimSpace(b.Name() + "  " + listing.Times(b.Flow[0].Frequency))}
+	last := b.Last().Last()
+	result := box{name: boxName(b), role: effect, loop: b.Flow[0].Loop, source: last.SourceNode().Source()}
+	text := []string{strings.TrimSpace(b.Name() + "  " + b.Times())}
 	var ending []string
 	notable := 0
 	for _, line := range b.Lines {
@@ -100,7 +99,7 @@ func boxOf(b *listing.Block) box {
 }
 
 func jumpOf(b *listing.Block, exit listing.Exit) jump {
-	from := lastOf(b)
+	from := b.Last()
 	to := exit.To.Flow[0]
 	j := jump{from: boxName(b), to: boxName(exit.To), back: to.Index <= from.Index}
 	frequency := from.Frequency

@@ -1,3 +1,8 @@
+// This file makes a figure small enough to read. Simplifying hides frame states, draws the
+// uses of a cast as uses of its input, leads control straight past Begin and End nodes, and
+// merges a call with its call target. Cropping keeps only the focus, which is the nodes that
+// the user asked for, and the nodes near it.
+
 package drawing
 
 import (
@@ -5,15 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// simplify hides what says little about the program. It spares the focus.
+// simplify hides what says little about the program. It never hides a node of the focus.
 func (f *figure) simplify() {
 	f.hideStates()
 	for _, a := range f.arrows {
 		// The control flow already shows which loop an exit leaves.
-		if a.to.node.Is("LoopExit") && a.from.node.Is("LoopBegin") && !a.isControl() {
+		if a.to.node.IsLoopExit() && a.from.node.IsLoopBegin() && !a.isControl() {
 			a.hidden = true
 		}
 	}
@@ -25,16 +30,16 @@ func (f *figure) simplify() {
 			continue
 		}
 		switch {
-		case s.node.Is("Begin", "KillingBegin", "End"):
+		case s.node.IsPassage():
 			s.bypass(joined)
-		case strings.HasSuffix(s.node.ShortClass(), "CallTarget"):
+		case s.node.IsCallTarget():
 			s.foldIntoCall()
 		}
 	}
 }
 
-// hideStates hides frame states, and the values that only they use. The states
-// next to a focus stay if it would otherwise be hidden itself.
+// hideStates hides frame states, and the values that only they use. If that hides a node of
+// the focus, the node is shown again with its neighbours.
 func (f *figure) hideStates() {
 	var queue, foci []*shape
 	users := map[*shape]int{}
@@ -79,7 +84,7 @@ func (f *figure) mergeAliases() {
 			originals[s] = a
 		}
 	}
-	// Starting from what is no alias takes chains in one pass, and leaves cycles be.
+	// Starting at the shapes that are not aliases merges a whole chain in one pass, and never enters a cycle.
 	for _, s := range f.shapes {
 		for i := 0; i < len(s.out) && originals[s] == nil; i++ {
 			if alias := s.out[i].to; originals[alias] == s.out[i] {
@@ -105,8 +110,8 @@ func (f *figure) mergeAliases() {
 func (f *figure) original(s *shape) *arrow {
 	for _, a := range s.in {
 		switch {
-		case s.node.Is("Pi") && len(s.in) == 1 && a.port == "object",
-			s.node.Is("AllocatedObject") && a.port == "commit" && f.allocated[a.from.node].count == 1:
+		case s.node.IsTypeCast() && len(s.in) == 1 && a.port == "object",
+			s.node.IsCommittedObject() && a.port == "commit" && f.allocated[a.from.node].count == 1:
 			return a
 		}
 	}
@@ -151,7 +156,8 @@ func (s *shape) foldIntoCall() {
 	s.hidden = true
 }
 
-// roomy is how many nodes a neighbourhood may have to take in a second step.
+// roomy is the most nodes that a neighbourhood may have if it includes the neighbours'
+// neighbours.
 const roomy = 30
 
 // crop keeps the focus, its neighbours, and theirs if there is room.
@@ -200,10 +206,11 @@ func (f *figure) widen(shapes map[*shape]bool) map[*shape]bool {
 	return wider
 }
 
-// isLeaf reports a constant, a parameter or an argument, which is drawn once for each use.
+// isLeaf reports whether s is a constant, a parameter or a guest argument. A leaf is drawn
+// anew beside each use.
 func (s *shape) isLeaf() bool {
 	if s.argument != "" {
 		return true
 	}
-	return s.node.Is("Constant", "Parameter", "LogicConstant") && len(s.in) == 0 && len(s.out) > 0 && !s.focus
+	return (s.node.IsConstant() || s.node.IsParameter()) && len(s.in) == 0 && len(s.out) > 0 && !s.focus
 }

@@ -64,11 +64,11 @@ func roleOf(n *ir.Node) role {
 		return state
 	case n.Allocates():
 		return allocation
-	case n.IsGuard() || n.IsDeopt() || n.Is("NullCheck"):
+	case n.IsGuard() || n.IsDeopt() || n.IsNullCheck():
 		return check
 	case n.IsCall() || n.RuntimeCall() != "":
 		return call
-	case n.IsVirtual() || n.Is("AllocatedObject"):
+	case n.IsVirtual() || n.IsCommittedObject():
 		return virtual
 	case n.AccessesMemory():
 		return memory

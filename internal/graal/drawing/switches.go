@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // maxKeys is how many keys an edge spells out.
@@ -23,7 +23,7 @@ func keysBySuccessor(n *ir.Node) map[int][]string {
 	return keys
 }
 
-// keysLabel always shows the last key, which may be "default".
+// keysLabel lists a few of the keys. It always includes the last, which may be "default".
 func keysLabel(keys []string) string {
 	if len(keys) <= maxKeys {
 		return strings.Join(keys, ", ")

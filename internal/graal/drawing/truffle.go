@@ -7,30 +7,15 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
-// isTruffle reports a guest function, whose Java root takes its arguments as an array.
+// isTruffle reports whether g is the compilation of a guest function, whose Java root takes
+// its arguments as an array.
 func isTruffle(g *ir.Graph) bool {
 	if strings.Contains(g.Dumped.Props.Text("scope"), ".Truffle") {
 		return true
 	}
 	return strings.Contains(g.Identifier(), "Truffle") || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool {
-		return n.Is("Parameter") && strings.Contains(n.Text("stamp"), "OptimizedCallTarget")
+		return n.IsParameter() && strings.Contains(n.Text("stamp"), "OptimizedCallTarget")
 	})
-}
-
-// argumentIndex returns the constant index at which n loads from a parameter, or "".
-func argumentIndex(n *ir.Node) string {
-	if !n.Is("LoadIndexed") || !n.Input("index").Is("Constant") {
-		return ""
-	}
-	const maxCasts = 8 // a damaged graph may have a ring of them
-	array := n.Input("array")
-	for i := 0; i < maxCasts && array.Is("Pi", "PiArray"); i++ {
-		array = array.Input("object")
-	}
-	if !array.Is("Parameter") {
-		return ""
-	}
-	return n.Input("index").Constant().Text
 }
 
 // foldArguments takes the loads of a guest function's arguments out of the
@@ -40,7 +25,7 @@ func (f *figure) foldArguments() {
 		return
 	}
 	for _, s := range f.shapes {
-		if index := argumentIndex(s.node); index != "" && !s.focus && s.leaveControlFlow() {
+		if index := s.node.ArgumentIndex(); index != "" && !s.focus && s.leaveControlFlow() {
 			s.argument = index
 			s.dropInputs()
 		}
@@ -66,12 +51,12 @@ func controlOnly(arrows []*arrow) []*arrow {
 	return slices.DeleteFunc(visible(arrows), func(a *arrow) bool { return !a.isControl() })
 }
 
-// dropInputs also hides the casts that only s used.
+// dropInputs hides the arrows into s, and the casts that only s used.
 func (s *shape) dropInputs() {
 	for _, a := range s.in {
 		a.hidden = true
 		cast := a.from
-		if cast.node.Is("Pi", "PiArray") && !cast.focus && !cast.hidden && !slices.ContainsFunc(cast.out, (*arrow).visible) {
+		if cast.node.IsCast() && !cast.focus && !cast.hidden && !slices.ContainsFunc(cast.out, (*arrow).visible) {
 			cast.hidden = true
 			cast.dropInputs()
 		}

@@ -1,4 +1,6 @@
-// Package graaltest makes graphs for the tests of the analyses.
+// Package graaltest gives the tests of the analyses their graphs. [Parse] builds a graph from
+// nodes in JSON, [Load] and [Groups] read real dumps, and [Odd] makes random malformed graphs.
+// [Rows] and [Want] compare the rows of a rendered file with those expected.
 package graaltest
 
 import (

@@ -8,11 +8,12 @@ import (
 var (
 	loadClasses = []string{
 		"LoadField", "LoadIndexed", "RawLoad", "UnsafeLoad", "GuardedUnsafeLoad", "UnsafeMemoryLoad",
-		"Read", "FloatingRead", "JavaRead", "VolatileRead", "CInterfaceRead", "VectorRead",
+		"Read", "FloatingRead", "JavaRead", "VolatileRead", "CInterfaceRead", "VectorRead", "SimdMaskedRead",
 	}
 	storeClasses = []string{
 		"StoreField", "StoreIndexed", "RawStore", "UnsafeStore", "UnsafeMemoryStore",
 		"Write", "JavaWrite", "VolatileWrite", "SideEffectFreeWrite", "CInterfaceWrite", "VectorWrite", "MultiWrite",
+		"SimdMaskedWrite",
 	}
 )
 
@@ -25,12 +26,16 @@ func IsLoadClass(class string) bool {
 	return slices.Contains(loadClasses, class) || isAtomicClass(class)
 }
 
-// IsStoreClass reports whether a short class writes a field, an element or an address.
-func IsStoreClass(class string) bool {
+// IsLoad reports whether n reads memory.
+func (n *Node) IsLoad() bool { return IsLoadClass(n.ShortClass()) }
+
+// isStoreClass reports whether a short class writes a field, an element or an address.
+func isStoreClass(class string) bool {
 	return slices.Contains(storeClasses, class) || isAtomicClass(class)
 }
 
-// IsStore reports whether n writes memory. An obfuscated class is known by its shape.
+// IsStore reports whether n writes memory. A node of an obfuscated class counts if it has an
+// address and yields no value.
 func (n *Node) IsStore() bool {
-	return IsStoreClass(n.ShortClass()) || n.IsObfuscated() && n.storesFrom("value")
+	return isStoreClass(n.ShortClass()) || n.IsObfuscated() && n.storesFrom("value")
 }

@@ -1,3 +1,9 @@
+// This file finds allocations. One "new" takes several forms during a compilation: a
+// NewInstance or NewArray after parsing; one of the objects of a CommitAllocation after escape
+// analysis; and, after lowering, a fast path that takes memory from a buffer beside a slow
+// path that calls the VM. In lowered code the call of the slow path stands for the allocation,
+// and its first argument gives the type.
+
 package ir
 
 import (
@@ -5,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"bgvfs/internal/java"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 // UnknownType is the type of an object whose class is known only at run time.
@@ -26,19 +32,20 @@ var (
 	allocatingRoutine = regexp.MustCompile(`^(dynamic_)?new_(instance|array|multi_array)|^slow(Path)?New|^newMultiArray|^newDynamicHub|^doClone$`)
 	hotSpotType       = regexp.MustCompile(`^meta\{HotSpotType<([^,]+),`)
 
-	boxes = []string{"Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"}
+	virtualClasses = []string{"VirtualInstance", "VirtualArray", "VirtualBoxing"}
+	boxes          = []string{"Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"}
 )
 
-// Allocations returns the allocations in each of the forms that they take, from
-// parsing through escape analysis to the slow path of the lowered code.
+// Allocations returns the graph's allocations, in whichever form they have, in the order of
+// their nodes.
 func (g *Graph) Allocations() []Allocation { return g.allocations.get(g.findAllocations) }
 
 func (g *Graph) findAllocations() (all []Allocation) {
 	for _, n := range g.Nodes {
 		switch {
-		case !n.Allocates() || n.isUnlinked():
+		case !n.Allocates() || n.IsDetached():
 		case n.ShortClass() == "CommitAllocation":
-			for _, id := range n.inputIDs("virtualObjects") {
+			for _, id := range n.InputIDs("virtualObjects") {
 				if object := g.Node(id); object != nil {
 					all = append(all, Allocation{n, object, object.Type()})
 				}
@@ -59,12 +66,6 @@ func (a Allocation) LoweredType() string {
 		return "int[]"
 	}
 	return UnknownType
-}
-
-// isUnlinked reports a node that was cut out of the control flow and awaits
-// deletion, as in the dumps from the middle of escape analysis.
-func (n *Node) isUnlinked() bool {
-	return !n.HasPredecessor && n.Text("category") == "fixed"
 }
 
 // Allocates reports whether n is of a kind that allocates.
@@ -89,24 +90,19 @@ func (n *Node) Allocates() bool {
 
 // IsObfuscated reports whether the name of n's class is a letter or two that
 // change with each release, as Oracle GraalVM's own classes are.
-func (n *Node) IsObfuscated() bool {
-	return len(n.ShortClass()) <= 2 && !n.Is("If", "Pi", "Or")
-}
+func (n *Node) IsObfuscated() bool { return MayBeObfuscated(n.ShortClass()) }
 
-// hasShapeOfAllocation goes by the fields that a class inherits from Graal's
-// open classes, which keep their names. Nodes that only format an object in a
-// shared buffer lack them, rightly: each has a twin on the slow path.
+// hasShapeOfAllocation recognises an obfuscated allocation by the fields that it inherits from
+// Graal's open classes, which keep their names. A node that only formats an object in a shared
+// buffer lacks those fields. It must not count, because the same object is also allocated on
+// the slow path.
 func (n *Node) hasShapeOfAllocation() bool {
 	return n.Props.Get("fillContents") != nil && strings.HasPrefix(n.Text("stamp"), "a")
 }
 
 // IsVirtual reports whether n stands for an object that escape analysis tracks.
 func (n *Node) IsVirtual() bool {
-	switch strings.TrimPrefix(n.ShortClass(), "Substrate") {
-	case "VirtualInstance", "VirtualArray", "VirtualBoxing":
-		return true
-	}
-	return false
+	return slices.Contains(virtualClasses, strings.TrimPrefix(n.ShortClass(), "Substrate"))
 }
 
 // IsBoxing reports whether n boxes a primitive, with or without allocating.
@@ -135,7 +131,8 @@ func (n *Node) Type() string {
 	return UnknownType
 }
 
-// hubType reads the class constant that an allocating routine is given.
+// hubType returns the type that a hub constant names. A hub is the VM's record of a class, and
+// is the first argument of an allocating routine.
 func hubType(hub *Node) string {
 	value := hub.constant()
 	if match := hotSpotType.FindStringSubmatch(value); match != nil {
@@ -147,7 +144,8 @@ func hubType(hub *Node) string {
 	return UnknownType
 }
 
-// javaName is for text that is either a descriptor or a class's name, such as D.
+// javaName turns a type descriptor or a class name into a Java type name. A single letter is
+// taken as the name of a class, and not as the descriptor of a primitive.
 func javaName(text string) string {
 	if len(text) == 1 {
 		return text
@@ -155,4 +153,5 @@ func javaName(text string) string {
 	return strings.ReplaceAll(java.TypeName(head(text)), "/", ".")
 }
 
+// head returns the start of a text from the dump, to bound the work that is done on it.
 func head(text string) string { return plain.Prefix(text, maxText) }

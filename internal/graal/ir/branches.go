@@ -1,3 +1,6 @@
+// This file reads the probabilities of branches. Older releases of Graal dump them as
+// properties of their own, and newer releases within the text of "profileData".
+
 package ir
 
 import (
@@ -6,17 +9,17 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/java"
+	"bgvfs/internal/text/java"
 )
 
 // exceptionProbability is what Graal assumes of an exception edge.
 const exceptionProbability = 1e-5
 
 // IsBranch reports whether n chooses between successors by a value.
-func (n *Node) IsBranch() bool { return n.Is("If") || n.IsSwitch() }
+func (n *Node) IsBranch() bool { return MayBranch(n.ShortClass()) }
 
 // IsSwitch reports whether n chooses a successor by a number or a type.
-func (n *Node) IsSwitch() bool { return strings.HasSuffix(n.ShortClass(), "Switch") }
+func (n *Node) IsSwitch() bool { return n.classEndsWith("Switch") }
 
 // Probability returns how often an If takes its true successor, if that is known.
 func (n *Node) Probability() (float64, bool) {
@@ -31,12 +34,12 @@ func (n *Node) Probability() (float64, bool) {
 // Case is a key of a switch.
 type Case struct {
 	Key         string // a number, a type, or "default"
-	Successor   int    // its slot
+	Successor   int    // the index of the successor that the key leads to
 	Probability float64
 }
 
 // Cases returns the keys of a switch in order, or nothing if the dump lacks them.
-// A probability that it lacks is NaN.
+// A probability that the dump lacks is NaN.
 func (n *Node) Cases() (cases []Case) {
 	successors, _ := n.Props.Get("keySuccessors").(bgv.Ints)
 	if len(successors) == 0 {
@@ -77,9 +80,11 @@ func (n *Node) keyProbabilities() []float64 {
 	return probabilities
 }
 
+// certain is the list of probabilities of a node that has at most one way out.
 var certain = []float64{1}
 
-// probabilities returns how often n takes each of its edges, or NaN.
+// probabilities returns the probability that n takes each of its control edges. An unknown
+// probability is NaN.
 func (n *Node) probabilities(edges []controlEdge) []float64 {
 	if len(edges) <= 1 {
 		return certain

@@ -40,6 +40,19 @@ func (n *Node) Call() Call {
 	return call
 }
 
+// IsIndirect reports whether the method that is called depends on the receiver's type.
+func (c Call) IsIndirect() bool { return c.Kind == "Virtual" || c.Kind == "Interface" }
+
+// EntersGuest reports whether the call is Truffle's call of a guest function.
+func (c Call) EntersGuest() bool {
+	return strings.Contains(c.Target, "OptimizedCallTarget.callBoundary(") || strings.Contains(c.Target, "OptimizedCallTarget.callDirect(")
+}
+
+// HasConstantReceiver reports whether the call's first argument is a constant.
+func (c Call) HasConstantReceiver() bool {
+	return c.Node.Input("callTarget").Input("arguments").Is("Constant")
+}
+
 // Boxes returns the box that a call such as java.lang.Integer.valueOf(int) makes, or "".
 func (c Call) Boxes() string {
 	box, parameters, ok := strings.Cut(head(c.Target), ".valueOf(")
@@ -49,8 +62,8 @@ func (c Call) Boxes() string {
 	return box
 }
 
-// constant returns the value of a constant node, or else "". Graal cuts a long
-// one, and keeps the whole in toString.
+// constant returns the value of a constant node, or "" for any other node. Graal cuts a long
+// value short in "rawvalue", and keeps all of it in "toString".
 func (n *Node) constant() string {
 	value := n.Text("rawvalue")
 	if strings.HasSuffix(value, "...") {
@@ -67,4 +80,21 @@ func (n *Node) RuntimeCall() string {
 	// A descriptor is "name(parameters)result", alone or in "Class{...}".
 	name, _, _ := strings.Cut(n.Text("descriptorName", "descriptor"), "(")
 	return name[strings.IndexByte(name, '{')+1:]
+}
+
+// ArgumentIndex returns the constant index at which n loads from an array that is a
+// parameter, or "". A guest function of Truffle reads its arguments in that way.
+func (n *Node) ArgumentIndex() string {
+	if !n.Is("LoadIndexed") || !n.Input("index").Is("Constant") {
+		return ""
+	}
+	const maxCasts = 8 // a damaged graph may have a ring of them
+	array := n.Input("array")
+	for i := 0; i < maxCasts && array.IsCast(); i++ {
+		array = array.Input("object")
+	}
+	if !array.IsParameter() {
+		return ""
+	}
+	return n.Input("index").Constant().Text
 }

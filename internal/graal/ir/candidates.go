@@ -1,55 +1,58 @@
 package ir
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// These tell from a short class alone whether a node may be of some sort, so that
-// a search can pass over a graph by its list of classes. None errs towards false.
+// The functions below judge a node by its short class alone, so that a search can skip a graph
+// by its list of classes. Each may return true wrongly, but never returns false wrongly.
 
-// MayBeObfuscated goes with IsObfuscated.
+// MayBeObfuscated reports whether [Node.IsObfuscated] holds for the class.
 func MayBeObfuscated(class string) bool {
 	return len(class) <= 2 && class != "If" && class != "Pi" && class != "Or"
 }
 
-// MayCall goes with IsCall.
+// MayCall reports whether [Node.IsCall] may hold for the class.
 func MayCall(class string) bool { return strings.HasPrefix(class, "Invoke") }
 
-// MayCallRuntime goes with RuntimeCall.
+// MayCallRuntime reports whether a node of the class may have a [Node.RuntimeCall].
 func MayCallRuntime(class string) bool { return strings.HasPrefix(class, "ForeignCall") }
 
-// MayAllocate goes with Allocates.
+// MayAllocate reports whether [Node.Allocates] may hold for the class.
 func MayAllocate(class string) bool {
 	return holdsAny(class, "New", "Clone", "Box", "CommitAllocation", "FastInitialize", "Materialize") || MayCallRuntime(class) || MayBeObfuscated(class)
 }
 
-// MayBeVirtual goes with IsVirtual.
-func MayBeVirtual(class string) bool {
-	return holdsAny(class, "VirtualInstance", "VirtualArray", "VirtualBoxing")
-}
+// MayBeVirtual reports whether [Node.IsVirtual] may hold for the class.
+func MayBeVirtual(class string) bool { return holdsAny(class, virtualClasses...) }
 
-// MayLoop goes with the node that starts a loop.
+// MayLoop reports whether [Node.IsLoopBegin] holds for the class.
 func MayLoop(class string) bool { return class == "LoopBegin" }
 
-// MayBranch goes with IsBranch.
+// MayBranch reports whether [Node.IsBranch] holds for the class.
 func MayBranch(class string) bool { return class == "If" || strings.HasSuffix(class, "Switch") }
 
-// MayGuard goes with IsGuard.
+// MayGuard reports whether [Node.IsGuard] may hold for the class.
 func MayGuard(class string) bool { return strings.HasSuffix(class, "Guard") }
 
-// MayDeopt goes with Deopts, but for the nodes of any class that have CodeKey.
+// MayDeopt reports whether a node of the class may be among [Graph.Deopts]. A node of any
+// other class is among them too if it has the property [CodeKey].
 func MayDeopt(class string) bool {
 	return holdsAny(class, "Deoptimize", "NullCheck") || MayCallRuntime(class)
 }
 
-// MayLock goes with Locks.
+// MayLock reports whether a node of the class may be among [Graph.Locks].
 func MayLock(class string) bool {
 	return holdsAny(class, "MonitorEnter", "CommitAllocation", "BeginLockScope") || MayCallRuntime(class)
 }
 
+// MayBox reports whether a node of the class may box a primitive, itself or by a call.
+func MayBox(class string) bool { return MayAllocate(class) || MayCall(class) }
+
+// MayStore reports whether [Node.IsStore] may hold for the class.
+func MayStore(class string) bool { return isStoreClass(class) || MayBeObfuscated(class) }
+
 func holdsAny(class string, words ...string) bool {
-	for _, word := range words {
-		if strings.Contains(class, word) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(class, word) })
 }

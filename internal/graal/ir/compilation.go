@@ -2,6 +2,7 @@ package ir
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -9,23 +10,32 @@ import (
 type Unit struct {
 	// ID is the VM's number for the compilation. Truffle's titles have none.
 	ID string
-	// Name is a Java method, or a guest function with "_" for each space.
+	// Name is a Java method, or a guest function. The title of a guest function's IR has "_"
+	// for each space and dot, which [Unit.Respelt] undoes.
 	Name  string
 	OSR   bool
 	Guest bool
+	// Tier is Truffle's tier, or 0 if the title has none.
+	Tier int
 }
 
 var (
 	// As in "39:Shop.checkout(int[], int)", "111%:W.sum(int[])" and "HotSpotCompilation-763:…".
 	javaTitle = regexp.MustCompile(`^(?:\w+?(OSR)?Compilation-)?(\d+)(%)?:(.*)$`)
 	// As in "Truffle::fib", "TruffleAST::fib", "TruffleIR::fib()" and "TruffleIR.Tier2.fib()".
-	guestTitle = regexp.MustCompile(`^Truffle(?:IR|AST)?(?:::|\.)(?:Tier\d(?:::|\.))?(.*?)(?:\(\))?$`)
+	guestTitle = regexp.MustCompile(`^Truffle(?:IR|AST)?(?:::|\.)(?:Tier(\d)(?:::|\.))?(.*?)(?:\(\))?$`)
 	// As in "HotSpotOSRCompilation-111[W.sum(int[])@4]", which also starts the name of a dump's file.
-	identifier  = regexp.MustCompile(`^\w*Compilation-(\d+)\[`)
-	osrBytecode = regexp.MustCompile(`(@\d+)\]$`)
+	identifier = regexp.MustCompile(`^\w*Compilation-(\d+)\[`)
+	// The same, in parts: whether it is Truffle's, whether it is OSR, the id and the name.
+	wholeIdentifier = regexp.MustCompile(`(?s)^(Truffle)?\w*?(OSR)?Compilation-(\d+)\[(.*)\]$`)
+	// As in "StructuredGraph:184{root total, HotSpotMethod<OptimizedCallTarget.profiledPERoot(Object[])>}".
+	namedGraph  = regexp.MustCompile(`(?s)^StructuredGraph:\d+\{(.*), \w+<.*>\}$`)
+	osrBytecode = regexp.MustCompile(`@(\d+)\]$`)
+	// Truffle ends the name of a loop in "<OSR>", and that of a bytecode loop in "<OSR@12>".
+	guestOSR = regexp.MustCompile(`<OSR(?:@(\d+))?>$`)
 	// The serial number and address of a hidden class, an identity hash, and the number of a split.
 	lambdaNumber = regexp.MustCompile(`\$\$Lambda\$(?:\d+|[0-9a-f]{20,})`)
-	perRun       = regexp.MustCompile(`[/._]0x[0-9a-f]{6,}\b|/\d{5,}\b|(?:@|_at_)[0-9a-f]{5,8}\b`)
+	perRun       = regexp.MustCompile(`[/._]0x[0-9a-f]{6,}\b|/\d{5,}\b|(?:@|[_ ]at[_ ])[0-9a-f]{5,8}\b`)
 	splitNumber  = regexp.MustCompile(`<split-[0-9a-f]+>`)
 )
 
@@ -35,25 +45,95 @@ func UnitOf(title string) Unit {
 		return Unit{ID: parts[2], Name: parts[4], OSR: parts[1] != "" || parts[3] != ""}
 	}
 	if parts := guestTitle.FindStringSubmatch(title); parts != nil {
-		return Unit{Name: strings.ReplaceAll(parts[1], " ", "_"), Guest: true}
+		tier, _ := strconv.Atoi(parts[1])
+		return Unit{Name: parts[2], Guest: true, Tier: tier}
 	}
 	return Unit{Name: title}
+}
+
+// Unit returns the unit that the graph's identifier names, if the graph has an identifier.
+func (g *Graph) Unit() (Unit, bool) {
+	parts := wholeIdentifier.FindStringSubmatch(g.Identifier())
+	if parts == nil {
+		return Unit{}, false
+	}
+	unit := Unit{ID: parts[3], Name: parts[4], OSR: parts[2] != "", Guest: parts[1] != ""}
+	if unit.OSR {
+		unit.Name, _, _ = strings.Cut(unit.Name, "@")
+	}
+	return unit, true
+}
+
+var asInTitle = strings.NewReplacer(" ", "_", ".", "_")
+
+// Key returns a name that is equal for all spellings of a guest function.
+func (u Unit) Key() string { return asInTitle.Replace(u.Name) }
+
+// Respelt returns the unit with the guest function's own spelling of its name, if the sample tells it.
+func (u Unit) Respelt(sample *Graph) Unit {
+	identified, _ := sample.Unit()
+	names := []string{identified.Name}
+	if parts := namedGraph.FindStringSubmatch(sample.Dumped.Props.Text("graph")); parts != nil {
+		names = append(names, parts[1])
+	}
+	for _, name := range names {
+		if u.Guest && asInTitle.Replace(name) == u.Key() {
+			u.Name = name
+		}
+	}
+	return u
 }
 
 // Method returns the unit's name without what differs between runs. For OSR it
 // ends in the bytecode index of the loop, which one of the unit's graphs may tell.
 func (u Unit) Method(sample *Graph) string {
-	method := lambdaNumber.ReplaceAllLiteralString(u.Name, "$$Lambda")
-	method = perRun.ReplaceAllLiteralString(method, "")
-	method = splitNumber.ReplaceAllLiteralString(method, "<split>")
-	if !u.OSR {
+	method := withoutRunDetails(u.Name)
+	switch entry := u.Entry(sample); {
+	case !u.OSR:
 		return method
+	case entry == unknownLoop:
+		return method + " OSR"
+	default:
+		return method + " OSR@" + entry
 	}
-	method += " OSR"
-	if parts := osrBytecode.FindStringSubmatch(sample.Identifier()); parts != nil {
-		method += parts[1]
+}
+
+// ShortName returns the class and method without the signature, or the guest function
+// without an OSR mark. It has nothing that differs between runs.
+func (u Unit) ShortName() string {
+	name := withoutRunDetails(u.Name)
+	if u.Guest {
+		return guestOSR.ReplaceAllLiteralString(name, "")
 	}
-	return method
+	name, _, _ = strings.Cut(name, "(")
+	return name
+}
+
+// unknownLoop is the entry of an OSR compilation whose bytecode index is not known.
+const unknownLoop = "osr"
+
+// Entry returns "" for a method's normal entry. For OSR it returns the bytecode index
+// of the loop, or "osr" if neither the name nor the sample tells the index.
+func (u Unit) Entry(sample *Graph) string {
+	var parts []string
+	switch {
+	case u.OSR:
+		parts = osrBytecode.FindStringSubmatch(sample.Identifier())
+	case u.Guest && guestOSR.MatchString(u.Name):
+		parts = guestOSR.FindStringSubmatch(u.Name)
+	default:
+		return ""
+	}
+	if parts == nil || parts[1] == "" {
+		return unknownLoop
+	}
+	return parts[1]
+}
+
+func withoutRunDetails(name string) string {
+	name = lambdaNumber.ReplaceAllLiteralString(name, "$$Lambda")
+	name = perRun.ReplaceAllLiteralString(name, "")
+	return splitNumber.ReplaceAllLiteralString(name, "<split>")
 }
 
 // Identifier returns what the compiler calls the compilation that g is of, or "".

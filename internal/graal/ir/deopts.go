@@ -1,6 +1,14 @@
+// This file finds deoptimizations, which leave the compiled code for the interpreter. In early
+// graphs a Deoptimize node has its reason, action and debug id as properties. Later phases
+// pack the three into one integer, and merge many deoptimizations into one node that takes the
+// integer from a phi. Each constant that can reach such a node is unpacked into a Deopt of its
+// own. The files checks.go and traps.go find the check that each Deopt stands for.
+
 package ir
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -9,13 +17,16 @@ import (
 type Deopt struct {
 	Node           *Node
 	Reason, Action string
-	// DebugID is the id of the node that it was made from, or 0.
+	// DebugID is the id of the node from which Graal made the deoptimization, or 0.
 	DebugID int32
 	// Site is what Native Image has in place of a debug id: a serial number.
 	Site int32
-	// Code is the constant that held all this, if one did.
+	// Code is the constant in which the reason, the action and the id were packed, or nil.
 	Code *Node
-	// number is HotSpot's for the reason, if that depends on the JDK, and else 0.
+	// Check is what fails. The position of Node may be that of another check.
+	Check
+	// number is HotSpot's number for the reason if its meaning depends on the JDK, and otherwise
+	// 0.
 	number int64
 }
 
@@ -27,75 +38,132 @@ var actions = []string{"None", "RecompileIfTooManyDeopts", "InvalidateReprofile"
 
 // IsGuard reports whether n deoptimizes on a condition.
 func (n *Node) IsGuard() bool {
-	return strings.HasSuffix(n.ShortClass(), "Guard") && n.Props.Get("reason") != nil
+	return n.classEndsWith("Guard") && n.Props.Get("reason") != nil
 }
 
 // IsDeopt reports whether n always deoptimizes.
 func (n *Node) IsDeopt() bool {
-	return strings.HasSuffix(n.ShortClass(), "Deoptimize") || n.RuntimeCall() == "deoptimize"
+	return n.classEndsWith("Deoptimize") || n.RuntimeCall() == "deoptimize"
 }
 
-// Deopts returns the deoptimizations other than guards. A node that several
-// were merged into is listed for each.
+// Deopts returns the deoptimizations other than guards, in the order of their nodes. A node
+// into which several were merged is listed once for each.
 func (g *Graph) Deopts() []Deopt { return g.deopts.get(g.findDeopts) }
 
+// Deopts returns the causes for which n deoptimizes.
+func (n *Node) Deopts() []Deopt {
+	all := n.graph.Deopts()
+	from := func(place int) int {
+		i, _ := slices.BinarySearchFunc(all, place, func(d Deopt, place int) int { return cmp.Compare(d.Node.Place, place) })
+		return i
+	}
+	return all[from(n.Place):from(n.Place+1)]
+}
+
+// deoptFinder bounds the work on one graph. Many nodes could share one large phi, or one long
+// way through the control flow, so all walks of a sort share a budget.
+type deoptFinder struct {
+	values int // how many more inputs may be followed to find constants
+	steps  int // how many more nodes and frames may be visited to find checks
+}
+
+// spend reports whether the search for checks may take some more steps.
+func (f *deoptFinder) spend(steps int) bool {
+	f.steps -= steps
+	return f.steps >= 0
+}
+
 func (g *Graph) findDeopts() (all []Deopt) {
-	// Many nodes could share one large phi, so the walks share a budget.
-	budget := 0
+	f := &deoptFinder{steps: 256 * len(g.Nodes)}
 	for _, n := range g.Nodes {
-		budget += 16 + 2*len(n.inputIDs("values"))
+		f.values += 16 + 2*len(n.InputIDs("values"))
 	}
 	for _, n := range g.Nodes {
 		switch class := n.ShortClass(); {
 		case class == "Deoptimize":
 			id, _ := strconv.ParseInt(n.Text("debugId"), 10, 32)
-			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id)})
+			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id), Check: f.plainCheck(n, int32(id))})
 		case class == "DynamicDeoptimize":
-			all = g.appendMerged(all, n, n.Input("actionAndReason"), &budget)
+			all = append(all, f.merged(n, n.Input("actionAndReason"))...)
 		case n.IsDeopt():
-			all = g.appendMerged(all, n, n.Input("arguments"), &budget)
+			all = append(all, f.merged(n, n.Input("arguments"))...)
 		case n.Props.Get(CodeKey) != nil:
 			// The text is as "int[-2059|0xfffffffffffff7f5]".
 			_, code, _ := strings.Cut(n.Text(CodeKey), "[")
 			code, _, _ = strings.Cut(code, "|")
-			all = append(all, unpack(n, code))
+			deopt := unpack(n, code)
+			deopt.Check = f.trapCheck(n)
+			all = append(all, deopt)
 		case class == "NullCheck":
-			all = append(all, Deopt{Node: n, Reason: "NullCheckException"})
+			all = append(all, Deopt{Node: n, Reason: "NullCheckException", Check: f.trapCheck(n)})
 		}
 	}
 	g.nameReasons(all)
+	for i, d := range all {
+		if d.hasLostItsBranch() {
+			all[i].Origin = nil
+		}
+	}
 	return all
 }
 
-// appendMerged appends a Deopt for each constant that can flow into code.
-func (g *Graph) appendMerged(all []Deopt, n, code *Node, budget *int) []Deopt {
-	start := len(all)
+// arrival is a value that can flow into a merged deoptimization.
+type arrival struct {
+	value *Node
+	// last is the fixed node at which control is when the value is chosen. It is nil if no
+	// branch chooses the value.
+	last *Node
+}
+
+// merged returns a Deopt for each constant that can flow into code.
+func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 	seen := map[*Node]bool{nil: true}
-	for queue := []*Node{code}; len(queue) > 0 && *budget > 0; queue = queue[1:] {
-		from := queue[0]
+	placeOf := map[*Node]int{} // of each constant's cause
+	for queue := []arrival{{code, n}}; len(queue) > 0 && f.values > 0; queue = queue[1:] {
+		from, last := queue[0].value, queue[0].last
+		if place, known := placeOf[from]; known {
+			causes[place].Check = causes[place].and(f.checkBefore(last, n))
+		}
 		if seen[from] {
 			continue
 		}
 		seen[from] = true
 		if value := from.constant(); value != "" {
 			deopt := unpack(n, value)
-			deopt.Code = from
-			all = append(all, deopt)
+			deopt.Code, deopt.Check = from, f.checkBefore(last, n)
+			placeOf[from] = len(causes)
+			causes = append(causes, deopt)
 		}
-		for _, port := range []string{"values", "value", "trueValue", "falseValue"} {
-			for _, id := range from.inputIDs(port) {
-				queue = append(queue, g.Node(id))
-				*budget--
-			}
-		}
+		inputs := arrivalsAt(from, last)
+		queue = append(queue, inputs...)
+		f.values -= len(inputs)
 	}
-	if len(all) == start {
-		all = append(all, Deopt{Node: n})
+	if len(causes) == 0 {
+		return []Deopt{{Node: n}}
 	}
-	return all
+	return causes
 }
 
-// unpack reads id<<8 | reason<<3 | action, which HotSpot complements.
+// arrivalsAt returns the inputs of which n yields one, if n is a phi, a proxy or a conditional.
+func arrivalsAt(n, last *Node) (inputs []arrival) {
+	ends := n.Input("merge").InputIDs("ends")
+	for i, value := range n.InputList("values") {
+		input := arrival{value: value}
+		if i < len(ends) {
+			input.last = n.graph.Node(ends[i])
+		}
+		inputs = append(inputs, input)
+	}
+	for _, input := range []arrival{{n.Input("value"), last}, {n.Input("trueValue"), nil}, {n.Input("falseValue"), nil}} {
+		if input.value != nil {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs
+}
+
+// unpack decodes the integer id<<8 | reason<<3 | action. HotSpot stores its complement, so a
+// negative code is HotSpot's and any other code is Native Image's.
 func unpack(n *Node, text string) Deopt {
 	code, err := strconv.ParseInt(text, 10, 64)
 	switch {
@@ -118,4 +186,28 @@ func nameOf(known []string, prefix string, number int64) string {
 		return known[number]
 	}
 	return prefix + strconv.FormatInt(number, 10)
+}
+
+// OnlyDescribesDeopts reports whether n is a constant or a phi whose value is used only as the
+// packed code or the speculation of a merged deoptimization.
+func (n *Node) OnlyDescribesDeopts() bool {
+	if !n.IsConstant() && !n.IsValuePhi() {
+		return false
+	}
+	const maxPhis = 64
+	found := false
+	holders := []*Node{n}
+	for i := 0; i < len(holders); i++ {
+		for _, usage := range holders[i].Usages() {
+			switch user := usage.By; {
+			case user.IsDeopt():
+				found = true
+			case !user.IsValuePhi() || len(holders) > maxPhis:
+				return false
+			case !slices.Contains(holders, user):
+				holders = append(holders, user)
+			}
+		}
+	}
+	return found
 }

@@ -1,7 +1,13 @@
+// This file builds the dominator tree. Block A dominates block B if every path from the entry
+// to B goes through A. In reverse postorder, the immediate dominator of a block is the common
+// dominator of its earlier predecessors. Each block also points to one distant ancestor, so
+// that walking up the tree takes logarithmic time.
+
 package ir
 
-// findDominators needs the blocks in reverse postorder. One pass over the
-// forward edges is then enough, if each edge back leads to a dominator.
+// findDominators sets the dominator of each block. The blocks must be in reverse postorder.
+// One pass is exact if every backward edge leads to a dominator of its source. Otherwise the
+// flow is marked Irreducible.
 func (f *Flow) findDominators() {
 	for _, b := range f.Blocks {
 		var dominator *Block
@@ -36,6 +42,8 @@ func (b *Block) setDominator(d *Block) {
 	}
 }
 
+// dominatorAt returns the ancestor of b at a depth of the dominator tree, or b if it is no
+// deeper.
 func (b *Block) dominatorAt(level int) *Block {
 	for b.level > level {
 		if b.jump.level >= level {

@@ -1,3 +1,12 @@
+// This file finds why an object had to be allocated: the store, call, return or throw through
+// which it leaves the compiled code. One search serves all the objects of a graph. It starts at
+// every such exit and goes backwards, through casts, to the objects that the exit is given. The
+// inputs of a phi and the contents of a new object follow in the next round, so that each object
+// meets its nearest exit first. An object keeps only a few exits, so the work is linear.
+//
+// The order of a store and an exit matters. With both objects new, b escapes by the return in
+// "a.f = b; return a". In "call(a); a.f = b" it escapes by the store, as a has already left.
+
 package ir
 
 import (
@@ -7,250 +16,219 @@ import (
 	"strings"
 )
 
+// maxExits bounds the exits that are kept for one object. More than the best is needed, because
+// the best may lie on another branch than a store into the object.
+const maxExits = 4
+
+// escapeRoute is a way in which an object leaves the compiled code. A smaller value explains more,
+// and is preferred.
+type escapeRoute int
+
 const (
-	// maxEscapeSteps bounds the edges that are followed for one allocation.
-	maxEscapeSteps = 2000
-	// maxAliases bounds a chain of casts, which a malformed graph can close.
-	maxAliases = 32
+	byStore escapeRoute = iota
+	byCall
+	byReturn
+	byThrow
+	byConstructor // comes last, because every object is passed to its constructor until that is inlined
 )
 
-// SameObject returns the input that n yields under another type, encoding or
-// place in the control flow, or nil if n is no such node. Unlike Aliased, it
-// follows references only.
-func (n *Node) SameObject() *Node {
-	if n == nil {
-		return nil
+// reference is a node that yields an object, or a commit together with one of its virtual objects.
+type reference struct{ node, virtual *Node }
+
+// escape says that an object leaves through an exit.
+type escape struct {
+	object reference
+	exit   *Node
+	route  escapeRoute
+}
+
+// Escape returns a store, call, return or throw through which the object leaves the compiled
+// code, or nil if none is found. It prefers the node with the fewest phis and enclosing
+// objects on the way.
+func (a Allocation) Escape() *Node {
+	object := reference{a.Node, a.Object}
+	if a.Object == a.Node {
+		object = reference{node: a.Values()[0]}
 	}
-	switch n.ShortClass() {
-	case "Pi", "PiArray", "DynamicPi", "FixedValueAnchor", "GuardedValue", "StateSplitProxy":
-		return n.Input("object")
-	case "ValueProxy", "HotSpotCompression", "SubstrateCompression", "Compression", "Opaque", "OpaqueValue", "TrustedBoxedValue":
-		return n.Input("value")
-	case "PublishWrites":
-		return n.Input("allocation")
-	case "WordCast":
-		// A barrier casts the other way, and only computes with the address.
-		if strings.HasPrefix(n.Text("stamp"), "a") {
-			return n.Input("input")
-		}
+	g := a.Node.graph
+	if exits := g.exits.get(g.findExits)[object]; len(exits) > 0 {
+		return exits[0]
 	}
 	return nil
 }
 
-func (n *Node) unaliased() *Node {
-	for range maxAliases {
-		original := n.SameObject()
-		if original == nil {
-			break
-		}
-		n = original
-	}
-	return n
-}
-
-// Values returns the nodes that yield the allocated object to its users.
-func (a Allocation) Values() (values []*Node) {
-	if a.Node.Is("FastInitializeInstance") && a.Node.Input("memory") != nil {
-		return []*Node{a.Node.Input("memory")}
-	}
-	if a.Object == a.Node {
-		return []*Node{a.Node}
-	}
-	usages := a.Object.Usages()
-	for _, usage := range usages[:min(len(usages), maxEscapeSteps)] {
-		if usage.By.Is("AllocatedObject") && usage.By.Input("commit") == a.Node {
-			values = append(values, usage.By)
-		}
-	}
-	return values
-}
-
-// exit is a way out of the compiled code. The more telling come first.
-type exit int
-
-const (
-	byStore exit = iota
-	byCall
-	byReturn
-	byThrow
-	byConstructor // which every object meets until it is inlined
-	noExit
-)
-
-// Escape returns a store, call, return or throw through which the object leaves
-// the compiled code, or nil if none is found. It is one with the fewest phis and
-// enclosing objects on the way.
-func (a Allocation) Escape() *Node {
-	s := escapeSearch{seen: map[*Node]bool{}, seenObjects: map[Allocation]bool{}, exit: noExit}
-	s.addObject(a.Node, a.Object)
-	for s.exit >= byConstructor && s.steps < maxEscapeSteps && len(s.values)+len(s.objects) > 0 {
-		values := s.values
-		objects := s.objects
-		s.values = nil
-		s.objects = nil
-		for _, object := range objects {
-			s.followObject(object)
-		}
-		for _, value := range values {
-			s.follow(value)
-		}
-	}
-	return s.found
-}
-
-// escapeSearch goes breadth first, a phi or an enclosing object at a time.
+// escapeSearch is the state of the breadth-first search of one graph.
 type escapeSearch struct {
-	values      []*Node      // to be followed in the next round
-	objects     []Allocation // likewise
-	seen        map[*Node]bool
-	seenObjects map[Allocation]bool
-	steps       int
-	found       *Node
-	exit        exit
+	order  *runOrder
+	fields map[reference][]reference // what a commit fills each of its objects with
+	stores map[reference][]heldValue // what is stored into each new object later
+	exits  map[reference][]*Node     // the best first
+	next   []escape                  // to be followed in the next round
 }
 
-func (s *escapeSearch) addObject(node, object *Node) {
-	a := Allocation{Node: node, Object: object}
-	if object != nil && !s.seenObjects[a] {
-		s.seenObjects[a] = true
-		s.objects = append(s.objects, a)
-	}
-}
+// heldValue is a value together with the store that puts it into a new object.
+type heldValue struct{ value, store *Node }
 
-func (s *escapeSearch) note(n *Node, way exit) {
-	if way < s.exit {
-		s.found = n
-		s.exit = way
+func (g *Graph) findExits() map[reference][]*Node {
+	s := escapeSearch{
+		order:  newRunOrder(g),
+		fields: map[reference][]reference{}, stores: map[reference][]heldValue{}, exits: map[reference][]*Node{},
 	}
-}
-
-func (s *escapeSearch) followObject(a Allocation) {
-	if s.steps >= maxEscapeSteps {
-		return
-	}
-	s.steps += len(a.Object.Usages())
-	for _, value := range a.Values() {
-		s.follow(value)
-	}
-	if a.Object != a.Node {
-		s.addHolders(a.Node, a.Object)
-	}
-}
-
-func (s *escapeSearch) follow(value *Node) {
-	if s.seen[value] {
-		return
-	}
-	s.seen[value] = true
-	for _, usage := range value.Usages() {
-		if s.steps >= maxEscapeSteps {
-			return
+	for _, n := range g.Nodes {
+		if n.IsCommit() {
+			s.addFields(n)
 		}
-		s.steps++
-		if !usage.Successor {
-			s.use(value, usage.By, usage.Port.Name)
+		for edge := range n.Edges() {
+			if value := g.Node(edge.To); value != nil && !edge.Successor {
+				s.addUse(value, n, edge.Port.Name)
+			}
 		}
 	}
+	var constructors, others []escape
+	for _, e := range s.next {
+		switch {
+		case s.order.isDead(e.exit):
+		case e.route == byConstructor:
+			constructors = append(constructors, e)
+		default:
+			others = append(others, e)
+		}
+	}
+	s.spread(others)
+	s.spread(constructors)
+	return s.exits
 }
 
-func (s *escapeSearch) use(value, user *Node, port string) {
+// addUse notes a use of a value if it is an exit, or a store into a new object.
+func (s *escapeSearch) addUse(value, user *Node, port string) {
+	object := reference{node: value}
 	switch {
-	case user.SameObject() == value:
-		s.follow(user)
-	case user.Is("ValuePhi") && port == "values":
-		s.values = append(s.values, user)
-	case user.Is("CommitAllocation") && port == "values":
-		s.addHolders(user, value)
-	case user.Is("Return") && port == "result":
-		s.note(user, byReturn)
-	case user.Is("Unwind") && port == "exception":
-		s.note(user, byThrow)
-	case port == "arguments" && strings.HasSuffix(user.ShortClass(), "CallTarget"):
-		s.noteCall(user)
+	case port == "result" && user.Is("Return"):
+		s.next = append(s.next, escape{object, user, byReturn})
+	case port == "exception" && user.Is("Unwind"):
+		s.next = append(s.next, escape{object, user, byThrow})
+	case port == "arguments" && user.IsCallTarget():
+		route := byCall
+		if strings.Contains(head(user.Text("targetMethod")), ".<init>") {
+			route = byConstructor
+		}
+		if usages := user.Usages(); len(usages) > 0 && usages[0].By.IsCall() {
+			s.next = append(s.next, escape{object, usages[0].By, route})
+		}
 	case port == "arguments" && user.Is("MethodHandle", "MethodHandleWithException"), user.Is("Blackhole"):
-		s.note(user, byCall)
+		s.next = append(s.next, escape{object, user, byCall})
 	case user.storesFrom(port):
-		s.noteStore(user)
-	}
-}
-
-func (s *escapeSearch) noteCall(target *Node) {
-	way := byCall
-	if strings.Contains(head(target.Text("targetMethod")), ".<init>") {
-		way = byConstructor
-	}
-	if usages := target.Usages(); len(usages) > 0 && usages[0].By.IsCall() {
-		s.note(usages[0].By, way)
-	}
-}
-
-// noteStore takes a store into another new object for no escape yet.
-func (s *escapeSearch) noteStore(store *Node) {
-	holder := store.storedInto().unaliased()
-	switch {
-	case holder.Is("AllocatedObject") && holder.Input("commit") != nil:
-		s.addObject(holder.Input("commit"), holder.Input("virtualObject"))
-	case holder != nil && (holder.Allocates() || holder.joinsSlowPath() || store.Text("location") == "INIT_LOCATION"):
-		s.values = append(s.values, holder)
-	default:
-		s.note(store, byStore)
-	}
-}
-
-// addHolders finds the objects of a CommitAllocation that have value in a field.
-// Graal lists the fields of each, as in object(70)=Shop$Receipt[68,72].
-func (s *escapeSearch) addHolders(commit, value *Node) {
-	wanted := strconv.Itoa(int(value.ID))
-	for _, p := range commit.Props {
-		if s.steps >= maxEscapeSteps {
-			return
+		if holder, isNew := newHolder(user); isNew {
+			s.stores[holder] = append(s.stores[holder], heldValue{value, user})
+		} else {
+			s.next = append(s.next, escape{object, user, byStore})
 		}
-		s.steps++
-		object, isObject := strings.CutPrefix(p.Key, "object(")
+	}
+}
+
+// newHolder returns the object that a store changes, and whether the graph allocates that object.
+func newHolder(store *Node) (holder reference, isNew bool) {
+	n := store.storedInto().unaliased()
+	if n.IsCommittedObject() && n.Input("commit") != nil {
+		return reference{n.Input("commit"), n.Input("virtualObject")}, true
+	}
+	return reference{node: n}, n != nil && (n.Allocates() || n.joinsSlowPath() || store.Text("location") == "INIT_LOCATION")
+}
+
+// addFields reads what the objects of a commit hold. Graal lists the fields of each object, as in
+// object(70)=Shop$Receipt[68,72].
+func (s *escapeSearch) addFields(commit *Node) {
+	node := func(text string) *Node {
+		id, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return nil
+		}
+		return commit.graph.Node(int32(id))
+	}
+	for _, p := range commit.Props {
+		id, isObject := strings.CutPrefix(p.Key, "object(")
 		if !isObject {
 			continue
 		}
-		id, err := strconv.ParseInt(strings.TrimSuffix(object, ")"), 10, 32)
-		if err != nil {
-			continue
-		}
+		holder := reference{commit, node(strings.TrimSuffix(id, ")"))}
 		text := textOf(p.Value)
-		s.steps += len(text) / 100
-		fields := strings.TrimSuffix(text[strings.LastIndexByte(text, '[')+1:], "]")
-		if slices.Contains(strings.Split(fields, ","), wanted) {
-			s.addObject(commit, commit.graph.Node(int32(id)))
+		for field := range strings.SplitSeq(strings.TrimSuffix(text[strings.LastIndexByte(text, '[')+1:], "]"), ",") {
+			switch value := node(field); {
+			case value == nil:
+			case value.IsVirtual():
+				s.fields[holder] = append(s.fields[holder], reference{commit, value})
+			default:
+				s.fields[holder] = append(s.fields[holder], reference{node: value})
+			}
 		}
 	}
 }
 
-// storesFrom reports whether n writes the input at a port to the heap.
-func (n *Node) storesFrom(port string) bool {
-	if n.IsObfuscated() {
-		return port != "address" && port != "lastLocationAccess" && n.Input("address") != nil && n.Text("stamp") == "void"
+func (s *escapeSearch) spread(round []escape) {
+	for ; len(round) > 0; round = s.next {
+		s.next = nil
+		slices.SortStableFunc(round, func(a, b escape) int { return cmp.Or(cmp.Compare(a.route, b.route), ByID(a.exit, b.exit)) })
+		for _, e := range round {
+			s.follow(e)
+		}
 	}
-	if port != "value" && port != "values" && port != "newValue" {
-		return false
-	}
-	class := n.ShortClass()
-	// Barriers and the locking of an object keep it only for the VM.
-	if strings.Contains(class, "Barrier") || strings.Contains(n.Text("location"), "_lock_stack") {
-		return false
-	}
-	return strings.Contains(class, "Store") || strings.Contains(class, "Write") || strings.Contains(class, "CompareAnd")
 }
 
-// storedInto returns the object that a store changes, or nil for a static field.
-func (n *Node) storedInto() *Node {
-	return cmp.Or(n.Input("object"), n.Input("array"), n.Input("address").Input("base"))
+// follow gives an exit to an object under each of its names, and leaves what the object holds for
+// the next round.
+func (s *escapeSearch) follow(e escape) {
+	for e.object.node != nil {
+		known := s.exits[e.object]
+		if len(known) == maxExits || slices.Contains(known, e.exit) {
+			return
+		}
+		s.exits[e.object] = append(known, e.exit)
+		s.addContents(e)
+		if n := e.object.node; n.IsCommittedObject() {
+			e.object = reference{n.Input("commit"), n.Input("virtualObject")}
+		} else {
+			e.object = reference{node: n.SameObject()}
+		}
+	}
 }
 
-// joinsSlowPath reports the phi that yields a lowered allocation's object.
-func (n *Node) joinsSlowPath() bool {
-	if !n.Is("ValuePhi") || len(n.inputIDs("values")) != 2 {
-		return false
+func (s *escapeSearch) addContents(e escape) {
+	if e.object.node.IsValuePhi() {
+		for _, value := range e.object.node.InputList("values") {
+			s.next = append(s.next, escape{reference{node: value}, e.exit, e.route})
+		}
 	}
-	return slices.ContainsFunc(n.InputList("values"), func(value *Node) bool {
-		value = value.unaliased()
-		return value != nil && value.RuntimeCall() != "" && value.Allocates()
-	})
+	for _, field := range s.fields[e.object] {
+		s.next = append(s.next, escape{field, e.exit, e.route})
+	}
+	for _, held := range s.stores[e.object] {
+		switch exit := s.exitAfter(held.store, e); exit {
+		case nil:
+		case held.store:
+			s.next = append(s.next, escape{reference{node: held.value}, exit, byStore})
+		default:
+			s.next = append(s.next, escape{reference{node: held.value}, exit, e.route})
+		}
+	}
+}
+
+// exitAfter returns where a value escapes that is stored into an escaping object. That is the
+// object's exit if the exit comes later, the store if the exit came earlier, and else nil.
+func (s *escapeSearch) exitAfter(store *Node, holder escape) *Node {
+	flow := s.order.flow
+	// A way that passes the holder's allocation again is about another object.
+	allocation := flow.fixedBlock(cmp.Or(holder.object.node.Input("merge"), holder.object.node))
+	switch {
+	case flow.fixedBlock(store) == nil || flow.fixedBlock(holder.exit) == nil:
+		return holder.exit
+	case s.order.isDead(store):
+		return nil
+	case s.order.dominates(holder.exit, store):
+		return store
+	case s.order.leadsTo(store, holder.exit, allocation):
+		return holder.exit
+	case s.order.leadsTo(holder.exit, store, allocation):
+		return store
+	}
+	return nil
 }

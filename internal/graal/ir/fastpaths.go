@@ -1,3 +1,8 @@
+// This file finds how often a lowered allocation happens. The node that stands for it is the
+// call on the slow path, which is rare. The object is made every time that control reaches the
+// merge of the slow and the fast path, so that merge is found by following the call's result
+// to a phi.
+
 package ir
 
 import "slices"
@@ -9,9 +14,9 @@ const (
 	maxPaths = 16
 )
 
-// WorkBlock returns the block that runs as often as what n stands for happens.
-// That is its own, but for a lowered allocation: its node is the rare call of
-// the slow path, and the object is made whenever that meets the fast path.
+// WorkBlock returns the block whose frequency says how often n's operation happens. For a
+// lowered allocation it is the block where the fast and slow paths merge. For any other node
+// it is the node's own block.
 func (n *Node) WorkBlock() *Block {
 	if n.RuntimeCall() == "" || !n.Allocates() {
 		return n.Block()
@@ -31,8 +36,8 @@ func (n *Node) WorkBlock() *Block {
 	return n.Block()
 }
 
-// hasFastPath reports a phi that may be an object from a fast path. In Native
-// Image that comes through another phi, which is null if there was no room.
+// hasFastPath reports whether the phi n has an input that was allocated on a fast path. In
+// Native Image that input comes through a second phi, which is null if the buffer had no room.
 func (n *Node) hasFastPath() bool {
 	return slices.ContainsFunc(n.fewValues(), func(value *Node) bool {
 		return value.isRawMemory() || value.IsPhi() && slices.ContainsFunc(value.fewValues(), (*Node).isRawMemory)
@@ -41,13 +46,13 @@ func (n *Node) hasFastPath() bool {
 
 // fewValues returns the inputs of a phi, unless it is too wide to be a snippet's.
 func (n *Node) fewValues() []*Node {
-	if len(n.inputIDs("values")) > maxPaths {
+	if len(n.InputIDs("values")) > maxPaths {
 		return nil
 	}
 	return n.InputList("values")
 }
 
-// isRawMemory reports an object that is cast from an address, as in a fast path.
+// isRawMemory reports whether n is an object that was cast from an address, as on a fast path.
 func (n *Node) isRawMemory() bool {
 	for range maxWrappers {
 		if n.Is("WordCast") {

@@ -1,10 +1,15 @@
+// This file recovers the control flow from a graph's edges. It collects the control edges,
+// cuts the chains of fixed nodes into basic blocks at every split and Begin, and sorts the
+// blocks in reverse postorder. The files dominators.go, loops.go and frequency.go then add
+// their parts, in that order. What is irregular is recorded as a Fault, and is not an error,
+// because dumps from the middle of a phase are irregular.
+
 package ir
 
 import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Flow is the control flow of a graph. It comes from the control edges, as a
@@ -16,15 +21,24 @@ type Flow struct {
 	Blocks []*Block
 	// Loops are in the order of their headers.
 	Loops []*Loop
-	// Faults say how the graph is unlike any that Graal finishes a phase with.
-	// Blocks hold all the same, but what is derived from them may not.
-	Faults []Fault
+	// Faults say how the graph differs from any that Graal has at the end of a phase. The blocks
+	// are still right, but dominators, loops and frequencies may not be.
+	Faults
 
 	blockOf []*Block // of each fixed node, by place
 }
 
 // Fault is a reason to trust a Flow less.
 type Fault string
+
+// Faults is a list in which no fault repeats.
+type Faults []Fault
+
+func (f *Faults) note(fault Fault) {
+	if !slices.Contains(*f, fault) {
+		*f = append(*f, fault)
+	}
+}
 
 // The faults of a graph.
 const (
@@ -48,6 +62,8 @@ type Block struct {
 	Loop         *Loop  // the innermost, or nil
 	// Frequency is how often the block runs for each entry of the method, or NaN.
 	Frequency float64
+	// IsGuess says that Frequency rests on a probability which was not measured.
+	IsGuess bool
 
 	level int    // in the dominator tree
 	jump  *Block // a far dominator: see setDominator
@@ -69,7 +85,8 @@ func (b *Block) First() *Node { return b.Fixed[0] }
 // Last returns the fixed node that the block ends with.
 func (b *Block) Last() *Node { return b.Fixed[len(b.Fixed)-1] }
 
-// Name returns "b" and the id of the first node, which holds from phase to phase.
+// Name returns "b" and the id of the block's first node, so that a block keeps its name from
+// phase to phase.
 func (b *Block) Name() string { return "b" + strconv.Itoa(int(b.First().ID)) }
 
 // Depth returns how many loops the block is in.
@@ -96,13 +113,8 @@ func (g *Graph) findFlow() *Flow {
 	return f
 }
 
-func (f *Flow) note(fault Fault) {
-	if !slices.Contains(f.Faults, fault) {
-		f.Faults = append(f.Faults, fault)
-	}
-}
-
-// portRanks puts a split's usual way first, whatever order its class has them in.
+// portRanks sorts the true successor, or the successor without an exception, before the other
+// exits of a split.
 var portRanks = map[string]int{"trueSuccessor": -1, "next": -1}
 
 // controlEdge leads from a fixed node to the next.
@@ -130,7 +142,7 @@ func (f *Flow) controlEdges(g *Graph) [][]controlEdge {
 				out[n.Place] = append(out[n.Place], controlEdge{other, edge.Port.Name, edge.Index})
 			case edge.Port.Name == "ends":
 				out[other.Place] = append(out[other.Place], controlEdge{n, "", -1})
-			case edge.Port.Name == "loopBegin" && n.Is("LoopEnd"):
+			case edge.Port.Name == "loopBegin" && n.IsLoopEnd():
 				out[n.Place] = append(out[n.Place], controlEdge{other, "", -1})
 			}
 		}
@@ -153,7 +165,7 @@ func (f *Flow) findBlocks(g *Graph) {
 		}
 	}
 	room := make([]*Node, 0, len(g.Nodes)) // one allocation for the nodes of all blocks
-	// Nodes that follow are left for a second pass only if they form a ring.
+	// The first pass starts a block at each node that continues no other. The second takes the cycles that remain.
 	for _, ring := range []bool{false, true} {
 		for _, n := range g.Nodes {
 			if f.blockOf[n.Place] != nil || follows[n.Place] != ring {
@@ -177,7 +189,8 @@ func (f *Flow) findBlocks(g *Graph) {
 	}
 }
 
-// addBlock puts the block's nodes into some empty room, and returns what is left of that.
+// addBlock makes the block that starts at n. It stores the block's nodes in the spare capacity
+// of room, and returns the capacity that is left.
 func (f *Flow) addBlock(n *Node, out [][]controlEdge, follows []bool, room []*Node) []*Node {
 	b := &Block{}
 	f.Blocks = append(f.Blocks, b)
@@ -198,7 +211,7 @@ func (f *Flow) addBlock(n *Node, out [][]controlEdge, follows []bool, room []*No
 func (f *Flow) orderBlocks() {
 	rank := func(b *Block) int {
 		switch {
-		case strings.HasSuffix(b.First().ShortClass(), "Start"):
+		case b.First().IsStart():
 			return 0
 		case len(b.Predecessors) == 0:
 			return 1
@@ -225,8 +238,9 @@ func (f *Flow) orderBlocks() {
 	}
 }
 
-// appendPostorder keeps its own stack, as a path may be as long as the graph.
-// Blocks are marked in visited by the place of their first node.
+// appendPostorder appends the blocks that root reaches, in postorder. It does not recurse,
+// because a path may be as long as the graph. A block is marked in visited at the place of its
+// first node.
 func appendPostorder(order []*Block, root *Block, visited []bool) []*Block {
 	type step struct {
 		block   *Block
@@ -244,7 +258,7 @@ func appendPostorder(order []*Block, root *Block, visited []bool) []*Block {
 		}
 		visited[b.First().Place] = true
 		stack = append(stack, step{b, true})
-		// What is pushed first comes first: dead ends, so that they stay beside their branch.
+		// A block that is pushed first comes first in the final order. Deoptimizations go first, to stay beside their branch.
 		for _, deadEnd := range []bool{true, false} {
 			for _, exit := range b.Exits {
 				if (exit.To.Last().IsDeopt() && exit.Port != "exceptionEdge") == deadEnd {
@@ -257,14 +271,14 @@ func appendPostorder(order []*Block, root *Block, visited []bool) []*Block {
 }
 
 // Ends returns the predecessors of a merge's block in the order of its phis' inputs.
-// One that the graph lacks is nil.
+// A predecessor that the graph lacks is nil.
 func (f *Flow) Ends(merge *Block) (ends []*Block) {
 	for _, end := range merge.First().InputList("ends") {
 		ends = append(ends, f.fixedBlock(end))
 	}
 	var back []*Block
 	for _, b := range merge.Predecessors {
-		if b.Last().Is("LoopEnd") {
+		if b.Last().IsLoopEnd() {
 			back = append(back, b)
 		}
 	}

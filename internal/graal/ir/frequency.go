@@ -1,3 +1,9 @@
+// This file computes how often each block runs for one entry of the method, from the
+// probabilities of the branches. A block's frequency is the sum over its incoming edges. A
+// loop whose iteration is followed by another with probability p runs 1/(1-p) times. For
+// example, if half of all calls enter a loop and p is 0.9, its header has the frequency 0.5 *
+// 10 = 5.
+
 package ir
 
 import (
@@ -6,14 +12,14 @@ import (
 )
 
 const (
-	// An edge costs a step for each loop that it leaves.
+	// maxLoopDepth bounds the work, because an edge costs a step for each loop that it leaves.
 	maxLoopDepth = 200
-	// rarestExit is about where rounding swamps the probability of leaving a loop.
+	// rarestExit is the probability of leaving a loop below which rounding errors dominate.
 	rarestExit = 1e-13
 )
 
-// findFrequencies follows the probabilities. It first works out how often each
-// block runs in one iteration of its innermost loop, and then multiplies.
+// findFrequencies first computes how often each block runs in one iteration of its innermost
+// loop, and then multiplies by the frequencies of the loops.
 func (f *Flow) findFrequencies() {
 	tooDeep := slices.ContainsFunc(f.Loops, func(l *Loop) bool { return l.Depth > maxLoopDepth })
 	if tooDeep {
@@ -38,7 +44,7 @@ func (f *Flow) findFrequencies() {
 			}
 		}
 	}
-	// sum needs the loops that the edges leave to be closed.
+	// sum adds up the frequencies of edges. Each loop that they leave must already have its repeats.
 	sum := func(edges []inflow, within *Loop) (total float64) {
 		for _, edge := range edges {
 			frequency := edge.from.Frequency * edge.probability
@@ -73,9 +79,11 @@ func (f *Flow) findFrequencies() {
 	}
 	closeUpTo(nil)
 	f.multiplyOut()
+	f.findGuesses()
 }
 
-// iterations is NaN for a loop that seems never to end.
+// iterations returns how often the header runs each time that the loop is entered, or NaN if
+// the loop seems never to end.
 func (l *Loop) iterations() float64 {
 	if 1-l.repeats < rarestExit {
 		return math.NaN()
@@ -83,6 +91,7 @@ func (l *Loop) iterations() float64 {
 	return 1 / (1 - l.repeats)
 }
 
+// multiplyOut turns frequencies within one iteration into frequencies within the method.
 func (f *Flow) multiplyOut() {
 	for _, b := range f.Blocks {
 		switch {
@@ -95,7 +104,7 @@ func (f *Flow) multiplyOut() {
 			b.Frequency *= b.Loop.Header.Frequency
 		}
 	}
-	// Where the probabilities do not tell, Graal may have.
+	// Where a probability is missing, use the frequency that Graal dumped, if there is any.
 	for _, b := range f.Blocks {
 		if math.IsNaN(b.Frequency) {
 			b.Frequency = b.First().Number("relativeFrequency")

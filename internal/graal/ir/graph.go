@@ -1,14 +1,29 @@
-// Package ir is the one model of a Graal graph, and knows what its nodes mean.
-// It goes by simple class names, as packages differ between releases.
+// Package ir is the model of one Graal graph, and the place that knows what its nodes mean.
+// Other packages ask it questions, such as whether a node allocates, and do not test Graal's
+// class names themselves. The exception is the table of notations in package listing.
 //
-// A Graph never changes, so any number of goroutines may share one. What is
-// derived from it is worked out at first use, and callers must not modify that.
+// Graal's IR is a "sea of nodes". A fixed node is part of the control flow, and has successor
+// edges to what runs next. A floating node, such as an addition, has only inputs, and may run
+// wherever those are ready. Edges are grouped in named ports, such as "x" or "values". A node
+// is recognised by its short class, which has no package and no "Node" at its end, because
+// packages differ between releases.
+//
+// [New] wraps a decoded graph. All else is computed at first use: [Graph.Flow] finds blocks,
+// dominators, loops and frequencies; [Graph.Schedule] puts the floating nodes into those
+// blocks; and [Graph.Allocations], [Graph.Deopts] and [Graph.Locks] find those operations in
+// every form that they take on the way from parsing to lowered code. Tables of nodes are
+// slices that are indexed by a node's place, which is its index in [Graph.Nodes].
+//
+// A dump may be damaged or taken in the middle of a phase, so every walk is bounded and every
+// edge may be missing. A Graph never changes, and any number of goroutines may share it.
+// Callers must not modify what it returns.
 package ir
 
 import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"bgvfs/codec/bgv"
 )
@@ -18,6 +33,8 @@ type Graph struct {
 	Dumped *bgv.Graph
 	// Nodes are sorted by id. Repeats of an id keep their order.
 	Nodes []*Node
+	// Bytes is about how much memory the dumped graph takes, if its decoder has said so.
+	Bytes int
 
 	usages      lazy[[][]Usage]
 	names       lazy[[]string]
@@ -25,22 +42,38 @@ type Graph struct {
 	flow        lazy[*Flow]
 	schedule    lazy[*Schedule]
 	allocations lazy[[]Allocation]
+	exits       lazy[map[reference][]*Node]
+	pending     lazy[[]bool]
 	deopts      lazy[[]Deopt]
 	origins     origins
 }
 
-// lazy is a value that is worked out once.
+// lazy is a value that is computed at its first use. Unlike sync.Once, it does not
+// count a computation that panicked as done: the server recovers from panics, and
+// the next request must not be given the zero value as if it were the result.
 type lazy[T any] struct {
-	once  sync.Once
+	mu    sync.Mutex // is held while value is computed
+	done  atomic.Bool
 	value T
 }
 
 func (l *lazy[T]) get(compute func() T) T {
-	l.once.Do(func() { l.value = compute() })
+	if !l.done.Load() {
+		l.fill(compute)
+	}
 	return l.value
 }
 
-// Empty is what comes before the first graph of a compilation.
+func (l *lazy[T]) fill(compute func() T) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.done.Load() {
+		l.value = compute()
+		l.done.Store(true)
+	}
+}
+
+// Empty is a graph with no nodes. The first graph of a compilation is compared with it.
 var Empty = New(&bgv.Graph{})
 
 // New returns the model of a graph.
@@ -60,7 +93,7 @@ func New(dumped *bgv.Graph) *Graph {
 	return g
 }
 
-// ByID orders nodes.
+// ByID orders nodes by their ids.
 func ByID(a, b *Node) int { return cmp.Compare(a.ID, b.ID) }
 
 // Node returns the first node with the id, or nil.
@@ -75,7 +108,9 @@ func (g *Graph) Node(id int32) *Node {
 	return g.Nodes[place]
 }
 
-// tabulate covers as many ids as Graal is likely to have given out.
+// tabulate returns the nodes in a slice that is indexed by id. The slice is at most 16 times
+// as long as the graph, so that a huge id costs no memory. [Graph.Node] searches for the ids
+// beyond it.
 func (g *Graph) tabulate() []*Node {
 	if len(g.Nodes) == 0 {
 		return nil
@@ -90,7 +125,7 @@ func (g *Graph) tabulate() []*Node {
 	return table
 }
 
-// Usage is an edge as its target sees it.
+// Usage is an edge together with the node that it comes from.
 type Usage struct {
 	By *Node
 	bgv.Edge

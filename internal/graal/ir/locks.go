@@ -13,8 +13,9 @@ type Lock struct {
 	Object *Node
 }
 
-// Locks returns each monitor that is entered once, whichever form it has. Those
-// that on-stack replacement takes over from the interpreter are not entered.
+// Locks returns one Lock for each entry of a monitor, in whichever form it has: a
+// MonitorEnter, a lock that an object held while it was virtual, or lowered code. It leaves
+// out the monitors that on-stack replacement takes over from the interpreter.
 func (g *Graph) Locks() (locks []Lock) {
 	var scopes map[*Node]*Node
 	for _, n := range g.Nodes {
@@ -45,7 +46,7 @@ func (g *Graph) Locks() (locks []Lock) {
 // committedLocks returns the locks that objects held while they were virtual.
 // Those of object i start at lockIndexes[i].
 func (n *Node) committedLocks() (locks []Lock) {
-	monitors := n.inputIDs("locks")
+	monitors := n.InputIDs("locks")
 	if len(monitors) == 0 || n.isUnlinked() {
 		return nil
 	}

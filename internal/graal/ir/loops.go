@@ -1,3 +1,8 @@
+// This file finds natural loops. A block is a loop's header if it dominates one of its
+// predecessors. The loop's body is all that is reached by walking backwards from those
+// predecessors to the header. Headers are taken from last to first, so an inner loop is
+// complete before its outer loop, whose walk steps over it as a whole.
+
 package ir
 
 import "slices"
@@ -14,8 +19,8 @@ type Loop struct {
 	entries, repeats float64
 }
 
-// findLoops takes inner loops first, and steps over each as a whole when it
-// walks back through an outer one. It then orders the blocks by loop.
+// findLoops gives each block its innermost loop, and then reorders the blocks so that those of
+// a loop are adjacent.
 func (f *Flow) findLoops() {
 	for _, header := range slices.Backward(f.Blocks) {
 		var ends []*Block
@@ -36,7 +41,7 @@ func (f *Flow) findLoops() {
 				b.Loop.Depth += b.Loop.Parent.Depth
 			}
 		}
-		if b.Last().IsDeopt() && len(b.Exits) == 0 && len(b.Predecessors) == 1 && !b.First().Is("LoopExit") {
+		if b.Last().IsDeopt() && len(b.Exits) == 0 && len(b.Predecessors) == 1 && !b.First().IsLoopExit() {
 			b.Loop = b.Predecessors[0].Loop
 		}
 	}
@@ -45,7 +50,7 @@ func (f *Flow) findLoops() {
 
 func (b *Block) isHeader() bool { return b.Loop != nil && b.Loop.Header == b }
 
-// gather adds all that leads from the header to one of some blocks.
+// gather adds to l every block on a path from its header to one of the blocks in work.
 func (l *Loop) gather(work []*Block) {
 	for len(work) > 0 {
 		b := work[len(work)-1]
@@ -64,6 +69,8 @@ func (l *Loop) gather(work []*Block) {
 	}
 }
 
+// root returns the outermost loop that is so far known to contain l, and shortens the path to
+// it.
 func (l *Loop) root() *Loop {
 	if l.outermost == nil {
 		return l

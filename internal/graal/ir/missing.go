@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // MissingNode is an id that an edge or a block names, but that no node has.
@@ -14,7 +14,7 @@ type MissingNode struct {
 	Where string // such as "the edge x of 12-Add"
 }
 
-// Missing yields those of the graph, and of the graphs in its nodes' properties.
+// Missing yields the missing nodes of the graph, and of the graphs in its nodes' properties.
 func (g *Graph) Missing() iter.Seq[MissingNode] {
 	return func(yield func(MissingNode) bool) { g.yieldMissing("", yield) }
 }

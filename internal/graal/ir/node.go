@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
 // Any number of nodes may share a text, so the work on one is bounded.
@@ -29,8 +29,9 @@ func (n *Node) Is(classes ...string) bool {
 	return n != nil && slices.Contains(classes, n.ShortClass())
 }
 
-// IsSharedWith reports whether n is another graph's node, unchanged: see [bgv.Archive.Follow].
-// Nodes that were decoded apart never are.
+// IsSharedWith reports whether the decoder reused other's memory for n, which it does for a
+// node that is unchanged from the graph before: see [bgv.Archive.Follow]. Equal nodes that
+// were decoded separately are not shared.
 func (n *Node) IsSharedWith(other *Node) bool {
 	return len(n.Props) > 0 && len(other.Props) > 0 && &n.Props[0] == &other.Props[0]
 }
@@ -76,8 +77,8 @@ func (g *Graph) NameOf(id int32) string {
 // Label returns the node's name template, expanded.
 func (n *Node) Label() string { return string(n.AppendLabel(nil)) }
 
-// Text returns the text of the first of some properties that has any. That of
-// an array or a stack ends once it is longer than a row could show.
+// Text returns the text of the first of the properties that is not empty. The text of an array
+// or a stack is cut once it is longer than a row could show.
 func (n *Node) Text(keys ...string) string {
 	if n == nil {
 		return ""
@@ -126,7 +127,7 @@ func (n *Node) Number(key string) float64 {
 
 // InputList returns the nodes of an input port. A null or missing one is nil.
 func (n *Node) InputList(port string) []*Node {
-	ids := n.inputIDs(port)
+	ids := n.InputIDs(port)
 	nodes := make([]*Node, len(ids))
 	for i, id := range ids {
 		if id >= 0 {
@@ -138,14 +139,15 @@ func (n *Node) InputList(port string) []*Node {
 
 // Input returns the first node of an input port.
 func (n *Node) Input(port string) *Node {
-	ids := n.inputIDs(port)
+	ids := n.InputIDs(port)
 	if len(ids) == 0 || ids[0] < 0 {
 		return nil
 	}
 	return n.graph.Node(ids[0])
 }
 
-func (n *Node) inputIDs(port string) []int32 {
+// InputIDs returns the ids at an input port, without copying them. A null edge is negative.
+func (n *Node) InputIDs(port string) []int32 {
 	if n == nil {
 		return nil
 	}

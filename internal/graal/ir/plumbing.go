@@ -1,7 +1,5 @@
 package ir
 
-import "strings"
-
 // aliasPorts names the input that each of these classes only passes on: with a
 // narrower type, out of a loop, or in another representation.
 var aliasPorts = map[string]string{
@@ -22,7 +20,8 @@ func (n *Node) Aliased() *Node {
 	return nil
 }
 
-// IsPlumbing reports whether n only joins, names or orders other nodes.
+// IsPlumbing reports whether n only joins, renames or orders other nodes, and does no work of
+// its own. Listings give such a node no line.
 func (n *Node) IsPlumbing() bool {
 	switch n.ShortClass() {
 	case "Start", "OSRStart", "Begin", "KillingBegin", "MultiKillingBegin", "LoweredExceptionObjectBegin", "End", "Merge",
@@ -30,7 +29,7 @@ func (n *Node) IsPlumbing() bool {
 		"ValueAnchor", "StateSplitProxy", "MonitorId":
 		return true
 	}
-	return n.IsState() || n.Aliased() != nil || strings.HasSuffix(n.ShortClass(), "CallTarget")
+	return n.IsState() || n.Aliased() != nil || n.IsCallTarget()
 }
 
 // HasEffect reports whether n must run even if nothing uses its value.

@@ -1,3 +1,9 @@
+// This file names the reason in a packed deoptimization code. HotSpot's numbers for most
+// reasons differ between JDKs, and a dump does not say which JDK wrote it. So every known
+// numbering is tried, and those that contradict the graph are ruled out: by the release of
+// Graal, or because a number would mean something that Graal never writes. If the remaining
+// numberings disagree, the reason is all their names, as in "Aliasing|TransferToInterpreter".
+
 package ir
 
 import (
@@ -15,7 +21,8 @@ var (
 		"ArrayStoreException", "TypeCheckedInliningViolated", "OptimizedTypeCheckViolated"}
 )
 
-// numbering is where some JDKs have two runs of reasons in HotSpot's enum DeoptReason.
+// numbering gives, for a range of JDKs, the numbers of RuntimeConstraint and Aliasing in
+// HotSpot's enum DeoptReason. The other reasons are at fixed distances from those two.
 type numbering struct {
 	firstJDK, lastJDK    int
 	constraint, aliasing int64
@@ -27,12 +34,12 @@ var numberings = []numbering{
 	{10, 10, 12, 23},
 	{11, 12, 13, 24},
 	{13, 16, 14, 25},
-	{17, 22, 14, 26},
-	{23, 24, 14, 25},
+	{17, 23, 14, 26},
+	{24, 24, 14, 25},
 	{25, 25, 15, 26},
 }
 
-// These follow numbering.constraint and numbering.aliasing. A gap is a reason that only C2 gives.
+// These are the reasons from numbering.constraint and from numbering.aliasing on. Only C2 gives the empty ones.
 var (
 	fromConstraint = []string{"RuntimeConstraint", "ArithmeticException", "", "", "LoopLimitCheck"}
 	fromAliasing   = []string{"Aliasing", "TransferToInterpreter", "NotCompiledExceptionHandler", "Unresolved", "JavaSubroutineMismatch"}
@@ -79,8 +86,7 @@ func (n numbering) fitsRelease(g *Graph, class string) bool {
 	return n.firstJDK <= 21
 }
 
-// nameReasons names the reasons whose numbers depend on the JDK, which no dump
-// states. It rules out what numberings it can, and joins the names in the rest.
+// nameReasons sets the Reason of each deoptimization whose number depends on the JDK.
 func (g *Graph) nameReasons(deopts []Deopt) {
 	possible := slices.Clone(numberings)
 	for _, d := range deopts {

@@ -1,3 +1,10 @@
+// This file decides where floating nodes run, which most dumps do not record. It has four
+// steps. findEarliest finds for each node the first point at which all its inputs exist.
+// placeLatest moves the node down to the last block that dominates all its uses. If the dump
+// has a schedule of Graal's own that is current and sound, that schedule is used instead.
+// sortBlocks then orders each block so that a node comes just before its first user. For
+// example, an addition that only one arm of an If uses is put into that arm.
+
 package ir
 
 import (
@@ -13,12 +20,12 @@ type Schedule struct {
 	// Dumped says that floating nodes are where Graal's own schedule has them.
 	Dumped bool
 	// Faults are those of the Flow, and of the values.
-	Faults []Fault
+	Faults
 
 	blockOf []*Block // by place
 }
 
-// Schedule returns the places of the graph's nodes.
+// Schedule returns the block and the position of each of the graph's nodes.
 func (g *Graph) Schedule() *Schedule { return g.schedule.get(g.findSchedule) }
 
 // Block returns the block that n runs in, or nil if the graph has no control flow.
@@ -37,7 +44,7 @@ const (
 	placed
 )
 
-// scheduler places floating nodes. Its slices are by a node's place.
+// scheduler is the state of scheduling one graph. Its slices are indexed by a node's place.
 type scheduler struct {
 	*Schedule
 	graph *Graph
@@ -83,13 +90,8 @@ func (g *Graph) findSchedule() *Schedule {
 	return s.Schedule
 }
 
-func (s *scheduler) note(fault Fault) {
-	if !slices.Contains(s.Faults, fault) {
-		s.Faults = append(s.Faults, fault)
-	}
-}
-
-// pin returns the merge of a phi or the exit of a proxy, or nil.
+// pin returns the fixed node that n must stay with: the merge of a phi, or the loop exit of a
+// proxy. It returns nil for other nodes.
 func (s *scheduler) pin(n *Node) *Node {
 	to := n.Input("loopExit")
 	if n.IsPhi() {
@@ -101,8 +103,8 @@ func (s *scheduler) pin(n *Node) *Node {
 	return to
 }
 
-// operands yields the inputs that must come before n. A state may refer to the
-// node that it belongs to, and a phi to what follows it.
+// operands yields the inputs that must come before n. It leaves out frame states and the
+// inputs of phis, because those may refer to later nodes.
 func (s *scheduler) operands(n *Node, yield func(*Node)) {
 	if n.IsPhi() && (len(s.flow.Blocks) == 0 || s.pin(n) != nil) {
 		return
@@ -139,7 +141,8 @@ func (s *scheduler) findEarliest(n *Node) {
 	s.order = append(s.order, n)
 }
 
-// definedAt steps past a split, whose value exists only on its normal way out.
+// definedAt returns the node after which the value of a fixed node exists. For a call that may
+// throw, this is the start of its normal successor.
 func (s *scheduler) definedAt(fixed *Node) *Node {
 	if b := s.flow.fixedBlock(fixed); b != nil && b.Last() == fixed && len(b.Exits) == 2 {
 		for _, exit := range b.Exits {
@@ -162,16 +165,17 @@ func (s *scheduler) later(a, b *Node) *Node {
 	return a
 }
 
-// runsEarly reports the floating nodes that belong right after their inputs:
-// Graal lowers a guard there, and the others only name what is there already.
+// runsEarly reports whether a floating node belongs directly after its inputs. Graal lowers a
+// guard there. Phis, proxies and parameters only name values that already exist.
 func (s *scheduler) runsEarly(n *Node) bool {
 	return s.pin(n) != nil || n.IsGuard() || n.Is("Parameter", "OSRLocal", "AllocatedObject")
 }
 
 func (s *scheduler) earliestBlock(n *Node) *Block { return s.blockOf[s.earliest[n.Place].Place] }
 
-// placeLatest puts each node into the latest block that dominates its uses. Those
-// by frame states count only for what has no others, as they come and go.
+// placeLatest puts each node into the latest block that dominates its uses. Uses by frame
+// states count only for a node that has no other use, because states change from phase to
+// phase and would move the code about.
 func (s *scheduler) placeLatest() {
 	for _, n := range s.order {
 		s.blockOf[n.Place] = s.earliestBlock(n)
@@ -194,8 +198,8 @@ func (s *scheduler) placeLatest() {
 	}
 }
 
-// usedIn returns the block in which a user needs its input: for a phi, the
-// one that the value comes from.
+// usedIn returns the block in which a user needs its input. For a phi it is the predecessor
+// that the value comes from.
 func (s *scheduler) usedIn(usage Usage, blockOf []*Block) *Block {
 	b := blockOf[usage.By.Place]
 	if !usage.By.IsPhi() || usage.Index < 0 || s.pin(usage.By) == nil {
@@ -210,8 +214,8 @@ func (s *scheduler) usedIn(usage Usage, blockOf []*Block) *Block {
 	return s.ends[b][usage.Index]
 }
 
-// dumpedPlaces returns each node's block in the dump's schedule, or nil if that
-// is stale: it must have the graph's blocks, and all nodes that are in use.
+// dumpedPlaces returns each node's block in the dump's own schedule. It returns nil if that
+// schedule is stale, which shows in different blocks or in a used node that it lacks.
 func (s *scheduler) dumpedPlaces() []*Block {
 	dumped := s.graph.Dumped.Blocks
 	if len(dumped) != len(s.flow.Blocks) {
@@ -255,8 +259,9 @@ func (s *scheduler) dumpedPlaces() []*Block {
 	return blocks
 }
 
-// isProvisional reports a schedule that a phase made for its own use, with every
-// node as early as can be. That says nothing of where the code will be.
+// isProvisional reports whether the dumped schedule has every node as early as possible,
+// although some could be later. A phase makes such a schedule for its own use, and it says
+// nothing of where the code will be.
 func (s *scheduler) isProvisional(dumped []*Block) bool {
 	couldSink := false
 	for _, n := range s.order {
@@ -316,7 +321,8 @@ func (s *scheduler) sortBlocks() {
 	}
 }
 
-// leavesBlock tells a branch, a jump or a return from a node that a Begin follows.
+// leavesBlock reports whether n, the last node of b, is a branch, a jump or a return. It is
+// false if the block ends only because a Begin follows.
 func (n *Node) leavesBlock(b *Block) bool {
 	return n != b.First() && (len(b.Exits) != 1 || b.Exits[0].Port == "")
 }

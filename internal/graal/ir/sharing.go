@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 
 	"bgvfs/codec/bgv"
@@ -18,6 +19,18 @@ func (g *Graph) SharesNodesWith(other *Graph) bool {
 func (g *Graph) Repeats(other *Graph) bool {
 	return g.SharesNodesWith(other) && g.isOracleCallTree() == other.isOracleCallTree() &&
 		slices.EqualFunc(g.Dumped.Blocks, other.Dumped.Blocks, sameBlock)
+}
+
+// HasScheduleOf reports whether two graphs agree in the bookkeeping that [Graph.Flow] and
+// [Graph.Schedule] may use: the dumped blocks, and each node's frequency and predecessor.
+func (g *Graph) HasScheduleOf(other *Graph) bool {
+	if !slices.EqualFunc(g.Dumped.Blocks, other.Dumped.Blocks, sameBlock) {
+		return false
+	}
+	return g.SharesNodesWith(other) || slices.EqualFunc(g.Nodes, other.Nodes, func(a, b *Node) bool {
+		const key = "relativeFrequency"
+		return a.IsSharedWith(b) || a.HasPredecessor == b.HasPredecessor && cmp.Compare(a.Number(key), b.Number(key)) == 0
+	})
 }
 
 func sameBlock(a, b bgv.Block) bool {

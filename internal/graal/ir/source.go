@@ -1,3 +1,9 @@
+// This file finds the source line of a node. A node's position is a stack of inlined Java
+// frames, and with Truffle a frame may also carry a line of the guest program. The innermost
+// frame is often of no use, because it is in one of Graal's snippets. So the stack is read
+// from the outermost frame inwards, keeping the last frame of each sort that Origin has.
+// Results are remembered for each frame.
+
 package ir
 
 import (
@@ -13,15 +19,16 @@ const PositionKey = "nodeSourcePosition"
 
 const javaLanguage = "Java"
 
+var jdkPackages = []string{"java.", "javax.", "jdk.", "sun.", "com.sun."}
+
 // platformPackages hold the JDK, the compiler and Truffle itself. Languages
 // live beside them, as com.oracle.truffle.js and org.graalvm.wasm do.
-var platformPackages = []string{
-	"java.", "javax.", "jdk.", "sun.", "com.sun.",
+var platformPackages = slices.Concat(jdkPackages, []string{
 	"org.graalvm.compiler.", "org.graalvm.collections.", "org.graalvm.nativeimage.", "org.graalvm.polyglot.", "org.graalvm.word.",
 	"com.oracle.svm.", "com.oracle.graal.compiler.", "com.oracle.graal.truffle.", "com.oracle.graal.vector.",
 	"com.oracle.truffle.api.", "com.oracle.truffle.compiler.", "com.oracle.truffle.enterprise.", "com.oracle.truffle.host.",
 	"com.oracle.truffle.object.", "com.oracle.truffle.polyglot.", "com.oracle.truffle.runtime.",
-}
+})
 
 // Origin is where a node came from. What the dump does not say is nil.
 type Origin struct {
@@ -37,11 +44,15 @@ type Origin struct {
 	Carries bool
 
 	inSnippet bool
-	// inCall holds from a direct call down to the first frame of the language.
+	// inCall is true from a frame of Truffle's direct call down to the next frame of the language.
 	inCall bool
 }
 
-// origins remembers frames, as a graph's stacks share most of theirs.
+// InSnippet reports whether the frame belongs to one of the compiler's snippets.
+func (o Origin) InSnippet() bool { return o.inSnippet }
+
+// origins remembers the Origin of each frame, because a graph's stacks share most of their
+// frames.
 type origins struct {
 	mu    sync.Mutex // guards known
 	known map[*bgv.Position]Origin
@@ -49,12 +60,20 @@ type origins struct {
 
 // Position returns the innermost frame of the node's inlining stack, or nil.
 func (n *Node) Position() *bgv.Position {
+	if n == nil {
+		return nil
+	}
 	position, _ := n.Props.Get(PositionKey).(*bgv.Position)
 	return position
 }
 
 // Origin returns where the node came from.
-func (n *Node) Origin() Origin { return n.graph.OriginOf(n.Position()) }
+func (n *Node) Origin() Origin {
+	if n == nil {
+		return Origin{}
+	}
+	return n.graph.OriginOf(n.Position())
+}
 
 // OriginOf returns the origin of any frame of the graph's stacks.
 func (g *Graph) OriginOf(position *bgv.Position) Origin {
@@ -93,6 +112,15 @@ func (n *Node) JavaSource() string {
 	return origin.Language.Text()
 }
 
+// Via returns the innermost frame of the user's own code. It is empty unless Source lies in the JDK.
+func (n *Node) Via() string {
+	origin := n.Origin()
+	if origin.Guest != nil || origin.Language == nil || !isIn(jdkPackages, classOf(origin.Java)) {
+		return ""
+	}
+	return origin.Language.Text()
+}
+
 func (o *origins) of(position *bgv.Position) Origin {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -118,7 +146,8 @@ func (o *origins) of(position *bgv.Position) Origin {
 // entering returns the origin of a frame, given that of its caller.
 func (o Origin) entering(frame *bgv.Position) Origin {
 	class := classOf(frame)
-	ofLanguage := class != "" && !isPlatform(class)
+	// The VM generates the class of a lambda, so its frames have no lines.
+	ofLanguage := class != "" && !isIn(platformPackages, class) && !strings.Contains(class, "$$Lambda")
 	// Truffle gives a direct call the location of the function that it calls.
 	o.inCall = strings.HasSuffix(class, "OptimizedDirectCallNode") || o.inCall && !ofLanguage
 	guest := ownGuest(frame)
@@ -147,12 +176,15 @@ func classOf(frame *bgv.Position) string {
 	return frame.Method.Class.Name
 }
 
-func isPlatform(class string) bool {
-	return slices.ContainsFunc(platformPackages, func(prefix string) bool { return strings.HasPrefix(class, prefix) })
+// IsPlatformClass reports whether a class is of the JDK, the compiler or Truffle itself.
+func IsPlatformClass(class string) bool { return isIn(platformPackages, class) }
+
+func isIn(packages []string, class string) bool {
+	return slices.ContainsFunc(packages, func(prefix string) bool { return strings.HasPrefix(class, prefix) })
 }
 
-// ownGuest returns the guest location that a frame adds, or nil. A frame lists
-// those of all its callers too, after its own.
+// ownGuest returns the guest location that a frame adds, or nil. A frame lists its own
+// location first, and then the locations of all its callers.
 func ownGuest(frame *bgv.Position) *bgv.Location {
 	first, count := guestsOf(frame)
 	if first == nil || frame.Caller == nil {

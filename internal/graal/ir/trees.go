@@ -3,12 +3,14 @@ package ir
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"bgvfs/codec/bgv"
 )
 
-// Kind tells compiler IR from the trees that are dumped among it.
+// Kind says whether a graph is compiler IR, or one of the trees that are dumped among the IR:
+// a Truffle AST or an inliner's call tree.
 type Kind int
 
 // The kinds of graph.
@@ -18,7 +20,7 @@ const (
 	CallTree
 )
 
-// Kind returns what the graph is. One in which any class has an input port is IR.
+// Kind returns what sort of graph g is. A graph in which any class has an input port is IR.
 func (g *Graph) Kind() Kind {
 	hasInputs := func(n *Node) bool { return len(n.Class.Inputs) > 0 }
 	if len(g.Nodes) == 0 || slices.ContainsFunc(g.Nodes, hasInputs) {
@@ -29,7 +31,7 @@ func (g *Graph) Kind() Kind {
 	}
 	root := g.Nodes[0]
 	switch labelled := root.Props.Get("label") != nil; {
-	case labelled && strings.HasSuffix(root.ShortClass(), "OptimizedCallTarget"):
+	case labelled && root.classEndsWith("OptimizedCallTarget"):
 		return CallTree
 	case labelled:
 		return AST
@@ -39,7 +41,7 @@ func (g *Graph) Kind() Kind {
 	return IR
 }
 
-// isOracleCallTree tells the trees of Oracle GraalVM's inliner, whose classes,
+// isOracleCallTree reports whether g is a tree of Oracle GraalVM's inliner, whose classes,
 // ports and most keys are obfuscated.
 func (g *Graph) isOracleCallTree() bool {
 	name, ok := g.Dumped.Props.Get("graph").(*bgv.String)
@@ -108,6 +110,24 @@ func (n *Node) Callee() Callee {
 		callee.State = "NotInlined"
 	}
 	return callee
+}
+
+// IsGuestCallTree reports whether g is the call tree of Truffle's inliner.
+func (g *Graph) IsGuestCallTree() bool { return g.Kind() == CallTree && !g.isOracleCallTree() }
+
+// InvokeIn returns the call that a node of Truffle's call tree stands for, or nil. The graph
+// must be the caller's, from before the inliner ran.
+func (n *Node) InvokeIn(caller *Graph) *Node {
+	id, _, _ := strings.Cut(n.Text("invoke"), "-")
+	number, err := strconv.ParseInt(id, 10, 32)
+	if err != nil {
+		return nil
+	}
+	invoke := caller.Node(int32(number))
+	if invoke == nil || !invoke.IsCall() || !invoke.Call().EntersGuest() {
+		return nil
+	}
+	return invoke
 }
 
 // oracleState reads the word that starts a label, as in "Cutoff [P = ?]" or

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/java"
+	"bgvfs/internal/text/java"
 )
 
 // ConstantKind is what sort of value a constant has.
@@ -43,21 +43,43 @@ func (n *Node) Constant() Constant {
 		return Constant{Hub, javaName(match[1])}
 	}
 	text = wrappedObject.ReplaceAllString(text, "$1$2")
-	if text == "null" || strings.HasSuffix(text, "[null]") {
+	// The string "null" has the same text as null, and differs only in its stamp.
+	if (text == "null" || strings.HasSuffix(text, "[null]")) && !ParseStamp(n.Text("stamp")).NonNull {
 		return Constant{Primitive, "null"}
 	}
 	return Constant{Object, identityHash.ReplaceAllLiteralString(text, "")}
 }
 
-// Stamp is what a stamp says of a value's type.
+// IsFiller reports whether n is the constant that stands in the further entries of a virtual
+// object which a wide value covers, as when an int is written to four bytes of an array.
+func (n *Node) IsFiller() bool { return n.Is("Constant") && n.Text("rawvalue") == "illegal" }
+
+// Attribute returns the text of a property without what differs from run to run or says little:
+// identity hashes and the packages of classes.
+func (n *Node) Attribute(key string) string {
+	text := strings.TrimSpace(head(n.Text(key)))
+	if strings.Contains(text, "@") {
+		text = identityHash.ReplaceAllLiteralString(text, "")
+	}
+	return java.WithoutPackages(text)
+}
+
+// Stamp is the type that the compiler has inferred for a value. Graal calls it a stamp.
 type Stamp struct {
 	// Type is a Java type, or such as "i32". It is empty for no value, and "-" for an unknown class.
 	Type           string
 	Exact, NonNull bool
 }
 
-// ParseStamp reads such as "i32 [0 - 5]" and "a!# java.lang.Integer".
+// ParseStamp reads Graal's text for a stamp, such as "i32 [0 - 5]" or "a!# java.lang.Integer".
+// There "a" is an object, "!" means that it is not null, and "#" that its class is exact.
 func ParseStamp(text string) Stamp {
+	// A vector lists the stamp of each lane, as in "<i8 [0],i8 [0]>".
+	if lanes, isVector := strings.CutPrefix(head(text), "<"); isVector {
+		if end := strings.IndexAny(lanes, " ,>"); end > 0 {
+			return Stamp{Type: "<" + strconv.Itoa(strings.Count(text, ",")+1) + " x " + lanes[:end] + ">"}
+		}
+	}
 	kind, rest, _ := strings.Cut(head(text), " ")
 	if flags := strings.TrimLeft(kind, "an"); len(flags) == len(kind)-1 && strings.Trim(flags, "!#[]") == "" {
 		class, _, _ := strings.Cut(rest, " ")
@@ -65,6 +87,10 @@ func ParseStamp(text string) Stamp {
 	}
 	if kind == "void" {
 		return Stamp{}
+	}
+	// A compressed pointer of the VM is written as "Klass*!(compressed base: 0 shift: 3)".
+	if pointer, isCompressed := strings.CutSuffix(kind, "(compressed"); isCompressed {
+		return Stamp{Type: "compressed " + strings.TrimRight(pointer, "!")}
 	}
 	return Stamp{Type: strings.TrimRight(kind, "!")}
 }
@@ -81,4 +107,15 @@ func (n *Node) Entries() (fields []string, count int) {
 		fields = append(fields, java.WithoutPackage(head(string(field))))
 	}
 	return fields, len(fields)
+}
+
+// Wording puts words around the name of the type, to describe a test against the stamp, as in "exactly Shop or null".
+func (s Stamp) Wording(typeName string) string {
+	if s.Exact {
+		typeName = "exactly " + typeName
+	}
+	if !s.NonNull && s.Type != "" {
+		typeName += " or null"
+	}
+	return typeName
 }

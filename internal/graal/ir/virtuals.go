@@ -1,3 +1,8 @@
+// This file finds the objects that escape analysis removed. Graal keeps a virtual node for
+// each object that it tracks, even if some path allocates the object after all. So a virtual
+// node is reported only if no allocation matches it. An allocation matches if it names the
+// node, or has its type and its bytecode position, or boxes the same value.
+
 package ir
 
 import (
@@ -11,7 +16,7 @@ const maxSiteFrames = 200
 // Virtual is an object that exists only in the states of deoptimizations.
 type Virtual struct {
 	Node *Node
-	// Maybe is an allocation that the dump does not tell apart from it, or nil.
+	// Maybe is an allocation that could be the same object, for all that the dump says, or nil.
 	Maybe *Node
 }
 
@@ -24,7 +29,7 @@ func (g *Graph) Virtuals() (virtuals []Virtual) {
 		switch {
 		case n.IsVirtual():
 			tracked = append(tracked, n)
-		case n.Is("MaterializedObjectState"):
+		case n.IsMaterializedState():
 			allocated[n.Input("object")] = true
 		case n.Is("VirtualObjectState") && n.Input("object").Is("VirtualBoxing"):
 			boxed[n.Input("object")] = n.Input("values")
@@ -57,8 +62,9 @@ func (g *Graph) Virtuals() (virtuals []Virtual) {
 	return virtuals
 }
 
-// allocatedType is the allocations of one type. Only a CommitAllocation names
-// its objects, so the others are known by their bytecode or by what they box.
+// allocatedType holds the allocations of one type. Only a CommitAllocation names its virtual
+// objects, so other allocations are recognised by their bytecode position or by the value that
+// they box.
 type allocatedType struct {
 	sites    map[string]bool
 	contents map[*Node]bool
@@ -105,6 +111,8 @@ func (t *allocatedType) addWrittenContents(box *Node) {
 	}
 }
 
+// find reports whether a virtual object is among the allocations. It also returns an
+// allocation that cannot be ruled out, or nil.
 func (t *allocatedType) find(virtual, content *Node) (isAllocated bool, maybe *Node) {
 	if t.sites == nil {
 		return false, nil

@@ -1,3 +1,7 @@
+// This file avoids rendering a node again when a phase left it unchanged. The Writer keeps the
+// previous graph's text with the offset of each node's line. It walks both graphs by id,
+// renders the nodes that are not shared, and copies each run of shared nodes in one piece.
+
 package lines
 
 import (
@@ -21,13 +25,15 @@ type rendering struct {
 	text      []byte
 	positions []*bgv.Position
 	// marks has the start of each node, and then the end of the last.
-	marks  []mark
-	stacks int // where they start
+	marks  []nodeStart
+	stacks int // the offset in text at which the stacks start
 }
 
-type mark struct{ text, positions int }
+// nodeStart is where a node starts in a rendering's text, and in its list of positions.
+type nodeStart struct{ text, positions int }
 
-// AppendGraph appends graph.txt. The result must stay as it is until the next call has returned.
+// AppendGraph appends graph.txt. The next call copies from the result, so the caller must not
+// change it until that call has returned.
 func (w *Writer) AppendGraph(ctx context.Context, dst []byte, title string, g *ir.Graph) ([]byte, error) {
 	w.out = dst
 	w.used = w.spare.positions[:0]
@@ -55,11 +61,11 @@ func (w *Writer) AppendGraph(ctx context.Context, dst []byte, title string, g *i
 	return text, nil
 }
 
-func (w *Writer) nodes(ctx context.Context, nodes []*ir.Node, marks []mark) ([]mark, error) {
+func (w *Writer) nodes(ctx context.Context, nodes []*ir.Node, marks []nodeStart) ([]nodeStart, error) {
 	const nodesPerCheck = 4096
 	old := &w.earlier
 	place := 0
-	var from, to mark // a run of shared nodes that is yet to be copied
+	var from, to nodeStart // a run of shared nodes that is yet to be copied
 	copyRun := func() {
 		w.out = append(w.out, old.text[from.text:to.text]...)
 		w.used = append(w.used, old.positions[from.positions:to.positions]...)
@@ -69,7 +75,7 @@ func (w *Writer) nodes(ctx context.Context, nodes []*ir.Node, marks []mark) ([]m
 		if (i+1)%nodesPerCheck == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		marks = append(marks, mark{len(w.out) + to.text - from.text, len(w.used) + to.positions - from.positions})
+		marks = append(marks, nodeStart{len(w.out) + to.text - from.text, len(w.used) + to.positions - from.positions})
 		for place < len(old.nodes) && old.nodes[place].ID < n.ID {
 			place++
 		}
@@ -85,5 +91,5 @@ func (w *Writer) nodes(ctx context.Context, nodes []*ir.Node, marks []mark) ([]m
 		to = old.marks[place+1]
 	}
 	copyRun()
-	return append(marks, mark{len(w.out), len(w.used)}), nil
+	return append(marks, nodeStart{len(w.out), len(w.used)}), nil
 }

@@ -5,22 +5,22 @@ import (
 	"slices"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 const maxLayouts = 4096
 
-// layout is the part of a line that nodes of one class and one list of keys
+// lineLayout is the part of a line that nodes of one class and one list of keys
 // share, sorted and escaped once.
-type layout struct {
+type lineLayout struct {
 	className          string
 	keys               []string
 	class              string
-	fields             []field
+	fields             []propField
 	inputs, successors []string
 }
 
-type field struct {
+type propField struct {
 	prop  int
 	start string
 }
@@ -29,7 +29,9 @@ type layoutKey struct {
 	class, keys uint64
 }
 
-func (w *writer) layoutOf(n *bgv.Node) *layout {
+// layoutOf returns the layout for a node. The key of the cache is cheap and may collide, so a
+// cached layout is checked against the node.
+func (w *writer) layoutOf(n *bgv.Node) *lineLayout {
 	key := layoutKey{class: n.Class.Hash()}
 	for i := range n.Props {
 		key.keys = key.keys*31 + uint64(len(n.Props[i].Key))
@@ -38,27 +40,27 @@ func (w *writer) layoutOf(n *bgv.Node) *layout {
 	if l == nil || !l.fits(n) {
 		l = newLayout(n)
 		if w.layouts == nil {
-			w.layouts = map[layoutKey]*layout{}
+			w.layouts = map[layoutKey]*lineLayout{}
 		}
 		w.layouts[key] = l
 	}
 	return l
 }
 
-func (l *layout) fits(n *bgv.Node) bool {
+func (l *lineLayout) fits(n *bgv.Node) bool {
 	return l.className == n.ClassName() && slices.EqualFunc(l.keys, n.Props, func(key string, p bgv.Prop) bool { return key == p.Key })
 }
 
-func newLayout(n *bgv.Node) *layout {
-	l := &layout{
+func newLayout(n *bgv.Node) *lineLayout {
+	l := &lineLayout{
 		className: n.ClassName(), class: "\tclass=" + plain.Escape(n.ClassName()),
 		inputs: portStarts("\t<", n.Class.Inputs), successors: portStarts("\t>", n.Class.Successors),
 	}
 	for i, prop := range n.Props {
 		l.keys = append(l.keys, prop.Key)
-		l.fields = append(l.fields, field{prop: i, start: "\t" + plain.Escape(prop.Key) + "="})
+		l.fields = append(l.fields, propField{prop: i, start: "\t" + plain.Escape(prop.Key) + "="})
 	}
-	slices.SortStableFunc(l.fields, func(a, b field) int { return cmp.Compare(l.keys[a.prop], l.keys[b.prop]) })
+	slices.SortStableFunc(l.fields, func(a, b propField) int { return cmp.Compare(l.keys[a.prop], l.keys[b.prop]) })
 	return l
 }
 

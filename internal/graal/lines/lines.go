@@ -1,4 +1,13 @@
-// Package lines renders graphs as text for grep: a line for each node.
+// Package lines writes graph.txt, a graph as text for grep. Each node is one line of fields
+// with tabs between them: its id, short class, label and full class, then its properties
+// sorted by key, then its inputs ("<x=3") and successors (">next=9"). The lines that start
+// with "#" hold the title, the graph's properties, its blocks and the frames of its inlining
+// stacks.
+//
+// A grep of a whole run renders gigabytes of this text, so work is reused. Nodes with the same
+// class and keys share their sorted and escaped keys (layout.go), each frame is written once
+// (stacks.go), and a [Writer] copies the lines of unchanged nodes from the graph before
+// (earlier.go).
 package lines
 
 import (
@@ -9,15 +18,15 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
-// writer renders one file. It is reused, for what it has learnt of nodes.
+// writer renders one file at a time. It is reused, so that its buffers and layouts are too.
 type writer struct {
 	out     []byte
 	scratch []byte
-	layouts map[layoutKey]*layout
+	layouts map[layoutKey]*lineLayout
 	doubles [64]writtenDouble
 	stacks
 }
@@ -154,9 +163,9 @@ func (w *writer) node(prefix string, n *bgv.Node) (hasSubgraph bool) {
 	w.scratch = n.AppendLabel(w.scratch[:0])
 	w.out = plain.AppendEscaped(w.out, w.scratch)
 	w.raw(l.class)
-	for _, field := range l.fields {
-		w.raw(field.start)
-		hasSubgraph = w.value(n.Props[field.prop].Value) || hasSubgraph
+	for _, propField := range l.fields {
+		w.raw(propField.start)
+		hasSubgraph = w.value(n.Props[propField.prop].Value) || hasSubgraph
 	}
 	w.edges(l.inputs, n.Inputs)
 	w.edges(l.successors, n.Successors)
@@ -201,7 +210,8 @@ type writtenDouble struct {
 	text []byte
 }
 
-// double formats a frequency once for the many nodes of its block.
+// double writes a number, and remembers its text, because all nodes of a block have the same
+// frequency.
 func (w *writer) double(v bgv.Double) {
 	bits := math.Float64bits(float64(v))
 	recent := &w.doubles[bits*0x9E3779B97F4A7C15>>58]

@@ -13,7 +13,7 @@ import (
 	"bgvfs/testdata"
 )
 
-func newWriter() *writer { return &writer{layouts: map[layoutKey]*layout{}} }
+func newWriter() *writer { return &writer{layouts: map[layoutKey]*lineLayout{}} }
 
 func (w *writer) textOf(g *bgv.Graph) string {
 	w.out = w.out[:0]

@@ -2,7 +2,7 @@ package lines
 
 import (
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // stacks collects the positions of one file. Whole inlining stacks would make

@@ -8,13 +8,14 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
+// opposites maps each comparison to its negation. Bars mark an unsigned comparison, as in
+// Graal's own labels.
 var opposites = map[string]string{"==": "!=", "<": ">=", "|<|": "|>=|"}
 
-// condition writes a logic node, or its opposite. It reports false for any other node.
+// condition writes a logic node, or its negation if holds is false. Its second result is false
+// if n is not a logic node.
 func (w *writer) condition(n *ir.Node, holds bool) (string, bool) {
-	if n == nil {
-		return "", false
-	}
+	how := notationOf(n)
 	compare := func(x, operator, y string) (string, bool) {
 		if !holds {
 			operator = opposites[operator]
@@ -22,31 +23,26 @@ func (w *writer) condition(n *ir.Node, holds bool) (string, bool) {
 		return x + " " + operator + " " + y, true
 	}
 	var text string
-	switch n.ShortClass() {
-	case "IntegerEquals", "ObjectEquals", "PointerEquals":
-		return compare(w.input(n, "x"), "==", w.input(n, "y"))
-	case "IntegerLessThan":
-		return compare(w.input(n, "x"), "<", w.input(n, "y"))
-	case "IntegerBelow":
-		return compare(w.input(n, "x"), "|<|", w.input(n, "y"))
-	case "IsNull":
+	switch how.form {
+	case comparison:
+		return compare(w.input(n, "x"), how.word, w.input(n, "y"))
+	case nullTest:
 		return compare(w.input(n, "value"), "==", "null")
-	case "IntegerTest":
+	case bitTest:
 		return compare("("+w.input(n, "x")+" & "+w.input(n, "y")+")", "==", "0")
-	case "FloatEquals": // NaN has no opposite
-		text = w.input(n, "x") + " == " + w.input(n, "y")
-	case "FloatLessThan":
-		text = w.input(n, "x") + " < " + w.input(n, "y")
-	case "InstanceOf":
-		text = w.instanceOf(n)
-	case "LogicNegation":
+	case floatComparison:
+		text = w.infix(n, how.word)
+	case negation:
 		text = "!" + w.input(n, "value")
-	case "ShortCircuitOr":
+	case disjunction:
 		text = not(n.Text("xNegated")) + w.input(n, "x") + " || " + not(n.Text("yNegated")) + w.input(n, "y")
-	case "IntegerAddExactOverflow", "IntegerSubExactOverflow", "IntegerMulExactOverflow":
-		text = w.input(n, "x") + " " + exactOperator(n) + " " + w.input(n, "y") + " overflows"
+	case overflowTest:
+		text = w.infix(n, how.word) + " overflows"
 	default:
-		return "", false
+		if !n.IsInstanceOf() {
+			return "", false
+		}
+		text = w.instanceOf(n)
 	}
 	if n.Text("unorderedIsTrue") == "true" {
 		text += " or NaN"
@@ -57,6 +53,10 @@ func (w *writer) condition(n *ir.Node, holds bool) (string, bool) {
 	return text, true
 }
 
+func (w *writer) infix(n *ir.Node, operator string) string {
+	return w.input(n, "x") + " " + operator + " " + w.input(n, "y")
+}
+
 func not(negated string) string {
 	if negated == "true" {
 		return "!"
@@ -64,21 +64,9 @@ func not(negated string) string {
 	return ""
 }
 
-func exactOperator(n *ir.Node) string {
-	return map[string]string{"Add": "+", "Sub": "-", "Mul": "*"}[strings.TrimPrefix(n.ShortClass(), "Integer")[:3]]
-}
-
 func (w *writer) instanceOf(n *ir.Node) string {
 	checked := ir.ParseStamp(n.Text("checkedStamp"))
-	text := w.input(n, "value") + " instanceof "
-	if checked.Exact {
-		text += "exactly "
-	}
-	text += typeName(checked.Type)
-	if !checked.NonNull && checked.Type != "" {
-		text += " or null"
-	}
-	return text
+	return w.input(n, "value") + " instanceof " + checked.Wording(typeName(checked.Type))
 }
 
 // test writes what must hold for a guard to pass, or for an If to take its true successor.
@@ -94,7 +82,7 @@ func (w *writer) test(n *ir.Node) string {
 // Tests puts the conditions of one graph into words.
 type Tests struct{ w *writer }
 
-// NewTests returns the Tests of a graph. They are for one goroutine.
+// NewTests returns the Tests of a graph, which are not safe for concurrent use.
 func NewTests(g *ir.Graph) Tests { return Tests{newWriter(g)} }
 
 // Of returns what a branch or a guard tests, as its listing has it. For a switch

@@ -1,4 +1,18 @@
-// Package listing shows a graph as a program: blocks of lines, one for each value or effect.
+// Package listing shows a graph as a program, and writes code.txt.
+//
+// The blocks come in the order of [ir.Graph.Flow], and their nodes in the order of
+// [ir.Graph.Schedule]. A node is called "v" and its id:
+//
+//	v7 = v1 < 10
+//	v9 If v7 -> b12 90%, b15 10%
+//
+// Not every node gets a line. Each parameter and each node with an effect does. Writing a line
+// marks the values that it names as needed, and they are written in turn. Constants are
+// written in place, a cast is replaced by its input, and frame states never appear. The table
+// in classes.go says how each class is written.
+//
+// [Of] returns the listing as values, which the page and the drawings use too, and [Text]
+// prints it.
 package listing
 
 import (
@@ -10,7 +24,8 @@ import (
 // Listing is a graph as a program.
 type Listing struct {
 	Faults []ir.Fault
-	// A graph with no control flow has one block, with no Flow.
+	// Blocks are in the order of a program. A graph with no control flow has one block, whose Flow
+	// is nil.
 	Blocks []*Block
 }
 
@@ -28,7 +43,8 @@ type Exit struct {
 	Probability float64 // NaN if unknown
 }
 
-// Line is a node as code. In Code, "v" and a number is always a node with a line of its own.
+// Line is one node written as code. In Code, "v" and a number always names a node that has a
+// line of its own.
 type Line struct {
 	Node    *ir.Node
 	Depth   int // in a tree
@@ -47,7 +63,8 @@ func (b *Block) IsLoopHeader() bool {
 	return first.Loop != nil && first.Loop.Header == first
 }
 
-func (b *Block) last() *ir.Block { return b.Flow[len(b.Flow)-1] }
+// Last returns the basic block that b ends with.
+func (b *Block) Last() *ir.Block { return b.Flow[len(b.Flow)-1] }
 
 // Of returns the listing of a graph.
 func Of(g *ir.Graph) *Listing {
@@ -85,7 +102,7 @@ func (l *Listing) joinBlocks(flow *ir.Flow) []*Block {
 		holders[i].Flow = append(holders[i].Flow, b)
 	}
 	for _, b := range l.Blocks {
-		for _, exit := range b.last().Exits {
+		for _, exit := range b.Last().Exits {
 			to := holders[exit.To.Index]
 			b.Exits = append(b.Exits, Exit{to, exit.Probability})
 			to.From = append(to.From, b)
@@ -94,18 +111,20 @@ func (l *Listing) joinBlocks(flow *ir.Flow) []*Block {
 	return holders
 }
 
-// continues reports a block that Graal starts only because an anchor or a loop's exit is there.
+// continues reports whether b only carries on from previous. Graal starts such a block for an
+// anchor or a loop's exit, and the listing joins the two.
 func continues(previous, b *ir.Block) bool {
 	return len(b.Predecessors) == 1 && b.Predecessors[0] == previous && len(previous.Exits) == 1 &&
 		previous.Exits[0].Port != "" && b.Loop == previous.Loop
 }
 
-// neededLines writes each effect, and then the values that those lines name. With
-// no control flow nothing tells an effect, so every node is written.
+// neededLines returns the lines of the effects and of the values that they depend on, by each
+// node's place. In a graph with no control flow, effects cannot be recognised, so every node
+// is written.
 func (w *writer) neededLines() []*Line {
 	hasFlow := len(w.graph.Flow().Blocks) > 0
 	for _, n := range w.graph.Nodes {
-		if n.HasEffect() || n.Is("Parameter") || !hasFlow && !n.IsState() && (!isConstant(n) || len(n.Usages()) == 0) {
+		if n.HasEffect() || n.IsParameter() || !hasFlow && !n.IsState() && (!n.IsConstant() || len(n.Usages()) == 0) {
 			w.need(n)
 		}
 	}

@@ -6,31 +6,39 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/java"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 // access writes a load or a store, before or after lowering.
 func (w *writer) access(n *ir.Node, line *Line) (string, bool) {
 	class := n.ShortClass()
 	var place string
-	switch class {
-	case "LoadField", "StoreField":
-		place = member(n.Text("field"))
+	switch notationOf(n).form {
+	case fieldAccess:
+		field := n.Text("field")
+		place = member(field)
 		if n.Input("object") != nil {
+			if w.hasNamesake(field) {
+				line.Remarks = append(line.Remarks, java.WithoutPackages(plain.Prefix(field, 4*maxName)))
+			}
 			place = w.input(n, "object") + "." + java.WithoutPackage(place)
 		}
-	case "LoadIndexed", "StoreIndexed":
+	case elementAccess:
 		place = w.input(n, "array") + "[" + w.input(n, "index") + "]"
-	case "RawLoad", "RawStore", "GuardedUnsafeLoad":
+	case rawAccess:
 		place = "[" + w.input(n, "object") + " + " + w.input(n, "offset") + "]"
-	case "FloatingRead":
-		class = "Read"
+	case floatingRead:
+		class = strings.TrimPrefix(class, "Floating")
 		line.Remarks = append(line.Remarks, w.memoryState(n.Input("lastLocationAccess"))...)
 		fallthrough
-	case "Read", "JavaRead", "VolatileRead", "CInterfaceRead", "Write", "JavaWrite", "VolatileWrite", "CInterfaceWrite":
+	case loweredAccess:
 		place = location(n) + w.address(n.Input("address"))
 	default:
 		return "", false
+	}
+	if width := accessWidth(n, place); width != "" {
+		line.Remarks = append(line.Remarks, width)
 	}
 	if order := n.Text("memoryOrder"); order != "" && order != "PLAIN" {
 		line.Remarks = append(line.Remarks, strings.ToLower(order))
@@ -46,7 +54,38 @@ func (w *writer) access(n *ir.Node, line *Line) (string, bool) {
 	return class + " " + place, true
 }
 
-// memoryState says which write a floating read sees, as its line may come after a later one.
+// accessWidth returns a remark on how much memory an access covers, if neither its place nor the
+// type of its value tells.
+func accessWidth(n *ir.Node, place string) string {
+	switch notationOf(n).form {
+	case elementAccess:
+		return narrowKind(n)
+	case rawAccess:
+		return strings.ToLower(n.Text("accessKind"))
+	case fieldAccess:
+		return ""
+	}
+	if value := n.Input("value"); value != nil {
+		location, _, _ := strings.Cut(place, "[")
+		isField := strings.Contains(location, ".")
+		if stamp := value.Text("stamp"); value.IsConstant() && !isField && isNumeric(stamp) {
+			return ir.ParseStamp(stamp).Type
+		}
+		return ""
+	}
+	// The extension is named as in SIGN_32 or ZERO_64.
+	if extension, _, extends := strings.Cut(n.Text("extendKind"), "_"); extends {
+		return words(strings.ToLower(extension)+"-extends", ir.ParseStamp(n.Text("accessStamp")).Type)
+	}
+	return ""
+}
+
+func isNumeric(stamp string) bool {
+	return strings.HasPrefix(stamp, "i") || strings.HasPrefix(stamp, "f")
+}
+
+// memoryState returns a remark that names the write that a floating read sees. It is needed
+// because the read's line may stand after a later write.
 func (w *writer) memoryState(last *ir.Node) []string {
 	switch {
 	case last == nil || last.Block() == nil:
@@ -57,8 +96,10 @@ func (w *writer) memoryState(last *ir.Node) []string {
 	return []string{"as of " + w.blockName(last.Block())}
 }
 
+// allocation writes a node that allocates an object of a known type. Its second result is
+// false for any other node.
 func (w *writer) allocation(n *ir.Node, line *Line) (string, bool) {
-	if n.Is("CommitAllocation") {
+	if n.IsCommit() {
 		objects := w.commit(n)
 		if len(objects) == 1 {
 			return objects[0], true
@@ -68,7 +109,7 @@ func (w *writer) allocation(n *ir.Node, line *Line) (string, bool) {
 		}
 		return "Alloc", true
 	}
-	if !n.Allocates() || n.RuntimeCall() != "" || n.Type() == ir.UnknownType || strings.Contains(n.ShortClass(), "Clone") {
+	if !n.Allocates() || n.RuntimeCall() != "" || n.Type() == ir.UnknownType || n.IsClone() {
 		return "", false
 	}
 	var lengths []string
@@ -95,10 +136,18 @@ func (w *writer) commit(n *ir.Node) (objects []string) {
 		}
 		fields, count := object.Entries()
 		var entries []string
-		for i, value := range values[:min(count, len(values))] {
-			text := w.objectNumber(n, value)
+		own := values[:min(count, len(values))]
+		for i := 0; i < len(own); {
+			text := w.objectNumber(n, own[i])
 			if text == "" {
-				text = w.operand(value)
+				text = w.operand(own[i])
+			}
+			width := 1
+			for i+width < len(own) && own[i+width].IsFiller() {
+				width++
+			}
+			if width > 1 {
+				text += " over " + strconv.Itoa(width) + " entries"
 			}
 			switch {
 			case fields == nil:
@@ -106,8 +155,9 @@ func (w *writer) commit(n *ir.Node) (objects []string) {
 			case !isDefault(text):
 				entries = append(entries, literal(fields[i], maxName)+": "+text)
 			}
+			i += width
 		}
-		values = values[min(count, len(values)):]
+		values = values[len(own):]
 		for len(entries) > 0 && isDefault(entries[len(entries)-1]) {
 			entries = entries[:len(entries)-1]
 		}
@@ -121,7 +171,8 @@ func isDefault(constant string) bool {
 	return constant == "0" || constant == "null" || constant == "0.0"
 }
 
-// objectNumber returns such as "#2" for one of several objects of a commit, and else "".
+// objectNumber returns a suffix such as "#2" if the commit allocates several objects, and
+// otherwise "".
 func (w *writer) objectNumber(commit, object *ir.Node) string {
 	if w.numbers[commit] == nil {
 		w.numbers[commit] = map[*ir.Node]int{}

@@ -7,33 +7,33 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
-// writer turns nodes into code, and notes which others that code names.
+// writer turns nodes into code, and collects the other nodes that this code names.
 type writer struct {
 	graph  *ir.Graph
 	blocks []*Block // by the index of a basic block
 
-	names   map[*ir.Node]string
-	needed  map[*ir.Node]bool
+	names   []string   // by a node's place; empty until it is first an operand
+	needed  []bool     // by a node's place
 	pending []*ir.Node // needed, and not yet written
 	ends    map[*ir.Block][]*ir.Block
 	numbers map[*ir.Node]map[*ir.Node]int // of the objects of each commit
+
+	namesakes map[string]bool // nil until hasNamesake is called
 }
 
 func newWriter(g *ir.Graph) *writer {
 	return &writer{
-		graph: g, names: map[*ir.Node]string{}, needed: map[*ir.Node]bool{},
+		graph: g, names: make([]string, len(g.Nodes)), needed: make([]bool, len(g.Nodes)),
 		ends: map[*ir.Block][]*ir.Block{}, numbers: map[*ir.Node]map[*ir.Node]int{},
 	}
 }
 
 func id(n *ir.Node) string { return "v" + strconv.Itoa(int(n.ID)) }
 
-func isConstant(n *ir.Node) bool { return n.Is("Constant", "LogicConstant") }
-
-// need has a line written for n, and returns its name.
+// need makes sure that n gets a line, and returns the name by which other lines refer to it.
 func (w *writer) need(n *ir.Node) string {
-	if !w.needed[n] {
-		w.needed[n] = true
+	if !w.needed[n.Place] {
+		w.needed[n.Place] = true
 		w.pending = append(w.pending, n)
 	}
 	return id(n)
@@ -44,23 +44,23 @@ func (w *writer) operand(n *ir.Node) string {
 	if n == nil {
 		return "?"
 	}
-	if name, known := w.names[n]; known {
+	if name := w.names[n.Place]; name != "" {
 		return name
 	}
-	w.names[n] = "?" // ends a cycle of aliases
-	w.names[n] = w.name(n)
-	return w.names[n]
+	w.names[n.Place] = "?" // ends a cycle of aliases
+	w.names[n.Place] = w.name(n)
+	return w.names[n.Place]
 }
 
 func (w *writer) name(n *ir.Node) string {
 	switch {
 	case n.Aliased() != nil:
 		return w.operand(n.Aliased())
-	case isConstant(n):
+	case n.IsConstant():
 		return constant(n)
 	case n.IsVirtual():
 		return "Virtual(" + typeName(n.Type()) + ")"
-	case n.Is("AllocatedObject") && n.Input("commit") != nil:
+	case n.IsCommittedObject() && n.Input("commit") != nil:
 		return w.need(n.Input("commit")) + w.objectNumber(n.Input("commit"), n.Input("virtualObject"))
 	case n.IsPlumbing() && n.IsFixed() && w.blocks != nil:
 		return w.blockName(n.Block())
@@ -88,10 +88,10 @@ func (w *writer) blockName(b *ir.Block) string {
 // address writes a place in memory as base, index and offset.
 func (w *writer) address(n *ir.Node) string {
 	var terms []string
-	switch {
-	case n.Is("OffsetAddress"):
+	switch notationOf(n).form {
+	case offsetAddress:
 		terms = []string{w.input(n, "base"), w.input(n, "offset")}
-	case n.Is("AMD64Address", "AArch64Address"):
+	case machineAddress:
 		if n.Input("base") != nil {
 			terms = append(terms, w.input(n, "base"))
 		}
@@ -113,7 +113,8 @@ func (w *writer) address(n *ir.Node) string {
 	return "[" + sum + "]"
 }
 
-// scale reads S4, Times4 or 4.
+// scale returns a suffix such as "*4" for an address's index. Releases spell that factor S4,
+// Times4 or 4.
 func scale(address *ir.Node) string {
 	factor := strings.TrimLeft(address.Text("stride", "scale", "scaleFactor"), "STimes")
 	if factor == "" || factor == "1" {
@@ -134,10 +135,10 @@ func (w *writer) namedInputs(n *ir.Node) string {
 		}
 		name := literal(port.Name, maxName) + ": "
 		switch first := n.Input(port.Name); {
-		case port.Name == "ends" || first.IsState() || first.Is("MonitorId") || first == nil && len(n.InputList(port.Name)) <= 1:
+		case port.Name == "ends" || first.IsState() || first.IsMonitorID() || first == nil && len(n.InputList(port.Name)) <= 1:
 		case port.List:
 			all = append(all, name+"["+w.inputs(n, port.Name)+"]")
-		case strings.HasSuffix(first.ShortClass(), "Address") && port.Name == "address":
+		case first.IsAddress() && port.Name == "address":
 			all = append(all, w.address(first))
 		default:
 			all = append(all, name+w.operand(first))

@@ -9,20 +9,26 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/java"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 // javaLine finds the line in a position that old dumps give as text.
 var javaLine = regexp.MustCompile(`[\w$]+\.java:\d+`)
 
-// Source returns a node's source in brief: its file and line, and the method if
-// that was inlined. For a guest line the method is that of the interpreter.
-func Source(n *ir.Node) string {
-	// A commit has the place of its method, and its objects that of their allocation.
+// SourceNode returns the node whose position the listing gives for n, or nil.
+func SourceNode(n *ir.Node) *ir.Node {
+	// A commit's position is only its method. Its objects have the positions of their allocations.
 	if object := n.Input("virtualObjects"); object != nil && object.Source() != "" {
 		n = object
 	}
+	return n.SourceNode()
+}
+
+// Source returns a node's source in brief: its file and line, and the method if
+// that was inlined. For a guest line the method is that of the interpreter.
+func Source(n *ir.Node) string {
+	n = SourceNode(n)
 	origin := n.Origin()
 	switch {
 	case origin.Guest != nil:
@@ -31,17 +37,14 @@ func Source(n *ir.Node) string {
 		return plain.Cut(cmp.Or(javaLine.FindString(plain.Prefix(n.Source(), 4*maxName)), n.Source()), maxName)
 	}
 	frame := origin.Java
-	for i := range frame.Locations {
-		location := &frame.Locations[i]
-		if location.Language != "Java" || location.Line < 0 {
-			continue
-		}
-		if frame.Caller == nil || frame.Method == nil {
-			return fileAndLine(location)
-		}
-		return fileAndLine(location) + " in " + plain.Cut(frame.Method.Name, maxName)
+	location := ir.JavaLineOf(frame)
+	switch {
+	case location == nil || location.Line < 0:
+		return prefixed("in ", classAndMethod(frame))
+	case frame.Caller == nil || frame.Method == nil:
+		return fileAndLine(location)
 	}
-	return prefixed("in ", classAndMethod(frame))
+	return fileAndLine(location) + " in " + plain.Cut(frame.Method.Name, maxName)
 }
 
 func fileAndLine(l *bgv.Location) string {

@@ -8,25 +8,40 @@ import (
 	"unicode"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 // line writes one node.
 func (w *writer) line(n *ir.Node) *Line {
 	line := &Line{Node: n}
 	stamp := ir.ParseStamp(n.Text("stamp"))
-	code, isComputation := w.computation(n)
-	if !isComputation {
+	// Computations and allocations show their type in their code, so they get none in the comment.
+	code, showsType := w.computation(n)
+	if !showsType && notationOf(n).form == byLabel {
+		code, showsType = w.allocation(n, line)
+	}
+	if !showsType {
 		code = w.statement(n, line)
-		if !strings.HasPrefix(code, "New ") && stamp.Type != "-" {
-			line.Type = typeName(stamp.Type)
-		}
+	}
+	if (!showsType || takesTypeFromConstants(n)) && stamp.Type != "-" {
+		line.Type = typeName(stamp.Type)
 	}
 	separator := " "
-	if stamp.Type != "" || !n.HasEffect() || n.Is("CommitAllocation") && line.More == nil {
+	if stamp.Type != "" || !n.HasEffect() || n.IsCommit() && line.More == nil {
 		separator = " = "
 	}
 	line.Code = id(n) + separator + code + w.exits(n, line)
 	return line
+}
+
+// takesTypeFromConstants reports whether the code of a computation leaves its type open, as
+// "1 << v2" and "v1 ? 1 : 0" do, because a constant is written without its width.
+func takesTypeFromConstants(n *ir.Node) bool {
+	if notationOf(n).form == conditional {
+		return n.Input("trueValue").IsConstant() && n.Input("falseValue").IsConstant()
+	}
+	return n.Input("x").IsConstant() && (n.Input("y").IsConstant() || strings.HasSuffix(n.ShortClass(), "Shift"))
 }
 
 // computation writes the nodes that read best as expressions, and whose type is plain to see.
@@ -34,53 +49,43 @@ func (w *writer) computation(n *ir.Node) (string, bool) {
 	if text, ok := w.condition(n, true); ok {
 		return text, true
 	}
-	switch n.ShortClass() {
-	case "Conditional":
+	switch how := notationOf(n); how.form {
+	case conditional:
 		return w.input(n, "condition") + " ? " + w.input(n, "trueValue") + " : " + w.input(n, "falseValue"), true
-	case "Negate":
-		return "-" + w.input(n, "value"), true
-	case "Not":
-		return "~" + w.input(n, "value"), true
-	case "IntegerAddExact", "IntegerSubExact", "IntegerMulExact", "IntegerAddExactSplit", "IntegerSubExactSplit", "IntegerMulExactSplit":
-		return "exact " + w.input(n, "x") + " " + exactOperator(n) + " " + w.input(n, "y"), true
-	case "OffsetAddress", "AMD64Address", "AArch64Address":
+	case prefix:
+		return how.word + w.input(n, "value"), true
+	case exactArithmetic:
+		return "exact " + w.infix(n, how.word), true
+	case offsetAddress, machineAddress:
 		return "&" + w.address(n), true
 	}
 	// Graal labels an operator with its symbol.
 	symbol := n.Class.Template
 	if symbol != "" && len(symbol) <= 4 && !strings.ContainsFunc(symbol, unicode.IsLetter) && n.Input("x") != nil && n.Input("y") != nil {
-		return w.input(n, "x") + " " + literal(symbol, maxName) + " " + w.input(n, "y"), true
+		return w.infix(n, literal(symbol, maxName)), true
 	}
 	return "", false
 }
 
-// soleOperands names the one input that matters, for classes that need no more words than their own.
-var soleOperands = map[string]string{
-	"Return": "result", "Unwind": "exception", "ArrayLength": "array", "Box": "value", "AllocatingBox": "value", "PureBox": "value",
-	"Unbox": "value", "SignExtend": "value", "ZeroExtend": "value", "Narrow": "value", "FloatConvert": "value", "Reinterpret": "value",
-	"Abs": "value", "Sqrt": "value", "LoadHub": "value", "LoadHubOrNull": "value", "GetClass": "object", "ClassGetHub": "clazz",
-	"MonitorEnter": "object", "MonitorExit": "object", "NullCheck": "object", "Blackhole": "value", "FinalFieldBarrier": "value",
-	"PublishWrites": "allocation", "If": "condition", "IntegerSwitch": "value", "TypeSwitch": "value",
-}
-
+// statement writes a node that is neither a computation nor an allocation. A node that no rule
+// covers is written as its label, its inputs and its attributes.
 func (w *writer) statement(n *ir.Node, line *Line) string {
 	class := n.ShortClass()
-	if port, ok := soleOperands[class]; ok {
-		if n.Input(port) == nil {
+	how := notationOf(n)
+	if how.form == soleOperand {
+		if n.Input(how.word) == nil {
 			return class
 		}
-		return class + " " + w.input(n, port)
+		return w.unary(n, how.word, line)
 	}
 	if code, ok := w.access(n, line); ok {
 		return code
 	}
-	if code, ok := w.allocation(n, line); ok {
-		return code
-	}
+
 	switch {
-	case isConstant(n):
+	case n.IsConstant():
 		return constant(n)
-	case n.Is("ValuePhi"):
+	case n.IsValuePhi():
 		return w.phi(n)
 	case n.IsGuard():
 		return "Guard " + w.test(n) + " else " + literal(n.Text("reason"), maxName)
@@ -90,20 +95,29 @@ func (w *writer) statement(n *ir.Node, line *Line) string {
 		return w.call(n, line)
 	case n.RuntimeCall() != "":
 		return "ForeignCall " + literal(n.RuntimeCall(), maxName) + "(" + w.inputs(n, "arguments") + ")"
-	case n.Is("BytecodeException"):
+	case n.MakesException():
 		return class + " " + literal(n.Text("exceptionKind", "exceptionClass"), maxName) + "(" + w.inputs(n, "arguments") + ")"
-	case n.Is("VirtualFrameGet", "VirtualFrameIs", "VirtualFrameSet"):
+	case how.form == frameRead || how.form == frameWrite:
 		slot := class + " " + w.input(n, "frame") + "[" + literal(n.Text("frameSlotIndex"), maxName) + "]"
-		if n.Is("VirtualFrameSet") {
+		line.Remarks = nonEmpty(prefixed("tag ", n.Text("accessTag")))
+		if how.form == frameWrite {
 			return slot + " <- " + w.input(n, "value")
 		}
 		return slot
 	}
 	label := literal(strings.TrimSpace(n.Label()), maxName)
-	if inputs := w.namedInputs(n); inputs != "" {
-		return label + "(" + inputs + ")"
+	return label + parenthesized(append(nonEmpty(w.namedInputs(n)), attributes(n)...))
+}
+
+// unary writes a node that has a sole operand.
+func (w *writer) unary(n *ir.Node, port string, line *Line) string {
+	code := n.ShortClass() + " " + w.input(n, port)
+	if n.IsBranch() {
+		return code
 	}
-	return label
+	line.Remarks = nonEmpty(narrowKind(n))
+	told := slices.DeleteFunc(attributes(n), func(attribute string) bool { return strings.HasPrefix(attribute, "location") })
+	return words(code, parenthesized(told))
 }
 
 func (w *writer) phi(n *ir.Node) string {
@@ -133,22 +147,21 @@ func (w *writer) call(n *ir.Node, line *Line) string {
 		line.Remarks = append(line.Remarks, strings.ToLower(call.Kind))
 	}
 	name := member(call.Target)
+	if w.hasNamesake(call.Target) {
+		_, parameters, _ := strings.Cut(call.Target, "(")
+		line.Remarks = append(line.Remarks, "takes ("+java.WithoutPackages(plain.Prefix(parameters, 4*maxName)))
+	}
 	if target.Text("targetMethod") == "" && target.Input("computedAddress") != nil {
 		name = "*" + w.input(target, "computedAddress")
 	}
 	return "Invoke " + name + "(" + w.inputs(target, "arguments") + ")"
 }
 
-// reasons names each cause once, although many may have been merged into the node.
+// reasons lists the distinct reasons of the deoptimizations that were merged into n.
 func (w *writer) reasons(n *ir.Node) string {
 	const most = 6
-	deopts := w.graph.Deopts()
-	first, _ := slices.BinarySearchFunc(deopts, n, func(d ir.Deopt, n *ir.Node) int { return cmp.Compare(d.Node.Place, n.Place) })
 	var reasons []string
-	for _, d := range deopts[first:] {
-		if d.Node != n {
-			break
-		}
+	for _, d := range n.Deopts() {
 		reasons = append(reasons, literal(d.Reason, maxName))
 	}
 	slices.Sort(reasons)

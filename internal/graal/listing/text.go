@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 const (
@@ -64,12 +64,21 @@ func (b *Block) Heading() string {
 	if !first.Reachable {
 		parts = append(parts, "unreachable")
 	} else if first.Index > 0 {
-		parts = append(parts, Times(first.Frequency))
+		parts = append(parts, b.Times())
 	}
-	if len(b.Exits) == 1 && !b.last().Last().IsBranch() {
+	if len(b.Exits) == 1 && !b.Last().Last().IsBranch() {
 		parts = append(parts, "-> "+b.Exits[0].To.Name())
 	}
 	return strings.Join(nonEmpty(parts...), "  ")
+}
+
+// Times writes how often the block runs, with "guess" after a figure that was not measured.
+func (b *Block) Times() string {
+	first := b.Flow[0]
+	if first.IsGuess {
+		return suffixed(times(first.Frequency), " guess")
+	}
+	return times(first.Frequency)
 }
 
 type printer struct {
@@ -78,16 +87,19 @@ type printer struct {
 }
 
 func (p *printer) print(depth int, code, comment string) {
-	code = strings.Repeat("  ", min(depth, maxIndent)) + code
+	indent := strings.Repeat(" ", 2*min(depth, maxIndent))
+	p.text = append(p.text, indent...)
 	p.text = append(p.text, code...)
 	if comment != "" {
-		p.text = append(p.text, strings.Repeat(" ", max(commentColumn-utf8.RuneCountInString(code), 2))...)
-		p.text = append(p.text, "; "+comment...)
+		p.text = append(p.text, strings.Repeat(" ", max(commentColumn-len(indent)-utf8.RuneCountInString(code), 2))...)
+		p.text = append(p.text, "; "...)
+		p.text = append(p.text, comment...)
 	}
 	p.text = append(p.text, '\n')
 }
 
-// comment gives the source only where it changes, and on the lines that people grep for.
+// comment returns the text after a line's semicolon. The source is given only where it
+// changes, and on calls, allocations and deoptimizations, which people find with grep.
 func (p *printer) comment(line Line) string {
 	n := line.Node
 	source := Source(n)

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/java"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 const (
@@ -21,8 +21,8 @@ const (
 
 var likeOperand = regexp.MustCompile(`\bv(\d)`)
 
-// literal makes text from the dump part of a line. Nothing in it then reads as
-// an operand, or as the start of the comment.
+// literal escapes text from the dump for use in a line, so that nothing in it reads as an
+// operand or as the start of the comment.
 func literal(text string, limit int) string {
 	text = strings.ReplaceAll(plain.Escape(plain.Cut(text, limit)), ";", `\x3b`)
 	if strings.Contains(text, "v") && strings.ContainsAny(text, "0123456789") {
@@ -41,7 +41,7 @@ func member(text string) string {
 
 // constant writes a number as it is, a class's hub as hub(Class) and any other object in <>.
 func constant(n *ir.Node) string {
-	if n.Is("LogicConstant") {
+	if notationOf(n).form == truthValue {
 		return literal(n.Text("value"), maxConstant)
 	}
 	c := n.Constant()
@@ -82,8 +82,9 @@ func Percent(p float64) string {
 	return fmt.Sprintf("%.0f%%", 100*p)
 }
 
-// Times writes a frequency, or nothing if it is unknown. Two digits keep a diff quiet.
-func Times(frequency float64) string {
+// times writes a frequency, or "" if it is unknown. It keeps few digits, so that small changes
+// do not show in a diff.
+func times(frequency float64) string {
 	switch {
 	case math.IsNaN(frequency):
 		return ""
@@ -97,8 +98,13 @@ func nonEmpty(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
-// words joins those that are not empty.
+// words joins the texts that are not empty, with spaces.
 func words(texts ...string) string { return strings.Join(nonEmpty(texts...), " ") }
+
+// parenthesized returns "(a, b)", or "" if there are no texts.
+func parenthesized(texts []string) string {
+	return prefixed("(", suffixed(strings.Join(texts, ", "), ")"))
+}
 
 func prefixed(prefix, text string) string {
 	if text == "" {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
@@ -11,12 +12,34 @@ import (
 	"bgvfs/testdata"
 )
 
-// browser is a tab of Chromium. Any message on its console fails the test.
+// browser is a tab of Chromium or Firefox. Any message on its console fails the test.
 type browser struct {
-	t   *testing.T
-	ctx context.Context
+	t      *testing.T
+	driver driver
 }
 
+// driver is what differs between the browsers.
+type driver interface {
+	navigate(url string) error
+	// script evaluates an expression whose value is a string.
+	script(expression string) (string, error)
+	// press types keys, which are named as in chromedp/kb.
+	press(keys string) error
+	clickAt(x, y float64) error
+}
+
+type chromium struct{ ctx context.Context }
+
+func (c chromium) navigate(url string) error { return chromedp.Do(c.ctx, chromedp.Navigate(url)) }
+func (c chromium) press(keys string) error   { return chromedp.Do(c.ctx, chromedp.KeyEvent(keys)) }
+
+func (c chromium) clickAt(x, y float64) error { return chromedp.Do(c.ctx, chromedp.MouseClickXY(x, y)) }
+
+func (c chromium) script(expression string) (string, error) {
+	return chromedp.Run(c.ctx, chromedp.Evaluate[string](expression))
+}
+
+// newBrowser starts Chromium.
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -43,44 +66,91 @@ func newBrowser(t *testing.T) *browser {
 		stopBrowser()
 		stop()
 	})
-	return &browser{t, ctx}
+	return &browser{t, chromium{ctx}}
 }
 
+// do runs steps that only Chromium has.
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	testdata.Must(b.t, chromedp.Do(b.ctx, steps...))
+	testdata.Must(b.t, chromedp.Do(b.driver.(chromium).ctx, steps...))
 }
 
 // open shows the page of some graphs from a file.
 func (b *browser) open(title string, graphs []Graph, fragment string) {
 	b.t.Helper()
-	html, err := HTML(title, graphs)
+	html, err := HTML(context.Background(), title, graphs)
 	testdata.Must(b.t, err)
-	b.do(chromedp.Navigate("file://" + testdata.Save(b.t, "page.html", html) + fragment))
-	b.await(`document.activeElement.id === "stage"`)
+	b.show(html, fragment)
+}
+
+func (b *browser) show(html []byte, fragment string) {
+	b.t.Helper()
+	b.replacePage(func() {
+		testdata.Must(b.t, b.driver.navigate("file://"+testdata.Save(b.t, "page.html", html)+fragment))
+	})
+}
+
+func (b *browser) reload() {
+	b.t.Helper()
+	b.replacePage(func() { b.run(`setTimeout(() => location.reload())`) })
+}
+
+// replacePage waits until the next page has started. It marks the page that is left, because a
+// browser can report that a navigation is complete while that page still answers.
+func (b *browser) replacePage(navigate func()) {
+	b.t.Helper()
+	b.run(`window.isLeft = true`)
+	navigate()
+	b.await(`!window.isLeft && document.activeElement.id === "stage"`)
+}
+
+// run evaluates an expression for its effect.
+func (b *browser) run(expression string) {
+	b.t.Helper()
+	evaluate[bool](b, expression+", true")
 }
 
 func (b *browser) press(keys string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	testdata.Must(b.t, b.driver.press(keys))
 }
 
+// click scrolls to the first element that a selector matches, and clicks its middle once nothing covers it.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.await(fmt.Sprintf(`((element) => {
+		element.scrollIntoView({ block: "nearest", inline: "nearest" });
+		const { left, top, width, height } = element.getClientRects()[0];
+		window.middle = [left + width / 2, top + height / 2].map(Math.round);
+		return element.contains(document.elementFromPoint(...middle));
+	})(document.querySelector(%q))`, selector))
+	middle := evaluate[[2]float64](b, "middle")
+	testdata.Must(b.t, b.driver.clickAt(middle[0], middle[1]))
 }
 
+// await waits until a condition holds. It does not use chromedp.Poll, which can address the
+// script context of the page that a navigation has just replaced.
 func (b *browser) await(condition string) {
 	b.t.Helper()
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](condition, chromedp.WithPollingInterval(10*time.Millisecond))); err != nil {
-		b.t.Fatalf("%s: %v", condition, err)
+	deadline := time.Now().Add(time.Minute)
+	for {
+		holds, err := b.driver.script("String(Boolean(" + condition + "))")
+		if holds == "true" {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s did not come to hold (%v)", condition, err)
+		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
 func evaluate[T any](b *browser, expression string) T {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	text, err := b.driver.script("JSON.stringify((" + expression + "))")
 	testdata.Must(b.t, err)
+	var value T
+	testdata.Must(b.t, json.Unmarshal([]byte(text), &value))
 	return value
 }
 

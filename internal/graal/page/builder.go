@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"math"
 	"strings"
 
@@ -9,9 +10,10 @@ import (
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/parallel"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // builder fills a document, one graph after another.
@@ -26,7 +28,7 @@ type seriesKey struct {
 	kind  ir.Kind
 }
 
-// series is the graphs of one kind in a group, so far.
+// series is the graphs of one kind within one group. Each is compared with the one before it.
 type series struct {
 	number int
 	latest *ir.Graph
@@ -37,7 +39,7 @@ func newBuilder(title string) *builder {
 	return &builder{
 		document: document{Title: shown(title)},
 		series:   map[seriesKey]*series{},
-		known:    knownRows{map[xxh3.Uint128]int{}, map[propertyKey]int{}, map[uint64]int{}},
+		known:    knownRows{map[xxh3.Uint128]int{}, map[propertyKey]int{}, map[uint64]int{}, map[*sourcefile.File]int{}},
 	}
 }
 
@@ -47,8 +49,9 @@ func shown(text string) string {
 	return plain.Escape(plain.Cut(text, maxText))
 }
 
-// step is a graph on its way into the document.
-type step struct {
+// analysedGraph is a graph with the results of analysing it, before they are added to the document.
+type analysedGraph struct {
+	source        Graph
 	phase         phase
 	graph, before *ir.Graph // before is nil for the first of a series
 	placeBefore   int
@@ -57,16 +60,18 @@ type step struct {
 }
 
 // add analyses some graphs on all cores, and then fills the tables in their order.
-func (b *builder) add(sources []Graph) error {
-	graphs, err := parallel.Map(sources, func(source Graph) (*ir.Graph, error) { return source.Load() })
+func (b *builder) add(ctx context.Context, sources []Graph) error {
+	graphs, err := parallel.Map(ctx, sources, func(ctx context.Context, source Graph) (*ir.Graph, error) {
+		return source.Load(ctx)
+	})
 	if err != nil {
 		return err
 	}
-	steps := make([]*step, len(sources))
+	steps := make([]*analysedGraph, len(sources))
 	for i, source := range sources {
 		steps[i] = b.stepOf(source, graphs[i], len(b.Phases)+i)
 	}
-	if _, err := parallel.Map(steps, (*step).analyse); err != nil {
+	if _, err := parallel.Map(ctx, steps, analyse); err != nil {
 		return err
 	}
 	for _, s := range steps {
@@ -75,20 +80,20 @@ func (b *builder) add(sources []Graph) error {
 	return nil
 }
 
-func (b *builder) stepOf(source Graph, g *ir.Graph, place int) *step {
+func (b *builder) stepOf(source Graph, g *ir.Graph, place int) *analysedGraph {
 	key := seriesKey{source.Group, g.Kind()}
 	if b.series[key] == nil {
 		b.series[key] = &series{number: len(b.series)}
 	}
 	s := b.series[key]
-	made := &step{graph: g, before: s.latest, placeBefore: s.place}
+	made := &analysedGraph{source: source, graph: g, before: s.latest, placeBefore: s.place}
 	made.phase = phase{Index: source.Index, Title: shown(source.Title), Group: shown(source.GroupTitle), IsTree: key.kind != ir.IR, Series: s.number}
 	s.latest = g
 	s.place = place
 	return made
 }
 
-func (s *step) analyse() (*step, error) {
+func analyse(ctx context.Context, s *analysedGraph) (_ *analysedGraph, err error) {
 	if s.before != nil {
 		s.phase.Delta = deltaOf(s.before, s.graph)
 		s.phase.Delta.Before = s.placeBefore
@@ -97,10 +102,13 @@ func (s *step) analyse() (*step, error) {
 	if !s.phase.IsTree {
 		s.facts = factsOf(s.graph)
 	}
-	return s, nil
+	if s.source.Ends != nil {
+		s.phase.Compiled, err = compiledOf(ctx, s.source.Ends, s.graph)
+	}
+	return s, err
 }
 
-func (b *builder) addPhase(s *step) {
+func (b *builder) addPhase(s *analysedGraph) {
 	p := s.phase
 	for _, n := range s.graph.Nodes {
 		p.Nodes = append(p.Nodes, b.addNode(n))
@@ -108,16 +116,21 @@ func (b *builder) addPhase(s *step) {
 	for _, fault := range s.code.Faults {
 		p.Faults = append(p.Faults, string(fault))
 	}
+	likeliest := likeliestWay(s.code.Blocks)
 	for _, listed := range s.code.Blocks {
-		p.Blocks = append(p.Blocks, b.addBlock(listed))
+		p.Blocks = append(p.Blocks, b.addBlock(listed, likeliest))
 	}
 	for _, f := range s.facts {
 		p.Facts = append(p.Facts, b.Facts.add(f))
 	}
+	if s.source.Sources != nil {
+		p.SourceLines = b.addSourceLines(s)
+	}
+	b.HasPanes = b.HasPanes || p.Compiled != nil || len(p.SourceLines) > 0
 	b.Phases = append(b.Phases, p)
 }
 
-// known returns nil for what JSON has no number for.
+// known returns a pointer to the number, or nil if JSON cannot express it.
 func known(number float64) *float64 {
 	if math.IsNaN(number) || math.IsInf(number, 0) {
 		return nil
@@ -132,20 +145,20 @@ func headerOf(loop *ir.Loop) string {
 	return loop.Header.Name()
 }
 
-func (b *builder) addBlock(listed *listing.Block) int {
+func (b *builder) addBlock(listed *listing.Block, likeliest way) int {
 	var made block
 	if listed.Flow != nil {
 		first := listed.Flow[0]
 		made = block{
 			Name: listed.Name(), Heading: listed.Heading(), Indent: listed.Depth(),
-			Loop: headerOf(first.Loop), Frequency: known(first.Frequency),
+			Loop: headerOf(first.Loop), Frequency: known(first.Frequency), Guess: first.IsGuess, Likeliest: likeliest.blocks[listed],
 		}
 		if listed.IsLoopHeader() {
 			made.Outer = headerOf(first.Loop.Parent)
 		}
 	}
 	for _, e := range listed.Exits {
-		made.Exits = append(made.Exits, exit{e.To.Name(), known(e.Probability)})
+		made.Exits = append(made.Exits, exit{e.To.Name(), known(e.Probability), likeliest.edges[blockEdge{listed, e.To}]})
 	}
 	for _, l := range listed.Lines {
 		comment := strings.TrimSpace(l.Type + "  " + shown(strings.Join(l.Remarks, ", ")))
@@ -159,11 +172,16 @@ func factsOf(g *ir.Graph) (facts []fact) {
 	for _, kind := range summary.Kinds {
 		for _, f := range s[kind] {
 			made := fact{Kind: string(kind), Node: f.Node.ID, What: shown(f.What), Source: shown(listing.Source(f.Origin))}
-			made.Frequency, _ = summary.Heat(g, f.Node)
+			frequency, _ := summary.Heat(g, f.Node)
+			made.Frequency = summary.FigureText(frequency)
+			made.Guess = summary.IsGuess(g, f.Node)
 			for _, d := range f.Details {
 				if d.Value != "" {
 					made.Details = append(made.Details, property{d.Key, shown(d.Value)})
 				}
+			}
+			if via := f.Origin.Via(); via != "" {
+				made.Details = append(made.Details, property{"via", shown(via)})
 			}
 			facts = append(facts, made)
 		}
@@ -180,12 +198,12 @@ func deltaOf(before, after *ir.Graph) *delta {
 		}
 	}
 	fates := compare.Fates(before, after)
-	for _, r := range d.Replacements(fates) {
+	for _, r := range compare.Replacements(before, after, fates) {
 		made.Replacements = append(made.Replacements, replacement{r.Old.ID, r.New.ID})
 	}
 	for _, f := range fates {
 		if f.Outcome != compare.Became {
-			made.Ends = append(made.Ends, end{f.Node.ID, string(f.Outcome), shown(f.Type)})
+			made.Ends = append(made.Ends, endedAllocation{f.Node.ID, string(f.Outcome), shown(f.Type)})
 		}
 	}
 	return made

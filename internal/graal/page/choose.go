@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -13,57 +14,97 @@ type limits struct{ graphs, nodes, nodesOfOne int }
 
 var usualLimits = limits{graphs: 1000, nodes: 400_000, nodesOfOne: 50_000}
 
-// choose returns the graphs that fit, in their order.
-func (l limits) choose(all []Graph) (chosen []Graph) {
+// choose returns the graphs that fit, in their order. It also returns how many graphs it left out
+// before each of those, and after the last.
+func (l limits) choose(all []Graph) (chosen []Graph, gaps []int) {
 	fits := make([]bool, len(all))
 	room := l
-	for _, place := range byImportance(all) {
-		nodes := all[place].Nodes
-		if room.graphs > 0 && nodes <= room.nodes && nodes <= l.nodesOfOne {
-			fits[place] = true
-			room.graphs--
-			room.nodes -= nodes
+	isFull := false
+	for _, c := range byImportance(all) {
+		nodes := all[c.place].Nodes
+		// What room a full page has left would go to small graphs that seldom show a change.
+		if nodes > l.nodesOfOne || isFull && c.role == sameSize {
+			continue
 		}
+		if room.graphs == 0 || nodes > room.nodes {
+			isFull = true
+			continue
+		}
+		fits[c.place] = true
+		room.graphs--
+		room.nodes -= nodes
 	}
+	gaps = []int{0}
 	for place, g := range all {
 		if fits[place] {
 			chosen = append(chosen, g)
+			gaps = append(gaps, 0)
+		} else {
+			gaps[len(chosen)]++
 		}
 	}
-	return chosen
+	return chosen, gaps
 }
 
-// byImportance orders the places of graphs: outer groups before those of callees
-// and snippets, and among them the last of each, the first, and then by growth.
-func byImportance(all []Graph) []int {
-	const last, first, between = 0, 1, 2
-	role := make([]int, len(all))
-	growth := make([]int, len(all))
-	places := make([]int, len(all))
+// role is why a graph matters within its group. The most important role comes first.
+type role int
+
+const (
+	lastOfGroup role = iota
+	firstOfGroup
+	endOfStage
+	resized
+	sameSize
+)
+
+// stageTitle matches the graphs that end a stage of a compilation, which Graal dumps at every level.
+var stageTitle = regexp.MustCompile(`^After (?:parsing|Partial Evaluation|TruffleTier|(?:high|mid|low) tier)$`)
+
+type candidate struct {
+	place, depth int
+	role         role
+	growth       int // in nodes, up or down
+}
+
+// byImportance ranks the graphs. Outer groups come before those of callees and snippets. At one
+// depth the graphs are ordered by role, and then by how much their size changed. Graphs of the
+// same size as the graph before them come last, whatever their depth.
+func byImportance(all []Graph) []candidate {
+	ranked := make([]candidate, len(all))
 	latest := map[int]int{}
 	for place, g := range all {
-		places[place] = place
-		role[place] = first
+		c := candidate{place: place, depth: g.Depth, role: firstOfGroup}
 		if before, ok := latest[g.Group]; ok {
-			role[place] = between
-			growth[place] = max(g.Nodes-all[before].Nodes, all[before].Nodes-g.Nodes)
+			c.growth = max(g.Nodes-all[before].Nodes, all[before].Nodes-g.Nodes)
+			c.role = roleBetween(g, c.growth)
 		}
+		ranked[place] = c
 		latest[g.Group] = place
 	}
 	for _, place := range latest {
-		role[place] = last
+		ranked[place].role = lastOfGroup
 	}
-	slices.SortStableFunc(places, func(a, b int) int {
-		return cmp.Or(all[a].Depth-all[b].Depth, role[a]-role[b], growth[b]-growth[a])
+	slices.SortStableFunc(ranked, func(a, b candidate) int {
+		if (a.role == sameSize) != (b.role == sameSize) {
+			return cmp.Compare(a.role, b.role)
+		}
+		return cmp.Or(a.depth-b.depth, cmp.Compare(a.role, b.role), b.growth-a.growth)
 	})
-	return places
+	return ranked
 }
 
-// explain says what was left out, if anything.
-func (l limits) explain(chosen, all int) string {
-	if chosen == all {
-		return ""
+func roleBetween(g Graph, growth int) role {
+	switch {
+	case stageTitle.MatchString(g.Title):
+		return endOfStage
+	case growth > 0:
+		return resized
 	}
+	return sameSize
+}
+
+// explain returns the notice that says how many graphs were left out.
+func (l limits) explain(chosen, all int) string {
 	commas := func(n int) string { return humanize.Comma(int64(n)) }
 	return fmt.Sprintf("%s of %s graphs are left out: a page holds at most %s graphs and %s nodes, and no graph of over %s. "+
 		"Changes count from the graph that is shown before.",

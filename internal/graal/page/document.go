@@ -5,6 +5,7 @@ package page
 type document struct {
 	Title      string          `json:"title"`
 	LeftOut    string          `json:"leftOut,omitzero"`
+	Gaps       []int           `json:"gaps,omitzero"` // how many graphs are left out before each phase, and after the last
 	Phases     []phase         `json:"phases"`
 	Nodes      table[node]     `json:"nodes"`
 	Properties table[property] `json:"properties"`
@@ -12,6 +13,10 @@ type document struct {
 	Blocks     table[block]    `json:"blocks"`
 	Lines      table[line]     `json:"lines"`
 	Facts      table[fact]     `json:"facts"`
+	// HasPanes says that some phase has source lines or is compiled, which assets/panes shows.
+	HasPanes    bool              `json:"hasPanes,omitzero"`
+	Files       []sourceFile      `json:"files"`
+	SourceLines table[sourceLine] `json:"sourceLines"`
 }
 
 type phase struct {
@@ -26,6 +31,9 @@ type phase struct {
 	Blocks []int    `json:"blocks"`
 	Facts  []int    `json:"facts"`
 	Delta  *delta   `json:"delta,omitzero"` // nil for the first of a series
+
+	SourceLines []int     `json:"sourceLines,omitzero"`
+	Compiled    *compiled `json:"compiled,omitzero"`
 }
 
 type node struct {
@@ -49,7 +57,7 @@ type property struct {
 	Value string `json:"value"`
 }
 
-// none is the row of nothing.
+// none is the row number that refers to no row.
 const none = -1
 
 type frame struct {
@@ -66,6 +74,8 @@ type block struct {
 	Loop      string   `json:"loop"`
 	Outer     string   `json:"outer"`
 	Frequency *float64 `json:"frequency,omitzero"`
+	Guess     bool     `json:"guess,omitzero"`     // whether Frequency is a guess
+	Likeliest bool     `json:"likeliest,omitzero"` // whether the block is on the likeliest way to a return
 	Exits     []exit   `json:"exits"`
 	Lines     []int    `json:"lines"`
 }
@@ -73,6 +83,7 @@ type block struct {
 type exit struct {
 	To          string   `json:"to"`
 	Probability *float64 `json:"probability,omitzero"`
+	Likeliest   bool     `json:"likeliest,omitzero"`
 }
 
 type line struct {
@@ -90,16 +101,17 @@ type fact struct {
 	What      string     `json:"what"`
 	Source    string     `json:"source"`
 	Frequency string     `json:"frequency"`
+	Guess     bool       `json:"guess,omitzero"` // whether Frequency is a guess
 	Details   []property `json:"details"`
 }
 
 type delta struct {
-	Before       int           `json:"before"` // a place in Phases
-	Added        []int32       `json:"added"`
-	Removed      []int32       `json:"removed"`
-	Changed      []change      `json:"changed"`
-	Replacements []replacement `json:"replacements"`
-	Ends         []end         `json:"ends"`
+	Before       int               `json:"before"` // a place in Phases
+	Added        []int32           `json:"added"`
+	Removed      []int32           `json:"removed"`
+	Changed      []change          `json:"changed"`
+	Replacements []replacement     `json:"replacements"`
+	Ends         []endedAllocation `json:"ends"`
 }
 
 type change struct {
@@ -114,8 +126,8 @@ type replacement struct {
 	New int32 `json:"new"`
 }
 
-// end is an allocation that has no form of its own left.
-type end struct {
+// endedAllocation is an allocation that a phase eliminated, merged into another, or made untraceable.
+type endedAllocation struct {
 	Node    int32  `json:"node"`
 	Outcome string `json:"outcome"`
 	Type    string `json:"type"`

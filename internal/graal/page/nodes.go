@@ -8,13 +8,16 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/sourcefile"
 )
 
-// knownRows spares the encoding of what an earlier graph had too, which is nearly everything.
+// knownRows finds the row of a node, property or frame that an earlier graph had too, without
+// encoding it as JSON again.
 type knownRows struct {
 	nodes      map[xxh3.Uint128]int
 	properties map[propertyKey]int
 	frames     map[uint64]int // by hash
+	files      map[*sourcefile.File]int
 }
 
 // propertyKey holds a pool object by its hash, a Double by its bits, and other single values as they are.
@@ -41,7 +44,7 @@ func (b *builder) addNode(n *ir.Node) int {
 	return row
 }
 
-// nodeKey is a hash of all that describe reads.
+// nodeKey returns a hash of everything that a node's row is made from.
 func nodeKey(n *ir.Node, made *node) xxh3.Uint128 {
 	key := binary.AppendUvarint(make([]byte, 0, 512), n.Class.Hash())
 	for _, number := range append([]int{int(n.ID), made.Frame, len(made.Properties)}, made.Properties...) {

@@ -1,11 +1,20 @@
-// Package page writes graphs as one HTML file that needs nothing but a browser.
+// Package page writes phases.html, one file in which a browser can step through the phases of
+// a compilation.
 //
-// All that comes from a dump travels as compressed JSON in base64, and the
-// script puts it only into text nodes.
+// Go does the analysis, and the script only shows it. [HTML] chooses the graphs that fit
+// (choose.go), and computes the listing, the facts and the changes of each (builder.go). The
+// results go into a document of tables in which equal rows are stored once (document.go),
+// because most of a graph is like the graph before. The document is embedded as gzipped JSON
+// in base64, together with the styles and scripts of assets/. Start at assets/main.js to read
+// those. Source files (sources.go) and what lies beside a dump (compiled.go) are shown by
+// assets/panes, which only a page that has them includes.
+//
+// The script puts text from a dump only into text nodes, so a dump cannot inject markup.
 package page
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"encoding/base64"
 	"errors"
@@ -14,51 +23,68 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/sourcefile"
+	"bgvfs/internal/graal/summary"
 )
 
 // Graph is a graph that a page may show.
 type Graph struct {
 	Index int // in its dump
 	Title string
-	// Group is the innermost one around it, which lies within Depth others.
+	// Group numbers the innermost group around the graph, and Depth is how many groups lie around
+	// that group.
 	Group, Depth int
 	GroupTitle   string
 	Nodes        int
-	Load         func() (*ir.Graph, error)
+	Load         func(context.Context) (*ir.Graph, error)
+	// Ends is the compilation whose last graph this is, if the page is to show its outcome.
+	Ends *run.Compilation
+	// Sources has the source files that the page is to include, or is nil.
+	Sources *sourcefile.Dir
 }
 
 // HTML returns the page of some graphs, or of as many as fit.
-func HTML(title string, graphs []Graph) ([]byte, error) {
-	d, err := documentOf(title, graphs, usualLimits)
+func HTML(ctx context.Context, title string, graphs []Graph) ([]byte, error) {
+	d, err := documentOf(ctx, title, graphs, usualLimits)
 	if err != nil {
 		return nil, err
 	}
+	return d.html()
+}
+
+func (d *document) html() ([]byte, error) {
 	data, err := pack(d)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := readAssets()
+	parts, err := readAssets(d.HasPanes)
 	if err != nil {
 		return nil, err
 	}
 	parts.Title = d.Title
+	parts.Kinds = summary.Definitions
 	parts.Data = template.HTML(data) // base64 has no markup, and escaping its "+" would cost a tenth more
 	var html bytes.Buffer
 	err = skeleton.Execute(&html, parts)
 	return html.Bytes(), err
 }
 
-func documentOf(title string, graphs []Graph, l limits) (*document, error) {
-	chosen := l.choose(graphs)
+func documentOf(ctx context.Context, title string, graphs []Graph, l limits) (*document, error) {
+	chosen, gaps := l.choose(graphs)
 	b := newBuilder(title)
-	b.LeftOut = l.explain(len(chosen), len(graphs))
+	if len(chosen) < len(graphs) {
+		b.LeftOut = l.explain(len(chosen), len(graphs))
+		b.Gaps = gaps
+	}
 	for few := range slices.Chunk(chosen, 4*runtime.GOMAXPROCS(0)) {
-		if err := b.add(few); err != nil {
+		if err := b.add(ctx, few); err != nil {
 			return nil, err
 		}
 	}
@@ -81,15 +107,17 @@ var skeleton = template.Must(template.ParseFS(assets, "assets/page.html"))
 type parts struct {
 	Title  string
 	Data   template.HTML
+	Kinds  []summary.Definition
 	Styles template.CSS
 	// ImportMap holds each script in a data: URL, so that they stay modules with no bundler.
 	ImportMap template.HTML
 }
 
-func readAssets() (p parts, err error) {
-	files, err := fs.Glob(assets, "assets/*")
-	if err != nil {
-		return p, err
+func readAssets(withPanes bool) (p parts, err error) {
+	files, _ := fs.Glob(assets, "assets/*.*") // Glob fails only for a malformed pattern.
+	if withPanes {
+		panes, _ := fs.Glob(assets, "assets/panes/*")
+		files = append(files, panes...)
 	}
 	modules := map[string]string{}
 	for _, file := range files {
@@ -101,7 +129,7 @@ func readAssets() (p parts, err error) {
 		case ".css":
 			p.Styles += template.CSS(content)
 		case ".js":
-			modules["page/"+path.Base(file)] = "data:text/javascript;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(content)
+			modules["page"+strings.TrimPrefix(file, "assets")] = "data:text/javascript;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(content)
 		}
 	}
 	imports, err := json.Marshal(modules, json.Deterministic(true))

@@ -6,7 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// A dump's text need not be UTF-8.
+// anyText lets the encoder accept text that is not UTF-8, which a dump may have.
 var anyText = jsontext.AllowInvalidUTF8(true)
 
 // table is a JSON array in which no row repeats. It keeps the first error, as a bufio.Writer does.
@@ -16,7 +16,7 @@ type table[Row any] struct {
 	err    error
 }
 
-// add returns the place of a row.
+// add returns the number of a row, and appends the row if the table lacks it.
 func (t *table[Row]) add(row Row) int {
 	encoded, err := json.Marshal(&row, anyText)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"bgvfs/codec/bgv"
@@ -15,9 +14,8 @@ import (
 	"bgvfs/testdata"
 )
 
-func TestFollowAnAllocation(t *testing.T) {
-	b := newBrowser(t)
-	b.open("shop", shop(t), "#phase=20")
+func followAnAllocation(b *browser) {
+	b.open("shop", shop(b.t), "#phase=20")
 	b.want("#phase-title", "After high tier")
 
 	b.click(`#list a[href$="node=73"]`)
@@ -38,7 +36,7 @@ func TestFollowAnAllocation(t *testing.T) {
 	b.press(kb.ArrowLeft)
 	b.want(".selected:not(.removed) .code", "v4 = New Shop$Total")
 	b.await(`location.hash === "#phase=13&node=4"`)
-	b.do(chromedp.Reload())
+	b.reload()
 	b.await(`document.querySelector("#inspector h2")?.textContent === "v4 New Shop$Total"`)
 	b.await(`document.querySelector("#inspector").textContent.includes("Shop.checkout(Shop.java:24) bci=0")`)
 }
@@ -51,16 +49,15 @@ func TestALinkOutlastsALateWriteOfTheFragment(t *testing.T) {
 	b.await(`location.hash === "#phase=14"`)
 }
 
-func TestSteppingHoldsTheSelectionInPlace(t *testing.T) {
-	b := newBrowser(t)
+func steppingHoldsTheSelectionInPlace(b *browser) {
 	const top = `Math.round(document.querySelector(".selected").getBoundingClientRect().top)`
 	for _, view := range []string{"code", "flow"} {
-		b.open("shop", shop(t), "#phase=39&node=42&view="+view)
+		b.open("shop", shop(b.t), "#phase=39&node=42&view="+view)
 		before := evaluate[int](b, top)
 		b.press(kb.ArrowDown)
 		b.want("#phase-title", "After phase LowTierLowering")
-		testdata.Same(t, "the line's place in "+view, evaluate[int](b, top), before)
-		testdata.Same(t, "scrolled far", evaluate[bool](b, `document.querySelector("#stage").scrollTop > 1000`), true)
+		testdata.Same(b.t, "the line's place in "+view, evaluate[int](b, top), before)
+		testdata.Same(b.t, "scrolled far", evaluate[bool](b, `document.querySelector("#stage").scrollTop > 1000`), true)
 	}
 }
 
@@ -68,18 +65,18 @@ func (b *browser) search(query string) {
 	b.t.Helper()
 	b.press("/")
 	// Unlike a keyboard, chromedp also types a key that the page has taken.
-	b.await(`(document.activeElement.select(), true)`)
+	b.run(`document.activeElement.select()`)
 	b.press(query)
 }
 
-func TestSearch(t *testing.T) {
-	b := newBrowser(t)
-	b.open("shop", shop(t), "#phase=14")
+func searchByIDSourceAndText(b *browser) {
+	b.open("shop", shop(b.t), "#phase=14")
 	for query, want := range map[string][]string{
 		"v51":            {"v51"},
 		"Shop.java:15":   {"v51", "v54", "v56", "v60"},
 		"shop.AUDIT(v66": {"v31"},
 	} {
+		b.run(theStage + `.scrollTo(0, 0)`)
 		b.search(query)
 		b.want(".match:not(.heading) .value:first-child", want...)
 		b.press(kb.Enter + kb.Escape)
@@ -159,15 +156,14 @@ func TestEachEdition(t *testing.T) {
 	}
 }
 
-func TestTextStaysText(t *testing.T) {
+func textStaysText(b *browser) {
 	const text = `</title></script></div><img src=x onerror=console.error(1)>&amp;{{.Data}}<!--`
-	g := graaltest.Parse(t, fmt.Sprintf(`{"id": 1, "class": %q, "props": {%q: %q}, "inputs": {%q: 1}}`, text, text, text, text))
+	g := graaltest.Parse(b.t, fmt.Sprintf(`{"id": 1, "class": %q, "props": {%q: %q}, "inputs": {%q: 1}}`, text, text, text, text))
 	graphs := graphsOf([]*bgv.Graph{g})
 	graphs[0].Title = text
 	graphs[0].GroupTitle = text
-	b := newBrowser(t)
 	b.open(text, graphs, "#node=1")
 	b.want("img")
 	b.want("h1, nav h3, #phase-title, #inspector ul:last-child span", text, text, text, text, text)
-	testdata.Same(t, "title", strings.TrimSuffix(evaluate[string](b, "document.title"), " · bgvfs"), text)
+	testdata.Same(b.t, "title", strings.TrimSuffix(evaluate[string](b, "document.title"), " · bgvfs"), text)
 }

@@ -1,4 +1,10 @@
-// Package sources finds which inlined methods a graph's nodes came from, and writes sources.txt.
+// Package sources finds which inlined methods a graph's nodes came from, and writes
+// sources.txt.
+//
+// Each node has a stack of inlined frames. [Of] merges those stacks into a tree, as a profiler
+// merges samples: two stacks share a [Frame] for as long as they have the same methods, call
+// sites and guest lines. A node counts in Own of its innermost frame, and in Total of that
+// frame and all its callers. [Text] prints the tree with the largest callee first.
 package sources
 
 import (
@@ -9,14 +15,14 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/java"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/java"
+	"bgvfs/internal/text/plain"
 )
 
 // maxName bounds the work on a name that many frames share.
 const maxName = 300
 
-// Counts are what came from somewhere, counted as in summary.txt.
+// Counts are the nodes and facts that came from a frame, counted as in summary.txt.
 type Counts struct{ Nodes, Calls, Allocations, Deopts, Guards int }
 
 func (c *Counts) add(other Counts) {
@@ -37,6 +43,12 @@ type Frame struct {
 	Own, Total Counts
 	// Callees are sorted by their total nodes, most first.
 	Callees []*Frame
+	// Position is the first of the positions that the frame stands for.
+	Position *bgv.Position
+	// Invokes are the calls that remain in the frame itself. Only [ByCallSite] sets them.
+	Invokes []*ir.Node
+	// Nodes are the ids of the other nodes of the frame itself. Only [ByCallSite] sets them.
+	Nodes []int32
 
 	caller *Frame
 }
@@ -49,9 +61,9 @@ type Tree struct {
 	Unplaced Counts
 }
 
-// path tells a frame from all others. It holds no pointer into the dump, which
-// may define one method or position many times.
-type path struct {
+// callPath identifies a frame. It holds no pointer into the dump, because a dump may define one
+// method or position many times.
+type callPath struct {
 	caller      *Frame
 	method      int
 	site, guest string
@@ -61,21 +73,43 @@ type builder struct {
 	graph      *ir.Graph
 	top        Frame    // the caller of the roots, which owns the nodes with no position
 	frames     []*Frame // each after its caller
-	byPath     map[path]*Frame
+	byPath     map[callPath]*Frame
 	byPosition map[*bgv.Position]*Frame
 	methods    map[*bgv.Method]int
 	signatures map[string]int
+	site       func(caller *bgv.Position) string
 }
 
-// Of returns the inlining tree of a graph.
-func Of(g *ir.Graph) Tree {
-	b := &builder{
+func newBuilder(g *ir.Graph, site func(caller *bgv.Position) string) *builder {
+	return &builder{
 		graph:      g,
-		byPath:     map[path]*Frame{},
+		site:       site,
+		byPath:     map[callPath]*Frame{},
 		byPosition: map[*bgv.Position]*Frame{},
 		methods:    map[*bgv.Method]int{},
 		signatures: map[string]int{},
 	}
+}
+
+// ByCallSite returns a tree in which two calls from one line stay apart. The frame that it
+// returns is the caller of the roots, and has the calls with no position. Nothing is counted
+// or sorted.
+func ByCallSite(g *ir.Graph) *Frame {
+	b := newBuilder(g, bytecodeSite)
+	for _, n := range g.Nodes {
+		frame := b.frameOf(n)
+		if n.IsCall() {
+			frame.Invokes = append(frame.Invokes, n)
+		} else {
+			frame.Nodes = append(frame.Nodes, n.ID)
+		}
+	}
+	return &b.top
+}
+
+// Of returns the inlining tree of a graph.
+func Of(g *ir.Graph) Tree {
+	b := newBuilder(g, lineSite)
 	for _, n := range g.Nodes {
 		own := &b.frameOf(n).Own
 		own.Nodes++
@@ -90,7 +124,7 @@ func Of(g *ir.Graph) Tree {
 		b.frameOf(a.Object).Own.Allocations++
 	}
 	for _, d := range g.Deopts() {
-		b.frameOf(d.Node).Own.Deopts++
+		b.frameOf(d.Origin).Own.Deopts++
 	}
 	for _, f := range slices.Backward(b.frames) {
 		f.Total.add(f.Own)
@@ -103,7 +137,8 @@ func Of(g *ir.Graph) Tree {
 
 func heaviestFirst(a, b *Frame) int { return cmp.Compare(b.Total.Nodes, a.Total.Nodes) }
 
-// frameOf walks only the part of a node's stack that no other node has shown.
+// frameOf returns the innermost frame of a node, and adds the frames of its stack that the
+// tree lacks.
 func (b *builder) frameOf(n *ir.Node) *Frame {
 	frame := &b.top
 	var unknown []*bgv.Position
@@ -123,13 +158,13 @@ func (b *builder) frameOf(n *ir.Node) *Frame {
 
 func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {
 	origin := b.graph.OriginOf(position)
-	key := path{caller: caller, method: b.number(position.Method), site: site(position.Caller)}
+	key := callPath{caller: caller, method: b.number(position.Method), site: b.site(position.Caller)}
 	if origin.Guest != nil {
 		key.guest = lineIn(origin.Guest.URI, origin.Guest.Line)
 	}
 	frame := b.byPath[key]
 	if frame == nil {
-		frame = &Frame{Method: position.Method, Site: key.site, caller: caller}
+		frame = &Frame{Method: position.Method, Site: key.site, Position: position, caller: caller}
 		b.byPath[key] = frame
 		b.frames = append(b.frames, frame)
 		caller.Callees = append(caller.Callees, frame)
@@ -140,7 +175,7 @@ func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {
 	return frame
 }
 
-// number is the same for all definitions of a method, and 0 for none.
+// number returns the same number for all definitions of a method, and 0 for nil.
 func (b *builder) number(method *bgv.Method) int {
 	if method == nil || b.methods[method] != 0 {
 		return b.methods[method]
@@ -153,12 +188,19 @@ func (b *builder) number(method *bgv.Method) int {
 	return b.methods[method]
 }
 
-func site(caller *bgv.Position) string {
+func lineSite(caller *bgv.Position) string {
 	if caller == nil {
 		return ""
 	}
 	if line := ir.JavaLineOf(caller); line != nil && line.Line > 0 {
 		return lineIn(fileName(line.URI), line.Line)
+	}
+	return bytecodeSite(caller)
+}
+
+func bytecodeSite(caller *bgv.Position) string {
+	if caller == nil {
+		return ""
 	}
 	return "bci " + strconv.Itoa(int(caller.BCI))
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/row"
+	"bgvfs/internal/text/row"
 )
 
 // levelsPerLap is where the indentation starts again, so that a deep tree stays
@@ -18,8 +18,8 @@ const (
 	textPositions = "# This dump has source positions only as text, as BGV did before 4.0. See each node's props/.\n"
 )
 
-// branch is a frame in its place on the page.
-type branch struct {
+// indentedFrame is a frame in its place on the page.
+type indentedFrame struct {
 	*Frame
 	level int
 	// chained says that the frame holds all its caller's nodes, and is not indented further.
@@ -36,20 +36,20 @@ func Text(g *ir.Graph) []byte {
 		return []byte(noPositions)
 	}
 	text := row.Append(nil, "nodes", "own", "calls", "allocs", "deopts", "guards", "frame")
-	var stack []branch
+	var stack []indentedFrame
 	for _, root := range slices.Backward(tree.Roots) {
-		stack = append(stack, branch{Frame: root})
+		stack = append(stack, indentedFrame{Frame: root})
 	}
 	for len(stack) > 0 {
 		b := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		text = appendFrame(text, b.Frame, b.indentation()+b.Name())
 		if len(b.Callees) == 1 && b.Own.Nodes == 0 {
-			stack = append(stack, branch{Frame: b.Callees[0], level: b.level, chained: true})
+			stack = append(stack, indentedFrame{Frame: b.Callees[0], level: b.level, chained: true})
 			continue
 		}
 		for _, callee := range slices.Backward(b.Callees) {
-			stack = append(stack, branch{Frame: callee, level: b.level + 1})
+			stack = append(stack, indentedFrame{Frame: callee, level: b.level + 1})
 		}
 	}
 	if tree.Unplaced != (Counts{}) {
@@ -58,16 +58,21 @@ func Text(g *ir.Graph) []byte {
 	return text
 }
 
-func (b branch) indentation() string {
-	inLap := b.level % levelsPerLap
+// Indentation returns what stands before a name at a level of a tree.
+func Indentation(level int) string {
+	inLap := level % levelsPerLap
 	indentation := strings.Repeat("  ", inLap)
-	if b.level >= levelsPerLap {
-		indentation = "[" + strconv.Itoa(b.level-inLap) + "] " + indentation
-	}
-	if b.chained {
-		indentation += "> "
+	if level >= levelsPerLap {
+		indentation = "[" + strconv.Itoa(level-inLap) + "] " + indentation
 	}
 	return indentation
+}
+
+func (b indentedFrame) indentation() string {
+	if b.chained {
+		return Indentation(b.level) + "> "
+	}
+	return Indentation(b.level)
 }
 
 func appendFrame(dst []byte, f *Frame, name string) []byte {

@@ -1,42 +1,29 @@
 // Package summary finds what a graph calls, allocates and checks, and writes summary.txt.
+//
+// A [Fact] is one thing that one node does, and becomes one row:
+//
+//	alloc	12-NewInstance	Shop$Receipt	SOURCE	escapes=39-Return	freq=1	depth=0
+//
+// Each fact has a [Kind], and each kind is a row of [Definitions]. [Of] collects the facts of
+// all kinds, for summary.txt and the page. An [Index] answers a query's questions about single
+// nodes, and computes only the kinds that are asked for. A graph that is a tree has no facts,
+// and its summary is the tree itself.
 package summary
 
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/graal/listing"
-	"bgvfs/internal/row"
+
+	"bgvfs/internal/text/row"
 )
-
-// Kind is what a fact is about.
-type Kind string
-
-// The kinds of fact about IR.
-const (
-	Call    Kind = "call"
-	Runtime Kind = "runtime"
-	Alloc   Kind = "alloc"
-	Virtual Kind = "virtual"
-	Box     Kind = "box"
-	Loop    Kind = "loop"
-	Branch  Kind = "branch"
-	Guard   Kind = "guard"
-	Deopt   Kind = "deopt"
-	Lock    Kind = "lock"
-)
-
-// Kinds are in the order in which they are written.
-var Kinds = []Kind{Call, Runtime, Alloc, Virtual, Box, Loop, Branch, Guard, Deopt, Lock}
 
 // Fact is one thing that a node does.
 type Fact struct {
 	Node    *ir.Node
 	What    string
-	Origin  *ir.Node // whose source position counts
+	Origin  *ir.Node // the node whose source position the row shows, or nil
 	Details []row.Detail
 }
 
@@ -46,71 +33,18 @@ type Summary map[Kind][]Fact
 // Of returns the summary of a graph of IR.
 func Of(g *ir.Graph) Summary {
 	s := Summary{}
-	s.addCalls(g)
-	s.addObjects(g)
-	s.addControl(g)
-	s.addDeopts(g)
-	s.addLocks(g)
+	for _, kind := range Kinds {
+		s[kind] = kind.definition().facts(g)
+	}
 	return s
 }
 
-func (s Summary) add(kind Kind, n *ir.Node, what string, details ...row.Detail) {
-	s[kind] = append(s[kind], Fact{n, what, n, details})
-}
+// Totals are how many facts of some kinds a graph's summary has.
+type Totals struct{ Calls, Allocs, Boxes, Deopts int }
 
-func detail(key, value string) row.Detail { return row.Detail{Key: key, Value: value} }
-
-func (s Summary) addCalls(g *ir.Graph) {
-	for _, call := range g.Calls() {
-		s.add(Call, call.Node, call.Target, detail("kind", call.Kind), detail("callee", call.Callee))
-		if box := call.Boxes(); box != "" {
-			s.add(Box, call.Node, box)
-		}
-	}
-	for _, n := range g.Nodes {
-		if routine := n.RuntimeCall(); routine != "" && !n.Allocates() && !n.IsDeopt() {
-			s.add(Runtime, n, routine)
-		}
-	}
-}
-
-func (s Summary) addControl(g *ir.Graph) {
-	tests := listing.NewTests(g)
-	for _, n := range g.Nodes {
-		switch {
-		case n.Is("LoopBegin"):
-			s.add(Loop, n, n.Text("loopType"), detail("frequency", n.Text("localLoopFrequency", "loopFrequency")))
-		case n.IsBranch():
-			probability := ""
-			if p, ok := n.Probability(); ok {
-				probability = string(bgv.AppendText(nil, bgv.Double(p)))
-			}
-			s.add(Branch, n, cmp.Or(n.Input("condition"), n.Input("value")).Name(), detail("true", probability), detail("test", tests.Of(n)))
-		case n.IsGuard():
-			s.add(Guard, n, n.Text("reason"),
-				detail("action", n.Text("action")), detail("condition", n.Input("condition").Name()), detail("negated", n.Text("negated")),
-				detail("test", tests.Of(n)))
-		}
-	}
-}
-
-func (s Summary) addDeopts(g *ir.Graph) {
-	for _, d := range g.Deopts() {
-		s.add(Deopt, d.Node, d.Reason, detail("debugId", unlessZero(d.DebugID)), detail("site", unlessZero(d.Site)), detail("action", d.Action))
-	}
-}
-
-func (s Summary) addLocks(g *ir.Graph) {
-	for _, lock := range g.Locks() {
-		s.add(Lock, lock.Node, lock.Object.Name())
-	}
-}
-
-func unlessZero(n int32) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(int(n))
+// TotalsOf counts the facts of a graph of IR, without working out their details.
+func TotalsOf(g *ir.Graph) Totals {
+	return Totals{Calls: len(g.Calls()), Allocs: len(g.Allocations()), Boxes: len(boxes(g)), Deopts: len(g.Deopts())}
 }
 
 // ClassCount is how many nodes a class has.

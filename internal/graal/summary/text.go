@@ -1,13 +1,11 @@
 package summary
 
 import (
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/row"
+	"bgvfs/internal/text/row"
 )
 
 // maxIndent keeps the output of a long chain from growing with its square.
@@ -40,36 +38,18 @@ func appendText(text []byte, g *ir.Graph) []byte {
 }
 
 func appendFact(dst []byte, g *ir.Graph, f Fact, kind Kind) []byte {
-	freq, depth := Heat(g, f.Node)
+	frequency, depth := Heat(g, f.Node)
 	details := make([]row.Detail, 0, 8) // which stays on the stack
 	details = append(details, f.Details...)
-	details = append(details, detail("freq", freq), detail("depth", depth), detail("java", f.Origin.JavaSource()))
+	details = append(details, detail("freq", FigureText(frequency)), detail("depth", FigureText(depth)), detail("java", f.Origin.JavaSource()))
+	if IsGuess(g, f.Node) {
+		details = append(details, detail("measured", "no"))
+	}
+	details = append(details, detail("via", f.Origin.Via()))
+	if kind == Call {
+		details = append(details, detail("receivers", f.Node.Receivers().Text()))
+	}
 	return row.AppendDetailed(dst, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, details...)
-}
-
-// Heat returns how often a node runs and in how many loops, as its rows have it.
-// What is not known is empty.
-func Heat(g *ir.Graph, n *ir.Node) (freq, depth string) {
-	flow := g.Flow()
-	hasStart := len(flow.Blocks) > 0 && strings.HasSuffix(flow.Blocks[0].First().ShortClass(), "Start")
-	// A virtual object never runs.
-	if n.IsVirtual() || !hasStart || slices.Contains(flow.Faults, ir.Irreducible) {
-		return "", ""
-	}
-	b := n.WorkBlock()
-	if b == nil || !b.Reachable {
-		return "", ""
-	}
-	return rounded(b.Frequency), strconv.Itoa(b.Depth())
-}
-
-// rounded returns three significant digits, with an exponent only for extremes.
-func rounded(frequency float64) string {
-	if math.IsNaN(frequency) || math.IsInf(frequency, 0) {
-		return ""
-	}
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(frequency, 'e', 2, 64), 64)
-	return strconv.FormatFloat(short, 'g', -1, 64)
 }
 
 func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {

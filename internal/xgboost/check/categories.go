@@ -2,7 +2,10 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	"bgvfs/internal/xgboost/layout"
 )
 
 // maxCategories is how many whole numbers a 32-bit float can tell apart.
@@ -12,10 +15,10 @@ func (c *checker) categoricalSplits(tree *value, n nodes) {
 	if n.types == nil {
 		return
 	}
-	listed := c.treeArray(tree, "categories_nodes", integers, 'l')
-	starts := c.treeArray(tree, "categories_segments", integers, 'L')
-	sizes := c.treeArray(tree, "categories_sizes", integers, 'L')
-	categories := c.treeArray(tree, "categories", integers, 'l')
+	listed := c.treeArray(tree, "categories_nodes")
+	starts := c.treeArray(tree, "categories_segments")
+	sizes := c.treeArray(tree, "categories_sizes")
+	categories := c.treeArray(tree, "categories")
 	var categorical []float64
 	for node := range n.count {
 		if c.within(n.types, node, 2, "type of split") && n.isCategorical(node) {
@@ -35,20 +38,59 @@ func (c *checker) categoricalSplits(tree *value, n nodes) {
 	if !c.hasLength(starts, listed.length, each) || !c.hasLength(sizes, listed.length, each) {
 		return
 	}
+	used := 0.0
 	for i, size := range sizes.numbers {
 		switch start := starts.numbers[i]; {
 		case size < 1:
 			c.fault(sizes.at(i), "a split needs at least one category")
 		case start < 0 || start+size > float64(categories.length):
 			c.fault(starts.at(i), "%.0f categories from %.0f are beyond the %d of categories", size, start, categories.length)
+		case start != used:
+			c.fault(starts.at(i), "it must be %.0f, the total of the categories_sizes before it", used)
+		}
+		used += size
+	}
+	if used < float64(categories.length) {
+		c.fault(categories.path(), "its length is %d, but categories_sizes add up to %.0f, so XGBoost would ignore the rest", categories.length, used)
+	}
+}
+
+// featureUse is a feature, and the kind of split that tests it.
+type featureUse struct {
+	feature     int
+	categorical bool
+}
+
+// splitPlace names a split without keeping its tree in memory.
+type splitPlace struct{ tree, node int }
+
+func (c *checker) recordUse(n nodes, node int) {
+	use := featureUse{int(n.features.numbers[node]), n.isCategorical(node)}
+	if _, seen := c.uses[use]; !seen {
+		c.uses[use] = splitPlace{n.features.parent.index, node}
+	}
+}
+
+// splitsSuitTypes checks that the features of type c, and no others, have categorical splits.
+func (c *checker) splitsSuitTypes(learner *value, types []*value) {
+	uses := slices.SortedFunc(maps.Keys(c.uses), func(a, b featureUse) int { return cmp.Compare(a.feature, b.feature) })
+	for _, use := range uses {
+		at := c.uses[use]
+		switch {
+		case len(types) == 0 && use.categorical:
+			c.faultIfEdited(learner.under("feature_types"), "get_dump fails without it, as node %d of tree %d is a categorical split", at.node, at.tree)
+			return
+		case use.feature < 0 || use.feature >= len(types) || use.categorical == (types[use.feature].text == "c"):
+		case use.categorical:
+			c.faultIfEdited(types[use.feature].path(), "it is not c, but node %d of tree %d splits the feature by category, so get_dump fails", at.node, at.tree)
+		default:
+			c.faultIfEdited(types[use.feature].path(), "it is c, but node %d of tree %d compares the feature with a threshold, so get_dump fails", at.node, at.tree)
 		}
 	}
 }
 
-// categoryTypes gives the wire type for each "type" of cats.enc[].
-var categoryTypes = map[float64]byte{9: 'i', 10: 'U', 11: 'I', 12: 'I', 13: 'l', 14: 'l', 15: 'L', 16: 'L'}
-
-// cats checks the tables by which XGBoost, from 3.1, recodes the categories of its input.
+// cats checks the tables that XGBoost uses, from 3.1, to turn the categories of its
+// input into codes.
 func (c *checker) cats(cats *value) {
 	columns := c.want(cats, "enc", '[')
 	segments := c.numbers(c.member(cats, "feature_segments"), integers, 'l', untyped)
@@ -89,7 +131,8 @@ func (c *checker) cats(cats *value) {
 	}
 }
 
-// categoryNames returns each category of a feature: its bytes, or its one number.
+// categoryNames returns the name of each category of a feature, as the bytes of a
+// string or as a single number.
 func (c *checker) categoryNames(column *value) (names [][]float64, ok bool) {
 	if column.get("offsets") == nil {
 		return c.categoryNumbers(column)
@@ -115,7 +158,7 @@ func (c *checker) categoryNumbers(column *value) (names [][]float64, ok bool) {
 	if kind == nil {
 		return nil, false
 	}
-	element, known := categoryTypes[kind.number]
+	element, known := layout.CategoryTypes[int64(kind.number)]
 	if !known || kindOf(kind.marker) != integers {
 		c.fault(kind.path(), "a type of categories is an integer from 9 to 16")
 		return nil, false
@@ -127,7 +170,9 @@ func (c *checker) categoryNumbers(column *value) (names [][]float64, ok bool) {
 	return slices.Collect(slices.Chunk(values.numbers, 1)), true
 }
 
-// sorts takes the order of signed or of unsigned values, as builds differ in the sign of a char.
+// sorts reports whether order is a permutation that sorts names. It accepts both the
+// signed and the unsigned order, because builds of XGBoost differ in whether a char is
+// signed.
 func sorts(order []float64, names [][]float64) bool {
 	sorted := make([][]float64, len(names))
 	taken := make([]bool, len(names))

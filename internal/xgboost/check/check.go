@@ -1,18 +1,22 @@
-// Package check finds what would make XGBoost crash on a model, reject it or
-// misread it, and fills in what follows from an edit. docs/model-edits.md has
-// the rules. A model is read once, and only a few trees are held at a time.
+// Package check finds what would make XGBoost crash on a model, reject it or misread
+// it. When it encodes an edited model, it also repairs the counts and lists that
+// follow from the edit. The manual's page on model edits lists the rules.
+//
+// The check reads a stream once, so it needs no index and can run on a conversion's
+// input. It holds the model as a tree of values, each with its span of bytes. A
+// decision tree is checked as soon as it has been read, and only a few facts about it
+// are kept. The rules for the whole model run last. A repair is recorded as a
+// replacement for a span, and [Encode] applies the repairs as it writes.
 package check
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/ubjson"
-	"bgvfs/internal/guard"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
+	"bgvfs/internal/xgboost/layout"
 )
 
 const (
@@ -21,9 +25,7 @@ const (
 	maxQuoted     = 60
 )
 
-var identifier = regexp.MustCompile(`^[A-Za-z_]\w{0,59}$`)
-
-// Faults are those of one model. They are an error if there are any.
+// Faults lists what is wrong with a model.
 type Faults struct {
 	First []string // each a jq path and a cause
 	More  int      // how many others were found
@@ -38,6 +40,8 @@ func (f *Faults) Error() string {
 	return text
 }
 
+// mode says where the input came from, which decides what is checked and whether it is
+// repaired.
 type mode int
 
 const (
@@ -46,21 +50,23 @@ const (
 	repairing      // what ubjson encoded from JSON
 )
 
+// checker holds the state of one check.
 type checker struct {
 	cursor *ubjson.Cursor
 	mode   mode
 	faults Faults
 
-	scratch   []float64   // for reading numbers
-	unchecked chan *value // trees that have been read
+	scratch []float64 // for reading numbers
 
-	trees   map[*value][]tree // by their array
-	foreign *value            // the first that is not in XGBoost's dialect
-	splices []splice
-	notes   notes
+	trees    map[*value][]tree // the checked trees, by the array that holds them
+	foreign  *value            // the first value that is not in XGBoost's dialect
+	splices  []splice
+	repairs  remarks
+	warnings remarks
+	uses     map[featureUse]splitPlace // the first split that uses a feature in each way
 
 	version           release
-	features, outputs int // or 0, after a fault
+	features, outputs int // each is 0 if it was faulty
 }
 
 // UBJSON checks the document at a cursor. It returns nil for a sound model,
@@ -69,7 +75,16 @@ func UBJSON(cursor *ubjson.Cursor) (*Faults, error) {
 	return (&checker{cursor: cursor, mode: asItIs}).run()
 }
 
-// JSON is [UBJSON] for what [ubjson.MirrorJSON] wrote.
+// Review is like [UBJSON], and also returns warnings of what XGBoost loads although it
+// is probably a mistake.
+func Review(cursor *ubjson.Cursor) (warnings []string, faults *Faults, err error) {
+	c := &checker{cursor: cursor, mode: asItIs}
+	faults, err = c.run()
+	return c.warnings.counted(), faults, err
+}
+
+// JSON is like [UBJSON] for a document that [ubjson.MirrorJSON] wrote. It does not
+// check wire types.
 func JSON(cursor *ubjson.Cursor) (*Faults, error) {
 	return (&checker{cursor: cursor, mode: mirrored}).run()
 }
@@ -80,52 +95,29 @@ func (c *checker) run() (*Faults, error) {
 		return nil, err
 	}
 	root := &value{}
-	if err := c.readAndCheckTrees(t, root); err != nil {
+	c.trees = map[*value][]tree{}
+	c.uses = map[featureUse]splitPlace{}
+	if err := c.read(t, root); err != nil {
 		return nil, err
 	}
-	if !isModel(root) {
-		root = root.get("Model") // of a pickled booster
-	}
-	if !isModel(root) {
+	parts := layout.Find(root, (*value).get)
+	if !isSavedBooster(parts.Booster) {
 		return nil, nil
 	}
 	if c.foreign != nil && c.mode != mirrored {
 		c.fault(c.foreign.path(), "XGBoost reads only lengths of type L, and no counted objects: convert the model to JSON and back")
 	}
-	c.model(root)
+	c.model(parts)
+	c.unknownKeys(parts.Learner)
 	if len(c.faults.First) == 0 {
 		return nil, nil
 	}
 	return &c.faults, nil
 }
 
-// readAndCheckTrees checks each tree while the next is read. Until it returns,
-// the trees, faults, splices and notes belong to the goroutine that checks.
-func (c *checker) readAndCheckTrees(t *ubjson.Token, root *value) (err error) {
-	const treesAhead = 4
-	c.trees = map[*value][]tree{}
-	c.unchecked = make(chan *value, treesAhead)
-	checked := make(chan error)
-	go func() {
-		err := guard.Run(func() error {
-			for v := range c.unchecked {
-				c.trees[v.parent] = append(c.trees[v.parent], c.tree(v))
-			}
-			return nil
-		})
-		for range c.unchecked { //nolint:revive // after a panic, the reader must not wait
-		}
-		checked <- err
-	}()
-	defer func() {
-		close(c.unchecked)
-		err = cmp.Or(err, <-checked)
-	}()
-	return c.read(t, root)
-}
-
-func isModel(root *value) bool {
-	booster := root.get("learner").get("gradient_booster")
+// isSavedBooster tells a model's booster from the booster in the output of
+// save_config, which has training parameters and no model.
+func isSavedBooster(booster *value) bool {
 	if booster == nil || booster.marker != '{' {
 		return false
 	}
@@ -142,10 +134,22 @@ func (c *checker) fault(path, format string, args ...any) {
 		c.faults.More++
 		return
 	}
-	if path == "" {
-		path = "."
-	}
 	c.faults.First = append(c.faults.First, path+": "+fmt.Sprintf(format, args...))
+}
+
+// warn records a warning. Warnings of the same format are counted, and only the first is shown.
+func (c *checker) warn(path, format string, args ...any) {
+	c.warnings.add(format, "%s: %s", path, fmt.Sprintf(format, args...))
+}
+
+// faultIfEdited reports what XGBoost fails on and yet can be made to save. It is a fault
+// in ordinary JSON, which is the form that people edit, and a warning otherwise.
+func (c *checker) faultIfEdited(path, format string, args ...any) {
+	if c.mode == repairing {
+		c.fault(path, format, args...)
+	} else {
+		c.warn(path, format, args...)
+	}
 }
 
 func quote(text string) string { return strconv.Quote(plain.Cut(text, maxQuoted)) }

@@ -50,18 +50,18 @@ func everyFolder(t *testing.T, test func(t *testing.T, paths []string)) {
 	t.Run("cases", func(t *testing.T) { test(t, testdata.Cases(t, "models/*.ubj")) })
 }
 
-func TestUneditedModelsStay(t *testing.T) {
-	everyFolder(t, func(t *testing.T, paths []string) {
-		for _, path := range paths {
-			model := testdata.Read(t, path)
-			wantSound(t, path, model)
-			var out bytes.Buffer
-			notes, err := Encode(&out, bytes.NewReader(toJSON(t, model)))
-			if err != nil || notes != nil || !bytes.Equal(out.Bytes(), model) {
-				t.Errorf("%s changed: %v, %q", path, err, notes)
-			}
+func TestUneditedModelsStay(t *testing.T) { everyFolder(t, wantUnchanged) }
+
+func wantUnchanged(t *testing.T, paths []string) {
+	for _, path := range paths {
+		model := testdata.Read(t, path)
+		wantSound(t, path, model)
+		var out bytes.Buffer
+		notes, warnings, err := Encode(&out, bytes.NewReader(toJSON(t, model)))
+		if err != nil || notes != nil || warnings != nil || !bytes.Equal(out.Bytes(), model) {
+			t.Errorf("%s changed: %v, %q, %q", path, err, notes, warnings)
 		}
-	})
+	}
 }
 
 func TestXGBoostsOwnJSONIsSound(t *testing.T) {
@@ -72,6 +72,29 @@ func TestXGBoostsOwnJSONIsSound(t *testing.T) {
 		}
 		if faults, err := JSON(ubjson.NewCursor(&mirror)); faults != nil || err != nil {
 			t.Errorf("%s: %v, %v", path, faults, err)
+		}
+	}
+}
+
+const (
+	cutNode3  = `T.left_children[3] = -1 | T.right_children[3] = -1`
+	quantiles = `.learner.objective = {name: "reg:quantileerror"} | .learner.objective.quantile_loss_param.quantile_alpha = `
+)
+
+func TestWarnings(t *testing.T) {
+	for filter, want := range map[string]string{
+		`T.split_conditions[-1] = infinite`:                                 "is infinite",
+		`.learner.learner_model_param.basescore = "0.5"`:                    "did you mean base_score?",
+		`T.split_condition = [1]`:                                           "did you mean split_conditions?",
+		`.learner.attributes.best_iteraton = "1"`:                           "did you mean best_iteration?",
+		`T.split_conditions[3] = 2 | ` + cutNode3:                           "may still be its threshold",
+		`.learner.attributes.owner = "me" | T.comment = 1`:                  "",
+		`T.split_conditions[3] = 99 | T.base_weights[3] = 99 | ` + cutNode3: "",
+		`T.split_conditions[3] = T.split_conditions[7] | ` + cutNode3:       "",
+	} {
+		_, warnings, err := Encode(io.Discard, bytes.NewReader(edit(t, sample(t, "binary"), filter)))
+		if got := strings.Join(warnings, "\n"); err != nil || !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, %v; want %q", filter, got, err, want)
 		}
 	}
 }
@@ -98,16 +121,25 @@ func TestRefusals(t *testing.T) {
 		{"binary", `.learner.objective.name = "binary"`, `no objective "binary"`},
 		{"binary", `.learner.feature_names = ["a", "b", "c", "a"]`, `.feature_names[3]: "a" names two`},
 		{"binary", `.learner.feature_names = ["a"]`, ".feature_names: its length is 1"},
-		{"binary", `T.categories = [range(20) | -1]`, "; and 17 more"},
+		{"binary", `T.categories = [range(20) | -1]`, "; and 18 more"},
 		{"multiclass", `G.trees |= reverse`, ".tree_info: trees have moved"},
 		{"multiclass", `G.trees |= (.[1:] | map(del(.id)))`, "ids do not tell the output"},
 		{"categorical", `T.categories_sizes[0] = 99`, "are beyond the"},
 		{"categorical", `T.categories_nodes = []`, "whose split_type is 1"},
 		{"vector", `T.leaf_weights |= .[1:]`, "there is no vector of leaf_weights"},
+		{"dart", `G.weight_drop |= .[:2]`, ".weight_drop: "},
+		{"binary", `T.split_conditions[3] = 10556.7 | ` + cutNode3, "still its threshold"},
+		{"vector", `T.left_children[1] = -1`, "still names its right child"},
+		{"binary", `.learner.feature_names[0] = "age<65"`, "DMatrix refuses"},
+		{"categorical", `.learner.feature_types[0] = "c"`, "with a threshold"},
+		{"categorical", `T.split_indices[T.categories_nodes[0]] = 1`, "splits the feature by category"},
+		{"categorical", `T.categories |= [2] + .`, "would ignore the rest"},
+		{"vector", quantiles + `"[10,50]"`, "not a number from 0 to 1"},
+		{"vector", quantiles + `"[0.5]"`, "one for each output"},
 		{"linear", `G.weights |= .[1:]`, ".weights: its length is"},
 	} {
 		var out bytes.Buffer
-		_, err := Encode(&out, bytes.NewReader(edit(t, sample(t, c[0]), c[1])))
+		_, _, err := Encode(&out, bytes.NewReader(edit(t, sample(t, c[0]), c[1])))
 		if err == nil || !strings.Contains(err.Error(), c[2]) || out.Len() > 0 {
 			t.Errorf("%s: wrote %d bytes, with %v; want %q", c[1], out.Len(), err, c[2])
 		}
@@ -131,9 +163,9 @@ func TestRepairs(t *testing.T) {
 		{"dart", `G.trees |= .[1:2]`, `G.trees |= .[1:2] | G.weight_drop |= .[1:2] | G.tree_info = [0] | G.iteration_indptr = [0, 1]` + recount},
 	} {
 		var got, want bytes.Buffer
-		notes, err := Encode(&got, bytes.NewReader(edit(t, sample(t, c[0]), c[1])))
+		notes, _, err := Encode(&got, bytes.NewReader(edit(t, sample(t, c[0]), c[1])))
 		testdata.Must(t, ubjson.ModelJSON.Encode(&want, bytes.NewReader(edit(t, sample(t, c[0]), c[2]))))
-		if err != nil || len(notes) == 0 || !bytes.Equal(got.Bytes(), want.Bytes()) {
+		if err != nil || len(notes) != 1 || !bytes.Equal(got.Bytes(), want.Bytes()) {
 			t.Errorf("%s is not repaired to %s: %v, %q", c[1], c[2], err, notes)
 		}
 	}

@@ -4,12 +4,19 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"bgvfs/internal/xgboost/layout"
 )
 
-// lineup is a model's trees, and what they tell of the model before an edit.
+// This file checks the list of trees against the counts and lists beside it. An edit
+// may add, drop or move trees and leave the rest as it was. Each tree's id then still
+// gives its old position, so a repair uses the ids to find the tree's old output,
+// weight and round.
+
+// lineup holds the trees' ids as the input has them.
 type lineup struct {
-	ids []int // as the trees have them
-	// resized is whether a count or a list is of another number of trees.
+	ids []int
+	// resized reports whether a count or a list implies a different number of trees.
 	resized bool
 }
 
@@ -48,7 +55,7 @@ func (c *checker) forest(model, weights, attributes *value) {
 	c.renumber(trees)
 
 	groups := c.outputs
-	if trees.length > 0 && c.trees[trees][0].leafSize > 1 {
+	if trees.length > 0 && !slices.ContainsFunc(c.trees[trees], func(t tree) bool { return t.leafSize <= 1 }) {
 		groups = 1
 	}
 	for i := range info.numbers {
@@ -57,12 +64,14 @@ func (c *checker) forest(model, weights, attributes *value) {
 		}
 	}
 	outputs := c.perTree(info, l, groups == 1, "output")
-	if c.numbers(weights, floats, untyped) != nil {
-		c.noNaN(weights, 0, weights.length, "a tree's weight")
-		// From 3.3 a list may stop short, after training goes on without dropout.
-		if weights.parent != model || weights.length > trees.length || l.resized || !l.inOrder() {
-			c.perTree(weights, l, false, "weight")
+	for i, t := range c.trees[trees] {
+		if groups > 1 && t.leafSize > 1 && i < len(outputs) && outputs[i] != 0 {
+			c.fault(info.at(i), "it must be 0, as the tree has vector leaves and adds to every output")
 		}
+	}
+	if c.numbers(weights, floats, untyped) != nil {
+		c.finite(weights, 0, weights.length, "a tree's weight")
+		c.treeWeights(weights, model, l)
 	}
 	switch {
 	case bounds != nil:
@@ -72,21 +81,31 @@ func (c *checker) forest(model, weights, attributes *value) {
 	}
 }
 
+// treeWeights checks the length of weight_drop. XGBoost reads past the end of a short list.
+func (c *checker) treeWeights(weights, model *value, l lineup) {
+	if weights.parent == model && weights.length == 0 { // The model has no dropout.
+		return
+	}
+	c.perTree(weights, l, false, "weight")
+}
+
+// renumber requires, or repairs, that each tree's id is its position in the list.
 func (c *checker) renumber(trees *value) {
 	for i, t := range c.trees[trees] {
 		switch {
 		case t.id == i || t.idPlace == (place{}):
 		case c.mode == repairing:
-			c.replace(t.idPlace, appendInteger(nil, i))
-			c.notes.add("id", "%s.id is now %d, its place in the list", trees.at(i), i)
+			c.replace(t.idPlace, layout.AppendInteger(nil, int64(i)))
+			c.repairs.add("id", "the trees' ids")
 		default:
 			c.fault(trees.at(i)+".id", "it must be %d, the tree's place in the list", i)
 		}
 	}
 }
 
-// perTree makes a list follow the trees, by their old ids, and returns it.
-// If allZero, no other value is possible.
+// perTree checks a list that has a number for each tree, and returns its numbers. When
+// repairing, it picks each tree's number by the tree's old id. allZero says that zero
+// is the only valid number, so that no ids are needed.
 func (c *checker) perTree(list *value, l lineup, allZero bool, what string) []float64 {
 	if c.mode != repairing {
 		c.hasLength(list, len(l.ids), "one for each tree")
@@ -109,7 +128,7 @@ func (c *checker) perTree(list *value, l lineup, allZero bool, what string) []fl
 	switch {
 	case !fits:
 		c.replace(list.place(), encodeList(followed, list.key == "weight_drop"))
-		c.notes.add(list.key, "%s now has the %s of each of the %d trees, going by their old ids", list.path(), what, len(l.ids))
+		c.repairs.add(list.key, "%s", list.key)
 	case !slices.Equal(followed, list.numbers):
 		c.fault(list.path(), "trees have moved, and this list may or may not have moved with them: put it in their order, and number their ids from 0")
 	}
@@ -119,7 +138,8 @@ func (c *checker) perTree(list *value, l lineup, allZero bool, what string) []fl
 // rounds are the boosting rounds of a model.
 type rounds struct {
 	count int // or unknown
-	// origins has the number that each had before, if trees came or went.
+	// origins holds the number that each round had before the edit, if trees were added or
+	// dropped.
 	origins []int
 	changed bool
 }
@@ -128,7 +148,8 @@ const unknown = -1
 
 func endsAt(bounds []int, trees int) bool { return len(bounds) > 0 && bounds[len(bounds)-1] == trees }
 
-// regroup finds the rounds of the trees that are left, given the old round of each.
+// regroup divides the remaining trees into rounds, and returns the new
+// iteration_indptr. roundOf gives the old round of an old id.
 func (l lineup) regroup(roundOf func(id int) int) (bounds []float64, r rounds) {
 	for i, id := range l.ids {
 		if i == 0 || id <= l.ids[i-1] || roundOf(id) != roundOf(l.ids[i-1]) {
@@ -141,6 +162,8 @@ func (l lineup) regroup(roundOf func(id int) int) (bounds []float64, r rounds) {
 	return append(bounds, float64(len(l.ids))), r
 }
 
+// listedRounds checks or repairs iteration_indptr, which lists where each round
+// starts.
 func (c *checker) listedRounds(list *value, l lineup) rounds {
 	old := list.ints()
 	if len(old) == 0 || old[0] != 0 || !slices.IsSorted(old) {
@@ -151,7 +174,7 @@ func (c *checker) listedRounds(list *value, l lineup) rounds {
 		return rounds{count: len(old) - 1, changed: l.resized}
 	}
 	oldTrees := old[len(old)-1]
-	if oldTrees == len(old)-1 && !l.allBelow(oldTrees) { // a tree a round, so that new trees need no ids
+	if oldTrees == len(old)-1 && !l.allBelow(oldTrees) { // With one tree in each round, new trees need no ids.
 		l.ids = make([]int, len(l.ids))
 		for i := range l.ids {
 			l.ids[i] = i
@@ -168,11 +191,12 @@ func (c *checker) listedRounds(list *value, l lineup) rounds {
 		return next - 1
 	})
 	c.replace(list.place(), encodeList(bounds, false))
-	c.notes.add(list.key, "%s now has %d rounds", list.path(), r.count)
+	c.repairs.add(list.key, "%s", list.key)
 	return r
 }
 
-// evenRounds is for models from before 2.0, whose rounds are all of one size.
+// evenRounds finds the rounds of a model from before XGBoost 2.0. Such a model has no
+// iteration_indptr, and all its rounds have the same number of trees.
 func (c *checker) evenRounds(trees *value, l lineup, outputs []float64, parallel, groups int) rounds {
 	size := parallel * groups
 	if trees.length%size != 0 || len(outputs) > 0 && int(slices.Max(outputs)) < groups-1 {
@@ -181,7 +205,7 @@ func (c *checker) evenRounds(trees *value, l lineup, outputs []float64, parallel
 	}
 	if trees.length == 0 && l.resized && c.mode == repairing {
 		c.replace(trees.parent.placeOf("iteration_indptr"), encodeList([]float64{0}, false))
-		c.notes.add("iteration_indptr", "%s is now [0]", trees.parent.under("iteration_indptr"))
+		c.repairs.add("iteration_indptr", "iteration_indptr")
 	}
 	r := rounds{count: trees.length / size, changed: l.resized}
 	for first := 0; first < trees.length && l.resized && l.allBelow(math.MaxInt); first += size {
@@ -190,8 +214,9 @@ func (c *checker) evenRounds(trees *value, l lineup, outputs []float64, parallel
 	return r
 }
 
-// bestIteration keeps the attribute at the round that it named, or else the last one before.
-// The wrappers for scikit-learn and R predict with the rounds up to it.
+// bestIteration checks the attribute best_iteration, the last round that the wrappers
+// for scikit-learn and R predict with. A repair keeps it at the same round or, if that
+// round was dropped, at the last remaining round before it.
 func (c *checker) bestIteration(attributes *value, r rounds, parallel int) {
 	v := attributes.get("best_iteration")
 	if v == nil || v.marker != 'S' || r.count == unknown {
@@ -209,8 +234,8 @@ func (c *checker) bestIteration(attributes *value, r rounds, parallel int) {
 	switch {
 	case want == best:
 	case c.mode == repairing && r.changed:
-		c.replace(v.place(), appendString(nil, strconv.Itoa(want)))
-		c.notes.add(v.key, "%s is now %d, not %d, as rounds came or went", v.path(), want, best)
+		c.replace(v.place(), layout.String(strconv.Itoa(want)))
+		c.repairs.add(v.key, "best_iteration (now %d, not %d)", want, best)
 		if attributes.get("best_ntree_limit") != nil {
 			c.follow(attributes, "best_ntree_limit", (want+1)*parallel, "to match best_iteration")
 		}

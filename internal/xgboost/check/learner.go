@@ -6,24 +6,28 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"bgvfs/internal/xgboost/layout"
 )
 
-// release is the XGBoost that saved a model: 302 is 3.2.
+// release is the version of XGBoost that saved a model: 302 is 3.2. Each constant is
+// the first release with the feature that it names.
 type release int
 
 const (
 	vectorBaseScore  release = 301
 	certainBaseScore release = 302 // a probability may be 0 or 1
 	leafWeights      release = 302
+	sortedAlphas     release = 304
 	newestKnown      release = 304
 )
 
-func (c *checker) model(root *value) {
-	version := c.numbers(c.member(root, "version"), integers, untyped)
+func (c *checker) model(parts layout.Parts[*value]) {
+	version := c.numbers(c.member(parts.Saved, "version"), integers, untyped)
 	if c.hasLength(version, 3, "major, minor and patch") {
 		c.version = release(100*version.numbers[0] + version.numbers[1])
 	}
-	learner := root.get("learner")
+	learner := parts.Learner
 	params := c.want(learner, "learner_model_param", '{')
 	classes := c.shape(params)
 	objective := c.objective(c.want(learner, "objective", '{'), classes)
@@ -31,9 +35,11 @@ func (c *checker) model(root *value) {
 	attributes := c.want(learner, "attributes", '{')
 	c.texts(attributes)
 	c.featureNames(c.perFeature(learner.get("feature_names")))
-	c.featureTypes(c.perFeature(learner.get("feature_types")))
+	types := c.perFeature(learner.get("feature_types"))
+	c.featureTypes(types)
+	c.splitsSuitTypes(learner, types)
 
-	booster := learner.get("gradient_booster")
+	booster := parts.Booster
 	switch name := c.want(booster, "name", 'S'); {
 	case name == nil:
 	case name.text == "gblinear":
@@ -53,7 +59,8 @@ func (c *checker) model(root *value) {
 	}
 }
 
-// shape reads the numbers of features and outputs, and returns that of classes.
+// shape records the numbers of features and outputs, and returns the number of
+// classes.
 func (c *checker) shape(params *value) int {
 	c.features, _ = c.count(c.member(params, "num_feature"), 1, math.MaxUint32)
 	c.count(params.get("boost_from_average"), 0, 1)
@@ -71,7 +78,8 @@ func (c *checker) shape(params *value) int {
 	return classes
 }
 
-// decimal leaves out what Go parses and XGBoost does not.
+// decimal matches the numbers that XGBoost parses. Go's parser accepts more, such as
+// hexadecimal.
 var decimal = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d+)?$`)
 
 func parseFloat(text string) (float64, bool) {
@@ -107,7 +115,8 @@ func (c *checker) baseScore(v *value, objective objective) {
 	}
 }
 
-// perFeature checks a list of strings that is empty, or has one for each feature.
+// perFeature checks that a list is empty or has a string for each feature, and returns
+// the strings.
 func (c *checker) perFeature(v *value) []*value {
 	if c.is(v, '[') == nil || v.length == 0 {
 		return nil
@@ -126,6 +135,9 @@ func (c *checker) featureNames(names []*value) {
 	for _, name := range names {
 		if taken[name.text] {
 			c.fault(name.path(), "%s names two features, so that no data can match the model", quote(name.text))
+		}
+		if strings.ContainsAny(name.text, "[]<") {
+			c.faultIfEdited(name.path(), "%s has [, ] or <, which Python's DMatrix refuses in a name", quote(name.text))
 		}
 		taken[name.text] = true
 	}
@@ -148,6 +160,6 @@ func (c *checker) linear(model *value) {
 		return
 	}
 	if c.hasLength(weights, (c.features+1)*c.outputs, "for each output, a weight for each feature, and a bias") {
-		c.noNaN(weights, 0, weights.length, "a weight")
+		c.finite(weights, 0, weights.length, "a weight")
 	}
 }

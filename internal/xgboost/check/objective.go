@@ -17,30 +17,31 @@ const (
 
 type objective struct {
 	link   link
-	params string // the object that its loader cannot do without
+	params string // the key of the parameters that XGBoost needs for this objective
+	alphas string // the parameter that lists a quantile or an expectile for each output
 }
 
 var objectives = map[string]objective{
 	"binary:hinge":         {},
 	"binary:logistic":      {link: logit},
 	"binary:logitraw":      {},
-	"count:poisson":        {logarithm, "poisson_regression_param"},
+	"count:poisson":        {link: logarithm, params: "poisson_regression_param"},
 	"multi:softmax":        {params: "softmax_multiclass_param"},
 	"multi:softprob":       {params: "softmax_multiclass_param"},
 	"rank:map":             {},
 	"rank:ndcg":            {},
 	"rank:pairwise":        {},
 	"reg:absoluteerror":    {},
-	"reg:expectileerror":   {params: "expectile_loss_param"},
+	"reg:expectileerror":   {params: "expectile_loss_param", alphas: "expectile_alpha"},
 	"reg:gamma":            {link: logarithm},
 	"reg:linear":           {},
 	"reg:logistic":         {link: logit},
 	"reg:pseudohubererror": {},
-	"reg:quantileerror":    {params: "quantile_loss_param"},
+	"reg:quantileerror":    {params: "quantile_loss_param", alphas: "quantile_alpha"},
 	"reg:squarederror":     {},
 	"reg:squaredlogerror":  {},
-	"reg:tweedie":          {logarithm, "tweedie_regression_param"},
-	"survival:aft":         {logarithm, "aft_loss_param"},
+	"reg:tweedie":          {link: logarithm, params: "tweedie_regression_param"},
+	"survival:aft":         {link: logarithm, params: "aft_loss_param"},
 	"survival:cox":         {link: logarithm},
 }
 
@@ -89,11 +90,42 @@ func (c *checker) objective(v *value, classes int) objective {
 			c.fault(own.path(), "it is %d, but learner_model_param has %d classes", n, classes)
 		}
 	}
-	if unbiased := v.get("lambdarank_param").get("lambdarank_unbiased"); unbiased != nil && unbiased.text == "1" {
+	if found.alphas != "" {
+		c.alphas(c.member(c.is(v.get(found.params), '{'), found.alphas))
+	}
+	if unbiased := v.get("lambdarank_param").get("lambdarank_unbiased"); unbiased != nil && slices.Contains([]string{"1", "true", "True"}, unbiased.text) {
 		c.numbers(c.member(v, "ti+"), floats, 'd', 'D', untyped)
 		c.numbers(c.member(v, "tj-"), floats, 'd', 'D', untyped)
 	}
 	return found
+}
+
+// alphas checks a list of quantiles or expectiles, which XGBoost keeps in a string.
+func (c *checker) alphas(v *value) {
+	if v == nil || v.marker != 'S' {
+		return
+	}
+	list := v.text
+	if ends := len(list) - 1; ends > 0 && (list[0] == '[' && list[ends] == ']' || list[0] == '(' && list[ends] == ')') {
+		list = list[1:ends]
+	} else if strings.Contains(list, ",") {
+		c.fault(v.path(), "a list needs brackets")
+	}
+	var alphas []float64
+	for text := range strings.SplitSeq(list, ",") {
+		alpha, ok := parseFloat(strings.TrimSpace(text))
+		if !ok || alpha < 0 || alpha > 1 {
+			c.fault(v.path(), "%s is not a number from 0 to 1", quote(text))
+			return
+		}
+		alphas = append(alphas, alpha)
+	}
+	if c.outputs > 0 && len(alphas) != c.outputs {
+		c.fault(v.path(), "its length is %d, and must be %d: one for each output", len(alphas), c.outputs)
+	}
+	if c.version >= sortedAlphas && !slices.IsSorted(alphas) {
+		c.fault(v.path(), "its numbers must be in rising order")
+	}
 }
 
 func (c *checker) objectiveParams(params *value) {

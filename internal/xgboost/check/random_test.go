@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"bgvfs/testdata"
@@ -41,58 +39,89 @@ func collect(spots map[string][]spot, kind string, s spot) {
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
-// mutate makes one edit, and says which.
-func mutate(random *rand.Rand, model map[string]any) string {
-	spots := map[string][]spot{}
-	collect(spots, "", spot{value: model})
-	kinds := slices.Sorted(maps.Keys(spots))[1:]
-	kind := pick(random, kinds)
-	if i := slices.IndexFunc(kinds, func(kind string) bool { return strings.HasSuffix(kind, ".trees") }); i >= 0 && random.IntN(5) == 0 {
-		kind = kinds[i]
-	}
-	s := pick(random, spots[kind])
-	if random.IntN(8) == 0 {
-		s.remove()
-		return "del(" + s.path + ")"
-	}
-	number := pick(random, []any{-1, 0, 1, 2, 3, 5, 99, 0.5, 1000000, nil})
-	switch v := s.value.(type) {
+// change is an edit that can be made to any spot of one kind. It says what it did.
+type change func(s spot, random *rand.Rand) string
+
+// changesOf lists the edits that suit a value's type.
+func changesOf(example any) []change {
+	changes := []change{func(s spot, _ *rand.Rand) string { s.remove(); return "deleted" }}
+	values := []any{-1, 0, 1, 2, 3, 99, 0.5, 1000000, nil}
+	switch example := example.(type) {
+	case map[string]any:
+		values = []any{nil, map[string]any{}}
+		changes = append(changes, func(s spot, random *rand.Rand) string {
+			added := pick(random, []any{"1", 1, []any{}})
+			s.value.(map[string]any)["extra"] = added
+			return fmt.Sprintf("+= {extra: %#v}", added)
+		})
 	case []any:
-		if len(v) > 0 {
-			i := random.IntN(len(v))
-			how := random.IntN(4)
-			s.set([]any{v[:i], v[i:], slices.Concat(v[:i], v[i+1:]), slices.Concat(v, v[i:])}[how])
-			return fmt.Sprintf("%s: %s %d", s.path, []string{"keep before", "keep from", "drop", "repeat from"}[how], i)
+		values = []any{nil, []any{}, []any{1}}
+		for how, name := range []string{"keep before", "keep from", "drop", "repeat from", "rotate by"} {
+			changes = append(changes, func(s spot, random *rand.Rand) string {
+				list := s.value.([]any)
+				i := random.IntN(len(list) + 1)
+				rest := list[min(i+1, len(list)):]
+				s.set([]any{list[:i], list[i:], slices.Concat(list[:i], rest), slices.Concat(list, list[i:]), slices.Concat(list[i:], list[:i])}[how])
+				return fmt.Sprint(name, " ", i)
+			})
 		}
-		number = []any{number}
 	case string:
-		number = pick(random, []any{number, fmt.Sprint(number), "x", pick(random, slices.Sorted(maps.Keys(objectives)))})
+		values = []any{"-1", "0", "1", 2, "99", "0.5", "", nil, "c", "i", "a<b", "true", "[]", "[0.5]", "[0.2,0.7]", "[0.7,0.2]", "[10,50]"}
+		if _, isObjective := objectives[example]; isObjective {
+			for _, name := range slices.Sorted(maps.Keys(objectives)) {
+				values = append(values, name)
+			}
+		}
 	}
-	s.set(number)
-	return fmt.Sprintf("%s = %#v", s.path, number)
+	for _, to := range values {
+		changes = append(changes, func(s spot, _ *rand.Rand) string { s.set(to); return fmt.Sprintf("= %#v", to) })
+	}
+	return changes
 }
 
-// acceptedEdits returns the models that we accept of some random edits, by their edit.
-func acceptedEdits(t *testing.T, path string, edits int) map[string][]byte {
+func decodeSpots(t *testing.T, text []byte) (model map[string]any, spots map[string][]spot) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	testdata.Must(t, decoder.Decode(&model))
+	spots = map[string][]spot{}
+	collect(spots, "", spot{value: model})
+	delete(spots, "")
+	return model, spots
+}
+
+// acceptedEdits pairs every field of a model with every change that suits it, and tries up to
+// limit of the pairs, in a seeded order. It returns the models that we accept, by their edit.
+func acceptedEdits(t *testing.T, path string, limit int) (accepted map[string][]byte, tried int) {
 	text := testdata.JQ(t, toJSON(t, testdata.Read(t, path)), "-c", ".") // which has no NaN
 	random := rand.New(rand.NewPCG(15, uint64(len(text))))
-	accepted := map[string][]byte{}
-	for range edits {
-		var model map[string]any
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		testdata.Must(t, decoder.Decode(&model))
-		what := filepath.Base(path) + ": " + mutate(random, model)
+	type pair struct {
+		kind   string
+		change change
+	}
+	var pairs []pair
+	_, fields := decodeSpots(t, text)
+	for _, kind := range slices.Sorted(maps.Keys(fields)) {
+		for _, change := range changesOf(fields[kind][0].value) {
+			pairs = append(pairs, pair{kind, change})
+		}
+	}
+	random.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
+	pairs = pairs[:min(limit, len(pairs))]
+	accepted = map[string][]byte{}
+	for _, p := range pairs {
+		model, spots := decodeSpots(t, text)
+		s := pick(random, spots[p.kind])
+		what := filepath.Base(path) + ": " + s.path + " " + p.change(s, random)
 		edited, err := json.Marshal(model)
 		testdata.Must(t, err)
 		var out bytes.Buffer
 		// Without its booster a document is no model, and is not checked.
-		if _, err := Encode(&out, bytes.NewReader(edited)); err == nil && hasBooster(model) {
+		if _, _, err := Encode(&out, bytes.NewReader(edited)); err == nil && hasBooster(model) {
 			wantSound(t, what, out.Bytes())
 			accepted[what] = out.Bytes()
 		}
 	}
-	return accepted
+	return accepted, len(pairs)
 }
 
 func hasBooster(model map[string]any) bool {
@@ -103,89 +132,8 @@ func hasBooster(model map[string]any) bool {
 
 func TestRepairedModelsAreSound(t *testing.T) {
 	for _, path := range bundled(t) {
-		if len(acceptedEdits(t, path, 50)) == 0 {
+		if accepted, _ := acceptedEdits(t, path, 50); len(accepted) == 0 {
 			t.Errorf("no edit of %s is accepted", path)
 		}
 	}
-}
-
-// predictScript prints a verdict on each model. Rows have codes of categories, other numbers, and gaps.
-const predictScript = `
-import signal, sys, numpy, xgboost
-xgboost.set_config(verbosity=0)
-for path in sys.stdin.read().splitlines():
-    signal.alarm(60)
-    try:
-        model = xgboost.Booster({"nthread": 1}, model_file=path)
-        rows = numpy.random.default_rng(1).choice([-2, -0.5, 0, 0.5, 1, 2, 3, 50, numpy.nan], (64, min(model.num_features(), 100)))
-        data = xgboost.DMatrix(rows, nthread=1)
-        margins = model.predict(data, validate_features=False, output_margin=True)
-        model.predict(data, validate_features=False)
-        if model.attr("best_iteration") and model.num_boosted_rounds():
-            model.predict(data, validate_features=False, iteration_range=(0, model.best_iteration + 1))
-        print("ok" if numpy.isfinite(margins).all() else "a prediction is not finite", flush=True)
-    except Exception as e:
-        print(repr(e)[:300], flush=True)
-`
-
-// verdicts asks XGBoost about each model, and starts it again after a crash.
-func verdicts(t *testing.T, models [][]byte) []string {
-	dir := t.TempDir()
-	var paths, said []string
-	for i, model := range models {
-		paths = append(paths, filepath.Join(dir, fmt.Sprint(i, ".ubj")))
-		testdata.Must(t, os.WriteFile(paths[i], model, 0o600))
-	}
-	for len(said) < len(paths) {
-		python := testdata.Peer(t, "XGBOOST_PYTHON", "-c", predictScript)
-		python.Stdin = strings.NewReader(strings.Join(paths[len(said):], "\n"))
-		var stderr strings.Builder
-		python.Stderr = &stderr
-		out, err := python.Output()
-		for line := range strings.Lines(string(out)) {
-			said = append(said, strings.TrimSpace(line))
-		}
-		if err != nil && python.ProcessState.Exited() {
-			t.Fatalf("Python says (%v) %s", err, &stderr)
-		}
-		if err != nil {
-			said = append(said, "crashed: "+err.Error())
-		}
-	}
-	return said
-}
-
-func TestXGBoostTakesWhatWeAccept(t *testing.T) {
-	testdata.Peer(t, "XGBOOST_PYTHON")
-	everyFolder(t, func(t *testing.T, paths []string) {
-		var originals [][]byte
-		for _, path := range paths {
-			originals = append(originals, testdata.Read(t, path))
-		}
-		accepted := map[string][]byte{}
-		each := max(700/len(paths), 20)
-		tried := 0
-		for i, verdict := range verdicts(t, originals) {
-			if verdict != "ok" { // a pickled state, or a layout of another release
-				t.Logf("this XGBoost does not take the unedited %s: %.80s", filepath.Base(paths[i]), verdict)
-				continue
-			}
-			maps.Copy(accepted, acceptedEdits(t, paths[i], each))
-			tried += each
-		}
-		edits := slices.Sorted(maps.Keys(accepted))
-		var models [][]byte
-		for _, what := range edits {
-			models = append(models, accepted[what])
-		}
-		for i, verdict := range verdicts(t, models) {
-			if verdict != "ok" {
-				t.Errorf("%s: %s", edits[i], verdict)
-			}
-		}
-		t.Logf("%d distinct edits of %d were accepted", len(edits), tried)
-		if len(edits) < 100 {
-			t.Error("that is too few to prove anything")
-		}
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -12,32 +11,34 @@ import (
 	"strconv"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/xgboost/layout"
 )
 
-// Encode writes a model's JSON as UBJSON, with what follows from an edit filled
-// in, and returns a note on each kind of change. If the error is [*Faults],
-// nothing was written.
-func Encode(w io.Writer, json io.Reader) ([]string, error) {
+// Encode writes a model's JSON as UBJSON. It repairs the counts and lists that follow
+// from an edit, and returns at most one note, which names them all. If the error is
+// [*Faults], nothing was written.
+func Encode(w io.Writer, json io.Reader) (notes, warnings []string, err error) {
 	c := &checker{mode: repairing}
 	var encoded chunks
-	err := ubjson.ModelFromJSON(&encoded, json, func(path, text string) {
-		c.notes.add("string", "%s is now the string %s, as XGBoost wants", path, quote(text))
+	err = ubjson.ModelFromJSON(&encoded, json, func(path, text string) {
+		c.repairs.add("string", "%s (now the string %s)", path, quote(text))
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	c.cursor = ubjson.NewCursor(encoded.reader())
 	faults, err := c.run()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if faults != nil {
-		return nil, faults
+		return nil, nil, faults
 	}
-	return c.notes.texts(), applySplices(w, encoded.reader(), c.splices)
+	return c.repairs.asOneNote(), c.warnings.counted(), applySplices(w, encoded.reader(), c.splices)
 }
 
-// chunks holds what is written, and unlike a buffer never holds it twice to grow.
+// chunks collects what is written to it. A bytes.Buffer would hold the model twice
+// while it grows.
 type chunks [][]byte
 
 func (c *chunks) Write(p []byte) (int, error) {
@@ -53,7 +54,8 @@ func (c *chunks) reader() io.Reader {
 	return io.MultiReader(readers...)
 }
 
-// place is where a value is, or where a missing one belongs.
+// place is the span of bytes that a value takes. For a missing member it is the empty
+// span at which missingKey belongs.
 type place struct {
 	start, end int64
 	missingKey string
@@ -63,7 +65,8 @@ func (v *value) place() place { return place{start: v.start, end: v.end} }
 
 func (v *value) keys() []string { return slices.Sorted(maps.Keys(v.members)) }
 
-// placeOf keeps the keys of an object sorted.
+// placeOf returns the place of a member. A missing member is placed so that the keys
+// stay sorted.
 func (v *value) placeOf(key string) place {
 	if member := v.get(key); member != nil {
 		return member.place()
@@ -77,6 +80,7 @@ func (v *value) placeOf(key string) place {
 	return place{at, at, key}
 }
 
+// splice is a repair: the bytes that replace a place.
 type splice struct {
 	place
 	with []byte
@@ -84,7 +88,7 @@ type splice struct {
 
 func (c *checker) replace(p place, with []byte) {
 	if p.missingKey != "" {
-		with = append(appendText(nil, p.missingKey), with...)
+		with = append(layout.AppendKey(nil, p.missingKey), with...)
 	}
 	c.splices = append(c.splices, splice{p, with})
 }
@@ -109,75 +113,30 @@ func applySplices(w io.Writer, r io.Reader, splices []splice) error {
 	return err
 }
 
-// follow makes a count, which is a string, say n, and reports whether it did not.
+// follow requires the parameter under key to be n, written as a string, and repairs it
+// if repairs are on. It reports whether the parameter was wrong.
 func (c *checker) follow(params *value, key string, n int, why string) bool {
 	text := strconv.Itoa(n)
 	switch v := params.get(key); {
 	case v != nil && v.marker == 'S' && v.text == text:
 		return false
 	case c.mode == repairing:
-		c.replace(params.placeOf(key), appendString(nil, text))
-		c.notes.add(key, "%s is now %d, %s", params.under(key), n, why)
+		c.replace(params.placeOf(key), layout.String(text))
+		c.repairs.add(key, "%s (now %d)", key, n)
 	default:
 		c.fault(params.under(key), "it must be the string %q, %s", text, why)
 	}
 	return true
 }
 
-func appendLength(dst []byte, n int) []byte {
-	return binary.BigEndian.AppendUint64(append(dst, 'L'), uint64(n))
-}
-
-func appendText(dst []byte, text string) []byte { return append(appendLength(dst, len(text)), text...) }
-
-func appendString(dst []byte, text string) []byte { return appendText(append(dst, 'S'), text) }
-
-// appendInteger takes a count. XGBoost leaves out the top of each type's range.
-func appendInteger(dst []byte, n int) []byte {
-	switch {
-	case n < math.MaxInt8:
-		return append(dst, 'i', byte(n))
-	case n < math.MaxInt16:
-		return binary.BigEndian.AppendUint16(append(dst, 'I'), uint16(n))
-	}
-	return binary.BigEndian.AppendUint32(append(dst, 'l'), uint32(n))
-}
-
 func encodeList(numbers []float64, asFloats bool) []byte {
-	list := appendLength([]byte("[#"), len(numbers))
+	list := layout.AppendLength([]byte("[#"), len(numbers))
 	for _, n := range numbers {
 		if asFloats {
 			list = binary.BigEndian.AppendUint32(append(list, 'd'), math.Float32bits(float32(n)))
 		} else {
-			list = appendInteger(list, int(n))
+			list = layout.AppendInteger(list, int64(n))
 		}
 	}
 	return list
-}
-
-// notes tells of the first repair of each kind, and counts the others.
-type notes []note
-
-type note struct {
-	kind, text string
-	more       int
-}
-
-func (n *notes) add(kind, format string, args ...any) {
-	if i := slices.IndexFunc(*n, func(known note) bool { return known.kind == kind }); i >= 0 {
-		(*n)[i].more++
-		return
-	}
-	*n = append(*n, note{kind: kind, text: fmt.Sprintf(format, args...)})
-}
-
-func (n *notes) texts() []string {
-	var texts []string
-	for _, note := range *n {
-		if note.more > 0 {
-			note.text += fmt.Sprintf(" (and %d more like it)", note.more)
-		}
-		texts = append(texts, note.text)
-	}
-	return texts
 }

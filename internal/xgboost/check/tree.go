@@ -3,9 +3,11 @@ package check
 import (
 	"math"
 	"strconv"
+
+	"bgvfs/internal/xgboost/layout"
 )
 
-// tree is what is kept of a tree, for the rules that need the rest of the model.
+// tree holds the facts about a checked tree that the rules for the whole model need.
 type tree struct {
 	id       int // or noID
 	idPlace  place
@@ -18,11 +20,13 @@ type tree struct {
 const (
 	noID   = -1
 	noNode = -1
-	// A pruned node stays in the arrays, with this for a feature.
+	// deletedFeature is the feature number that marks a pruned node, which stays in the
+	// arrays.
 	deletedFeature = math.MaxInt32
 )
 
-// nodes are the arrays of one tree, all there and of one length.
+// nodes holds the arrays of a tree, once they are known to be present and equal in
+// length.
 type nodes struct {
 	count, leafSize                                        int
 	left, right, parents, features, conditions, defaultWay *value
@@ -35,6 +39,7 @@ func (c *checker) tree(v *value) tree {
 	if c.is(v, '{') == nil {
 		return t
 	}
+	c.unknownKeys(v)
 	t.idPlace = v.placeOf("id")
 	if id := v.get("id"); id != nil && kindOf(id.marker) == integers && id.number >= 0 {
 		t.id = int(min(id.number, math.MaxInt32))
@@ -62,8 +67,14 @@ func (c *checker) tree(v *value) tree {
 	return t
 }
 
-// treeArray checks a tree's array. XGBoost takes them all typed, or none.
-func (c *checker) treeArray(tree *value, key string, kind markers, types ...byte) *value {
+// treeArray checks the type of a tree's array, and returns it. XGBoost needs either
+// all of a tree's arrays typed, or none of them.
+func (c *checker) treeArray(tree *value, key string) *value {
+	types := []byte{layout.ArrayTypes[key]}
+	kind := kindOf(types[0])
+	if key == "split_indices" {
+		types = append(types, 'L')
+	}
 	if parents := tree.get("parents"); parents != nil && parents.marker == '[' && parents.element == untyped {
 		types = []byte{untyped}
 	}
@@ -73,28 +84,28 @@ func (c *checker) treeArray(tree *value, key string, kind markers, types ...byte
 func (c *checker) nodes(v *value, leafSize int) (n nodes, ok bool) {
 	n = nodes{
 		leafSize:    leafSize,
-		left:        c.treeArray(v, "left_children", integers, 'l'),
-		right:       c.treeArray(v, "right_children", integers, 'l'),
-		parents:     c.treeArray(v, "parents", integers, 'l'),
-		features:    c.treeArray(v, "split_indices", integers, 'l', 'L'),
-		conditions:  c.treeArray(v, "split_conditions", floats, 'd'),
-		defaultWay:  c.treeArray(v, "default_left", integers, 'U'),
-		baseWeights: c.treeArray(v, "base_weights", floats, 'd'),
+		left:        c.treeArray(v, "left_children"),
+		right:       c.treeArray(v, "right_children"),
+		parents:     c.treeArray(v, "parents"),
+		features:    c.treeArray(v, "split_indices"),
+		conditions:  c.treeArray(v, "split_conditions"),
+		defaultWay:  c.treeArray(v, "default_left"),
+		baseWeights: c.treeArray(v, "base_weights"),
 	}
 	perNode := []*value{n.left, n.right, n.parents, n.features, n.conditions, n.defaultWay}
 	if v.get("split_type") != nil || v.get("categories_nodes") != nil {
-		n.types = c.treeArray(v, "split_type", integers, 'U')
+		n.types = c.treeArray(v, "split_type")
 		perNode = append(perNode, n.types)
 	}
 	ok = n.baseWeights != nil
 	if leafSize == 1 {
 		perNode = append(perNode, n.baseWeights)
 	} else if v.get("leaf_weights") != nil {
-		n.leafWeights = c.treeArray(v, "leaf_weights", floats, 'd')
+		n.leafWeights = c.treeArray(v, "leaf_weights")
 		ok = ok && n.leafWeights != nil
 	}
 	if leafSize == 1 || v.get("leaf_weights") != nil {
-		perNode = append(perNode, c.treeArray(v, "loss_changes", floats, 'd'), c.treeArray(v, "sum_hessian", floats, 'd'))
+		perNode = append(perNode, c.treeArray(v, "loss_changes"), c.treeArray(v, "sum_hessian"))
 	}
 	n.count = commonLength(perNode)
 	for _, array := range perNode {
@@ -110,7 +121,8 @@ func (c *checker) nodes(v *value, leafSize int) (n nodes, ok bool) {
 	return n, ok
 }
 
-// commonLength lets the odd one out take the blame.
+// commonLength returns the length that most of the arrays have, so that the fault can
+// name the array that differs.
 func commonLength(arrays []*value) int {
 	votes := map[int]int{}
 	common := 0
@@ -141,7 +153,8 @@ func (n nodes) isDeleted(node int) bool {
 	return feature == -1 || feature == deletedFeature && n.defaultWay.numbers[node] != 0
 }
 
-// walk checks the nodes that a row can reach. Of the others, XGBoost follows only the parent.
+// walk checks the nodes that a row can reach. For an unreachable node it checks only
+// the parent, which is the only link that XGBoost follows from such a node.
 func (c *checker) walk(n nodes, t *tree) {
 	if root := n.parents.numbers[0]; root != noNode && (root != math.MaxInt32 || n.leafSize > 1) {
 		c.fault(n.parents.at(0), "the root has no parent: write -1")
@@ -156,6 +169,7 @@ func (c *checker) walk(n nodes, t *tree) {
 			continue
 		}
 		c.split(n, node)
+		c.recordUse(n, node)
 		if feature := int(n.features.numbers[node]); feature > t.feature {
 			t.feature = feature
 			t.featureNode = node
@@ -170,11 +184,13 @@ func (c *checker) walk(n nodes, t *tree) {
 			c.fault(n.right.at(node), "it must be the left child plus 1, which is where XGBoost goes whatever this says")
 		}
 	}
+	var cutOff []int
 	for node := 1; node < n.count; node++ {
-		if !reached[node] {
-			c.within(n.parents, node, n.count, "node")
+		if !reached[node] && c.within(n.parents, node, n.count, "node") && !n.isDeleted(node) {
+			cutOff = append(cutOff, node)
 		}
 	}
+	c.prunedSplits(n, reached, cutOff)
 }
 
 func (c *checker) child(n nodes, side *value, node int, reached []bool) bool {
@@ -206,7 +222,7 @@ func (c *checker) split(n nodes, node int) {
 		c.fault(n.defaultWay.at(node), "it must be 0 or 1")
 	}
 	if !n.isCategorical(node) {
-		c.noNaN(n.conditions, node, node+1, "a threshold")
+		c.noNaN(n.conditions, node, "a threshold")
 	}
 }
 
@@ -215,21 +231,20 @@ func (c *checker) leaf(n nodes, node int) {
 	case n.leafWeights != nil: // right_children says which vector is the leaf's
 		if c.within(n.right, node, n.leafWeights.length/n.leafSize, "vector of leaf_weights") {
 			first := int(n.right.numbers[node]) * n.leafSize
-			c.noNaN(n.leafWeights, first, first+n.leafSize, "a leaf's value")
+			c.finite(n.leafWeights, first, first+n.leafSize, "a leaf's value")
 		}
 	case n.right.numbers[node] != noNode:
 		c.fault(n.left.at(node), "-1 makes the node a leaf, but it has a right child")
 	case n.leafSize > 1:
-		c.noNaN(n.baseWeights, node*n.leafSize, (node+1)*n.leafSize, "a leaf's value")
+		c.finite(n.baseWeights, node*n.leafSize, (node+1)*n.leafSize, "a leaf's value")
 	default:
-		c.noNaN(n.conditions, node, node+1, "a leaf's value")
+		c.finite(n.conditions, node, node+1, "a leaf's value")
 	}
 }
 
-// treeInModel checks a tree against what the learner says.
+// treeInModel checks tree i against the model's features, outputs and version.
 func (c *checker) treeInModel(trees *value, i int) {
 	t := c.trees[trees][i]
-	first := c.trees[trees][0]
 	if c.features > 0 && t.feature >= c.features {
 		c.fault(trees.at(i)+".split_indices["+strconv.Itoa(t.featureNode)+"]",
 			"there is no feature %d: they are numbered from 0, and there are %d", t.feature, c.features)
@@ -237,8 +252,6 @@ func (c *checker) treeInModel(trees *value, i int) {
 	switch {
 	case t.leafSize > 1 && c.outputs > 0 && t.leafSize != c.outputs:
 		c.fault(trees.at(i)+".tree_param.size_leaf_vector", "it is %d, but the model's outputs number %d", t.leafSize, c.outputs)
-	case t.leafSize > 0 && first.leafSize > 0 && t.leafSize != first.leafSize:
-		c.fault(trees.at(i)+".tree_param.size_leaf_vector", "it is %d, but %d in the first tree", t.leafSize, first.leafSize)
 	case t.leafSize > 1 && !t.leafWeights && c.version >= leafWeights:
 		c.fault(trees.at(i)+".leaf_weights", "it is missing, and XGBoost needs it from 3.2")
 	case t.leafSize > 1 && t.leafWeights && c.version != 0 && c.version < leafWeights:

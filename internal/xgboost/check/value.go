@@ -2,20 +2,21 @@ package check
 
 import (
 	"math"
-	"strconv"
 
 	"bgvfs/codec/ubjson"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/jq"
+	"bgvfs/internal/xgboost/layout"
 )
 
-// value is a part of a model, held in memory. A nil value is one whose absence
-// was reported already, so that its members are nil too, and not reported.
+// value is a part of a model, held in memory. A nil value stands for a part that is
+// optional or whose fault has been reported. The members of a nil value are nil too,
+// so one fault is reported once.
 type value struct {
 	parent *value
 	key    string // in an object
 	index  int    // in an array
 	marker byte
-	// start and end enclose its bytes, marker and all.
+	// start and end are the offsets of the value's bytes, including its marker.
 	start, end int64
 
 	text    string
@@ -54,36 +55,29 @@ func kindOf(marker byte) markers {
 	return others
 }
 
-// path is the value's place, as jq spells it.
-func (v *value) path() string {
+// steps returns the jq path of the value, in memory that no other path shares.
+func (v *value) steps() jq.Path {
 	switch {
 	case v.parent == nil:
-		return ""
+		return nil
 	case v.parent.marker == '[':
-		return v.parent.at(v.index)
+		return v.parent.steps().Index(v.index)
 	}
-	return v.parent.under(v.key)
+	return jq.Path(v.parent.under(v.key))
 }
 
-func (v *value) at(index int) string { return v.path() + "[" + strconv.Itoa(index) + "]" }
+// path, at and under return the jq path of the value, of an element and of a member.
+func (v *value) path() string            { return v.steps().String() }
+func (v *value) at(index int) string     { return v.steps().Index(index).String() }
+func (v *value) under(key string) string { return v.steps().KeyInMessage(key, maxQuoted).String() }
 
-func (v *value) under(key string) string {
-	if identifier.MatchString(key) {
-		return v.path() + "." + key
-	}
-	return v.path() + "[" + strconv.Quote(plain.Cut(key, maxQuoted)) + "]"
-}
-
-// get returns a member that may be left out.
+// get returns a member, or nil if it is missing. It reports no fault.
 func (v *value) get(key string) *value {
 	if v == nil {
 		return nil
 	}
 	return v.members[key]
 }
-
-// lengthSize is that of a length in XGBoost's dialect: an L and eight bytes.
-const lengthSize = 9
 
 // read reads the value that t starts.
 func (c *checker) read(t *ubjson.Token, v *value) error {
@@ -96,16 +90,18 @@ func (c *checker) read(t *ubjson.Token, v *value) error {
 	case '[':
 		v.element = c.cursor.ArrayType()
 		head := v.end - v.start
-		c.wantDialect(v, head == 1 || head == 2+lengthSize || head == 4+lengthSize)
+		c.wantDialect(v, head == 1 || head == 2+layout.LengthSize || head == 4+layout.LengthSize)
 		return c.readElements(v)
 	case 'S':
 		v.text = string(t.Text)
-		c.wantDialect(v, v.end-v.start == int64(1+lengthSize+len(v.text)))
+		c.wantDialect(v, v.end-v.start == int64(1+layout.LengthSize+len(v.text)))
 	}
 	v.number, _ = t.Number()
 	return nil
 }
 
+// wantDialect remembers the first value that is not encoded as XGBoost needs. The
+// callers infer the encoding from how many bytes a length or a header took.
 func (c *checker) wantDialect(v *value, holds bool) {
 	if !holds && c.foreign == nil {
 		c.foreign = v
@@ -125,7 +121,7 @@ func (c *checker) readMembers(v *value) error {
 			return nil
 		}
 		member := &value{parent: v, key: string(t.Key)}
-		c.wantDialect(member, start-v.end == int64(lengthSize+len(t.Key)))
+		c.wantDialect(member, start-v.end == int64(layout.LengthSize+len(t.Key)))
 		if v.parent == nil && member.key != "learner" && member.key != "version" && member.key != "Model" {
 			err = c.skip(t) // this may be any document, of any size
 		} else {
@@ -153,6 +149,8 @@ func (c *checker) skip(t *ubjson.Token) (err error) {
 	return err
 }
 
+// readElements reads an array. It checks each element of a list of trees at once and
+// does not keep it, so memory does not grow with the nodes of the whole model.
 func (c *checker) readElements(v *value) error {
 	holdsTrees := v.key == "trees" && v.parent.key == "model"
 	for ; ; v.length++ {
@@ -181,7 +179,7 @@ func (c *checker) readElements(v *value) error {
 			return err
 		}
 		if holdsTrees {
-			c.unchecked <- item
+			c.trees[v] = append(c.trees[v], c.tree(item))
 		} else {
 			v.items = append(v.items, item)
 		}

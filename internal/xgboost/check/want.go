@@ -6,7 +6,9 @@ import (
 	"strconv"
 )
 
-// These report what is missing or of the wrong type, and then return nil or false.
+// The helpers in this file each check one thing about a value. They report a value
+// that is missing or wrong, and then return nil or false. They accept nil, and report
+// nothing for it.
 
 var typeNames = map[byte]string{'{': "an object", '[': "an array", 'S': "a string"}
 
@@ -29,7 +31,8 @@ func (c *checker) want(object *value, key string, marker byte) *value {
 	return c.is(c.member(object, key), marker)
 }
 
-// texts checks an object of strings, and returns those that are.
+// texts checks that every member of an object is a string, and returns the members
+// that are.
 func (c *checker) texts(object *value) []*value {
 	if object == nil {
 		return nil
@@ -110,10 +113,18 @@ func (c *checker) within(v *value, i, limit int, what string) bool {
 	return true
 }
 
-func (c *checker) noNaN(v *value, from, to int, what string) {
+func (c *checker) noNaN(v *value, i int, what string) {
+	if math.IsNaN(v.numbers[i]) {
+		c.fault(v.at(i), "%s is null or NaN, and must be a number", what)
+	}
+}
+
+// finite checks numbers that go into a prediction.
+func (c *checker) finite(v *value, from, to int, what string) {
 	for i := from; i < to; i++ {
-		if math.IsNaN(v.numbers[i]) {
-			c.fault(v.at(i), "%s is null or NaN, and must be a number", what)
+		c.noNaN(v, i, what)
+		if math.IsInf(v.numbers[i], 0) {
+			c.warn(v.at(i), "%s is infinite, so predictions that use it are not finite", what)
 		}
 	}
 }

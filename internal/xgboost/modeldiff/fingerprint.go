@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -14,8 +13,9 @@ import (
 	"bgvfs/internal/docdiff"
 )
 
-// fingerprint has the hashes by which a tree is aligned. They decide which
-// trees pair, and not whether a pair differs.
+// fingerprint holds the two hashes by which trees are aligned: of all a tree's arrays,
+// and of its shapeKeys alone. The hashes decide only which trees are paired. Whether a
+// pair differs is decided by comparing values.
 type fingerprint struct{ content, shape uint64 }
 
 var shapeKeys = []string{"left_children", "split_indices"}
@@ -28,8 +28,7 @@ func fingerprintOf(doc *ubjson.Document, tree ubjson.Value) (f fingerprint, err 
 	if err != nil {
 		return f, err
 	}
-	h := hashers.Get().(*hasher)
-	defer hashers.Put(h)
+	var h hasher
 	for i, key := range members.Keys {
 		if key == "id" || key == "tree_param" {
 			continue
@@ -46,14 +45,13 @@ func fingerprintOf(doc *ubjson.Document, tree ubjson.Value) (f fingerprint, err 
 	return f, nil
 }
 
-// hasher hashes values whatever their wire types.
+// hasher hashes numbers as float32, so that a model hashes alike in JSON and in
+// UBJSON.
 type hasher struct {
 	state   xxh3.Hasher
 	numbers []float64
 	encoded []byte
 }
-
-var hashers = sync.Pool{New: func() any { return new(hasher) }}
 
 func (h *hasher) member(key string, cursor *ubjson.Cursor) (uint64, error) {
 	h.state.Reset()
@@ -68,7 +66,7 @@ func (h *hasher) member(key string, cursor *ubjson.Cursor) (uint64, error) {
 		}
 		first, _ := docdiff.Float32(t)
 		h.numbers = cursor.AppendNumbers(append(h.numbers[:0], float64(first)))
-		encoded := h.encoded[:0]
+		encoded := slices.Grow(h.encoded[:0], 4*len(h.numbers))
 		for _, number := range h.numbers {
 			encoded = binary.LittleEndian.AppendUint32(encoded, math.Float32bits(docdiff.Round(number)))
 		}

@@ -1,4 +1,11 @@
-// Package modeldiff says how two XGBoost models differ: in their parameters, their trees and the nodes of those.
+// Package modeldiff says how two XGBoost models differ in their parameters, trees and
+// nodes.
+//
+// [Compare] hashes every tree and aligns the two lists of trees, first by content and
+// then by shape, so that one dropped tree does not make all later trees differ. Each
+// pair of trees is then compared value by value with package docdiff, and so is
+// everything outside the trees. Values that merely follow from the list of trees, such
+// as ids and counts, are left out.
 package modeldiff
 
 import (
@@ -13,32 +20,37 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/align"
 	"bgvfs/internal/docdiff"
 	"bgvfs/internal/parallel"
-	"bgvfs/internal/row"
+	"bgvfs/internal/text/row"
 )
 
-// Result holds which trees differ. How they do is found again as it is written, since that may be as large as the models.
+// Result holds which trees differ. The differences themselves may be as large as the
+// models, so [Result.Write] finds them again as it writes.
 type Result struct {
 	a, b    *side
 	perTree []perTree
-	// alignsTrees is false if a model has no array of trees. Any that the other has is then a parameter.
+	// alignsTrees is false if either model has no array of trees. The other model's trees
+	// are then compared as a parameter. sameRounds reports whether every round of both
+	// models has the same number of trees.
 	alignsTrees, sameRounds bool
 
 	same, params            int
-	changed, added, removed []pair
+	changed, added, removed []align.Pair
 }
 
-// perTree is an array beside the trees that has a number for each.
+// perTree is an array outside the trees that has a number for each tree, in both
+// models.
 type perTree struct {
 	column   string
-	inA, inB member
+	inA, inB ubjson.Value
 	a, b     []float64
 	bits     int
 }
 
-func (t perTree) texts(p pair) (before, after string) {
-	return t.text(t.a[p.a]), t.text(t.b[p.b])
+func (t perTree) texts(p align.Pair) (before, after string) {
+	return t.text(t.a[p.A]), t.text(t.b[p.B])
 }
 
 func (t perTree) text(value float64) string {
@@ -61,11 +73,11 @@ func Compare(ctx context.Context, docA, docB *ubjson.Document) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{a: a, b: b, alignsTrees: a.trees.found && b.trees.found}
+	r := &Result{a: a, b: b, alignsTrees: a.hasTrees && b.hasTrees}
 	if r.alignsTrees {
 		r.sameRounds = a.treesPerRound() > 0 && a.treesPerRound() == b.treesPerRound()
-		r.addPerTree("output", a.outputs, b.outputs, 64)
-		r.addPerTree("weight_drop", a.dropoutWeight, b.dropoutWeight, 32)
+		r.addPerTree("output", a.TreeOutputs, b.TreeOutputs, 64)
+		r.addPerTree("weight_drop", a.TreeWeights, b.TreeWeights, 32)
 		if err := r.pairTrees(ctx); err != nil {
 			return nil, err
 		}
@@ -74,40 +86,39 @@ func Compare(ctx context.Context, docA, docB *ubjson.Document) (*Result, error) 
 		r.params++
 		return nil
 	})
-	return r, cmp.Or(err, a.err, b.err)
+	return r, cmp.Or(err, a.Err, b.Err)
 }
 
-// addPerTree leaves an array that does not fit the trees to be compared as a parameter.
-func (r *Result) addPerTree(column string, inA, inB member, bits int) {
-	a := r.a.numbers(inA, len(r.a.treeValues))
-	b := r.b.numbers(inB, len(r.b.treeValues))
-	fits := func(s *side, m member, values []float64) bool {
-		return len(values) == len(s.treeValues) && (len(values) > 0 || s.isEmptyArray(m))
-	}
-	if fits(r.a, inA, a) && fits(r.b, inB, b) {
+// addPerTree arranges for an array to be compared tree by tree. An array that lacks
+// exactly one number for each tree is left to be compared as a parameter.
+func (r *Result) addPerTree(column string, inA, inB ubjson.Value, bits int) {
+	a, fitsA := r.a.perTree(inA)
+	b, fitsB := r.b.perTree(inB)
+	if fitsA && fitsB {
 		r.perTree = append(r.perTree, perTree{column, inA, inB, a, b, bits})
 	}
 }
 
 func (r *Result) pairTrees(ctx context.Context) error {
-	end := pair{len(r.a.treeValues), len(r.b.treeValues)}
-	pairs := align(nil, pair{}, end, []likeness{{r.a.contents, r.b.contents}, {r.a.shapes, r.b.shapes}})
-	differs, err := parallel.Map(pairs, func(p pair) (bool, error) {
-		if p.a == none || p.b == none {
+	byContent := align.Longest(r.a.contents, r.b.contents)
+	byShape := align.Longest(r.a.shapes, r.b.shapes)
+	pairs := align.Pairs(len(r.a.treeValues), len(r.b.treeValues), byContent, byShape)
+	differs, err := parallel.Map(ctx, pairs, func(ctx context.Context, p align.Pair) (bool, error) {
+		if p.A == align.None || p.B == align.None {
 			return true, nil
 		}
 		own := r.fork()
 		differs, err := own.treesDiffer(ctx, p)
-		return differs, cmp.Or(err, own.a.err, own.b.err)
+		return differs, cmp.Or(err, own.a.Err, own.b.Err)
 	})
 	if err != nil {
 		return err
 	}
 	for i, p := range pairs {
 		switch {
-		case p.a == none:
+		case p.A == align.None:
 			r.added = append(r.added, p)
-		case p.b == none:
+		case p.B == align.None:
 			r.removed = append(r.removed, p)
 		case differs[i]:
 			r.changed = append(r.changed, p)
@@ -118,14 +129,15 @@ func (r *Result) pairTrees(ctx context.Context) error {
 	return nil
 }
 
-// fork returns what another goroutine needs to compare trees. Its sides note their own failures.
+// fork returns a copy with which another goroutine can compare trees. The copy keeps
+// its own read errors.
 func (r *Result) fork() *Result {
 	return &Result{a: new(*r.a), b: new(*r.b), perTree: r.perTree}
 }
 
 var errDiffers = errors.New("the trees differ")
 
-func (r *Result) treesDiffer(ctx context.Context, p pair) (bool, error) {
+func (r *Result) treesDiffer(ctx context.Context, p align.Pair) (bool, error) {
 	for _, array := range r.perTree {
 		if before, after := array.texts(p); before != after {
 			return true, nil
@@ -138,7 +150,7 @@ func (r *Result) treesDiffer(ctx context.Context, p pair) (bool, error) {
 	return false, err
 }
 
-// float32Keys hold what XGBoost reads as float32, or as flags.
+// float32Keys are the keys of the arrays that XGBoost reads as float32 or as flags.
 var float32Keys = []string{
 	"base_weights", "leaf_weights", "loss_changes", "split_conditions", "sum_hessian", "default_left", "weights", "weight_drop",
 }
@@ -150,8 +162,9 @@ func treatmentOf(key string) docdiff.Treatment {
 	return docdiff.Exactly
 }
 
-// LeavesOutConfig reports whether just one model is pickled, so that its training settings have nothing to be compared with.
-func (r *Result) LeavesOutConfig() bool { return r.a.isPickled() != r.b.isPickled() }
+// LeavesOutConfig reports whether only one model is pickled. Its training settings are
+// then left out, as the other model has none.
+func (r *Result) LeavesOutConfig() bool { return r.a.IsPickled() != r.b.IsPickled() }
 
 // visitParams visits the differences that the rows about trees do not cover.
 func (r *Result) visitParams(ctx context.Context, found func(docdiff.Difference) error) error {
@@ -161,29 +174,31 @@ func (r *Result) visitParams(ctx context.Context, found func(docdiff.Difference)
 		}
 		return treatmentOf(key)
 	}
-	comparison := docdiff.Comparison{A: r.a.doc, B: r.b.doc, Treat: treat, Found: found}
+	comparison := docdiff.Comparison{A: r.a.Doc, B: r.b.Doc, Treat: treat, Found: found}
 	if r.LeavesOutConfig() {
-		return comparison.Run(ctx, "", r.a.saved.Value, r.b.saved.Value)
+		return comparison.Run(ctx, r.a.Saved, r.b.Saved)
 	}
-	return comparison.Run(ctx, "", r.a.root.Value, r.b.root.Value)
+	return comparison.Run(ctx, r.a.Root, r.b.Root)
 }
 
+// followsFromTrees reports whether the rows about trees already show any difference
+// between two values.
 func (r *Result) followsFromTrees(a, b ubjson.Value) bool {
 	switch {
-	case r.a.trees.is(a) && r.b.trees.is(b):
+	case a == r.a.Trees && b == r.b.Trees:
 		return true
-	case r.a.count.is(a) && r.b.count.is(b):
-		return r.a.countsItsTrees(a) && r.b.countsItsTrees(b)
-	case r.a.rounds.is(a) && r.b.rounds.is(b):
+	case a == r.a.TreeCount && b == r.b.TreeCount:
+		return r.a.countsItsTrees() && r.b.countsItsTrees()
+	case a == r.a.Rounds && b == r.b.Rounds:
 		return r.sameRounds
 	}
-	return slices.ContainsFunc(r.perTree, func(t perTree) bool { return t.inA.is(a) && t.inB.is(b) })
+	return slices.ContainsFunc(r.perTree, func(t perTree) bool { return a == t.inA && b == t.inB })
 }
 
 // Differs reports whether the models are not the same.
 func (r *Result) Differs() bool { return r.params+len(r.changed)+len(r.added)+len(r.removed) > 0 }
 
-// printer keeps the first error of its writes for Flush.
+// printer writes rows. It ignores errors, because Flush returns the first of them.
 type printer struct{ *bufio.Writer }
 
 func (p printer) row(fields []string, details ...row.Detail) {
@@ -197,7 +212,8 @@ func (p printer) param(d docdiff.Difference) error {
 
 func (p printer) total(name string, n int) { p.row([]string{"total", name, strconv.Itoa(n)}) }
 
-// Write writes the rows.
+// Write writes the totals, a row for each feature whose use changed, and then a row
+// for each difference.
 func (r *Result) Write(ctx context.Context, w io.Writer) error {
 	out := printer{bufio.NewWriterSize(w, 64<<10)}
 	out.total("same", r.same)
@@ -205,14 +221,17 @@ func (r *Result) Write(ctx context.Context, w io.Writer) error {
 	out.total("added", len(r.added))
 	out.total("removed", len(r.removed))
 	out.total("params", r.params)
+	if err := r.writeFeatures(out); err != nil {
+		return err
+	}
 	if err := r.visitParams(ctx, out.param); err != nil {
 		return err
 	}
 	for _, p := range r.added {
-		out.row([]string{"added", strconv.Itoa(p.b)}, r.b.describe(p.b)...)
+		out.row([]string{"added", strconv.Itoa(p.B)}, r.b.describe(p.B)...)
 	}
 	for _, p := range r.removed {
-		out.row([]string{"removed", strconv.Itoa(p.a)}, r.a.describe(p.a)...)
+		out.row([]string{"removed", strconv.Itoa(p.A)}, r.a.describe(p.A)...)
 	}
 	for _, p := range r.changed {
 		if err := r.writeChanges(ctx, out, p); err != nil {
@@ -222,5 +241,5 @@ func (r *Result) Write(ctx context.Context, w io.Writer) error {
 			return err
 		}
 	}
-	return cmp.Or(r.a.err, r.b.err, out.Flush())
+	return cmp.Or(r.a.Err, r.b.Err, out.Flush())
 }

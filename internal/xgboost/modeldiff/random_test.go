@@ -92,7 +92,7 @@ func TestAnyOneEditShows(t *testing.T) {
 					testdata.Must(t, err)
 					var out strings.Builder
 					testdata.Must(t, result.Write(t.Context(), &out))
-					if !strings.HasPrefix(out.String(), want) {
+					if !strings.HasPrefix(featureRow.ReplaceAllString(out.String(), ""), want) {
 						t.Fatalf("after an edit of %s in tree %d:\n%s", where, n, &out)
 					}
 				}

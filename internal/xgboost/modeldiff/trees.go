@@ -9,28 +9,29 @@ import (
 	"strings"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/align"
 	"bgvfs/internal/docdiff"
-	"bgvfs/internal/row"
+	"bgvfs/internal/text/row"
 	"bgvfs/internal/xgboost"
 )
 
 // visitStored visits the differences between two trees as they are stored. Paths start at the tree.
-func (r *Result) visitStored(ctx context.Context, p pair, found func(docdiff.Difference) error) error {
+func (r *Result) visitStored(ctx context.Context, p align.Pair, found func(docdiff.Difference) error) error {
 	treat := func(key string, a, b ubjson.Value) docdiff.Treatment {
-		if r.a.followsFromModel(p.a, key, a) && r.b.followsFromModel(p.b, key, b) {
+		if r.a.followsFromModel(p.A, key, a) && r.b.followsFromModel(p.B, key, b) {
 			return docdiff.Skip
 		}
 		return treatmentOf(key)
 	}
-	comparison := docdiff.Comparison{A: r.a.doc, B: r.b.doc, Treat: treat, Found: found}
-	return comparison.Run(ctx, "", r.a.treeValues[p.a], r.b.treeValues[p.b])
+	comparison := docdiff.Comparison{A: r.a.Doc, B: r.b.Doc, Treat: treat, Found: found}
+	return comparison.Run(ctx, r.a.treeValues[p.A], r.b.treeValues[p.B])
 }
 
-// nodes returns none for a malformed tree.
+// nodes returns the nodes of a tree, or nil if the tree is malformed.
 func (s *side) nodes(model *xgboost.Model, tree int) []xgboost.Node {
 	nodes, err := model.Nodes(tree)
 	if !xgboost.IsMalformed(err) {
-		s.err = cmp.Or(s.err, err)
+		s.Err = cmp.Or(s.Err, err)
 	}
 	return nodes
 }
@@ -42,11 +43,9 @@ func (s *side) describe(tree int) []row.Detail {
 	}
 	return []row.Detail{
 		{Key: "nodes", Value: strconv.Itoa(len(nodes))},
-		{Key: "output", Value: field(&nodes[0], xgboost.ColumnOutput)},
+		{Key: "output", Value: nodes[0].Field(xgboost.ColumnOutput)},
 	}
 }
-
-func field(n *xgboost.Node, c xgboost.Column) string { return strings.Join(n.Values(c), ", ") }
 
 // columnSet has a bit for each column of a node.
 type columnSet uint
@@ -60,7 +59,8 @@ func setOf(columns ...xgboost.Column) (set columnSet) {
 	return set
 }
 
-// nodeArrays are a tree's arrays by node id, each with the columns that show it.
+// nodeArrays maps each array that is indexed by node id to the columns of nodes.tsv
+// that show it.
 var nodeArrays = map[string]columnSet{
 	"split_indices":    setOf(xgboost.ColumnFeature),
 	"split_conditions": setOf(xgboost.ColumnThreshold, xgboost.ColumnLeaf),
@@ -89,17 +89,17 @@ type treeChanges struct {
 	before, after []byte // for comparing fields
 }
 
-func (r *Result) writeChanges(ctx context.Context, out printer, p pair) error {
-	t := &treeChanges{out: out, tree: strconv.Itoa(p.a), shown: map[int]columnSet{}}
-	if p.a != p.b {
-		t.inB = row.Detail{Key: "b", Value: strconv.Itoa(p.b)}
+func (r *Result) writeChanges(ctx context.Context, out printer, p align.Pair) error {
+	t := &treeChanges{out: out, tree: strconv.Itoa(p.A), shown: map[int]columnSet{}}
+	if p.A != p.B {
+		t.inB = row.Detail{Key: "b", Value: strconv.Itoa(p.B)}
 	}
 	for _, array := range r.perTree {
 		if before, after := array.texts(p); before != after {
 			t.write("", array.column, before, after)
 		}
 	}
-	t.compareNodes(r.a.nodesOf(p.a), r.b.nodesOf(p.b))
+	t.compareNodes(r.a.nodesOf(p.A), r.b.nodesOf(p.B))
 	return r.visitStored(ctx, p, func(d docdiff.Difference) error {
 		t.writeStored(d)
 		return nil
@@ -110,7 +110,8 @@ func (t *treeChanges) write(node, column, before, after string) {
 	t.out.row([]string{"changed", t.tree, node, column, before, after}, t.inB)
 }
 
-// node is compared by numbers, so that a new name changes no node, and shown by names.
+// node is one node in two forms. The unnamed form is compared, so that renaming a
+// feature changes no node, and the named form is shown.
 type node struct{ named, unnamed *xgboost.Node }
 
 func (s *side) nodesOf(tree int) []node {
@@ -154,11 +155,11 @@ func (t *treeChanges) writeWhole(id int, before, after string) {
 func summary(n *xgboost.Node) string {
 	switch {
 	case n.IsLeaf():
-		return "leaf " + field(n, xgboost.ColumnLeaf)
+		return "leaf " + n.Field(xgboost.ColumnLeaf)
 	case n.IsCategorical:
-		return n.Feature + " in " + field(n, xgboost.ColumnCategories)
+		return n.Feature + " in " + n.Field(xgboost.ColumnCategories)
 	}
-	return n.Feature + " < " + field(n, xgboost.ColumnThreshold)
+	return n.Feature + " < " + n.Field(xgboost.ColumnThreshold)
 }
 
 func (t *treeChanges) compareColumns(a, b node) {
@@ -171,9 +172,9 @@ func (t *treeChanges) compareColumns(a, b node) {
 		}
 		before := string(t.before) // numbers, which need no escaping
 		after := string(t.after)
-		if c.IsText() && field(a.named, c) != field(b.named, c) {
-			before = field(a.named, c)
-			after = field(b.named, c)
+		if c.IsText() && a.named.Field(c) != b.named.Field(c) {
+			before = a.named.Field(c)
+			after = b.named.Field(c)
 		}
 		t.write(strconv.Itoa(id), xgboost.Columns[c], before, after)
 		t.shown[id] |= setOf(c)
@@ -181,7 +182,8 @@ func (t *treeChanges) compareColumns(a, b node) {
 	}
 }
 
-// writeStored writes a difference unless a row about a node has shown it.
+// writeStored writes a difference in the stored arrays, unless a row about a node has
+// already shown it.
 func (t *treeChanges) writeStored(d docdiff.Difference) {
 	path := strings.TrimPrefix(d.Path, ".")
 	key, index, _ := strings.Cut(path, "[")

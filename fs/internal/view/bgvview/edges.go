@@ -10,11 +10,12 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
-// direction is how an edge relates to a node, as its edges file says it.
+// direction says how an edge relates to a node. Its value is the word that the node's
+// edges file shows.
 type direction string
 
 const (
@@ -105,8 +106,8 @@ func linksOf(way direction) func(node) tree.Entry {
 	return func(n node) tree.Entry { return tree.Entry{Dir: linksDir{n, way}} }
 }
 
-func (d linksDir) At(position int) (tree.Entry, error) {
-	m, err := d.load(context.Background())
+func (d linksDir) At(ctx context.Context, position int) (tree.Entry, error) {
+	m, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -117,13 +118,13 @@ func (d linksDir) At(position int) (tree.Entry, error) {
 	return tree.Entry{Name: list.names[position], Slot: position, Link: "../../" + list.targets[position]}, nil
 }
 
-func (d linksDir) Lookup(name string) (tree.Entry, error) {
-	m, err := d.load(context.Background())
+func (d linksDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	m, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
 	if position, ok := m.linkList(linksKey{d.place, d.way}).find(name); ok {
-		return d.At(position)
+		return d.At(ctx, position)
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }

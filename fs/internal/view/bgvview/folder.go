@@ -4,14 +4,16 @@ import (
 	"context"
 	"io"
 	"io/fs"
-	"math"
 	"slices"
 	"strconv"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/page"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
 // folder is a group, or the top level of a dump.
@@ -22,93 +24,94 @@ type folder struct {
 
 var (
 	folderMenu = slices.Concat(
-		walked("info", folder.infoFile),
-		walked("props", folder.propsDir),
-		byName("timeline.tsv", folder.timeline),
-		byName("history", func(f folder) tree.Entry { return tree.Entry{Dir: historyDir(f)} }),
-		byName(PageName, folder.pageFile),
+		view.Walked("info", folder.infoFile),
+		view.Walked("props", folder.propsDir),
+		view.ByName(timelineName, folder.timelineFile),
+		view.ByName("history", func(f folder) tree.Entry { return tree.Entry{Dir: historyDir{f}} }),
+		view.ByName(page.Name, folder.pageFile),
 	)
 	topMenu = slices.Concat(folderMenu,
-		linked("graphs.tsv", func(f folder) tree.Entry { return f.wholeFile(func(c *Contents) *tree.Pieces { return c.table }) }),
-		byName("dump.json", func(f folder) tree.Entry { return f.wholeFile((*Contents).export) }),
+		view.Linked("graphs.tsv", func(f folder) tree.Entry { return f.wholeFile(&f.table, tableStart) }),
+		view.ByName("dump.json", func(f folder) tree.Entry { return f.wholeFile(&f.json, jsonStart) }),
 	)
 )
 
 func (f folder) dir() tree.Dir {
 	if f.group == bgv.NoGroup {
-		return topDir{folderDir{menuDir[folder]{topMenu, f}, (*Dump).memberEntry}}
+		return topDir{groupDir{folderDir{topMenu.For(f), (*Dump).memberEntry}}}
 	}
-	return folderDir{menuDir[folder]{folderMenu, f}, (*Dump).memberEntry}
+	return groupDir{folderDir{folderMenu.For(f), (*Dump).memberEntry}}
 }
 
 func (d *Dump) memberEntry(m bgv.Member, name string) tree.Entry {
 	if m.IsGroup {
 		return tree.Entry{Name: name, Dir: folder{d, m.Number}.dir(), Anchor: true, Changing: d.source.Growing}
 	}
-	return tree.Entry{Name: name, Dir: menuDir[*graph]{graphMenu, d.graph(m.Number)}, Anchor: true}
+	return tree.Entry{Name: name, Dir: graphDir{graphMenu.For(d.graph(m.Number))}, Anchor: true}
 }
 
-// folderDir has a menu's entries, and then one for each member of the folder.
+// folderDir lists a menu's entries, and then an entry for each group and graph in the folder.
 type folderDir struct {
-	menuDir[folder]
+	view.MenuDir[folder]
 	entry func(d *Dump, m bgv.Member, name string) tree.Entry
 }
 
-func (d folderDir) At(position int) (tree.Entry, error) {
-	if position < len(d.menu) {
-		return d.menuDir.At(position)
+func (d folderDir) At(ctx context.Context, position int) (tree.Entry, error) {
+	if position < len(d.Menu) {
+		return d.MenuDir.At(ctx, position)
 	}
-	c, err := d.owner.Contents()
+	c, err := d.Owner.Contents()
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	members := c.Members(d.owner.group)
-	if position-len(d.menu) >= len(members) {
+	members := c.Members(d.Owner.group)
+	if position-len(d.Menu) >= len(members) {
 		return tree.Entry{}, io.EOF
 	}
-	member := members[position-len(d.menu)]
-	entry := d.entry(d.owner.Dump, member, c.name(member))
+	member := members[position-len(d.Menu)]
+	entry := d.entry(d.Owner.Dump, member, c.Name(member))
 	entry.Slot = position
 	return entry, nil
 }
 
-func (d folderDir) Lookup(name string) (tree.Entry, error) {
-	if entry, err := d.menuDir.Lookup(name); err == nil {
+func (d folderDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	if entry, err := d.MenuDir.Lookup(ctx, name); err == nil {
 		return entry, nil
 	}
-	c, err := d.owner.Contents()
+	c, err := d.Owner.Contents()
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if place, ok := c.find(d.owner.group, name); ok {
-		if entry, err := d.At(len(d.menu) + place); err != nil || entry.Name == name {
+	if place, ok := c.Find(d.Owner.group, name); ok {
+		if entry, err := d.At(ctx, len(d.Menu)+place); err != nil || entry.Name == name {
 			return entry, err
 		}
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }
 
-// topDir also knows every graph by its number.
-type topDir struct{ folderDir }
+// topDir is the dump's own directory. Looking up the number of any graph in it gives a
+// link to that graph's directory.
+type topDir struct{ groupDir }
 
-func (d topDir) Lookup(name string) (tree.Entry, error) {
+func (d topDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	n, isNumber := names.Number(name)
 	if !isNumber {
-		return d.folderDir.Lookup(name)
+		return d.groupDir.Lookup(ctx, name)
 	}
-	c, err := d.owner.Contents()
+	c, err := d.Owner.Contents()
 	switch {
 	case err != nil:
 		return tree.Entry{}, err
 	case n >= c.NumGraphs():
 		return tree.Entry{}, fs.ErrNotExist
-	case c.GraphPath(n) == name: // untitled, and outside any group
-		return d.folderDir.Lookup(name)
+	case c.GraphPath(n) == name: // The graph has no title and no group, so its number is its name.
+		return d.folderDir.Lookup(ctx, name)
 	}
 	return alias(name, c.GraphPath(n)), nil
 }
 
-// header is what a group or the document says of itself.
+// header holds the properties of a group, or of the document at the top level.
 type header struct {
 	group *bgv.Group // nil for the document
 	props *propList
@@ -120,15 +123,15 @@ func (f folder) header() (*header, error) {
 		return nil, err
 	}
 	key := f.group
-	if key == bgv.NoGroup { // a growing dump may add to its properties
-		key -= int(c.generation)
+	if key == bgv.NoGroup { // A growing dump may add to the document's properties, so each generation has a key.
+		key -= int(c.Generation)
 	}
 	return f.groups.Get(key, func() (h *header, size int, err error) {
 		h = new(header)
 		var props bgv.Props
 		if f.group == bgv.NoGroup {
-			props, err = f.archive.Props(c.Catalogue)
-		} else if h.group, err = f.archive.Group(c.Catalogue, f.group); err == nil {
+			props, err = f.Archive.Props(c.Catalogue)
+		} else if h.group, err = f.Archive.Group(c.Catalogue, f.group); err == nil {
 			props = h.group.Props
 		}
 		h.props = newPropList(props)
@@ -147,7 +150,7 @@ func (f folder) infoFile() tree.Entry {
 	return entry
 }
 
-func (f folder) groupInfo() ([]byte, error) {
+func (f folder) groupInfo(context.Context) ([]byte, error) {
 	h, err := f.header()
 	if err != nil {
 		return nil, err
@@ -157,12 +160,7 @@ func (f folder) groupInfo() ([]byte, error) {
 		return nil, err
 	}
 	members := c.Members(f.group)
-	graphs := 0
-	for _, member := range members {
-		if !member.IsGroup {
-			graphs++
-		}
-	}
+	graphs := len(c.GraphsIn(f.group))
 	var info plain.Info
 	info.Add("title", h.group.Name)
 	info.Add("short name", h.group.ShortName)
@@ -172,7 +170,7 @@ func (f folder) groupInfo() ([]byte, error) {
 	info.Count("bci", int(h.group.BCI))
 	info.Count("groups", len(members)-graphs)
 	info.Count("graphs", graphs)
-	info.Add("by name", "timeline.tsv, history/ID (what became of node ID), phases.html")
+	info.Add("by name", "last, timeline.tsv, history/ID (what became of node ID), phases.html")
 	return info, nil
 }
 
@@ -192,25 +190,8 @@ func (f folder) propsDir() tree.Entry {
 	}}
 }
 
-// historyDir has a file for each node id of a group, and lists none.
-type historyDir folder
-
-func (historyDir) At(int) (tree.Entry, error) { return tree.Entry{}, io.EOF }
-
-func (h historyDir) Lookup(name string) (tree.Entry, error) {
-	id, ok := names.Number(name)
-	if !ok || id > math.MaxInt32 {
-		return tree.Entry{}, fs.ErrNotExist
-	}
-	entry := h.growingFile(folder(h).key(), name, func(ctx context.Context, c *Contents) ([]byte, error) {
-		kind, err := c.mainKind(h.group)
-		if err != nil {
-			return nil, err
-		}
-		return c.history(ctx, h.group, kind, int32(id))
+func (f folder) pageFile() tree.Entry {
+	return f.growingFile(f.key(), page.Name, func(ctx context.Context, c *dump.Contents) ([]byte, error) {
+		return page.OfGroup(ctx, c, f.group, page.Extras{})
 	})
-	entry.Name = name
-	entry.Slot = tree.NoSlot
-	entry.Hidden = true
-	return entry, nil
 }

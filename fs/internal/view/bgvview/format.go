@@ -1,12 +1,14 @@
 package bgvview
 
 import (
+	"context"
+
 	"github.com/dustin/go-humanize/english"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // Open makes the views of a BGV dump.
@@ -20,14 +22,13 @@ func (d *Dump) Grow(source view.Source) error {
 	if err != nil {
 		return err
 	}
-	d.archive.Grow(source.Store, summary)
-	d.generation.Add(1)
+	d.Dump.Grow(source.Store, summary)
 	return nil
 }
 
 // Overview implements view.Dump.
 func (d *Dump) Overview() view.Overview {
-	s := d.archive.Summary()
+	s := d.Archive.Summary()
 	const perNode, perGraph = 5, 12
 	return view.Overview{
 		Contents: english.Plural(s.Graphs, "graph", ""),
@@ -36,8 +37,8 @@ func (d *Dump) Overview() view.Overview {
 	}
 }
 
-func (d *Dump) info() ([]byte, error) {
-	s := d.archive.Summary()
+func (d *Dump) info(context.Context) ([]byte, error) {
+	s := d.Archive.Summary()
 	var info plain.Info
 	info.Add("format", format.BGV)
 	info.Add("version", s.Version.String())
@@ -49,6 +50,6 @@ func (d *Dump) info() ([]byte, error) {
 	info.Count("node properties", s.NodeProps)
 	info.Count("blocks", s.Blocks)
 	info.Add("source", d.source.Path)
-	info.Add("by name", "dump.json, N (graph N, wherever it is); for graphs outside any group, timeline.tsv and history/ID; compilations.tsv, phases.tsv, phases.html")
+	info.Add("by name", "dump.json, N (graph N, wherever it is), last; for graphs outside any group, timeline.tsv and history/ID; methods/, compilations.tsv, phases.tsv, deopts.tsv, phases.html")
 	return info, nil
 }

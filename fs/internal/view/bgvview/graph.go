@@ -8,25 +8,26 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/picture"
-	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/sources"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// noGraph is the number for what is held by a group or the document.
+// noGraph is the number of a subgraph that is a property of a group or of the document.
 const noGraph = -1
 
-// graph is a graph or a subgraph.
+// graph is a graph, or a subgraph: a graph that is the value of a property.
 type graph struct {
 	*Dump
-	number int     // of the graph that it is or that it is in
-	path   string  // tells it from the dump's others
-	key    *string // of the property that holds a subgraph; nil for a graph
+	number int     // number is that of the graph itself, or of the graph that holds the subgraph.
+	path   string  // path is unique within the dump, and serves in cache keys.
+	key    *string // key is that of the property that holds a subgraph. It is nil for a graph.
 	load   func(context.Context) (*model, error)
 }
 
@@ -38,40 +39,43 @@ func (g *graph) isSubgraph() bool { return g.key != nil }
 
 var (
 	bodyMenu = slices.Concat(
-		walked("info", func(g *graph) tree.Entry { return file(g.info) }),
-		walked("props", (*graph).propsDir),
-		walked("blocks", (*graph).blocksFile),
-		walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
-		linked("graph.txt", (*graph).textFile),
-		linked(summaryName, (*graph).summaryFile),
-		linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
-		byName("graph.svg", func(g *graph) tree.Entry { return g.svg("graph.svg", drawing.Options{}) }),
+		view.Walked("info", func(g *graph) tree.Entry { return file(g.info) }),
+		view.Walked("props", (*graph).propsDir),
+		view.Walked("blocks", (*graph).blocksFile),
+		view.Walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
+		view.Linked("graph.txt", (*graph).textFile),
+		view.Linked(summaryName, (*graph).summaryFile),
+		view.Linked("graph.dot", rendered("graph.dot", func(g *ir.Graph) ([]byte, error) { return drawing.DOT(g, drawing.Options{}) })),
+		view.ByName("graph.svg", func(g *graph) tree.Entry { return g.svg("graph.svg", drawing.Options{}) }),
 	)
 	exportMenu = slices.Concat(
-		linked("graph.json", exported("graph.json", func(o *bgv.Outline, g *bgv.Graph) ([]byte, error) { return o.JSON(g), nil })),
-		linked("graph.bgv", exported("graph.bgv", encode)),
+		view.Linked("graph.json", exported("graph.json", func(o *bgv.Outline, g *bgv.Graph) ([]byte, error) { return o.JSON(g), nil })),
+		view.Linked("graph.bgv", exported("graph.bgv", encode)),
 	)
 	// programMenu comes last, so that the other entries keep their places in a listing.
 	programMenu = slices.Concat(
-		linked("code.txt", rendered("code.txt", func(g *ir.Graph) ([]byte, error) { return listing.Text(g), nil })),
-		linked("sources.txt", rendered("sources.txt", func(g *ir.Graph) ([]byte, error) { return sources.Text(g), nil })),
+		view.Linked("code.txt", rendered("code.txt", func(g *ir.Graph) ([]byte, error) { return listing.Text(g), nil })),
+		view.Linked("sources.txt", rendered("sources.txt", func(g *ir.Graph) ([]byte, error) { return sources.Text(g), nil })),
 	)
 	subgraphMenu = slices.Concat(bodyMenu, exportMenu, programMenu)
-	graphMenu    = slices.Concat(bodyMenu, exportMenu, linked("diff.txt", (*graph).diffFile), programMenu)
+	graphMenu    = slices.Concat(bodyMenu, exportMenu, view.Linked("diff.txt", (*graph).diffFile), programMenu)
 )
+
+// hugeGraph is the number of nodes from which an analysis may take seconds.
+const hugeGraph = 100_000
 
 // rendered makes the entry of a file that depends on the graph alone.
 func rendered(name string, render func(*ir.Graph) ([]byte, error)) func(*graph) tree.Entry {
 	return func(g *graph) tree.Entry {
-		return tree.Entry{File: tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
-			return g.cached(g.unlessQuick(ctx, g.number), fileKey{owner: g.path, name: name}, func(ctx context.Context) ([]byte, error) {
+		return tree.Entry{File: tree.Rendered(func(ctx context.Context) ([]byte, error) {
+			return g.cached(ctx, fileKey{owner: g.path, name: name}, func(ctx context.Context) ([]byte, error) {
 				m, err := g.load(ctx)
 				if err != nil {
 					return nil, err
 				}
-				if len(m.Nodes) > quickProps {
-					// This is no pause, after which the graph's neighbour could not share its nodes.
-					defer takeFollower(g.Dump, g.number).release()
+				if len(m.Nodes) > hugeGraph {
+					resume := g.KeepFollowing(g.number)
+					defer resume()
 				}
 				return render(m.Graph)
 			})
@@ -82,8 +86,8 @@ func rendered(name string, render func(*ir.Graph) ([]byte, error)) func(*graph) 
 // exported makes the entry of a file that is a dump of this one graph.
 func exported(name string, export func(*bgv.Outline, *bgv.Graph) ([]byte, error)) func(*graph) tree.Entry {
 	return func(g *graph) tree.Entry {
-		return g.growingFile(g.path, name, func(ctx context.Context, c *Contents) ([]byte, error) {
-			outline, err := g.archive.OutlineOf(c.Catalogue, g.number)
+		return g.growingFile(g.path, name, func(ctx context.Context, c *dump.Contents) ([]byte, error) {
+			outline, err := g.Archive.OutlineOf(c.Catalogue, g.number)
 			if err != nil {
 				return nil, err
 			}
@@ -115,7 +119,8 @@ func (g *graph) svg(name string, options drawing.Options) tree.Entry {
 	})}
 }
 
-// blocksFile is costly, so that listing a graph's directory does not decode it.
+// blocksFile returns the entry of the file named blocks. The entry is marked Costly, so
+// that listing a graph's directory does not decode the graph.
 func (g *graph) blocksFile() tree.Entry {
 	entry := rendered("blocks", func(g *ir.Graph) (text []byte, err error) {
 		for i := range g.Dumped.Blocks {
@@ -127,11 +132,11 @@ func (g *graph) blocksFile() tree.Entry {
 	return entry
 }
 
-func (g *graph) info() ([]byte, error) {
+func (g *graph) info(ctx context.Context) ([]byte, error) {
 	var info plain.Info
 	var counts bgv.Counts
 	if g.isSubgraph() {
-		m, err := g.load(context.Background())
+		m, err := g.load(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +152,7 @@ func (g *graph) info() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		listing := c.Graph(g.number)
+		listing := c.Entry(g.number)
 		counts = listing.Counts
 		info.Add("title", listing.Title)
 		info.Count("index", g.number)
@@ -179,18 +184,4 @@ func (g *graph) textFile() tree.Entry {
 		return rendered("graph.txt", func(sub *ir.Graph) ([]byte, error) { return lines.Graph(*g.key, sub), nil })(g)
 	}
 	return tree.Entry{File: g.Dump.textFile(g.number)}
-}
-
-func (g *graph) diffFile() tree.Entry {
-	return g.growingFile(g.path, "diff.txt", func(ctx context.Context, c *Contents) ([]byte, error) {
-		before, err := c.phaseBefore(ctx, g.number)
-		if err != nil {
-			return nil, err
-		}
-		after, err := c.phase(ctx, g.number)
-		if err != nil {
-			return nil, err
-		}
-		return compare.PhasesText(before, after), nil
-	})
 }

@@ -32,17 +32,11 @@ const inlining = `{"groups": [], "graphs": [
 	{"title": "after", "props": {"graph": "call-tree[A.f]"}, ` + callClasses + `, "nodes": [
 		{"id": 1, "class": "p.b", "props": {"targetMethod": "A.g"}}]}]}`
 
-func contentsOf(t *testing.T, data []byte) *Contents {
+func mustOpen(t *testing.T, data []byte) *Dump {
 	t.Helper()
-	dump, err := openBytes(t, data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := dump.Contents()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
+	d, err := openBytes(t, data)
+	testdata.Must(t, err)
+	return d
 }
 
 func TestCallTreesAmongIR(t *testing.T) {
@@ -50,9 +44,9 @@ func TestCallTreesAmongIR(t *testing.T) {
 	if err := bgv.FromJSON(&data, func() (io.Reader, error) { return strings.NewReader(inlining), nil }, bgv.Version{}); err != nil {
 		t.Fatal(err)
 	}
-	c := contentsOf(t, data.Bytes())
+	d := mustOpen(t, data.Bytes())
 	rows := func(path string, kinds ...string) []string {
-		return graaltest.Rows([]byte(viewtest.Cat(t, c.dump, path)), kinds...)
+		return graaltest.Rows([]byte(viewtest.Cat(t, d, path)), kinds...)
 	}
 	graaltest.Want(t, rows("1/summary.txt"),
 		"callee | 0-j | A.f() | - | depth=0 | nodes=2",
@@ -67,11 +61,8 @@ func TestCallTreesAmongIR(t *testing.T) {
 		"3 | 1 | -2 | 0 | 2 | 0 | 0 | 0 | after")
 	graaltest.Want(t, rows("history/1"), "0 | parsed | added | 1-Constant | Constant | -", "2 | cleaned | same | 1-Constant")
 	graaltest.Want(t, rows("3/nodes/1/history.txt"), "1 | before | added | 1-b | Cutoff [P = ?] | -", "3 | after | same | 1-b")
-	if dot := viewtest.Cat(t, c.dump, "1/graph.dot"); !strings.Contains(dot, `"1 A.g\nCutoff"`) || strings.Contains(dot, "Af") {
+	if dot := viewtest.Cat(t, d, "1/graph.dot"); !strings.Contains(dot, `"1 A.g\nCutoff"`) || strings.Contains(dot, "Af") {
 		t.Errorf("the picture is\n%s", dot)
-	}
-	if n, found, err := c.Last(bgv.NoGroup, ir.IR); n != 2 || !found || err != nil {
-		t.Errorf("the last IR is graph %d (%v, %v)", n, found, err)
 	}
 }
 
@@ -80,18 +71,22 @@ func TestCallTreesAmongIR(t *testing.T) {
 func TestCorpusNoDiffComparesTwoKindsOfGraph(t *testing.T) {
 	steppedOver := 0
 	for _, path := range slices.Concat(graaltest.Corpus(t), graaltest.Cases(t)) {
-		c := contentsOf(t, uncompressed(t, path))
+		d := mustOpen(t, uncompressed(t, path))
+		c, err := d.Contents()
+		testdata.Must(t, err)
 		for n := range c.NumGraphs() {
-			after, err := c.phase(t.Context(), n)
+			after, err := phase(t.Context(), c, n, d.cachedGraph)
 			if err != nil {
 				t.Fatal(err)
 			}
 			name := after.Graph.Dumped.Props.Text("graph")
-			kind, err := c.Kind(n)
+			kind, err := c.Kind(t.Context(), n)
 			if err != nil || kind != after.Graph.Kind() || (kind == ir.IR) != strings.HasPrefix(name, "StructuredGraph") {
 				t.Errorf("%s:%d, %q, is of kind %d (%v)", path, n, name, kind, err)
 			}
-			before, err := c.phaseBefore(t.Context(), n)
+			earlier, err := c.Before(t.Context(), n)
+			testdata.Must(t, err)
+			before, err := phase(t.Context(), c, earlier, d.cachedGraph)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -129,8 +124,8 @@ func uncompressed(t *testing.T, path string) []byte {
 }
 
 func TestRealCallTree(t *testing.T) {
-	c := contentsOf(t, uncompressed(t, testdata.Cases(t, "graal/oracle-24.0/java/exampleCatch.bgv.gz")[0]))
-	graaltest.Want(t, graaltest.Rows([]byte(viewtest.Cat(t, c.dump, "16/summary.txt"))),
+	d := mustOpen(t, uncompressed(t, testdata.Cases(t, "graal/oracle-24.0/java/exampleCatch.bgv.gz")[0]))
+	graaltest.Want(t, graaltest.Rows([]byte(viewtest.Cat(t, d, "16/summary.txt"))),
 		"callee | 0-j | JavaExamples.exampleCatch() | - | depth=0 | nodes=21",
 		"callee |   2-e | JavaExamples.exampleThrow | JavaExamples.exampleCatch(JavaExamples.java:267) bci=0 | depth=1 | state=Generic")
 }

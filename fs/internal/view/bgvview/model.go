@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 )
 
@@ -18,11 +17,11 @@ type model struct {
 	links     sync.Map                          // of *linkList, by linksKey
 }
 
-func newModel(dumped *bgv.Graph) *model {
-	m := &model{Graph: ir.New(dumped)}
+func newModel(g *ir.Graph) *model {
+	m := &model{Graph: g}
 	m.nodeProps = sync.OnceValue(func() []atomic.Pointer[propList] { return make([]atomic.Pointer[propList], len(m.Nodes)) })
 	m.nodeNames = sync.OnceValue(func() *roster { return newRoster(m.Names()) })
-	m.props = sync.OnceValue(func() *propList { return newPropList(dumped.Props) })
+	m.props = sync.OnceValue(func() *propList { return newPropList(g.Dumped.Props) })
 	return m
 }
 
@@ -34,10 +33,10 @@ func (m *model) propsOf(place int) *propList {
 	return list.Load()
 }
 
-// roster finds the names of a directory's entries.
+// roster finds the position of a name among a directory's entries.
 type roster struct {
 	names  []string
-	places map[string]int // nil if there are few
+	places map[string]int // places is nil if there are so few names that a scan is quicker.
 }
 
 func newRoster(names []string) *roster {

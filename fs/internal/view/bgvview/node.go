@@ -2,7 +2,6 @@ package bgvview
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"math"
@@ -10,19 +9,14 @@ import (
 	"strconv"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/drawing"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 )
 
 type nodesDir struct{ *graph }
 
-var _ tree.SlowDir = nodesDir{}
-
-func (d nodesDir) At(position int) (tree.Entry, error) {
-	return d.AtContext(context.Background(), position)
-}
-
-func (d nodesDir) AtContext(ctx context.Context, position int) (tree.Entry, error) {
+func (d nodesDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	m, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
@@ -30,24 +24,20 @@ func (d nodesDir) AtContext(ctx context.Context, position int) (tree.Entry, erro
 	if position >= len(m.Nodes) {
 		return tree.Entry{}, io.EOF
 	}
-	dir := menuDir[node]{nodeMenu, node{d.graph, position, m.Nodes[position].ID}}
+	dir := nodeMenu.For(node{d.graph, position, m.Nodes[position].ID})
 	if d.isSubgraph() {
-		dir.menu = subgraphNodeMenu
+		dir.Menu = subgraphNodeMenu
 	}
 	return tree.Entry{Name: m.nodeNames().names[position], Slot: position, Dir: dir}, nil
 }
 
-func (d nodesDir) Lookup(name string) (tree.Entry, error) {
-	return d.LookupContext(context.Background(), name)
-}
-
-func (d nodesDir) LookupContext(ctx context.Context, name string) (tree.Entry, error) {
+func (d nodesDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	m, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
 	if place, ok := m.nodeNames().find(name); ok {
-		return d.AtContext(ctx, place)
+		return d.At(ctx, place)
 	}
 	if id, ok := names.Number(name); ok && id <= math.MaxInt32 {
 		if n := m.Node(int32(id)); n != nil {
@@ -65,22 +55,22 @@ type node struct {
 
 var (
 	subgraphNodeMenu = slices.Concat(
-		walked("class", nodeFile(func(m *model, place int) []byte { return append([]byte(m.Nodes[place].ClassName()), '\n') })),
-		walked("label", nodeFile(func(m *model, place int) []byte { return append(m.Nodes[place].AppendLabel(nil), '\n') })),
-		walked("edges", nodeFile((*model).edgeLines)),
-		walked("props", node.propsDir),
-		byName("inputs", linksOf(inputs)),
-		byName("successors", linksOf(successors)),
-		byName("usages", linksOf(usages)),
-		byName("graph.svg", node.neighbourhood),
+		view.Walked("class", nodeFile(func(m *model, place int) []byte { return append([]byte(m.Nodes[place].ClassName()), '\n') })),
+		view.Walked("label", nodeFile(func(m *model, place int) []byte { return append(m.Nodes[place].AppendLabel(nil), '\n') })),
+		view.Walked("edges", nodeFile((*model).edgeLines)),
+		view.Walked("props", node.propsDir),
+		view.ByName("inputs", linksOf(inputs)),
+		view.ByName("successors", linksOf(successors)),
+		view.ByName("usages", linksOf(usages)),
+		view.ByName("graph.svg", node.neighbourhood),
 	)
-	nodeMenu = slices.Concat(subgraphNodeMenu, byName("history.txt", node.history))
+	nodeMenu = slices.Concat(subgraphNodeMenu, view.ByName("history.txt", node.historyFile))
 )
 
 func nodeFile(render func(m *model, place int) []byte) func(node) tree.Entry {
 	return func(n node) tree.Entry {
-		return tree.Entry{File: func() (tree.Content, error) {
-			m, err := n.load(context.Background())
+		return tree.Entry{File: func(ctx context.Context) (tree.Content, error) {
+			m, err := n.load(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -103,25 +93,4 @@ func (n node) propsDir() tree.Entry {
 
 func (n node) neighbourhood() tree.Entry {
 	return n.svg("around "+strconv.Itoa(int(n.id)), drawing.Options{Around: []int32{n.id}})
-}
-
-// history links to the group's file for the id, unless that tells of another kind of graph.
-func (n node) history() tree.Entry {
-	id := strconv.Itoa(int(n.id))
-	c, err := n.Contents()
-	if err != nil {
-		return file(func() ([]byte, error) { return nil, err })
-	}
-	group := c.Graph(n.number).Group
-	kind, err := c.Kind(n.number)
-	mainKind, mainErr := c.mainKind(group)
-	if err := errors.Join(err, mainErr); err != nil {
-		return file(func() ([]byte, error) { return nil, err })
-	}
-	if kind == mainKind {
-		return tree.Entry{Link: "../../../history/" + id}
-	}
-	return n.growingFile(n.key(), "history.txt", func(ctx context.Context, c *Contents) ([]byte, error) {
-		return c.history(ctx, group, kind, n.id)
-	})
 }

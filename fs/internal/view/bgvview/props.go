@@ -8,10 +8,11 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
+	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/ir"
 )
 
-// propList is properties with the names of their files.
+// propList holds a list of properties and the name of each property's file.
 type propList struct {
 	props bgv.Props
 	*roster
@@ -19,42 +20,26 @@ type propList struct {
 }
 
 func newPropList(props bgv.Props) *propList {
-	l := &propList{props: props, roster: newRoster(PropNames(props))}
+	l := &propList{props: props, roster: newRoster(dump.PropNames(props))}
 	for i, prop := range props {
 		if sub, ok := prop.Value.(*bgv.Graph); ok {
 			if l.subgraphs == nil {
 				l.subgraphs = map[int]func() *model{}
 			}
-			l.subgraphs[i] = sync.OnceValue(func() *model { return newModel(sub) })
+			l.subgraphs[i] = sync.OnceValue(func() *model { return newModel(ir.New(sub)) })
 		}
 	}
 	return l
 }
 
-// PropNames returns the names of the entries of a props directory.
-func PropNames(props bgv.Props) []string {
-	all := make([]string, len(props))
-	var taken names.Set
-	for i, prop := range props {
-		all[i] = taken.Claim(names.Key(prop.Key))
-	}
-	return all
-}
-
 type propsDir struct {
 	load     func(context.Context) (*propList, error)
 	within   *graph
-	owner    func() string // tells it from the dump's other props directories
+	owner    func() string // owner is unique within the dump, and serves in cache keys.
 	changing bool
 }
 
-var _ tree.SlowDir = propsDir{}
-
-func (d propsDir) At(position int) (tree.Entry, error) {
-	return d.AtContext(context.Background(), position)
-}
-
-func (d propsDir) AtContext(ctx context.Context, position int) (tree.Entry, error) {
+func (d propsDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	l, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
@@ -68,8 +53,8 @@ func (d propsDir) AtContext(ctx context.Context, position int) (tree.Entry, erro
 		entry.Anchor = true
 		return entry, nil
 	}
-	entry.File = func() (tree.Content, error) {
-		l, err := d.load(context.Background())
+	entry.File = func(ctx context.Context) (tree.Content, error) {
+		l, err := d.load(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -83,17 +68,13 @@ func (d propsDir) AtContext(ctx context.Context, position int) (tree.Entry, erro
 	return entry, nil
 }
 
-func (d propsDir) Lookup(name string) (tree.Entry, error) {
-	return d.LookupContext(context.Background(), name)
-}
-
-func (d propsDir) LookupContext(ctx context.Context, name string) (tree.Entry, error) {
+func (d propsDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	l, err := d.load(ctx)
 	if err != nil {
 		return tree.Entry{}, err
 	}
 	if position, ok := l.find(name); ok {
-		return d.AtContext(ctx, position)
+		return d.At(ctx, position)
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }
@@ -105,13 +86,13 @@ func (d propsDir) subgraph(position int, name, key string) tree.Dir {
 		if err != nil {
 			return nil, err
 		}
-		if l.subgraphs[position] == nil { // a later document has replaced it
+		if l.subgraphs[position] == nil { // The dump has grown, and a later document has replaced the property.
 			return nil, fs.ErrNotExist
 		}
 		return l.subgraphs[position](), nil
 	}
 	if sub.number == noGraph {
-		return menuDir[*graph]{bodyMenu, sub}
+		return graphDir{bodyMenu.For(sub)}
 	}
-	return menuDir[*graph]{subgraphMenu, sub}
+	return graphDir{subgraphMenu.For(sub)}
 }

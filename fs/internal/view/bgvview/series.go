@@ -2,113 +2,157 @@ package bgvview
 
 import (
 	"context"
+	"math"
 	"strconv"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/ahead"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
 )
 
-const summaryName = "summary.txt"
+// This file describes to package ahead the three kinds of file that people read in
+// order through a whole run: the text and the summary of each graph, and the timeline
+// of each group.
 
-var summaries = &series{
-	round:  func(d *Dump) *round { return &d.summaryRound },
-	count:  (*Contents).NumGraphs,
-	cost:   (*Contents).graphCost,
-	key:    (*Contents).summaryKey,
-	render: (*Contents).renderSummaries,
-	batch:  32,
+var texts = &ahead.Series[*Dump]{
+	Progress:  func(d *Dump) *ahead.Progress { return &d.textProgress },
+	Following: (*Dump).following,
+	Costs:     costs((*dump.Contents).NumGraphs, textCost),
+	// Dumps differ so much in size that the window must span several dumps. Otherwise
+	// the reader and the worker take turns waiting for each other.
+	Window: window(4, 24<<20),
+	Render: (*Dump).renderDraftAhead,
+	Batch:  1,
 }
 
-var timelines = &series{
-	round:  func(d *Dump) *round { return &d.timelineRound },
-	count:  (*Contents).NumGroups,
-	cost:   (*Contents).groupCost,
-	key:    (*Contents).timelineKey,
-	render: (*Contents).renderTimelines,
-	batch:  1,
+var summaries = &ahead.Series[*Dump]{
+	Progress:  func(d *Dump) *ahead.Progress { return &d.summaryProgress },
+	Following: (*Dump).following,
+	Costs:     costs((*dump.Contents).NumGraphs, graphCost),
+	Window:    window(32, maxPropsAhead),
+	Render:    (*Dump).renderSummaries,
+	Batch:     32,
 }
 
-func (c *Contents) graphCost(n int) int { return c.Graph(n).Nodes + c.Graph(n).NodeProps }
+var timelines = &ahead.Series[*Dump]{
+	Progress:  func(d *Dump) *ahead.Progress { return &d.timelineProgress },
+	Following: (*Dump).following,
+	Costs:     costs((*dump.Contents).NumGroups, groupCost),
+	Window:    window(32, maxPropsAhead),
+	Render:    (*Dump).renderTimelineAhead,
+	Batch:     1,
+}
 
-func (c *Contents) groupCost(group int) (cost int) {
-	for _, member := range c.Members(group) {
-		if !member.IsGroup {
-			cost += c.graphCost(member.Number)
+const maxPropsAhead = 1_500_000
+
+func (d *Dump) following() *Dump {
+	if d.source.Following == nil {
+		return nil
+	}
+	following, _ := d.source.Following().(*Dump)
+	return following
+}
+
+func costs(count func(*dump.Contents) int, cost func(*dump.Contents, int) int) func(*Dump) (int, func(int) int) {
+	return func(d *Dump) (int, func(int) int) {
+		c, err := d.Contents()
+		if err != nil {
+			return 0, nil
 		}
+		return count(c), func(n int) int { return cost(c, n) }
+	}
+}
+
+// window returns a function for ahead.Series.Window, which gives the cache's budget
+// divided by divisor, but at most limit.
+func window(divisor, limit int64) func(*Dump) int {
+	return func(d *Dump) int {
+		_, budget := d.source.Cache.Usage()
+		return int(min(budget/divisor, limit))
+	}
+}
+
+// textCost estimates the size of a graph's text in bytes. A text that is too large to
+// give to the kernel whole gets a cost above any window, so that planning stops there.
+func textCost(c *dump.Contents, n int) int {
+	if c.TextSize(n) > tree.MaxSmall {
+		return math.MaxInt32
+	}
+	return c.TextSize(n)
+}
+
+// graphCost counts nodes and their properties.
+func graphCost(c *dump.Contents, n int) int { return c.Entry(n).Nodes + c.Entry(n).NodeProps }
+
+func groupCost(c *dump.Contents, group int) (cost int) {
+	for _, n := range c.GraphsIn(group) {
+		cost += graphCost(c, n)
 	}
 	return cost
 }
 
-func (*Contents) summaryKey(n int) fileKey { return fileKey{owner: strconv.Itoa(n), name: summaryName} }
+// readInOrder notes that file n of a series is about to be read, and works ahead
+// for as long as another goroutine is rendering that file.
+func (d *Dump) readInOrder(ctx context.Context, s *ahead.Series[*Dump], n int, key fileKey) {
+	s.Read(d, n)
+	s.Help(d, func() bool { return ctx.Err() == nil && d.files.Loading(key) })
+}
+
+const summaryName = "summary.txt"
+
+func summaryKey(n int) fileKey { return fileKey{owner: strconv.Itoa(n), name: summaryName} }
 
 func (g *graph) summaryFile() tree.Entry {
 	entry := rendered(summaryName, func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })(g)
 	if g.isSubgraph() {
 		return entry
 	}
-	slow := tree.Slow(func(ctx context.Context) (tree.Content, error) {
-		c, err := g.Contents()
-		if err != nil {
-			return nil, err
-		}
-		summaries.read(ctx, c, g.number)
-		return entry.File.Open(ctx)
-	})
-	return tree.Entry{File: func() (tree.Content, error) { return slow, nil }}
+	return tree.Entry{File: func(ctx context.Context) (tree.Content, error) {
+		g.readInOrder(ctx, summaries, g.number, summaryKey(g.number))
+		return entry.File(ctx)
+	}}
 }
 
-// renderSummaries keeps the graphs out of the cache, where they would only push out the summaries.
-func (c *Contents) renderSummaries(first, end int) {
-	var texts summary.Series
+// renderSummaries caches the summaries of the graphs from first up to end. It does not
+// cache the graphs themselves, because they would evict the summaries.
+func (d *Dump) renderSummaries(first, end int) {
+	c, err := d.Contents()
+	if err != nil {
+		return
+	}
+	var series summary.Series
 	for n := first; n < end; n++ {
-		_, _ = c.dump.cached(context.Background(), c.summaryKey(n), func(ctx context.Context) (text []byte, err error) {
-			err = c.Visit(ctx, n, func(g *ir.Graph) { text = texts.Text(g) })
-			return text, err
+		_, _ = d.cached(context.Background(), summaryKey(n), func(ctx context.Context) ([]byte, error) {
+			g, err := c.Graph(ctx, n)
+			if err != nil {
+				return nil, err
+			}
+			return series.Text(g), nil
 		})
 	}
 }
 
-func (c *Contents) timelineKey(group int) fileKey {
-	return fileKey{folder{c.dump, group}.key(), "timeline.tsv", c.generation}
-}
+const timelineName = "timeline.tsv"
 
-func (f folder) timeline() tree.Entry {
-	return tree.Entry{Changing: f.source.Growing, File: tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+func (f folder) timelineFile() tree.Entry {
+	entry := f.growingFile(f.key(), timelineName, f.timeline)
+	if f.group == bgv.NoGroup {
+		return entry
+	}
+	return tree.Entry{Changing: entry.Changing, File: func(ctx context.Context) (tree.Content, error) {
 		c, err := f.Contents()
 		if err != nil {
 			return nil, err
 		}
-		if f.group != bgv.NoGroup {
-			timelines.read(ctx, c, f.group)
-		}
-		return c.timeline(ctx, f.group)
-	})}
+		f.readInOrder(ctx, timelines, f.group, fileKey{f.key(), timelineName, c.Generation})
+		return entry.File(ctx)
+	}}
 }
 
-func (c *Contents) renderTimelines(first, end int) {
-	for group := first; group < end; group++ {
-		_, _ = c.timeline(context.Background(), group)
-	}
-}
-
-// timeline needs each graph only once, and so keeps them out of the cache.
-func (c *Contents) timeline(ctx context.Context, group int) ([]byte, error) {
-	return c.dump.cached(ctx, c.timelineKey(group), func(ctx context.Context) ([]byte, error) {
-		steps, err := compare.Timeline(func(yield func(compare.Phase, error) bool) {
-			for _, member := range c.Members(group) {
-				if member.IsGroup {
-					continue
-				}
-				phase := compare.Phase{Index: member.Number, Title: c.Graph(member.Number).Title}
-				err := c.Visit(ctx, member.Number, func(g *ir.Graph) { phase.Graph = g })
-				if !yield(phase, err) {
-					return
-				}
-			}
-		})
-		return compare.TimelineText(steps), err
-	})
+func (d *Dump) renderTimelineAhead(group, _ int) {
+	f := folder{d, group}
+	_, _ = f.growingFile(f.key(), timelineName, f.timeline).File(context.Background())
 }

@@ -9,47 +9,56 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/grep"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/plain"
+	"bgvfs/fs/internal/view"
+	"bgvfs/internal/text/plain"
 )
 
-// GrepShortcut is a grep.Shortcut. It decodes a graph only if it may match,
-// without the cache, and leaves out the nodes whose files cannot match.
+// This file spares bgvfs grep most of the files of a graph's directory, in two steps.
+// The dump's pool of strings tells which graphs cannot match, and those are not decoded
+// (sift_pool.go). In the other graphs, the fields of each node are tested in memory,
+// and only the directories of nodes that may match are walked.
+
+// GrepShortcut is the grep.Shortcut for a graph's directory, and returns nil for a
+// subgraph or any other directory. It does not cache the graphs that it decodes.
 func GrepShortcut(dir tree.Dir) grep.Sift {
-	whole, ok := dir.(menuDir[*graph])
-	if !ok || whole.owner.isSubgraph() {
+	whole, ok := dir.(graphDir)
+	if !ok || whole.Owner.isSubgraph() {
 		return nil
 	}
-	return func(pattern *grep.Pattern, walk func(tree.Dir)) error {
-		c, err := whole.owner.Contents()
+	return func(ctx context.Context, pattern *grep.Pattern, walk func(tree.Dir)) error {
+		c, err := whole.Owner.Contents()
 		if err != nil {
 			return err
 		}
-		worthDecoding, err := c.mayHold(whole.owner.number, pattern.Words())
+		worthDecoding, err := whole.Owner.mayHold(ctx, c, whole.Owner.number, pattern.Words())
 		if err != nil {
 			return err
 		}
 		if !worthDecoding {
-			walk(tree.Fixed{{Name: "info", File: tree.Rendered(whole.owner.info)}})
+			walk(tree.Fixed{{Name: "info", File: tree.Rendered(whole.Owner.info)}})
 			return nil
 		}
-		return c.Archive.Visit(c.Catalogue, whole.owner.number, func(dumped *bgv.Graph) {
-			m := newModel(dumped)
-			visited := *whole.owner
-			visited.load = func(context.Context) (*model, error) { return m, nil }
-			s := sifter{pattern: pattern, model: m, scratch: make([]byte, 0, 1024)}
-			walk(siftedGraph{menuDir[*graph]{whole.menu, &visited}, s.places()})
-		})
+		g, err := c.Graph(ctx, whole.Owner.number)
+		if err != nil {
+			return err
+		}
+		m := newModel(g)
+		uncached := *whole.Owner
+		uncached.load = func(context.Context) (*model, error) { return m, nil }
+		s := sifter{pattern: pattern, model: m, scratch: make([]byte, 0, 1024)}
+		walk(siftedGraph{whole.Menu.For(&uncached), s.places()})
+		return nil
 	}
 }
 
 // siftedGraph lists only some of a graph's nodes.
 type siftedGraph struct {
-	menuDir[*graph]
+	view.MenuDir[*graph]
 	places []int
 }
 
-func (d siftedGraph) At(position int) (tree.Entry, error) {
-	entry, err := d.menuDir.At(position)
+func (d siftedGraph) At(ctx context.Context, position int) (tree.Entry, error) {
+	entry, err := d.MenuDir.At(ctx, position)
 	if nodes, ok := entry.Dir.(nodesDir); ok {
 		entry.Dir = siftedNodes{nodes, d.places}
 	}
@@ -61,14 +70,15 @@ type siftedNodes struct {
 	places []int
 }
 
-func (d siftedNodes) At(position int) (tree.Entry, error) {
+func (d siftedNodes) At(ctx context.Context, position int) (tree.Entry, error) {
 	if position >= len(d.places) {
 		return tree.Entry{}, io.EOF
 	}
-	return d.Dir.At(d.places[position])
+	return d.Dir.At(ctx, d.places[position])
 }
 
-// sifter must know every walked file of nodeMenu.
+// sifter tells which nodes of a graph may match. It must test the content of every
+// file that nodeMenu lists, or a search would miss that file.
 type sifter struct {
 	pattern *grep.Pattern
 	model   *model
@@ -123,7 +133,8 @@ func (s *sifter) itemMatches(v bgv.Value) bool {
 	return false
 }
 
-// edgesMayMatch tests the fields of all the edges files, without making any.
+// edgesMayMatch reports whether the edges file of any node may match. It tests the words
+// of which those files are made, and renders no file.
 func (s *sifter) edgesMayMatch() bool {
 	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
 		if s.mayMatch(string(way)) {
@@ -166,7 +177,8 @@ func (s *sifter) portMayMatch(port bgv.Port) bool {
 		port.Type != nil && s.pattern.MayMatch(plain.AppendEscaped(s.scratch, port.Type.Text()))
 }
 
-// edgesMatch makes a node's edges file only if a field of it may match.
+// edgesMatch reports whether a node's edges file matches. It renders the file only if
+// any of the file's fields may match.
 func (s *sifter) edgesMatch(place int) bool {
 	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
 		for edge, other := range s.model.edges(place, way) {

@@ -8,27 +8,30 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/grep"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/text/plain"
 )
 
-// ownWords has every run of letters that does not come from the pool in a graph's
-// blocks, props/ and nodes/, subgraphs included.
+// ownWords lists the words that bgvfs itself writes in a graph's blocks, props/ and
+// nodes/, subgraphs included. Every other run of letters there comes from the pool.
 const ownWords = `true false null NaN Infinity e graph of nodes input successor usage predecessor
 	title edges blocks by name svg ID in a node inputs successors usages`
 
-// joinsWords finds a place in a label's template where a value may run into other letters.
+// joinsWords matches a placeholder in a label's template that touches a letter or
+// another placeholder. The label may then have a word that is in no single pool object.
 var joinsWords = regexp.MustCompile(`[A-Za-z}]\{|\}[A-Za-z]`)
 
-// mayHold tells from the pool alone whether graph n is worth decoding. It relies
-// on a run of letters in a file coming whole from one object, or from ownWords.
-func (c *Contents) mayHold(n int, words grep.Words) (bool, error) {
+// mayHold tells from the pool alone whether graph n is worth decoding. It may return true
+// for a graph that has none of the words, but never false for a graph that has any. That holds
+// because each run of letters in a file comes whole from one pool object, or from ownWords.
+func (d *Dump) mayHold(ctx context.Context, c *dump.Contents, n int, words grep.Words) (bool, error) {
 	if words.MayBeIn([]byte(ownWords)) {
 		return true, nil
 	}
 	batch, graph := c.Batch(n)
-	users, err := c.dump.cached(context.Background(), fileKey{"grep " + words.String(), strconv.Itoa(batch), c.generation}, func(context.Context) ([]byte, error) {
+	users, err := d.cached(ctx, fileKey{"grep " + words.String(), strconv.Itoa(batch), c.Generation}, func(context.Context) ([]byte, error) {
 		s := poolSifter{words: words, scratch: make([]byte, 0, 1024)}
-		set, err := c.Archive.Users(batch, s.mayShow)
+		set, err := c.Dump.Archive.Users(batch, s.mayShow)
 		return binary.LittleEndian.AppendUint64(nil, set), err
 	})
 	if err != nil {

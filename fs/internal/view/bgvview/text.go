@@ -3,20 +3,30 @@ package bgvview
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/graal/ir"
+	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/lines"
 )
 
-var textMenu = walked("props.txt", func(f folder) tree.Entry {
+// This file has the dump's directory in text/, where each graph is one file.
+//
+// Most texts are read once, by grep. So a text is first rendered as a draft, for its
+// size or ahead of the reader. The first open takes the draft out of the cache, hands
+// it to the kernel and releases its memory. Only a reader who must take a text in parts,
+// as it is large or the kernel has dropped it, puts the text into the cache to stay
+// (text_kept.go).
+
+var textMenu = view.Walked("props.txt", func(f folder) tree.Entry {
 	entry := file(f.propsText)
 	entry.Changing = f.source.Growing
 	return entry
 })
 
-func (f folder) propsText() ([]byte, error) {
+func (f folder) propsText(context.Context) ([]byte, error) {
 	h, err := f.header()
 	if err != nil {
 		return nil, err
@@ -24,95 +34,108 @@ func (f folder) propsText() ([]byte, error) {
 	return lines.Props(h.group, h.props.props), nil
 }
 
-func (f folder) textDir() tree.Dir { return folderDir{menuDir[folder]{textMenu, f}, (*Dump).textEntry} }
+func (f folder) textDir() tree.Dir { return folderDir{textMenu.For(f), (*Dump).textEntry} }
 
 func (d *Dump) textEntry(m bgv.Member, name string) tree.Entry {
 	if m.IsGroup {
 		return tree.Entry{Name: name, Dir: folder{d, m.Number}.textDir(), Anchor: true, Changing: d.source.Growing}
 	}
-	return tree.Entry{Name: name + ".txt", Costly: !d.ahead.covers(m.Number), File: d.textFile(m.Number)}
+	return tree.Entry{Name: name + ".txt", Costly: !d.textProgress.Covers(m.Number), File: d.textFile(m.Number)}
 }
 
-// graphText is rendered only when it must be: the kernel may still hold it, and
-// ask for no more than its size.
+// graphText is the content of a graph's text file. It renders the text only when it
+// must, because the kernel may still have the text cached, and then asks only for its
+// size.
 type graphText struct {
 	dump   *Dump
 	number int
+	kept   atomic.Pointer[keptText] // An open file holds its text, whatever the cache evicts.
 }
 
 func (d *Dump) textFile(n int) tree.File {
-	return func() (tree.Content, error) { return graphText{d, n}, nil }
+	return func(context.Context) (tree.Content, error) { return &graphText{dump: d, number: n}, nil }
 }
 
-var _ tree.Lazy = graphText{}
-
-func (t graphText) Size() (int64, error) { return t.SizeContext(context.Background()) }
-
-func (t graphText) SizeContext(ctx context.Context) (int64, error) {
+func (t *graphText) Size(ctx context.Context) (int64, error) {
 	if size := t.dump.sizes.get(t.number).bytes; size > 0 {
 		return int64(size), nil
+	}
+	if t.dump.isLargeText(t.number) {
+		text, err := t.text(ctx)
+		if err != nil {
+			return 0, err
+		}
+		return text.Size(ctx)
 	}
 	return t.dump.awaitDraft(ctx, t.number)
 }
 
-var _ tree.Small = graphText{}
+var _ tree.Small = (*graphText)(nil)
 
-// Lend implements tree.Small, for the first reader. Later ones find it in the kernel.
-func (t graphText) Lend(use func([]byte)) {
+// Lend implements tree.Small, for the first reader. Later readers find the text in the kernel's cache.
+func (t *graphText) Lend(ctx context.Context, use func([]byte)) {
 	var first bool
 	t.dump.sizes.update(t.number, func(s *textSize) {
-		first = !s.opened && s.bytes <= tree.MaxSmall
+		first = !s.opened
 		s.opened = true
 	})
-	if !first {
+	if !first || t.dump.isLargeText(t.number) {
 		return
 	}
-	t.dump.readAhead(t.number)
-	draft, err := t.dump.takeDraft(context.Background(), t.number)
+	texts.Read(t.dump, t.number)
+	draft, err := t.dump.takeDraft(ctx, t.number)
 	if err == nil { // the read meets an error again
-		use(draft.text)
-		draft.release()
+		use(draft.Bytes)
+		draft.Release()
 	}
 }
 
-func (t graphText) ReadAt(p []byte, offset int64) (int, error) {
-	return t.ReadAtContext(context.Background(), p, offset)
-}
-
-func (t graphText) ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error) {
-	t.dump.readAhead(t.number)
-	text, err := t.dump.text(ctx, t.number)
+func (t *graphText) ReadAt(ctx context.Context, p []byte, offset int64) (int, error) {
+	texts.Read(t.dump, t.number)
+	text, err := t.text(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return tree.Bytes(text).ReadAt(p, offset)
+	return text.ReadAt(ctx, p, offset)
 }
 
-// text returns a text that stays in the cache, for a reader who takes it in parts.
-func (d *Dump) text(ctx context.Context, n int) ([]byte, error) {
-	return d.texts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) ([]byte, int, error) {
-		draft, err := d.takeDraft(ctx, n)
-		if err != nil {
-			return nil, 0, err
-		}
-		return draft.text, cap(draft.text), nil
-	})
+func (t *graphText) text(ctx context.Context) (*keptText, error) {
+	if text := t.kept.Load(); text != nil {
+		return text, nil
+	}
+	text, err := t.dump.keptText(ctx, t.number)
+	t.kept.Store(text)
+	return text, err
 }
 
-// draft renders a text for whoever takes it, and returns its size.
+// draft renders the text of graph n into d.drafts, unless it is there already, and
+// returns the text's size.
 func (d *Dump) draft(ctx context.Context, n int) (int64, error) {
-	_, err := d.drafts.GetContext(d.unlessQuick(ctx, n), n, func(ctx context.Context) (*buffer, int, error) {
+	_, err := d.drafts.GetContext(ctx, n, func(ctx context.Context) (*dump.Text, int, error) {
 		draft, err := d.renderText(ctx, n)
 		if err != nil {
 			return nil, 0, err
 		}
-		return draft, cap(draft.text), nil
+		return draft, cap(draft.Bytes), nil
 	})
 	return int64(d.sizes.get(n).bytes), err // the draft may have been taken already
 }
 
-// takeDraft returns a text that the caller holds.
-func (d *Dump) takeDraft(ctx context.Context, n int) (*buffer, error) {
+func (d *Dump) renderDraftAhead(n, _ int) {
+	if !d.sizes.get(n).opened {
+		_, _ = d.draft(context.Background(), n)
+	}
+}
+
+// awaitDraft is like draft, but while another goroutine is rendering the text, it
+// renders other planned texts instead of waiting.
+func (d *Dump) awaitDraft(ctx context.Context, n int) (int64, error) {
+	texts.Help(d, func() bool { return ctx.Err() == nil && d.drafts.Loading(n) })
+	return d.draft(ctx, n)
+}
+
+// takeDraft returns a text that the caller may release.
+func (d *Dump) takeDraft(ctx context.Context, n int) (*dump.Text, error) {
 	if _, err := d.awaitDraft(ctx, n); err != nil {
 		return nil, err
 	}
@@ -122,42 +145,33 @@ func (d *Dump) takeDraft(ctx context.Context, n int) (*buffer, error) {
 	return d.renderText(ctx, n)
 }
 
-func (d *Dump) renderText(ctx context.Context, n int) (*buffer, error) {
+func (d *Dump) renderText(ctx context.Context, n int) (*dump.Text, error) {
 	c, err := d.Contents()
 	if err != nil {
 		return nil, err
 	}
-	f := takeFollower(d, n)
-	g, _, err := f.decode(ctx, c, n)
+	text, err := c.Text(ctx, n)
 	if err != nil {
 		return nil, err
 	}
-	draft := newBuffer(c.estimateText(n))
-	draft.text, err = f.writer.AppendGraph(ctx, draft.text, c.Graph(n).Title, ir.New(g))
-	if err != nil {
-		return nil, err
-	}
-	d.sizes.update(n, func(s *textSize) { s.bytes = len(draft.text) })
-	f.written.release()
-	f.written = draft
-	f.release()
-	return draft, nil
+	d.sizes.update(n, func(s *textSize) {
+		s.bytes = len(text.Bytes)
+		s.renderings++
+	})
+	return text, nil
 }
 
-func (c *Contents) estimateText(n int) int {
-	const bytesPerProp, bytesPerFile = 52, 2048
-	return bytesPerProp*c.Graph(n).NodeProps + bytesPerFile
-}
-
-// textSizes outlive the texts in the cache.
+// textSizes remembers the size of each text, and whether it has been opened, for longer
+// than the cache keeps the texts.
 type textSizes struct {
 	mu  sync.Mutex // guards all
 	all []textSize
 }
 
 type textSize struct {
-	bytes  int // zero until known
-	opened bool
+	bytes      int // zero until known
+	renderings int
+	opened     bool
 }
 
 func (s *textSizes) update(n int, change func(*textSize)) {

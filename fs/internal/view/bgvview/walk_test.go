@@ -33,7 +33,7 @@ func openBytes(t testing.TB, data []byte) (*Dump, error) {
 func walk(t *testing.T, dir tree.Dir, path string) {
 	t.Helper()
 	for position := 0; ; position++ {
-		entry, err := dir.At(position)
+		entry, err := dir.At(t.Context(), position)
 		if err == io.EOF { //nolint:errorlint // one that is wrapped is a fault
 			return
 		}
@@ -43,14 +43,14 @@ func walk(t *testing.T, dir tree.Dir, path string) {
 		if name := entry.Name; name == "" || name == "." || name == ".." || len(name) > 255 || strings.ContainsAny(name, "/\x00\n") {
 			t.Fatalf("%s has an entry named %q", path, name)
 		}
-		if found, err := dir.Lookup(entry.Name); err != nil || found.Slot != position {
+		if found, err := dir.Lookup(t.Context(), entry.Name); err != nil || found.Slot != position {
 			t.Fatalf("%s/%s is in slot %d, but is found in %d (%v)", path, entry.Name, position, found.Slot, err)
 		}
 		if entry.Dir != nil {
 			walk(t, entry.Dir, path+"/"+entry.Name)
 		}
 		if entry.File != nil && entry.Name != "graph.svg" {
-			if err := entry.File.Copy(io.Discard); err != nil {
+			if err := entry.File.Copy(t.Context(), io.Discard); err != nil {
 				t.Fatalf("%s/%s: %v", path, entry.Name, err)
 			}
 		}
@@ -96,11 +96,11 @@ func BenchmarkText(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		dump.texts = cache.NewTable[int, []byte](dump.source.Cache)
 		var size int
-		for n := range dump.archive.Summary().Graphs {
-			text, _ := dump.text(b.Context(), n)
-			size += len(text)
+		for n := range dump.Archive.Summary().Graphs {
+			text, _ := dump.renderText(b.Context(), n)
+			size += len(text.Bytes)
+			text.Release()
 		}
 		b.SetBytes(int64(size))
 	}

@@ -1,62 +1,78 @@
 package bgvview
 
 import (
+	"context"
 	"fmt"
+	"sync/atomic"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/text/plain"
 )
 
-// wholeFile is a file that covers the whole dump, and so is served in pieces.
-func (d *Dump) wholeFile(of func(*Contents) *tree.Pieces) tree.Entry {
-	return tree.Entry{Changing: d.source.Growing, File: func() (tree.Content, error) {
+// wholeFile is a file that covers the whole dump at one generation, and so is served
+// in pieces. It is kept outside the cache, as learning where its pieces start takes
+// a pass over the dump.
+type wholeFile struct {
+	*tree.Pieces
+	generation int64
+}
+
+func (d *Dump) wholeFile(kept *atomic.Pointer[wholeFile], start func(*dump.Contents) tree.Piece) tree.Entry {
+	return tree.Entry{Changing: d.source.Growing, File: func(context.Context) (tree.Content, error) {
 		c, err := d.Contents()
 		if err != nil {
 			return nil, err
 		}
-		return of(c), nil
+		whole := kept.Load()
+		if whole == nil || whole.generation != c.Generation {
+			whole = &wholeFile{tree.NewPieces(d.source.Cache, start(c)), c.Generation}
+			kept.Store(whole)
+		}
+		return whole.Pieces, nil
 	}}
 }
 
-func (c *Contents) export() *tree.Pieces {
-	if earlier := c.dump.exported.Load(); earlier != nil && earlier.generation == c.generation {
-		return earlier.json
-	}
-	c.dump.exported.Store(c)
-	return c.json
-}
-
-func (c *Contents) jsonStart() ([]byte, tree.Piece, error) {
-	outline, err := c.Archive.Outline(c.Catalogue)
-	if err != nil {
-		return nil, nil, err
-	}
-	return outline.AppendJSON(nil), c.jsonFrom(0), nil
-}
-
-func (c *Contents) jsonFrom(first int) tree.Piece {
-	return func() (data []byte, next tree.Piece, err error) {
-		for n := first; n < c.NumGraphs() && err == nil; n++ {
-			if len(data) >= tree.PieceSize {
-				return data, c.jsonFrom(n), nil
-			}
-			err = c.Archive.Visit(c.Catalogue, n, func(g *bgv.Graph) { data = g.AppendJSON(data, n, c.Graph(n).Group) })
+func jsonStart(c *dump.Contents) tree.Piece {
+	return func() ([]byte, tree.Piece, error) {
+		outline, err := c.Dump.Archive.Outline(c.Catalogue)
+		if err != nil {
+			return nil, nil, err
 		}
-		return append(data, bgv.JSONEnd...), nil, err
+		return outline.AppendJSON(nil), jsonFrom(c, 0), nil
 	}
 }
 
-func (c *Contents) tableFrom(first int) tree.Piece {
+func jsonFrom(c *dump.Contents, first int) tree.Piece {
 	return func() (data []byte, next tree.Piece, err error) {
-		if first == 0 {
-			data = []byte("index\tnodes\tedges\ttitle\tpath\n")
-		}
 		for n := first; n < c.NumGraphs(); n++ {
 			if len(data) >= tree.PieceSize {
-				return data, c.tableFrom(n), nil
+				return data, jsonFrom(c, n), nil
 			}
-			g := c.Graph(n)
+			g, err := c.Graph(context.Background(), n)
+			if err != nil {
+				return nil, nil, err
+			}
+			data = g.Dumped.AppendJSON(data, n, c.Entry(n).Group)
+		}
+		return append(data, bgv.JSONEnd...), nil, nil
+	}
+}
+
+func tableStart(c *dump.Contents) tree.Piece {
+	return func() ([]byte, tree.Piece, error) {
+		return []byte("index\tnodes\tedges\ttitle\tpath\n"), tableFrom(c, 0), nil
+	}
+}
+
+func tableFrom(c *dump.Contents, first int) tree.Piece {
+	return func() (data []byte, next tree.Piece, err error) {
+		for n := first; n < c.NumGraphs(); n++ {
+			if len(data) >= tree.PieceSize {
+				return data, tableFrom(c, n), nil
+			}
+			g := c.Entry(n)
 			data = fmt.Appendf(data, "%d\t%d\t%d\t%s\t%s\n", n, g.Nodes, g.Edges, plain.Escape(g.Title), c.GraphPath(n))
 		}
 		return data, nil, nil

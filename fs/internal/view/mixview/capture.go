@@ -1,7 +1,14 @@
 // Package mixview shows a capture of Hivemall's MIX protocol as a directory.
+//
+// A capture is a sequence of frames, each of which holds one message. The index divides
+// the frames into blocks, and records which blocks each group of messages appears in. A
+// single frame is read by decoding its block. The tables are rendered in pieces, some
+// blocks at a time (tables.go), and weights.tsv comes from replaying the messages into a
+// model of the server (weights.go).
 package mixview
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -14,11 +21,11 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
-// capture is a capture's views, and its own directory.
+// capture is the view of one capture, and also its top directory.
 type capture struct {
 	summary mix.Summary
 	source  view.Source
@@ -28,8 +35,9 @@ type capture struct {
 	blocks   *cache.Table[int, []mix.Frame]
 	weights  *cache.Table[struct{}, tree.Bytes]
 	messages *cache.Table[int, *tree.Pieces] // by group
-	// Where the pieces of a large file start is small and slow to find, so it
-	// stays out of the cache, which the pieces themselves would flush.
+	// A tree.Pieces remembers where the pieces of a file start, which is small but slow to
+	// find again. For large files it is kept here, because in the cache the pieces
+	// themselves would evict it.
 	text          *tree.Pieces
 	largeMessages sync.Map // from group number to *tree.Pieces
 }
@@ -48,13 +56,13 @@ func newCapture(source view.Source, summary mix.Summary) *capture {
 		weights:  cache.NewTable[struct{}, tree.Bytes](source.Cache),
 		messages: cache.NewTable[int, *tree.Pieces](source.Cache),
 	}
-	c.text = c.pieces(table{header: c.header(), appendRow: appendRow})
+	c.text = c.pieces(frameTable{header: c.header(), appendRow: appendRow})
 	c.entries = sync.OnceValue(func() tree.Fixed {
 		return tree.Fixed{
 			{Name: "info", File: tree.Rendered(c.info)},
 			{Name: "groups", Dir: groupsDir{c}},
 			{Name: WeightsTable, File: c.openWeights, Hidden: true, Costly: true},
-			{Name: "dump.jsonl", File: c.pieces(table{appendRow: appendJSON}).Open, Hidden: true, Costly: true},
+			{Name: "dump.jsonl", File: c.pieces(frameTable{appendRow: appendJSON}).Open, Hidden: true, Costly: true},
 		}
 	})
 	return c
@@ -92,21 +100,23 @@ func (c *capture) problem() string {
 	}
 }
 
-func (c *capture) At(position int) (tree.Entry, error) { return c.entries().At(position) }
+func (c *capture) At(ctx context.Context, position int) (tree.Entry, error) {
+	return c.entries().At(ctx, position)
+}
 
-func (c *capture) Lookup(name string) (tree.Entry, error) {
+func (c *capture) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	number, isFrame := names.Number(name)
 	switch {
 	case !isFrame:
-		return c.entries().Lookup(name)
+		return c.entries().Lookup(ctx, name)
 	case number >= c.summary.Frames:
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	files := func() (tree.Fixed, error) { return c.frameFiles(number) }
+	files := func(context.Context) (tree.Fixed, error) { return c.frameFiles(number) }
 	return tree.Entry{Name: name, Slot: tree.NoSlot, Dir: view.LazyDir(files), Hidden: true}, nil
 }
 
-func (c *capture) info() ([]byte, error) {
+func (c *capture) info(context.Context) ([]byte, error) {
 	var info plain.Info
 	info.Add("format", format.MIX)
 	info.State(c.problem())

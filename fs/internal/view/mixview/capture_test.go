@@ -37,7 +37,7 @@ func TestCapture(t *testing.T) {
 	testdata.Same(t, "a field", viewtest.Cat(t, d, "2/feature"), "x\ty\n")
 	checkViewsAgree(t, d)
 	for _, name := range []string{"4", "-1", "01"} {
-		if _, err := d.Dir().Lookup(name); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := d.Dir().Lookup(t.Context(), name); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: got %v, want it not to exist", name, err)
 		}
 	}
@@ -111,6 +111,6 @@ func BenchmarkText(b *testing.B) {
 	data := largeCapture(b)
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
-		testdata.Must(b, load(b, data).Text().File.Copy(io.Discard))
+		testdata.Must(b, load(b, data).Text().File.Copy(b.Context(), io.Discard))
 	}
 }

@@ -1,19 +1,21 @@
 package mixview
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
 	"bgvfs/codec"
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/pcap/timed"
+	"bgvfs/internal/source/pcap/timed"
 )
 
-// field is a column of messages.tsv, and a file of a frame's directory.
+// field is one value of a frame. It is both a column of the tables and a file in the
+// frame's directory.
 type field struct {
 	name string
-	// One of these is set. What appendPlain writes needs no escaping.
+	// Either text or appendPlain is set. The output of appendPlain needs no escaping.
 	text        func(f *mix.Frame) string
 	appendPlain func(dst []byte, f *mix.Frame) []byte
 }
@@ -62,7 +64,7 @@ func (c *capture) frameFiles(number int) (tree.Fixed, error) {
 	}
 	files := make(tree.Fixed, len(shown))
 	for i, f := range shown {
-		files[i] = tree.Entry{Name: f.name, File: tree.Rendered(func() ([]byte, error) {
+		files[i] = tree.Entry{Name: f.name, File: tree.Rendered(func(context.Context) ([]byte, error) {
 			if f.text != nil {
 				return []byte(f.text(&frame) + "\n"), nil
 			}

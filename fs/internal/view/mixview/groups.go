@@ -1,21 +1,25 @@
 package mixview
 
 import (
+	"context"
 	"io"
 	"io/fs"
 
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 )
 
-// nullGroup names the group with a null id. No other can clash, as a % in an id is encoded.
+// nullGroup names the group whose id is null. No other group can get this name, because a
+// % in an id is encoded.
 const nullGroup = "%null"
 
-// A group in this many blocks may have more messages than the cache holds.
+// largeGroup is the number of blocks from which a group's messages may not fit into the
+// cache.
 const largeGroup = 16
 
-// layout is where things are, with the names of the groups' directories.
+// layout is the index's record of blocks and groups, with the name of each group's
+// directory.
 type layout struct {
 	*mix.Layout
 	names     []string
@@ -50,7 +54,7 @@ type groupsDir struct{ *capture }
 
 var _ tree.Dir = groupsDir{}
 
-func (g groupsDir) At(position int) (tree.Entry, error) {
+func (g groupsDir) At(_ context.Context, position int) (tree.Entry, error) {
 	l, err := g.layout()
 	if err != nil {
 		return tree.Entry{}, err
@@ -59,24 +63,24 @@ func (g groupsDir) At(position int) (tree.Entry, error) {
 		return tree.Entry{}, io.EOF
 	}
 	group := l.Groups[position]
-	messages := tree.Entry{Name: "messages.tsv", Costly: true, File: func() (tree.Content, error) { return g.openMessages(position, group) }}
+	messages := tree.Entry{Name: "messages.tsv", Costly: true, File: func(context.Context) (tree.Content, error) { return g.openMessages(position, group) }}
 	return tree.Entry{Name: l.names[position], Slot: position, Dir: tree.Fixed{messages}}, nil
 }
 
-func (g groupsDir) Lookup(name string) (tree.Entry, error) {
+func (g groupsDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	l, err := g.layout()
 	if err != nil {
 		return tree.Entry{}, err
 	}
 	if position, found := l.positions[name]; found {
-		return g.At(position)
+		return g.At(ctx, position)
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }
 
 func (c *capture) openMessages(position int, group mix.Group) (tree.Content, error) {
 	return c.messages.Get(position, func() (*tree.Pieces, int, error) {
-		pieces := c.pieces(table{header: c.header(), blocks: group.Blocks, appendRow: func(dst []byte, f *mix.Frame) []byte {
+		pieces := c.pieces(frameTable{header: c.header(), blocks: group.Blocks, appendRow: func(dst []byte, f *mix.Frame) []byte {
 			if f.Err != nil || f.Group != group.ID {
 				return dst
 			}

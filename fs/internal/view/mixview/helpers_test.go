@@ -11,7 +11,7 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
 	"bgvfs/internal/format"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 	"bgvfs/testdata"
 )
 
@@ -41,7 +41,7 @@ func load(t testing.TB, data []byte) view.Dump {
 
 func ls(t testing.TB, d view.Dump, path string) (listed []string) {
 	t.Helper()
-	for entry, err := range tree.List(viewtest.Find(t, d, path).Dir) {
+	for entry, err := range tree.List(t.Context(), viewtest.Find(t, d, path).Dir) {
 		testdata.Must(t, err)
 		listed = append(listed, entry.Name)
 	}

@@ -5,19 +5,23 @@ import (
 
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
-// table is a file with a row for each frame, or for some.
-type table struct {
+// frameTable describes a file that has a row for each frame, or for some frames.
+type frameTable struct {
 	header    string
 	blocks    []int // those to read, or nil for all
 	appendRow func(dst []byte, f *mix.Frame) []byte
 }
 
-func (c *capture) pieces(t table) *tree.Pieces { return tree.NewPieces(c.source.Cache, c.piece(t, 0)) }
+func (c *capture) pieces(t frameTable) *tree.Pieces {
+	return tree.NewPieces(c.source.Cache, c.piece(t, 0))
+}
 
-func (c *capture) piece(t table, first int) tree.Piece {
+// piece renders a table's blocks from the position first, until it has about
+// tree.PieceSize bytes. It also returns the piece that follows.
+func (c *capture) piece(t frameTable, first int) tree.Piece {
 	return func() (out []byte, next tree.Piece, err error) {
 		l, err := c.layout()
 		if err != nil {

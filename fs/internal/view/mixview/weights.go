@@ -8,24 +8,23 @@ import (
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 )
 
 // WeightsTable is the name of what [Weights] returns.
 const WeightsTable = "weights.tsv"
 
-func (c *capture) openWeights() (tree.Content, error) {
-	return tree.Slow(func(ctx context.Context) (tree.Content, error) {
-		return c.weights.GetContext(ctx, struct{}{}, func(ctx context.Context) (tree.Bytes, int, error) {
-			text, err := Weights(ctx, []view.Dump{c})
-			return text, cap(text), err
-		})
-	}), nil
+func (c *capture) openWeights(ctx context.Context) (tree.Content, error) {
+	return c.weights.GetContext(ctx, struct{}{}, func(ctx context.Context) (tree.Bytes, int, error) {
+		text, err := Weights(ctx, []view.Dump{c})
+		return text, cap(text), err
+	})
 }
 
-// Weights returns what one server would hold after the captures among dumps.
-// Those without times come first, one after the other, and the rest are merged
-// by time. Replies have no group, so they change nothing.
+// Weights returns the table of what one server would hold after it had received the
+// captures among dumps. Captures without times are replayed first, one after the other.
+// The rest are merged by time, through a heap of cursors. The server's own replies have no
+// group, and so change nothing.
 func Weights(ctx context.Context, dumps []view.Dump) ([]byte, error) {
 	var waiting cursors
 	for i, dump := range dumps {
@@ -66,7 +65,7 @@ func weightsText(weights []mix.Weight) []byte {
 	return out
 }
 
-// cursor is a place in a capture's messages.
+// cursor is a position in the messages of one capture.
 type cursor struct {
 	capture *capture
 	rank    int
@@ -74,7 +73,8 @@ type cursor struct {
 	frames  []mix.Frame // what is left of the last
 }
 
-// refill leaves frames empty only at the end of the capture.
+// refill reads further blocks if frames is empty. It leaves frames empty only at the end
+// of the capture.
 func (c *cursor) refill(ctx context.Context) error {
 	if len(c.frames) > 0 {
 		return nil
@@ -93,7 +93,8 @@ func (c *cursor) refill(ctx context.Context) error {
 	return err
 }
 
-// time is zero before the first read, which so precedes any timed message.
+// time returns the time of the next message. It is zero for a cursor that has not read
+// yet, so every cursor is filled before any timed message is replayed.
 func (c *cursor) time() time.Time {
 	if len(c.frames) == 0 {
 		return time.Time{}
@@ -101,7 +102,7 @@ func (c *cursor) time() time.Time {
 	return c.frames[0].Time
 }
 
-// cursors is a heap, with the earliest first.
+// cursors is a heap whose first cursor has the earliest next message.
 type cursors []*cursor
 
 var _ heap.Interface = (*cursors)(nil)

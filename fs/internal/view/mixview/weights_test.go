@@ -7,7 +7,7 @@ import (
 
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
-	"bgvfs/internal/pcap/timed"
+	"bgvfs/internal/source/pcap/timed"
 	"bgvfs/testdata"
 )
 

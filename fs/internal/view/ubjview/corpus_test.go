@@ -15,7 +15,7 @@ import (
 
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 	"bgvfs/testdata"
 )
 

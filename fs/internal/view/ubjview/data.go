@@ -1,6 +1,7 @@
 package ubjview
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -8,14 +9,14 @@ import (
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 )
 
 const dataName = "data"
 
 func (d *dump) entry(name string, slot int, v ubjson.Value) tree.Entry {
 	if v.IsLeaf() {
-		return tree.Entry{Name: name, Slot: slot, File: func() (tree.Content, error) { return d.openLeaf(v) }}
+		return tree.Entry{Name: name, Slot: slot, File: func(context.Context) (tree.Content, error) { return d.openLeaf(v) }}
 	}
 	return tree.Entry{Name: name, Slot: slot, Dir: dataDir{d, v}}
 }
@@ -55,7 +56,7 @@ func (d dataDir) list() (*listing, error) {
 	})
 }
 
-func (d dataDir) At(position int) (tree.Entry, error) {
+func (d dataDir) At(_ context.Context, position int) (tree.Entry, error) {
 	l, err := d.list()
 	switch {
 	case err != nil:
@@ -68,7 +69,7 @@ func (d dataDir) At(position int) (tree.Entry, error) {
 	return d.dump.entry(strconv.Itoa(position), position, l.values[position]), nil
 }
 
-func (d dataDir) Lookup(name string) (tree.Entry, error) {
+func (d dataDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	l, err := d.list()
 	if err != nil {
 		return tree.Entry{}, err
@@ -99,7 +100,7 @@ func (d *dump) openLeaf(v ubjson.Value) (tree.Content, error) {
 	})
 }
 
-// linesPiece renders a scalar, or the elements of an array of them, a line each.
+// linesPiece renders a scalar, or an array of scalars, with a line for each scalar.
 func linesPiece(start *ubjson.Cursor) tree.Piece {
 	return func() (out []byte, next tree.Piece, err error) {
 		c := start.Clone()

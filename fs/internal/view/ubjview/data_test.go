@@ -29,7 +29,7 @@ func TestDocument(t *testing.T) {
 	testdata.Same(t, "dump.json", viewtest.Cat(t, d, "dump.json"), text+"\n")
 	testdata.Same(t, "info", viewtest.Cat(t, d, "info"), "format: json\nstate: complete\nentries: 9\nsource: sample\nby name: dump.json\n")
 	for _, path := range []string{"trees", "importance.tsv", "data/b", "data/b%2Fc/3", "data/b%2Fc/01", "data/b%2Fc/-1"} {
-		if _, err := tree.Resolve(d.Dir(), path); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := tree.Resolve(t.Context(), d.Dir(), path); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: got %v, want it not to exist", path, err)
 		}
 	}
@@ -112,14 +112,14 @@ func TestDirectoryLargerThanTheCacheIsListedOnce(t *testing.T) {
 }
 
 func readBackwards(t *testing.T, f tree.File) string {
-	opened, err := f()
+	opened, err := f(t.Context())
 	testdata.Must(t, err)
-	size, err := opened.Size()
+	size, err := opened.Size(t.Context())
 	testdata.Must(t, err)
 	out := make([]byte, size)
 	for end := size; end > 0; end -= 300_000 {
 		start := max(end-300_000, 0)
-		_, err := io.ReadFull(io.NewSectionReader(opened, start, end-start), out[start:end])
+		_, err := io.ReadFull(io.NewSectionReader(tree.Reader(t.Context(), opened, size), start, end-start), out[start:end])
 		testdata.Must(t, err)
 	}
 	return string(out)

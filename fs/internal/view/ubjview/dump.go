@@ -1,5 +1,11 @@
-// Package ubjview shows UBJSON and JSON documents, and the XGBoost models among
-// them, as directories.
+// Package ubjview shows UBJSON and JSON documents, and the XGBoost models among them,
+// as directories.
+//
+// Every document has data/, in which an object or a nested array is a directory, and a
+// scalar or an array of scalars is a file. A model also has trees/, nodes/ and its
+// tables, which package xgboost renders. Nothing is read until it is asked for. A
+// small file is rendered whole into the cache, and a large file is rendered in pieces,
+// each of which resumes from a saved cursor.
 package ubjview
 
 import (
@@ -12,11 +18,12 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost"
+	"bgvfs/internal/xgboost/check"
 )
 
-// dump is a document's views.
+// dump is an open document, with the caches behind its files.
 type dump struct {
 	source  view.Source
 	summary ubjson.Summary
@@ -29,8 +36,8 @@ type dump struct {
 	leaves   *cache.Table[ubjson.Value, tree.Content]
 	rendered *cache.Table[string, tree.Bytes]  // by file name
 	nodes    *cache.Table[int, []xgboost.Node] // by tree
-	// Where the pieces of a large file start is small and slow to find, so it
-	// stays out of the cache, which the pieces themselves would flush.
+	// These record where each piece of a large file starts. That record is small and slow
+	// to rebuild, so it is kept outside the cache, where the pieces would evict it.
 	json, text, exact, rows *tree.Pieces
 	largeLeaves             sync.Map // from ubjson.Value to *tree.Pieces
 }
@@ -67,7 +74,8 @@ func newDump(source view.Source, summary ubjson.Summary) *dump {
 	return d
 }
 
-// isBinary is false for JSON, which has no wire types to keep.
+// isBinary reports whether the source is UBJSON. A JSON source has no wire types to
+// show or check.
 func (d *dump) isBinary() bool { return d.source.Format == format.UBJSON }
 
 func (d *dump) fromRoot(first func(root ubjson.Value) tree.Piece) *tree.Pieces {
@@ -111,7 +119,7 @@ func (d *dump) Overview() view.Overview {
 	return view.Overview{Contents: contents, Problem: d.problem, IsModel: d.summary.XGBoost, Entries: int64(d.summary.Entries) + 2}
 }
 
-func (d *dump) entries() (tree.Fixed, error) {
+func (d *dump) entries(context.Context) (tree.Fixed, error) {
 	return d.top.Get(struct{}{}, func() (tree.Fixed, int, error) {
 		root, err := d.doc.Root()
 		entries := tree.Fixed{
@@ -135,7 +143,7 @@ func (d *dump) entries() (tree.Fixed, error) {
 
 // cached returns a file that is rendered whole. Its name must be unique in the dump.
 func (d *dump) cached(name string, render func() ([]byte, error)) tree.Entry {
-	return tree.Entry{Name: name, File: tree.RenderedSlowly(func(ctx context.Context) ([]byte, error) {
+	return tree.Entry{Name: name, File: tree.Rendered(func(ctx context.Context) ([]byte, error) {
 		return d.rendered.GetContext(ctx, name, func(context.Context) (tree.Bytes, int, error) {
 			data, err := render()
 			return data, cap(data), err
@@ -153,7 +161,7 @@ func (d *dump) info() ([]byte, error) {
 	info.Count("entries", d.summary.Entries)
 	byName := "dump.json"
 	if d.summary.XGBoost {
-		model, err := d.readModel()
+		model, err := d.Model()
 		if err != nil {
 			return nil, err
 		}
@@ -166,7 +174,20 @@ func (d *dump) info() ([]byte, error) {
 	if d.isBinary() {
 		byName += ", exact.json"
 	}
+	if count := d.source.Boosters; count > 1 {
+		info.Add("boosters", fmt.Sprintf("%d, in 0/ to %d/; this is the first", count, count-1))
+	}
+	for _, caveat := range d.source.Caveats {
+		info.Add("caveat", caveat)
+	}
 	info.Add("source", d.source.Path)
 	info.Add("by name", byName)
+	if d.summary.XGBoost { // These lines come last, so that no released line moves.
+		model, err := d.Model()
+		if err != nil {
+			return nil, err
+		}
+		model.DescribePrediction(&info, check.BaseMargin)
+	}
 	return info, nil
 }

@@ -2,11 +2,12 @@ package ubjview
 
 import (
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost/check"
 )
 
-// infoEntry is costly for a model, as the check reads all of it.
+// infoEntry returns the file named info. It is costly for a model, because the check
+// reads the whole model.
 func (d *dump) infoEntry() tree.Entry {
 	entry := d.cached("info", d.info)
 	entry.Costly = d.summary.XGBoost
@@ -15,7 +16,7 @@ func (d *dump) infoEntry() tree.Entry {
 
 // describeFaults adds what would make XGBoost fail on the model.
 func (d *dump) describeFaults(info *plain.Info) error {
-	if d.problem != "" { // all that is cut off would be a fault
+	if d.problem != "" { // In a damaged file, every lost part would be reported as a fault.
 		return nil
 	}
 	root, err := d.doc.Root()

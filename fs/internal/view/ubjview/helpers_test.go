@@ -69,11 +69,11 @@ func loadFile(t testing.TB, path string) view.Dump {
 // list also checks that each entry is found again by its name and by its slot.
 func list(t testing.TB, dir tree.Dir) (entries []tree.Entry) {
 	t.Helper()
-	for entry, err := range tree.List(dir) {
+	for entry, err := range tree.List(t.Context(), dir) {
 		testdata.Must(t, err)
-		byName, err := dir.Lookup(entry.Name)
+		byName, err := dir.Lookup(t.Context(), entry.Name)
 		testdata.Must(t, err)
-		bySlot, err := dir.At(entry.Slot)
+		bySlot, err := dir.At(t.Context(), entry.Slot)
 		testdata.Must(t, err)
 		if byName.Slot != entry.Slot || bySlot.Name != entry.Name {
 			t.Fatalf("%s in slot %d is found again in slot %d, and as %s", entry.Name, entry.Slot, byName.Slot, bySlot.Name)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/plain"
 	"bgvfs/testdata"
 )
 
@@ -42,9 +43,10 @@ func checkModel(t *testing.T, d view.Dump, stem string) {
 	for n := range len(ls(t, d, "trees")) / 2 {
 		fmt.Fprintf(&dump, "booster[%d]:\n%s", n, viewtest.Cat(t, d, fmt.Sprintf("trees/%d.txt", n)))
 	}
-	// get_dump has the corpus's boolean splits backwards.
-	mended := strings.ReplaceAll(string(testdata.Read(t, stem+".dump.txt")), "[flag] yes=1,no=2,", "[flag] yes=2,no=1,missing=2,")
-	testdata.Same(t, "the trees", dump.String(), mended)
+	// get_dump words the corpus's boolean splits wrongly, so TestNodesPredictAsXGBoost checks such splits.
+	boolean := regexp.MustCompile(`(?m)^\t*(\d+:\[flag)(<.*)?\] yes=\d+,no=\d+(,missing=\d+)?`)
+	dumped := string(testdata.Read(t, stem+".dump.txt"))
+	testdata.Same(t, "the trees", boolean.ReplaceAllString(dump.String(), "$1"), boolean.ReplaceAllString(dumped, "$1"))
 
 	var scores map[string]map[string]float32
 	testdata.Must(t, json.Unmarshal(testdata.Read(t, stem+".importance.json"), &scores))
@@ -85,7 +87,7 @@ func TestModelDirectory(t *testing.T) {
 		"outputs: 3\nfeatures: 4\nfeature names: price, weight, age, aisle\ntrees: 9\nsource: sample\nby name: dump.json, importance.tsv, trees/N.svg, nodes.tsv, exact.json\n")
 	contains(t, viewtest.Cat(t, d, "trees/5.dot"), `label="tree 5, output 2"`)
 	for _, path := range []string{"trees/9.txt", "trees/9.svg", "trees/00.txt", "trees/0", "trees/0.png"} {
-		if _, err := tree.Resolve(d.Dir(), path); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := tree.Resolve(t.Context(), d.Dir(), path); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: got %v, want it not to exist", path, err)
 		}
 	}
@@ -110,8 +112,8 @@ func TestKindsOfNode(t *testing.T) {
 	for _, c := range []struct{ learner, tree, text, dot string }{
 		{"", stump, "0:[f0<0.5] yes=1,no=2,missing=1,gain=8,cover=10\n\t1:leaf=-1,cover=4\n", `0 -> 1 [label=" yes, missing "]`},
 		{"", stump, "2:leaf=2,cover=6\n", `1 [label="-1.0\n#1  cover 4", style="filled,rounded", fillcolor="0.08 0.30 1"]`},
-		{`,"feature_types":["i"]`, stump, "0:[f0] yes=2,no=1,gain=8,", `0 -> 1 [label=" no, missing "]`},
-		{`,"feature_types":["i"]`, stump + `,"default_left":[0,0,0]`, "0:[f0] yes=2,no=1,missing=2,", `0 -> 2 [label=" yes, missing "]`},
+		{`,"feature_types":["i"]`, stump, "0:[f0<0.5] yes=1,no=2,missing=1,", `0 -> 1 [label=" yes, missing "]`},
+		{`,"feature_types":["i"]`, stump + `,"default_left":[0,0,0]`, "0:[f0<0.5] yes=1,no=2,missing=2,", `0 -> 2 [label=" no, missing "]`},
 		{`,"feature_types":["i"]`, stump + `,"split_conditions":[2,0,0]`, "0:[f0<2] yes=1,no=2,", `"f0 < 2.0\n`},
 		{`,"feature_types":["int"]`, stump, "[f0<1]", `"f0 < 1\n`},
 		{`,"feature_types":["int"]`, stump + `,"split_conditions":[-0.5,0,0]`, "[f0<0]", `"f0 < 0\n`},
@@ -285,7 +287,7 @@ func BenchmarkModel(b *testing.B) {
 				if path != "text" {
 					entry = viewtest.Find(b, d, path)
 				}
-				testdata.Must(b, entry.File.Copy(io.Discard))
+				testdata.Must(b, entry.File.Copy(b.Context(), io.Discard))
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package ubjview
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"slices"
@@ -9,23 +10,11 @@ import (
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 	"bgvfs/internal/xgboost"
 )
 
 const nodesName = "nodes"
-
-// TreePath returns the directory of a tree's nodes, relative to that of its model.
-func TreePath(n int) string { return nodesName + "/" + strconv.Itoa(n) }
-
-// IsModel reports whether a dump is an XGBoost model. It reads nothing.
-func IsModel(v view.Dump) bool {
-	d, ok := v.(*dump)
-	return ok && d.summary.XGBoost
-}
-
-// Model returns the model of a dump for which IsModel holds.
-func Model(v view.Dump) (*xgboost.Model, error) { return v.(*dump).readModel() }
 
 var _ view.NodeLister = (*dump)(nil)
 
@@ -46,9 +35,11 @@ type forestDir struct{ dump *dump }
 
 var _ tree.Dir = forestDir{}
 
-func (f forestDir) At(position int) (tree.Entry, error) { return f.entry(position, io.EOF) }
+func (f forestDir) At(_ context.Context, position int) (tree.Entry, error) {
+	return f.entry(position, io.EOF)
+}
 
-func (f forestDir) Lookup(name string) (tree.Entry, error) {
+func (f forestDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	n, ok := names.Number(name)
 	if !ok {
 		return tree.Entry{}, fs.ErrNotExist
@@ -57,7 +48,7 @@ func (f forestDir) Lookup(name string) (tree.Entry, error) {
 }
 
 func (f forestDir) entry(n int, absent error) (tree.Entry, error) {
-	model, err := f.dump.readModel()
+	model, err := f.dump.Model()
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -76,7 +67,7 @@ type treeDir struct {
 var _ tree.Dir = treeDir{}
 
 func (t treeDir) nodes() ([]xgboost.Node, error) {
-	model, err := t.dump.readModel()
+	model, err := t.dump.Model()
 	if err != nil {
 		return nil, err
 	}
@@ -95,28 +86,28 @@ func faultDir(fault error) tree.Fixed {
 }
 
 func textFile(name string, text []byte) tree.Entry {
-	return tree.Entry{Name: name, File: func() (tree.Content, error) { return tree.Bytes(text), nil }}
+	return tree.Entry{Name: name, File: func(context.Context) (tree.Content, error) { return tree.Bytes(text), nil }}
 }
 
-func (t treeDir) At(position int) (tree.Entry, error) {
+func (t treeDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	nodes, err := t.nodes()
 	switch {
 	case xgboost.IsMalformed(err):
-		return faultDir(err).At(position)
+		return faultDir(err).At(ctx, position)
 	case err != nil:
 		return tree.Entry{}, err
 	case position >= len(nodes):
 		return tree.Entry{}, io.EOF
 	}
 	n := nodes[position] // a copy, so that an entry does not keep the tree in memory
-	dir := view.LazyDir(func() (tree.Fixed, error) { return nodeFiles(&n), nil })
+	dir := view.LazyDir(func(context.Context) (tree.Fixed, error) { return nodeFiles(&n), nil })
 	return tree.Entry{Name: strconv.Itoa(n.ID), Slot: position, Dir: dir}, nil
 }
 
-func (t treeDir) Lookup(name string) (tree.Entry, error) {
+func (t treeDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	nodes, err := t.nodes()
 	if xgboost.IsMalformed(err) {
-		return faultDir(err).Lookup(name)
+		return faultDir(err).Lookup(ctx, name)
 	}
 	if err != nil {
 		return tree.Entry{}, err
@@ -126,14 +117,14 @@ func (t treeDir) Lookup(name string) (tree.Entry, error) {
 	if !isNumber || !found {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	return t.At(position)
+	return t.At(ctx, position)
 }
 
 func nodeFiles(n *xgboost.Node) tree.Fixed {
 	return tree.Fixed{
 		textFile("class", []byte(n.Class()+"\n")),
 		textFile("label", append(n.AppendLabel(nil), '\n')),
-		{Name: "props", Dir: view.LazyDir(func() (tree.Fixed, error) { return propFiles(n), nil })},
+		{Name: "props", Dir: view.LazyDir(func(context.Context) (tree.Fixed, error) { return propFiles(n), nil })},
 	}
 }
 
@@ -142,7 +133,7 @@ func propFiles(n *xgboost.Node) tree.Fixed {
 	files := make(tree.Fixed, len(xgboost.Columns))
 	for place, key := range xgboost.Columns {
 		column := xgboost.Column(place)
-		files[place] = tree.Entry{Name: key, File: tree.Rendered(func() (lines []byte, _ error) {
+		files[place] = tree.Entry{Name: key, File: tree.Rendered(func(context.Context) (lines []byte, _ error) {
 			for i := range n.Count(column) {
 				lines = append(n.AppendValue(lines, column, i), '\n')
 			}

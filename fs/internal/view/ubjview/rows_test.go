@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"bgvfs/cache"
+	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
 	"bgvfs/internal/xgboost"
 	"bgvfs/testdata"
@@ -20,7 +21,7 @@ func TestRowsOfSeveralPieces(t *testing.T) {
 	testdata.Must(t, err)
 	source.Cache = cache.New(1 << 20) // so that pieces are rendered again after the size is known
 	d := open(t, source)
-	m, err := Model(d)
+	m, err := d.(view.ModelHolder).Model()
 	testdata.Must(t, err)
 	want := []byte(strings.Join(xgboost.Columns, "\t") + "\n")
 	for n := range trees {

@@ -8,12 +8,13 @@ import (
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/internal/names"
-	"bgvfs/internal/plain"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
-// flattener writes a line for each file under data: its path, a tab and its
-// value. It reads straight through, so that it lists no directory.
+// flattener renders a document as text, with a line for each file under data/: its
+// path, a tab and its value. It reads the tokens in order and lists no directory. A
+// copy of a flattener is the saved state from which the next piece resumes.
 type flattener struct {
 	cursor  *ubjson.Cursor
 	open    []container
@@ -108,8 +109,9 @@ func (f *flattener) appendScalar(out []byte, t *ubjson.Token) []byte {
 	return plain.AppendEscaped(out, f.scratch)
 }
 
-// keyNames names an object's members as its directory does. All the pieces that
-// the object spans share it, and get the same answers when they are rendered again.
+// keyNames gives an object's members the names that they have in its directory. It is
+// shared by all the pieces that the object spans, and remembers which members were
+// renamed, so that a piece that is rendered again gets the same names.
 type keyNames struct {
 	mu      sync.Mutex // guards the rest
 	met     int        // how many members have claimed a name

@@ -8,12 +8,16 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/picture"
-	"bgvfs/internal/names"
+	"bgvfs/internal/text/names"
 	"bgvfs/internal/xgboost"
 )
 
-func (d *dump) readModel() (*xgboost.Model, error) {
+var _ view.ModelHolder = (*dump)(nil)
+
+// Model implements view.ModelHolder.
+func (d *dump) Model() (*xgboost.Model, error) {
 	return d.model.Get(struct{}{}, func() (*xgboost.Model, int, error) {
 		model, err := xgboost.Read(d.doc)
 		if err != nil {
@@ -25,7 +29,7 @@ func (d *dump) readModel() (*xgboost.Model, error) {
 
 func (d *dump) fromModel(name string, render func(*xgboost.Model) ([]byte, error)) tree.Entry {
 	entry := d.cached(name, func() ([]byte, error) {
-		model, err := d.readModel()
+		model, err := d.Model()
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +39,8 @@ func (d *dump) fromModel(name string, render func(*xgboost.Model) ([]byte, error
 	return entry
 }
 
-// treeViews are the files of each tree. The first listedViews are listed.
+// treeViews are the files of each tree. Only the first listedViews of them appear in a
+// listing, and the others are found by name.
 var treeViews = [...]struct {
 	extension string
 	render    func(m *xgboost.Model, n int) ([]byte, error)
@@ -49,7 +54,7 @@ const listedViews = 2
 
 func (d *dump) svg(name string, n int) tree.File {
 	dot := func(context.Context) ([]byte, error) {
-		model, err := d.readModel()
+		model, err := d.Model()
 		if err != nil {
 			return nil, err
 		}
@@ -67,11 +72,11 @@ type treesDir struct{ *dump }
 
 var _ tree.Dir = treesDir{}
 
-func (t treesDir) At(position int) (tree.Entry, error) {
+func (t treesDir) At(_ context.Context, position int) (tree.Entry, error) {
 	return t.file(position/listedViews, position%listedViews, io.EOF)
 }
 
-func (t treesDir) Lookup(name string) (tree.Entry, error) {
+func (t treesDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	number, extension, _ := strings.Cut(name, ".")
 	for kind, v := range treeViews {
 		if n, ok := names.Number(number); ok && v.extension == extension {
@@ -82,7 +87,7 @@ func (t treesDir) Lookup(name string) (tree.Entry, error) {
 }
 
 func (t treesDir) file(n, kind int, absent error) (tree.Entry, error) {
-	model, err := t.readModel()
+	model, err := t.Model()
 	if err != nil {
 		return tree.Entry{}, err
 	}

@@ -13,7 +13,7 @@ import (
 // Find returns the entry at a path from the dump's directory, or ends the test.
 func Find(t testing.TB, d view.Dump, path string) tree.Entry {
 	t.Helper()
-	trail, err := tree.Resolve(d.Dir(), path)
+	trail, err := tree.Resolve(t.Context(), d.Dir(), path)
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
@@ -24,7 +24,7 @@ func Find(t testing.TB, d view.Dump, path string) tree.Entry {
 func Content(t testing.TB, file tree.File) string {
 	t.Helper()
 	var out strings.Builder
-	testdata.Must(t, file.Copy(&out))
+	testdata.Must(t, file.Copy(t.Context(), &out))
 	return out.String()
 }
 

@@ -1,4 +1,4 @@
-// The graph as code.txt has it, or a tree by indentation.
+// This module draws the code view: the graph as code.txt has it, or a tree by indentation.
 
 import { make } from "page/dom.js";
 import { headingElement, heatOf, lineHeight, rowElement, rowsOf } from "page/rows.js";
@@ -13,7 +13,7 @@ export function codeView(graph) {
   let latestSource = "";
   rowsOf(graph).forEach((rows, i) => {
     const block = graph.blocks[i];
-    const element = make("div", `block ${heatOf(block.frequency)}`);
+    const element = make("div", `block ${heatOf(block)}`);
     const add = (/** @type {HTMLElement} */ line, /** @type {number} */ indent) => {
       line.style.setProperty("--indent", String(Math.min(indent, maxIndent)));
       element.append(line);

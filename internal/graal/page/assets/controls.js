@@ -1,10 +1,13 @@
-// The keyboard, and the controls at the top.
+// This module handles the keyboard, and the controls at the top of the page.
 
 import { all, byId } from "page/dom.js";
 import { changedSomething, data } from "page/model.js";
+import { showWhole } from "page/overview.js";
+import { matches } from "page/search.js";
 import { selectNext } from "page/stage.js";
 import { onUpdate, state, update } from "page/state.js";
-import { stage, zoomBy, zoomToFit } from "page/viewport.js";
+import { switchTheme } from "page/theme.js";
+import { stage, zoomBy, zoomTo } from "page/viewport.js";
 
 const search = /** @type {HTMLInputElement} */ (byId("search"));
 
@@ -21,13 +24,14 @@ function step(direction, skipsIdle) {
   }
 }
 
-function switchTheme() {
-  const style = document.documentElement.style;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
+/**
+ * Selects the next match or, with no search, the next changed line.
+ * @param {1 | -1} direction
+ */
+function selectNotable(direction) {
+  selectNext(state.query ? ".match" : ".added, .changed, .removed", direction, matches(state.query, state.place));
 }
 
-const notable = () => (state.query ? ".match" : ".added, .changed, .removed");
 const stride = 120;
 
 /** @type {Record<string, (event: KeyboardEvent) => void>} */
@@ -38,8 +42,8 @@ const actions = {
   ArrowDown: (event) => step(1, event.shiftKey),
   j: () => selectNext(".line", 1),
   k: () => selectNext(".line", -1),
-  n: () => selectNext(notable(), 1),
-  N: () => selectNext(notable(), -1),
+  n: () => selectNotable(1),
+  N: () => selectNotable(-1),
   w: () => stage.scrollBy(0, -stride),
   a: () => stage.scrollBy(-stride, 0),
   s: () => stage.scrollBy(0, stride),
@@ -49,7 +53,8 @@ const actions = {
   "+": () => zoomBy(1.25),
   "=": () => zoomBy(1.25),
   "-": () => zoomBy(0.8),
-  0: zoomToFit,
+  0: showWhole,
+  1: () => zoomTo(1),
   "/": () => search.select(),
   "?": () => byId("help").togglePopover(),
   Escape: () => {
@@ -62,7 +67,7 @@ const actions = {
 const searchActions = {
   ArrowUp: actions.ArrowUp,
   ArrowDown: actions.ArrowDown,
-  Enter: (event) => selectNext(".match", event.shiftKey ? -1 : 1),
+  Enter: (event) => selectNotable(event.shiftKey ? -1 : 1),
   Escape: () => stage.focus(),
 };
 
@@ -77,10 +82,14 @@ function press(event) {
 
 export function showControls() {
   document.addEventListener("keydown", press);
-  byId("theme").addEventListener("click", switchTheme);
   search.addEventListener("input", () => {
     const query = search.value.trim();
     update({ query, tab: query ? "matches" : "summary" });
+  });
+  onUpdate(() => {
+    if (search.value.trim() !== state.query) {
+      search.value = state.query;
+    }
   });
   for (const button of all("[data-view]")) {
     button.addEventListener("click", () => update({ view: button.dataset.view }));

@@ -1,4 +1,5 @@
-// Elements are made here, so that text from a dump only ever becomes a text node.
+// This module makes the page's elements. It appends strings as text nodes, so text from a dump
+// never becomes markup.
 
 /** @typedef {Node | string} Child */
 
@@ -13,7 +14,7 @@ export function make(tag, className, ...children) {
 }
 
 /**
- * Takes any number of children, which a spread would not.
+ * Replaces an element's children. It loops, because spreading a long list into a call overflows the stack.
  * @template {Element} Parent
  * @param {Parent} parent
  * @param {Iterable<Child>} children
@@ -24,6 +25,20 @@ export function fill(parent, children) {
     parent.append(child);
   }
   return parent;
+}
+
+/**
+ * Fills a panel anew. If the focus was in it, the focus goes to the same link, or else to the panel.
+ * @param {HTMLElement} panel
+ * @param {Child[]} children
+ */
+export function refill(panel, children) {
+  const focused = panel.contains(document.activeElement) ? document.activeElement : null;
+  fill(panel, children);
+  if (focused) {
+    const same = all("a", panel).find((link) => link.textContent === focused.textContent);
+    (same ?? panel).focus({ preventScroll: true });
+  }
 }
 
 /** @param {string} id */

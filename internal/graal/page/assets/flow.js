@@ -1,135 +1,199 @@
-// The graph as a picture of its blocks, or a tree as one of its nodes.
+// This module draws the flow view: a card for each block, or for each node of a tree, over an SVG
+// of the edges. cards.js makes the cards, folds.js says which are folded together, layout.js or
+// outline.js positions them, and wires.js draws the edges. Folding positions the same cards anew,
+// so they keep the marks of the selection and the search.
 
-import { fill, make } from "page/dom.js";
+import { blockCards, foldCard, put, timesOf, treeCards } from "page/cards.js";
+import { all, byId, fill, make } from "page/dom.js";
+import { Folding } from "page/folds.js";
 import { layOut } from "page/layout.js";
-import { addTo } from "page/model.js";
-import { headingElement, heatOf, lineHeight, rowElement, rowsOf } from "page/rows.js";
+import { layOutTree } from "page/outline.js";
+import { drawOverview, showOverview } from "page/overview.js";
+import { onUpdate, selected, state } from "page/state.js";
+import { partInSight, stage, wasDragged, zoomFor } from "page/viewport.js";
+import { wireElements } from "page/wires.js";
 
+/** @import { Card } from "page/cards.js" */
+/** @import { Fold } from "page/folds.js" */
+/** @import { Plan } from "page/layout.js" */
 /** @import { Graph } from "page/model.js" */
-/** @import { Area, Box, Wire } from "page/layout.js" */
-/** @import { Row } from "page/rows.js" */
+/** @import { Block } from "page/types.js" */
 
-/** @typedef {Box & {element: HTMLElement}} Card */
-
-// In pixels and characters, as flow.css has them. Sizes are worked out, as measuring would be slow.
-const characterWidth = 7.25;
-const gutter = 52;
-const maxColumns = 60;
-
-/** @param {string[]} texts */
-function sizeOf(texts) {
-  const columns = texts.reduce((most, text) => Math.max(most, text.length), 8);
-  return { width: Math.min(columns, maxColumns) * characterWidth + gutter, height: texts.length * lineHeight + 4 };
-}
-
-/** @param {Row} row */
-function textsOf({ line }) {
-  return [line.code, ...line.more.map((more) => `  ${more}`)];
-}
+/** @type {Map<number, Folding>} by series */
+const foldings = new Map();
 
 /**
- * @param {Row} row
- * @param {Graph} graph
+ * @param {HTMLElement} sheet
+ * @param {Plan} plan
+ * @param {{name: string, element: HTMLElement}[]} cards
+ * @param {HTMLElement[]} frames
  */
-function briefRow(row, graph) {
-  const { code, comment, source } = row.line;
-  return Object.assign(rowElement(row, graph, ""), { title: [code, comment, source].filter(Boolean).join("\n") });
+function paint(sheet, plan, cards, frames = []) {
+  const placed = cards.map((card) => put(card.element, plan.blocks.get(card.name)));
+  fill(sheet.children[0], [...frames, ...wireElements(plan.wires), ...placed]);
+  sheet.style.setProperty("--width", `${plan.width}px`);
+  sheet.style.setProperty("--height", `${plan.height}px`);
+  drawOverview(plan);
 }
 
-/**
- * @param {Graph} graph
- * @returns {Card[]}
- */
-function blockCards(graph) {
-  return rowsOf(graph).map((rows, i) => {
-    const block = graph.blocks[i];
-    // The edges are drawn, so the heading need not name them.
-    const heading = block.heading.replace(/ <-( b\d+)+| {2}-> b\d+/g, "");
-    const lines = [headingElement({ ...block, heading }, graph), ...rows.map((row) => briefRow(row, graph))];
-    const exits = block.exits.map(({ to, probability }) => ({
-      to,
-      frequency: block.frequency === undefined || probability === undefined ? undefined : block.frequency * probability,
-    }));
-    const element = fill(make("div", `card ${heatOf(block.frequency)}`), lines);
-    return { name: block.name, loop: block.loop, outer: block.outer, exits, element, ...sizeOf([heading, ...rows.flatMap(textsOf)]) };
-  });
+function newSheet() {
+  return make("div", "sheet", make("div", "picture"));
 }
 
-/**
- * @param {Graph} graph
- * @returns {Card[]}
- */
-function treeCards(graph) {
-  /** @type {Card[]} the latest of each depth */
-  const ancestors = [];
-  return rowsOf(graph)[0].map((row, i) => {
-    const element = make("div", "card", briefRow(row, graph));
-    /** @type {Card} */
-    const card = { name: `row ${i}`, loop: "", outer: "", exits: [], element, ...sizeOf(textsOf(row)) };
-    ancestors[row.line.depth - 1]?.exits.push({ to: card.name, frequency: undefined });
-    ancestors[row.line.depth] = card;
+/** The picture of a graph's blocks, which can be folded. */
+class Picture {
+  sheet = newSheet();
+  /** @type {Map<string, Fold>} */
+  #folds = new Map();
+  /** @type {Plan["blocks"]} */
+  #areas = new Map();
+
+  /** @param {Graph} graph */
+  constructor(graph) {
+    this.graph = graph;
+    this.cards = new Map(blockCards(graph).map((card) => [card.name, card]));
+    this.folding = foldings.get(graph.phase.series) ?? new Folding();
+    foldings.set(graph.phase.series, this.folding);
+    this.#unfold(this.#selectedBlock());
+    this.#arrange();
+  }
+
+  /**
+   * Changes what is folded, and keeps a block at its place on the screen.
+   * @param {() => void} change
+   */
+  refold(change, anchor = this.#blockInSight()) {
+    const before = this.#screenPlace(anchor);
+    change();
+    this.#arrange();
+    const after = this.#screenPlace(anchor);
+    stage.scrollBy(after.left - before.left, after.top - before.top);
+  }
+
+  unfoldSelection() {
+    const name = this.#folds.size > 0 ? this.#selectedBlock() : "";
+    if (this.#folds.has(name)) {
+      this.refold(() => this.#unfold(name));
+    }
+  }
+
+  #selectedBlock() {
+    const selector = `.line[data-node="${selected()}"]`;
+    return Array.from(this.cards.values()).find((card) => card.element.querySelector(selector))?.name ?? "";
+  }
+
+  /**
+   * Opens each fold around a block, from the outermost inwards.
+   * @param {string} name
+   */
+  #unfold(name) {
+    const foldAround = () => this.folding.foldsOf(this.graph.blocks).get(name);
+    for (let fold = foldAround(); fold; fold = foldAround()) {
+      this.folding.open(fold);
+    }
+  }
+
+  /** The block that is nearest to the middle of the stage. */
+  #blockInSight() {
+    const sight = partInSight() ?? { x: 0, y: 0, width: 0, height: 0 };
+    const blocks = Array.from(this.#areas, ([name, { x, y, width }]) => ({ name, distance: Math.hypot(x + width / 2 - sight.x - sight.width / 2, y - sight.y - sight.height / 2) }));
+    return blocks.reduce((nearest, block) => (block.distance < nearest.distance ? block : nearest)).name;
+  }
+
+  /** @param {string} name */
+  #screenPlace(name) {
+    const { left, top, width } = this.#cardOf(name).element.getBoundingClientRect();
+    return { left: left + width / 2, top };
+  }
+
+  /** @param {string} name */
+  #cardOf(name) {
+    return /** @type {Card} */ (this.cards.get(name));
+  }
+
+  /** @param {Fold} fold */
+  #cardOfFold(fold) {
+    const card = foldCard(fold, fold.blocks.map((block) => this.#cardOf(block.name)));
+    this.#onClick(card.element.children[0], card.name, () => this.folding.open(fold));
     return card;
-  });
-}
+  }
 
-/**
- * @param {HTMLElement} element
- * @param {Area | undefined} area
- */
-function put(element, area) {
-  Object.assign(element.style, { left: `${area?.x}px`, top: `${area?.y}px`, width: `${area?.width}px`, height: `${area?.height}px` });
-  return element;
-}
+  /** @param {Block} header */
+  #loopFrame(header) {
+    const button = Object.assign(make("button", "", `loop ${header.name}`), { title: "Fold this loop" });
+    button.dataset.times = timesOf(header);
+    this.#onClick(button, header.name, () => this.folding.closeLoop(header.name));
+    return make("div", "loop", button);
+  }
 
-/** @param {Wire} wire */
-function pathOf({ points, end }) {
-  const steps = points.map(([x, y], i) => {
-    if (i === 0) {
-      return `M${x},${y}`;
-    }
-    const [fromX, fromY] = points[i - 1];
-    const middle = (fromY + y) / 2;
-    return end === "back" ? `L${x},${y}` : `C${fromX},${middle} ${x},${middle} ${x},${y}`;
-  });
-  const heads = { none: "", arrow: "m-4,-6 l4,6 l4,-6", back: "m-6,-4 l6,4 l-6,4" };
-  return steps.join(" ") + heads[end];
-}
-
-/**
- * A path for each heat and band of the picture, as a browser paints all of a path that is partly in sight.
- * @param {Wire[]} wires
- */
-function drawing(wires) {
-  const namespace = "http://www.w3.org/2000/svg";
-  const bandHeight = 400;
-  const paths = ["cold", "", "hot"].flatMap((heat) => {
-    /** @type {Map<number, string[]>} */
-    const bands = new Map();
-    for (const wire of wires.filter((each) => heatOf(each.frequency) === heat)) {
-      addTo(bands, Math.floor(wire.points[0][1] / bandHeight), pathOf(wire));
-    }
-    return Array.from(bands.values(), (steps) => {
-      const path = document.createElementNS(namespace, "path");
-      path.setAttribute("class", heat);
-      path.setAttribute("d", steps.join(" "));
-      return path;
+  /**
+   * @param {Element} button
+   * @param {string} anchor
+   * @param {() => void} change
+   */
+  #onClick(button, anchor, change) {
+    button.addEventListener("click", () => {
+      if (!wasDragged()) {
+        this.refold(change, anchor);
+        stage.focus();
+      }
     });
-  });
-  return fill(document.createElementNS(namespace, "svg"), paths);
+  }
+
+  #arrange() {
+    const { blocks } = this.graph;
+    this.#folds = this.folding.foldsOf(blocks);
+    const cards = blocks.flatMap((block) => {
+      const fold = this.#folds.get(block.name);
+      if (!fold) {
+        return [this.#cardOf(block.name)];
+      }
+      return fold.blocks[0] === block ? [this.#cardOfFold(fold)] : [];
+    });
+    const plan = layOut(cards);
+    const frames = blocks.filter((block) => plan.loops.has(block.name)).map((header) => put(this.#loopFrame(header), plan.loops.get(header.name)));
+    this.#areas = plan.blocks;
+    paint(this.sheet, plan, cards, frames);
+    for (const button of all("[data-fold]")) {
+      button.setAttribute("aria-pressed", String(this.folding.kinds.has(button.dataset.fold ?? "")));
+    }
+  }
 }
+
+/** @type {Picture | undefined} */
+let picture;
 
 /** @param {Graph} graph */
 export function flowView(graph) {
-  const hasFlow = graph.blocks[0].name !== "";
-  if (!hasFlow && !graph.phase.isTree) {
+  zoomFor(graph.phase.series);
+  picture = graph.blocks[0].name === "" ? undefined : new Picture(graph);
+  byId("folding").hidden = !picture;
+  byId("overview").hidden = !picture && !graph.phase.isTree;
+  if (picture) {
+    return picture.sheet;
+  }
+  if (!graph.phase.isTree) {
     return make("p", "caution", "This graph has no control flow. The code view shows its nodes.");
   }
-  const cards = hasFlow ? blockCards(graph) : treeCards(graph);
-  const plan = layOut(cards);
-  const loops = Array.from(plan.loops, ([header, area]) => put(make("div", "loop", `loop ${header}`), area));
-  const picture = fill(make("div", "picture"), [...loops, drawing(plan.wires), ...cards.map((card) => put(card.element, plan.blocks.get(card.name)))]);
-  const sheet = make("div", "sheet", picture);
-  sheet.style.setProperty("--width", `${plan.width}px`);
-  sheet.style.setProperty("--height", `${plan.height}px`);
+  const sheet = newSheet();
+  const cards = treeCards(graph);
+  paint(sheet, layOutTree(cards), cards);
   return sheet;
+}
+
+/** It must be called before showStage, so that a selected line is unfolded before the stage scrolls to it. */
+export function showFlow() {
+  showOverview();
+  for (const button of all("[data-fold]")) {
+    button.addEventListener("click", () => picture?.refold(() => picture?.folding.toggle(button.dataset.fold ?? "")));
+  }
+  onUpdate((changed) => {
+    byId("flow-tools").hidden = state.view !== "flow";
+    if (state.view !== "flow") {
+      byId("overview").hidden = true;
+      picture = undefined;
+    } else if (changed.has("selection") && picture?.graph.place === state.place) {
+      picture.unfoldSelection();
+    }
+  });
 }

@@ -1,4 +1,5 @@
-// What each phase did to a node.
+// This module lists what each phase did to one node, from the changes that Go recorded for the
+// phases.
 
 import { make } from "page/dom.js";
 import { data, nodeIn } from "page/model.js";
@@ -33,7 +34,7 @@ function eventsIn(id, place, delta) {
   for (const replacement of delta.replacements) {
     if (replacement.old === id) {
       events.push(relative("became", replacement.new, place));
-    } else if (replacement.new === id) {
+    } else if (replacement.new === id && delta.added.includes(id)) {
       events.push(relative("replaces", replacement.old, delta.before));
     }
   }
@@ -41,6 +42,60 @@ function eventsIn(id, place, delta) {
     events.push(make("div", "", make("span", "tilde", `~ ${change.key} `), `${change.old} → ${change.new}`));
   }
   return events;
+}
+
+/**
+ * Follows a removed node through its replacements, up to a phase.
+ * @param {number} id
+ * @param {number} from the place of the phase that removed the node
+ * @param {number} to
+ */
+function heirOf(id, from, to) {
+  let heir = id;
+  for (const { delta, series } of data.phases.slice(from, to + 1)) {
+    if (series === data.phases[to].series && delta?.removed.includes(heir)) {
+      heir = delta.replacements.find((each) => each.old === heir)?.new ?? heir;
+    }
+  }
+  return heir !== id && nodeIn(to, heir) ? heir : undefined;
+}
+
+/**
+ * @param {number} id
+ * @param {number} place
+ */
+export function phaseLink(id, place) {
+  return link(id, place, `${data.phases[place].index} ${data.phases[place].title}`);
+}
+
+/**
+ * Says of a node that a phase lacks what it was and what it became, or when it is added.
+ * @param {number} id
+ * @param {number} place
+ * @returns {{label: string, fate: Child[]}}
+ */
+export function absenceOf(id, place) {
+  const places = Array.from(data.phases.keys()).filter((each) => data.phases[each].series === data.phases[place].series);
+  const last = places.findLast((each) => each < place && nodeIn(each, id));
+  if (last === undefined) {
+    const first = places.find((each) => nodeIn(each, id));
+    return first === undefined
+      ? { label: "", fate: ["It is not in this graph."] }
+      : { label: nodeIn(first, id)?.label ?? "", fate: ["Not yet added. It comes in ", phaseLink(id, first)] };
+  }
+  const removal = places[places.indexOf(last) + 1];
+  const { ends = [], replacements = [] } = data.phases[removal].delta ?? {};
+  const heir = heirOf(id, removal, place);
+  const successors = replacements.filter((each) => each.old === id && each.new !== heir);
+  return {
+    label: nodeIn(last, id)?.label ?? "",
+    fate: [
+      make("div", "", make("span", "minus", "Removed"), " in ", phaseLink(id, removal)),
+      ...ends.filter((end) => end.node === id).map((end) => make("div", "", `${end.type} ${end.outcome}`)),
+      ...successors.map((each) => relative("became", each.new, removal)),
+      ...(heir === undefined ? [] : [relative("is now", heir, place)]),
+    ],
+  };
 }
 
 /**

@@ -1,7 +1,8 @@
-// All about the selected node.
+// This module fills the inspector with the selected node's facts, history, edges, inlining
+// stack and properties.
 
-import { byId, fill, make, section } from "page/dom.js";
-import { historyOf } from "page/history.js";
+import { byId, fill, make, refill, section } from "page/dom.js";
+import { absenceOf, historyOf, phaseLink } from "page/history.js";
 import { detailsOf } from "page/lists.js";
 import { data, nodeIn } from "page/model.js";
 import { graph, link, onUpdate, selected, state } from "page/state.js";
@@ -29,8 +30,7 @@ function edgeCells({ slot, to }) {
 /** @param {number} id */
 function historySection(id) {
   return section("History", historyOf(graph.phase.series, id), ({ place, events }) => {
-    const phase = data.phases[place];
-    const name = link(id, place, `${phase.index} ${phase.title}`);
+    const name = phaseLink(id, place);
     name.ariaCurrent = place === state.place ? "step" : null;
     return [fill(make("div", "event"), [name, ...events])];
   });
@@ -40,11 +40,12 @@ function historySection(id) {
 function describe(id) {
   const node = nodeIn(state.place, id);
   if (!node) {
-    return [make("h2", "", `v${id}`), make("p", "quiet", "It is not in this graph."), ...historySection(id)];
+    const { label, fate } = absenceOf(id, state.place);
+    return [make("h2", "", link(id), ` ${label}`), make("div", "fate", ...fate), ...historySection(id)];
   }
   const facts = graph.phase.facts.map((row) => data.facts[row]).filter((fact) => fact.node === id);
   return [
-    make("h2", "", `v${id} ${node.label}`),
+    make("h2", "", link(id), ` ${node.label}`),
     make("p", "quiet", [node.class, node.source].filter(Boolean).join(" · ")),
     ...facts.map((fact) => make("p", "", make("b", fact.kind, fact.kind), ` ${fact.what} `, ...detailsOf(fact))),
     ...historySection(id),
@@ -61,7 +62,7 @@ export function showInspector() {
   onUpdate((changed) => {
     const id = selected();
     inspector.hidden = id === undefined;
-    fill(inspector, id === undefined ? [] : describe(id));
+    refill(inspector, id === undefined ? [] : describe(id));
     if (changed.has("selection")) {
       inspector.scrollTo(0, 0);
     }

@@ -1,4 +1,8 @@
-// Places boxes in layers, so that edges run down and the heavy ones run straight.
+// This module positions boxes that have been assigned to layers, so that frequent edges run
+// straight down. Each box has a wish: the weighted mean of the positions that would make its
+// edges vertical. The layers are ordered by those wishes, and are then swept up and down a few
+// times. Each sweep moves the boxes as near to their wishes as they can get without
+// overlapping.
 
 /**
  * A box, or a lane that edges run through if it has no width.
@@ -40,7 +44,7 @@ function mean(votes) {
 }
 
 /**
- * Where the links on one side would have an item's left edge.
+ * Returns the position of an item's left edge that would best straighten its links on one side.
  * @param {Item} item
  * @param {"above" | "below"} side
  */
@@ -65,7 +69,7 @@ function settle(layer, side) {
   const offsets = layer.map((item, i) => {
     const isLanes = item.width === 0 && layer[i + 1]?.width === 0;
     const offset = packed;
-    packed += item.width + (isLanes ? 10 : 24);
+    packed += item.width + (isLanes ? 13 : 24);
     return offset;
   });
   layer.forEach((item, i) => {

@@ -1,42 +1,52 @@
-// Lays out control flow. Each loop is laid out alone, and is then one box in the loop around it.
+// This module lays out the control flow. Each loop is laid out alone, and is then one box in
+// the loop around it. Within a loop, each box goes into a layer below all the boxes that lead
+// to it. An edge that skips layers runs through a lane, which is an item of no width in each
+// layer between. An edge back to the header runs through the last layer and up the left side.
+// layers.js chooses the positions within the layers.
 
 import { connect, newItem, place } from "page/layers.js";
 import { addTo } from "page/model.js";
 
 /** @import { Item } from "page/layers.js" */
+/** @import { Traffic } from "page/types.js" */
+
+/** @typedef {{to: string, traffic: Traffic}} Exit */
 
 /**
  * A block, with its size. Blocks come in the order of a program.
  * @typedef {object} Box
  * @property {string} name
  * @property {string} loop the header of its innermost loop, or ""
- * @property {string} outer of a header, that of the loop around its own
+ * @property {string} outer for a loop's header, the header of the enclosing loop
  * @property {number} width
  * @property {number} height
- * @property {{to: string, frequency: number | undefined}[]} exits
+ * @property {Exit[]} exits
  */
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
-/** @typedef {{points: number[][], frequency: number | undefined, end: "none" | "arrow" | "back"}} Wire */
+/** @typedef {{to: string, points: number[][], traffic: Traffic, end: "none" | "arrow" | "back" | "side"}} Wire */
+/** @typedef {{width: number, height: number, blocks: Map<string, Area>, loops: Map<string, Area>, wires: Wire[]}} Plan */
 
 /**
  * A block or a loop, laid out from its own top left corner.
  * @typedef {object} Region
  * @property {string} name of the block that it is entered at
  * @property {Item} item
- * @property {{to: string, frequency: number | undefined, port: number}[]} exits along its bottom
+ * @property {(Exit & {port: number})[]} exits along its bottom
  * @property {Region[]} parts none for a block
  * @property {Wire[]} wires
  */
 
 const margin = 26;
+/** The likeliest way outweighs every other edge, so that it runs straightest. */
+const likeliestWeight = 1e4;
 
 /**
  * @param {Box} box
  * @returns {Region}
  */
 function blockRegion(box) {
-  const exits = box.exits.map((exit, i) => ({ ...exit, port: (box.width * (i + 1)) / (box.exits.length + 1) }));
+  const exits = box.exits.map((exit, i) => ({ ...exit, port: (box.width * (i + 0.5)) / box.exits.length }));
   return { name: box.name, item: newItem(box.width, box.height), exits, parts: [], wires: [] };
 }
 
@@ -55,10 +65,10 @@ class Lanes {
    * @param {Region["exits"][0]} exit
    * @param {Item | undefined} target
    */
-  lead(from, { to, port, frequency }, target) {
+  lead(from, { to, port, traffic }, target) {
     const own = this.lanes.get(to) ?? new Map();
     this.lanes.set(to, own);
-    const weight = Math.sqrt(Math.min(frequency ?? 1, 1e6)) + 0.01;
+    const weight = traffic.likeliest ? likeliestWeight : Math.sqrt(Math.min(traffic.frequency ?? 1, 1e6)) + 0.01;
     const links = [];
     for (let layer = from.layer + 1; layer < (target?.layer ?? this.layers.length); layer++) {
       const joins = own.has(layer);
@@ -78,11 +88,17 @@ class Lanes {
 }
 
 /**
- * @param {number | undefined} a
- * @param {number | undefined} b
+ * Returns the traffic of two edges that join.
+ * @param {Traffic | undefined} a
+ * @param {Traffic} b
+ * @returns {Traffic}
  */
-function sum(a, b) {
-  return a === undefined || b === undefined ? (a ?? b) : a + b;
+export function combined(a, b) {
+  if (!a) {
+    return b;
+  }
+  const frequency = a.frequency === undefined || b.frequency === undefined ? undefined : a.frequency + b.frequency;
+  return { frequency, guess: a.guess || b.guess, likeliest: a.likeliest || b.likeliest };
 }
 
 /**
@@ -115,13 +131,13 @@ function loopRegion(name, parts) {
   const targetOf = (from, to) => (Number(order.get(to)) > Number(order.get(from.name)) ? parts[Number(order.get(to))].item : undefined);
   const layers = layersOf(parts, targetOf);
   const lanes = new Lanes(layers);
-  /** @type {Map<object, number | undefined>} the frequency of each link that leaves a part */
-  const traffic = new Map();
+  /** @type {Map<object, Exit>} by the link with which it leaves a part */
+  const departures = new Map();
   for (const part of parts) {
     for (const exit of part.exits) {
       const links = lanes.lead(part.item, exit, targetOf(part, exit.to));
       links.forEach(connect);
-      traffic.set(links[0], exit.frequency);
+      departures.set(links[0], exit);
     }
   }
   const size = place(layers);
@@ -130,31 +146,31 @@ function loopRegion(name, parts) {
     item.x += 2 * margin;
     item.y += margin;
   }
-  /** @type {Map<Item, number | undefined>} */
+  /** @type {Map<Item, Exit>} */
   const arriving = new Map();
   /** @type {Wire[]} */
   const wires = [];
   for (const from of items) {
     for (const link of from.below) {
-      const frequency = from.width > 0 ? traffic.get(link) : arriving.get(from);
-      arriving.set(link.to, sum(arriving.get(link.to), frequency));
+      const { to, traffic } = /** @type {Exit} */ (from.width > 0 ? departures.get(link) : arriving.get(from));
+      arriving.set(link.to, { to, traffic: combined(arriving.get(link.to)?.traffic, traffic) });
       const x = from.x + link.port;
       const points = [[x, from.y + from.height], [x, size.bottoms[from.layer] + margin], [link.to.x + link.to.entry, link.to.y]];
-      wires.push({ points, frequency, end: link.to.width > 0 ? "arrow" : "none" });
+      wires.push({ to, points, traffic, end: link.to.width > 0 ? "arrow" : "none" });
     }
   }
   const first = parts[0].item;
   const item = newItem(size.width + 3 * margin, size.height + margin + 16, first.x + first.entry);
   if (name !== "") {
-    const frequency = parts[0].exits.map((exit) => exit.frequency).reduce(sum, undefined);
-    wires.push({ points: [[item.entry, 0], [item.entry, first.y]], frequency, end: "arrow" });
+    const traffic = parts[0].exits.map((exit) => exit.traffic).reduce(combined, { frequency: 0 });
+    wires.push({ to: name, points: [[item.entry, 0], [item.entry, first.y]], traffic, end: "arrow" });
   }
   /** @type {Region} */
   const region = { name, item, exits: [], parts, wires };
   for (const [to, own] of lanes.lanes) {
     const last = own.get(layers.length - 1);
     if (last) {
-      leave(region, to, last, arriving.get(last), order.has(to) ? parts[Number(order.get(to))].item : undefined);
+      leave(region, to, last, arriving.get(last)?.traffic ?? {}, order.has(to) ? parts[Number(order.get(to))].item : undefined);
     }
   }
   return region;
@@ -165,18 +181,18 @@ function loopRegion(name, parts) {
  * @param {Region} region
  * @param {string} to
  * @param {Item} lane
- * @param {number | undefined} frequency
+ * @param {Traffic} traffic
  * @param {Item | undefined} earlier
  */
-function leave(region, to, lane, frequency, earlier) {
+function leave(region, to, lane, traffic, earlier) {
   if (!earlier) {
-    region.exits.push({ to, frequency, port: lane.x });
-    region.wires.push({ points: [[lane.x, lane.y], [lane.x, region.item.height]], frequency, end: "none" });
+    region.exits.push({ to, traffic, port: lane.x });
+    region.wires.push({ to, points: [[lane.x, lane.y], [lane.x, region.item.height]], traffic, end: "none" });
     return;
   }
   const level = earlier.y + 12;
   const points = [[lane.x, lane.y], [lane.x, lane.y + 6], [margin, lane.y + 6], [margin, level], [earlier.x, level]];
-  region.wires.push({ points, frequency, end: "back" });
+  region.wires.push({ to, points, traffic, end: "back" });
 }
 
 /**
@@ -196,7 +212,7 @@ export function layOut(boxes) {
   const regionOf = (loop) => loopRegion(loop, (members.get(loop) ?? []).map((box) => (box.loop === loop ? blockRegion(box) : regionOf(box.loop))));
   const whole = regionOf("");
 
-  /** @type {{width: number, height: number, blocks: Map<string, Area>, loops: Map<string, Area>, wires: Wire[]}} */
+  /** @type {Plan} */
   const plan = { width: whole.item.width, height: whole.item.height, blocks: new Map(), loops: new Map(), wires: [] };
   /** @type {(region: Region, x: number, y: number) => void} */
   const collect = (region, x, y) => {

@@ -1,17 +1,17 @@
-// The lists that lead to nodes: the summary, what the phase changed, and what the search found.
+// This module fills the three tabs of links to nodes: the summary, what the phase changed, and
+// what the search found.
 
-import { all, byId, fill, make, section } from "page/dom.js";
-import { data, nodeIn } from "page/model.js";
+import { all, byId, fill, make, refill, section } from "page/dom.js";
+import { addTo, data, nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
 import { graph, link, onUpdate, state, update } from "page/state.js";
 
 /** @import { Child } from "page/dom.js" */
-/** @import { Fact } from "page/types.js" */
+/** @import { Delta, Fact } from "page/types.js" */
 
-const factTitles = {
-  alloc: "Allocations", call: "Calls", box: "Boxes", lock: "Locks", deopt: "Deoptimizations", guard: "Guards",
-  loop: "Loops", runtime: "Runtime calls", virtual: "Virtual objects", branch: "Branches",
-};
+/** @type {{Kind: string, Title: string, Rank: number}[]} the rows of summary.Definitions in Go */
+const kinds = JSON.parse(byId("kinds").textContent ?? "");
+kinds.sort((a, b) => a.Rank - b.Rank);
 
 /**
  * A detail that names a node, as in "escapes=39-StoreField", leads to it.
@@ -31,13 +31,39 @@ function factCells(fact) {
   const what = isBranch && test ? test.value : fact.what.replace(/\b(?:[a-z][a-z0-9_]*\.)+(?=[A-Z])/g, "");
   const telling = { ...fact, details: fact.details.filter(({ key }) => !isBranch && ["escapes", "test", "callee"].includes(key)) };
   const body = make("div", "", make("div", "", what), make("span", "detail", fact.source), ...detailsOf(telling));
-  return [link(fact.node), body, make("span", "figure", fact.frequency && `×${fact.frequency}`)];
+  const figure = fact.frequency && `×${fact.frequency}${fact.guess ? " guess" : ""}`;
+  return [link(fact.node), body, make("span", "figure", figure)];
 }
 
+/** The titles of the sections that the reader has folded. */
+const folded = new Set();
+
+/**
+ * A section that folds, and stays folded in other phases.
+ * @template Item
+ * @param {string} title
+ * @param {Item[]} items
+ * @param {(item: Item) => Child[]} cells
+ */
+function foldable(title, items, cells) {
+  if (items.length === 0) {
+    return [];
+  }
+  const [heading, list] = section(title, items, cells);
+  const handle = make("summary", "", heading);
+  const element = Object.assign(make("details", "", handle, list), { open: !folded.has(title) });
+  // The toggle event would come late, perhaps after the list has been filled again.
+  handle.addEventListener("click", () => (element.open ? folded.add(title) : folded.delete(title)));
+  return [element];
+}
+
+/** The facts by kind. The most frequent fact comes first, both in a section and among the sections. */
 function summary() {
   const facts = graph.phase.facts.map((row) => data.facts[row]);
   facts.sort((a, b) => Number(b.frequency) - Number(a.frequency));
-  return Object.entries(factTitles).flatMap(([kind, title]) => section(title, facts.filter((fact) => fact.kind === kind), factCells));
+  const groups = kinds.map(({ Kind, Title }) => ({ title: Title, members: facts.filter((fact) => fact.kind === Kind) }));
+  groups.sort((a, b) => Number(b.members[0]?.frequency ?? 0) - Number(a.members[0]?.frequency ?? 0));
+  return groups.flatMap(({ title, members }) => foldable(title, members, factCells));
 }
 
 /**
@@ -49,16 +75,29 @@ function nodeCells(id, place = state.place) {
   return [link(id), make("div", "", make("div", "", node?.label ?? ""), make("span", "detail", node?.source ?? ""))];
 }
 
+/**
+ * Gives each changed node one row, as the bar counts nodes.
+ * @param {Delta} delta
+ */
+function changedSection(delta) {
+  /** @type {Map<number, Child[]>} */
+  const byNode = new Map();
+  for (const change of delta.changed) {
+    addTo(byNode, change.node, make("div", "", make("span", "key", `${change.key} `), `${change.old} → ${change.new}`));
+  }
+  return foldable("~ Changed", Array.from(byNode), ([id, differences]) => [link(id), fill(make("div", ""), differences)]);
+}
+
 function changes() {
   const delta = graph.phase.delta;
   if (!delta) {
     return [];
   }
   return [
-    ...section("Allocations that ended", delta.ends, (end) => [link(end.node), `${end.type} ${end.outcome}`]),
-    ...section("+ Added", delta.added, (id) => nodeCells(id)),
-    ...section("− Removed", delta.removed, (id) => nodeCells(id, delta.before)),
-    ...section("~ Changed", delta.changed, (change) => [link(change.node), make("div", "", make("span", "key", `${change.key} `), `${change.old} → ${change.new}`)]),
+    ...foldable("Allocations that ended", delta.ends, (end) => [link(end.node), `${end.type} ${end.outcome}`]),
+    ...foldable("+ Added", delta.added, (id) => nodeCells(id)),
+    ...foldable("− Removed", delta.removed, (id) => nodeCells(id, delta.before)),
+    ...changedSection(delta),
   ];
 }
 
@@ -77,6 +116,10 @@ export function showLists() {
   for (const button of buttons) {
     button.addEventListener("click", () => update({ tab: button.dataset.tab }));
   }
+  const list = byId("list");
+  /** @type {Map<string, number>} how far each list was scrolled */
+  const scrolled = new Map();
+  let subject = "";
   let shown = "";
   onUpdate(() => {
     // A list that stays keeps its focus, and the rows that were asked for.
@@ -87,6 +130,9 @@ export function showLists() {
     shown = wanted;
     buttons.forEach((button) => button.setAttribute("aria-pressed", String(button.dataset.tab === state.tab)));
     const content = tabs[state.tab].content();
-    fill(byId("list"), content.length > 0 ? content : [make("p", "quiet", tabs[state.tab].empty())]);
+    scrolled.set(subject, list.scrollTop);
+    subject = JSON.stringify([state.tab, graph.phase.series, state.tab === "changes" && state.place, state.tab === "matches" && state.query]);
+    refill(list, content.length > 0 ? content : [make("p", "quiet", tabs[state.tab].empty())]);
+    list.scrollTop = scrolled.get(subject) ?? 0;
   });
 }

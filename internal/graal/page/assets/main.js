@@ -1,24 +1,40 @@
+// This module starts the page. model.js unpacks the data that Go embedded, and state.js holds
+// what is being shown. Each part of the page has a module with a show function, which
+// subscribes to the state: the list of phases, the stage with the graph, the lists and the
+// inspector. An event calls jump() or update() with the new state, and each part then redraws itself.
+//
+// Throughout the script, a "place" is an index into data.phases, and a "row" of the data is an
+// index into one of its tables.
+
 import { showControls } from "page/controls.js";
 import { byId } from "page/dom.js";
+import { showFlow } from "page/flow.js";
 import { showInspector } from "page/inspector.js";
 import { showLists } from "page/lists.js";
 import { data } from "page/model.js";
+import { showPanels } from "page/panels.js";
 import { showPhases } from "page/phases.js";
 import { showStage } from "page/stage.js";
-import { readFragment } from "page/state.js";
+import { followHistory } from "page/state.js";
+import { showTheme } from "page/theme.js";
 
+showTheme();
+showPanels();
 byId("left-out").hidden = !data.leftOut;
 byId("left-out").textContent = data.leftOut ?? "";
 if (data.phases.length === 0) {
   byId("phase-title").textContent = "There is no graph to show.";
 } else {
   showPhases();
+  showFlow();
+  // The panes come before the stage, which must know its size when it scrolls to a node.
+  const panes = data.hasPanes ? await import("page/panes/main.js") : undefined;
+  panes?.showPanes();
   showStage();
+  panes?.showMarks();
   showLists();
   showInspector();
   showControls();
-  // By the time of the event, a pending write may have put the earlier fragment back in the location.
-  window.addEventListener("hashchange", (event) => readFragment(event.newURL));
-  readFragment(location.href);
+  followHistory();
   byId("stage").focus();
 }

@@ -1,4 +1,5 @@
-// The page's data, and what follows from it for one phase.
+// This module unpacks the page's data, which types.js describes. Its class Graph indexes one
+// phase, to find a node's line, its users and its changes.
 
 import { byId } from "page/dom.js";
 
@@ -85,7 +86,7 @@ export class Graph {
   }
 
   /**
-   * The nodes whose lines feed a node, or use it. The code sees through plumbing, and so does this.
+   * Returns the nodes that feed a node and those that use it. Like the listing, it looks through casts and other nodes that have no line.
    * @param {number} id
    */
   neighbours(id) {

@@ -1,9 +1,9 @@
-// The list of phases, and the bar that names the one that is shown.
+// This module fills the list of phases, and the bar that names the phase that is shown.
 
 import { byId, count, fill, make } from "page/dom.js";
 import { changedSomething, data, nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
-import { graph, onUpdate, selected, state, update } from "page/state.js";
+import { graph, jump, onUpdate, selected, state } from "page/state.js";
 
 /** @import { Phase } from "page/types.js" */
 
@@ -32,20 +32,30 @@ function entry(phase, place) {
     growthOf(phase));
   button.title = phase.title + (changedSomething(place) ? "" : " (changed nothing)");
   button.style.setProperty("--share", String(phase.nodes.length / largest));
-  button.addEventListener("click", () => update({ place }));
+  button.addEventListener("click", () => jump({ place }));
   return { button, note };
 }
 
 const entries = data.phases.map(entry);
 
+/**
+ * Marks the graphs that were left out before a place.
+ * @param {number} place
+ */
+function gap(place) {
+  const graphs = data.gaps?.[place] ?? 0;
+  return graphs === 0 ? [] : [make("li", "gap", `${count(graphs)} left out`)];
+}
+
 function list() {
-  return data.phases.map((phase, place) => {
+  const items = data.phases.flatMap((phase, place) => {
     const item = make("li", "", entries[place].button);
     if (phase.group !== (data.phases[place - 1]?.group ?? "")) {
       item.prepend(Object.assign(make("h3", "", phase.group || data.title), { title: phase.group }));
     }
-    return item;
+    return [...gap(place), item];
   });
+  return items.concat(gap(data.phases.length));
 }
 
 /**
@@ -82,6 +92,7 @@ function figures() {
     make("span", "plus", `+${count(delta.added.length)}`),
     make("span", "minus", `−${count(delta.removed.length)}`),
     make("span", "tilde", `~${count(graph.changed.size)}`),
+    ...(data.gaps?.slice(delta.before + 1, state.place + 1).some(Boolean) ? [`since graph ${data.phases[delta.before].index}`] : []),
   ];
 }
 
@@ -101,6 +112,8 @@ export function showPhases() {
     if (byId("phases").contains(document.activeElement)) {
       current.focus();
     }
+    byId("absent").hidden = state.absent === "";
+    byId("absent").textContent = `This page has no graph ${state.absent}. It shows graph ${graph.phase.index} instead.`;
     byId("phase-title").textContent = graph.phase.title;
     fill(byId("phase-figures"), figures());
   });

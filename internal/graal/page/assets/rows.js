@@ -1,7 +1,9 @@
-// A graph's blocks as rows of code, with what the phase removed in its old place.
+// This module turns a graph's blocks into rows of code, for both views. A line that the phase
+// removed is shown too, after the nearest earlier line that survived.
 
 import { fill, make } from "page/dom.js";
 import { addTo, data } from "page/model.js";
+import { inTreeOrder } from "page/trees.js";
 
 /** @import { Graph } from "page/model.js" */
 /** @import { Block, Line } from "page/types.js" */
@@ -12,7 +14,7 @@ import { addTo, data } from "page/model.js";
 export const lineHeight = 19;
 
 /**
- * The removed lines, by the block's name or the node's id that they followed and that is still there.
+ * Returns the removed lines, each under the name of the surviving block or the id of the surviving node that it followed.
  * @param {Graph} graph
  */
 function removedLines(graph) {
@@ -47,11 +49,12 @@ export function rowsOf(graph) {
   const removed = removedLines(graph);
   /** @type {(anchor: string | number) => Row[]} */
   const removedAfter = (anchor) => (removed.get(anchor) ?? []).map((line) => ({ line, mark: "removed" }));
-  return graph.blocks.map((block) =>
+  const blocks = graph.blocks.map((block) =>
     removedAfter(block.name).concat(block.lines.flatMap((row) => {
       const line = data.lines[row];
       return [{ line, mark: markOf(graph, line.node) }].concat(removedAfter(line.node));
     })));
+  return graph.phase.isTree ? [inTreeOrder(blocks[0], graph)] : blocks;
 }
 
 /**
@@ -93,7 +96,7 @@ export function rowElement({ line, mark }, graph, comment) {
   const code = fill(make("span", "code"), spans([line.code, ...line.more].join("\n  "), graph));
   const element = make("div", `line ${mark} ${kind}`, code);
   if (comment !== "") {
-    element.append(make("span", "comment", `; ${comment}`));
+    element.append(make("span", "comment", `  ; ${comment}`));
   }
   element.dataset.node = String(line.node);
   return element;
@@ -106,7 +109,7 @@ export function rowElement({ line, mark }, graph, comment) {
  */
 export function headingElement(block, graph) {
   const id = block.name.slice(1);
-  const mark = graph.added.has(Number(id)) ? "added" : "";
+  const mark = markOf(graph, Number(id));
   const element = make("div", `line heading ${mark}`, fill(make("span", "code"), spans(block.heading, graph)));
   element.dataset.node = id;
   return element;
@@ -114,14 +117,18 @@ export function headingElement(block, graph) {
 
 /**
  * "hot" for what runs at least every other call, and "cold" for less than once in a hundred.
- * @param {number | undefined} frequency
+ * A guess is never cold, because the true figure may be far higher.
+ * @param {import("page/types.js").Traffic} traffic
  */
-export function heatOf(frequency) {
+export function heatOf({ frequency, guess, likeliest }) {
+  if (likeliest) {
+    return "likeliest";
+  }
   if (frequency === undefined) {
     return "";
   }
   if (frequency >= 0.5) {
     return "hot";
   }
-  return frequency < 0.01 ? "cold" : "";
+  return frequency < 0.01 && !guess ? "cold" : "";
 }

@@ -1,4 +1,6 @@
-// Finds nodes by id, by source line, or by any text of theirs.
+// This module finds nodes by id, by source line, or by any of their text. A block's heading
+// counts as text of its first node. A query is run on all phases at once. Phases share most
+// rows of the data, so each row is tested only once.
 
 import { data } from "page/model.js";
 
@@ -19,8 +21,8 @@ function once(table, test) {
 /** @param {string} query */
 function searcher(query) {
   const id = /^v?(\d+)$/.exec(query);
-  // Line 11 is not line 110.
-  const end = /:\d+$/.test(query) ? "(?!\\d)" : "";
+  // Line 11 is not line 110, and b9 is not b90.
+  const end = /(:|\b[bv])\d+$/.test(query) ? "(?!\\d)" : "";
   const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + end, "i");
   const inProperty = once(data.properties, ({ key, value }) => pattern.test(`${key}=${value}`));
   /** @type {(row: number) => boolean} */
@@ -29,12 +31,15 @@ function searcher(query) {
     pattern.test(`${node.class}\n${node.label}\n${node.source}`) || inStack(node.frame) || node.properties.some(inProperty);
   const inNode = once(data.nodes, (node) => (id ? node.id === Number(id[1]) : hasText(node)));
   const inLine = once(data.lines, (line) => !id && pattern.test([line.code, ...line.more, line.comment, line.source].join("\n")));
+  const isName = /^b\d+$/.test(query);
+  const inHeading = once(data.blocks, (block) => (isName ? block.name === query : !id && block.name !== "" && pattern.test(block.heading)));
   return (/** @type {number} */ place) => {
     const phase = data.phases[place];
     const lines = phase.blocks.flatMap((row) => data.blocks[row].lines);
     const byLine = lines.filter(inLine).map((row) => data.lines[row].node);
     const byNode = phase.nodes.filter(inNode).map((row) => data.nodes[row].id);
-    return new Set(byLine.concat(byNode));
+    const byHeading = phase.blocks.filter(inHeading).map((row) => Number(data.blocks[row].name.slice(1)));
+    return new Set(byHeading.concat(byLine, byNode));
   };
 }
 

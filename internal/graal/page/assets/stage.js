@@ -1,28 +1,23 @@
-// The middle of the page: the graph, with the selection and the matches marked.
+// This module fills the stage, which is the middle of the page. It draws the graph in the
+// chosen view, and marks the selected node, its inputs and uses, and the matches of the
+// search.
 
 import { codeView } from "page/code.js";
-import { all, byId, make } from "page/dom.js";
+import { all, make } from "page/dom.js";
 import { flowView } from "page/flow.js";
+import { enter, leave, linesAtHand } from "page/hold.js";
 import { matches } from "page/search.js";
-import { graph, onUpdate, select, selected, state } from "page/state.js";
-import { followPointer, keepZoom, replaceInPlace, reveal, stage, wasDragged } from "page/viewport.js";
+import { graph, onUpdate, select, selected, state, update } from "page/state.js";
+import { followPointer, isVisible, keepZoom, reveal, stage, wasDragged } from "page/viewport.js";
 
-let drawn = { place: -1, view: "", series: -1 };
+/** @type {import("page/hold.js").Scene | undefined} */
+let drawn;
 
 function draw() {
   const cautions = graph.phase.faults.map((fault) => make("p", "caution", `Caution: ${fault}.`));
   const content = make("div", state.view === "flow" ? "content flow" : "content", ...cautions, state.view === "flow" ? flowView(graph) : codeView(graph));
-  const continues = drawn.view === state.view && drawn.series === graph.phase.series;
-  drawn = { place: state.place, view: state.view, series: graph.phase.series };
-  byId("zoom").hidden = state.view !== "flow";
   keepZoom(content);
-  if (continues) {
-    replaceInPlace(content);
-    return;
-  }
   stage.replaceChildren(content);
-  stage.scrollTo(0, 0);
-  stage.querySelector(".card")?.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 function highlight() {
@@ -41,24 +36,48 @@ function highlight() {
   all(`[data-names="${id}"]`, stage).forEach((name) => name.classList.add("named"));
 }
 
+function redraw() {
+  if (drawn) {
+    leave(drawn);
+  }
+  drawn = { place: state.place, view: state.view, series: graph.phase.series };
+  draw();
+  highlight();
+  enter(drawn);
+}
+
 /**
- * Selects the next or the previous line that a selector matches, and goes round at the end.
+ * Selects the next or the previous line that a selector matches, and goes round at the end. It
+ * starts from the selected line if that is in sight, and otherwise from the lines that are.
  * @param {string} selector
  * @param {1 | -1} direction
+ * @param {Iterable<number>} others more nodes to visit; those that have no line come after the last line
  */
-export function selectNext(selector, direction) {
-  const lines = direction > 0 ? all(".line", stage) : all(".line", stage).reverse();
-  const current = lines.findLastIndex((line) => line.matches(".selected"));
-  const next = lines.slice(current + 1).concat(lines).find((line) => line.matches(selector));
+export function selectNext(selector, direction, others = []) {
+  const lines = all(".line", stage);
+  const listed = new Set(lines.map((line) => Number(line.dataset.node)));
+  const atHand = linesAtHand();
+  const inSight = new Set(atHand.filter((line, i) => i === 0 || isVisible(line)));
+  const stops = [
+    ...lines.map((line) => ({ id: Number(line.dataset.node), isWanted: line.matches(selector), isInSight: inSight.has(line), hasLine: true })),
+    ...Array.from(others).filter((id) => !listed.has(id)).map((id) => ({ id, isWanted: true, isInSight: false, hasLine: false })),
+  ];
+  if (direction < 0) {
+    stops.reverse();
+  }
+  const id = selected();
+  const goesOn = stops.some((stop) => stop.id === id && (stop.isInSight || !stop.hasLine));
+  const start = goesOn ? stops.findLastIndex((stop) => stop.id === id) + 1 : stops.findIndex((stop) => stop.isInSight);
+  const next = stops.slice(Math.max(start, 0)).concat(stops).find((stop) => stop.isWanted);
   if (next) {
-    select(Number(next.dataset.node));
+    update({ selection: { series: graph.phase.series, id: next.id } });
   }
 }
 
 /** @param {MouseEvent} event */
 function click(event) {
   const target = event.target instanceof Element ? event.target.closest("[data-names], [data-node]") : null;
-  if (target instanceof HTMLElement && !wasDragged()) {
+  if ((target instanceof HTMLElement || target instanceof SVGElement) && !wasDragged()) {
     select(Number(target.dataset.names ?? target.dataset.node));
   }
 }
@@ -67,12 +86,13 @@ export function showStage() {
   followPointer();
   stage.addEventListener("click", click);
   onUpdate((changed) => {
-    if (drawn.place !== state.place || drawn.view !== state.view) {
-      draw();
+    if (drawn?.place !== state.place || drawn.view !== state.view) {
+      redraw();
+    } else {
+      highlight();
     }
-    highlight();
     if (changed.has("selection") || changed.has("view")) {
-      reveal(stage.querySelector(".line.selected") ?? stage.querySelector(".line.use"));
+      reveal(stage.querySelector(".line.selected") ?? stage.querySelector(".line.use") ?? stage.querySelector(".line.input"));
     }
   });
 }

@@ -1,21 +1,29 @@
-// What is shown, which the URL's fragment keeps.
+// This module holds what the page shows: the phase, the selected node, the view and the
+// search. Two functions change that state and tell every listener. jump() is for following a
+// link or a click, and adds an entry to the browser's history. update() is for a step by key or
+// a change of view, and rewrites the current entry.
+//
+// An entry's URL names the phase, node and view, as in #phase=14&node=4, so that it can be sent.
+// Its data holds the rest of the state and the scroll positions, which Back restores.
 
-import { make } from "page/dom.js";
+import { byId, make } from "page/dom.js";
 import { data, Graph } from "page/model.js";
+import { position, returnTo } from "page/viewport.js";
 
 /**
  * @typedef {object} State
- * @property {number} place of the phase
- * @property {{series: number, id: number} | undefined} selection which outlasts the phases that lack it
+ * @property {number} place the index of the phase that is shown
+ * @property {{series: number, id: number} | undefined} selection the selected node, which stays selected in phases that lack it
  * @property {string} view "code" or "flow"
  * @property {string} tab "summary", "changes" or "matches"
  * @property {string} query
+ * @property {string} absent the index of a graph that the URL asked for and the page lacks, or ""
  */
 
 /** @type {State} */
-export const state = { place: 0, selection: undefined, view: "code", tab: "summary", query: "" };
+export const state = { place: 0, selection: undefined, view: "code", tab: "summary", query: "", absent: "" };
 
-/** @type {Graph} the one of the phase that is shown */
+/** @type {Graph} the graph of the phase that is shown */
 export let graph;
 
 /** @typedef {(changed: Set<string>) => void} Listener */
@@ -28,11 +36,27 @@ export function onUpdate(listener) {
   listeners.push(listener);
 }
 
-let pendingFragment = 0;
+/** The data of an entry in the browser's history. */
+function entry() {
+  return { state: { ...state }, stage: position(), list: byId("list").scrollTop };
+}
+
+let pendingWrite = 0;
+
+function writeEntry() {
+  clearTimeout(pendingWrite);
+  history.replaceState(entry(), "", fragment(state.place, selected()));
+}
+
+/** Browsers limit how often an entry may change, and a key can repeat faster. */
+function writeEntrySoon() {
+  clearTimeout(pendingWrite);
+  pendingWrite = setTimeout(writeEntry, 100);
+}
 
 /** @param {Partial<State>} changes */
 export function update(changes) {
-  Object.assign(state, changes);
+  Object.assign(state, "place" in changes ? { absent: "" } : {}, changes);
   if (graph?.place !== state.place) {
     graph = new Graph(state.place);
   }
@@ -40,9 +64,22 @@ export function update(changes) {
   for (const listener of listeners) {
     listener(changed);
   }
-  // Browsers limit how often the URL may change, and a key can repeat faster.
-  clearTimeout(pendingFragment);
-  pendingFragment = setTimeout(() => history.replaceState(null, "", fragment(state.place, selected())), 50);
+  writeEntrySoon();
+}
+
+/**
+ * Changes the state so that Back undoes it. A selection among the changes is scrolled into sight.
+ * @param {Partial<State>} changes
+ * @param {() => void} [move] scrolls or zooms further, as part of the same jump
+ */
+export function jump(changes, move) {
+  writeEntry();
+  const before = JSON.stringify(entry());
+  update(changes);
+  move?.();
+  if (JSON.stringify(entry()) !== before) {
+    history.pushState(entry(), "", fragment(state.place, selected()));
+  }
 }
 
 /** The id of the selected node, unless it is of another tree or group. */
@@ -50,9 +87,12 @@ export function selected() {
   return state.selection?.series === graph.phase.series ? state.selection.id : undefined;
 }
 
-/** @param {number} id */
-export function select(id) {
-  update({ selection: { series: graph.phase.series, id } });
+/**
+ * Jumps to a node, by default in the phase that is shown.
+ * @param {number} id
+ */
+export function select(id, place = state.place) {
+  jump({ place, selection: { series: data.phases[place].series, id } });
 }
 
 /**
@@ -71,18 +111,47 @@ function fragment(place, id) {
  * @param {number} place
  */
 export function link(id, place = state.place, text = `v${id}`) {
-  return Object.assign(make("a", "", text), { href: fragment(place, id) });
+  const element = Object.assign(make("a", "", text), { href: fragment(place, id) });
+  element.addEventListener("click", (event) => {
+    // With a modifier the browser opens the link in another tab or window.
+    if (!event.ctrlKey && !event.metaKey && !event.shiftKey) {
+      event.preventDefault();
+      select(id, place);
+    }
+  });
+  return element;
 }
 
-/** @param {string} url */
-export function readFragment(url) {
-  const fields = new URLSearchParams(new URL(url).hash.slice(1));
-  const named = data.phases.findIndex((phase) => String(phase.index) === fields.get("phase"));
-  const place = named >= 0 ? named : Math.max(0, data.phases.findIndex((phase) => !phase.isTree));
+/** The state that the URL names. In place of an absent graph it gives the nearest one. */
+function stateInURL() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const asked = fields.get("phase") ?? "";
+  const index = Number.parseInt(asked);
+  const distances = data.phases.map((phase) => (Number.isNaN(index) ? Number(phase.isTree) : Math.abs(phase.index - index)));
+  const place = distances.indexOf(Math.min(...distances));
   const id = Number.parseInt(fields.get("node") ?? "");
-  update({
+  return {
     place,
+    absent: data.phases[place].index === index ? "" : asked,
     selection: Number.isNaN(id) ? undefined : { series: data.phases[place].series, id },
     view: fields.get("view") === "flow" ? "flow" : "code",
-  });
+  };
+}
+
+/** Shows the current entry of the history. An entry has no data if its URL was typed or sent. */
+function readEntry() {
+  /** @type {ReturnType<typeof entry> | null} */
+  const saved = history.state;
+  update({ ...saved?.state, ...stateInURL() });
+  if (saved) {
+    returnTo(saved.stage);
+    byId("list").scrollTop = saved.list;
+  }
+}
+
+export function followHistory() {
+  history.scrollRestoration = "manual";
+  window.addEventListener("popstate", readEntry);
+  document.addEventListener("scroll", writeEntrySoon, { capture: true });
+  readEntry();
 }

@@ -1,9 +1,13 @@
-// The data as document.go writes it. A number that names a row is its place in that table.
+// This module declares the types of the data that document.go writes. A phase refers to nodes,
+// blocks and facts by their indexes in the tables of Data.
+
+/** @import { Compiled, SourceFile, SourceLine } from "page/panes/types.js" */
 
 /**
  * @typedef {object} Data
  * @property {string} title
  * @property {string} [leftOut]
+ * @property {number[]} [gaps]
  * @property {Phase[]} phases
  * @property {GraphNode[]} nodes
  * @property {Property[]} properties
@@ -11,6 +15,9 @@
  * @property {Block[]} blocks
  * @property {Line[]} lines
  * @property {Fact[]} facts
+ * @property {boolean} [hasPanes]
+ * @property {SourceFile[]} files
+ * @property {SourceLine[]} sourceLines
  */
 
 /**
@@ -25,6 +32,8 @@
  * @property {number[]} blocks
  * @property {number[]} facts
  * @property {Delta} [delta]
+ * @property {number[]} [sourceLines]
+ * @property {Compiled} [compiled]
  */
 
 /**
@@ -47,7 +56,9 @@
  * @property {string} loop
  * @property {string} outer
  * @property {number} [frequency]
- * @property {{to: string, probability?: number}[]} exits
+ * @property {boolean} [guess]
+ * @property {boolean} [likeliest]
+ * @property {{to: string, probability?: number, likeliest?: boolean}[]} exits
  * @property {number[]} lines
  */
 
@@ -61,10 +72,11 @@
  * @property {{node: number, outcome: string, type: string}[]} ends
  */
 
+/** @typedef {{frequency?: number, guess?: boolean, likeliest?: boolean}} Traffic how often a block or an edge runs */
 /** @typedef {{slot: string, to: number}} Edge */
 /** @typedef {{key: string, value: string}} Property */
 /** @typedef {{text: string, guests: string[], caller: number}} Frame */
 /** @typedef {{node: number, depth: number, code: string, more: string[], comment: string, source: string}} Line */
-/** @typedef {{kind: string, node: number, what: string, source: string, frequency: string, details: Property[]}} Fact */
+/** @typedef {{kind: string, node: number, what: string, source: string, frequency: string, guess?: boolean, details: Property[]}} Fact */
 
 export {};

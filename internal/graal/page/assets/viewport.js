@@ -1,11 +1,11 @@
-// Scrolling, panning and zooming of the stage.
+// This module scrolls, pans and zooms the stage.
 
 import { all, byId } from "page/dom.js";
 
 export const stage = byId("stage");
 
 /** @param {Element} element */
-function isVisible(element) {
+export function isVisible(element) {
   const area = stage.getBoundingClientRect();
   const { top, bottom } = element.getBoundingClientRect();
   return top >= area.top && bottom <= area.bottom && overlapsStage(element);
@@ -19,29 +19,8 @@ function overlapsStage(element) {
 }
 
 /** @param {number | string | undefined} id */
-function lineOf(id) {
+export function lineOf(id) {
   return stage.querySelector(`.line[data-node="${id}"]:not(.removed)`) ?? stage.querySelector(`.line[data-node="${id}"]`);
-}
-
-/**
- * Replaces the stage's content, and keeps a line that was in sight where it was: the selected one if it can.
- * @param {HTMLElement} content
- */
-export function replaceInPlace(content) {
-  // Asking where a line is would have it laid out, so blocks are asked first.
-  const near = all(".block, .card", stage).filter(overlapsStage).flatMap((block) => all(".line:not(.removed)", block));
-  const inSight = near.filter((line) => line.matches(".selected")).concat(near).filter(isVisible);
-  const places = inSight.map((line) => ({ id: line.dataset.node, area: line.getBoundingClientRect() }));
-  const { scrollLeft, scrollTop } = stage;
-  stage.replaceChildren(content);
-  stage.scrollTo(scrollLeft, scrollTop);
-  for (const { id, area } of places) {
-    const now = lineOf(id)?.getBoundingClientRect();
-    if (now) {
-      stage.scrollBy(now.left - area.left, now.top - area.top);
-      return;
-    }
-  }
 }
 
 /** @param {Element | null} line */
@@ -54,14 +33,27 @@ export function reveal(line) {
 }
 
 let zoom = 1;
+/** @type {Map<number, number>} the zoom that was chosen for each series. A zoom to fit suits one graph, and is not kept. */
+const zooms = new Map();
+let zoomedSeries = -1;
+
+/**
+ * Sets the zoom for a picture that is about to be shown.
+ * @param {number} series
+ */
+export function zoomFor(series) {
+  zoomedSeries = series;
+  zoom = zooms.get(series) ?? 1;
+}
 
 /** @param {HTMLElement} content */
 export function keepZoom(content) {
   all(".sheet, .picture", content).forEach((element) => element.style.setProperty("--zoom", String(zoom)));
+  byId("zoom-full").textContent = `${Math.round(zoom * 100)}%`;
 }
 
 /**
- * Zooms about a point of the window, by default the middle of the stage.
+ * Zooms about a point of the window, by default the selected line if it is in sight, or else the middle of the stage.
  * @param {number} factor
  * @param {{x: number, y: number}} [point]
  */
@@ -70,24 +62,68 @@ export function zoomBy(factor, point) {
   if (!sheet) {
     return;
   }
-  const area = stage.getBoundingClientRect();
+  const area = (all(".line.selected", stage).find(isVisible) ?? stage).getBoundingClientRect();
   const { x, y } = point ?? { x: area.left + area.width / 2, y: area.top + area.height / 2 };
   const before = sheet.getBoundingClientRect();
   const earlier = zoom;
-  zoom = Math.min(Math.max(zoom * factor, 0.01), 3);
+  zoom = Math.min(Math.max(zoom * factor, 0.1), 3);
+  zooms.set(zoomedSeries, zoom);
   keepZoom(stage);
   const after = sheet.getBoundingClientRect();
   stage.scrollBy(after.left + ((x - before.left) * zoom) / earlier - x, after.top + ((y - before.top) * zoom) / earlier - y);
+  stage.dispatchEvent(new Event("zoom"));
 }
 
+/** How the stage is scrolled and zoomed. */
+export function position() {
+  return { left: stage.scrollLeft, top: stage.scrollTop, zoom };
+}
+
+/** @param {ReturnType<typeof position>} earlier */
+export function returnTo(earlier) {
+  zoomBy(earlier.zoom / zoom);
+  stage.scrollTo(earlier.left, earlier.top);
+}
+
+/** @param {number} wanted */
+export function zoomTo(wanted) {
+  zoomBy(wanted / zoom);
+}
+
+/** Returns false, and leaves the zoom as it is, if the picture would be too small to make out. */
 export function zoomToFit() {
+  const leastLegible = 0.2;
   const sheet = stage.querySelector(".sheet")?.getBoundingClientRect();
-  if (sheet) {
-    zoomBy(Math.min(stage.clientWidth / sheet.width, stage.clientHeight / sheet.height, 1 / zoom));
+  const fitting = sheet ? Math.min(zoom * Math.min(stage.clientWidth / sheet.width, stage.clientHeight / sheet.height), 1) : 1;
+  if (fitting < leastLegible) {
+    return false;
+  }
+  zoomTo(fitting);
+  zooms.delete(zoomedSeries);
+  return true;
+}
+
+/** The part of the picture that is in sight, in the picture's own pixels. */
+export function partInSight() {
+  const sheet = stage.querySelector(".sheet")?.getBoundingClientRect();
+  const area = stage.getBoundingClientRect();
+  return sheet && {
+    x: Math.max(area.left - sheet.left, 0) / zoom,
+    y: Math.max(area.top - sheet.top, 0) / zoom,
+    width: Math.min(stage.clientWidth, sheet.width) / zoom,
+    height: Math.min(stage.clientHeight, sheet.height) / zoom,
+  };
+}
+
+/** @param {{x: number, y: number}} point in the picture's own pixels */
+export function centreOn({ x, y }) {
+  const sight = partInSight();
+  if (sight) {
+    stage.scrollBy((x - sight.x - sight.width / 2) * zoom, (y - sight.y - sight.height / 2) * zoom);
   }
 }
 
-/** In pixels, since the button went down. */
+/** How many pixels the pointer has moved since the button went down. */
 let dragged = 0;
 
 /** @param {PointerEvent} event */
@@ -117,5 +153,5 @@ export function followPointer() {
   }, { passive: false });
   byId("zoom-in").addEventListener("click", () => zoomBy(1.25));
   byId("zoom-out").addEventListener("click", () => zoomBy(0.8));
-  byId("zoom-fit").addEventListener("click", zoomToFit);
+  byId("zoom-full").addEventListener("click", () => zoomTo(1));
 }

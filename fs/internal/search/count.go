@@ -1,0 +1,195 @@
+// This file counts the matches of a query for a guard in CI. A count of zero has many causes
+// besides the absence of such nodes, so each of those causes is ruled out first.
+
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bgvfs/fs/internal/library"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/query"
+)
+
+// Count returns how many nodes meet all the terms, or an error that says why that number could mislead.
+func Count(terms []query.Term, l *library.Library) (int, error) {
+	if err := checkWhole(terms, l); err != nil {
+		return 0, err
+	}
+	dumps := l.Dumps()
+	for _, check := range []func([]query.Term, []*library.Dump) error{checkFinished, checkChosen, checkSpelling} {
+		if err := check(terms, dumps); err != nil {
+			return 0, err
+		}
+	}
+	m := query.NewMatcher(terms)
+	counts := newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
+		_, links, err := searchableOf(p.dump).links(ctx, m, p.graph)
+		return len(links), err
+	})
+	total := 0
+	for {
+		count, err := counts.next(context.Background())
+		if errors.Is(err, io.EOF) {
+			return total, nil
+		}
+		if err != nil {
+			return 0, err
+		}
+		total += count
+	}
+}
+
+// termsThat returns the terms that pass a test.
+func termsThat(terms []query.Term, test func(query.Term) bool) []query.Term {
+	return slices.DeleteFunc(slices.Clone(terms), func(t query.Term) bool { return !test(t) })
+}
+
+// checkWhole fails if a file that may have held a match could not be read to its end.
+func checkWhole(terms []query.Term, l *library.Library) error {
+	m := query.NewMatcher(termsThat(terms, query.Term.IsOnNames))
+	for _, state := range l.States() {
+		problem, err := damageOf(state, m, l.Roots()[0].Run)
+		if err != nil {
+			return err
+		}
+		if problem != "" {
+			return fmt.Errorf("cannot count, as %s is not whole: %s", state.Path, problem)
+		}
+	}
+	return nil
+}
+
+// compilationFile matches the name that Graal gives to the dump of a single compilation.
+var compilationFile = regexp.MustCompile(`Compilation-\d+\[`)
+
+// damageOf returns what is wrong with a file. It returns "" if nothing is, or if the terms rule the file out.
+func damageOf(state library.State, m *query.Matcher, runName string) (string, error) {
+	d := state.Dump
+	switch {
+	case state.Damage != nil: // The names of a container's lost members are unknown.
+		return state.Damage.Error(), nil
+	case d == nil && m.PassesDump(runName, filepath.Base(state.Path)):
+		return state.Err.Error(), nil
+	case d == nil || !passesDump(m, d):
+		return "", nil
+	}
+	problem := d.View.Overview().Problem
+	if problem == "" || d.Graphs == nil || !compilationFile.MatchString(filepath.Base(d.Path)) {
+		return problem, nil
+	}
+	chosen, others, err := chosenCompilations(m, d)
+	if len(chosen) == 0 && others > 0 {
+		return "", err
+	}
+	return problem, err
+}
+
+// chosenCompilations returns the compilations of a BGV dump that a matcher chooses, and the
+// number of the others. The matcher must have no term that tells a compilation's graphs apart.
+func chosenCompilations(m *query.Matcher, d *library.Dump) (chosen []run.Compilation, others int, err error) {
+	ctx := context.Background()
+	all, err := d.Compilations(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	covered, err := graphs{d}.covered(ctx, m)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, c := range all {
+		if covered[c.Graphs[0].Number] {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen, len(all) - len(chosen), nil
+}
+
+// checkFinished fails if @graph=last would take an early graph for a compilation's final code.
+func checkFinished(terms []query.Term, dumps []*library.Dump) error {
+	if !slices.ContainsFunc(terms, query.Term.ChoosesLast) {
+		return nil
+	}
+	m := query.NewMatcher(termsThat(terms, query.Term.IsOnCompilations))
+	for _, d := range dumps {
+		if d.Graphs == nil || !covers(m, d) {
+			continue
+		}
+		chosen, _, err := chosenCompilations(m, d)
+		if err != nil {
+			return err
+		}
+		for _, c := range chosen {
+			switch {
+			case c.Outcome == run.Failed || c.Outcome == run.Unfinished:
+				return fmt.Errorf("@graph=last is not the final code of %s, whose outcome in %s is %s; @outcome=done leaves such compilations out",
+					c.Method, d.Path, c.Outcome)
+			case c.Outcome != run.Done && c.Last() != nil:
+				return fmt.Errorf("@graph=last may not be the final code of %s, as %s ends with %q; choose a graph by its title",
+					c.Method, d.Path, c.Last().Title())
+			}
+		}
+	}
+	return nil
+}
+
+// checkChosen fails if the terms choose no graph, or a tree that cannot be searched.
+func checkChosen(terms []query.Term, dumps []*library.Dump) error {
+	reasons, err := whyUnchosen(termsThat(terms, query.Term.IsOnGraphs), dumps)
+	if err != nil {
+		return err
+	}
+	unsearched, err := whyUnsearched(query.NewMatcher(terms), dumps)
+	if err != nil {
+		return err
+	}
+	if reasons = append(reasons, unsearched...); len(reasons) > 0 {
+		return errors.New("cannot count: " + strings.Join(reasons, "; "))
+	}
+	return nil
+}
+
+// checkSpelling fails if a class or key is a near miss. It looks in all graphs, because a name
+// that an earlier phase or another method has is spelt right.
+func checkSpelling(terms []query.Term, dumps []*library.Dump) error {
+	everywhere := scope{dumps: dumps}
+	for _, term := range terms {
+		for _, name := range term.DoubtfulNames() {
+			meant, err := everywhere.correct(name)
+			if err != nil {
+				return err
+			}
+			if meant != "" {
+				return fmt.Errorf("%s seems misspelt: no node has %q; did you mean %q?", written(term), name.Text, meant)
+			}
+		}
+	}
+	return nil
+}
+
+// correct returns what a name is a near miss of, or "".
+func (s scope) correct(name query.Name) (string, error) {
+	if occurs, err := s.isMet(name.Proof); occurs || err != nil {
+		return "", err
+	}
+	guesser := name.Guesser()
+	if err := s.teach(guesser); err != nil {
+		return "", err
+	}
+	for _, miss := range guesser.NearMisses() {
+		if miss.IsCertain {
+			return miss.Text, nil
+		}
+		if occurs, err := s.isMet(miss.Proof); occurs || err != nil {
+			return miss.Text, err
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,219 @@
+package methodview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/inlining"
+	"bgvfs/internal/graal/page"
+	"bgvfs/internal/text/plain"
+	"bgvfs/internal/text/row"
+)
+
+// This file has the directory of one compilation. To add a file to it, add a row to a menu.
+
+// compilation is a member as one methods/ shows it. It is made for a single request.
+type compilation struct {
+	*member
+	dir compilationDir
+}
+
+var (
+	// bareMenu is that of a compilation that has no IR, such as one with only Truffle's trees.
+	bareMenu = slices.Concat(
+		view.Walked("info", rendered(compilation.info)),
+		view.ByName("dump", compilation.dumpLink),
+		view.ByName(page.Name, compilation.pageEntry),
+	)
+	// fullMenu starts with bareMenu, so that an entry keeps its slot when the first IR arrives.
+	fullMenu = slices.Concat(bareMenu,
+		lastGraphMenu(),
+		view.Walked("inlining.txt", rendered(compilation.inlining)),
+		view.Walked("timeline.tsv", rendered(compilation.timeline)),
+		view.Walked("phases", func(c compilation) tree.Entry { return tree.Entry{Dir: phasesDir{c.dir}} }),
+	)
+	// backendMenu is that of a compilation with a .cfg file.
+	backendMenu = slices.Concat(
+		fullMenu,
+		view.Borrowed(machineMenu, compilation.machine),
+	)
+)
+
+// lastGraphFiles are the files that a compilation takes from its last IR graph in dumps/.
+var lastGraphFiles = []string{"code.txt", "summary.txt", "sources.txt"}
+
+// compilationDir is the directory of a compilation.
+type compilationDir struct {
+	place
+	id identity
+}
+
+func (p place) compilationEntry(m *member) tree.Entry {
+	return tree.Entry{
+		Name: strconv.Itoa(m.number), Slot: tree.NoSlot, Dir: compilationDir{p, m.id},
+		Changing: m.mayChange(), Version: xxh3.HashString(fmt.Sprint(m.id)) | 1,
+		Lifetime: m.index.dumps[m.Graphs[0].Source].Lifetime,
+	}
+}
+
+// mayChange reports whether the compilation's dump may grow or go.
+func (m *member) mayChange() bool { return m.id.version != 0 }
+
+// current returns the compilation as it is now, or tree.ErrGone.
+func (d compilationDir) current(ctx context.Context) (compilation, error) {
+	x, err := d.index(ctx)
+	if err != nil {
+		return compilation{}, err
+	}
+	m := x.byID[d.id]
+	if m == nil {
+		return compilation{}, tree.ErrGone
+	}
+	return compilation{m, d}, nil
+}
+
+func (c compilation) entries() tree.Dir {
+	if c.Last() == nil {
+		return bareMenu.For(c)
+	}
+	if c.HasCFG() {
+		return backendMenu.For(c)
+	}
+	return fullMenu.For(c)
+}
+
+func (d compilationDir) At(ctx context.Context, position int) (tree.Entry, error) {
+	c, err := d.current(ctx)
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	entry, err := c.entries().At(ctx, position)
+	return c.marked(entry), err
+}
+
+func (d compilationDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	c, err := d.current(ctx)
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	entry, err := c.entries().Lookup(ctx, name)
+	return c.marked(entry), err
+}
+
+// marked sets what all entries of a compilation have in common. A listing renders no file
+// for its size, unless the file is being rendered ahead of a reader anyway.
+func (c compilation) marked(entry tree.Entry) tree.Entry {
+	entry.Costly = entry.File != nil && !c.index.progress.Covers(c.position) && !c.index.progress.Covers(c.position+1)
+	entry.Changing = c.mayChange()
+	return entry
+}
+
+// file returns a file that is made of the compilation as it is when the file is opened.
+func (d compilationDir) file(open func(compilation, context.Context) (tree.Content, error)) tree.Entry {
+	return tree.Entry{File: func(ctx context.Context) (tree.Content, error) {
+		c, err := d.current(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return open(c, ctx)
+	}}
+}
+
+func rendered(render func(compilation, context.Context) ([]byte, error)) func(compilation) tree.Entry {
+	return func(c compilation) tree.Entry {
+		return c.dir.file(func(c compilation, ctx context.Context) (tree.Content, error) {
+			text, err := render(c, ctx)
+			return tree.Bytes(text), err
+		})
+	}
+}
+
+func lastGraphMenu() (menu view.Menu[compilation]) {
+	for _, name := range lastGraphFiles {
+		open := func(c compilation, ctx context.Context) (tree.Content, error) { return c.openInLastGraph(ctx, name) }
+		menu = append(menu, view.Walked(name, func(c compilation) tree.Entry { return c.dir.file(open) })...)
+	}
+	return menu
+}
+
+func (m *member) openInLastGraph(ctx context.Context, name string) (tree.Content, error) {
+	last := m.Last()
+	dump := m.index.dumps[last.Source]
+	trail, err := tree.Resolve(ctx, dump.View.Dir(), last.Contents.GraphPath(last.Number)+"/"+name)
+	if err != nil {
+		return nil, err
+	}
+	return trail[len(trail)-1].File(ctx)
+}
+
+// compilationKey has the key of the index, which changes whenever a dump or a log does.
+type compilationKey struct {
+	indexKey
+	identity
+}
+
+func (m *member) inlining(ctx context.Context) ([]byte, error) {
+	return m.index.view.inlinings.GetContext(ctx, compilationKey{m.index.key, m.id}, func(ctx context.Context) ([]byte, int, error) {
+		sites, err := inlining.Of(ctx, m.Compilation)
+		text := sites.Text()
+		return text, cap(text), err
+	})
+}
+
+// pageEntry is a link to the page of the group, unless files beside the dump add to that page.
+func (c compilation) pageEntry() tree.Entry {
+	if !page.HasMoreToShow(c.Compilation) {
+		return tree.Entry{Link: "dump/" + page.Name, Version: 1}
+	}
+	entry := rendered(compilation.page)(c)
+	entry.Version = 2
+	return entry
+}
+
+func (m *member) page(ctx context.Context) ([]byte, error) {
+	return m.index.view.pages.GetContext(ctx, compilationKey{m.index.key, m.id}, func(ctx context.Context) ([]byte, int, error) {
+		html, err := page.OfCompilation(ctx, m.Compilation)
+		return html, cap(html), err
+	})
+}
+
+func (c compilation) dumpLink() tree.Entry {
+	return tree.Entry{Link: "../../../" + c.dir.toDumps + c.Path}
+}
+
+func (c compilation) info(ctx context.Context) ([]byte, error) {
+	flags, err := c.Flags(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var info plain.Info
+	add := func(key, value string) { info.Add(key, cmp.Or(value, row.None)) }
+	add("method", c.Method)
+	add("run", c.Run)
+	add("id", c.ID)
+	add("tier", c.TierText())
+	add("osr", c.Entry)
+	add("outcome", string(c.Outcome))
+	if c.Failure != "" {
+		add("failure", c.Failure)
+	}
+	if err := c.describeBackend(ctx, add); err != nil {
+		return nil, err
+	}
+	add("flags", strings.Join(flags, " "))
+	add("group", "dumps/"+c.Path)
+	byName := "dump (a link to the group), phases.html; in phases/, the .diff of a graph that did not change"
+	if c.HasCFG() {
+		byName = "at/OFFSET, " + byName
+	}
+	add("by name", byName)
+	return info, nil
+}

@@ -1,0 +1,141 @@
+// Package bgvedit applies edits to a BGV dump while it copies the dump, one graph at a time.
+//
+// The paths of the edits are merged into a tree of targets (targets.go). As each group and
+// graph goes by, its name is looked up among the targets of its parent, so the time does not
+// grow with the product of edits and graphs. The edits of properties are then made in the
+// decoded record (props.go). An edit whose target never went by is an error.
+//
+// The output has a new constant pool, which holds only what the written records use. Groups
+// and graphs are numbered by their order, so those after a removed one get lower numbers.
+//
+// A cut still tells all that the kept graphs, the groups around them and the document hold:
+//
+//   - A group has the VM's arguments (jvmArguments), the main class and its arguments
+//     (sun.java.command), the date and the versions. The document has vm.uuid.
+//   - Groups and source positions have the names and the bytecode of their methods, those
+//     that were inlined included, and the paths of guest-language files.
+//   - A graph has the compiler thread's name (scope), its assumptions and speculations, and
+//     whatever its nodes hold, such as constants.
+package bgvedit
+
+import (
+	"cmp"
+	"errors"
+	"io"
+
+	"bgvfs/codec"
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/edit"
+	"bgvfs/internal/graal/dump"
+)
+
+// Apply writes the dump with the edits made. The zero version keeps that of the dump. For a
+// damaged dump it writes all that is whole, and returns the [*codec.Damage]. After any other
+// error, such as an [*edit.Error], the output is of no use.
+func Apply(w io.Writer, open codec.Opener, version bgv.Version, edits []edit.Edit) error {
+	p, err := newPlan(edits)
+	if err != nil {
+		return err
+	}
+	c := copier{plan: p}
+	err = bgv.Rewrite(w, open, version, c.copy)
+	if err != nil && !errors.As(err, new(*codec.Damage)) {
+		return err
+	}
+	return cmp.Or(p.unmet(err), err)
+}
+
+// copier is the state of one pass over a dump.
+type copier struct {
+	*plan
+	groups, graphs int // how many have gone by
+	// folders holds the top level, and then the groups around the current record.
+	folders []folder
+}
+
+// folder is an open group, or the top level of the dump.
+type folder struct {
+	target        *target // nil if no edit names the folder or anything in it
+	kept, dropped bool    // by an edit of the folder or of a group around it
+	// unwritten is the group's header until it is written. If there is any keep, the header
+	// waits for a graph, so that nothing is written of a group that is left with none.
+	unwritten *bgv.Group
+}
+
+func (c *copier) copy(record bgv.Record, write func(bgv.Record)) error {
+	if record.Document != nil {
+		c.folders = []folder{{target: c.root}}
+		if err := editProps(&record.Document, c.root); err != nil {
+			return err
+		}
+		write(record)
+		return nil
+	}
+	c.folders = c.folders[:record.Depth+1]
+	if record.Group != nil {
+		return c.copyGroup(record.Group, write)
+	}
+	return c.copyGraph(record, write)
+}
+
+// member returns what the edits say of a member of the innermost folder.
+func (c *copier) member(m bgv.Member, title func() string) folder {
+	parent := c.folders[len(c.folders)-1]
+	member := folder{kept: parent.kept, dropped: parent.dropped}
+	if parent.target != nil {
+		member.target = parent.target.child(dump.MemberName(m, title()))
+	}
+	if t := member.target; t != nil {
+		t.role = groupOrGraph
+		member.kept = member.kept || t.has(edit.Keep)
+		member.dropped = member.dropped || t.has(edit.Drop)
+	}
+	return member
+}
+
+func (c *copier) copyGroup(g *bgv.Group, write func(bgv.Record)) error {
+	group := c.member(bgv.Member{IsGroup: true, Number: c.groups}, func() string { return g.Name })
+	c.groups++
+	if err := editProps(&g.Props, group.target); err != nil {
+		return err
+	}
+	group.unwritten = g
+	c.folders = append(c.folders, group)
+	if !group.dropped && !c.keeps {
+		c.writeGroups(write)
+	}
+	return nil
+}
+
+func (c *copier) copyGraph(record bgv.Record, write func(bgv.Record)) error {
+	graph := c.member(bgv.Member{Number: c.graphs}, record.Graph.Title)
+	c.graphs++
+	if err := editGraph(record.Graph, graph.target); err != nil {
+		return err
+	}
+	if graph.dropped || c.keeps && !graph.kept {
+		return nil
+	}
+	if graph.target != nil {
+		graph.target.written = true
+	}
+	c.writeGroups(write)
+	write(record)
+	return nil
+}
+
+// writeGroups writes the headers of the open groups that are not written yet.
+func (c *copier) writeGroups(write func(bgv.Record)) {
+	groups := c.folders[1:]
+	for depth := range groups {
+		group := &groups[depth]
+		if group.unwritten == nil {
+			continue
+		}
+		write(bgv.Record{Group: group.unwritten, Depth: depth})
+		group.unwritten = nil
+		if group.target != nil {
+			group.target.written = true
+		}
+	}
+}

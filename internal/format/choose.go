@@ -1,0 +1,106 @@
+package format
+
+import (
+	"bytes"
+	"io"
+
+	"bgvfs/codec"
+	"bgvfs/index"
+	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/source/container"
+)
+
+// This file decides whether a file is a dump, and of which format. The evidence
+// that a file needs depends on how bgvfs came by it. A file that the user gave is
+// always read as some format, so that an error can say what is wrong with it. A
+// directory holds much besides dumps, so a file in a directory needs BGV's magic, a
+// known extension, or --format. A member of a container may also be recognized by
+// its content alone, as members are often saved with no extension.
+
+// Origin says how bgvfs came by a file.
+type Origin int
+
+// The origins of a file.
+const (
+	Given       Origin = iota // named on the command line, or written by bgvfs
+	InDirectory               // found in a directory that was given
+	InContainer               // a member of an archive or of a packet capture
+	InInbox                   // written to the inbox, where a name says what to make of the content
+)
+
+// Clues are all that decides a file's format, apart from its content.
+type Clues struct {
+	Origin Origin
+	Name   string
+	// Asked is the format that the user asked for, or nil. In the inbox it is the
+	// format of the output, and decides only where the content does not.
+	Asked *Format
+}
+
+// Choose says how to index a file whose decompressed content starts with head. It
+// returns [index.ErrNotDump] for a file that is to be passed over.
+func (c Clues) Choose(head []byte) (index.Format, error) {
+	kind := container.ShownBy(head)
+	byName := Suggested(c.Name)
+	switch {
+	case kind != nil && (c.Origin == Given || container.HasExtension(c.Name)):
+		return index.Format{Name: kind.Name, Container: true}, nil
+	case kind != nil: // such as a .jar file, which is a zip
+	case c.Origin == Given && c.Asked == nil && cfg.Recognises(head):
+		return index.Format{Name: CFG, Scan: beside.CFG.Scan}, nil
+	case c.Origin == Given:
+		return c.tell(head).Format, nil
+	case startsWrapped(head) && (c.Origin == InContainer || byName == wrapped):
+		return tentative(wrapped.Format), nil // most pickles hold no model
+	case byName == wrapped:
+	case byName != nil && (byName.Name != JSON || byName == c.Asked):
+		return c.tell(head).Format, nil
+	case startsBGV(head):
+		return Named(BGV).Format, nil
+	case byName == nil && c.Asked != nil && c.Origin == InContainer:
+		return tentative(c.Asked.Format), nil
+	case byName == nil && c.Asked != nil && c.Asked.Name != JSON && c.Asked.Name != BGV:
+		return c.Asked.Format, nil
+	case c.Origin == InContainer:
+		return chooseByContent(head)
+	}
+	return index.Format{}, index.ErrNotDump
+}
+
+// chooseByContent is Choose for a member whose name does not mark it as a dump.
+func chooseByContent(head []byte) (index.Format, error) {
+	switch shown := shownBy(head); {
+	case shown == nil:
+	case shown.Name == JSON && !bytes.Contains(head, []byte(`"learner"`)): // the first key of an XGBoost model
+	case shown.Name == UBJSON && head[0] != '{' && head[0] != '[': // much plain text starts like a lone value
+	case shown.Name == UBJSON:
+		return tentative(guessedUBJSON.Format), nil
+	default:
+		return tentative(shown.Format), nil
+	}
+	return index.Format{}, index.ErrNotDump
+}
+
+// tentative returns f with a scan that reports any failure as [index.ErrNotDump].
+// A wrong guess then passes over the file, and does not call it damaged.
+func tentative(f index.Format) index.Format {
+	if split := f.Split; split != nil {
+		f.Split = func(r io.Reader, part func(io.Reader) error) ([][]string, error) {
+			caveats, err := split(r, part)
+			if err != nil {
+				return nil, index.ErrNotDump
+			}
+			return caveats, nil
+		}
+	}
+	scan := f.Scan
+	f.Scan = func(r io.Reader, sink codec.Sink) ([]byte, error) {
+		summary, err := scan(r, sink)
+		if err != nil {
+			return nil, index.ErrNotDump
+		}
+		return summary, nil
+	}
+	return f
+}

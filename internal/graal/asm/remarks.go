@@ -1,0 +1,140 @@
+// This file turns what the .cfg file says of an offset into a short remark. Graal writes Java's
+// toString of its own objects there, from which only the name that a reader knows is kept.
+
+package asm
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/text/plain"
+)
+
+const maxRemark = 100
+
+func (in *Instruction) remark(text string) {
+	if text = plain.Cut(text, maxRemark); text != "" && !slices.Contains(in.Remarks, text) {
+		in.Remarks = append(in.Remarks, text)
+	}
+}
+
+// marks has the words for those of HotSpot's marks that tell a reader something.
+var marks = map[string]string{
+	"UNVERIFIED_ENTRY":        "entry that checks the receiver",
+	"VERIFIED_ENTRY":          "entry",
+	"OSR_ENTRY":               "OSR entry",
+	"[stack overflow check]":  "stack overflow check",
+	"ENTRY_BARRIER_PATCH":     "entry barrier",
+	"POLL_RETURN_FAR":         "safepoint poll",
+	"POLL_RETURN_NEAR":        "safepoint poll",
+	"EXCEPTION_HANDLER_ENTRY": "exception handler",
+	"DEOPT_HANDLER_ENTRY":     "deopt handler",
+	"DEOPT_MH_HANDLER_ENTRY":  "deopt handler for method handles",
+}
+
+func (l *Listing) remarkOnMarks(code *cfg.Code) {
+	for _, c := range code.Comments {
+		if in := l.At(c.Offset); in != nil {
+			in.remark(marks[c.Text])
+		}
+	}
+}
+
+var (
+	// backEndPrefix is the part of an operation's name that comes from the name of its class.
+	backEndPrefix = regexp.MustCompile(`^(AMD64|AARCH64)?(HOTSPOT)?`)
+	// lirConstant matches the constants that an operation may keep outside the code.
+	lirConstant = regexp.MustCompile(`\b(?:double|float|long)\[([^|\]]+)\||meta\{[^}]*\}|(?:Object|NarrowOop)\[Instance<[^>]*>\]`)
+)
+
+func (l *Listing) remarkOnOperations(code *cfg.Code) {
+	// Of the operations at one offset only the last has code, so it replaces the others.
+	for _, o := range code.Operations {
+		if in := l.At(o.Offset); in != nil {
+			in.Operation = strings.TrimPrefix(backEndPrefix.ReplaceAllString(o.Name, ""), "LABEL")
+		}
+	}
+	var current cfg.Operation
+	later := code.Operations
+	for _, c := range code.OperandComments {
+		for ; len(later) > 0 && later[0].Offset <= c.Offset; later = later[1:] {
+			current = later[0]
+		}
+		in := l.At(c.Offset)
+		switch kind, isTrap := strings.CutPrefix(c.Text, "infopoint: "); {
+		case in == nil:
+		case isTrap:
+			in.traps = true
+			in.remark(map[string]string{"IMPLICIT_EXCEPTION": "may trap", "SAFEPOINT": "safepoint poll"}[kind])
+		case !strings.HasPrefix(c.Text, "DataSection["):
+			in.remark(shortName(c.Text))
+		case in.Block.ID != NoBlock:
+			in.remark(constantsOf(current))
+		}
+	}
+}
+
+// constantsOf names what an operation reads from the data beside the code. The file does not
+// have that data, and does not say which constant of a switch an instruction reads.
+func constantsOf(o cfg.Operation) string {
+	var names []string
+	for _, match := range lirConstant.FindAllStringSubmatch(o.Operands, maxRemark) {
+		if match[1] != "" {
+			names = append(names, match[1])
+		} else {
+			names = append(names, shortName(match[0]))
+		}
+	}
+	return strings.Join(names, " or ")
+}
+
+// shortenings are applied in order to the text of a call's target or of a constant.
+var shortenings = []struct {
+	pattern *regexp.Regexp
+	short   string
+}{
+	{regexp.MustCompile(`^Field\[name=(?:\w+::)*_?(?:SharedRuntime_)?(?:deopt_blob_)?(\w+),.*`), "$1"},
+	{regexp.MustCompile(`^Stub<(?:\w+\.)?([^(>]+).*`), "$1"},
+	{regexp.MustCompile(`^(?:meta\{)?HotSpotMethod<([^(]+)\(.*`), "$1"},
+	{regexp.MustCompile(`^(?:Object|NarrowOop)\[Instance<(?:\w+\.)*(.*)>\]$`), "$1 object"},
+	{regexp.MustCompile(`^(?:Object|NarrowOop)\[(?:\w+\.)*([\w$]+\[\d+\][\[\]]*)\{.*`), "$1"},
+	{regexp.MustCompile(`^(?:Object|NarrowOop)\[(.*)\]$`), "$1"},
+	{regexp.MustCompile(`^(\w+)(?:\([^)]*\)\w*)?[@:]0x[0-9a-f]+.*`), "$1"},
+	{regexp.MustCompile(`[/.+]0x[0-9a-f]{8,}|@[0-9a-f]{4,}\b`), ""},
+}
+
+// typeConstant matches a class by its descriptor: the dimensions, and then a name or a primitive's letter.
+var typeConstant = regexp.MustCompile(`^meta\{HotSpotType<(\[*)(?:L(?:[\w$]+/)*?([\w$]+)(?:[/.+]0x\w+)?;|(\w)),`)
+
+var primitives = map[string]string{"Z": "boolean", "B": "byte", "C": "char", "S": "short", "I": "int", "J": "long", "F": "float", "D": "double"}
+
+func shortName(text string) string {
+	if match := typeConstant.FindStringSubmatch(text); match != nil {
+		return match[2] + primitives[match[3]] + strings.Repeat("[]", len(match[1])) + ".class"
+	}
+	for _, s := range shortenings {
+		text = s.pattern.ReplaceAllString(text, s.short)
+	}
+	return text
+}
+
+// remarkOnJumps names the block that each jump goes to. A jump within an operation gets no remark.
+func (l *Listing) remarkOnJumps() {
+	entries := map[*Block]int{}
+	for _, in := range l.Instructions {
+		if _, ok := entries[in.Block]; !ok && !in.isPadding() {
+			entries[in.Block] = in.Offset
+		}
+	}
+	for i := range l.Instructions {
+		in := &l.Instructions[i]
+		if !in.hasTarget || in.isCall || len(in.Remarks) > 0 && in.Kind == Decoded {
+			continue
+		}
+		if to := l.At(in.target); to != nil && (to.Block != in.Block || in.target <= entries[to.Block]) {
+			in.remark("-> " + to.Block.Name)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package compare
+
+import (
+	"fmt"
+	"testing"
+
+	"bgvfs/internal/graal/graaltest"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/testdata"
+)
+
+func TestPhisOfPackedIDsAreMasked(t *testing.T) {
+	graph := func(user string, code int) *ir.Graph {
+		return ir.New(graaltest.Parse(t,
+			`{"id": 0, "class": "`+user+`", "inputs": {"actionAndReason": 1}}`,
+			fmt.Sprintf(`{"id": 1, "class": "ValuePhiNode", "inputs": {"values": [2, 3]}, "props": {"stamp": "i32 [%d - -2059]"}}`, code),
+			fmt.Sprintf(`{"id": 2, "class": "ValuePhiNode", "inputs": {"values": [4, 4]}, "props": {"stamp": "i32 [%d]"}}`, code),
+			`{"id": 3, "class": "ConstantNode", "props": {"rawvalue": "-2059"}}`,
+			fmt.Sprintf(`{"id": 4, "class": "ConstantNode", "props": {"rawvalue": "%d"}}`, code)))
+	}
+	changed := func(user string, code int) int {
+		return len(NewStructure(false).Delta(graph(user, -2315), graph(user, code)).Changed)
+	}
+	testdata.Same(t, "nodes changed by another id", changed("DynamicDeoptimizeNode", -2315-256), 0)
+	testdata.Same(t, "nodes changed by another reason", changed("DynamicDeoptimizeNode", -2315-16), 1)
+	testdata.Same(t, "nodes changed by an ordinary number", changed("ReturnNode", -2315-256), 3)
+}
+
+func causesOf(last, early *Delta) (all []string) {
+	for _, c := range last.Causes(4, early) {
+		all = append(all, fmt.Sprint(c.Kind, " ", c.Node, " ", c.Frequency))
+	}
+	return all
+}
+
+func TestAddedCallsComeFirstAndTheHottestOfThemFirst(t *testing.T) {
+	before := ir.New(graaltest.Parse(t,
+		`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+		`{"id": 1, "class": "InvokeNode", "props": {"targetMethod": "A.old()"}, "successors": {"next": 2}}`,
+		`{"id": 2, "class": "ReturnNode"}`))
+	after := ir.New(graaltest.Parse(t,
+		`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+		`{"id": 1, "class": "InvokeNode", "props": {"targetMethod": "A.old()"}, "successors": {"next": 2}}`,
+		`{"id": 2, "class": "IfNode", "props": {"trueSuccessorProbability": 0.25}, "successors": {"trueSuccessor": 3, "falseSuccessor": 6}}`,
+		`{"id": 3, "class": "BeginNode", "successors": {"next": 4}}`,
+		`{"id": 4, "class": "InvokeNode", "props": {"targetMethod": "A.cold()"}, "successors": {"next": 5}}`,
+		`{"id": 5, "class": "ReturnNode"}`,
+		`{"id": 6, "class": "BeginNode", "successors": {"next": 7}}`,
+		`{"id": 7, "class": "NewInstanceNode", "successors": {"next": 8}}`,
+		`{"id": 8, "class": "ReturnNode"}`))
+	causes := causesOf(NewStructure(false).Delta(before, after), nil)
+	testdata.Same(t, "causes", causes[:3], []string{"added 7-NewInstance 0.75", "added 4-Invoke 0.25", "added 2-If "})
+}
+
+func TestADifferenceThatEndsIsNoCause(t *testing.T) {
+	node := func(id int, class string, line int) string {
+		return fmt.Sprintf(`{"id": %d, "class": %q, "props": {"nodeSourcePosition": {"position": {"bci": %d,
+			"method": {"class": "A", "name": "f"}, "locations": [{"language": "Java", "uri": "A.java", "line": %[3]d}]}}}}`, id, class, line)
+	}
+	delta := func(nodes ...string) *Delta {
+		return NewStructure(false).Delta(ir.Empty, ir.New(graaltest.Parse(t, nodes...)))
+	}
+	early := delta(node(1, "AddNode", 10), node(2, "MulNode", 20))
+	testdata.Same(t, "causes", causesOf(delta(node(3, "LeftShiftNode", 20)), early), []string{"added 2-Mul "})
+	testdata.Same(t, "causes if none lasts", causesOf(delta(node(3, "XorNode", 30)), early), []string{"added 3-Xor "})
+}

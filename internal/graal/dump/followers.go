@@ -1,0 +1,103 @@
+package dump
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/collector"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/lines"
+)
+
+// A phase leaves most nodes of a graph as they were, and readers tend to go from
+// one graph to the next. A follower remembers the graph that it decoded last and
+// the text that it rendered last, so that an unchanged node is neither decoded nor
+// rendered again. Each piece of work borrows the idle follower that was nearest to
+// its graph. Followers hold graphs outside the cache's budget, so there are only a
+// few, and all are dropped when the work pauses.
+
+type follower struct {
+	decoder bgv.Follower
+	writer  lines.Writer
+	written *Text // The writer copies the lines of unchanged nodes from this text.
+	dump    *Dump
+	number  int
+}
+
+var followers struct {
+	mu    sync.Mutex  // mu guards the fields below. No other lock is taken under it.
+	idle  []*follower // The most recently used follower is last.
+	timer *time.Timer
+}
+
+// followerPause is how long the idle followers are kept after the last use of any.
+const followerPause = 2 * time.Second
+
+// takeFollower returns the idle follower of d whose last graph is nearest to graph n.
+// If d has no idle follower, it returns a new follower or, if more followers are idle
+// than there are cores, the follower that has been idle longest.
+func takeFollower(d *Dump, n int) *follower {
+	followers.mu.Lock()
+	defer followers.mu.Unlock()
+	distance := func(f *follower) int { return max(n-f.number, f.number-n) }
+	best := -1
+	for i, f := range followers.idle {
+		if f.dump == d && (best < 0 || distance(f) < distance(followers.idle[best])) {
+			best = i
+		}
+	}
+	if best < 0 && len(followers.idle) <= runtime.GOMAXPROCS(0) {
+		return new(follower)
+	}
+	best = max(best, 0)
+	f := followers.idle[best]
+	followers.idle = slices.Delete(followers.idle, best, best+1)
+	return f
+}
+
+func (f *follower) release() {
+	followers.mu.Lock()
+	defer followers.mu.Unlock()
+	if len(followers.idle) <= 2*runtime.GOMAXPROCS(0) {
+		followers.idle = append(followers.idle, f)
+	}
+	if followers.timer == nil {
+		followers.timer = time.AfterFunc(followerPause, dropFollowers)
+	}
+	followers.timer.Reset(followerPause)
+}
+
+func dropFollowers() {
+	followers.mu.Lock()
+	defer followers.mu.Unlock()
+	followers.idle = nil
+}
+
+// KeepFollowing keeps the follower that is nearest to graph n until resume is called.
+// An analysis of a huge graph can take longer than the pause after which followers are
+// dropped, and the next graph would then share no memory with graph n.
+func (d *Dump) KeepFollowing(n int) (resume func()) { return takeFollower(d, n).release }
+
+func (f *follower) decode(ctx context.Context, c *Contents, n int) (*ir.Graph, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if f.dump != c.Dump { // The graph can share no memory with the follower's last graph.
+		const bytesPerProp = 85
+		done := collector.Expect(bytesPerProp * int64(c.Entry(n).NodeProps))
+		defer done()
+	}
+	f.dump = c.Dump
+	f.number = n
+	dumped, size, err := c.Dump.Archive.Follow(ctx, &f.decoder, c.Catalogue, n)
+	if err != nil {
+		return nil, err
+	}
+	g := ir.New(dumped)
+	g.Bytes = size
+	return g, nil
+}

@@ -1,0 +1,76 @@
+package dump
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/text/names"
+)
+
+// The directories of a mount, the tables and the results of a search all show the
+// same names for groups, graphs and properties, so those names are made here.
+
+// Describe returns what the catalogue says of a group or a graph.
+func (c *Contents) Describe(m bgv.Member) *bgv.Listing {
+	if m.IsGroup {
+		return c.Group(m.Number)
+	}
+	return c.Entry(m.Number)
+}
+
+// Name returns the name of a member's directory, such as "0014-After_phase" or "g000-Shop.checkout".
+func (c *Contents) Name(m bgv.Member) string { return MemberName(m, c.Describe(m).Title) }
+
+// MemberName is [Contents.Name] for a caller that has no catalogue.
+func MemberName(m bgv.Member, title string) string {
+	format := "%04d"
+	if m.IsGroup {
+		format = "g%03d"
+	}
+	name := fmt.Sprintf(format, m.Number)
+	if slug := names.Slug(title); slug != "" {
+		return name + "-" + slug
+	}
+	return name
+}
+
+// Find returns the position of the member of a group whose number starts a name.
+// The caller must check the rest of the name.
+func (c *Contents) Find(group int, name string) (position int, ok bool) {
+	var m bgv.Member
+	name, m.IsGroup = strings.CutPrefix(name, "g")
+	if end := strings.IndexAny(name, "-."); end >= 0 {
+		name = name[:end]
+	}
+	m.Number, _ = strconv.Atoi(name)
+	if m.Number < 0 || m.Number >= len(c.positions(m)) || c.Describe(m).Group != group {
+		return 0, false
+	}
+	return int(c.positions(m)[m.Number]), true
+}
+
+// GroupPath returns the directory of a group, relative to the directory of the dump.
+func (c *Contents) GroupPath(group int) string {
+	if group == bgv.NoGroup {
+		return ""
+	}
+	return path.Join(c.GroupPath(c.Group(group).Group), c.Name(bgv.Member{IsGroup: true, Number: group}))
+}
+
+// GraphPath returns the directory of graph n, relative to the directory of the dump.
+func (c *Contents) GraphPath(n int) string {
+	return path.Join(c.GroupPath(c.Entry(n).Group), c.Name(bgv.Member{Number: n}))
+}
+
+// PropNames returns the name of each property's entry in a props directory.
+func PropNames(props bgv.Props) []string {
+	all := make([]string, len(props))
+	var taken names.Set
+	for i, prop := range props {
+		all[i] = taken.Claim(names.Key(prop.Key))
+	}
+	return all
+}

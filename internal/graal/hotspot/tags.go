@@ -1,0 +1,98 @@
+// This file splits a log into tags. HotSpot escapes "<" in all text, so every "<" starts a tag.
+// Most tags are of other compilers, so a tag is decoded only when its attributes are asked for.
+
+package hotspot
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"io"
+	"math"
+	"strconv"
+)
+
+// maxTag bounds a tag together with the text that follows it.
+const maxTag = 1 << 20
+
+// tag is the bytes from after one "<" up to the next.
+type tag []byte
+
+// eachTag calls visit for each tag until it returns false. A tag is valid only during the call.
+func eachTag(r io.Reader, visit func(tag) bool) error {
+	buffered := bufio.NewReaderSize(r, maxTag)
+	isRest := true // The next piece does not follow a "<".
+	for {
+		piece, err := buffered.ReadSlice('<')
+		if !isRest && !visit(bytes.TrimSuffix(piece, []byte("<"))) {
+			return nil
+		}
+		isRest = errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !isRest:
+			return err
+		}
+	}
+}
+
+// name returns the name of the element. The name in an end tag starts with "/".
+func (t tag) name() []byte { return t[:max(0, bytes.IndexAny(t, " >"))] }
+
+func (t tag) has(text string) bool { return bytes.Contains(t, []byte(text)) }
+
+// isOfGraal reports whether the tag is about code that was installed through JVMCI.
+func (t tag) isOfGraal() bool { return t.has(" compiler='jvmci'") || t.has(" compiler='JVMCI'") }
+
+func (t tag) decoder() *xml.Decoder {
+	return xml.NewDecoder(bytes.NewReader(append([]byte("<"), t...)))
+}
+
+// attributes returns nothing if the tag is cut or damaged.
+func (t tag) attributes() attributes {
+	token, _ := t.decoder().RawToken()
+	start, _ := token.(xml.StartElement)
+	return start.Attr
+}
+
+// text returns the text that follows the tag, or "" if that is damaged.
+func (t tag) text() string {
+	decoder := t.decoder()
+	if _, err := decoder.RawToken(); err != nil {
+		return ""
+	}
+	token, _ := decoder.RawToken()
+	text, _ := token.(xml.CharData)
+	return string(bytes.TrimSpace(text))
+}
+
+type attributes []xml.Attr
+
+func (a attributes) text(name string) string {
+	for _, attribute := range a {
+		if attribute.Name.Local == name {
+			return attribute.Value
+		}
+	}
+	return ""
+}
+
+// number returns 0 for an attribute that is missing or is not a number of 32 bits.
+func (a attributes) number(name string) int {
+	n, err := strconv.ParseInt(a.text(name), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+// seconds returns the time since the start of the VM.
+func (a attributes) seconds() float64 {
+	stamp, err := strconv.ParseFloat(a.text("stamp"), 64)
+	if err != nil || math.IsNaN(stamp) || math.IsInf(stamp, 0) {
+		return 0
+	}
+	return stamp
+}

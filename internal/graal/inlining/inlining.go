@@ -1,0 +1,122 @@
+// Package inlining tells what became of each call site of a compilation, and writes
+// inlining.txt.
+//
+// For a Java method, the positions in the last graph show what was inlined, and its calls are
+// those that remain (positions.go). The optimization log adds the compiler's reasons, and the
+// sites that left no node (logged.go). For a guest function the tree is that of Truffle's
+// inliner, to which the remaining calls are joined (guest.go). [Of] returns the sites as
+// values, and [Tree.Text] prints them.
+package inlining
+
+import (
+	"context"
+	"math"
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/summary"
+)
+
+// Kind is what became of a call site.
+type Kind string
+
+// The kinds of call site.
+const (
+	Inlined  Kind = "inlined"
+	Direct   Kind = "direct"
+	Indirect Kind = "indirect"
+	// Devirtualized is an indirect call that became tests of the receiver, with a call for each.
+	Devirtualized Kind = "devirtualized"
+	// Deleted is a call that was not inlined, and is no longer a call.
+	Deleted Kind = "deleted"
+)
+
+// Site is a call site. What is not known is empty.
+type Site struct {
+	Kind   Kind
+	Callee string
+	Source string
+	// Call is set if the call remains in the last graph.
+	Call      *Call
+	Receivers ir.Receivers
+	// Reasons are the compiler's decisions, in its words and in their order.
+	Reasons []string
+	// IsGuest says that the callee is a guest function.
+	IsGuest bool
+	// Sites are the call sites within an inlined callee, or those that replaced a
+	// devirtualized call.
+	Sites []*Site
+	// Nodes are the ids that an inlined callee left in the last graph, without those of its Sites.
+	Nodes []int32
+
+	bci int32
+	// isParsed says that some node comes from the bytecode of the callee, so it is no intrinsic.
+	isParsed bool
+}
+
+// Call is a node of the last graph. It keeps no graph alive.
+type Call struct {
+	ID   int32
+	Name string
+	// Frequency is how often it runs for each entry of the method, or NaN.
+	Frequency float64
+	IsGuess   bool
+}
+
+// Tree is the call sites of a compilation.
+type Tree struct {
+	Sites []*Site
+	// Tier is Truffle's tier, or 0.
+	Tier int
+	// Lack says what the tree cannot tell and which option would, or is "".
+	Lack string
+}
+
+const (
+	lacksLog       = "Dump with OptimizationLog=Directory for the reasons, and for the call sites that left no node."
+	lacksPositions = "Dump with TrackNodeSourcePosition=true to see what was inlined, and with OptimizationLog=Directory for the reasons."
+	lacksCallTree  = "Dump with Dump=Truffle:1 for Truffle's call tree, which shows the guest functions that were inlined."
+)
+
+// Of returns the call sites of a compilation that has IR.
+func Of(ctx context.Context, c *run.Compilation) (Tree, error) {
+	last, err := c.Last().Load(ctx)
+	if err != nil {
+		return Tree{}, err
+	}
+	if c.IsGuest() {
+		return ofGuest(ctx, c, last)
+	}
+	return ofJava(ctx, c, last)
+}
+
+// remaining returns the site of a call that the graph still makes.
+func remaining(g *ir.Graph, call ir.Call) *Site {
+	n := call.Node
+	frequency, _ := summary.Heat(g, n)
+	site := &Site{
+		Kind: Direct, Callee: call.Target, Source: n.Source(), bci: math.MinInt32,
+		Call: &Call{ID: n.ID, Name: n.Name(), Frequency: frequency, IsGuess: summary.IsGuess(g, n)},
+	}
+	if position := n.Position(); position != nil {
+		site.bci = position.BCI
+	}
+	if call.IsIndirect() {
+		site.Kind = Indirect
+		site.Receivers = n.Receivers()
+	}
+	return site
+}
+
+// beforeLowering returns the last phase in which calls still have their profiles.
+func beforeLowering(c *run.Compilation) run.Graph {
+	for i, phase := range c.Phases[1:] {
+		title := strings.ToLower(phase.Title())
+		isLowered := strings.Contains(title, "lowering") || strings.HasSuffix(title, " tier")
+		if isLowered && !strings.HasPrefix(title, "before") {
+			return c.Phases[i]
+		}
+	}
+	return *c.Last()
+}

@@ -1,0 +1,44 @@
+// This file finds the methods and fields of a graph that a line would give the same short name.
+// Only their lines get a remark that tells them apart, so that all other lines stay short.
+
+package listing
+
+import (
+	"strings"
+
+	"bgvfs/internal/graal/ir"
+)
+
+// hasNamesake reports whether the graph also uses an overload of a method, or a field of the same
+// name in another class. The member is given in full, as the dump has it.
+func (w *writer) hasNamesake(member string) bool {
+	if w.namesakes == nil {
+		w.namesakes = findNamesakes(w.graph)
+	}
+	return w.namesakes[member]
+}
+
+func findNamesakes(g *ir.Graph) map[string]bool {
+	namesakes := map[string]bool{}
+	firstByName := map[string]string{}
+	for _, n := range g.Nodes {
+		var member, name string
+		switch {
+		case n.IsCallTarget():
+			member = n.Text("targetMethod")
+			name, _, _ = strings.Cut(member, "(")
+		case notationOf(n).form == fieldAccess:
+			member = n.Text("field")
+			name = member[strings.LastIndexByte(member, '.')+1:]
+		default:
+			continue
+		}
+		if first, seen := firstByName[name]; !seen {
+			firstByName[name] = member
+		} else if first != member {
+			namesakes[first] = true
+			namesakes[member] = true
+		}
+	}
+	return namesakes
+}

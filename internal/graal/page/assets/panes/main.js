@@ -1,0 +1,53 @@
+// This module puts the panes beside the stage: the checks that failed, the source, the assembly
+// and the inlining tree. Only a page that has some of those includes this folder.
+
+import { byId, make } from "page/dom.js";
+import { assemblyPane } from "page/panes/assembly.js";
+import { failedPane, inliningPane } from "page/panes/outcome.js";
+import { markChosen } from "page/panes/pane.js";
+import { sourcePane } from "page/panes/source.js";
+import { onUpdate } from "page/state.js";
+
+/** @import { Pane } from "page/panes/pane.js" */
+
+/**
+ * Gives a pane a title that folds it.
+ * @param {Pane} pane
+ */
+function framed(pane) {
+  const title = make("button", "", pane.title);
+  const fold = (/** @type {boolean} */ isFolded) => {
+    pane.body.hidden = isFolded;
+    title.ariaExpanded = String(!isFolded);
+  };
+  title.addEventListener("click", () => {
+    fold(!pane.body.hidden);
+    pane.reveal?.();
+  });
+  fold(pane.startsFolded ?? false);
+  const frame = make("section", "pane", make("div", "pane-title", title, pane.control ?? ""), pane.body);
+  return Object.assign(frame, { id: pane.id });
+}
+
+/** Marks the chosen nodes. Call it after showStage, so that their lines are drawn first. */
+export function showMarks() {
+  onUpdate(markChosen);
+}
+
+export function showPanes() {
+  const panes = [failedPane(), sourcePane(), assemblyPane(), inliningPane()];
+  const frames = panes.map(framed);
+  const column = make("div", "panes", ...frames);
+  const scene = byId("scene");
+  const split = make("div", "split");
+  scene.replaceWith(split);
+  split.append(scene, column);
+  onUpdate((changed) => {
+    panes.forEach((pane, i) => (frames[i].hidden = !pane.draw()));
+    column.hidden = frames.every((frame) => frame.hidden);
+    // The panes share the height, so none can scroll to its place before all are drawn.
+    if (changed.has("selection") || changed.has("place")) {
+      panes.forEach((pane) => pane.reveal?.());
+    }
+  });
+}

@@ -1,0 +1,119 @@
+package page
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bgvfs/cache"
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/beside/besidetest"
+	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/sourcefile"
+	"bgvfs/testdata"
+)
+
+// fare returns the graphs of the second compilation of Fare.fare, with the files beside its dump.
+// They include the source files in a directory, unless that is "".
+func fare(t *testing.T, sourceDir string) []Graph {
+	t.Helper()
+	testdata.Tool(t, "xz")
+	folder := t.TempDir()
+	testdata.Must(t, exec.Command("tar", "-xJf", testdata.Path("why.tar.xz"), "-C", folder).Run())
+	var files []*beside.File
+	for pattern, kind := range map[string]*beside.Kind{"*-46*.cfg": beside.CFG, "hotspot.log": beside.HotSpotLog, "optimization_log/*": beside.OptimizationLog} {
+		paths, err := filepath.Glob(filepath.Join(folder, pattern))
+		testdata.Must(t, err)
+		for _, path := range paths {
+			files = append(files, besidetest.File(path, kind, string(testdata.Read(t, path))))
+		}
+	}
+	path := filepath.Join(folder, "HotSpotCompilation-46[Fare.fare(Fare$Ticket,_int)int].bgv")
+	data := testdata.Read(t, path)
+	store := testdata.NewStore(data)
+	scanned, err := bgv.Scan(bytes.NewReader(data), store)
+	testdata.Must(t, err)
+	memory := cache.New(64 << 20)
+	source := run.NewSource(dump.New(path, store, scanned, memory), "run", "fare", memory)
+	source.FilesBeside = func(string) []*beside.File { return files }
+
+	var extras Extras
+	extras.Compilations, err = run.Of(t.Context(), []*run.Source{source})
+	testdata.Must(t, err)
+	if sourceDir != "" {
+		extras.Sources, err = sourcefile.Open(sourceDir)
+		testdata.Must(t, err)
+		t.Cleanup(func() { extras.Sources.Close() })
+	}
+	contents := extras.Compilations[0].Last().Contents
+	graphs := appendGraphs(nil, contents, bgv.NoGroup, 0, "")
+	extras.addTo(graphs, contents)
+	return graphs
+}
+
+func TestABlockIsShownInTheGraphAndInTheAssembly(t *testing.T) {
+	b := newBrowser(t)
+	b.open("fare", fare(t, ""), "#phase=0")
+	b.want("#assembly .machine-block")
+	b.click("#assembly .pane-body button")
+	b.want("#phase-title", "After low tier")
+
+	b.click(`#stage .line[data-node="13"] .value`)
+	b.want("#assembly .current .heading", "b70  x1  B5")
+	b.await(`document.querySelector("#assembly .current").textContent.includes("imul edx")`)
+	b.click(`#assembly [data-block="b25"]`)
+	b.want("#stage .selected .target:first-child", "b25")
+	b.want("#source:not([hidden])")
+}
+
+func TestALineAndItsNodesSelectEachOther(t *testing.T) {
+	folder := t.TempDir()
+	const markup = `</div><script>alert(1)</script>`
+	text := markup + string(testdata.Read(t, testdata.Path("src/Fare.java")))
+	testdata.Must(t, os.WriteFile(filepath.Join(folder, "Fare.java"), []byte(text), 0o666))
+	b := newBrowser(t)
+	b.open("fare", fare(t, folder), "#phase=4&node=98")
+	b.want("#source .current > span", "×0.5", "9")
+	b.want(".source-line:nth-child(18) .heat", "")
+	b.await(`document.querySelector(".source-line").textContent.includes("` + markup + `")`)
+
+	b.click(".source-line:nth-child(20) .number")
+	b.want("#stage .chosen:not(.heading) .code", "v13 = v2 * v99", "v14 Return v13")
+	b.want("#stage .selected .code", "v13 = v2 * v99")
+	b.click(".source-line:nth-child(20) .number")
+	b.want("#stage .selected .code", "v14 Return v13")
+
+	// A line with a call has the nodes that were inlined there.
+	b.click(".source-line:nth-child(15) .number")
+	b.await(`document.querySelector('.chosen[data-node="97"]') && document.querySelector('.chosen[data-node="98"]')`)
+	b.want("#source .current .number", "15")
+}
+
+func TestAFailedCheckAndAnInlinedCallLeadToTheirNodes(t *testing.T) {
+	b := newBrowser(t)
+	b.open("fare", fare(t, ""), "#phase=0")
+	b.want("#failed .detail", "Fare.fare(Fare.java:17) bci=16", "test v2 < 10", "times 1")
+	b.click("#failed .entry")
+	b.want("#stage .selected .code", "v69 If v11 -> b66 100%, b68 0%")
+	b.await(`(history.back(), true)`)
+	b.await(`document.querySelector("#phase-title").textContent === "After parsing"`)
+
+	b.click("#inlining .pane-title button")
+	b.want("#inlining .entry > div", "devirtualized Fare$Ticket.zone()", "inlined Fare$Single.zone()", "inlined Fare$Season.zone()")
+	b.await(`document.querySelector("#inlining .entry").textContent.includes("reason bytecode parser did not replace invoke")`)
+	b.click("#inlining .entry:last-child")
+	b.want("#stage .selected .code", "v98 = Read Fare$Season.zone [v1 + 12]")
+}
+
+func TestOnlyAPageWithPanesHasTheirScripts(t *testing.T) {
+	for want, graphs := range map[bool][]Graph{true: fare(t, ""), false: shop(t)[:1]} {
+		html, err := HTML(t.Context(), "", graphs)
+		testdata.Must(t, err)
+		testdata.Same(t, "has the scripts", strings.Contains(string(html), `"page/panes/main.js":`), want)
+	}
+}

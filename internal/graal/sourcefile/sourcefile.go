@@ -1,0 +1,183 @@
+// Package sourcefile finds the source files that a dump names, within one directory.
+//
+// A dump gives a Java file only its name, so the package of the class supplies the folders, which
+// are looked for in the usual layouts of a project. A guest file has the path that it had on the
+// machine of the run, so ever shorter ends of that path are tried.
+//
+// The files go into a page that is made to be sent, and a dump may name any path. So every access
+// goes through an [os.Root], which neither ".." nor a link can leave, and hidden files are not read.
+package sourcefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The most bytes that are read of one file, and of all files together.
+const (
+	maxFile  = 1 << 20
+	maxTotal = 8 << 20
+)
+
+// javaLayouts are the patterns of the folders in which packages may start, likeliest first.
+var javaLayouts = []string{".", "src/main/java", "src/test/java", "src", "*/src/main/java", "*/src/test/java", "*/src"}
+
+// File is a source file.
+type File struct {
+	// Path is relative to the directory.
+	Path  string
+	Lines []string
+	// Refusal says why the file was not read, or is "".
+	Refusal string
+}
+
+// Dir is a directory of source files. It reads each file once, and is not safe for concurrent use.
+type Dir struct {
+	// Files are those that were asked for and found, in that order.
+	Files []*File
+
+	root *os.Root
+	// javaFolders has the folders that match each of javaLayouts.
+	javaFolders [][]string
+	byName      map[name]*File
+	byPath      map[string]*File
+	room        int64
+}
+
+// name is how a dump names a file. A guest file has no package.
+type name struct {
+	isJava           bool
+	javaPackage, uri string
+}
+
+// Open opens a directory. The caller must close it.
+func Open(directory string) (*Dir, error) {
+	root, err := os.OpenRoot(directory)
+	if err != nil {
+		return nil, err
+	}
+	d := &Dir{root: root, byName: map[name]*File{}, byPath: map[string]*File{}, room: maxTotal}
+	for _, layout := range javaLayouts {
+		folders, _ := fs.Glob(root.FS(), layout) // Glob fails only for a malformed pattern.
+		d.javaFolders = append(d.javaFolders, folders)
+	}
+	return d, nil
+}
+
+// Close closes the directory.
+func (d *Dir) Close() error { return d.root.Close() }
+
+// Java returns the file of a class, such as "shop.Cart$Item" in "Cart.java", or nil.
+func (d *Dir) Java(class, file string) *File {
+	return d.find(name{isJava: true, javaPackage: class[:max(0, strings.LastIndexByte(class, '.'))], uri: file})
+}
+
+// Guest returns the file of a guest program that has a URI or a path, or nil.
+func (d *Dir) Guest(uri string) *File { return d.find(name{uri: uri}) }
+
+func (d *Dir) find(n name) *File {
+	file, known := d.byName[n]
+	if known {
+		return file
+	}
+	var found string
+	if n.isJava {
+		found = d.javaPath(n)
+	} else {
+		found = d.guestPath(n.uri)
+	}
+	if found != "" && d.byPath[found] == nil {
+		d.byPath[found] = d.read(found)
+		d.Files = append(d.Files, d.byPath[found])
+	}
+	d.byName[n] = d.byPath[found]
+	return d.byPath[found]
+}
+
+// javaPath returns "" if there is no such file, or if several modules have one.
+func (d *Dir) javaPath(n name) string {
+	for _, folders := range d.javaFolders {
+		var found []string
+		for _, folder := range folders {
+			candidate := path.Join(folder, strings.ReplaceAll(n.javaPackage, ".", "/"), path.Base(n.uri))
+			if d.has(candidate) {
+				found = append(found, candidate)
+			}
+		}
+		if len(found) == 1 {
+			return found[0]
+		}
+		if len(found) > 1 {
+			break
+		}
+	}
+	return ""
+}
+
+func (d *Dir) guestPath(uri string) string {
+	if parsed, err := url.Parse(uri); err == nil && parsed.Scheme == "file" {
+		uri = parsed.Path
+	}
+	const maxDepth = 32
+	parts := strings.Split(uri, "/")
+	for first := max(0, len(parts)-maxDepth); first < len(parts); first++ {
+		if candidate := strings.Join(parts[first:], "/"); d.has(candidate) {
+			return candidate
+		}
+	}
+	return ""
+}
+
+// has reports whether a path leads to a regular file, and has no hidden part.
+func (d *Dir) has(file string) bool {
+	isHidden := func(part string) bool { return strings.HasPrefix(part, ".") }
+	if slices.ContainsFunc(strings.Split(file, "/"), isHidden) {
+		return false
+	}
+	info, err := d.root.Stat(file)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (d *Dir) read(file string) *File {
+	text, err := d.textOf(file)
+	if err != nil {
+		return &File{Path: file, Refusal: err.Error()}
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return &File{Path: file, Lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+}
+
+func (d *Dir) textOf(file string) (string, error) {
+	opened, err := d.root.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	content, err := io.ReadAll(io.LimitReader(opened, maxFile+1))
+	size := int64(len(content))
+	switch {
+	case err != nil:
+		return "", err
+	case size > maxFile:
+		return "", fmt.Errorf("it has over %d MiB", maxFile>>20)
+	case size > d.room:
+		return "", fmt.Errorf("the files would have over %d MiB together", maxTotal>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	if bytes.IndexByte(text, 0) >= 0 {
+		return "", errors.New("it is not text")
+	}
+	d.room -= size
+	return string(text), err
+}

@@ -1,0 +1,124 @@
+// This file has a function for each kind of fact, which words what package ir found
+// as the fields of rows. A detail with an empty value is left out of its row.
+
+package summary
+
+import (
+	"cmp"
+	"strconv"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/text/row"
+)
+
+func fact(n *ir.Node, what string, details ...row.Detail) Fact { return Fact{n, what, n, details} }
+
+func detail(key, value string) row.Detail { return row.Detail{Key: key, Value: value} }
+
+func calls(g *ir.Graph) (facts []Fact) {
+	for _, call := range g.Calls() {
+		facts = append(facts, fact(call.Node, call.Target, detail("kind", call.Kind), detail("callee", call.Callee)))
+	}
+	return facts
+}
+
+// perNode returns a finder of the kinds that have one fact for each node that passes a test.
+func perNode(is func(*ir.Node) bool, describe func(*ir.Node, listing.Tests) Fact) func(*ir.Graph) []Fact {
+	return func(g *ir.Graph) (facts []Fact) {
+		tests := listing.NewTests(g)
+		for _, n := range g.Nodes {
+			if is(n) {
+				facts = append(facts, describe(n, tests))
+			}
+		}
+		return facts
+	}
+}
+
+// isRuntimeCall is false for the calls that allocate or deoptimize, which have rows of those kinds.
+func isRuntimeCall(n *ir.Node) bool { return n.RuntimeCall() != "" && !n.Allocates() && !n.IsDeopt() }
+
+func runtimeCall(n *ir.Node, _ listing.Tests) Fact { return fact(n, n.RuntimeCall()) }
+
+func loop(n *ir.Node, _ listing.Tests) Fact {
+	return fact(n, n.Text("loopType"), detail("frequency", n.Text("localLoopFrequency", "loopFrequency")))
+}
+
+func branch(n *ir.Node, tests listing.Tests) Fact {
+	probability := ""
+	if p, ok := n.Probability(); ok {
+		probability = string(bgv.AppendText(nil, bgv.Double(p)))
+	}
+	tested := cmp.Or(n.Input("condition"), n.Input("value"))
+	return fact(n, tested.Name(), detail("true", probability), detail("test", tests.Of(n)))
+}
+
+func guard(n *ir.Node, tests listing.Tests) Fact {
+	return fact(n, n.Text("reason"), detail("action", n.Text("action")),
+		detail("condition", n.Input("condition").Name()), detail("negated", n.Text("negated")), detail("test", tests.Of(n)))
+}
+
+func allocations(g *ir.Graph) (facts []Fact) {
+	for _, a := range g.Allocations() {
+		var details []row.Detail
+		if a.Object != a.Node {
+			details = append(details, detail("object", a.Object.Name()))
+		}
+		facts = append(facts, Fact{a.Node, a.Type, a.Object, append(details, detail("escapes", a.Escape().Name()))})
+	}
+	return facts
+}
+
+func virtuals(g *ir.Graph) (facts []Fact) {
+	for _, v := range g.Virtuals() {
+		facts = append(facts, fact(v.Node, v.Node.Type(), detail("maybe", v.Maybe.Name())))
+	}
+	return facts
+}
+
+// boxes finds boxing in its three forms: a call of valueOf, the allocation of a box,
+// and a node that boxes without allocating.
+func boxes(g *ir.Graph) (facts []Fact) {
+	for _, call := range g.Calls() {
+		if box := call.Boxes(); box != "" {
+			facts = append(facts, fact(call.Node, box))
+		}
+	}
+	allocated := map[*ir.Node]bool{}
+	for _, a := range g.Allocations() {
+		allocated[a.Object] = true
+		if ir.IsBox(a.Type) {
+			facts = append(facts, Fact{Node: a.Node, What: a.Type, Origin: a.Object})
+		}
+	}
+	for _, n := range g.Nodes {
+		if n.IsBoxing() && !allocated[n] {
+			facts = append(facts, fact(n, n.Type()))
+		}
+	}
+	return facts
+}
+
+func deopts(g *ir.Graph) (facts []Fact) {
+	for _, d := range g.Deopts() {
+		details := []row.Detail{detail("debugId", unlessZero(d.DebugID)), detail("site", unlessZero(d.Site)), detail("action", d.Action)}
+		facts = append(facts, Fact{d.Node, d.Reason, d.Origin, details})
+	}
+	return facts
+}
+
+func locks(g *ir.Graph) (facts []Fact) {
+	for _, lock := range g.Locks() {
+		facts = append(facts, fact(lock.Node, lock.Object.Name()))
+	}
+	return facts
+}
+
+func unlessZero(n int32) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(int(n))
+}

@@ -1,0 +1,100 @@
+package textlog
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"bgvfs/testdata"
+)
+
+const sampleTrace = `[engine] opt queued id=7     a|b    |Tier 1|Count/Thres  400/  400|Queue: Size 0 Change +1|Timestamp 1|Src n/a
+total: 3[engine] opt done   id=7     a|b    |Tier 1|Time 9( 6+3 )ms|AST 1|Inlined 0Y 0N|IR  88/ 168|CodeSize  618|Addr 0x10|Timestamp 2|Src n/a
+[engine] opt done   engine=1  id=8     a|b  |Tier 1|Time 9( 6+3 )ms|IR 5/ 6|CodeSize 7|Addr 0x20|CompId 31   |UTC 2026-01-01T00:00:00.000|Src a.sl:2 0x1
+[engine] opt deopt  id=7     a|b    |         |Timestamp 3|Src n/a
+[engine] opt inval. id=7     a|b              |Timestamp 3|Src n/a|Reason Profiled Return Type
+[engine] opt inval. id=7     a|b              |Timestamp 4|Src n/a|Reason Profiled Return Type
+[engine] opt unque. id=7     a|b    |Tier 2|Count/Thres 1/ 2|Timestamp 5|Src n/a|Reason Stale compilation task
+[engine] opt unque. id=7     a|b    |Tier 2|Count/Thres 1/ 2|Timestamp 5|Src n/a|Reason Non permanent bailout: stale
+java.lang.Exception: the program's own
+	at Own.main(Own.java:1)
+[engine] opt done   id=7     a|b    |Tier 2|IR 15/ 77|CodeSize 306|Addr 0x30|Timestamp 6|Src n/a
+[engine] opt failed id=1     deep   |Tier 1|Time 4(4+0)ms|Reason: x.Bailout: Too deep.
+Deep.down(int) [999]
+java.lang.Math.abs(Math.java:5)
+Deep.down(Deep.java:10)
+Deep.execute(Deep.java:11)|Timestamp 7|Src n/a
+[engine] opt failed id=2     leak   |Tier 1|Time 4(4+0)ms|Reason: x.Bailout: A frame escapes:|Timestamp 8|Src n/a
+[engine] opt fail     leak          |AST      1
+x.Bailout: A frame escapes:
+	at org.graalvm.truffle/com.oracle.truffle.api.CompilerAsserts.neverPartOfCompilation(CompilerAsserts.java:9)
+	at app//Leak.execute(Leak.java:13)
+[engine] opt done         old       |ASTSize 17/ 17 |Time 1( 1+0 )ms |GraalNodes 222/ 266 |CodeSize 691 |CodeAddress 0x40 |Source a.js:5
+`
+
+var sampleCompilations = []Compilation{
+	{
+		Function: "a|b", Tier: 1, TruffleNodes: 88, FinalNodes: 168, Bytes: 618, Address: 0x10,
+		Invalidations: []string{"Profiled Return Type"}, Deopts: 1, NextTier: 2,
+	},
+	{Function: "a|b", ID: "31", Tier: 1, TruffleNodes: 5, FinalNodes: 6, Bytes: 7, Address: 0x20},
+	{Function: "a|b", Tier: 2, Failure: Failure{Message: "Non permanent bailout: stale"}},
+	{Function: "a|b", Tier: 2, TruffleNodes: 15, FinalNodes: 77, Bytes: 306, Address: 0x30},
+	{Function: "deep", Tier: 1, Failure: Failure{"x.Bailout: Too deep.", "Deep.down(Deep.java:10)"}},
+	{Function: "leak", Tier: 1, Failure: Failure{"x.Bailout: A frame escapes", "Leak.execute(Leak.java:13)"}},
+	{Function: "old", TruffleNodes: 222, FinalNodes: 266, Bytes: 691, Address: 0x40},
+}
+
+const sampleRetry = `[[[Graal compilation failure]]]
+Thread[#23,TruffleCompilerThread-23,10,main]: Compilation of leak failed:
+x.Bailout: A frame escapes:
+	at jdk.graal.compiler/jdk.graal.compiler.Phase.run(Phase.java:4)
+	at Leak.execute(Leak.java:13)
+	at Leak.caller(Leak.java:20)
+Retrying compilation of leak
+`
+
+func TestTraceIsReadHoweverItWasSaved(t *testing.T) {
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sampleTrace)
+	testdata.Must(t, err)
+	for name, text := range map[string]string{
+		"plain":       sampleTrace,
+		"CRLF":        strings.ReplaceAll(sampleTrace, "\n", "\r\n"),
+		"BOM":         "\uFEFF" + sampleTrace,
+		"UTF-16":      wide,
+		"a long line": strings.Repeat("x", 3*maxLine) + "\n" + sampleTrace,
+		"a cut line":  sampleTrace + "[engine] opt done   id=9  cut  |Tier 1|IR 15/ 7",
+	} {
+		trace, err := ScanTrace(strings.NewReader(text))
+		testdata.Must(t, err)
+		testdata.Same(t, name, trace.Compilations, sampleCompilations)
+		testdata.Same(t, name+" is a trace", IsTrace([]byte(text)), true)
+	}
+}
+
+func TestRetryGivesTheInnermostFrameOfTheUser(t *testing.T) {
+	failure, err := ScanRetry(strings.NewReader(sampleRetry))
+	testdata.Must(t, err)
+	testdata.Same(t, "failure", failure, Failure{"x.Bailout: A frame escapes", "Leak.execute(Leak.java:13)"})
+}
+
+func FuzzLogs(f *testing.F) {
+	f.Add(sampleTrace)
+	f.Add(sampleRetry)
+	f.Fuzz(func(t *testing.T, text string) {
+		trace, _ := ScanTrace(strings.NewReader(text))
+		failure, _ := ScanRetry(strings.NewReader(text))
+		texts := []string{failure.Message, failure.Source}
+		for _, c := range trace.Compilations {
+			texts = append(texts, c.Function, c.Failure.Message, c.Failure.Source)
+			texts = append(texts, c.Invalidations...)
+		}
+		for _, kept := range texts {
+			// A byte that is not UTF-8 is replaced by three bytes.
+			if len(kept) > 3*maxText || strings.Contains(kept, "\n") {
+				t.Fatalf("kept %q", kept)
+			}
+		}
+	})
+}

@@ -1,0 +1,222 @@
+package textlog
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// This file reads the lines of Truffle's TraceCompilationListener, such as
+//
+//	[engine] opt done   engine=1  id=24    root price    |Tier 1|IR     99/   190|CompId 3237   |Src a.sl:2
+//
+// The columns after the name differ between releases, so each is found by its label. A line
+// about an invalidation names no compilation. It belongs to the latest code of its call target.
+
+const (
+	// MaxCompilations is how many compilations of one trace are kept.
+	MaxCompilations = 1 << 18
+	// maxCauses is how many different invalidations of one compilation are kept.
+	maxCauses = 16
+)
+
+// Trace is what Truffle's log tells.
+type Trace struct {
+	// Compilations are in the order in which they ended.
+	Compilations []Compilation
+	// Dropped counts the compilations beyond MaxCompilations.
+	Dropped int
+}
+
+// Compilation is a compilation that was installed, or that failed. A number is 0, and a
+// text is empty, if the log does not tell it.
+type Compilation struct {
+	Function string
+	// ID is the VM's number for the compilation, which Graal 25 logs when it is done.
+	ID   string
+	Tier int
+	// TruffleNodes and FinalNodes count the IR nodes after Truffle's tier, and after the low tier.
+	TruffleNodes, FinalNodes int
+	// Bytes and Address are those of the machine code.
+	Bytes   int
+	Address uint64
+	// Failure has a message if the compilation failed.
+	Failure Failure
+	// Invalidations has the different reasons that were logged while this was the latest code.
+	Invalidations []string
+	// Deopts counts the calls that started in this code and ended in the interpreter.
+	Deopts int
+	// NextTier is the tier of the call target's next code.
+	NextTier int
+}
+
+// HasFailed reports whether the compilation gave no code.
+func (c *Compilation) HasFailed() bool { return c.Failure.Message != "" }
+
+const (
+	// enginePrefix starts each message of Truffle's engine.
+	enginePrefix = "[engine] "
+	marker       = enginePrefix + "opt "
+)
+
+var (
+	// The parts are the event, the ids of the call target, and the rest.
+	traceLine = regexp.MustCompile(`^(done|failed|unque\.|inval\.|invalidated|deopt) +((?:engine=\d+ +)?(?:id=\d+ +)?)(.*)`)
+	// A name or a reason may hold "|", so a column starts only at a known label.
+	columnStart = regexp.MustCompile(`\| *(Tier|Time|AST|ASTSize|Inlined|DirectCallNodes|IR|GraalNodes|CodeSize|Addr|CodeAddress|` +
+		`CompId|Count/Thres|Queue|Invalidated|Timestamp|UTC|Src|Source|Reason):? `)
+)
+
+// IsTrace reports whether the start of a file has a message of Truffle's engine. Warnings and
+// other traces may fill the start, so any message counts.
+func IsTrace(text []byte) (found bool) {
+	err := eachLine(bytes.NewReader(text), func(line []byte, _ bool) {
+		found = found || bytes.Contains(line, []byte(enginePrefix))
+	})
+	return found && err == nil
+}
+
+// ScanTrace reads Truffle's log. With an error it also returns what came before the error.
+func ScanTrace(r io.Reader) (*Trace, error) {
+	s := traceScanner{latest: map[string]int{}}
+	err := eachLine(r, s.addLine)
+	return &s.trace, err
+}
+
+type traceScanner struct {
+	trace Trace
+	// latest has the index of each call target's latest code.
+	latest map[string]int
+	// inMessage is true within the further lines of a failure's message.
+	inMessage bool
+	// inStack is true within the stack that CompilationFailureAction=Print adds to a failure.
+	inStack bool
+}
+
+func (s *traceScanner) addLine(line []byte, isEnded bool) {
+	_, rest, isMarked := bytes.Cut(line, []byte(marker))
+	if !isMarked {
+		s.continueFailure(line)
+		return
+	}
+	s.inMessage = false
+	s.inStack = false
+	parts := traceLine.FindStringSubmatch(string(rest))
+	if parts == nil {
+		return
+	}
+	function, columns := columnsOf(parts[3])
+	// The source follows every column that is used, except for a reason.
+	isWhole := isEnded || columns["Src"] != "" && columns["Reason"] == ""
+	if isWhole && function != "" {
+		s.addEvent(parts[1], kept(strings.Join(strings.Fields(parts[2]), " ")+" "+function), function, columns)
+	}
+}
+
+// columnsOf splits what follows the ids into the function's name and the values by label.
+func columnsOf(text string) (function string, columns map[string]string) {
+	columns = map[string]string{}
+	end := len(text)
+	for _, at := range slices.Backward(columnStart.FindAllStringSubmatchIndex(text, -1)) {
+		columns[text[at[2]:at[3]]] = strings.TrimSpace(text[at[1]:end])
+		end = at[0]
+	}
+	// The line of a deoptimization has an empty column after the name.
+	return kept(strings.TrimSuffix(strings.TrimSpace(text[:end]), " |")), columns
+}
+
+func (s *traceScanner) addEvent(event, target, function string, columns map[string]string) {
+	compilation := Compilation{Function: function, Tier: number(columns["Tier"])}
+	reason := columns["Reason"]
+	switch event {
+	case "done":
+		s.addCode(target, compilation, columns)
+	case "failed", "unque.":
+		// A compilation that fails in a way that may pass is logged as leaving the queue.
+		if reason != "" && (event == "failed" || strings.HasPrefix(reason, "Non permanent bailout: ")) {
+			compilation.Failure.Message = messageIn(reason)
+			s.inMessage = s.add(compilation) && columns["Src"] == ""
+		}
+	case "deopt":
+		if code := s.codeOf(target); code != nil {
+			code.Deopts++
+		}
+	default:
+		code := s.codeOf(target)
+		cause := kept(reason)
+		if code != nil && len(code.Invalidations) < maxCauses && !slices.Contains(code.Invalidations, cause) {
+			code.Invalidations = append(code.Invalidations, cause)
+		}
+	}
+}
+
+func (s *traceScanner) addCode(target string, code Compilation, columns map[string]string) {
+	// Releases before 21 have the second label of each pair.
+	truffleNodes, finalNodes, hasNodes := strings.Cut(columns["IR"]+columns["GraalNodes"], "/")
+	if !hasNodes {
+		return
+	}
+	code.Address, _ = strconv.ParseUint(columns["Addr"]+columns["CodeAddress"], 0, 64)
+	code.TruffleNodes = number(truffleNodes)
+	code.FinalNodes = number(finalNodes)
+	code.Bytes = number(columns["CodeSize"])
+	if id := number(columns["CompId"]); id > 0 {
+		code.ID = strconv.Itoa(id)
+	}
+	if earlier := s.codeOf(target); earlier != nil {
+		earlier.NextTier = code.Tier
+	}
+	delete(s.latest, target)
+	if s.add(code) {
+		s.latest[target] = len(s.trace.Compilations) - 1
+	}
+}
+
+// add reports whether there was room for the compilation.
+func (s *traceScanner) add(c Compilation) bool {
+	if len(s.trace.Compilations) == MaxCompilations {
+		s.trace.Dropped++
+		return false
+	}
+	s.trace.Compilations = append(s.trace.Compilations, c)
+	return true
+}
+
+func (s *traceScanner) codeOf(target string) *Compilation {
+	index, ok := s.latest[target]
+	if !ok {
+		return nil
+	}
+	return &s.trace.Compilations[index]
+}
+
+// continueFailure looks for the source of the latest failure. The program may print stacks of
+// its own, so a frame counts only within the message, or directly after a copy of the message.
+func (s *traceScanner) continueFailure(line []byte) {
+	if len(s.trace.Compilations) == 0 {
+		return
+	}
+	failure := &s.trace.Compilations[len(s.trace.Compilations)-1].Failure
+	switch {
+	case failure.Message == "" || failure.Source != "":
+	case s.inMessage:
+		failure.addFrame(line)
+		s.inMessage = !bytes.Contains(line, []byte("|Src "))
+	case s.inStack:
+		s.inStack = failure.addFrame(line)
+	default:
+		s.inStack = messageIn(string(line)) == failure.Message
+	}
+}
+
+// number returns the count in a column, or 0 if there is none.
+func number(text string) int {
+	n, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil {
+		return 0
+	}
+	return max(n, 0)
+}

@@ -1,0 +1,77 @@
+package plain
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+const hexDigits = "0123456789abcdef"
+
+// needsLook marks the bytes that may need an escape: control characters, the backslash,
+// and all that are not ASCII.
+var needsLook = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '\\' || c >= 0x7f
+	}
+	return table
+}()
+
+// allPlain reports whether none of eight bytes needsLook. It tests them as one word,
+// because every byte of text/ passes through here. The four terms set a byte's high bit if
+// it is above 0x7f, is 0x7f, is below a space, or is a backslash.
+func allPlain[T string | []byte](b T) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	w := uint64(b[7])<<56 | uint64(b[6])<<48 | uint64(b[5])<<40 | uint64(b[4])<<32 |
+		uint64(b[3])<<24 | uint64(b[2])<<16 | uint64(b[1])<<8 | uint64(b[0])
+	return (w|(w+ones)|(w-ones*' ')|(w^(ones*'\\')-ones))&highBits == 0
+}
+
+// AppendEscaped appends text as a field of one line. Backslashes, control
+// characters and invalid UTF-8 are backslash-escaped.
+func AppendEscaped[T string | []byte](dst []byte, text T) []byte {
+	for {
+		clean := 0
+		for clean+8 <= len(text) && allPlain(text[clean:clean+8]) {
+			clean += 8
+		}
+		for clean < len(text) && !needsLook[text[clean]] {
+			clean++
+		}
+		dst = append(dst, text[:clean]...)
+		text = text[clean:]
+		if len(text) == 0 {
+			return dst
+		}
+		r, size := utf8.DecodeRuneInString(string(text[:min(len(text), utf8.UTFMax)]))
+		switch {
+		case r == '\\':
+			dst = append(dst, `\\`...)
+		case r == '\t':
+			dst = append(dst, `\t`...)
+		case r == '\n':
+			dst = append(dst, `\n`...)
+		case r == '\r':
+			dst = append(dst, `\r`...)
+		case size > 1 && r >= 0xa0:
+			dst = append(dst, text[:size]...)
+		default:
+			for i := range size {
+				dst = append(dst, '\\', 'x', hexDigits[text[i]>>4], hexDigits[text[i]&15])
+			}
+		}
+		text = text[size:]
+	}
+}
+
+// Escape returns text as AppendEscaped writes it.
+func Escape(text string) string { return string(AppendEscaped(nil, text)) }
+
+// Printable makes a message safe for a terminal. Unlike Escape it leaves
+// backslashes alone, as a message may quote text that is escaped already.
+func Printable(message string) string {
+	parts := strings.Split(message, `\`)
+	for i, part := range parts {
+		parts[i] = Escape(part)
+	}
+	return strings.Join(parts, `\`)
+}

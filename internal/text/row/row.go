@@ -1,0 +1,38 @@
+// Package row writes the tab-separated lines of the analyses.
+package row
+
+import "bgvfs/internal/text/plain"
+
+// None stands for an empty field, because the shell's read takes adjacent tabs for one.
+const None = "-"
+
+// maxField bounds a field's length. A dump holds a text once, but any number of rows may
+// repeat it.
+const maxField = 1000
+
+// Append appends one line, with each field cut to maxField and escaped.
+func Append(dst []byte, fields ...string) []byte {
+	for i, field := range fields {
+		if i > 0 {
+			dst = append(dst, '\t')
+		}
+		if field == "" {
+			field = None
+		}
+		dst = plain.AppendEscaped(dst, plain.Cut(field, maxField))
+	}
+	return append(dst, '\n')
+}
+
+// Detail is a field that is written as key=value, unless it has no value.
+type Detail struct{ Key, Value string }
+
+// AppendDetailed appends one line that ends in details.
+func AppendDetailed(dst []byte, fields []string, details ...Detail) []byte {
+	for _, d := range details {
+		if d.Value != "" {
+			fields = append(fields, d.Key+"="+plain.Cut(d.Value, maxField))
+		}
+	}
+	return Append(dst, fields...)
+}

@@ -1,0 +1,64 @@
+// Package layout says how XGBoost saves a model: where each part is in the
+// document, which wire type each array has, and how lengths and integers are
+// encoded. It reads nothing itself, so both the UBJSON codec and the packages
+// above the codec can use it. A model has this outline:
+//
+//	version
+//	learner
+//	  learner_model_param, objective, attributes, feature_names, feature_types
+//	  gradient_booster
+//	    name
+//	    model
+//	      gbtree_model_param, tree_info, iteration_indptr, weight_drop, cats
+//	      trees: an object for each tree, with arrays that are indexed by node id
+//
+// A pickled booster holds all of that under Model, beside its training settings.
+// Before XGBoost 3.4, a dart booster has its model under gbtree, and has
+// weight_drop as a member of its own.
+package layout
+
+// Parts are the values that make up a model. V is the reader's type for a value,
+// and a part that the document lacks is the zero V.
+type Parts[V comparable] struct {
+	Root    V // Root is the whole document.
+	Saved   V // Saved holds version and learner. It is Root, unless the booster was pickled.
+	Learner V
+	Params  V // Params is learner_model_param.
+	Booster V
+	Model   V // Model holds the trees, or the coefficients of a linear booster.
+
+	FeatureCount V
+	Trees        V
+	TreeCount    V // TreeCount is the number of trees that the model declares.
+	TreeOutputs  V // TreeOutputs lists the output that each tree adds to.
+	TreeWeights  V // TreeWeights lists the weight of each tree of a dart booster.
+	Rounds       V // Rounds lists the first tree of each boosting round, and then the number of trees.
+}
+
+// Find locates the parts of a model. The function member returns a member of an
+// object, or the zero V if there is no such object or member.
+func Find[V comparable](root V, member func(object V, key string) V) Parts[V] {
+	var missing V
+	p := Parts[V]{Root: root, Saved: root}
+	if pickled := member(root, "Model"); pickled != missing && member(member(root, "learner"), "gradient_booster") == missing {
+		p.Saved = pickled
+	}
+	p.Learner = member(p.Saved, "learner")
+	p.Params = member(p.Learner, "learner_model_param")
+	p.FeatureCount = member(p.Params, "num_feature")
+	p.Booster = member(p.Learner, "gradient_booster")
+	p.Model = member(p.Booster, "model")
+	p.TreeWeights = member(p.Model, "weight_drop")
+	if inner := member(p.Booster, "gbtree"); inner != missing {
+		p.Model = member(inner, "model")
+		p.TreeWeights = member(p.Booster, "weight_drop")
+	}
+	p.Trees = member(p.Model, "trees")
+	p.TreeCount = member(member(p.Model, "gbtree_model_param"), "num_trees")
+	p.TreeOutputs = member(p.Model, "tree_info")
+	p.Rounds = member(p.Model, "iteration_indptr")
+	return p
+}
+
+// IsPickled reports whether the model is part of a pickled booster's state.
+func (p Parts[V]) IsPickled() bool { return p.Saved != p.Root }
