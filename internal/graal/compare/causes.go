@@ -73,6 +73,16 @@ func weightOfChange(n *ir.Node, d Difference) weight {
 	return max(weightOfNode(n), ofProperty)
 }
 
+// tellingDifferences returns the differences of a changed node that deserve a row. A constant has
+// its value in three properties, and rows for all three would crowd out the other causes.
+func tellingDifferences(c Change) []Difference {
+	raw := slices.IndexFunc(c.Differences, func(d Difference) bool { return d.Key == "rawvalue" })
+	if !c.Old.IsConstant() || raw < 0 {
+		return c.Differences
+	}
+	return c.Differences[raw : raw+1]
+}
+
 // Causes returns at most limit differences between the last graphs of two compilations, the most
 // telling first. If early is not nil, it compares the graphs from which the compilations differ.
 func (d *Delta) Causes(limit int, early *Delta) []Cause {
@@ -113,7 +123,7 @@ func (d *Delta) ranked(limit int) []Cause {
 		candidates = append(candidates, candidate{weight: weightOfNode(n), kind: Removed, node: n})
 	}
 	for _, c := range d.Changed {
-		for _, difference := range c.Differences {
+		for _, difference := range tellingDifferences(c) {
 			candidates = append(candidates, candidate{weightOfChange(c.Old, difference), Changed, c.Old, difference})
 		}
 	}

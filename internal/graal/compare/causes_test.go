@@ -64,3 +64,25 @@ func TestADifferenceThatEndsIsNoCause(t *testing.T) {
 	testdata.Same(t, "causes", causesOf(delta(node(3, "LeftShiftNode", 20)), early), []string{"added 2-Mul "})
 	testdata.Same(t, "causes if none lasts", causesOf(delta(node(3, "XorNode", 30)), early), []string{"added 3-Xor "})
 }
+
+func TestAChangedConstantIsOneCause(t *testing.T) {
+	graph := func(kind string, factor, limit int) *ir.Graph {
+		constant := func(id, value int) string {
+			return fmt.Sprintf(`{"id": %d, "class": "ConstantNode",
+				"props": {"rawvalue": "%d", "stamp": "%s [%[2]d]", "value": "%[3]s[%[2]d]"}}`, id, value, kind)
+		}
+		return ir.New(graaltest.Parse(t,
+			`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+			`{"id": 1, "class": "ReturnNode", "inputs": {"result": 2}}`,
+			`{"id": 2, "class": "MinNode", "inputs": {"x": 3, "y": 4}}`,
+			constant(3, factor), constant(4, limit)))
+	}
+	changes := func(after *ir.Graph) (all []string) {
+		for _, c := range NewStructure(false).Delta(graph("i32", 100, 7), after).Causes(4, nil) {
+			all = append(all, c.Node+" "+c.Key)
+		}
+		return all
+	}
+	testdata.Same(t, "causes of new values", changes(graph("i32", 90, 8)), []string{"3-Constant rawvalue", "4-Constant rawvalue"})
+	testdata.Same(t, "causes of a new type", changes(graph("i64", 100, 7))[0], "3-Constant stamp")
+}
