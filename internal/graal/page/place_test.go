@@ -142,6 +142,7 @@ func focusThemeAndCopying(b *browser) {
 	lines := strings.Split(evaluate[string](b, `String(getSelection())`), "\n")
 	whole := evaluate[string](b, `document.querySelector(".selected").textContent`)
 	testdata.Same(b.t, fmt.Sprintf("%q is among %q", whole, lines), strings.Contains(whole, ";") && slices.Contains(lines, whole), true)
+	testdata.Same(b.t, fmt.Sprintf("%q is indented", whole), strings.HasPrefix(whole, "  v73 "), true)
 
 	const theme = `document.documentElement.style.colorScheme`
 	b.press("t")

@@ -15,7 +15,10 @@ export function codeView(graph) {
     const block = graph.blocks[i];
     const element = make("div", `block ${heatOf(block)}`);
     const add = (/** @type {HTMLElement} */ line, /** @type {number} */ indent) => {
-      line.style.setProperty("--indent", String(Math.min(indent, maxIndent)));
+      const levels = Math.min(indent, maxIndent);
+      line.style.setProperty("--indent", String(levels));
+      // A browser copies spaces, but not padding.
+      line.prepend("  ".repeat(levels));
       element.append(line);
     };
     if (block.name !== "") {
