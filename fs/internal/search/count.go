@@ -31,8 +31,7 @@ func Count(terms []query.Term, l *library.Library) (int, error) {
 	}
 	m := query.NewMatcher(terms)
 	counts := newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
-		_, links, err := searchableOf(p.dump).links(ctx, m, p.graph)
-		return len(links), err
+		return searchableOf(p.dump).count(ctx, m, p.graph)
 	})
 	total := 0
 	for {

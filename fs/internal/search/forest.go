@@ -84,9 +84,9 @@ func (f forest) fault(tree int) (string, error) {
 	return "", err
 }
 
-func (f forest) hasMatch(_ context.Context, m *query.Matcher, tree int) (found bool, err error) {
-	err = f.search(m, tree, func(*xgboost.Node) { found = true })
-	return found, err
+func (f forest) count(_ context.Context, m *query.Matcher, tree int) (matches int, err error) {
+	err = f.search(m, tree, func(*xgboost.Node) { matches++ })
+	return matches, err
 }
 
 func (f forest) links(_ context.Context, m *query.Matcher, tree int) (treePath string, links []link, err error) {

@@ -73,9 +73,9 @@ func (g graphs) search(ctx context.Context, m *query.Matcher, graph int) (*dump.
 	return c, f.found, nil
 }
 
-func (g graphs) hasMatch(ctx context.Context, m *query.Matcher, graph int) (bool, error) {
+func (g graphs) count(ctx context.Context, m *query.Matcher, graph int) (int, error) {
 	_, matches, err := g.search(ctx, m, graph)
-	return len(matches) > 0, err
+	return len(matches), err
 }
 
 func (g graphs) links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, links []link, err error) {

@@ -77,7 +77,8 @@ type scope struct {
 func (s scope) isMet(terms ...query.Term) (bool, error) {
 	m := query.NewMatcher(slices.Concat(s.terms, terms))
 	verdicts := newStream(m, s.dumps, func(ctx context.Context, p graphRef) (bool, error) {
-		return searchableOf(p.dump).hasMatch(ctx, m, p.graph)
+		matches, err := searchableOf(p.dump).count(ctx, m, p.graph)
+		return matches > 0, err
 	})
 	for {
 		found, err := verdicts.next(context.Background())

@@ -15,7 +15,7 @@ type searchable interface {
 	covered(ctx context.Context, m *query.Matcher) ([]bool, error)
 	// candidates returns the covered graphs that may hold a match.
 	candidates(ctx context.Context, m *query.Matcher) ([]graphRef, error)
-	hasMatch(ctx context.Context, m *query.Matcher, graph int) (bool, error)
+	count(ctx context.Context, m *query.Matcher, graph int) (matches int, _ error)
 	// links returns a graph's path within its dump, and its matches.
 	links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, _ []link, _ error)
 	// lines calls emit with each line that the query command prints for a graph. A line is

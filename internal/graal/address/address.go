@@ -38,7 +38,7 @@ func Explain(info *plain.Info, backend *run.Backend, graph *ir.Graph, offset uin
 		info.Add("none", fmt.Sprintf("0x%04x is past the end of the code, which has 0x%04x bytes", offset, len(code.Bytes)))
 		return nil
 	}
-	listing, err := asm.Of(backend.Compilation, backend.Names, graph)
+	listing, err := asm.OfCode(backend.Compilation, code, backend.Names, graph)
 	if err != nil {
 		return err
 	}

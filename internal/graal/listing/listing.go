@@ -87,6 +87,13 @@ func Of(g *ir.Graph) *Listing {
 	return l
 }
 
+// Blocks returns the blocks of an IR graph's listing without their lines, which cost far more to write.
+func Blocks(g *ir.Graph) []*Block {
+	var l Listing
+	l.joinBlocks(g.Flow())
+	return l.Blocks
+}
+
 // joinBlocks makes the blocks, and returns the one that holds each basic block.
 func (l *Listing) joinBlocks(flow *ir.Flow) []*Block {
 	if len(flow.Blocks) == 0 {

@@ -178,7 +178,7 @@ func (c *Compilation) blockNames(ctx context.Context, schedule *cfg.Pass) (cfg.N
 		return nil, err
 	}
 	byFirstNode := map[int]cfg.Label{}
-	for _, b := range listing.Of(g).Blocks {
+	for _, b := range listing.Blocks(g) {
 		for _, basic := range b.Flow {
 			byFirstNode[int(basic.First().ID)] = cfg.Label{Name: b.Name(), Heading: headingOf(b, basic)}
 		}

@@ -25,24 +25,31 @@ func calls(g *ir.Graph) (facts []Fact) {
 }
 
 // perNode returns a finder of the kinds that have one fact for each node that passes a test.
-func perNode(is func(*ir.Node) bool, describe func(*ir.Node, listing.Tests) Fact) func(*ir.Graph) []Fact {
+func perNode(is func(*ir.Node) bool, describe func(*ir.Node) Fact) func(*ir.Graph) []Fact {
 	return func(g *ir.Graph) (facts []Fact) {
-		tests := listing.NewTests(g)
 		for _, n := range g.Nodes {
 			if is(n) {
-				facts = append(facts, describe(n, tests))
+				facts = append(facts, describe(n))
 			}
 		}
 		return facts
 	}
 }
 
+// perTest is perNode for the kinds whose facts quote a condition as the listing writes it.
+func perTest(is func(*ir.Node) bool, describe func(*ir.Node, listing.Tests) Fact) func(*ir.Graph) []Fact {
+	return func(g *ir.Graph) []Fact {
+		tests := listing.NewTests(g)
+		return perNode(is, func(n *ir.Node) Fact { return describe(n, tests) })(g)
+	}
+}
+
 // isRuntimeCall is false for the calls that allocate or deoptimize, which have rows of those kinds.
 func isRuntimeCall(n *ir.Node) bool { return n.RuntimeCall() != "" && !n.Allocates() && !n.IsDeopt() }
 
-func runtimeCall(n *ir.Node, _ listing.Tests) Fact { return fact(n, n.RuntimeCall()) }
+func runtimeCall(n *ir.Node) Fact { return fact(n, n.RuntimeCall()) }
 
-func loop(n *ir.Node, _ listing.Tests) Fact {
+func loop(n *ir.Node) Fact {
 	return fact(n, n.Text("loopType"), detail("frequency", n.Text("localLoopFrequency", "loopFrequency")))
 }
 
