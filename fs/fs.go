@@ -54,7 +54,6 @@ func (o Options) warn(message string) {
 type Dumps struct {
 	library *library.Library
 	cache   *cache.Cache
-	methods *methodview.View
 	tables  *tables
 }
 
@@ -78,7 +77,7 @@ func open(ctx context.Context, sources []string, options Options, watched bool) 
 	}
 	t := newTables(l, c)
 	l.OfferTables(t.entry)
-	return &Dumps{l, c, t.methods, t}, nil
+	return &Dumps{l, c, t}, nil
 }
 
 // Close lets go of the index.

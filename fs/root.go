@@ -39,7 +39,7 @@ func (d *Dumps) views() tree.Fixed {
 		linked(tree.Entry{Name: "search", Dir: search.Root(d.library, d.cache)}),
 		linked(tree.Entry{Name: "runs", Dir: d.library.RunsDir()}),
 		tableLinks,
-		linked(tree.Entry{Name: methodview.Name, Dir: d.methods.Dir(library.Scope{}, "dumps/"), Changing: true}),
+		linked(tree.Entry{Name: methodview.Name, Dir: d.tables.methods.Dir(library.Scope{}, "dumps/"), Changing: true}),
 	)
 }
 

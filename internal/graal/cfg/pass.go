@@ -20,9 +20,9 @@ type Pass struct {
 type Block struct {
 	ID         int
 	Successors []int
-	// Loop is the number of the innermost loop, and LoopDepth is 0 outside any loop.
-	Loop, LoopDepth int
-	IsLoopHeader    bool
+	// LoopDepth is 0 outside any loop.
+	LoopDepth    int
+	IsLoopHeader bool
 	// Frequency is how often the block runs for each entry to the method.
 	Frequency float64
 	// FirstNode is the id of the node that begins the block, or -1 if the section has no nodes.
@@ -94,8 +94,6 @@ func (b *Block) setFact(key, value string) {
 		}
 	case "flags":
 		b.IsLoopHeader = strings.Contains(value, `"llh"`)
-	case "loop_index":
-		b.Loop, _ = strconv.Atoi(value)
 	case "loop_depth":
 		b.LoopDepth, _ = strconv.Atoi(value)
 	case "probability":

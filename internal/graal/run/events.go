@@ -8,8 +8,6 @@ import "bgvfs/internal/text/row"
 type Invalidated struct {
 	// Cause is the assumption that stopped holding, or another cause, in the log's words.
 	Cause string
-	// Source is the place that broke the assumption, if the log tells it.
-	Source string
 	// IsVague is set if the cause is only the VM's general word. A log that knows the
 	// assumption should replace such an event.
 	IsVague bool
@@ -23,7 +21,7 @@ type Failure struct {
 }
 
 func (i Invalidated) fields() (kind, what, source string, details []row.Detail) {
-	return "invalidated", i.Cause, i.Source, nil
+	return "invalidated", i.Cause, "", nil
 }
 
 func (f Failure) fields() (kind, what, source string, details []row.Detail) {
