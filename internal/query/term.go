@@ -2,8 +2,8 @@
 //
 // A [Term] is a field, an operator and a value, as in class=If or @freq>10. It may start with
 // steps to a neighbour, as in @input.x.class=Constant. A field can have several values, and a
-// term holds if any of them matches; a negated term holds if none does. docs/search.md has the
-// grammar.
+// term holds if any of them matches; a negated term holds if none does. docs/reference/search.md
+// has the grammar.
 //
 // A [Matcher] applies the terms in three stages, of which each costs more than the last. Its
 // Passes methods rule out dumps and graphs by their names. [Matcher.Choose] rules out graphs
@@ -18,7 +18,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-
 	"strings"
 
 	"bgvfs/internal/graal/summary"

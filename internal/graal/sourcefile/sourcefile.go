@@ -5,7 +5,8 @@
 // machine of the run, so ever shorter ends of that path are tried.
 //
 // The files go into a page that is made to be sent, and a dump may name any path. So every access
-// goes through an [os.Root], which neither ".." nor a link can leave, and hidden files are not read.
+// goes through an [os.Root], which neither ".." nor a link can leave. A path with a hidden part
+// is not read, but a link within the directory is followed even to a hidden file.
 package sourcefile
 
 import (
