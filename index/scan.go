@@ -13,6 +13,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/internal/guard"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/source/container"
 )
 
@@ -154,8 +155,8 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	r.Paged = in.compressed || in.origin == nowhere || format.Mirror != nil
 	if format.Mirror != nil {
 		in.stopNoting()
-		mirrored, stop := mirror(format, in.stream, out)
-		defer stop()
+		mirrored := mirror(format, in.stream, out)
+		defer mirrored.Close()
 		in.stream = mirrored
 	}
 	stream := in.open(r.Paged, out)
@@ -184,23 +185,15 @@ func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 	return head, io.MultiReader(bytes.NewReader(head), r), err
 }
 
-// mirror runs format.Mirror in a goroutine and returns its output. The caller must call
-// stop, which waits for the goroutine to end.
-func mirror(format Format, from io.Reader, out *sink) (mirrored io.Reader, stop func()) {
-	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+// mirror runs format.Mirror in a goroutine and returns its output. The caller must close
+// the output, which waits for the goroutine to end.
+func mirror(format Format, from io.Reader, out *sink) io.ReadCloser {
+	return parallel.Pipe(func(w io.Writer) (err error) {
 		buffered := bufio.NewWriterSize(w, 64<<10)
-		var err error
 		out.guard(func() { err = format.Mirror(buffered, from) })
 		_ = buffered.Flush() // fails only if the reader has left
-		w.CloseWithError(err)
-	}()
-	return r, func() {
-		r.Close()
-		<-done
-	}
+		return err
+	})
 }
 
 // grewTo reports whether the file appears to be this source with bytes appended. It

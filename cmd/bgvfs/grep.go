@@ -24,20 +24,10 @@ it is the working directory. The exit status is 1 if no line matches.
 			&cli.BoolFlag{Name: "word-regexp", Aliases: []string{"w"}, Usage: "match only whole words"},
 			&cli.BoolFlag{Name: "files-with-matches", Aliases: []string{"l"}, Usage: "print only the paths of files"},
 			&cli.BoolFlag{Name: "no-filename", Usage: "print only the lines; -h for short"},
-			&cli.GenericFlag{Name: "include", Value: new(globs), Usage: "search only files whose names match `GLOB`; may be repeated"},
+			&cli.GenericFlag{Name: "include", Value: new(repeated), Usage: "search only files whose names match `GLOB`; may be repeated"},
 		),
 		Action: withSources(1, many, runGrep),
 	}
-}
-
-// globs is a flag that may be repeated. Unlike cli.StringSlice it does not split at commas.
-type globs []string
-
-func (g *globs) String() string { return strings.Join(*g, " ") }
-
-func (g *globs) Set(glob string) error {
-	*g = append(*g, glob)
-	return nil
 }
 
 func runGrep(c *cli.Context, args []string, options fs.Options) error {
@@ -45,7 +35,7 @@ func runGrep(c *cli.Context, args []string, options fs.Options) error {
 	defer stop()
 	found, err := fs.Grep(ctx, pastProgress{}, args[0], args[1:], fs.GrepOptions{
 		Options: options, IgnoreCase: c.Bool("ignore-case"), Fixed: c.Bool("fixed-strings"), Words: c.Bool("word-regexp"),
-		NamesOnly: c.Bool("files-with-matches"), NoNames: c.Bool("no-filename"), Include: *c.Generic("include").(*globs),
+		NamesOnly: c.Bool("files-with-matches"), NoNames: c.Bool("no-filename"), Include: *c.Generic("include").(*repeated),
 		Binary: func(path string) { say(path + ": binary file matches") },
 	})
 	if err == nil && !found {

@@ -30,22 +30,22 @@ func indexFlag() cli.Flag {
 func sourceFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		&cli.StringFlag{Name: "format", Usage: "read sources as `FORMAT`: bgv, ubj, json or mix; in a directory, take such files too"},
-		&cli.GenericFlag{Name: "with", Value: new(paths), TakesFile: true, Usage: "also read the VM's log in `FILE`, as if it lay beside the dumps; may be repeated"},
+		&cli.GenericFlag{Name: "with", Value: new(repeated), TakesFile: true, Usage: "also read the VM's log in `FILE`, as if it lay beside the dumps; may be repeated"},
 		indexFlag(),
 		&cli.StringFlag{Name: "cache-size", Value: "96MiB", Usage: "keep up to `SIZE` of decoded graphs and rendered files in memory"},
 	)
 }
 
-// paths is the value of a flag that may be repeated. Unlike cli.StringSlice, it leaves the
-// commas in a path alone.
-type paths []string
+// repeated is the value of a flag that may be repeated. Unlike cli.StringSlice, it leaves the
+// commas in a path or a glob alone.
+type repeated []string
 
-func (p *paths) Set(path string) error {
-	*p = append(*p, path)
+func (r *repeated) Set(value string) error {
+	*r = append(*r, value)
 	return nil
 }
 
-func (p *paths) String() string { return strings.Join(*p, " ") }
+func (r *repeated) String() string { return strings.Join(*r, " ") }
 
 func indexRoot(c *cli.Context) string { return cmp.Or(c.String("index"), defaults.Index()) }
 
@@ -56,7 +56,7 @@ func sourceOptions(c *cli.Context) (fs.Options, error) {
 	}
 	collector.Tune(int64(size))
 	options := fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn}
-	if with, ok := c.Generic("with").(*paths); ok {
+	if with, ok := c.Generic("with").(*repeated); ok {
 		options.With = *with
 	}
 	return options, nil

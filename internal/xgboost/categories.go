@@ -8,6 +8,7 @@ import (
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/xgboost/layout"
 )
 
 const (
@@ -47,7 +48,7 @@ func textCategories(feature object, version []int) []string {
 	// A newer XGBoost that loads and saves an older model keeps offsets that count
 	// characters. The only sign of that is a name that ends inside a character.
 	splitsCharacter := slices.ContainsFunc(names, func(name string) bool { return !utf8.ValidString(name) })
-	if slices.Compare(version, countsBytesFrom) < 0 || splitsCharacter {
+	if !layout.CountsBytes(version) || splitsCharacter {
 		names = cutNames(text, inBytes(text, offsets))
 	}
 	for i, name := range names {
@@ -55,10 +56,6 @@ func textCategories(feature object, version []int) []string {
 	}
 	return names
 }
-
-// countsBytesFrom is the first version whose offsets count bytes. Older versions count
-// characters, and also cut the text to that many bytes, so the last names may be lost.
-var countsBytesFrom = []int{3, 3}
 
 // inBytes converts rising offsets from characters to bytes. It leaves out the offsets
 // that lie beyond the last whole character of text.

@@ -209,10 +209,10 @@ func (m *Model) Describe(info *plain.Info) {
 }
 
 // DescribePrediction adds to an info file what decides a prediction besides the leaves.
-// The function baseMargin says what an objective makes of the base score.
-func (m *Model) DescribePrediction(info *plain.Info, baseMargin func(objective string) string) {
+func (m *Model) DescribePrediction(info *plain.Info) {
 	if m.baseScore != "" {
-		info.Add("base margin", baseMargin(m.objective))
+		objectiveLink, _ := linkOf(m.objective)
+		info.Add("base margin", objectiveLink.baseMargin)
 	}
 	if best, ok := m.BestIteration(); ok {
 		info.Add("best iteration", strconv.Itoa(best))

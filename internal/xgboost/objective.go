@@ -17,31 +17,35 @@ const epsilon = 1e-6
 // the prediction of multi:softmax is a single class. No function changes its argument.
 type link struct {
 	toMargins, toPredictions func([]float32) []float32
+	// baseMargin says in words what toMargins makes of the base score.
+	baseMargin string
 }
 
 // linkOf returns the link of an objective. An unknown objective gets a link that changes nothing.
 func linkOf(objective string) (l link, known bool) {
 	same := slices.Clone[[]float32]
+	const unchanged = "the base score"
 	switch objective {
 	case "reg:squarederror", "reg:linear", "reg:squaredlogerror", "reg:pseudohubererror", "reg:absoluteerror",
 		"binary:logitraw", "rank:pairwise", "rank:ndcg", "rank:map":
-		return link{same, same}, true
+		return link{same, same, unchanged}, true
 	case "binary:logistic", "reg:logistic":
-		return link{forEach(logit), forEach(sigmoid)}, true
+		return link{forEach(logit), forEach(sigmoid), "ln(p / (1 - p)), where p is the base score"}, true
 	case "count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft":
-		return link{forEach(math.Log), forEach(math.Exp)}, true
+		return link{forEach(math.Log), forEach(math.Exp), "ln of the base score"}, true
 	case "binary:hinge":
-		return link{same, forEach(isPositive)}, true
+		return link{same, forEach(isPositive), unchanged}, true
 	case "multi:softprob":
-		return link{same, softmax}, true
+		return link{same, softmax, unchanged}, true
 	case "multi:softmax":
-		return link{same, largestClass}, true
+		return link{same, largestClass, unchanged}, true
 	case "reg:quantileerror":
-		return link{same, sortedQuantiles}, true
+		return link{same, sortedQuantiles, unchanged}, true
 	case "reg:expectileerror":
-		return link{expectileMargins, expectiles}, true
+		const stepwise = "the base score for the first output, and for each other the inverse softplus of its step from the one before"
+		return link{expectileMargins, expectiles, stepwise}, true
 	}
-	return link{same, same}, false
+	return link{same, same, "unknown for this objective"}, false
 }
 
 func forEach(convert func(float64) float64) func([]float32) []float32 {

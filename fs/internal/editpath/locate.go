@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	textnames "bgvfs/internal/text/names"
@@ -150,9 +151,9 @@ func (l *locator) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
 	if len(names) < 2 || names[0] != "dumps" {
 		return nil, nil
 	}
-	path := strings.Join(names[1:], "/") + "/"
+	path := strings.Join(names[1:], "/")
 	holds := func(d *library.Dump) bool {
-		return strings.HasPrefix(path, d.Name+"/") || strings.HasPrefix(path, d.CutName+"/")
+		return mounts.Within(path, d.Name) || mounts.Within(path, d.CutName)
 	}
 	dump := l.dump
 	if dump == nil || !holds(dump) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bgvfs/cache"
+	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/names"
@@ -24,7 +25,7 @@ type Scope struct {
 // Holds reports whether the scope covers the dump that has a run and a path in dumps/.
 func (s Scope) Holds(run, path string) bool {
 	inRun := s.Run == "" || run == s.Run
-	inFolder := s.Path == "" || path == s.Path || strings.HasPrefix(path, s.Path+"/")
+	inFolder := s.Path == "" || mounts.Within(path, s.Path)
 	return inRun && inFolder
 }
 

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"bgvfs/codec"
@@ -152,7 +151,7 @@ func memberAt(outer *index.Source, outerPath, path string) *index.Source {
 		return outer
 	}
 	for _, m := range outer.Members {
-		if inner := outerPath + "/" + m.Path; strings.HasPrefix(path+"/", inner+"/") {
+		if inner := outerPath + "/" + m.Path; mounts.Within(path, inner) {
 			return memberAt(m.Source, inner, path)
 		}
 	}

@@ -34,7 +34,7 @@ func readFeatures(parts layout.Parts[*value]) features {
 	for i, name := range parts.Learner.get("feature_names").texts() {
 		f.numbers[name] = i
 	}
-	f.countsBytes = slices.Compare(parts.Saved.get("version").integers(), []int{3, 3}) >= 0
+	f.countsBytes = layout.CountsBytes(parts.Saved.get("version").integers())
 	return f
 }
 

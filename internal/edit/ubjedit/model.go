@@ -83,7 +83,7 @@ func (m *model) edit(e edit.Edit) error {
 
 // setOutput changes the output that a whole tree adds to.
 func (m *model) setOutput(tree int, text string) error {
-	outputs := max(m.Params.get("num_class").count(), m.Params.get("num_target").count(), 1)
+	outputs := m.outputs()
 	output, isNumber := names.Number(strings.TrimSpace(text))
 	switch {
 	case !isNumber || output >= outputs:
@@ -163,6 +163,10 @@ func (m *model) mendListedRounds(before []int) (rounds []int, err error) {
 	return rounds, nil
 }
 
+func (m *model) outputs() int {
+	return max(m.Params.get("num_class").count(), m.Params.get("num_target").count(), 1)
+}
+
 func (m *model) parallelTrees() int {
 	return max(m.Model.get("gbtree_model_param").get("num_parallel_tree").count(), 1)
 }
@@ -170,7 +174,7 @@ func (m *model) parallelTrees() int {
 // mendEvenRounds is mendListedRounds for a model from before XGBoost 2.0, which has no list
 // because all its rounds have the same number of trees.
 func (m *model) mendEvenRounds(before []int) (rounds []int, err error) {
-	size := m.parallelTrees() * max(m.Params.get("num_class").count(), m.Params.get("num_target").count(), 1)
+	size := m.parallelTrees() * m.outputs()
 	for first := 0; first < m.Trees.length; first += size {
 		switch before[min(first+size, m.Trees.length)] - before[first] {
 		case size:

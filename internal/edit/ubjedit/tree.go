@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,17 +13,14 @@ import (
 	"bgvfs/internal/edit"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/xgboost"
+	"bgvfs/internal/xgboost/layout"
 )
 
 // This file sets the properties of a tree's nodes. No node is renumbered, so the paths of later
 // edits stay right. Pruning marks the nodes below a split as deleted, as XGBoost's own pruner does.
 // XGBoost has no such mark for a tree with vector leaves, so there the nodes only become unreachable.
 
-const (
-	noChild = -1
-	// deletedFeature marks a node as deleted, together with a default_left of 1.
-	deletedFeature = math.MaxInt32
-)
+const noChild = -1
 
 // tree is a decision tree that is being edited.
 type tree struct {
@@ -235,7 +231,7 @@ func (t *tree) remove(node int) {
 		return
 	}
 	t.makeLeaf(node, noChild)
-	t.storeInteger("split_indices", node, deletedFeature)
+	t.storeInteger("split_indices", node, layout.DeletedFeature)
 	t.storeInteger("default_left", node, 1)
 	t.deleted++
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 )
 
@@ -108,11 +109,9 @@ var shortenings = []struct {
 // typeConstant matches a class by its descriptor: the dimensions, and then a name or a primitive's letter.
 var typeConstant = regexp.MustCompile(`^meta\{HotSpotType<(\[*)(?:L(?:[\w$]+/)*?([\w$]+)(?:[/.+]0x\w+)?;|(\w)),`)
 
-var primitives = map[string]string{"Z": "boolean", "B": "byte", "C": "char", "S": "short", "I": "int", "J": "long", "F": "float", "D": "double"}
-
 func shortName(text string) string {
 	if match := typeConstant.FindStringSubmatch(text); match != nil {
-		return match[2] + primitives[match[3]] + strings.Repeat("[]", len(match[1])) + ".class"
+		return match[2] + java.TypeName(match[3]) + strings.Repeat("[]", len(match[1])) + ".class"
 	}
 	for _, s := range shortenings {
 		text = s.pattern.ReplaceAllString(text, s.short)

@@ -119,7 +119,7 @@ func jumpOf(b *listing.Block, exit listing.Exit) jump {
 func (o *outline) walk(begin func(name, label string), visit func(box), end func()) {
 	var open []*ir.Loop
 	for _, b := range o.boxes {
-		for len(open) > 0 && !isWithin(b.loop, open[len(open)-1]) {
+		for len(open) > 0 && !open[len(open)-1].Encloses(b.loop) {
 			open = open[:len(open)-1]
 			end()
 		}
@@ -132,13 +132,6 @@ func (o *outline) walk(begin func(name, label string), visit func(box), end func
 	for range open {
 		end()
 	}
-}
-
-func isWithin(inner, outer *ir.Loop) bool {
-	for inner != nil && inner != outer {
-		inner = inner.Parent
-	}
-	return inner != nil
 }
 
 func (o *outline) dot() []byte {

@@ -24,7 +24,7 @@ func (n *Node) isUnlinked() bool {
 // findPending marks, by place, the fixed nodes that await being linked in. They cannot be reached,
 // and are newer than every fixed node that can. It returns nil for a graph that is all linked.
 func (g *Graph) findPending() []bool {
-	if !slices.ContainsFunc(g.Nodes, (*Node).startsDetachedCode) || !g.Flow().hasStart() {
+	if !slices.ContainsFunc(g.Nodes, (*Node).startsDetachedCode) || !g.Flow().HasStart() {
 		return nil
 	}
 	pending := make([]bool, len(g.Nodes))
@@ -42,4 +42,5 @@ func (n *Node) startsDetachedCode() bool {
 	return !n.HasPredecessor && len(n.Successors) > 0 && !n.isMerge() && !n.IsStart()
 }
 
-func (f *Flow) hasStart() bool { return len(f.Blocks) > 0 && f.Blocks[0].First().IsStart() }
+// HasStart reports whether the first block begins with the graph's start node.
+func (f *Flow) HasStart() bool { return len(f.Blocks) > 0 && f.Blocks[0].First().IsStart() }

@@ -62,7 +62,7 @@ func (f *Flow) findGuesses() {
 	}
 	for i, b := range f.Blocks {
 		for _, exit := range b.Exits {
-			for l := b.Loop; l != nil && !l.encloses(exit.To); l = l.Parent {
+			for l := b.Loop; l != nil && !l.Encloses(exit.To.Loop); l = l.Parent {
 				leaving[l.Header.Index].add(b.Frequency*exit.Probability, b.IsGuess || guessedSplits[i])
 			}
 		}
@@ -90,15 +90,14 @@ func (f *Flow) markGuesses(guessedSplits []bool, leaving []traffic) {
 // control has left on its way to b.
 func (b *Block) dominatorOutsideFinishedLoops() *Block {
 	d := b.Dominator
-	for d != nil && d.Loop != nil && !d.Loop.encloses(b) {
+	for d != nil && d.Loop != nil && !d.Loop.Encloses(b.Loop) {
 		d = d.Loop.Header.Dominator
 	}
 	return d
 }
 
-// encloses reports whether b is in the loop, or in a loop within it.
-func (l *Loop) encloses(b *Block) bool {
-	inner := b.Loop
+// Encloses reports whether inner is the loop itself, or a loop within it. It is false for nil.
+func (l *Loop) Encloses(inner *Loop) bool {
 	for inner != nil && inner.Depth > l.Depth {
 		inner = inner.Parent
 	}

@@ -28,7 +28,7 @@ func newRunOrder(g *Graph) *runOrder {
 // isDead reports whether n is a fixed node that the start of the graph does not lead to.
 func (o *runOrder) isDead(n *Node) bool {
 	b := o.flow.fixedBlock(n)
-	return b != nil && !b.Reachable && o.flow.hasStart()
+	return b != nil && !b.Reachable && o.flow.HasStart()
 }
 
 // dominates reports whether every way to the fixed node second leads through the fixed node first.

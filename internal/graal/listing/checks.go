@@ -23,12 +23,8 @@ func (t Tests) Required(check ir.Check) string {
 		return t.expectedTypes(n)
 	case n.IsDivision():
 		return t.w.input(n, "y") + " != 0"
-	case n.Is("IntegerAddExactSplit"):
-		return "!(" + t.w.infix(n, "+") + " overflows)"
-	case n.Is("IntegerSubExactSplit"):
-		return "!(" + t.w.infix(n, "-") + " overflows)"
-	case n.Is("IntegerMulExactSplit"):
-		return "!(" + t.w.infix(n, "*") + " overflows)"
+	case notationOf(n).form == exactArithmetic:
+		return "!(" + t.w.infix(n, notationOf(n).word) + " overflows)"
 	case n.Is("NullCheck") && !n.Input("value").IsAddress():
 		return t.w.input(n, "value") + " != null"
 	case n.Input("address").Input("base") != nil:

@@ -175,11 +175,7 @@ func factsOf(g *ir.Graph) (facts []fact) {
 			frequency, _ := summary.Heat(g, f.Node)
 			made.Frequency = summary.FigureText(frequency)
 			made.Guess = summary.IsGuess(g, f.Node)
-			for _, d := range f.Details {
-				if d.Value != "" {
-					made.Details = append(made.Details, property{d.Key, shown(d.Value)})
-				}
-			}
+			made.Details = propertiesOf(f.Details)
 			if via := f.Origin.Via(); via != "" {
 				made.Details = append(made.Details, property{"via", shown(via)})
 			}

@@ -103,9 +103,4 @@ func detailsOf(c *Compilation) []row.Detail {
 	return []row.Detail{{Key: "nth", Value: strconv.Itoa(c.Nth)}, {Key: "nodes", Value: strconv.Itoa(lastOf(c).Nodes())}, tierDetail(c.Tier)}
 }
 
-func tierDetail(tier int) row.Detail {
-	if tier == 0 {
-		return row.Detail{Key: "tier"}
-	}
-	return row.Detail{Key: "tier", Value: strconv.Itoa(tier)}
-}
+func tierDetail(tier int) row.Detail { return row.Detail{Key: "tier", Value: unlessZero(tier)} }

@@ -11,7 +11,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -179,7 +178,7 @@ func joinASTs(parts []*Compilation) []*Compilation {
 // by file, because a file name with the id 100 sorts before a name with the id 99.
 func count(all []*Compilation) {
 	byID := slices.Clone(all)
-	slices.SortStableFunc(byID, func(a, b *Compilation) int { return cmp.Compare(a.number(), b.number()) })
+	slices.SortStableFunc(byID, byNumber)
 	seen := map[peers]int{}
 	for _, c := range byID {
 		key := c.peers(c.Method, "")

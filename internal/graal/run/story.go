@@ -72,7 +72,7 @@ func InOrder(all []*Compilation) []*Compilation {
 		rank[c] = firstOfVM[vm]
 	}
 	return slices.SortedStableFunc(slices.Values(all), func(a, b *Compilation) int {
-		return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a.number(), b.number()))
+		return cmp.Or(cmp.Compare(rank[a], rank[b]), byNumber(a, b))
 	})
 }
 
@@ -180,11 +180,7 @@ func (s Story) Text() (text []byte) {
 }
 
 func (c Compiled) fields() (kind, what, source string, details []row.Detail) {
-	details = []row.Detail{{Key: "id", Value: c.ID}}
-	if c.Tier != 0 {
-		details = append(details, row.Detail{Key: "tier", Value: c.TierText()})
-	}
-	details = append(details, row.Detail{Key: "osr", Value: c.Entry})
+	details = []row.Detail{{Key: "id", Value: c.ID}, tierDetail(c.Tier), {Key: "osr", Value: c.Entry}}
 	if last := c.Last(); last != nil {
 		details = append(details,
 			row.Detail{Key: "nodes", Value: strconv.Itoa(last.Nodes())},

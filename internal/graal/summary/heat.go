@@ -37,9 +37,8 @@ func IsGuess(g *ir.Graph, n *ir.Node) bool { return Measured(g, n) == "no" }
 // runningBlock returns the block that says how often a node runs, or nil if there is none.
 func runningBlock(g *ir.Graph, n *ir.Node) *ir.Block {
 	flow := g.Flow()
-	hasStart := len(flow.Blocks) > 0 && flow.Blocks[0].First().IsStart()
 	// A virtual object never runs.
-	if n.IsVirtual() || !hasStart || slices.Contains(flow.Faults, ir.Irreducible) {
+	if n.IsVirtual() || !flow.HasStart() || slices.Contains(flow.Faults, ir.Irreducible) {
 		return nil
 	}
 	if b := n.WorkBlock(); b != nil && b.Reachable {

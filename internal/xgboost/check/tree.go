@@ -20,9 +20,6 @@ type tree struct {
 const (
 	noID   = -1
 	noNode = -1
-	// deletedFeature is the feature number that marks a pruned node, which stays in the
-	// arrays.
-	deletedFeature = math.MaxInt32
 )
 
 // nodes holds the arrays of a tree, once they are known to be present and equal in
@@ -150,7 +147,7 @@ func (n nodes) deleted() int {
 
 func (n nodes) isDeleted(node int) bool {
 	feature := n.features.numbers[node]
-	return feature == -1 || feature == deletedFeature && n.defaultWay.numbers[node] != 0
+	return feature == -1 || feature == layout.DeletedFeature && n.defaultWay.numbers[node] != 0
 }
 
 // walk checks the nodes that a row can reach. For an unreachable node it checks only

@@ -17,6 +17,11 @@
 // weight_drop as a member of its own.
 package layout
 
+import (
+	"math"
+	"slices"
+)
+
 // Parts are the values that make up a model. V is the reader's type for a value,
 // and a part that the document lacks is the zero V.
 type Parts[V comparable] struct {
@@ -62,3 +67,12 @@ func Find[V comparable](root V, member func(object V, key string) V) Parts[V] {
 
 // IsPickled reports whether the model is part of a pickled booster's state.
 func (p Parts[V]) IsPickled() bool { return p.Saved != p.Root }
+
+// DeletedFeature is the feature number that marks a pruned node, together with a default_left
+// of 1. Such a node stays in its tree's arrays.
+const DeletedFeature = math.MaxInt32
+
+// CountsBytes reports whether a version of XGBoost counts the offsets of category names in
+// bytes. Older versions count characters, and also cut the text to that many bytes, so the
+// last names may be lost.
+func CountsBytes(version []int) bool { return slices.Compare(version, []int{3, 3}) >= 0 }

@@ -20,7 +20,6 @@ import (
 	"bgvfs/internal/format"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost"
-	"bgvfs/internal/xgboost/check"
 )
 
 // dump is an open document, with the caches behind its files.
@@ -187,7 +186,7 @@ func (d *dump) info() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		model.DescribePrediction(&info, check.BaseMargin)
+		model.DescribePrediction(&info)
 	}
 	return info, nil
 }
