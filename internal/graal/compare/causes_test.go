@@ -86,3 +86,18 @@ func TestAChangedConstantIsOneCause(t *testing.T) {
 	testdata.Same(t, "causes of new values", changes(graph("i32", 90, 8)), []string{"3-Constant rawvalue", "4-Constant rawvalue"})
 	testdata.Same(t, "causes of a new type", changes(graph("i64", 100, 7))[0], "3-Constant stamp")
 }
+
+func TestACommitOfANewAndAnOldObjectIsOneCause(t *testing.T) {
+	graph := func(class, objects string) *ir.Graph {
+		return ir.New(graaltest.Parse(t,
+			`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+			`{"id": 1, "class": "`+class+`", "props": {"instanceClass": "Old"}, "inputs": {"virtualObjects": `+objects+`}, "successors": {"next": 2}}`,
+			`{"id": 2, "class": "ReturnNode"}`,
+			`{"id": 3, "class": "VirtualInstanceNode", "props": {"type": "Old"}}`,
+			`{"id": 4, "class": "VirtualInstanceNode", "props": {"type": "New"}}`))
+	}
+	for _, objects := range []string{"[3, 4]", "[4, 3]"} {
+		delta := NewStructure(false).Delta(graph("NewInstanceNode", "[]"), graph("CommitAllocationNode", objects))
+		testdata.Same(t, "causes for "+objects, causesOf(delta, nil), []string{"added 1-CommitAllocation 1", "removed 1-NewInstance "})
+	}
+}

@@ -97,7 +97,8 @@ func (d *Delta) without(costs []cost) *Delta {
 	}
 	repeats := map[*ir.Node]bool{}
 	for _, c := range costsOf(d.After) {
-		repeats[c.node] = isGiven[c.site()]
+		// A commit has a cost for each of its objects, and any of them makes it a repeat.
+		repeats[c.node] = repeats[c.node] || isGiven[c.site()]
 	}
 	rest := *d
 	rest.Added = slices.DeleteFunc(slices.Clone(d.Added), func(n *ir.Node) bool { return repeats[n] })
