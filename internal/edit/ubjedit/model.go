@@ -3,6 +3,7 @@ package ubjedit
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -174,6 +175,9 @@ func (m *model) parallelTrees() int {
 // mendEvenRounds is mendListedRounds for a model from before XGBoost 2.0, which has no list
 // because all its rounds have the same number of trees.
 func (m *model) mendEvenRounds(before []int) (rounds []int, err error) {
+	if m.parallelTrees() > math.MaxInt32/m.outputs() {
+		return nil, errors.New("the model's num_parallel_tree times its number of outputs is too large for a round of trees")
+	}
 	size := m.parallelTrees() * m.outputs()
 	for first := 0; first < m.Trees.length; first += size {
 		switch before[min(first+size, m.Trees.length)] - before[first] {

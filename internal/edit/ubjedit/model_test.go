@@ -287,3 +287,16 @@ func BenchmarkApply(b *testing.B) {
 		})
 	}
 }
+
+func TestHugeRoundsOfAnOldModelAreRefused(t *testing.T) {
+	const forestPath = "data/learner/gradient_booster/model/"
+	for _, count := range []string{"4294967296", "3037000500"} { // Their squares overflow to 0, and to below 0.
+		source, err := apply(fixture(t, "binary"),
+			"drop "+forestPath+"iteration_indptr",
+			"set "+forestPath+"gbtree_model_param/num_parallel_tree "+count,
+			"set data/learner/learner_model_param/num_class "+count)
+		testdata.Must(t, err)
+		_, err = apply(source, "drop nodes/0")
+		testdata.WantError(t, err, "too large")
+	}
+}
