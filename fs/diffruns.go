@@ -67,7 +67,7 @@ func openRun(ctx context.Context, target string, options Options) (*diffSide, er
 	if len(sources) == 0 {
 		return nil, r.errNoGraphs()
 	}
-	r.Dumps, err = open(ctx, sources, options, false)
+	r.Dumps, err = open(ctx, sources, MountOptions{Options: options})
 	return r, err
 }
 

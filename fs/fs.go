@@ -60,16 +60,17 @@ type Dumps struct {
 // Open indexes a file, or the dumps in a directory or a container, unless that is
 // done already. The source may also be a pipe, or "-" for standard input.
 func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
-	return open(ctx, []string{source}, options, false)
+	return open(ctx, []string{source}, MountOptions{Options: options})
 }
 
-func open(ctx context.Context, sources []string, options Options, watched bool) (*Dumps, error) {
+func open(ctx context.Context, sources []string, options MountOptions) (*Dumps, error) {
 	if options.Progress == nil {
 		options.Progress = func(int64, int64) {}
 	}
 	c := cache.New(cmp.Or(options.CacheSize, defaults.CacheSize))
 	l, err := library.Open(ctx, library.Options{
-		Sources: sources, Format: options.Format, With: options.With, Watched: watched, IndexRoot: options.indexRoot(),
+		Sources: sources, Format: options.Format, With: options.With, Watched: options.Watch,
+		IndexRoot: options.indexRoot(), Out: options.outDir(),
 		Cache: c, Progress: options.Progress, Warn: options.warn, OpenCFG: methodview.OpenCFG,
 	})
 	if err != nil {

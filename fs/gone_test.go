@@ -34,7 +34,7 @@ func newWatchedDir(t *testing.T, watched bool, sample string, names ...string) w
 	for _, name := range names {
 		w.write(name, sample)
 	}
-	w.Dumps, err = open(t.Context(), []string{w.dir}, Options{Index: t.TempDir()}, watched)
+	w.Dumps, err = open(t.Context(), []string{w.dir}, MountOptions{Options: Options{Index: t.TempDir()}, Watch: watched})
 	testdata.Must(t, err)
 	t.Cleanup(func() { testdata.Must(t, w.Close()) })
 	return w

@@ -41,9 +41,6 @@ func (m *Mounted) Greeting() string {
 		}
 		lines = append(lines, fmt.Sprintf("dumps/ has about %s entries, too many to walk quickly: use bgvfs grep, or grep text/.", humanize.Comma(entries/10_000*10_000)))
 		lines = append(lines, "Try:  bgvfs grep "+pattern+" "+point+"/dumps/")
-		if !m.options.ReadOnly && !m.options.followsSources() {
-			lines = append(lines, "Or mount with --read-only, which has no inbox, and makes grep -r about twice as fast.")
-		}
 	}
 	lines = append(lines, "More: cat "+point+"/README")
 	return strings.Join(lines, "\n") + "\n"

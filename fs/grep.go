@@ -120,7 +120,7 @@ func (g *grepper) search(path, shown string) error {
 // placeInMount returns the mount that a path is in, if any, and the way from its root.
 func placeInMount(path string) (point, start string) {
 	path = mounts.Real(path)
-	for point := range mounts.Points() {
+	for point := range mounts.Trees() {
 		if mounts.Within(path, point) {
 			return point, strings.TrimPrefix(path[len(point):], "/")
 		}
@@ -133,7 +133,7 @@ func ask(point string, request grep.Request) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A read-only mount cannot itself keep the replies out of the page cache.
+	// The mount cannot itself keep the replies out of the page cache.
 	return os.OpenFile(filepath.Join(point, path), os.O_RDONLY|mounts.Uncached, 0)
 }
 

@@ -2,7 +2,6 @@ package fs
 
 import (
 	"context"
-	"errors"
 	"io"
 	iofs "io/fs"
 	"path"
@@ -121,7 +120,7 @@ func (d *openDir) ReadDir(n int) (entries []iofs.DirEntry, err error) {
 	}
 	for ; n <= 0 || len(entries) < n; d.position++ {
 		child, err := d.listing.At(context.Background(), d.position)
-		if errors.Is(err, io.EOF) && (n <= 0 || len(entries) > 0) {
+		if err == io.EOF && (n <= 0 || len(entries) > 0) { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
 			break
 		}
 		if err != nil {

@@ -10,8 +10,8 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
-	"time"
 
 	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/fusefs"
@@ -36,8 +36,7 @@ type MountOptions struct {
 	Listen string
 	// AllowOther opens the mount and its outputs to other users, for reading.
 	AllowOther bool
-	// ReadOnly leaves out the inbox. Without Watch and Listen, that makes reading many
-	// small files about twice as fast.
+	// ReadOnly leaves out the inbox.
 	ReadOnly bool
 }
 
@@ -45,23 +44,29 @@ type MountOptions struct {
 type Mounted struct {
 	options    MountOptions
 	point, out string
-	device     string   // tells this mount from a later one on the same point
 	made       []string // the mount point and its parents, as far as we made them
 	dumps      *Dumps
 	inbox      *inbox.Inbox // nil if the mount is read-only
 	listener   net.Listener
 	followers  []io.Closer
-	session    *os.File // may be nil
 	faults     latest.Lines
-	ended      chan struct{}
+
+	session     mounts.Session // is empty if none could be made
+	sessionLock *os.File
+	// servers are the mounts. The tree's comes first, and then any of the inbox.
+	servers []*fusefs.Server
 }
 
 // Mount indexes the sources and mounts them, making the mount point if need be.
 // It returns when the tree is ready. [Mounted.Wait] must follow.
 func Mount(ctx context.Context, sources []string, point string, options MountOptions) (*Mounted, error) {
+	if err := clearPoint(point); err != nil {
+		return nil, err
+	}
+	sweepLeftovers()
 	m := &Mounted{
-		options: options, point: mounts.Real(point), out: mounts.Real(cmp.Or(options.Out, defaults.Out)),
-		faults: latest.Lines{Limit: keptFaults}, ended: make(chan struct{}),
+		options: options, point: mounts.Real(point), out: options.outDir(),
+		faults: latest.Lines{Limit: keptFaults},
 	}
 	if err := m.start(ctx, sources); err != nil {
 		return nil, errors.Join(err, m.clearUp())
@@ -78,14 +83,13 @@ func (m *Mounted) start(ctx context.Context, sources []string) (err error) {
 			return fmt.Errorf("%w; close IGV if it has the port, or give another --listen-addr", err)
 		}
 	}
-	if m.dumps, err = open(ctx, sources, m.options.Options, m.options.Watch); err != nil {
+	if m.dumps, err = open(ctx, sources, m.options); err != nil {
 		return err
 	}
-	if !m.options.ReadOnly {
+	if m.session, m.sessionLock, err = mounts.NewSession(m.options.AllowOther); err != nil {
+		m.options.warn("this mount has no inbox, and bgvfs unmount will not wait for it to end, as TMPDIR cannot be used: " + err.Error())
+	} else if !m.options.ReadOnly {
 		m.startInbox()
-	}
-	if m.session, err = newSession(); err != nil {
-		m.options.warn("bgvfs unmount will not be able to wait for this mount to end: " + err.Error())
 	}
 	if err := m.follow(); err != nil {
 		return err
@@ -104,8 +108,7 @@ func (m *Mounted) startInbox() {
 	}
 }
 
-// followsSources reports whether dumps may come, grow and go by other ways than the inbox.
-func (o MountOptions) followsSources() bool { return o.Watch || o.Listen != "" }
+func (o MountOptions) outDir() string { return mounts.Real(cmp.Or(o.Out, defaults.Out)) }
 
 // hasOutputs reports whether the mount may write to its output directory.
 func (o MountOptions) hasOutputs() bool { return !o.ReadOnly || o.Listen != "" }
@@ -142,44 +145,47 @@ func (m *Mounted) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := fusefs.Mount(m.point, fusefs.Options{
-		Root: m.root(), Inbox: m.inbox, AllowOther: m.options.AllowOther, Failed: m.noteFault,
-		FixedListings: m.options.ReadOnly && !m.options.followsSources(),
-	})
+	root := m.root()
+	place := fusefs.Place{Point: m.point, Session: m.session, AllowOther: m.options.AllowOther}
+	server, err := fusefs.MountTree(place, root, m.noteFault)
 	if err != nil {
-		return m.mountError(err)
+		return m.mountError(place.Point, err)
 	}
-	m.device = mounts.Points()[m.point]
-	go func() {
-		server.Wait()
-		close(m.ended)
-	}()
+	m.servers = append(m.servers, server)
+	if m.inbox == nil {
+		return nil
+	}
+	place.Point = m.session.InboxPoint()
+	if server, err = fusefs.MountInbox(place, m.inbox, root.paths(m.point)); err != nil {
+		return fmt.Errorf("%w; that is for the inbox, so set another TMPDIR, or add --read-only", m.mountError(place.Point, err))
+	}
+	m.servers = append(m.servers, server)
 	return nil
 }
 
 // Wait serves until the mount is ended, by anyone or by ctx, and then clears up.
 func (m *Mounted) Wait(ctx context.Context) error {
-	var err error
-	select {
-	case <-m.ended:
-	case <-ctx.Done():
-		// Whoever is still inside is cut off when the process exits.
-		if mounts.Points()[m.point] == m.device { // after a lazy unmount, another may be there
-			err = mounts.Unmount(m.point, true)
+	for i, server := range m.servers {
+		// The inbox goes with the tree, but a writer who is still inside may finish.
+		if i > 0 && server.Detach() != nil {
+			break // clearUp tries again, and reports the failure
 		}
 		select {
-		case <-m.ended:
-		case <-time.After(200 * time.Millisecond):
+		case <-server.Ended():
+		case <-ctx.Done():
 		}
 	}
-	return errors.Join(err, m.clearUp())
+	return m.clearUp()
 }
 
 func (m *Mounted) clearUp() error {
+	var errs []error
+	for _, server := range m.servers {
+		errs = append(errs, server.Stop())
+	}
 	for _, dir := range m.made {
 		_ = syscall.Rmdir(dir) // it may be in use again
 	}
-	var errs []error
 	for _, follower := range slices.Backward(m.followers) {
 		errs = append(errs, follower.Close())
 	}
@@ -199,8 +205,10 @@ func (m *Mounted) clearUp() error {
 	if m.dumps != nil {
 		errs = append(errs, m.dumps.Close())
 	}
-	if m.session != nil {
-		endSession(m.session, notes)
+	if m.session != "" {
+		_ = os.WriteFile(m.session.NotesPath(), []byte(strings.Join(notes, "\n")), 0o600) // they are in the log as well
+		_ = m.session.End()                                                               // TMPDIR may have been emptied. If anything is left, the next mount removes it.
+		m.sessionLock.Close()
 	}
 	return errors.Join(errs...)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 // mountedDump is a dump's directory in a mount, as another process sees it.
 type mountedDump struct {
 	dir, format, source string
+	isOutput            bool
 }
 
 // file returns what another process can open to read the dump.
@@ -46,6 +48,8 @@ func readDumpInfo(dir string) (dump mountedDump, ok bool) {
 			dump.format = value
 		case "source":
 			dump.source = unescaped(value)
+		case "written by":
+			dump.isOutput = true
 		}
 	}
 	return dump, dump.format != "" && dump.source != ""
@@ -61,10 +65,11 @@ func unescaped(value string) string {
 }
 
 // mountedDumpsIn returns the dumps that a directory of a mount stands for: the
-// root, dumps/, one of its folders, a dump or runs/NAME. It enters no dump.
+// root, dumps/, one of its folders, a dump or runs/NAME. It enters no dump. An output
+// of the inbox stands only for itself.
 func mountedDumpsIn(dir string) ([]mountedDump, error) {
 	resolved := mounts.Real(dir)
-	for point := range mounts.Points() {
+	for point := range mounts.Trees() {
 		if resolved == point {
 			return dumpsBelow(filepath.Join(dir, "dumps"))
 		}
@@ -107,7 +112,7 @@ func dumpsBelow(dir string) (dumps []mountedDump, err error) {
 		if err != nil {
 			return nil, err
 		}
-		dumps = append(dumps, below...)
+		dumps = append(dumps, slices.DeleteFunc(below, func(d mountedDump) bool { return d.isOutput })...)
 	}
 	return dumps, nil
 }

@@ -15,19 +15,22 @@ import (
 	"bgvfs/fs/internal/mounts"
 )
 
-// checkPoint refuses a mount that cannot work, before any indexing. It clears
-// what a killed daemon has left at the mount point.
+// clearPoint clears what a killed daemon has left at a mount point. It fails if a live mount is there.
+func clearPoint(point string) error {
+	mount, ok := mounts.Find(point)
+	if !ok {
+		return nil
+	}
+	if wasDead, err := mount.ClearIfDead(); wasDead {
+		return err
+	}
+	return fmt.Errorf("%s is in use by another mount: run bgvfs unmount %s, or choose another directory", mount.Point, shellWord(mount.Point))
+}
+
+// checkPoint refuses a mount that cannot work, before any indexing.
 func (m *Mounted) checkPoint(sources []string) error {
 	if err := mounts.CheckFUSE(); err != nil {
 		return err
-	}
-	if mounts.Points()[m.point] != "" {
-		if !mounts.IsDead(m.point) {
-			return fmt.Errorf("%s is in use by another mount: run bgvfs unmount %s, or choose another directory", m.point, shellWord(m.point))
-		}
-		if err := mounts.Unmount(m.point, true); err != nil {
-			return fmt.Errorf("cannot clear the dead mount at %s: %w", m.point, err)
-		}
 	}
 	for _, source := range sources {
 		if mounts.Within(mounts.Real(source), m.point) {
@@ -85,10 +88,10 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (m *Mounted) mountError(err error) error {
+func (m *Mounted) mountError(point string, err error) error {
 	cure := "the mount point must be yours; in a container, add --cap-add SYS_ADMIN; bgvfs ls, cat and query need no FUSE"
 	if m.options.AllowOther {
 		cure = "--allow-other needs user_allow_other in /etc/fuse.conf"
 	}
-	return fmt.Errorf("cannot mount on %s (%s): %s", m.point, strings.TrimSpace(err.Error()), cure)
+	return fmt.Errorf("cannot mount on %s (%s): %s", point, strings.TrimSpace(err.Error()), cure)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"bgvfs/fs/internal/fusefs"
@@ -13,10 +14,8 @@ import (
 	"bgvfs/fs/internal/view/methodview"
 )
 
-const (
-	sessionLink = ".session" // to the mount's session file
-	outboxLink  = "outbox"   // to the output directory
-)
+// outboxLink leads to the output directory.
+const outboxLink = "outbox"
 
 func linked(target tree.Entry) tree.Fixed {
 	link, hidden := tree.Linked(target)
@@ -53,20 +52,25 @@ type root struct {
 func (m *Mounted) root() root {
 	entries := m.dumps.views()
 	if m.inbox != nil {
-		entries = append(entries, tree.Entry{Name: "inbox", Dir: fusefs.InboxDir{}})
+		entries = append(entries, tree.Entry{Name: fusefs.InboxName, Link: filepath.Join(m.session.InboxPoint(), fusefs.InboxName)})
 	}
 	entries = slices.Concat(entries,
 		linked(tree.Entry{Name: "README", File: tree.Rendered(m.readme), Changing: true}),
 		linked(tree.Entry{Name: "status", File: tree.Rendered(m.status), Changing: true}),
 	)
-	if m.session != nil {
-		entries = append(entries, tree.Entry{Name: sessionLink, Link: m.session.Name(), Hidden: true})
-	}
 	if m.options.hasOutputs() {
 		entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1})
 	}
 	entries = append(entries, m.dumps.grepService())
 	return root{entries, m.out}
+}
+
+// paths returns the path that each entry has when the root is mounted on a point.
+func (r root) paths(point string) (paths []string) {
+	for _, entry := range r.entries {
+		paths = append(paths, filepath.Join(point, entry.Name))
+	}
+	return paths
 }
 
 func (r root) At(ctx context.Context, position int) (tree.Entry, error) {

@@ -81,8 +81,11 @@ func ofCompilations(render func(context.Context, []*run.Compilation) ([]byte, er
 }
 
 // compilationsIn picks a scope's compilations out of those of the whole library, so that
-// a compilation has the same row in every table.
+// a compilation has the same row in every table. An output is in no table but its own.
 func (t *tables) compilationsIn(ctx context.Context, scope library.Scope) (covered []*run.Compilation, err error) {
+	if output := t.library.OutputOf(scope); output != nil && output.Graphs != nil {
+		return run.Of(ctx, []*run.Source{output.Graphs})
+	}
 	all, err := t.compilations.GetContext(ctx, t.library.Changes(), func(ctx context.Context) ([]*run.Compilation, int, error) {
 		all, err := t.library.Compilations(ctx)
 		return all, run.Size(all), err
@@ -102,7 +105,7 @@ func (t *tables) compilationsIn(ctx context.Context, scope library.Scope) (cover
 func (t *tables) weights(ctx context.Context, scope library.Scope) ([]byte, error) {
 	var views []view.Dump
 	for _, dump := range t.library.Dumps() {
-		if scope.Holds(dump.Run, dump.Name) {
+		if scope.Holds(dump.Run, dump.Name) && !dump.IsOutput {
 			views = append(views, dump.View)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 
+	"bgvfs/internal/defaults"
 	"bgvfs/internal/flock"
 )
 
@@ -20,10 +21,7 @@ import (
 // flock. A lasting home is named by a hash of the source arguments. It holds Badger's
 // files in "db", the seal, and the arguments themselves in "sources".
 
-const (
-	argumentsName = "sources"
-	scratchPrefix = "bgvfs-index-"
-)
+const argumentsName = "sources"
 
 // home is the locked directory of one database.
 type home struct {
@@ -76,8 +74,8 @@ func enterHome(root string, arguments []string, part string) (*home, error) {
 // newScratchHome makes a private home in TMPDIR, and removes those that dead processes
 // left.
 func newScratchHome() (*home, error) {
-	flock.SweepTemp(scratchPrefix)
-	lock, err := flock.NewDir("", scratchPrefix)
+	flock.SweepTemp(defaults.TemporaryIndexPrefix)
+	lock, err := flock.NewDir("", defaults.TemporaryIndexPrefix)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"bgvfs/internal/defaults"
 	"bgvfs/internal/flock"
 )
 
@@ -26,7 +27,7 @@ var homeName = regexp.MustCompile(`^[0-9a-f]{16}$`)
 // Stores lists the indexes under a root, and nothing else that may be there.
 // It also removes the temporary indexes that killed processes have left.
 func Stores(root string) ([]Store, error) {
-	flock.SweepTemp(scratchPrefix)
+	flock.SweepTemp(defaults.TemporaryIndexPrefix)
 	entries, err := os.ReadDir(root)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

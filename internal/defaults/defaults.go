@@ -13,6 +13,9 @@ const CacheSize = 96 << 20
 // Out is the directory for the inbox's outputs and for received dumps.
 const Out = "bgvfs-out"
 
+// TemporaryIndexPrefix starts the name of an index in TMPDIR.
+const TemporaryIndexPrefix = "bgvfs-index-"
+
 // Index returns the directory that holds indexes.
 func Index() string {
 	caches, err := os.UserCacheDir()

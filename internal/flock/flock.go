@@ -1,6 +1,6 @@
 // Package flock marks temporary files and directories as in use, with flock(2). The kernel
-// drops a lock when its file is closed or its process dies. [NewDir] and [NewFile] return
-// what they make already locked, so [Sweep] may take anything that it can lock for the
+// drops a lock when its file is closed or its process dies. [NewDir] returns
+// what it makes already locked, so [Sweep] may take anything that it can lock for the
 // leftover of a killed process.
 package flock
 
@@ -25,10 +25,8 @@ const (
 var ErrLocked = errors.New("another process is using it")
 
 // Try opens and locks a path, without waiting.
-func Try(path string, mode Mode) (*os.File, error) { return open(path, os.O_RDONLY, mode) }
-
-func open(path string, access int, mode Mode) (*os.File, error) {
-	file, err := os.OpenFile(path, access|syscall.O_NONBLOCK, 0) // a FIFO must not block us
+func Try(path string, mode Mode) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block us
 	if err != nil {
 		return nil, err
 	}
@@ -68,27 +66,13 @@ func NewDir(parent, prefix string) (*os.File, error) {
 	}
 }
 
-// NewFile is NewDir for a file, which is open for writing.
-func NewFile(parent, prefix string) (*os.File, error) {
-	for {
-		made, err := os.CreateTemp(parent, prefix)
-		if err != nil {
-			return nil, err
-		}
-		made.Close()
-		if file, err := open(made.Name(), os.O_RDWR, Exclusive); !IsLost(err) {
-			return file, err
-		}
-	}
-}
-
-// Sweep calls clearUp for each directory or file that NewDir or NewFile made
+// Sweep calls clearUp for each directory that NewDir made
 // with a prefix, and that nobody holds. It is locked during the call.
 func Sweep(parent, prefix string, clearUp func(abandoned *os.File)) {
 	entries, _ := os.ReadDir(parent) // there may be no such directory yet
 	for _, entry := range entries {
 		matches, _ := filepath.Match(prefix+"[0-9]*", entry.Name())
-		if !matches || entry.Type()&^fs.ModeDir != 0 {
+		if !matches || !entry.IsDir() {
 			continue
 		}
 		if file, err := Try(filepath.Join(parent, entry.Name()), Exclusive); err == nil {
@@ -98,11 +82,16 @@ func Sweep(parent, prefix string, clearUp func(abandoned *os.File)) {
 	}
 }
 
+// IsOwn reports whether a file belongs to this user.
+func IsOwn(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()
+}
+
 // SweepTemp removes what this user has abandoned in the temporary directory.
 func SweepTemp(prefix string) {
 	Sweep(os.TempDir(), prefix, func(abandoned *os.File) {
-		info, err := abandoned.Stat()
-		if err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid() {
+		if IsOwn(abandoned) {
 			_ = os.RemoveAll(abandoned.Name()) // the next sweep tries again
 		}
 	})

@@ -12,18 +12,13 @@ import (
 func TestSweepTakesOnlyWhatIsAbandoned(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	stays := map[string]bool{}
-	for _, create := range []func(parent, prefix string) (*os.File, error){NewDir, NewFile} {
-		held, err := create(temp, "x-")
-		testdata.Must(t, err)
-		defer held.Close()
-		stays[held.Name()] = true
-
-		abandoned, err := create(temp, "x-")
-		testdata.Must(t, err)
-		abandoned.Close()
-		stays[abandoned.Name()] = false
-	}
+	held, err := NewDir(temp, "x-")
+	testdata.Must(t, err)
+	defer held.Close()
+	abandoned, err := NewDir(temp, "x-")
+	testdata.Must(t, err)
+	abandoned.Close()
+	stays := map[string]bool{held.Name(): true, abandoned.Name(): false}
 	notes, link := filepath.Join(temp, "x-notes"), filepath.Join(temp, "x-1")
 	testdata.Must(t, os.Mkdir(notes, 0o700))
 	testdata.Must(t, os.Symlink(notes, link))

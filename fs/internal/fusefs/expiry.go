@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
 // This file makes the kernel forget an entry whose Lifetime has ended. The kernel notices by itself
@@ -13,65 +15,62 @@ import (
 //
 // So the name is invalidated, and the kernel forgets the node and all nodes below it. It does not
 // forget those that a process uses at that moment, and once the process has left, it keeps them until
-// it is short of memory. Their anchors are therefore emptied later, when none of the nodes is open.
-// A process that only has its working directory among them then gets ESTALE.
+// it is short of memory. Their anchors are therefore emptied later, when none of the nodes is being
+// read. A process that still has one of them open, or as its working directory, then gets ESTALE.
 
-// lookupPause is how long an invalidation waits before it checks again for lookups in its directory.
-const lookupPause = 20 * time.Millisecond
+// requestPause is how long an invalidation waits before it checks again for requests in its directory.
+const requestPause = 20 * time.Millisecond
 
-// expiry puts off each invalidation while a lookup in the same directory is being answered.
+// expiry puts off each invalidation while a lookup or a listing in the same directory is being answered.
 //
-// The kernel may hold a directory's lock during a lookup, which can take as long as a table takes to
-// make, and an invalidation waits for that lock. All other lookups in the directory would queue up
-// behind it, and a daemon that is killed during that wait could neither answer the lookup nor exit.
+// The kernel holds a directory's lock during such a request, which can take as long as a table takes to
+// make, and an invalidation waits for that lock. All other requests in the directory would queue up
+// behind it, and a daemon that is killed during that wait could neither answer the request nor exit.
 type expiry struct {
-	// lookups counts the lookups that are being answered. Directories that share a count only cause a delay.
-	lookups [251]atomic.Int32
+	// requests counts those that are being answered. Directories that share a count only cause a delay.
+	requests [251]atomic.Int32
 	// sending is held during an invalidation, so that the removal of many dumps blocks only one thread.
 	sending sync.Mutex
 }
 
-func (e *expiry) lookupsIn(dir uint64) *atomic.Int32 { return &e.lookups[dir%uint64(len(e.lookups))] }
-
-// expire is called for an anchor whose entry has gone.
-func (f *fileSystem) expire(a *anchor) {
-	f.emptyLater(a.key)
-	for !f.tryToInvalidate(a) {
-		time.Sleep(lookupPause)
-	}
+func (e *expiry) requestsIn(dir uint64) *atomic.Int32 {
+	return &e.requests[dir%uint64(len(e.requests))]
 }
 
-// emptyLater empties the anchor with a key and those below it, once none of their nodes is open.
+// expire is called for an anchor whose entry has gone. The kernel may have dropped the anchor's name
+// already, or have been given another node for it.
+func (f *treeFS) expire(a *anchor) {
+	f.emptyLater(a.key)
+	f.invalidate(a.key.entryName(), func() bool { return f.nodes.hasItsName(a) })
+}
+
+// emptyLater empties the anchor with a key and those below it, once none of their nodes is being read.
 // The pause lets a process finish what it is doing in the dump.
-func (f *fileSystem) emptyLater(key anchorKey) {
+func (f *treeFS) emptyLater(key anchorKey) {
 	time.AfterFunc(longPause, func() {
-		if f.nodes.has(key) && !f.nodes.empty(key, f.openNodes()) {
+		if f.nodes.has(key) && !f.nodes.empty(key, append(f.reading.nodes(), f.listings.nodes()...)) {
 			f.emptyLater(key)
 		}
 	})
 }
 
-// openNodes returns the ids of the files and directories that are open.
-func (f *fileSystem) openNodes() []uint64 {
-	ids := f.preloader.openFiles()
-	for _, dir := range f.openDirs.all() {
-		ids = append(ids, dir.id)
+// invalidate makes the kernel drop a name, unless that is no longer needed by the time that it is safe.
+func (f *treeFS) invalidate(name entryName, isNeeded func() bool) {
+	for !f.tryToInvalidate(name, isNeeded) {
+		time.Sleep(requestPause)
 	}
-	return ids
 }
 
-// tryToInvalidate invalidates the name of an anchor, unless the kernel has already dropped that name
-// or has been given another node for it.
-func (f *fileSystem) tryToInvalidate(a *anchor) (done bool) {
+func (f *treeFS) tryToInvalidate(name entryName, isNeeded func() bool) (done bool) {
 	f.expiry.sending.Lock()
 	defer f.expiry.sending.Unlock()
-	if !f.nodes.hasItsName(a) {
+	if !isNeeded() {
 		return true
 	}
-	if f.expiry.lookupsIn(a.key.parent).Load() > 0 {
+	if f.expiry.requestsIn(name.parent).Load() > 0 {
 		return false
 	}
-	f.preloader.server.EntryNotify(a.key.parent, a.key.name) // It fails if the name or the mount has gone.
+	f.notify(func() fuse.Status { return f.kernel.EntryNotify(name.parent, name.name) })
 	return true
 }
 
@@ -122,16 +121,16 @@ func (ns *nodes) has(key anchorKey) bool {
 }
 
 // empty takes the entries from the anchor with a key and from the anchors below it. Their numbers
-// stay taken until the kernel forgets them. It returns false, and does nothing, if one of the open
-// nodes is among theirs.
-func (ns *nodes) empty(key anchorKey, open []uint64) bool {
+// stay taken until the kernel forgets them. It returns false, and does nothing, if one of the nodes
+// in use is among theirs.
+func (ns *nodes) empty(key anchorKey, inUse []uint64) bool {
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
 	top, ok := ns.byKey[key]
 	if !ok {
 		return true
 	}
-	for _, id := range open {
+	for _, id := range inUse {
 		if number, _ := splitID(id); ns.isWithin(number, top) {
 			return false
 		}

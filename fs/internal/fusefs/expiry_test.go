@@ -23,16 +23,21 @@ func anchored(t *testing.T, ns *nodes, parent uint64, entry tree.Entry) uint64 {
 	return id
 }
 
-func TestAnchorsThatTheKernelKeepsAreEmptiedOnceNothingIsOpen(t *testing.T) {
+func TestAnchorsThatTheKernelKeepsAreEmptiedOnceNothingIsBeingRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fileSystem{nodes: newNodes(endless(""), time.Now())}
+		f := newTreeFS(Place{}, endless(""), nil)
 		f.nodes.expire = func(a *anchor) { f.emptyLater(a.key) }
 		lifetime, end := context.WithCancel(t.Context())
 		dump := anchored(t, f.nodes, fuse.FUSE_ROOT_ID, tree.Entry{Name: "a", Lifetime: lifetime})
 		graph := anchored(t, f.nodes, dump, tree.Entry{Name: "3"})
 		other := anchored(t, f.nodes, fuse.FUSE_ROOT_ID, tree.Entry{Name: "b"})
 		expectStale := func(when string, want ...bool) {
-			time.Sleep(2 * longPause)
+			for range 4 {
+				time.Sleep(longPause / 2)
+				f.reading.get(taskKey{node: other})
+				f.reading.get(taskKey{node: graph})
+				f.listings.get(taskKey{node: dump})
+			}
 			synctest.Wait()
 			var stale []bool
 			for _, id := range []uint64{dump, graph, other} {
@@ -41,14 +46,14 @@ func TestAnchorsThatTheKernelKeepsAreEmptiedOnceNothingIsOpen(t *testing.T) {
 			}
 			testdata.Same(t, when, stale, want)
 		}
-		f.preloader.count(other, nil)
-		f.preloader.count(graph, nil)
+		f.reading.put(taskKey{node: other}, nil, reader{})
+		f.reading.put(taskKey{node: graph}, nil, reader{})
 		end()
-		expectStale("while a file is open", false, false, false)
-		handle := f.openDirs.add(&openDir{node: node{id: dump}})
-		f.preloader.release(graph)
-		expectStale("while a directory is open", false, false, false)
-		f.openDirs.remove(handle)
+		expectStale("while a file is read", false, false, false)
+		f.listings.put(taskKey{node: dump}, nil, reader{})
+		f.reading.take(taskKey{node: graph})
+		expectStale("while a directory is read", false, false, false)
+		f.listings.take(taskKey{node: dump})
 		expectStale("afterwards", true, true, false)
 		f.nodes.forget(graph, 1)
 		f.nodes.forget(dump, 1)
@@ -57,13 +62,16 @@ func TestAnchorsThatTheKernelKeepsAreEmptiedOnceNothingIsOpen(t *testing.T) {
 }
 
 func TestOnlyTheNameOfTheOldNodeIsInvalidatedAndNotDuringALookup(t *testing.T) {
-	f := &fileSystem{nodes: newNodes(endless(""), time.Now())}
+	f := newTreeFS(Place{}, endless(""), nil)
 	f.nodes.expire = func(*anchor) {}
 	id := anchored(t, f.nodes, fuse.FUSE_ROOT_ID, tree.Entry{Name: "a", Version: 1, Lifetime: t.Context()})
 	number, _ := splitID(id)
 	old := f.nodes.anchor(number)
-	f.expiry.lookupsIn(fuse.FUSE_ROOT_ID).Add(1)
-	testdata.Same(t, "done during a lookup", f.tryToInvalidate(old), false)
+	tryToInvalidate := func() bool {
+		return f.tryToInvalidate(old.key.entryName(), func() bool { return f.nodes.hasItsName(old) })
+	}
+	f.expiry.requestsIn(fuse.FUSE_ROOT_ID).Add(1)
+	testdata.Same(t, "done during a lookup", tryToInvalidate(), false)
 	anchored(t, f.nodes, fuse.FUSE_ROOT_ID, tree.Entry{Name: "a", Version: 2, Lifetime: t.Context()})
-	testdata.Same(t, "done once the name has a new node", f.tryToInvalidate(old), true)
+	testdata.Same(t, "done once the name has a new node", tryToInvalidate(), true)
 }

@@ -1,16 +1,22 @@
-// Package fusefs serves a tree and an inbox to the kernel, through go-fuse's raw API.
+// Package fusefs serves a tree and an inbox to the kernel, through go-fuse's raw API. Each is a
+// mount of its own (server.go).
 //
-// A request names a file by its node id. The id encodes the way to the file, so a handler
-// finds the entry again by walking the tree, and the daemon keeps nothing for most files
-// (nodes.go). The handler calls the tree with a context that ends if the calling process
-// is told to stop (request.go). The kernel may cache names, attributes and content for
-// good, unless an entry says that it changes. Requests for the inbox go to package inbox,
-// and are never cached (inbox.go). A mount with no inbox and with fixed listings saves the
-// requests that open and close files (openless.go). The kernel is told when a dump has gone,
-// so that it forgets the dump's nodes (expiry.go).
+// The tree is served without OPEN, OPENDIR, FLUSH and RELEASE, whose round trips would be most of
+// the cost of grep -r. The kernel stops sending such a request for a whole mount once it is answered
+// with ENOSYS. The inbox needs them, which is why it is a second mount (inbox.go).
 //
-// The lock of an openDir is held while the tree, the inbox and the table of nodes are
-// called, so it comes before their locks. The lock of expiry comes before that of the nodes.
+// A request names a file by its node id. The id encodes the way to the file, so a handler finds the
+// entry again by walking the tree, and the daemon keeps nothing for most files (nodes.go). What a
+// handle would hold is kept only from one part of a file or a listing to the next (unfinished.go).
+// The handler calls the tree with a context that ends if the calling process is told to stop
+// (request.go).
+//
+// The kernel caches all names, attributes, listings and content for good, and is given small files
+// before it asks (store.go). What changes is kept out of those caches: a file by a new node for each
+// lookup (pinned.go), and a listing by an invalidation at its end (list.go). The kernel is also told
+// when a dump has gone, so that it forgets the dump's nodes (expiry.go).
+//
+// The lock of expiry comes before that of the nodes, and before the server's lock of notifications.
 // No other lock of this package is held while a lock is taken.
 package fusefs
 
@@ -18,104 +24,59 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"log"
-	"os"
-	"runtime"
+	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
-	"bgvfs/fs/internal/inbox"
-	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 )
 
-// InboxDir marks the place of the inbox in a tree.
-type InboxDir struct{ tree.Fixed }
-
-// Options say what to serve.
-type Options struct {
-	Root tree.Dir
-	// Inbox is nil for a read-only mount.
-	Inbox *inbox.Inbox
-	// FixedListings promises that no directory's listing changes, even if its entry says so.
-	FixedListings bool
-	AllowOther    bool
-	// Failed is told the cause whenever a request fails with EIO, which itself tells the
-	// caller nothing.
-	Failed func(error)
-}
-
-type fileSystem struct {
+// treeFS answers the requests for a tree.
+type treeFS struct {
 	fuse.RawFileSystem
-	Options
-	owner   fuse.Owner
-	started time.Time
+	*Server
+	failed func(error)
+	// needsOpen is set if the kernel cannot do without OPEN and OPENDIR. They are then answered, but
+	// nothing is kept for them.
+	needsOpen bool
 
 	nodes     *nodes
-	preloader preloader
-	excuses   excuses
+	stores    stores
 	expiry    expiry
-	contents  handles[tree.Content]
-	openDirs  handles[*openDir]
-	writers   handles[*inbox.Handle]
-
-	openless bool
-	reading  recent[tree.Content]
-	listings recent[*openDir]
+	reading   unfinished[tree.Content]
+	listings  unfinished[*listing]
+	excuses   unfinished[excuse]
+	snapshots atomic.Uint64 // counts the listings of directories that change
 }
 
-var _ fuse.RawFileSystem = (*fileSystem)(nil)
+var _ fuse.RawFileSystem = (*treeFS)(nil)
 
-// Mount mounts the tree, and serves it in the background.
-func Mount(point string, options Options) (*fuse.Server, error) {
-	f := &fileSystem{
-		RawFileSystem: fuse.NewDefaultRawFileSystem(), Options: options, started: time.Now(),
-		owner: fuse.Owner{Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())},
-	}
-	f.nodes = newNodes(options.Root, f.started)
+// MountTree mounts a tree for reading, and serves it in the background. Whenever a request fails with
+// EIO, which tells the caller nothing, failed is told the cause.
+func MountTree(place Place, root tree.Dir, failed func(error)) (*Server, error) {
+	f := newTreeFS(place, root, failed)
+	return f.Server, f.serve(f)
+}
+
+func newTreeFS(place Place, root tree.Dir, failed func(error)) *treeFS {
+	f := &treeFS{RawFileSystem: fuse.NewDefaultRawFileSystem(), Server: newServer(place), failed: failed}
+	f.options.Options = append(f.options.Options, "ro")
+	f.options.SyncRead = true // A READ may have to render, and the kernel never interrupts an asynchronous READ.
+	f.nodes = newNodes(root, f.started)
 	f.nodes.expire = f.expire
-	f.reading.dropped = stop
-	server, err := fuse.NewServer(f, point, options.forKernel(runtime.GOOS))
-	if err != nil {
-		return nil, err
-	}
-	keepDeviceFromChildren()
-	f.openless = options.allowOpenless() && canBeOpenless(server)
-	go server.Serve()
-	if err := server.WaitMount(); err != nil {
-		return nil, errors.Join(err, server.Unmount())
-	}
-	return server, nil
+	return f
 }
 
-func (o Options) allowOpenless() bool { return o.Inbox == nil && o.FixedListings }
-
-// forKernel returns the options of the mount on an operating system.
-func (o Options) forKernel(system string) *fuse.MountOptions {
-	kernel := &fuse.MountOptions{
-		FsName: mounts.Name, Name: mounts.Name, AllowOther: o.AllowOther, DirectMount: true,
-		DisableXAttrs: true, DisableSplice: true, EnableSymlinkCaching: true, MaxBackground: 64, Logger: log.Default(),
+// Init is called before the first request.
+func (f *treeFS) Init(kernel *fuse.Server) {
+	if !canDoWithoutOpen(kernel) {
+		f.needsOpen = true
 	}
-	if o.AllowOther {
-		kernel.Options = append(kernel.Options, "default_permissions")
-	}
-	if o.Inbox == nil {
-		kernel.Options = append(kernel.Options, "ro")
-	}
-	if o.allowOpenless() {
-		// With no OPEN, a READ may have to render. The kernel never interrupts an asynchronous READ.
-		kernel.DisabledCapabilities = fuse.CAP_ASYNC_READ
-	}
-	if system == "darwin" { // macFUSE ignores the timeouts of names, and would cache those that change
-		kernel.Options = append(kernel.Options, "novncache")
-	}
-	return kernel
 }
 
 // status turns an error of the tree into the reply for the kernel.
-func (f *fileSystem) status(err error) fuse.Status {
+func (f *treeFS) status(err error) fuse.Status {
 	if err == nil {
 		return fuse.OK
 	}
@@ -127,23 +88,44 @@ func (f *fileSystem) status(err error) fuse.Status {
 	case err == fs.ErrNotExist, errors.Is(err, tree.ErrGone): //nolint:errorlint // see above
 		return fuse.ENOENT
 	case errors.Is(err, context.Canceled):
-		return fuse.EINTR
+		return f.interruption()
 	case errors.Is(err, fs.ErrInvalid):
 		return fuse.EINVAL
 	}
-	f.Failed(err)
+	f.failed(err)
 	return fuse.EIO
 }
 
-func (f *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
-	*out = fuse.StatfsOut{Bsize: 4096, Frsize: 4096, NameLen: 255}
-	if f.Inbox == nil {
-		return fuse.OK
+func (f *treeFS) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if !f.needsOpen {
+		return fuse.ENOSYS
 	}
-	if room, err := f.Inbox.Room(); err == nil { // file managers look before they copy
-		out.Blocks = room / 4096
-		out.Bfree = out.Blocks
-		out.Bavail = out.Blocks
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	n, err := f.nodes.resolve(ctx, in.NodeId)
+	out.OpenFlags = fuse.FOPEN_KEEP_CACHE
+	if n.Changing {
+		out.OpenFlags = fuse.FOPEN_DIRECT_IO
+	}
+	return f.status(err)
+}
+
+func (f *treeFS) OpenDir(<-chan struct{}, *fuse.OpenIn, *fuse.OpenOut) fuse.Status {
+	if !f.needsOpen {
+		return fuse.ENOSYS
 	}
 	return fuse.OK
+}
+
+func (*treeFS) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
+
+func (*treeFS) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	*out = statFs(0)
+	return fuse.OK
+}
+
+// statFs describes a file system with some bytes free.
+func statFs(room uint64) fuse.StatfsOut {
+	const block = 4096
+	return fuse.StatfsOut{Bsize: block, Frsize: block, NameLen: 255, Blocks: room / block, Bfree: room / block, Bavail: room / block}
 }

@@ -1,10 +1,6 @@
 package fusefs
 
-import (
-	"maps"
-	"slices"
-	"sync"
-)
+import "sync"
 
 // handles is a table of open files or directories, by the number that the kernel is given
 // for each. The zero value is ready for use.
@@ -29,12 +25,6 @@ func (h *handles[T]) get(number uint64) T {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.open[number]
-}
-
-func (h *handles[T]) all() []T {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Collect(maps.Values(h.open))
 }
 
 func (h *handles[T]) remove(number uint64) T {

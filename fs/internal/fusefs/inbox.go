@@ -1,26 +1,64 @@
 package fusefs
 
 import (
+	"context"
 	"errors"
+	"io"
+	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"bgvfs/fs/internal/inbox"
+	"bgvfs/fs/internal/proc"
 )
 
-// The inbox's node id is inboxBit, and a file's adds its serial number. The
-// kernel caches neither their names nor their attributes.
+// InboxName is the inbox's name, both in its own mount and in the tree that links to it.
+const InboxName = "inbox"
 
-func inInbox(id uint64) bool { return id&inboxBit != 0 }
+// The root of the inbox's mount has the inbox, and an unlisted link to each other entry of the tree's
+// root. So inbox/../status is the tree's status. And if this mount is ever gone, a write through the
+// tree's link fails, and does not land unnoticed in the bare mount point.
+//
+// The kernel caches no name and no attribute of this mount.
+const (
+	inboxID     = fuse.FUSE_ROOT_ID + 1
+	firstLinkID = inboxID + 1
+	fileBit     = 1 << 62 // is set in the id of a file, whose other bits are its serial number
+)
+
+// inboxFS answers the requests for an inbox.
+type inboxFS struct {
+	fuse.RawFileSystem
+	*Server
+	inbox *inbox.Inbox
+	links []string // are the targets of the links at the root
+
+	files handles[*inbox.Handle]
+	dirs  handles[*[]string] // have the names of the time when the listing began
+}
+
+var _ fuse.RawFileSystem = (*inboxFS)(nil)
+
+// MountInbox mounts a directory that holds an inbox, and serves it in the background. Beside the inbox
+// is a link to each of some paths, under that path's last name.
+func MountInbox(place Place, in *inbox.Inbox, links []string) (*Server, error) {
+	f := &inboxFS{RawFileSystem: fuse.NewDefaultRawFileSystem(), Server: newServer(place), inbox: in, links: links}
+	return f.Server, f.serve(f)
+}
 
 func writes(flags uint32) bool { return flags&syscall.O_ACCMODE != syscall.O_RDONLY }
 
-// inboxStatus returns the errno in an error, such as that of a full disk. Any other error
+// status returns the errno in an error, such as that of a full disk. Any other error
 // means bad input, and becomes EINVAL.
-func inboxStatus(err error) fuse.Status {
+func (f *inboxFS) status(err error) fuse.Status {
 	if err == nil {
 		return fuse.OK
+	}
+	if errors.Is(err, context.Canceled) {
+		return f.interruption()
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return fuse.Status(errno)
@@ -28,95 +66,171 @@ func inboxStatus(err error) fuse.Status {
 	return fuse.EINVAL
 }
 
-func (f *fileSystem) inboxDirAttributes() fuse.Attr {
-	return f.attributes(inboxBit, syscall.S_IFDIR|0o755, 0, f.started)
+// file returns the file with a node id, or nil.
+func (f *inboxFS) file(id uint64) *inbox.File {
+	if id&fileBit == 0 {
+		return nil
+	}
+	return f.inbox.File(id &^ fileBit)
 }
 
-func (f *fileSystem) inboxAttributes(file *inbox.File) fuse.Attr {
+func (f *inboxFS) attributesOf(id uint64) (fuse.Attr, fuse.Status) {
+	switch {
+	case id == fuse.FUSE_ROOT_ID:
+		return f.attributes(id, syscall.S_IFDIR|0o555, 0, f.started), fuse.OK
+	case id == inboxID:
+		return f.attributes(id, syscall.S_IFDIR|0o755, 0, f.started), fuse.OK
+	case id&fileBit == 0:
+		return f.attributes(id, syscall.S_IFLNK|0o777, int64(len(f.links[id-firstLinkID])), f.started), fuse.OK
+	}
+	file := f.file(id)
+	if file == nil {
+		return fuse.Attr{}, fuse.ENOENT
+	}
 	info := file.Info()
-	return f.attributes(inboxBit|file.Serial, syscall.S_IFREG|info.Mode, info.Size, info.ModTime)
+	return f.attributes(id, syscall.S_IFREG|info.Mode, info.Size, info.ModTime), fuse.OK
 }
 
-func (f *fileSystem) inboxLookup(name string, out *fuse.EntryOut) fuse.Status {
-	file := f.Inbox.Lookup(name)
-	if file == nil {
+// find returns the id of a name in a directory, or 0.
+func (f *inboxFS) find(dir uint64, name string) uint64 {
+	if dir == inboxID {
+		if file := f.inbox.Lookup(name); file != nil {
+			return fileBit | file.Serial
+		}
+		return 0
+	}
+	if name == InboxName {
+		return inboxID
+	}
+	if n := slices.IndexFunc(f.links, func(target string) bool { return filepath.Base(target) == name }); n >= 0 {
+		return firstLinkID + uint64(n)
+	}
+	return 0
+}
+
+func (f *inboxFS) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) (status fuse.Status) {
+	out.NodeId = f.find(in.NodeId, name)
+	if out.NodeId == 0 {
 		return fuse.ENOENT
 	}
-	out.Attr = f.inboxAttributes(file)
-	out.NodeId = out.Ino
+	out.Attr, status = f.attributesOf(out.NodeId)
+	return status
+}
+
+func (f *inboxFS) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) (status fuse.Status) {
+	out.Attr, status = f.attributesOf(in.NodeId)
+	return status
+}
+
+func (f *inboxFS) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	return []byte(f.links[in.NodeId-firstLinkID]), fuse.OK
+}
+
+func (*inboxFS) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
+	switch {
+	case in.Mask&unix.X_OK != 0 && in.NodeId&fileBit != 0:
+		return fuse.EACCES
+	case in.Mask&unix.W_OK != 0 && in.NodeId == fuse.FUSE_ROOT_ID:
+		return fuse.EROFS
+	}
+	return fuse.OK // the kernel lets only the owner this far
+}
+
+func (f *inboxFS) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	room, _ := f.inbox.Room() // File managers look before they copy. On a failure there is none.
+	*out = statFs(room)
 	return fuse.OK
 }
 
-func (f *fileSystem) inboxGetAttr(id uint64, out *fuse.AttrOut) fuse.Status {
-	if id == inboxBit {
-		out.Attr = f.inboxDirAttributes()
-		return fuse.OK
-	}
-	file := f.Inbox.File(id &^ inboxBit)
-	if file == nil {
-		return fuse.ENOENT
-	}
-	out.Attr = f.inboxAttributes(file)
+func (f *inboxFS) OpenDir(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	out.Fh = f.dirs.add(new([]string))
 	return fuse.OK
 }
 
-func (f *fileSystem) inboxList(l *openDir, first int, afresh bool, add adder) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if afresh || l.inbox == nil {
-		l.inbox = f.Inbox.Names()
-	}
-	for position := first; position < len(l.inbox); position++ {
-		brief := fuse.DirEntry{Name: l.inbox[position], Mode: syscall.S_IFREG, Off: uint64(dots + position + 1)}
-		if file := f.Inbox.Lookup(brief.Name); file != nil {
-			brief.Ino = inboxBit | file.Serial
-		}
-		_, fits := add(brief)
-		if !fits {
-			return
-		}
-	}
+func (f *inboxFS) ReleaseDir(in *fuse.ReleaseIn) { f.dirs.remove(in.Fh) }
+
+func (*inboxFS) FsyncDir(<-chan struct{}, *fuse.FsyncIn) fuse.Status { return fuse.OK }
+
+func (f *inboxFS) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(in, briefAdder(out))
 }
 
-func (f *fileSystem) inboxOpen(in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	file := f.Inbox.File(in.NodeId &^ inboxBit)
+func (f *inboxFS) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(in, detailedAdder(out))
+}
+
+func (f *inboxFS) list(in *fuse.ReadIn, add adder) fuse.Status {
+	names := f.dirs.get(in.Fh) // The kernel sends one request at a time for a handle.
+	if in.Offset == 0 || *names == nil {
+		*names = []string{".", "..", InboxName}
+		if in.NodeId == inboxID {
+			*names = append((*names)[:dots], f.inbox.Names()...)
+		}
+	}
+	for position := in.Offset; position < uint64(len(*names)); position++ {
+		brief := fuse.DirEntry{Name: (*names)[position], Mode: syscall.S_IFDIR, Off: position + 1}
+		switch brief.Name {
+		case ".":
+			brief.Ino = in.NodeId
+		case "..":
+			brief.Ino = fuse.FUSE_ROOT_ID
+		default:
+			brief.Ino = f.find(in.NodeId, brief.Name)
+		}
+		if in.NodeId == inboxID && position >= dots {
+			brief.Mode = syscall.S_IFREG
+		}
+		if _, fits := add(brief); !fits {
+			break
+		}
+	}
+	return fuse.OK
+}
+
+func (f *inboxFS) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	file := f.file(in.NodeId)
 	if file == nil {
 		return fuse.Status(syscall.ESTALE) // the kernel then looks the name up again
 	}
-	return f.openFile(file, in.Flags, in.Pid, out)
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	return f.open(ctx, file, in.Flags, out)
 }
 
-func (f *fileSystem) openFile(file *inbox.File, flags, thread uint32, out *fuse.OpenOut) fuse.Status {
-	handle, err := file.Open(writes(flags), processOf(thread))
+func (f *inboxFS) open(ctx *request, file *inbox.File, flags uint32, out *fuse.OpenOut) fuse.Status {
+	handle, err := file.Open(ctx, writes(flags), proc.ProcessOf(ctx.thread))
 	if err == nil {
-		out.Fh = f.writers.add(handle)
+		out.Fh = f.files.add(handle)
 	}
-	return inboxStatus(err)
+	return f.status(err)
 }
 
-func (f *fileSystem) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
-	if !inInbox(in.NodeId) {
+func (f *inboxFS) Create(cancel <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) (status fuse.Status) {
+	if in.NodeId != inboxID {
 		return fuse.EROFS
 	}
-	file, err := f.Inbox.Create(name, in.Mode&0o777)
+	file, err := f.inbox.Create(name, in.Mode&0o777)
 	if err != nil {
-		return inboxStatus(err)
+		return f.status(err)
 	}
-	out.Attr = f.inboxAttributes(file)
-	out.NodeId = out.Ino
-	return f.openFile(file, in.Flags, in.Pid, &out.OpenOut)
+	out.NodeId = fileBit | file.Serial
+	if out.Attr, status = f.attributesOf(out.NodeId); !status.Ok() {
+		return status
+	}
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	return f.open(ctx, file, in.Flags, &out.OpenOut)
 }
 
-// SetAttr sets the size, mode and time of a file in the inbox. It accepts and ignores an
+// SetAttr sets the size, mode and time of a file. It accepts and ignores an
 // owner, so that cp -p and rsync -a succeed.
-func (f *fileSystem) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
-	if !inInbox(in.NodeId) {
-		return fuse.EROFS
-	}
-	if file := f.Inbox.File(in.NodeId &^ inboxBit); file != nil {
+func (f *inboxFS) SetAttr(cancel <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) (status fuse.Status) {
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	if file := f.file(in.NodeId); file != nil {
 		if size, ok := in.GetSize(); ok {
-			if err := file.Truncate(int64(size)); err != nil {
-				return inboxStatus(err)
+			if err := file.Truncate(ctx, int64(size)); err != nil {
+				return f.status(err)
 			}
 		}
 		if mode, ok := in.GetMode(); ok {
@@ -126,83 +240,93 @@ func (f *fileSystem) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.At
 			file.SetModTime(modTime)
 		}
 	}
-	return f.inboxGetAttr(in.NodeId, out)
+	out.Attr, status = f.attributesOf(in.NodeId)
+	return status
 }
 
-func (f *fileSystem) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (uint32, fuse.Status) {
-	if err := f.writers.get(in.Fh).Write(data, int64(in.Offset)); err != nil {
-		return 0, inboxStatus(err)
+func (f *inboxFS) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+	n, err := f.files.get(in.Fh).ReadAt(buffer[:in.Size], int64(in.Offset))
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return readReply(buffer[:n], f.status(err))
+}
+
+func (f *inboxFS) Write(cancel <-chan struct{}, in *fuse.WriteIn, data []byte) (uint32, fuse.Status) {
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	if err := f.files.get(in.Fh).Write(ctx, data, int64(in.Offset)); err != nil {
+		return 0, f.status(err)
 	}
 	return uint32(len(data)), fuse.OK
 }
 
-func (f *fileSystem) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
-	if f.Inbox == nil {
-		return fuse.ENOSYS // the kernel then sends no more flushes
-	}
-	if !inInbox(in.NodeId) {
-		return fuse.OK
-	}
+func (f *inboxFS) Flush(cancel <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 	// The kernel sends a flush at every close of a descriptor, but only the opener's last
 	// close means that the file is whole. Each command in `{ a; b; } > file` closes it on
 	// half a document, and the shell closes a copy of its own descriptor at each `>&2`
 	// among them.
-	handle := f.writers.get(in.Fh)
-	if !handle.IsWriterOf(processOf(in.Pid)) || stillWrites(in.Pid, in.NodeId) {
+	handle := f.files.get(in.Fh)
+	if !handle.IsWriterOf(proc.ProcessOf(in.Pid)) || slices.ContainsFunc(proc.OpenFlags(in.Pid, in.NodeId), writes) {
 		return fuse.OK
 	}
-	return inboxStatus(handle.Flush())
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	return f.status(handle.Flush(ctx))
 }
 
-func (f *fileSystem) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
-	if !inInbox(in.NodeId) {
-		return fuse.OK
-	}
-	return inboxStatus(f.writers.get(in.Fh).Sync())
+func (f *inboxFS) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
+	return f.status(f.files.get(in.Fh).Sync())
 }
 
-func (f *fileSystem) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	if !inInbox(in.NodeId) {
+func (f *inboxFS) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { f.files.remove(in.Fh).Release() }
+
+func (f *inboxFS) Unlink(cancel <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	if in.NodeId != inboxID {
 		return fuse.EROFS
 	}
-	return inboxStatus(f.Inbox.Remove(name))
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	return f.status(f.inbox.Remove(ctx, name))
 }
 
-func (f *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, from, to string) fuse.Status {
+func (f *inboxFS) Rename(cancel <-chan struct{}, in *fuse.RenameIn, from, to string) fuse.Status {
 	const noReplace = 1 // RENAME_NOREPLACE, which the kernel enforces itself
 	switch {
-	case !inInbox(in.NodeId) || !inInbox(in.Newdir):
+	case in.NodeId != inboxID || in.Newdir != inboxID:
 		return fuse.EROFS
 	case in.Flags&^noReplace != 0:
 		return fuse.EINVAL
 	}
-	return inboxStatus(f.Inbox.Rename(from, to))
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	return f.status(f.inbox.Rename(ctx, from, to))
 }
 
 // refuse answers a request to make anything but a regular file.
 func refuse(dir uint64) fuse.Status {
-	if inInbox(dir) {
+	if dir == inboxID {
 		return fuse.EPERM
 	}
 	return fuse.EROFS
 }
 
-func (*fileSystem) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, _ string, _ *fuse.EntryOut) fuse.Status {
+func (*inboxFS) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, _ string, _ *fuse.EntryOut) fuse.Status {
 	return refuse(in.NodeId)
 }
 
-func (*fileSystem) Mknod(_ <-chan struct{}, in *fuse.MknodIn, _ string, _ *fuse.EntryOut) fuse.Status {
+func (*inboxFS) Mknod(_ <-chan struct{}, in *fuse.MknodIn, _ string, _ *fuse.EntryOut) fuse.Status {
 	return refuse(in.NodeId)
 }
 
-func (*fileSystem) Link(_ <-chan struct{}, in *fuse.LinkIn, _ string, _ *fuse.EntryOut) fuse.Status {
+func (*inboxFS) Link(_ <-chan struct{}, in *fuse.LinkIn, _ string, _ *fuse.EntryOut) fuse.Status {
 	return refuse(in.NodeId)
 }
 
-func (*fileSystem) Symlink(_ <-chan struct{}, in *fuse.InHeader, _, _ string, _ *fuse.EntryOut) fuse.Status {
+func (*inboxFS) Symlink(_ <-chan struct{}, in *fuse.InHeader, _, _ string, _ *fuse.EntryOut) fuse.Status {
 	return refuse(in.NodeId)
 }
 
-func (*fileSystem) Rmdir(_ <-chan struct{}, in *fuse.InHeader, _ string) fuse.Status {
+func (*inboxFS) Rmdir(_ <-chan struct{}, in *fuse.InHeader, _ string) fuse.Status {
 	return refuse(in.NodeId)
 }

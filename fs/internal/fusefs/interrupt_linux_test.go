@@ -1,12 +1,7 @@
 package fusefs
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -64,113 +59,83 @@ type gatedRead struct {
 	*gate
 }
 
-func (r gatedRead) ReadAt(ctx context.Context, _ []byte, _ int64) (int, error) {
+func (r gatedRead) ReadAt(ctx context.Context, p []byte, offset int64) (int, error) {
 	if _, err := r.pass(ctx); err != nil {
 		return 0, err
 	}
-	return 0, io.EOF
+	return r.Content.ReadAt(ctx, p, offset)
 }
 
-// mountGate returns a mount in which everything waits for one gate.
-func mountGate(t *testing.T, openless bool) (point string, g *gate) {
-	t.Helper()
-	g = &gate{
+func newGate() *gate {
+	return &gate{
 		table:   cache.NewTable[int, []byte](cache.New(1 << 20)),
 		started: make(chan struct{}, 99), stopped: make(chan struct{}, 99), open: make(chan struct{}),
 	}
+}
+
+// tree returns a tree in which everything waits for the gate.
+func (g *gate) tree() tree.Dir {
 	slow := tree.Rendered(g.pass)
-	root := tree.Fixed{
+	return tree.Fixed{
 		{Name: "file", File: slow, Costly: true},
 		{Name: "twin", File: slow, Costly: true},
 		{Name: "sized", Dir: tree.Fixed{{Name: "file", File: slow}}},
 		{Name: "dir", Dir: gatedDir{gate: g}},
-		{Name: "search", Dir: gatedSearch{gatedDir{gate: g}}},
-		{Name: "read", Changing: true, File: func(context.Context) (tree.Content, error) { return gatedRead{tree.Bytes("?"), g}, nil }},
+		{Name: "search", Dir: gatedSearch{gatedDir{gate: g}}, Changing: true},
+		{Name: "read", File: func(context.Context) (tree.Content, error) { return gatedRead{tree.Bytes("done\n"), g}, nil }},
 	}
-	return mountTree(t, root, openless), g
 }
 
-func mountTree(t *testing.T, root tree.Dir, openless bool) (point string) {
+func mountGate(t *testing.T, needsOpen bool) (point string, g *gate) {
 	t.Helper()
-	point = t.TempDir()
-	server, err := Mount(point, Options{Root: root, FixedListings: openless, Failed: func(err error) { t.Error(err) }})
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("needs FUSE: %v", err)
-	}
-	testdata.Must(t, err)
-	t.Cleanup(func() { testdata.Must(t, server.Unmount()) })
-	return point
+	g = newGate()
+	return mountTree(t, g.tree(), needsOpen), g
 }
 
-// await has a limit only so that a failure ends.
-func await(t *testing.T, event <-chan struct{}, what string) {
-	t.Helper()
-	select {
-	case <-event:
-	case <-time.After(time.Minute):
-		t.Fatal("waited in vain until " + what)
-	}
-}
-
-type reader struct {
-	*exec.Cmd
-	output bytes.Buffer
-	exited chan struct{}
-}
-
-func startReader(t *testing.T, command string, args ...string) *reader {
-	t.Helper()
-	if _, err := exec.LookPath(command); err != nil {
-		t.Skip("needs " + command)
-	}
-	r := &reader{Cmd: exec.CommandContext(t.Context(), command, args...), exited: make(chan struct{})}
-	r.Stdout = &r.output
-	r.Stderr = &r.output
-	testdata.Must(t, r.Start())
-	go func() {
-		_ = r.Wait() // the tests look at the output
-		close(r.exited)
-	}()
-	return r
-}
-
-func (r *reader) wantOutput(t *testing.T, want string) {
-	t.Helper()
-	await(t, r.exited, "the reader exits")
-	if got := r.output.String(); got != want {
-		t.Errorf("the reader printed %q, want %q", got, want)
-	}
+// slowRequests are the ways to wait for the gate in its tree.
+var slowRequests = []struct{ request, command, path string }{
+	{"lookup of a file", "cat", "file"},
+	{"lookup in a directory", "cat", "dir/any"},
+	{"read", "cat", "read"},
+	{"readdir", "ls", "dir"},
+	{"sizes in readdirplus", "ls", "sized"},
+	{"snapshot", "ls", "search"},
 }
 
 func TestAKilledReaderExitsAndItsWorkStops(t *testing.T) {
-	for _, c := range []struct{ request, command, path string }{
-		{"lookup of a file", "cat", "file"},
-		{"lookup in a directory", "cat", "dir/any"},
-		{"read", "cat", "read"},
-		{"readdir", "ls", "dir"},
-		{"sizes in readdirplus", "ls", "sized"},
-		{"snapshot", "ls", "search"},
-	} {
-		for _, openless := range []bool{false, true} {
-			t.Run(fmt.Sprint(c.request, ", openless ", openless), func(t *testing.T) {
-				point, g := mountGate(t, openless)
-				r := startReader(t, c.command, filepath.Join(point, c.path))
+	inEachKindOfMount(t, func(t *testing.T, needsOpen bool) {
+		for _, c := range slowRequests {
+			t.Run(c.request, func(t *testing.T) {
+				point, g := mountGate(t, needsOpen)
+				r := start(t, c.command, filepath.Join(point, c.path))
 				await(t, g.started, "the load starts")
 				testdata.Must(t, r.Process.Signal(syscall.SIGTERM))
 				r.wantOutput(t, "")
 				await(t, g.stopped, "the load stops")
 			})
 		}
-	}
+	})
+}
+
+func TestAnInterruptedReadLeavesTheFileWhole(t *testing.T) {
+	inEachKindOfMount(t, func(t *testing.T, needsOpen bool) {
+		point, g := mountGate(t, needsOpen)
+		first := start(t, "cat", point+"/read")
+		await(t, g.started, "the load starts")
+		testdata.Must(t, first.Process.Signal(syscall.SIGINT))
+		first.wantOutput(t, "")
+		close(g.open)
+		start(t, "cat", point+"/read").wantOutput(t, "done\n")
+	})
 }
 
 func TestAnotherReaderOutlivesAKilledOne(t *testing.T) {
 	for _, name := range []string{"file", "twin"} {
 		t.Run(name, func(t *testing.T) {
 			point, g := mountGate(t, false)
-			first := startReader(t, "cat", filepath.Join(point, "file"))
+			first := start(t, "cat", filepath.Join(point, "file"))
 			await(t, g.started, "the load starts")
-			second := startReader(t, "cat", filepath.Join(point, name))
+			second := start(t, "cat", filepath.Join(point, name))
 			time.Sleep(5 * recheck) // for it to arrive; if it is late, less is tested
 			testdata.Must(t, first.Process.Kill())
 			first.wantOutput(t, "")
@@ -185,9 +150,9 @@ const handling = `$SIG{INT} = $SIG{URG} = $SIG{CHLD} = $SIG{WINCH} = sub {};
 	print open(F, "<", $ARGV[0]) ? <F> : $!{EINTR} ? "interrupted" : $!`
 
 func TestOnlySomeHandledSignalsInterrupt(t *testing.T) {
-	start := func(t *testing.T) (*reader, *gate) {
+	signalled := func(t *testing.T) (*process, *gate) {
 		point, g := mountGate(t, false)
-		r := startReader(t, "perl", "-e", handling, filepath.Join(point, "file"))
+		r := start(t, "perl", "-e", handling, filepath.Join(point, "file"))
 		await(t, g.started, "the load starts")
 		for _, harmless := range []syscall.Signal{syscall.SIGURG, syscall.SIGCHLD, syscall.SIGWINCH} {
 			testdata.Must(t, r.Process.Signal(harmless))
@@ -196,32 +161,54 @@ func TestOnlySomeHandledSignalsInterrupt(t *testing.T) {
 		return r, g
 	}
 	t.Run("harmless", func(t *testing.T) {
-		r, g := start(t)
+		r, g := signalled(t)
 		close(g.open)
 		r.wantOutput(t, "done\n")
 	})
 	t.Run("and then SIGINT", func(t *testing.T) {
-		r, g := start(t)
+		r, g := signalled(t)
 		testdata.Must(t, r.Process.Signal(syscall.SIGINT))
 		r.wantOutput(t, "interrupted")
 		await(t, g.stopped, "the load stops")
 	})
 }
 
-func TestBlockedAndCaughtSignals(t *testing.T) {
-	bit := func(s syscall.Signal) uint64 { return 1 << (s - 1) }
-	for _, c := range []struct {
-		pending, blocked, caught uint64
-		want                     bool
-	}{
-		{pending: bit(syscall.SIGINT), caught: bit(syscall.SIGINT), want: true},
-		{pending: bit(syscall.SIGINT), blocked: bit(syscall.SIGINT)},
-		{pending: bit(syscall.SIGHUP), want: true},
-		{pending: bit(syscall.SIGQUIT), caught: bit(syscall.SIGQUIT)}, // a JVM prints its threads
+func TestAKilledWriterExitsAndTheEncodingGoesOn(t *testing.T) {
+	const write = `open(F, ">", $ARGV[0]) or die $!; syswrite(F, "drop dir/any\n");`
+	for name, script := range map[string]string{
+		"close":  write + `close(F)`,
+		"rename": `$name = $ARGV[0]; $ARGV[0] .= "~";` + write + `close(F); rename($ARGV[0], $name)`,
+		"exit":   write + `kill("TERM", $$); sleep`,
 	} {
-		status := fmt.Appendf(nil, "\nShdPnd:\t%016x\nSigBlk:\t%016x\nSigCgt:\t%016x\n", c.pending, c.blocked, c.caught)
-		if isToldToStop(status) != c.want {
-			t.Errorf("wrong for %+v", c)
-		}
+		t.Run(name, func(t *testing.T) {
+			g := newGate()
+			out := t.TempDir()
+			dir, _ := mountInbox(t, out, g.tree())
+			writer := start(t, "perl", "-e", script, dir+"/x.bgv.edits")
+			await(t, g.started, "the encoding starts")
+			_ = writer.Process.Signal(syscall.SIGTERM) // One writer has sent it to itself.
+			writer.wantOutput(t, "")
+			close(g.open)
+			eventually(t, "the encoding ends", func() bool { return lstat(out+"/x.bgv.edits.rejected") == nil })
+		})
+	}
+}
+
+func TestAKilledProcessDoesNotWaitForAnothersEncoding(t *testing.T) {
+	for _, command := range [][]string{{"cat"}, {"rm"}, {"truncate", "-s0"}} {
+		t.Run(command[0], func(t *testing.T) {
+			g := newGate()
+			dir, _ := mountInbox(t, t.TempDir(), g.tree())
+			path := dir + "/x.bgv.edits"
+			writer := start(t, "sh", "-c", `echo drop dir/any > "$0"`, path)
+			await(t, g.started, "the encoding starts")
+			other := start(t, command[0], append(command[1:], path)...)
+			time.Sleep(5 * recheck) // for it to arrive; if it is late, less is tested
+			testdata.Must(t, other.Process.Kill())
+			other.wantOutput(t, "")
+			close(g.open)
+			await(t, writer.exited, "the writer exits")
+			testdata.Same(t, "the file", string(testdata.Read(t, path)), "drop dir/any\n")
+		})
 	}
 }

@@ -2,7 +2,7 @@ package fusefs
 
 import "github.com/hanwen/go-fuse/v2/fuse"
 
-func canBeOpenless(*fuse.Server) bool { return false }
+func canDoWithoutOpen(*fuse.Server) bool { return false }
 
 // keepDeviceFromChildren has nothing to do, as go-fuse sets close-on-exec on macOS.
 func keepDeviceFromChildren() {}

@@ -8,8 +8,8 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-// canBeOpenless reports whether the kernel can do without OPEN and OPENDIR, as Linux can from 5.1.
-func canBeOpenless(server *fuse.Server) bool {
+// canDoWithoutOpen reports whether the kernel can do without OPEN and OPENDIR, as Linux can from 5.1.
+func canDoWithoutOpen(server *fuse.Server) bool {
 	const needed = fuse.CAP_NO_OPEN_SUPPORT | fuse.CAP_NO_OPENDIR_SUPPORT
 	return server.KernelSettings().Flags64()&needed == needed
 }

@@ -2,65 +2,47 @@ package fusefs
 
 import (
 	"context"
-	"errors"
 	"io"
-	"sync"
-	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/parallel"
 )
 
-// dots is how many entries come before a directory's own: "." and "..".
-const dots = 2
+// This file answers READDIR and READDIRPLUS. A listing takes several requests, each of which gives the
+// offset at which the last one ended, and ends with an empty reply.
+//
+// With no OPENDIR, the kernel caches every listing that it has read to the end. For a directory that
+// changes, the cached pages are therefore dropped just before the empty reply, and the next reader asks
+// again. Each listing of such a directory has a snapshot, whose number is in its offsets. So readers
+// that overlap each get one state of the directory, and the kernel cannot join their parts.
 
-// openDir is a directory that a process has open. A directory that changes is listed from
-// a snapshot, so that its positions hold from one request to the next.
-type openDir struct {
-	node
-	// In an openless mount one request at a time has the openDir, and uses these fields.
-	offset  uint64       // of the last request
-	toStore []listedFile // the small files of the last reply
+const (
+	// dots is how many entries come before a directory's own: "." and "..".
+	dots = 2
+	// An offset has a position in its low bits, and above them the number of a snapshot, or 0.
+	positionBits = 40
+	// atEnd is the position after the last entry. A reader may ask for it again when the snapshot has gone.
+	atEnd        = 1<<positionBits - 1
+	maxSnapshots = 1<<(63-positionBits) - 1
+	// smallestEntry is the least that an entry with its details takes in a reply.
+	smallestEntry = 160
+)
 
-	mu       sync.Mutex // guards the fields below
-	snapshot tree.Dir   // of a tree.Snapshotter
-	inbox    []string   // the names, if this is the inbox
+// listing is one reader's way through a directory. One request at a time has it.
+type listing struct {
+	node              // its Dir is a snapshot, if the directory makes those
+	snapshot   uint64 // is the number for offsets
+	isSnapshot bool
+	start      int          // is the position at which the last request began
+	toStore    []listedFile // are the small files of the last reply
 }
 
-func (f *fileSystem) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	if f.openless {
-		return fuse.ENOSYS
-	}
-	l := &openDir{node: node{id: in.NodeId}}
-	if !inInbox(in.NodeId) {
-		ctx := newRequest(in.Pid, cancel)
-		defer ctx.end()
-		var err error
-		if l.node, err = f.nodes.resolve(ctx, in.NodeId); err != nil {
-			return f.status(err)
-		}
-		if !l.Changing {
-			out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
-		}
-	}
-	out.Fh = f.openDirs.add(l)
-	return fuse.OK
-}
-
-func (f *fileSystem) ReleaseDir(in *fuse.ReleaseIn) { f.openDirs.remove(in.Fh) }
-
-func (f *fileSystem) FsyncDir(<-chan struct{}, *fuse.FsyncIn) fuse.Status { return fuse.OK }
-
-func (f *fileSystem) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return f.list(cancel, in, func(entry fuse.DirEntry) (*fuse.EntryOut, bool) { return nil, out.AddDirEntry(entry) })
-}
-
-func (f *fileSystem) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return f.list(cancel, in, func(entry fuse.DirEntry) (*fuse.EntryOut, bool) {
-		details := out.AddDirLookupEntry(entry)
-		return details, details != nil
-	})
+// listedFile is a small file whose details are in a reply to READDIRPLUS.
+type listedFile struct {
+	id   uint64
+	data tree.Bytes
 }
 
 // An adder adds an entry to a reply, if it fits. For READDIRPLUS it also returns the
@@ -68,78 +50,174 @@ func (f *fileSystem) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *f
 // needs them.
 type adder func(fuse.DirEntry) (details *fuse.EntryOut, fits bool)
 
-// list answers READDIR and READDIRPLUS. An offset is a position in the directory, plus
-// dots.
-func (f *fileSystem) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fuse.Status {
-	if in.Offset >= 1<<40 { // a seek far past any end
-		return fuse.OK
-	}
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
-	if f.openless {
-		return f.status(f.listWithoutHandle(ctx, in, add))
-	}
-	_, err := f.fill(ctx, f.openDirs.get(in.Fh), in, add)
-	return f.status(err)
+func briefAdder(out *fuse.DirEntryList) adder {
+	return func(entry fuse.DirEntry) (*fuse.EntryOut, bool) { return nil, out.AddDirEntry(entry) }
 }
 
-// fill adds as many entries as fit into a reply, and reports whether it added any from the tree.
-func (f *fileSystem) fill(ctx context.Context, l *openDir, in *fuse.ReadIn, add adder) (added bool, err error) {
-	if in.Offset == 0 {
-		add(fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: f.nodes.inode(l.id), Off: 1})
+func detailedAdder(out *fuse.DirEntryList) adder {
+	return func(entry fuse.DirEntry) (*fuse.EntryOut, bool) {
+		details := out.AddDirLookupEntry(entry)
+		return details, details != nil
 	}
-	if in.Offset <= 1 {
-		add(fuse.DirEntry{Name: "..", Mode: syscall.S_IFDIR, Ino: f.nodes.inode(f.nodes.parent(l.id)), Off: 2})
-	}
-	first := max(0, int(in.Offset)-dots)
-	if inInbox(l.id) {
-		f.inboxList(l, first, in.Offset == 0, add)
-		return false, nil
-	}
-	if err := l.prepare(ctx, first+int(in.Size)/smallestEntry, in.Offset == 0); err != nil {
-		return false, err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	dir := l.Dir
-	if l.snapshot != nil {
-		dir = l.snapshot
-	}
-	for position := first; ; position++ {
-		entry, err := dir.At(ctx, position)
-		if errors.Is(err, io.EOF) || err != nil && added { // the next request meets the error again
-			return added, nil
+}
+
+func (f *treeFS) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(cancel, in, briefAdder(out))
+}
+
+func (f *treeFS) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(cancel, in, detailedAdder(out))
+}
+
+func (f *treeFS) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fuse.Status {
+	key := taskKey{in.NodeId, in.Offset >> positionBits}
+	start := int(in.Offset & atEnd)
+	l, resumed := f.listings.take(key)
+	if resumed { // The kernel knows the files of a reply only by the time of its next request.
+		for _, file := range l.toStore {
+			f.store(file.id, file.data)
 		}
-		if err != nil {
-			return false, err
+		l.toStore = l.toStore[:0]
+	}
+	if start == atEnd {
+		f.endListing(key)
+		return fuse.OK
+	}
+	requests := f.expiry.requestsIn(in.NodeId)
+	requests.Add(1)
+	defer requests.Add(-1)
+	ctx := f.newRequest(in.Pid, cancel)
+	defer ctx.end()
+	if !resumed || start < l.start { // a snapshot cannot go back
+		var err error
+		if l, err = f.newListing(ctx, in.NodeId); err != nil {
+			return f.status(err)
 		}
-		if entry.Hidden {
-			continue
+	}
+	l.start = start
+	if err := l.reach(ctx, start+int(in.Size)/smallestEntry); err != nil {
+		return f.status(err)
+	}
+	added, err := f.fill(ctx, l, add)
+	if err != nil {
+		return f.status(err)
+	}
+	key.snapshot = l.snapshot
+	if added {
+		f.listings.put(key, l, reader{in.Pid, f.nodes.inode(l.id)})
+	} else {
+		f.endListing(key)
+	}
+	return fuse.OK
+}
+
+// endListing is called before an empty reply.
+func (f *treeFS) endListing(key taskKey) {
+	if key.snapshot != 0 && !f.needsOpen {
+		f.notify(func() fuse.Status { return f.kernel.InodeNotify(key.node, 0, 0) })
+	}
+}
+
+func (f *treeFS) newListing(ctx context.Context, id uint64) (*listing, error) {
+	n, err := f.nodes.resolve(ctx, id)
+	l := &listing{node: n}
+	if n.Changing {
+		l.snapshot = 1 + f.snapshots.Add(1)%maxSnapshots
+	}
+	return l, err
+}
+
+// reach takes the snapshot of a directory that makes those, if the listing has none yet. It then asks
+// for the entry at a position, so that a directory of search results finds all that one reply can hold.
+// That runs on another goroutine, so that an interrupted caller is answered at once. The listing must
+// not be used after an error, because that goroutine may still have it.
+func (l *listing) reach(ctx context.Context, position int) error {
+	if _, makesSnapshots := l.Dir.(tree.Snapshotter); !makesSnapshots && !l.isSnapshot {
+		return nil
+	}
+	// A search also stops when ctx ends, but only after its current step.
+	return parallel.Await(ctx, func() error {
+		if !l.isSnapshot {
+			l.Dir = tree.Snapshot(l.Dir)
+			l.isSnapshot = true
 		}
-		if !f.addEntry(ctx, l, &entry, position, add) {
+		_, _ = l.Dir.At(ctx, position) // fill meets any error again
+		return nil
+	})
+}
+
+// listed is an entry with the position in the listing that follows it.
+type listed struct {
+	tree.Entry
+	next int
+}
+
+// from returns the first entry at or after a position that is not hidden.
+func (l *listing) from(ctx context.Context, position int) (listed, error) {
+	switch position {
+	case 0:
+		return listed{tree.Entry{Name: ".", Dir: l.Dir}, 1}, nil
+	case 1:
+		return listed{tree.Entry{Name: "..", Dir: l.Dir}, dots}, nil
+	}
+	for ; ; position++ {
+		entry, err := l.Dir.At(ctx, position-dots)
+		if err != nil || !entry.Hidden {
+			return listed{entry, position + 1}, err
+		}
+	}
+}
+
+// fill adds as many entries as fit into a reply, and reports whether it added any. It looks one entry
+// ahead, so that the last entry gets the offset of the end.
+func (f *treeFS) fill(ctx context.Context, l *listing, add adder) (added bool, err error) {
+	entry, err := l.from(ctx, l.start)
+	for err == nil {
+		var following listed
+		following, err = l.from(ctx, entry.next)
+		if err == io.EOF { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
+			entry.next = atEnd
+		}
+		if !f.addEntry(ctx, l, &entry, add) {
 			return true, nil
 		}
 		added = true
+		entry = following
 	}
+	// After some entries, the next request meets the error again.
+	if added || err == io.EOF { //nolint:errorlint // see above
+		return added, nil
+	}
+	return false, err
 }
 
 // addEntry adds an entry to a reply, and reports whether it fitted. It leaves out the
 // details of an entry whose size is costly to find, or which a lookup must pin.
-func (f *fileSystem) addEntry(ctx context.Context, l *openDir, entry *tree.Entry, position int, add adder) bool {
-	brief := fuse.DirEntry{Name: entry.Name, Mode: modeOf(entry), Off: uint64(dots + position + 1)}
-	brief.Ino = childInode(l.id, entry)
+func (f *treeFS) addEntry(ctx context.Context, l *listing, item *listed, add adder) bool {
+	entry := &item.Entry
+	brief := fuse.DirEntry{Name: entry.Name, Mode: modeOf(entry), Off: l.snapshot<<positionBits | uint64(item.next)}
+	isDot := true
+	switch entry.Name {
+	case ".":
+		brief.Ino = f.nodes.inode(l.id)
+	case "..":
+		brief.Ino = f.nodes.inode(f.nodes.parent(l.id))
+	default:
+		brief.Ino = childInode(l.id, entry)
+		isDot = false
+	}
 	details, fits := add(brief)
-	if details == nil || entry.Costly {
+	if details == nil || isDot || entry.Costly || needsPin(entry, nil) {
 		return fits
 	}
 	m, err := measure(ctx, entry)
-	if err != nil || f.openless && entry.File != nil && mayChange(entry, m.content) {
+	if err != nil || needsPin(entry, m.content) {
 		return true // a lookup will report the error, or pin the file
 	}
 	if f.introduce(&l.node, entry, m.size, details) != nil {
 		return true
 	}
-	if whole, ok := m.content.(tree.Bytes); ok && f.openless && 0 < len(whole) && len(whole) <= maxStored {
+	if whole, ok := m.content.(tree.Bytes); ok && !f.needsOpen && 0 < len(whole) && len(whole) <= maxStored {
 		l.toStore = append(l.toStore, listedFile{details.NodeId, whole})
 	}
 	return true

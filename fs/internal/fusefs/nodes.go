@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,13 +22,12 @@ import (
 // entry needs an anchor of its own only if it has no fixed slot, if it asks for one, or if
 // the way to it no longer fits.
 //
-// From the top, an id has 1 bit that is set for the inbox, 22 bits for the anchor's
-// number, and 41 bits for the path. A path is a 1 followed by the slots. A slot takes a
-// nibble for every three of its bits, and a nibble's top bit says that more follow: slots
-// 2 and 9 make the path 1 0010 1001 0001. The kernel's hash of an id all but ignores the
-// high bits, so the path is scrambled with the anchor's number.
+// An id has 22 bits for the anchor's number, and below them 41 bits for the path. A path
+// is a 1 followed by the slots. A slot takes a nibble for every three of its bits, and a
+// nibble's top bit says that more follow: slots 2 and 9 make the path 1 0010 1001 0001.
+// The kernel's hash of an id all but ignores the high bits, so the path is scrambled with
+// the anchor's number.
 const (
-	inboxBit   = 1 << 63
 	pathBits   = 41
 	pathMask   = 1<<pathBits - 1
 	maxAnchors = 1 << 22
@@ -86,13 +86,13 @@ type anchor struct {
 type nodes struct {
 	// expire is called, on a goroutine of its own, when the Lifetime of an anchor's entry has ended.
 	expire func(*anchor)
+	pins   atomic.Uint64 // counts the files that have been pinned
 
 	mu      sync.RWMutex // guards the fields below and each anchor's lookups
 	anchors map[uint64]*anchor
 	byKey   map[anchorKey]uint64
 	named   map[entryName]*anchor // of those with a Lifetime, the last that was given out under each name
 	next    uint64                // where the search for a free number starts
-	pins    uint64                // how many files have been pinned
 }
 
 func newNodes(root tree.Dir, modTime time.Time) *nodes {
@@ -135,9 +135,6 @@ func (ns *nodes) resolve(ctx context.Context, id uint64) (node, error) {
 // spell returns a child's id, which is its parent's id with its slot appended. It returns
 // false if the child needs an anchor.
 func spell(parent uint64, child *tree.Entry) (id uint64, ok bool) {
-	if _, isInbox := child.Dir.(InboxDir); isInbox {
-		return inboxBit, true
-	}
 	if child.Slot == tree.NoSlot || child.Anchor {
 		return 0, false
 	}
@@ -192,12 +189,15 @@ func (ns *nodes) remember(parent uint64, child *tree.Entry) (uint64, error) {
 	return ns.count(anchor{key: key, entry: entry}, path)
 }
 
+// newPinKey returns a key for a file that no anchor has had.
+func (ns *nodes) newPinKey(parent uint64, file *tree.Entry) anchorKey {
+	return anchorKey{parent: parent, name: file.Name, version: ns.pins.Add(1), pinnedAs: childInode(parent, file)}
+}
+
 // pin returns the id of a new node for a file, and calls release once the kernel has forgotten it.
-func (ns *nodes) pin(parent, inode uint64, file tree.Entry, release func()) (uint64, error) {
+func (ns *nodes) pin(key anchorKey, file tree.Entry, release func()) (uint64, error) {
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
-	ns.pins++
-	key := anchorKey{parent: parent, version: ns.pins, pinnedAs: inode}
 	return ns.count(anchor{key: key, entry: file, release: release}, 1)
 }
 
@@ -253,7 +253,7 @@ func (k anchorKey) inode(path uint64) uint64 {
 	binary.LittleEndian.PutUint64(fields[0:], k.parent)
 	binary.LittleEndian.PutUint64(fields[8:], k.version)
 	binary.LittleEndian.PutUint64(fields[16:], path)
-	return xxh3.HashStringSeed(k.name, xxh3.Hash(fields[:])) &^ inboxBit
+	return xxh3.HashStringSeed(k.name, xxh3.Hash(fields[:])) >> 1 // Some programs keep it in a signed number.
 }
 
 // childInode returns the inode number that a child will have, without making an anchor.
@@ -282,7 +282,7 @@ func (ns *nodes) parent(id uint64) uint64 {
 	number, path := splitID(id)
 	a := ns.anchor(number)
 	switch {
-	case a == nil, id == fuse.FUSE_ROOT_ID: // the inbox has no anchor
+	case a == nil, id == fuse.FUSE_ROOT_ID:
 		return fuse.FUSE_ROOT_ID
 	case a.key.counts(path):
 		return a.key.parent

@@ -41,7 +41,7 @@ func TestEveryPathHasItsOwnID(t *testing.T) {
 			if err == nil {
 				n, err = ns.resolve(t.Context(), id)
 			}
-			if err != nil || n.Dir != child.Dir || inInbox(id) {
+			if err != nil || n.Dir != child.Dir {
 				t.Fatalf("%v got id %x, which leads to %v (%v)", child.Dir, id, n.Dir, err)
 			}
 			if other, ok := paths[id]; ok && other != child.Dir || !ok && ids[child.Dir] != 0 {

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -9,57 +10,77 @@ import (
 	"bgvfs/fs/internal/tree"
 )
 
-// In an openless mount the kernel reads every file through its cache. So each lookup of a
-// file that changes makes a new node, to which the content of that moment is pinned, and
-// the kernel may not cache the name. Each open then looks the name up and gets fresh
-// content, while earlier readers keep their own nodes and never see a mixture. The kernel
-// forgets a node once the name has led to a newer one and its readers have gone.
+// With no OPEN, the kernel reads every file through its cache. So each lookup of a file that changes
+// makes a new node, to which the content of that moment is pinned, and the kernel may not cache the
+// name. Each open then looks the name up and gets fresh content, while earlier readers keep their own
+// nodes and never see a mixture.
+//
+// The kernel would keep the last node of each name until it is short of memory, and the node would keep
+// its content and the dump behind that. So the name is invalidated soon after the lookup, and the kernel
+// forgets the node when its readers have gone.
 
-// lookUpOpenless introduces a file of an openless mount, and pins its content if the
-// content may differ next time.
-func (f *fileSystem) lookUpOpenless(ctx context.Context, parent *node, child *tree.Entry, out *fuse.EntryOut) error {
-	inode := childInode(parent.id, child)
-	m, err := f.measureOrExcuse(ctx, inode, child)
-	if err != nil {
-		return err
-	}
-	if !mayChange(child, m.content) {
-		return f.introduce(parent, child, m.size, out)
-	}
+// openFollows is how soon after a lookup the file is taken to have been opened.
+const openFollows = time.Second
+
+// needsPin reports whether an entry is a file whose content may differ next time.
+func needsPin(entry *tree.Entry, content tree.Content) bool {
+	_, failed := content.(tree.Excuse)
+	return failed || entry.File != nil && entry.Changing
+}
+
+// pin fills in the reply that tells the kernel of a new node for a file.
+func (f *treeFS) pin(parent *node, child *tree.Entry, m measured, out *fuse.EntryOut) (err error) {
 	child.Inherit(parent.ModTime)
-	var content tree.Content = struct{ tree.Content }{m.content} // a reader must not stop it
-	release := func() { stop(m.content) }
-	stream, isStream := m.content.(tree.Stream)
-	if isStream && m.size == 0 {
-		growing := newGrowingFile(stream)
-		content = growing
-		release = growing.close
+	content := m.content
+	release := func() {}
+	switch c := content.(type) {
+	case tree.Excuse:
+		content = c.Bytes
+	case tree.Stream:
+		content = &growingFile{stream: c}
+		release = c.Stop
 	}
 	open := func(context.Context) (tree.Content, error) { return content, nil }
 	pinned := tree.Entry{Name: child.Name, File: open, ModTime: child.ModTime, Changing: true}
-	if out.NodeId, err = f.nodes.pin(parent.id, inode, pinned, release); err != nil {
+	key := f.nodes.newPinKey(parent.id, child)
+	if out.NodeId, err = f.nodes.pin(key, pinned, release); err != nil {
 		return err
 	}
-	out.Attr = f.attributes(out.NodeId, modeOf(child), m.size, child.ModTime)
+	out.Attr = f.attributesOf(out.NodeId, child, m.size)
+	if !isGrowing(content) {
+		out.SetAttrTimeout(forGood)
+	}
+	time.AfterFunc(openFollows, func() {
+		f.invalidate(key.entryName(), func() bool { return f.nodes.has(key) })
+	})
 	return nil
 }
 
-func mayChange(entry *tree.Entry, content tree.Content) bool {
-	_, failed := content.(tree.Excuse)
-	return failed || entry.Changing
+// excuse is the result of a failed attempt to render a file.
+type excuse struct {
+	measured
+	goodTill time.Time
 }
 
-// measureOrExcuse measures a file, unless it has only just failed. One open can make two
-// lookups, which would otherwise both wait for the same failure.
-func (f *fileSystem) measureOrExcuse(ctx context.Context, inode uint64, file *tree.Entry) (measured, error) {
-	last, failedBefore := f.excuses.find(inode)
-	if failedBefore {
-		f.excuses.forget(inode)
+// measureOrExcuse measures an entry, unless it is a file that has only just failed. One open can make
+// two lookups, which would otherwise both wait for the same failure.
+func (f *treeFS) measureOrExcuse(ctx context.Context, inode uint64, entry *tree.Entry) (measured, error) {
+	key := taskKey{node: inode}
+	if last, ok := f.excuses.take(key); ok && time.Now().Before(last.goodTill) {
+		return last.measured, nil
 	}
-	if failedBefore && time.Now().Before(last.goodTill) {
-		return measured{int64(len(last.content.Bytes)), last.content}, nil
+	m, err := measure(ctx, entry)
+	if _, failed := m.content.(tree.Excuse); failed {
+		f.excuses.put(key, excuse{m, time.Now().Add(openFollows)}, reader{})
 	}
-	m, err := measure(ctx, file)
-	f.excuses.note(inode, m.content, time.Now().Add(openFollows))
 	return m, err
+}
+
+// refuseExcuse fails if a node that is not pinned gives an excuse. The kernel has the size of the real
+// content, and would keep the excuse for good.
+func refuseExcuse(n *node, content tree.Content) error {
+	if _, failed := content.(tree.Excuse); failed {
+		return errors.New(n.Name + " could not be made a second time")
+	}
+	return nil
 }

@@ -2,228 +2,101 @@ package fusefs
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"syscall"
-	"time"
+	"slices"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"golang.org/x/sys/unix"
 
 	"bgvfs/fs/internal/tree"
 )
 
-// forGood is how long the kernel may keep what cannot change.
-const forGood = 365 * 24 * time.Hour
+// This file answers READ. The kernel takes a reply with fewer bytes than it asked for as the end of
+// the file, and shortens the file for every later reader. So a reply is short only at the true end.
 
-func modeOf(entry *tree.Entry) uint32 {
-	mode := entry.Mode()
-	kind := uint32(syscall.S_IFLNK)
-	if mode.IsDir() {
-		kind = syscall.S_IFDIR
-	} else if mode.IsRegular() {
-		kind = syscall.S_IFREG
+func (f *treeFS) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+	part := buffer[:in.Size]
+	if data, isBeingStored := f.stores.beginRead(in.NodeId); isBeingStored {
+		n := copy(part, data[min(in.Offset, uint64(len(data))):])
+		return readReply(part[:n], fuse.OK)
 	}
-	return kind | uint32(mode.Perm())
-}
-
-// measured is an entry's size, and the content of a file.
-type measured struct {
-	size    int64
-	content tree.Content
-}
-
-func measure(ctx context.Context, entry *tree.Entry) (measured, error) {
-	if entry.File == nil {
-		return measured{size: int64(len(entry.Link))}, nil
-	}
-	content, err := entry.File(ctx)
-	if err != nil {
-		return measured{}, err
-	}
-	size, err := content.Size(ctx)
-	return measured{size, content}, err
-}
-
-func (f *fileSystem) attributes(id uint64, mode uint32, size int64, modTime time.Time) fuse.Attr {
-	attr := fuse.Attr{Ino: f.nodes.inode(id), Mode: mode, Size: uint64(size), Blocks: uint64(size+511) / 512, Nlink: 1, Owner: f.owner}
-	attr.SetTimes(&modTime, &modTime, &modTime)
-	return attr
-}
-
-// introduce fills in the reply that tells the kernel of a child: its id, its attributes,
-// and how long each may be cached.
-func (f *fileSystem) introduce(parent *node, child *tree.Entry, size int64, out *fuse.EntryOut) (err error) {
-	child.Inherit(parent.ModTime)
-	if out.NodeId, err = f.nodes.remember(parent.id, child); err != nil {
-		return err
-	}
-	out.Attr = f.attributes(out.NodeId, modeOf(child), size, child.ModTime)
-	if out.NodeId == inboxBit {
-		out.Attr = f.inboxDirAttributes()
-	}
-	if child.Version == 0 {
-		out.SetEntryTimeout(forGood)
-	}
-	if child.File == nil || !child.Changing {
-		out.SetAttrTimeout(forGood)
-	}
-	return nil
-}
-
-func (f *fileSystem) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	if inInbox(in.NodeId) {
-		return f.inboxLookup(name, out)
-	}
-	lookups := f.expiry.lookupsIn(in.NodeId)
-	lookups.Add(1)
-	defer lookups.Add(-1)
-	ctx := newRequest(in.Pid, cancel)
+	defer f.stores.endRead(in.NodeId)
+	ctx := f.newRequest(in.Pid, cancel)
 	defer ctx.end()
-	parent, err := f.nodes.resolve(ctx, in.NodeId)
-	if err != nil {
-		return f.status(err)
-	}
-	child, err := parent.Dir.Lookup(ctx, name)
-	if err != nil {
-		return f.status(err)
-	}
-	if f.openless && child.File != nil {
-		return f.status(f.lookUpOpenless(ctx, &parent, &child, out))
-	}
-	m, err := measure(ctx, &child)
-	if err == nil {
-		err = f.introduce(&parent, &child, m.size, out)
-	}
-	if err == nil && f.excuses.note(out.NodeId, m.content, time.Now().Add(openFollows)) {
-		out.SetAttrTimeout(0)
-	}
-	return f.status(err)
+	n, err := f.read(ctx, in.NodeId, part, int64(in.Offset))
+	return readReply(part[:n], f.status(err))
 }
 
-func (f *fileSystem) Forget(id, lookups uint64) {
-	if !inInbox(id) {
-		f.nodes.forget(id, lookups)
-		f.excuses.forget(id)
-		f.reading.drop(id)
-		f.listings.drop(id)
+// readReply returns either data or an error. Given both, go-fuse drops the error.
+func readReply(data []byte, status fuse.Status) (fuse.ReadResult, fuse.Status) {
+	if !status.Ok() {
+		return nil, status
 	}
+	return fuse.ReadResultData(data), fuse.OK
 }
 
-func (f *fileSystem) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
-	if inInbox(in.NodeId) {
-		return f.inboxGetAttr(in.NodeId, out)
-	}
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
-	n, err := f.nodes.resolve(ctx, in.NodeId)
-	if err != nil {
-		return f.status(err)
-	}
-	if last, failed := f.excuses.find(n.id); failed {
-		out.Attr = f.attributes(n.id, modeOf(&n.Entry), int64(len(last.content.Bytes)), n.ModTime)
-		return fuse.OK
-	}
-	m, err := measure(ctx, &n.Entry)
-	out.Attr = f.attributes(n.id, modeOf(&n.Entry), m.size, n.ModTime)
-	failed := f.excuses.note(n.id, m.content, time.Now().Add(openFollows))
-	if n.File == nil || !n.Changing && !failed {
-		out.SetTimeout(forGood)
-	}
-	return f.status(err)
-}
-
-func (f *fileSystem) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Status {
-	isDir := in.NodeId == inboxBit
-	if !inInbox(in.NodeId) {
-		ctx := newRequest(in.Pid, cancel)
-		defer ctx.end()
-		n, err := f.nodes.resolve(ctx, in.NodeId)
-		if err != nil {
-			return f.status(err)
+// read reads a part of a file, and gives no error at its end. It keeps the content for the next
+// part, so that a large file is rendered once.
+func (f *treeFS) read(ctx *request, id uint64, p []byte, offset int64) (int, error) {
+	key := taskKey{node: id}
+	content, resumed := f.reading.get(key)
+	if !resumed {
+		var err error
+		if content, err = f.contentOf(ctx, id); err != nil {
+			return 0, err
 		}
-		if in.Mask&unix.W_OK != 0 {
-			return fuse.EROFS
+		if _, isWhole := content.(tree.Bytes); !isWhole && offset == 0 {
+			if n, fitted := borrow(ctx, &content, p); fitted {
+				return n, nil
+			}
 		}
-		isDir = n.Dir != nil
 	}
-	if in.Mask&unix.X_OK != 0 && !isDir {
-		return fuse.EACCES
-	}
-	return fuse.OK // the kernel lets only the owner this far
-}
-
-func (f *fileSystem) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
-	n, err := f.nodes.resolve(ctx, in.NodeId)
-	if len(n.Link) >= unix.PathMax {
-		err = syscall.ENAMETOOLONG
-	}
-	return []byte(n.Link), f.status(err)
-}
-
-func (f *fileSystem) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	if f.openless {
-		return fuse.ENOSYS
-	}
-	if inInbox(in.NodeId) {
-		return f.inboxOpen(in, out)
-	}
-	if writes(in.Flags) || in.Flags&syscall.O_TRUNC != 0 {
-		return fuse.EROFS
-	}
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
-	n, err := f.nodes.resolve(ctx, in.NodeId)
-	if err != nil {
-		return f.status(err)
-	}
-	content, keep, err := f.openContent(ctx, &n)
-	if err != nil {
-		return f.status(err)
-	}
-	n.Changing = n.Changing || !keep
-	f.preloader.open(ctx, &n, content)
-	out.Fh = f.contents.add(content)
-	out.OpenFlags = fuse.FOPEN_NOFLUSH | fuse.FOPEN_KEEP_CACHE
-	if n.Changing {
-		out.OpenFlags = fuse.FOPEN_NOFLUSH | fuse.FOPEN_DIRECT_IO
-	}
-	return fuse.OK
-}
-
-func (f *fileSystem) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
-	if inInbox(in.NodeId) {
-		n, err := f.writers.get(in.Fh).ReadAt(buffer[:in.Size], int64(in.Offset))
-		return f.readResult(buffer[:n], err)
-	}
-	ctx := newRequest(in.Pid, cancel)
-	defer ctx.end()
-	if f.openless {
-		n, err := f.readWithoutHandle(ctx, in.NodeId, buffer[:in.Size], int64(in.Offset))
-		return f.readResult(buffer[:n], err)
-	}
-	content := f.contents.get(in.Fh)
-	if whole, ok := content.(tree.Bytes); ok {
-		rest := whole[min(in.Offset, uint64(len(whole))):]
-		return fuse.ReadResultData(rest[:min(len(rest), int(in.Size))]), fuse.OK
-	}
-	n, err := content.ReadAt(ctx, buffer[:in.Size], int64(in.Offset))
-	return f.readResult(buffer[:n], err)
-}
-
-func (f *fileSystem) readResult(data []byte, err error) (fuse.ReadResult, fuse.Status) {
+	n, err := content.ReadAt(ctx, p, offset)
 	if err == io.EOF { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
-		err = nil
+		f.reading.take(key)
+		return n, checkEnd(ctx, content, offset+int64(n))
 	}
-	return fuse.ReadResultData(data), f.status(err)
+	if err == nil && !resumed {
+		f.reading.put(key, content, reader{ctx.thread, f.nodes.inode(id)})
+	}
+	return n, err
 }
 
-func (f *fileSystem) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
-	if inInbox(in.NodeId) {
-		f.writers.remove(in.Fh).Release()
-	} else {
-		stop(f.contents.remove(in.Fh))
-		f.preloader.release(in.NodeId)
+// checkEnd fails if content has ended at an offset that is short of its size.
+func checkEnd(ctx context.Context, content tree.Content, offset int64) error {
+	size, err := content.Size(ctx)
+	if err == nil && offset < size {
+		return fmt.Errorf("a file of %d bytes ended after %d", size, offset)
 	}
+	return err
+}
+
+func (f *treeFS) contentOf(ctx context.Context, id uint64) (tree.Content, error) {
+	n, err := f.nodes.resolve(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	content, err := n.File(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return content, refuseExcuse(&n, content)
+}
+
+// borrow takes the bytes of content that lends them, which spares the cache a file that is
+// read only once. It copies them to p if they fit, and otherwise replaces content with them.
+func borrow(ctx context.Context, content *tree.Content, p []byte) (n int, fitted bool) {
+	small, ok := (*content).(tree.Small)
+	if !ok {
+		return 0, false
+	}
+	small.Lend(ctx, func(whole []byte) {
+		fitted = len(whole) <= len(p)
+		if fitted {
+			n = copy(p, whole)
+			return
+		}
+		*content = tree.Bytes(slices.Clone(whole))
+	})
+	return n, fitted
 }

@@ -4,18 +4,23 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"bgvfs/fs/internal/proc"
 )
 
 // recheck is how often a caller's signals are read again after a harmless signal. The
 // kernel interrupts a request only once, so nothing announces a second signal.
 const recheck = 20 * time.Millisecond
 
-// request is the context of one FUSE request. It ends when the caller is told to stop, or
-// when the handler returns. An interrupt alone does not end it, because any signal causes
-// one. Most requests are answered at once, so the goroutine that watches the caller starts
-// only when Done is called.
+// request is the context of one FUSE request. It ends when the caller is told to stop, when
+// the server stops, or when the handler returns. An interrupt alone does not end it, because
+// any signal causes one. Most requests are answered at once, so the goroutine that watches the
+// caller starts only when Done is called.
 type request struct {
-	caller
+	thread      uint32          // is the caller, which waits for the reply
+	interrupted <-chan struct{} // is closed when the caller gets a signal of any kind
+	stopping    <-chan struct{}
+
 	mu    sync.Mutex    // guards the fields below
 	done  chan struct{} // nil until it is asked for
 	ended bool
@@ -24,8 +29,8 @@ type request struct {
 var _ context.Context = (*request)(nil)
 
 // newRequest returns the context of a request. The handler must call its end method.
-func newRequest(thread uint32, interrupted <-chan struct{}) *request {
-	return &request{caller: caller{thread, interrupted}}
+func (s *Server) newRequest(thread uint32, interrupted <-chan struct{}) *request {
+	return &request{thread: thread, interrupted: interrupted, stopping: s.stopping}
 }
 
 func (*request) Deadline() (time.Time, bool) { return time.Time{}, false }
@@ -52,11 +57,11 @@ func (r *request) Err() error {
 	ended := r.ended
 	watched := r.done != nil
 	r.mu.Unlock()
-	if !ended && (watched || !r.wasSignalled() || !r.givesUp()) {
-		return nil
+	if ended || isClosed(r.stopping) || !watched && isClosed(r.interrupted) && proc.IsToldToStop(r.thread) {
+		r.end()
+		return context.Canceled
 	}
-	r.end()
-	return context.Canceled
+	return nil
 }
 
 func (r *request) end() {
@@ -68,20 +73,24 @@ func (r *request) end() {
 	r.ended = true
 }
 
-// watch waits for an interrupt, and then polls the caller's signals until it is told to
-// stop or the request is done.
+// watch waits for an interrupt, and then polls the caller's signals. It ends the request once the
+// caller is told to stop, or the server stops.
 func (r *request) watch(done <-chan struct{}) {
+	defer r.end()
 	select {
 	case <-done:
 		return
+	case <-r.stopping:
+		return
 	case <-r.interrupted:
 	}
-	for !r.givesUp() {
+	for !proc.IsToldToStop(r.thread) {
 		select {
 		case <-done:
+			return
+		case <-r.stopping:
 			return
 		case <-time.After(recheck):
 		}
 	}
-	r.end()
 }

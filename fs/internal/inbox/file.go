@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"os"
 	"sync"
 	"syscall"
@@ -30,7 +31,7 @@ type File struct {
 	spool  *spool
 
 	// mu guards the fields below and the spooled file. It is held while encoding.
-	mu       sync.Mutex
+	mu       turnLock
 	name     string
 	state    encodingState
 	stage    stage
@@ -140,9 +141,12 @@ func (f *File) change(size int64, apply func() error) error {
 }
 
 // Truncate sets the size. With no writer to close the file, it also encodes it.
-func (f *File) Truncate(size int64) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (f *File) Truncate(ctx context.Context, size int64) error {
+	return f.mu.await(ctx, func() error { return f.truncate(size) })
+}
+
+// truncate needs f.mu.
+func (f *File) truncate(size int64) error {
 	if err := f.hold(); err != nil {
 		return err
 	}
@@ -175,9 +179,11 @@ type Handle struct {
 }
 
 // Open opens the file for a process.
-func (f *File) Open(writes bool, process uint32) (*Handle, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (f *File) Open(ctx context.Context, writes bool, process uint32) (*Handle, error) {
+	if err := f.mu.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer f.mu.unlock()
 	if err := f.hold(); err != nil {
 		return nil, err
 	}
@@ -191,10 +197,12 @@ func (f *File) Open(writes bool, process uint32) (*Handle, error) {
 func (h *Handle) ReadAt(p []byte, offset int64) (int, error) { return h.data.ReadAt(p, offset) }
 
 // Write writes all of data at an offset.
-func (h *Handle) Write(data []byte, offset int64) error {
+func (h *Handle) Write(ctx context.Context, data []byte, offset int64) error {
 	f := h.file
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	if err := f.mu.lock(ctx); err != nil {
+		return err
+	}
+	defer f.mu.unlock()
 	return f.change(max(f.Info().Size, offset+int64(len(data))), func() error {
 		_, err := h.data.WriteAt(data, offset)
 		return err
@@ -209,13 +217,13 @@ func (h *Handle) IsWriterOf(process uint32) bool { return h.writes && process ==
 
 // Flush encodes the file if it has changed, and returns the result of the last attempt. It
 // is called when the opener closes its last descriptor.
-func (h *Handle) Flush() error {
-	h.file.mu.Lock()
-	defer h.file.mu.Unlock()
-	if h.file.state == changed {
-		h.refusal = h.file.encodeIfChanged()
-	}
-	return h.refusal
+func (h *Handle) Flush(ctx context.Context) error {
+	return h.file.mu.await(ctx, func() error {
+		if h.file.state == changed {
+			h.refusal = h.file.encodeIfChanged()
+		}
+		return h.refusal
+	})
 }
 
 // Release closes the handle. If the last writer leaves changes that no Flush has encoded,
@@ -223,8 +231,8 @@ func (h *Handle) Flush() error {
 // in the records.
 func (h *Handle) Release() {
 	f := h.file
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	_ = f.mu.lock(context.Background()) // No process waits for a release.
+	defer f.mu.unlock()
 	if h.writes {
 		f.writers--
 		// A release may come late, when the next writer is already under way.

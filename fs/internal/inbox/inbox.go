@@ -14,6 +14,7 @@
 package inbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -138,7 +139,7 @@ func (in *Inbox) Create(name string, mode uint32) (*File, error) {
 	}
 	in.serial++
 	f := &File{
-		Serial: in.serial, inbox: in, spool: in.spool, name: name,
+		Serial: in.serial, inbox: in, spool: in.spool, mu: make(turnLock, 1), name: name,
 		state: changed, stage: pending, info: Info{Mode: mode | ownerMayWrite, ModTime: time.Now()},
 	}
 	in.byName[name] = f
@@ -147,13 +148,15 @@ func (in *Inbox) Create(name string, mode uint32) (*File, error) {
 }
 
 // Remove deletes a file, and leaves its output.
-func (in *Inbox) Remove(name string) error {
+func (in *Inbox) Remove(ctx context.Context, name string) error {
 	f := in.Lookup(name)
 	if f == nil {
 		return syscall.ENOENT
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	if err := f.mu.lock(ctx); err != nil {
+		return err
+	}
+	defer f.mu.unlock()
 	if err := os.RemoveAll(f.path()); err != nil {
 		return err
 	}
@@ -175,9 +178,9 @@ func (in *Inbox) unlist(f *File) {
 }
 
 // Rename gives a file another name. If the new name asks for an output, the file is
-// encoded first, and keeps its old name if that fails. Editors and rsync save a file in
-// this way.
-func (in *Inbox) Rename(from, to string) error {
+// encoded first, and keeps its old name if that fails or ctx ends. Editors and rsync save
+// a file in this way.
+func (in *Inbox) Rename(ctx context.Context, from, to string) error {
 	if err := checkName(to); err != nil {
 		return err
 	}
@@ -185,12 +188,14 @@ func (in *Inbox) Rename(from, to string) error {
 	if f == nil {
 		return syscall.ENOENT
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err := f.encodeAs(to); err != nil {
+	if err := f.mu.await(ctx, func() error { return f.encodeAs(to) }); err != nil {
 		return err
 	}
-	if err := in.Remove(to); err != nil && !errors.Is(err, syscall.ENOENT) {
+	if err := f.mu.lock(ctx); err != nil {
+		return err
+	}
+	defer f.mu.unlock()
+	if err := in.Remove(ctx, to); err != nil && !errors.Is(err, syscall.ENOENT) {
 		return err
 	}
 	stage := f.stage
@@ -216,8 +221,8 @@ func (in *Inbox) Close() (kept []string, err error) {
 	spool := in.spool
 	in.mu.Unlock()
 	for _, f := range files {
-		f.mu.Lock()
-		f.mu.Unlock() //nolint:staticcheck // only to wait for its holder
+		_ = f.mu.lock(context.Background()) // This only waits for its holder.
+		f.mu.unlock()
 	}
 	if spool == nil {
 		return nil, nil

@@ -34,16 +34,16 @@ func FuzzWrite(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		handle, err := file.Open(true, 1)
+		handle, err := file.Open(t.Context(), true, 1)
 		if err == nil {
-			err = handle.Write(content, 0)
+			err = handle.Write(t.Context(), content, 0)
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
-		refusal := handle.Flush()
+		refusal := handle.Flush(t.Context())
 		handle.Release()
-		if err := in.Remove(name); err != nil {
+		if err := in.Remove(t.Context(), name); err != nil {
 			t.Fatal(err)
 		}
 		cause, _ := os.ReadFile(filepath.Join(dir, name+errorSuffix))

@@ -155,7 +155,7 @@ func pathsOfVM(directory string) (paths []string) {
 // targets may be texts that wait for this listing.
 func entriesOf(directory string) (paths []string) {
 	entries, _ := os.ReadDir(directory)
-	points := sync.OnceValue(mounts.Points)
+	points := sync.OnceValue(mounts.All)
 	for _, entry := range entries {
 		path := filepath.Join(directory, entry.Name())
 		if entry.Type() != os.ModeSymlink || !linksInto(path, points()) {
@@ -165,7 +165,7 @@ func entriesOf(directory string) (paths []string) {
 	return paths
 }
 
-func linksInto(link string, points map[string]string) bool {
+func linksInto(link string, points map[string]mounts.Mount) bool {
 	target, _ := os.Readlink(link)
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(link), target)

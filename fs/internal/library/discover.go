@@ -11,6 +11,7 @@ import (
 
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
+	"bgvfs/internal/defaults"
 )
 
 // WorkDir is where the inbox keeps its own files, within the output directory.
@@ -148,17 +149,42 @@ func (l *Library) register(path string, root *Root) *file {
 	return f
 }
 
+// isOutputDir reports whether a directory is for the outputs of this or another mount, and is not
+// itself a source.
+func (l *Library) isOutputDir(dir string) bool {
+	if slices.ContainsFunc(l.roots, func(root Root) bool { return root.Path == dir }) {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(dir, WorkDir))
+	return err == nil || dir == l.options.Out || filepath.Base(dir) == defaults.Out
+}
+
+// isAmongOutputs reports whether an output directory lies between a root and a path within it.
+func (l *Library) isAmongOutputs(root *Root, path string) bool {
+	for dir := filepath.Dir(path); len(dir) > len(root.Path); dir = filepath.Dir(dir) {
+		if l.isOutputDir(dir) {
+			return true
+		}
+	}
+	return false
+}
+
 // Walk visits the directories and files under a directory that may hold or be
-// dumps. It follows links to files only, and stays out of bgvfs mounts.
+// dumps. It follows links to files only, and stays out of bgvfs mounts and output directories.
 func (l *Library) Walk(top string, visitDir, visitFile func(path string)) error {
-	foreign := mounts.Points()
+	foreign := mounts.All()
 	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil && path == top:
 			return err
 		case err != nil:
 			l.options.Warn(fmt.Sprintf("%s is left out: %v", path, errors.Unwrap(err)))
-		case entry.IsDir() && (entry.Name() == WorkDir || path == l.options.IndexRoot && path != top || foreign[path] != ""):
+		case entry.IsDir() && (entry.Name() == WorkDir || path == l.options.IndexRoot && path != top || foreign[path].Point != ""):
+			return fs.SkipDir
+		case entry.IsDir() && l.isOutputDir(path):
+			if path != l.options.Out && entry.Name() != defaults.Out { // It may hold the user's own dumps too.
+				l.options.Warn(path + " is left out, as an inbox has written to it; name it as a source to read it")
+			}
 			return fs.SkipDir
 		case entry.IsDir():
 			visitDir(path)

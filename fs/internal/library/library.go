@@ -35,9 +35,11 @@ type Options struct {
 	// Watched sources may be given to Refresh, and directories may be empty.
 	Watched   bool
 	IndexRoot string
-	Cache     *cache.Cache
-	Progress  func(done, total int64)
-	Warn      func(message string)
+	// Out is the output directory, which is no part of a source directory that it lies in. It may be empty.
+	Out      string
+	Cache    *cache.Cache
+	Progress func(done, total int64)
+	Warn     func(message string)
 	// OpenCFG makes the view of a .cfg file that is a source. That view shares its files with
 	// methods/, whose package imports this package.
 	OpenCFG view.Opener
@@ -51,7 +53,10 @@ type Dump struct {
 	Run    string // the name in runs/ of its source; empty for an output or a recording
 	Path   string
 	Format string
-	View   view.Dump
+	// IsOutput is set for what the inbox has written. That is an edited copy and no work of the
+	// compiler, so the views of many dumps leave it out.
+	IsOutput bool
+	View     view.Dump
 	// Graphs is nil unless the dump holds compiler graphs.
 	Graphs *run.Source
 	// Version is zero if the dump stays as long as the mount.
@@ -234,7 +239,7 @@ func (l *Library) viewSource(d *Dump, s *index.Source) view.Source {
 	}
 	return view.Source{
 		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows() && f.container == nil,
-		Caveats: s.Caveats, Boosters: 1 + len(s.Parts),
+		IsOutput: d.IsOutput, Caveats: s.Caveats, Boosters: 1 + len(s.Parts),
 		Following: func() view.Dump { return l.following(f) },
 	}
 }
@@ -261,7 +266,7 @@ func (l *Library) mount(f *file, s *index.Source) {
 // mountOne opens the view of one source, and gives it a number and a name. It withdraws
 // the file's dump if the source has failed or is a container.
 func (l *Library) mountOne(f *file, s *index.Source) {
-	dump := &Dump{Path: f.Path, Format: s.Format, Caveats: s.Caveats, further: new(folder), library: l, file: f}
+	dump := &Dump{Path: f.Path, Format: s.Format, IsOutput: f.outermost().role == output, Caveats: s.Caveats, further: new(folder), library: l, file: f}
 	dump.Lifetime, dump.end = newLifetime(f.role != fixed)
 	var opened view.Dump
 	err := s.Err

@@ -41,20 +41,31 @@ func (s Scope) ToDumps() string {
 	return ""
 }
 
-// Sources returns the mounted dumps that hold compiler graphs, in the order of [Library.Dumps].
+// Sources returns the mounted dumps that hold compiler graphs and are no outputs, in the order
+// of [Library.Dumps].
 func (l *Library) Sources() (sources []*run.Source) {
 	for _, dump := range l.Dumps() {
-		if dump.Graphs != nil {
+		if dump.Graphs != nil && !dump.IsOutput {
 			sources = append(sources, dump.Graphs)
 		}
 	}
 	return sources
 }
 
-// Compilations returns the compilations of all mounted dumps. It leaves out a dump that goes
-// before it has been read.
+// Compilations returns the compilations of all Sources. It leaves out a dump that goes before
+// it has been read.
 func (l *Library) Compilations(ctx context.Context) ([]*run.Compilation, error) {
 	return tree.WithoutGone(ctx, func(ctx context.Context) ([]*run.Compilation, error) { return run.Of(ctx, l.Sources()) })
+}
+
+// OutputOf returns the output whose own directory a scope is, or nil.
+func (l *Library) OutputOf(scope Scope) *Dump {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if m := l.top.byName[scope.Path]; m != nil && m.dump != nil && m.dump.IsOutput {
+		return m.dump
+	}
+	return nil
 }
 
 // NewTable returns a cache table for values that refer to many dumps. It is emptied whenever a dump

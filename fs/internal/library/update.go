@@ -142,7 +142,7 @@ func (l *Library) fileAt(path string) *file {
 		return f
 	}
 	for i := range l.roots {
-		if l.roots[i].Holds(path) {
+		if l.roots[i].Holds(path) && !l.isAmongOutputs(&l.roots[i], path) {
 			return l.register(path, &l.roots[i])
 		}
 	}

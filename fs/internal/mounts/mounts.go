@@ -1,12 +1,15 @@
 // Package mounts finds, inspects and ends bgvfs mounts from outside the daemon that serves
-// them. A mount is dead if its daemon has gone: it stays in the kernel's table of mounts,
-// but every request to it fails.
+// them. A daemon has a mount for its tree, and one for its inbox within its session
+// (session.go). A mount is dead if its daemon has gone, though it stays in the kernel's
+// table of mounts (dead.go).
 package mounts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,26 +19,68 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Name is the source and the subtype of our mounts.
+// Name is the subtype of our mounts, and the source of one that has no session.
 const Name = "bgvfs"
 
-// Points returns the mount points of bgvfs, dead or alive, each with the device
-// number of its mount.
-func Points() map[string]string {
-	points := map[string]string{}
-	all, _ := mountinfo.GetMounts(nil) // with no table of mounts there are none of ours
-	for _, m := range all {
-		if m.FSType == "fuse."+Name || m.Source == Name {
-			points[m.Mountpoint] = fmt.Sprint(m.Major, ":", m.Minor)
-		}
-	}
-	return points
+// Mount is a mount of bgvfs, dead or alive. It shows either a tree or an inbox.
+type Mount struct {
+	Point string
+	// Device tells this mount from a later one on the same point.
+	Device  uint64
+	Session Session // may be empty
 }
 
-// Inside reports whether a path leads into a bgvfs mount.
+// All returns the mounts of bgvfs by their points.
+func All() map[string]Mount {
+	ours := map[string]Mount{}
+	all, _ := mountinfo.GetMounts(nil) // with no table of mounts there are none of ours
+	for _, m := range all {
+		session := sessionOf(m.Source)
+		if m.FSType == "fuse."+Name || m.Source == Name || session != "" {
+			ours[m.Mountpoint] = Mount{m.Mountpoint, unix.Mkdev(uint32(m.Major), uint32(m.Minor)), session}
+		}
+	}
+	return ours
+}
+
+// Trees returns the mounts that show a tree, by their points.
+func Trees() map[string]Mount {
+	trees := All()
+	maps.DeleteFunc(trees, func(point string, m Mount) bool { return point == m.Session.InboxPoint() })
+	return trees
+}
+
+// Find returns the tree's mount whose point a path names, also through links. It sends no request to
+// that mount, whose daemon may never answer.
+func Find(path string) (Mount, bool) {
+	const mostLinks = 40
+	trees := Trees()
+	for range mostLinks {
+		dir, name := filepath.Split(strings.TrimRight(path, "/"))
+		if name == "" {
+			break
+		}
+		dir = Real(cmp.Or(dir, "."))
+		path = filepath.Join(dir, name)
+		if mount, ok := trees[path]; ok {
+			return mount, true
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		path = target
+		if !filepath.IsAbs(target) {
+			path = dir + "/" + target
+		}
+	}
+	return Mount{}, false
+}
+
+// Inside reports whether a path leads into the tree of a bgvfs mount.
 func Inside(path string) bool {
 	path = Real(path)
-	for point := range Points() {
+	for point := range Trees() {
 		if Within(path, point) {
 			return true
 		}
@@ -43,8 +88,7 @@ func Inside(path string) bool {
 	return false
 }
 
-// Real returns a path as the kernel names it: absolute, and without links. It
-// need not exist, and may end at a dead mount.
+// Real returns a path as the kernel names it: absolute, and without links. It need not exist.
 func Real(path string) string {
 	if wd, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
 		path = wd + "/" + path
@@ -56,27 +100,13 @@ func Real(path string) string {
 	if dir == "" {
 		return path
 	}
-	dir = Real(dir)
-	path = filepath.Join(dir, name)
-	if target, err := os.Readlink(path); err == nil && IsDead(path) {
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
-		}
-		return Real(target)
-	}
-	return path
+	return filepath.Join(Real(dir), name)
 }
 
 // Within reports whether path is dir, or lies under it. Both must be clean.
 func Within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-// IsDead reports whether a mount has lost its daemon.
-func IsDead(point string) bool {
-	err := unix.Statfs(point, new(unix.Statfs_t)) // unlike stat, never answered from a cache
-	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.ENXIO)
 }
 
 // firstInstalled returns the path of the first of some programs that can be run, or "".

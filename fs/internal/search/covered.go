@@ -11,9 +11,9 @@ import (
 	"bgvfs/internal/query"
 )
 
-// covers reports whether a dump has nodes and satisfies the query's terms on dumps.
+// covers reports whether a dump has nodes, is no output, and satisfies the query's terms on dumps.
 func covers(m *query.Matcher, d *library.Dump) bool {
-	return searchableOf(d) != nil && passesDump(m, d)
+	return searchableOf(d) != nil && !d.IsOutput && passesDump(m, d)
 }
 
 func passesDump(m *query.Matcher, d *library.Dump) bool {

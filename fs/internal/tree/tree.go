@@ -12,7 +12,6 @@ package tree
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"iter"
@@ -108,7 +107,7 @@ func List(ctx context.Context, dir Dir) iter.Seq2[Entry, error] {
 		dir := Snapshot(dir)
 		for position := 0; ; position++ {
 			entry, err := dir.At(ctx, position)
-			if errors.Is(err, io.EOF) {
+			if err == io.EOF { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
 				return
 			}
 			if err != nil {

@@ -39,6 +39,8 @@ type Source struct {
 	// end. Any damage that the summary reports is then only a result of this damage.
 	Damage *codec.Damage
 	Cache  *cache.Cache
+	// IsOutput is set if the inbox has written the dump.
+	IsOutput bool
 	// Caveats are what a reader of a model must know.
 	Caveats []string
 	// Boosters is above 1 for the first model of a file that holds several.

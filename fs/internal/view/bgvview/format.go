@@ -50,6 +50,9 @@ func (d *Dump) info(context.Context) ([]byte, error) {
 	info.Count("node properties", s.NodeProps)
 	info.Count("blocks", s.Blocks)
 	info.Add("source", d.source.Path)
+	if d.source.IsOutput {
+		info.Add("written by", "the inbox")
+	}
 	info.Add("by name", "dump.json, N (graph N, wherever it is), last; for graphs outside any group, timeline.tsv and history/ID; methods/, compilations.tsv, phases.tsv, deopts.tsv, phases.html")
 	return info, nil
 }
