@@ -1,6 +1,8 @@
 package edit
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +14,12 @@ import (
 
 // Blanks separate the words of a line.
 const Blanks = " \t"
+
+const (
+	maxLineBytes = 16 << 20
+	maxEdits     = 1_000_000
+	maxTextBytes = 64 << 20 // of all edits together
+)
 
 // Request is an edit as the user wrote it.
 type Request struct {
@@ -25,23 +33,28 @@ type Request struct {
 // Parse reads an edits file: a verb and its text on each line. It skips empty lines and
 // lines that start with #. The file is UTF-8, or UTF-16 with a byte order mark.
 func Parse(r io.Reader) ([]Request, error) {
-	content, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	if err != nil {
-		return nil, err
-	}
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
+	lines := lineReader{in: bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
 	var requests []Request
-	for i, line := range strings.Split(lines, "\n") {
-		line = strings.TrimLeft(line, Blanks)
-		if line == "" || line[0] == '#' {
+	textBytes := 0
+	for !lines.ended {
+		if err := lines.next(); err != nil {
+			return nil, err
+		}
+		line := bytes.TrimLeft(lines.text, Blanks)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
-		where := fmt.Sprintf("line %d", i+1)
-		request, err := parseLine(line)
-		if err != nil {
-			return nil, &Error{Where: where, Cause: err}
+		request, err := parseLine(string(line))
+		textBytes += len(line)
+		switch {
+		case err != nil:
+			return nil, lines.fault(err)
+		case len(requests) == maxEdits:
+			return nil, lines.fault(fmt.Errorf("there are more than %d edits", maxEdits))
+		case textBytes > maxTextBytes:
+			return nil, lines.fault(fmt.Errorf("the edits have more than %d MiB together", maxTextBytes>>20))
 		}
-		request.Where = where
+		request.Where = lines.where()
 		requests = append(requests, request)
 	}
 	if len(requests) == 0 {
@@ -49,6 +62,40 @@ func Parse(r io.Reader) ([]Request, error) {
 	}
 	return requests, nil
 }
+
+// lineReader holds one line at a time. A line ends in LF, CRLF or CR, and bufio knows no CR.
+type lineReader struct {
+	in     *bufio.Reader
+	text   []byte // without the line's end
+	number int
+	ended  bool
+}
+
+func (l *lineReader) next() error {
+	l.text = l.text[:0]
+	l.number++
+	for len(l.text) <= maxLineBytes {
+		b, err := l.in.ReadByte()
+		switch {
+		case errors.Is(err, io.EOF):
+			l.ended = true
+			return nil
+		case err != nil || b == '\n':
+			return err
+		case b != '\r':
+			l.text = append(l.text, b)
+		default:
+			if after, _ := l.in.Peek(1); string(after) != "\n" { // The next read meets any error again.
+				return nil
+			}
+		}
+	}
+	return l.fault(fmt.Errorf("it has more than %d MiB", maxLineBytes>>20))
+}
+
+func (l *lineReader) where() string { return fmt.Sprintf("line %d", l.number) }
+
+func (l *lineReader) fault(cause error) error { return &Error{Where: l.where(), Cause: cause} }
 
 func parseLine(line string) (Request, error) {
 	word := line
