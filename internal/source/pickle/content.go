@@ -87,8 +87,9 @@ func (m *machine) readContent(content io.Reader, isUTF8 bool) (*value, error) {
 	}
 	first := len(m.stepsBefore)
 	if start, _ := raw.Peek(startSize); Starts(start) {
-		// Bytes may start as a pickle does by chance, so a fault counts only after a booster.
-		if err := m.walk(bufio.NewReader(raw), m.nesting+1); err != nil && len(m.stepsBefore) > first {
+		// Bytes may start as a pickle does by chance, so damage counts only after a booster.
+		err := m.walk(bufio.NewReader(raw))
+		if errors.Is(err, errTooLarge) || err != nil && len(m.stepsBefore) > first {
 			return nil, err
 		}
 	} else if err := booster.Offer(raw, false, m.visitBooster); err != nil {
@@ -99,6 +100,9 @@ func (m *machine) readContent(content io.Reader, isUTF8 bool) (*value, error) {
 }
 
 func (f *findings) visitBooster(model io.Reader, isJSON bool) error {
+	if err := f.keep(boosterBytes); err != nil {
+		return err
+	}
 	f.stepsBefore = append(f.stepsBefore, nil)
 	return f.visit(model, isJSON)
 }

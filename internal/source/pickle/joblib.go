@@ -45,7 +45,7 @@ func dtypeState(items []*value) (a array) {
 func (m *machine) skipArray(wrapper *value, a array) error {
 	if a.holdsObjects {
 		first := len(m.stepsBefore)
-		err := m.walk(m.in, m.nesting+1)
+		err := m.walk(m.in)
 		wrapper.boosters.add(span{first, len(m.stepsBefore)})
 		return err
 	}

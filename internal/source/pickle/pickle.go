@@ -4,7 +4,7 @@
 // imports or calls what they name. In place of each Python object the stack holds a small
 // summary (value.go), which is enough to skip the raw arrays that joblib puts between the
 // opcodes, and to tell which steps of a pipeline precede a booster. Strings and bytes are
-// streamed (content.go), so memory does not grow with the file.
+// streamed (content.go), and all that is kept has one bound (memory.go).
 package pickle
 
 import (
@@ -33,13 +33,11 @@ func Starts(head []byte) bool {
 	return slices.ContainsFunc(headerless, func(start string) bool { return bytes.HasPrefix(head, []byte(start)) })
 }
 
-const (
-	maxStack   = 1 << 22
-	maxNesting = 8 // of pickles within pickles
-)
+const maxNesting = 8 // of pickles within pickles
 
 // findings are shared by a pickle and the pickles within it.
 type findings struct {
+	memory
 	visit booster.Visitor
 	// stepsBefore has, for each booster so far, the classes that transform its input.
 	stepsBefore [][]string
@@ -50,7 +48,6 @@ type machine struct {
 	*findings
 	in      *bufio.Reader
 	content *bufio.Reader // reused for each string
-	nesting int
 	stack   []*value
 	marks   []int // positions in stack
 	memo    memo
@@ -62,7 +59,7 @@ func Walk(r io.Reader, visit booster.Visitor) (stepsBefore [][]string, err error
 	found := &findings{visit: visit}
 	in := bufio.NewReader(r)
 	for {
-		err := found.walk(in, 0)
+		err := found.walk(in)
 		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
@@ -76,11 +73,13 @@ func Walk(r io.Reader, visit booster.Visitor) (stepsBefore [][]string, err error
 }
 
 // walk reads one pickle, up to its STOP.
-func (f *findings) walk(in *bufio.Reader, nesting int) error {
-	if nesting > maxNesting {
+func (f *findings) walk(in *bufio.Reader) error {
+	if len(f.machines) > maxNesting {
 		return errors.New("pickles are nested too deeply")
 	}
-	m := &machine{findings: f, in: in, content: bufio.NewReaderSize(nil, 2*maxText), nesting: nesting}
+	m := &machine{findings: f, in: in, content: bufio.NewReaderSize(nil, 2*maxText)}
+	f.machines = append(f.machines, m)
+	defer func() { f.machines = slices.Delete(f.machines, len(f.machines)-1, len(f.machines)) }()
 	for {
 		opcode, err := in.ReadByte()
 		if err != nil || opcode == opStop {
@@ -89,8 +88,8 @@ func (f *findings) walk(in *bufio.Reader, nesting int) error {
 		if err := m.step(opcode); err != nil {
 			return err
 		}
-		if len(m.stack)+len(m.marks) > maxStack {
-			return fmt.Errorf("it has more than %d values on its stack", maxStack)
+		if err := f.countOpcode(); err != nil {
+			return err
 		}
 	}
 }

@@ -61,7 +61,10 @@ var (
 
 const maxSteps = 64
 
-func classNamed(module, name string) *value { return &value{kind: class, text: module + "." + name} }
+// classNamed cuts both names. Either may be the name of another class, which could then double with each opcode.
+func classNamed(module, name string) *value {
+	return &value{kind: class, text: module[:min(len(module), maxText)] + "." + name[:min(len(name), maxText)]}
+}
 
 func tupleOf(items []*value) *value {
 	v := &value{kind: tuple, number: 1}
@@ -83,9 +86,10 @@ func tupleOf(items []*value) *value {
 }
 
 func (v *value) collectSteps(items []*value) {
+	v.steps = slices.Clip(v.steps) // Another value may share them.
 	for _, item := range items {
 		if len(item.steps) == 1 && len(v.steps) < maxSteps {
-			v.steps = append(slices.Clip(v.steps), item.steps[0])
+			v.steps = append(v.steps, item.steps[0])
 		}
 	}
 }
@@ -156,17 +160,22 @@ func (m *machine) setState(v, state *value) error {
 	case strings.HasSuffix(v.text, "numpy_pickle.NumpyArrayWrapper"):
 		return m.skipArray(v, state.array)
 	case strings.HasSuffix(v.text, ".Pipeline"):
-		m.notePipeline(state.steps)
+		return m.notePipeline(state.steps)
 	}
 	return nil
 }
 
 // notePipeline records the steps before each booster of a pipeline. An inner pipeline is
 // completed first, so these steps go in front of any that are recorded.
-func (f *findings) notePipeline(steps []step) {
+func (f *findings) notePipeline(steps []step) error {
 	var before []string
+	beforeBytes := 0
 	for _, s := range steps {
 		for i := s.boosters.first; i < s.boosters.end && len(before) > 0; i++ {
+			// Steps count even if the booster has no room for them, which bounds the time as well.
+			if err := f.keep(beforeBytes); err != nil {
+				return err
+			}
 			if len(f.stepsBefore[i]) < maxSteps {
 				f.stepsBefore[i] = slices.Concat(before, f.stepsBefore[i])
 			}
@@ -174,8 +183,10 @@ func (f *findings) notePipeline(steps []step) {
 		isSampler := strings.HasPrefix(s.class, "imblearn.") && !strings.HasSuffix(s.class, ".Pipeline")
 		if !isSampler { // a sampler picks the rows to train on, and changes no value
 			before = append(before, cmp.Or(s.class[strings.LastIndexByte(s.class, '.')+1:], "?"))
+			beforeBytes += stringBytes + len(s.class)
 		}
 	}
+	return nil
 }
 
 // memo holds the values that a pickle may refer to again. Python puts nearly every object
