@@ -65,8 +65,8 @@ func checkCalls(t *testing.T, c *cfg.Compilation) (calls int) {
 	testdata.Must(t, err)
 	listing, err := asm.Of(c, nil, nil)
 	testdata.Must(t, err)
-	for _, in := range listing.Instructions {
-		operations, current := operationsAround(code, &in)
+	for in := range listing.All() {
+		operations, current := operationsAround(code, in)
 		if in.Stack == nil || current < 0 || !isJavaCall(operations[current]) {
 			continue
 		}

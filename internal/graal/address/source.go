@@ -73,11 +73,11 @@ func sourceInNodes(c *cfg.Compilation, id int, operations []cfg.Operation, curre
 	if first < 0 {
 		return source{}, nil
 	}
-	nodes, err := readNodes(c, c.Passes[first], id)
+	generated, err := c.Pass(c.Passes[first]) // This refuses a section that is too large for readNodes.
 	if err != nil {
 		return source{}, err
 	}
-	generated, err := c.Pass(c.Passes[first])
+	nodes, err := readNodes(c, c.Passes[first], id)
 	if err != nil {
 		return source{}, err
 	}
@@ -103,12 +103,12 @@ func sourceInNodes(c *cfg.Compilation, id int, operations []cfg.Operation, curre
 }
 
 func sourceInStates(listing *asm.Listing, in *asm.Instruction) source {
-	all := listing.Instructions
-	i := nearest(listing.Index(in.Offset), len(all), func(i int) bool { return all[i].Stack != nil })
+	i := nearest(listing.Index(in.Offset), listing.Len(), listing.HasStack)
 	if i < 0 {
 		return source{}
 	}
-	return source{stack: all[i].Stack, doubt: "it is where the interpreter would take over from " + asm.OffsetText(all[i].Offset)}
+	found := listing.Instruction(i)
+	return source{stack: found.Stack, doubt: "it is where the interpreter would take over from " + asm.OffsetText(found.Offset)}
 }
 
 // isJavaCall reports whether an operation calls a method. The state of such a call is at the

@@ -5,10 +5,15 @@
 // each of them, and no instruction is allowed to cross such an offset (decode.go). What the file
 // says of an offset then becomes a remark on the instruction there (remarks.go).
 //
-// [Of] returns the listing as values, and [Listing.Text] prints it.
+// An [Instruction] takes some 150 bytes, and may stand for one byte of code. So a [Listing] keeps
+// only those of which the file says something, and decodes any other again when it is asked for.
+//
+// [Of] returns the listing, and [Listing.Text] prints it.
 package asm
 
 import (
+	"iter"
+	"slices"
 	"sort"
 	"strings"
 
@@ -18,15 +23,16 @@ import (
 
 // Listing is the machine code of a compilation.
 type Listing struct {
-	Architecture string
-	// Start is the address of offset 0, or 0 if the code was not installed.
-	Start uint64
-	// Instructions are in order, and cover every byte once.
-	Instructions []Instruction
+	layout
+	// blocks are in the order of the code.
+	blocks []*Block
+	// noted has the instructions of which the file says something, by their index.
+	noted    map[int]*Instruction
+	reasonOf func(packed int32) string
 }
 
 // Kind says what some bytes of the code are.
-type Kind int
+type Kind uint8
 
 const (
 	// Decoded is an instruction that the disassembler knows.
@@ -64,6 +70,8 @@ type Block struct {
 	ID int
 	// Name is that of code.txt if there is a dump. Heading is the line that starts the block.
 	Name, Heading string
+	// start is the offset of the first instruction, and entry that of the first which is no nop.
+	start, entry int
 }
 
 // NoBlock is the ID of the code before the first block and of the code after the last.
@@ -90,7 +98,7 @@ func OfCode(c *cfg.Compilation, code *cfg.Code, names cfg.Names, graph *ir.Graph
 }
 
 func listingOf(code *cfg.Code, lir *cfg.Pass, names cfg.Names, graph *ir.Graph) *Listing {
-	l := &Listing{Architecture: code.Architecture, Start: code.Start, Instructions: decode(code)}
+	l := &Listing{layout: layoutOf(code), noted: map[int]*Instruction{}, reasonOf: ir.PackedReasons(graph)}
 	blocks := map[int]*cfg.Block{}
 	for _, b := range lir.Blocks {
 		blocks[b.ID] = b
@@ -98,51 +106,95 @@ func listingOf(code *cfg.Code, lir *cfg.Pass, names cfg.Names, graph *ir.Graph) 
 	l.divide(code, blocks, names)
 	l.remarkOnMarks(code)
 	l.remarkOnOperations(code)
-	l.remarkOnDeopts(code, blocks, graph)
-	l.remarkOnJumps()
+	l.remarkOnMovedReasons(code, blocks)
 	l.place(code)
 	return l
 }
 
-// Index returns the place in Instructions of the one that holds the byte at an offset, or -1.
-func (l *Listing) Index(offset int) int {
-	i := sort.Search(len(l.Instructions), func(i int) bool { return l.Instructions[i].end() > offset })
-	if offset < 0 || i == len(l.Instructions) {
-		return -1
+// All returns the instructions in order. They cover every byte once.
+func (l *Listing) All() iter.Seq[*Instruction] {
+	return func(yield func(*Instruction) bool) {
+		for i := range l.lines {
+			if !yield(l.Instruction(i)) {
+				return
+			}
+		}
 	}
-	return i
 }
 
 // At returns the instruction that holds the byte at an offset, or nil.
 func (l *Listing) At(offset int) *Instruction {
 	if i := l.Index(offset); i >= 0 {
-		return &l.Instructions[i]
+		return l.Instruction(i)
 	}
 	return nil
 }
 
-func (in *Instruction) end() int { return in.Offset + len(in.Bytes) }
+// Instruction returns the instruction with an index. The remarks that follow from its own bytes
+// are added only here, so that they cause no instruction to be kept.
+func (l *Listing) Instruction(i int) *Instruction {
+	in := l.withNotes(i)
+	l.remarkOnStoredReason(&in)
+	l.remarkOnJump(&in)
+	return &in
+}
 
-func (in *Instruction) isPadding() bool { return in.Text == "nop" }
+// HasStack reports whether the instruction with an index has a Stack. It decodes nothing.
+func (l *Listing) HasStack(i int) bool { return l.noted[i] != nil && l.noted[i].Stack != nil }
 
-// divide gives each instruction its block. A block that has no code is left out.
+// withNotes returns a copy of an instruction, with what has been noted of it.
+func (l *Listing) withNotes(i int) (in Instruction) {
+	if noted := l.noted[i]; noted != nil {
+		in = *noted
+		in.Remarks = slices.Clip(in.Remarks)
+		return in
+	}
+	in = l.decode(i)
+	in.Block = l.blockAt(in.Offset)
+	return in
+}
+
+// note returns the instruction that holds the byte at an offset, or nil. Changes to it are kept.
+func (l *Listing) note(offset int) *Instruction {
+	i := l.Index(offset)
+	if i >= 0 && l.noted[i] == nil {
+		l.noted[i] = new(l.withNotes(i))
+	}
+	return l.noted[i]
+}
+
+// blockAt returns the block of an offset within the code.
+func (l *Listing) blockAt(offset int) *Block {
+	after := sort.Search(len(l.blocks), func(i int) bool { return l.blocks[i].start > offset })
+	return l.blocks[after-1]
+}
+
+// divide finds where each block starts. A block that has no code is left out.
 func (l *Listing) divide(code *cfg.Code, blocks map[int]*cfg.Block, names cfg.Names) {
-	current := &Block{NoBlock, "prologue", "prologue"}
+	current := &Block{ID: NoBlock, Name: "prologue", Heading: "prologue"}
 	starts := code.Blocks
 	end := l.endOfBlocks(code)
-	for i := range l.Instructions {
-		in := &l.Instructions[i]
-		for ; len(starts) > 0 && starts[0].Offset <= in.Offset; starts = starts[1:] {
+	hasEntry := false
+	for _, line := range l.lines {
+		offset := int(line.offset)
+		for ; len(starts) > 0 && starts[0].Offset <= offset; starts = starts[1:] {
 			id := starts[0].ID
-			current = &Block{id, names.Of(id), names.Of(id)}
+			current = &Block{ID: id, Name: names.Of(id), Heading: names.Of(id), start: offset}
 			if b := blocks[id]; b != nil {
 				current.Heading = names.Heading(b)
 			}
 		}
-		if in.Offset == end {
-			current = &Block{NoBlock, "stubs", "stubs"}
+		if offset == end {
+			current = &Block{ID: NoBlock, Name: "stubs", Heading: "stubs", start: offset}
 		}
-		in.Block = current
+		if current.start == offset {
+			l.blocks = append(l.blocks, current)
+			hasEntry = false
+		}
+		if !hasEntry && !line.isNop {
+			current.entry = offset
+			hasEntry = true
+		}
 	}
 }
 
@@ -158,13 +210,13 @@ func (l *Listing) endOfBlocks(code *cfg.Code) int {
 	if first < 0 {
 		return -1
 	}
-	for _, in := range l.Instructions[first:] {
-		if in.leaves || in.isCall && strings.HasPrefix(last.Name, "DEOPT") {
-			end := in.end()
-			for next := l.At(end); next != nil && next.isPadding(); next = l.At(end) {
-				end = next.end()
+	for i := first; i < l.Len(); i++ {
+		if in := l.decode(i); in.leaves || in.isCall && strings.HasPrefix(last.Name, "DEOPT") {
+			next := i + 1
+			for next < l.Len() && l.lines[next].isNop {
+				next++
 			}
-			return end
+			return l.startOf(next)
 		}
 	}
 	return -1
@@ -174,9 +226,9 @@ func (l *Listing) endOfBlocks(code *cfg.Code) int {
 // address, where the state of a trap in the next instruction may be recorded too.
 func (l *Listing) place(code *cfg.Code) {
 	for _, p := range code.Positions {
-		if before := l.At(p.Offset - 1); before != nil && before.isCall && before.Stack == nil && !l.isOnlyTrap(code, p.Offset) {
+		if before := l.note(p.Offset - 1); before != nil && before.isCall && before.Stack == nil && !l.isOnlyTrap(code, p.Offset) {
 			before.Stack = p.Stack
-		} else if in := l.At(p.Offset); in != nil {
+		} else if in := l.note(p.Offset); in != nil {
 			in.Stack = p.Stack
 		}
 	}
@@ -186,6 +238,6 @@ func (l *Listing) place(code *cfg.Code) {
 func (l *Listing) isOnlyTrap(code *cfg.Code, offset int) bool {
 	first := sort.Search(len(code.Positions), func(i int) bool { return code.Positions[i].Offset >= offset })
 	isSingle := first+1 == len(code.Positions) || code.Positions[first+1].Offset != offset
-	in := l.At(offset)
+	in := l.note(offset)
 	return isSingle && in != nil && in.traps
 }

@@ -57,13 +57,13 @@ func checkFolder(t *testing.T, folder string) (sum tally) {
 	eachCompilation(t, folder, func(c *cfg.Compilation, code *cfg.Code) {
 		code.Start = 0 // objdump is not told the address
 		l := listingOf(code, &cfg.Pass{}, nil, nil)
-		sum.compare(t, code.Architecture, l.Instructions)
+		sum.compare(t, code.Architecture, l)
 		for _, o := range code.Operations {
 			if in := l.At(o.Offset); in != nil && in.Offset != o.Offset {
 				t.Errorf("%s: %s at %#x is within an instruction", c.Title, o.Name, o.Offset)
 			}
 		}
-		for _, in := range l.Instructions {
+		for in := range l.All() {
 			if noise.MatchString(in.Comment()) {
 				t.Errorf("%s: the comment has noise: %s", c.Title, in.Line())
 			}
@@ -128,7 +128,7 @@ func TestEachDeoptimizingCallHasItsSource(t *testing.T) {
 	eachCompilation(t, sampleRun(t), func(c *cfg.Compilation, _ *cfg.Code) {
 		l, err := Of(c, nil, nil)
 		testdata.Must(t, err)
-		for _, in := range l.Instructions {
+		for in := range l.All() {
 			if in.Operation == "DEOPT" {
 				calls++
 				if !strings.Contains(in.Comment(), "uncommon_trap  Fare.java:") {

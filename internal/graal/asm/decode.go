@@ -4,10 +4,10 @@
 package asm
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
@@ -41,23 +41,47 @@ var decoders = map[string]decoder{"amd64": decodeAMD64, "aarch64": decodeARM64}
 
 const bytesPerLine = 8
 
-func decode(code *cfg.Code) (all []Instruction) {
+// layout says where the instructions of some code lie.
+type layout struct {
+	code      *cfg.Code
+	decodeOne decoder
+	lines     []line
+	// tables are the jump tables that are shown. They are in order, and do not overlap.
+	tables []cfg.JumpTable
+	// padding is the offset of the filler that ends the code, or else the code's end.
+	padding int
+}
+
+// line is what is kept of every instruction.
+type line struct {
+	offset int32 // Package cfg refuses code that is too long for this.
+	kind   Kind
+	isNop  bool
+}
+
+func layoutOf(code *cfg.Code) layout {
+	l := layout{code: code, decodeOne: decoders[strings.ToLower(code.Architecture)], padding: len(code.Bytes)}
 	tables := map[int]cfg.JumpTable{}
 	for _, table := range code.JumpTables {
 		tables[table.Offset] = table
 	}
+	filler := startOfFiller(code.Bytes)
 	offset := 0
 	for _, limit := range knownStarts(code) {
 		for offset < limit {
-			if table, ok := tables[offset]; ok {
-				all = append(all, tableEntries(code, table)...)
-			} else {
-				all = append(all, decodeAt(code, offset, limit)...)
+			switch table, isTable := tables[offset]; {
+			case isTable:
+				l.tables = append(l.tables, table)
+				offset = l.addBytes(offset, offset+table.Length(), table.EntryBytes, Data)
+			case limit == len(code.Bytes) && offset >= filler:
+				l.padding = offset
+				offset = l.addBytes(offset, limit, bytesPerLine, Data)
+			default:
+				offset = l.addCode(offset, limit)
 			}
-			offset = all[len(all)-1].end()
 		}
 	}
-	return all
+	return l
 }
 
 // knownStarts returns the offsets at which something is known to start, and then the code's end.
@@ -84,35 +108,86 @@ func knownStarts(code *cfg.Code) []int {
 	return slices.Compact(starts)
 }
 
-// decodeAt returns the instruction at an offset, or else lines of bytes.
-func decodeAt(code *cfg.Code, offset, limit int) []Instruction {
-	rest := code.Bytes[offset:limit]
-	if limit == len(code.Bytes) && isFiller(rest) {
-		lines := asBytes(rest, offset, Data)
-		lines[0].remark("padding")
-		return lines
+// addCode adds the instruction at an offset, or else lines of bytes. It returns where they end.
+func (l *layout) addCode(offset, limit int) (end int) {
+	if l.decodeOne == nil {
+		return l.addBytes(offset, limit, bytesPerLine, Unknown)
 	}
-	decodeOne := decoders[strings.ToLower(code.Architecture)]
-	if decodeOne == nil {
-		return asBytes(rest, offset, Unknown)
-	}
-	d, ok := decodeOne(rest, offset)
+	d, ok := l.decodeOne(l.code.Bytes[offset:limit], offset)
 	if !ok {
 		if d.size > 0 {
-			rest = rest[:min(d.size, len(rest))]
+			limit = min(offset+d.size, limit)
 		}
-		return asBytes(rest, offset, Unknown)
+		return l.addBytes(offset, limit, bytesPerLine, Unknown)
 	}
-	if d.hasTarget {
-		d.text = strings.Replace(d.text, targetMark, targetText(code, d.target), 1)
-	}
-	return []Instruction{{Offset: offset, Bytes: rest[:d.size], Text: d.text, flow: d.flow}}
+	l.lines = append(l.lines, line{offset: int32(offset), kind: Decoded, isNop: d.text == "nop"})
+	return offset + d.size
 }
 
-// isFiller reports whether some bytes are all zero, or all AMD64's hlt. HotSpot ends code with either.
-func isFiller(data []byte) bool {
+// addBytes adds lines of a width from an offset up to a limit. It returns where they end.
+func (l *layout) addBytes(offset, limit, width int, kind Kind) (end int) {
+	for ; offset < limit; offset += width {
+		l.lines = append(l.lines, line{offset: int32(offset), kind: kind})
+	}
+	return limit
+}
+
+// startOfFiller returns the offset from which all bytes are zero, or all are AMD64's hlt. HotSpot
+// ends code with either.
+func startOfFiller(data []byte) int {
 	const hlt = 0xf4
-	return (data[0] == 0 || data[0] == hlt) && bytes.Equal(data[1:], data[:len(data)-1])
+	if len(data) == 0 {
+		return 0
+	}
+	last := data[len(data)-1]
+	start := len(data)
+	for start > 0 && data[start-1] == last && (last == 0 || last == hlt) {
+		start--
+	}
+	return start
+}
+
+// Len returns the number of instructions.
+func (l *layout) Len() int { return len(l.lines) }
+
+// Index returns the index of the instruction that holds the byte at an offset, or -1.
+func (l *layout) Index(offset int) int {
+	if offset >= len(l.code.Bytes) {
+		return -1
+	}
+	return sort.Search(l.Len(), func(i int) bool { return l.startOf(i) > offset }) - 1
+}
+
+// startOf returns the offset of the instruction with an index. After the last it is the code's end.
+func (l *layout) startOf(i int) int {
+	if i == l.Len() {
+		return len(l.code.Bytes)
+	}
+	return int(l.lines[i].offset)
+}
+
+// decode returns what the bytes of the instruction with an index tell of it.
+func (l *layout) decode(i int) Instruction {
+	offset := l.startOf(i)
+	in := Instruction{Offset: offset, Bytes: l.code.Bytes[offset:l.startOf(i+1)], Kind: l.lines[i].kind}
+	if in.Kind == Decoded {
+		d, _ := l.decodeOne(in.Bytes, offset) // It has decoded these bytes before.
+		in.Text = d.text
+		in.flow = d.flow
+		if d.hasTarget {
+			in.Text = strings.Replace(d.text, targetMark, targetText(l.code, d.target), 1)
+		}
+		return in
+	}
+	in.Text = fmt.Sprintf("bytes % x", in.Bytes)
+	switch {
+	case offset == l.padding:
+		in.remark("padding")
+	case in.Kind == Data && offset < l.padding:
+		after := sort.Search(len(l.tables), func(i int) bool { return l.tables[i].Offset > offset })
+		in.readAsEntryOf(l.tables[after-1])
+	}
+	return in
 }
 
 // targetText writes a place in the code as an offset, and any other as an address if that is known.
@@ -123,27 +198,12 @@ func targetText(code *cfg.Code, target int) string {
 	return OffsetText(target)
 }
 
-func asBytes(data []byte, offset int, kind Kind) (lines []Instruction) {
-	for part := range slices.Chunk(data, bytesPerLine) {
-		lines = append(lines, Instruction{Offset: offset, Bytes: part, Kind: kind, Text: fmt.Sprintf("bytes % x", part)})
-		offset += len(part)
+func (in *Instruction) readAsEntryOf(table cfg.JumpTable) {
+	key := table.Low + (in.Offset-table.Offset)/table.EntryBytes
+	if len(in.Bytes) == 8 {
+		key = int(int32(binary.LittleEndian.Uint32(in.Bytes)))
 	}
-	return lines
-}
-
-func tableEntries(code *cfg.Code, table cfg.JumpTable) (entries []Instruction) {
-	for i := range table.High - table.Low + 1 {
-		offset := table.Offset + i*table.EntryBytes
-		data := code.Bytes[offset : offset+table.EntryBytes]
-		key := table.Low + i
-		if len(data) == 8 {
-			key = int(int32(binary.LittleEndian.Uint32(data)))
-		}
-		entry := asBytes(data, offset, Data)[0]
-		entry.target = table.Offset + int(int32(binary.LittleEndian.Uint32(data[len(data)-4:])))
-		entry.hasTarget = true
-		entry.Remarks = []string{fmt.Sprintf("case %d", key)}
-		entries = append(entries, entry)
-	}
-	return entries
+	in.target = table.Offset + int(int32(binary.LittleEndian.Uint32(in.Bytes[len(in.Bytes)-4:])))
+	in.hasTarget = true
+	in.remark(fmt.Sprintf("case %d", key))
 }

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,7 +31,7 @@ const assembledARM64 = `
 
 func TestAArch64AgreesWithObjdump(t *testing.T) {
 	var sum tally
-	sum.compare(t, "aarch64", decode(&cfg.Code{Architecture: "aarch64", Bytes: fromHex(t, assembledARM64)}))
+	sum.compare(t, "aarch64", listingOf(&cfg.Code{Architecture: "aarch64", Bytes: fromHex(t, assembledARM64)}, &cfg.Pass{}, nil, nil))
 	testdata.Same(t, "instructions that agree", sum.instructions, 42)
 	testdata.Same(t, "instructions shown as bytes", sum.unknown, 2)
 }
@@ -54,7 +56,7 @@ func TestAwkwardAMD64AgreesWithObjdump(t *testing.T) {
 	}
 	testdata.Must(t, exec.Command("objcopy", "-O", "binary", "-j", ".text", object).Run())
 	var sum tally
-	sum.compare(t, "AMD64", decode(&cfg.Code{Architecture: "AMD64", Bytes: testdata.Read(t, object)}))
+	sum.compare(t, "AMD64", listingOf(&cfg.Code{Architecture: "AMD64", Bytes: testdata.Read(t, object)}, &cfg.Pass{}, nil, nil))
 	testdata.Same(t, "instructions shown as bytes", sum.unknown, 0)
 }
 
@@ -91,9 +93,52 @@ func TestRandomBytesAreEachShownOnce(t *testing.T) {
 		data[0] = []byte{vex2, vex3, evex, 0x0f, data[0]}[i%5]
 		code := &cfg.Code{Architecture: []string{"AMD64", "AMD64", "aarch64", "riscv64"}[i%4], Bytes: data}
 		var shown []byte
-		for _, in := range listingOf(code, &cfg.Pass{}, nil, nil).Instructions {
+		for in := range listingOf(code, &cfg.Pass{}, nil, nil).All() {
 			shown = append(shown, in.Bytes...)
 		}
 		testdata.Same(t, "bytes", shown, data)
 	}
+}
+
+func liveBytes() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestListingKeepsLittleOfAnInstruction(t *testing.T) {
+	const count = 50_000
+	// These are nop, a jump to itself, and zeros that are no padding.
+	for _, instruction := range []string{"90", "ebfe", "0000"} {
+		code := &cfg.Code{Architecture: "AMD64", Bytes: fromHex(t, strings.Repeat(instruction, count)+"c3")}
+		before := liveBytes()
+		l := listingOf(code, &cfg.Pass{}, nil, nil)
+		lines := strings.Count(string(l.Text()), "\n  0x")
+		if each := (liveBytes() - before) / count; each > 16 {
+			t.Errorf("%s takes %d bytes", instruction, each)
+		}
+		testdata.Same(t, "lines", lines, count+1)
+		runtime.KeepAlive(l)
+	}
+}
+
+func TestManyCommentsOnOneInstruction(t *testing.T) {
+	const count = 1000
+	code := &cfg.Code{
+		Architecture: "AMD64",
+		Bytes:        fromHex(t, "90 c3"),
+		Blocks:       []cfg.BlockStart{{}},
+		Operations:   []cfg.Operation{{Name: "SWITCH", Operands: strings.Repeat("long[1|0x1] ", 100)}},
+	}
+	for range count {
+		code.OperandComments = append(code.OperandComments, cfg.Comment{Text: "DataSection[0]"})
+	}
+	allocations := testing.AllocsPerRun(1, func() { listingOf(code, &cfg.Pass{}, nil, nil) })
+	testdata.Same(t, "the operands are searched once", allocations < 10*count, true)
+
+	for i := range count {
+		code.OperandComments[i].Text = "target" + strconv.Itoa(i)
+	}
+	testdata.Same(t, "remarks", len(listingOf(code, &cfg.Pass{}, nil, nil).At(0).Remarks), 16)
 }

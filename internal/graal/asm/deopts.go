@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
-	"bgvfs/internal/graal/ir"
 )
 
 var (
@@ -20,26 +19,27 @@ var (
 	storedCode = regexp.MustCompile(`^mov dword \[r15\+\w+\], (-\w+)$`)
 )
 
-func (l *Listing) remarkOnDeopts(code *cfg.Code, blocks map[int]*cfg.Block, graph *ir.Graph) {
-	reasonOf := ir.PackedReasons(graph)
-	name := func(in *Instruction, match []string) {
-		if match == nil {
-			return
-		}
-		packed, err := strconv.ParseInt(match[1], 0, 32)
-		if reason := reasonOf(int32(packed)); err == nil && reason != "" {
-			in.remark("deopt " + reason)
-		}
-	}
+func (l *Listing) remarkOnMovedReasons(code *cfg.Code, blocks map[int]*cfg.Block) {
 	for _, o := range code.Operations {
-		if in := l.At(o.Offset); in != nil && strings.HasPrefix(o.Name, "MOV") && leadsToDeopt(blocks, in.Block.ID) {
-			name(in, movedCode.FindStringSubmatch(o.Operands))
+		if in := l.note(o.Offset); in != nil && strings.HasPrefix(o.Name, "MOV") && leadsToDeopt(blocks, in.Block.ID) {
+			l.remarkOnReason(in, movedCode.FindStringSubmatch(o.Operands))
 		}
 	}
-	for i := range l.Instructions {
-		if in := &l.Instructions[i]; in.Block.ID == NoBlock {
-			name(in, storedCode.FindStringSubmatch(in.Text))
-		}
+}
+
+func (l *Listing) remarkOnStoredReason(in *Instruction) {
+	if in.Block.ID == NoBlock {
+		l.remarkOnReason(in, storedCode.FindStringSubmatch(in.Text))
+	}
+}
+
+func (l *Listing) remarkOnReason(in *Instruction, match []string) {
+	if match == nil {
+		return
+	}
+	packed, err := strconv.ParseInt(match[1], 0, 32)
+	if reason := l.reasonOf(int32(packed)); err == nil && reason != "" {
+		in.remark("deopt " + reason)
 	}
 }
 
@@ -51,10 +51,10 @@ func leadsToDeopt(blocks map[int]*cfg.Block, id int) bool {
 		if b == nil || len(b.Operations) == 0 {
 			return false
 		}
-		if len(b.Successors) != 1 {
+		if b.Exits != 1 {
 			return strings.HasPrefix(b.Operations[len(b.Operations)-1].Name, "DEOPT")
 		}
-		id = b.Successors[0]
+		id = b.Next
 	}
 	return false
 }

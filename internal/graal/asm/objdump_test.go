@@ -98,10 +98,10 @@ type tally struct{ instructions, unknown, data int }
 
 // compare checks each instruction that is not shown as bytes. objdump gets nops in place of the
 // others, because it has no offsets from which to start afresh after data.
-func (sum *tally) compare(t *testing.T, platform string, instructions []Instruction) {
+func (sum *tally) compare(t *testing.T, platform string, l *Listing) {
 	t.Helper()
 	var code []byte
-	for _, in := range instructions {
+	for in := range l.All() {
 		if in.Offset != len(code) {
 			t.Fatalf("an instruction starts at %#x, and the one before it ends at %#x", in.Offset, len(code))
 		}
@@ -112,7 +112,7 @@ func (sum *tally) compare(t *testing.T, platform string, instructions []Instruct
 		}
 	}
 	theirs := objdump(t, platform, code)
-	for _, in := range instructions {
+	for in := range l.All() {
 		switch in.Kind {
 		case Data:
 			sum.data++

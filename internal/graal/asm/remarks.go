@@ -7,16 +7,21 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 )
 
-const maxRemark = 100
+const (
+	maxRemark = 100
+	// maxRemarks keeps the time for the remarks on one instruction linear.
+	maxRemarks = 16
+)
 
 func (in *Instruction) remark(text string) {
-	if text = plain.Cut(text, maxRemark); text != "" && !slices.Contains(in.Remarks, text) {
+	if text = plain.Cut(text, maxRemark); text != "" && len(in.Remarks) < maxRemarks && !slices.Contains(in.Remarks, text) {
 		in.Remarks = append(in.Remarks, text)
 	}
 }
@@ -37,7 +42,7 @@ var marks = map[string]string{
 
 func (l *Listing) remarkOnMarks(code *cfg.Code) {
 	for _, c := range code.Comments {
-		if in := l.At(c.Offset); in != nil {
+		if in := l.note(c.Offset); in != nil {
 			in.remark(marks[c.Text])
 		}
 	}
@@ -53,17 +58,18 @@ var (
 func (l *Listing) remarkOnOperations(code *cfg.Code) {
 	// Of the operations at one offset only the last has code, so it replaces the others.
 	for _, o := range code.Operations {
-		if in := l.At(o.Offset); in != nil {
+		if in := l.note(o.Offset); in != nil {
 			in.Operation = strings.TrimPrefix(backEndPrefix.ReplaceAllString(o.Name, ""), "LABEL")
 		}
 	}
-	var current cfg.Operation
+	constants := func() string { return "" } // of the current operation, which may have many comments
 	later := code.Operations
 	for _, c := range code.OperandComments {
 		for ; len(later) > 0 && later[0].Offset <= c.Offset; later = later[1:] {
-			current = later[0]
+			operands := later[0].Operands
+			constants = sync.OnceValue(func() string { return constantsIn(operands) })
 		}
-		in := l.At(c.Offset)
+		in := l.note(c.Offset)
 		switch kind, isTrap := strings.CutPrefix(c.Text, "infopoint: "); {
 		case in == nil:
 		case isTrap:
@@ -72,16 +78,16 @@ func (l *Listing) remarkOnOperations(code *cfg.Code) {
 		case !strings.HasPrefix(c.Text, "DataSection["):
 			in.remark(shortName(c.Text))
 		case in.Block.ID != NoBlock:
-			in.remark(constantsOf(current))
+			in.remark(constants())
 		}
 	}
 }
 
-// constantsOf names what an operation reads from the data beside the code. The file does not
+// constantsIn names what an operation reads from the data beside the code. The file does not
 // have that data, and does not say which constant of a switch an instruction reads.
-func constantsOf(o cfg.Operation) string {
+func constantsIn(operands string) string {
 	var names []string
-	for _, match := range lirConstant.FindAllStringSubmatch(o.Operands, maxRemark) {
+	for _, match := range lirConstant.FindAllStringSubmatch(operands, maxRemark) {
 		if match[1] != "" {
 			names = append(names, match[1])
 		} else {
@@ -119,21 +125,12 @@ func shortName(text string) string {
 	return text
 }
 
-// remarkOnJumps names the block that each jump goes to. A jump within an operation gets no remark.
-func (l *Listing) remarkOnJumps() {
-	entries := map[*Block]int{}
-	for _, in := range l.Instructions {
-		if _, ok := entries[in.Block]; !ok && !in.isPadding() {
-			entries[in.Block] = in.Offset
-		}
+// remarkOnJump names the block that a jump goes to. A jump within an operation gets no remark.
+func (l *Listing) remarkOnJump(in *Instruction) {
+	if !in.hasTarget || in.isCall || len(in.Remarks) > 0 && in.Kind == Decoded || l.Index(in.target) < 0 {
+		return
 	}
-	for i := range l.Instructions {
-		in := &l.Instructions[i]
-		if !in.hasTarget || in.isCall || len(in.Remarks) > 0 && in.Kind == Decoded {
-			continue
-		}
-		if to := l.At(in.target); to != nil && (to.Block != in.Block || in.target <= entries[to.Block]) {
-			in.remark("-> " + to.Block.Name)
-		}
+	if to := l.blockAt(in.target); to != in.Block || in.target <= to.entry {
+		in.remark("-> " + to.Name)
 	}
 }

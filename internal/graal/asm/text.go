@@ -16,13 +16,12 @@ const textWidth = 32
 // Text returns asm.txt.
 func (l *Listing) Text() []byte {
 	where := "not installed: calls and constants are not filled in"
-	if l.Start != 0 {
-		where = fmt.Sprintf("installed at %#x", l.Start)
+	if l.code.Start != 0 {
+		where = fmt.Sprintf("installed at %#x", l.code.Start)
 	}
-	text := fmt.Appendf(nil, "# %s, %s\n", plain.Escape(l.Architecture), where)
+	text := fmt.Appendf(nil, "# %s, %s\n", plain.Escape(l.code.Architecture), where)
 	var current *Block
-	for i := range l.Instructions {
-		in := &l.Instructions[i]
+	for in := range l.All() {
 		if in.Block != current {
 			current = in.Block
 			text = fmt.Appendf(text, "\n%s\n", current.Heading)

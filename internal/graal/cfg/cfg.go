@@ -14,8 +14,24 @@ import (
 	"strings"
 )
 
-// maxSectionBytes bounds the memory for parsing a section.
-const maxSectionBytes = 256 << 20
+// These bound the memory for parsing a section, and for showing it.
+const (
+	maxSectionBytes   = 256 << 20
+	maxOperationBytes = 1 << 20
+	// maxCodeBytes is six times the most that HotSpot installs by default (JVMCINMethodSizeLimit).
+	maxCodeBytes = 4 << 20
+)
+
+// countedParts take several times their text once parsed. So each is counted first, by a mark that it has.
+var countedParts = []struct {
+	mark, name string
+	limit      int
+}{
+	{blockStart, "blocks", 1_000_000},
+	{instructionColumn, "operations", 1_000_000},
+	{itemEnd, "comments", 1_000_000},
+	{frameMark, "frames", 4_000_000},
+}
 
 // ErrNoCode means that a compilation ended, or its file was cut, before the machine code.
 var ErrNoCode = errors.New("the .cfg file has no machine code for this compilation")
@@ -24,6 +40,21 @@ var ErrNoCode = errors.New("the .cfg file has no machine code for this compilati
 type Section struct {
 	Title          string
 	Offset, Length int64
+}
+
+// tooLarge returns the error for a section that has more than a limit of something.
+func (s Section) tooLarge(limit int, what string) error {
+	return fmt.Errorf("section %q of the .cfg file has more than %d %s", s.Title, limit, what)
+}
+
+// checkOperations refuses an operation that is too long, as its fields take many times its size.
+func (s Section) checkOperations(operations []Operation) error {
+	for _, o := range operations {
+		if len(o.Result)+len(o.Name)+len(o.Operands) > maxOperationBytes {
+			return s.tooLarge(maxOperationBytes>>20, "MiB in one operation")
+		}
+	}
+	return nil
 }
 
 // Compilation says where the parts of one compilation lie in a file.
@@ -52,14 +83,20 @@ type Compilation struct {
 // text returns the content of a section, with line feeds alone between its lines.
 func (c *Compilation) text(s Section) (string, error) {
 	if s.Length > maxSectionBytes {
-		return "", fmt.Errorf("section %q of the .cfg file has more than %d MiB", s.Title, maxSectionBytes>>20)
+		return "", s.tooLarge(maxSectionBytes>>20, "MiB")
 	}
 	var text strings.Builder
 	text.Grow(int(s.Length))
 	if _, err := io.CopyN(&text, io.NewSectionReader(c.File, s.Offset, s.Length), s.Length); err != nil {
 		return "", fmt.Errorf("section %q of the .cfg file: %w", s.Title, err)
 	}
-	return strings.ReplaceAll(text.String(), "\r\n", "\n"), nil
+	lines := strings.ReplaceAll(text.String(), "\r\n", "\n")
+	for _, part := range countedParts {
+		if strings.Count(lines, part.mark) > part.limit {
+			return "", s.tooLarge(part.limit, part.name)
+		}
+	}
+	return lines, nil
 }
 
 // Label is what code.txt calls a block.

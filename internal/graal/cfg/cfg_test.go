@@ -120,3 +120,26 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestLimitsOfASection(t *testing.T) {
+	const lastLine = "    end_IR\n"
+	for want, added := range map[string]string{
+		"1000000 blocks":         strings.Repeat(blockStart, 1_000_000),
+		"1000000 operations":     strings.Repeat("nr 8 <|@ instruction A <|@ <|@\n", 1_000_000),
+		"4000000 frames":         strings.Repeat("a() [bci: 1\n", 4_000_000),
+		"1 MiB in one operation": "nr 8 <|@ instruction A" + strings.Repeat(" a", maxOperationBytes) + " <|@ <|@\n",
+	} {
+		_, err := scanned(header("A") + strings.Replace(loopPass, lastLine, added+lastLine, 1))[0].LastPass()
+		testdata.WantError(t, err, `"After AllocationStage" of the .cfg file has more than `+want)
+	}
+	tooLong := strings.Repeat("90", maxCodeBytes+1)
+	for _, test := range []struct{ want, digits string }{
+		{"4 MiB of code", tooLong},
+		{"4 MiB of code", tooLong + itemEnd + "\n  HexCode 10 90"},
+		{"1000000 comments", "90" + strings.Repeat(itemEnd+"\n", 1_000_000)},
+		{"1 MiB in one operation", "90" + itemEnd + "\nComment 0 8 A" + strings.Repeat(" a", maxOperationBytes)},
+	} {
+		_, err := scanned(header("A") + machineCode("10", test.digits))[0].Code()
+		testdata.WantError(t, err, `"machine code" of the .cfg file has more than `+test.want)
+	}
+}

@@ -62,10 +62,16 @@ var (
 	operationComment = regexp.MustCompile(`^(-?\d+) `)
 )
 
+const itemEnd = " <||@"
+
 // Code parses the machine code. The error is [ErrNoCode] if there is none.
 func (c *Compilation) Code() (*Code, error) {
 	if c.Machine.Length == 0 {
 		return nil, ErrNoCode
+	}
+	errTooLong := c.Machine.tooLarge(maxCodeBytes>>20, "MiB of code")
+	if c.Bytes > maxCodeBytes {
+		return nil, errTooLong
 	}
 	text, err := c.text(c.Machine)
 	if err != nil {
@@ -73,7 +79,7 @@ func (c *Compilation) Code() (*Code, error) {
 	}
 	_, text, _ = strings.Cut(text, "<<<HexCodeFile")
 	code := &Code{Start: c.Start}
-	for item := range strings.SplitSeq(text, " <||@") {
+	for item := range strings.SplitSeq(text, itemEnd) {
 		kind, rest, _ := strings.Cut(strings.TrimSpace(item), " ")
 		first, rest, _ := strings.Cut(rest, " ")
 		switch kind {
@@ -83,6 +89,9 @@ func (c *Compilation) Code() (*Code, error) {
 			if code.Bytes != nil {
 				return nil, fmt.Errorf("the machine code of %s is given twice", c.Title)
 			}
+			if hex.DecodedLen(len(rest)) > maxCodeBytes { // The scan measures only a line that is indented as usual.
+				return nil, errTooLong
+			}
 			if code.Bytes, err = hex.DecodeString(rest); err != nil {
 				return nil, fmt.Errorf("the machine code of %s is damaged: %w", c.Title, err)
 			}
@@ -91,6 +100,9 @@ func (c *Compilation) Code() (*Code, error) {
 				code.add(kind, offset, rest)
 			}
 		}
+	}
+	if err := c.Machine.checkOperations(code.Operations); err != nil {
+		return nil, err
 	}
 	code.sort()
 	return code, nil

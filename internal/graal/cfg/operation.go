@@ -47,10 +47,12 @@ func parseOperation(id, text string) Operation {
 	return o
 }
 
+const frameMark = ") [bci: "
+
 // parseStack returns the frames that the text of a state names.
 func parseStack(state string) (stack []Frame) {
 	for line := range strings.Lines(state) {
-		if !strings.Contains(line, ") [bci: ") {
+		if !strings.Contains(line, frameMark) {
 			continue
 		}
 		match := framePattern.FindStringSubmatch(line)

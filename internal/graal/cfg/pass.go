@@ -18,8 +18,9 @@ type Pass struct {
 
 // Block is a basic block of the back end.
 type Block struct {
-	ID         int
-	Successors []int
+	ID int
+	// Exits counts the successors and exception handlers. Next is the id of the last of them.
+	Exits, Next int
 	// LoopDepth is 0 outside any loop.
 	LoopDepth    int
 	IsLoopHeader bool
@@ -30,6 +31,11 @@ type Block struct {
 	Operations []Operation
 }
 
+const (
+	blockStart        = "\n  begin_block\n"
+	instructionColumn = " <|@ instruction "
+)
+
 // Pass parses a section with blocks, which is the Schedule or one of the Passes.
 func (c *Compilation) Pass(s Section) (*Pass, error) {
 	text, err := c.text(s)
@@ -37,11 +43,15 @@ func (c *Compilation) Pass(s Section) (*Pass, error) {
 		return nil, err
 	}
 	pass := &Pass{Title: s.Title}
-	_, text, more := strings.Cut(text, "\n  begin_block\n")
+	_, text, more := strings.Cut(text, blockStart)
 	for more {
 		var block string
-		block, text, more = strings.Cut(text, "\n  begin_block\n")
-		pass.Blocks = append(pass.Blocks, parseBlock(block))
+		block, text, more = strings.Cut(text, blockStart)
+		b := parseBlock(block)
+		if err := s.checkOperations(b.Operations); err != nil {
+			return nil, err
+		}
+		pass.Blocks = append(pass.Blocks, b)
 	}
 	return pass, nil
 }
@@ -72,7 +82,7 @@ func parseBlock(text string) *Block {
 		}
 	}
 	for row := range strings.SplitSeq(operations, " <|@ <|@\n") {
-		head, instruction, ok := strings.Cut(row, " <|@ instruction ")
+		head, instruction, ok := strings.Cut(row, instructionColumn)
 		if !ok {
 			continue
 		}
@@ -90,7 +100,8 @@ func (b *Block) setFact(key, value string) {
 		b.ID = blockID(value)
 	case "successors", "xhandlers":
 		for name := range strings.FieldsSeq(value) {
-			b.Successors = append(b.Successors, blockID(name))
+			b.Exits++
+			b.Next = blockID(name)
 		}
 	case "flags":
 		b.IsLoopHeader = strings.Contains(value, `"llh"`)

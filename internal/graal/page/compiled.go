@@ -88,9 +88,10 @@ func (made *compiled) addAssembly(ctx context.Context, c *run.Compilation, last 
 		made.NoAssembly = shown(err.Error())
 		return ctx.Err()
 	}
-	for i := range code.Instructions {
-		in := &code.Instructions[i]
-		if i == 0 || in.Block != code.Instructions[i-1].Block {
+	var block *asm.Block
+	for in := range code.All() {
+		if in.Block != block {
+			block = in.Block
 			made.Assembly = append(made.Assembly, machineBlock{Name: in.Block.Name, Heading: in.Block.Heading})
 		}
 		current := &made.Assembly[len(made.Assembly)-1]
