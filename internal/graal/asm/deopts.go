@@ -51,10 +51,10 @@ func leadsToDeopt(blocks map[int]*cfg.Block, id int) bool {
 		if b == nil || len(b.Operations) == 0 {
 			return false
 		}
-		if b.Exits != 1 {
+		if len(b.Successors) != 1 {
 			return strings.HasPrefix(b.Operations[len(b.Operations)-1].Name, "DEOPT")
 		}
-		id = b.Next
+		id = b.Successors[0]
 	}
 	return false
 }

@@ -18,9 +18,8 @@ type Pass struct {
 
 // Block is a basic block of the back end.
 type Block struct {
-	ID int
-	// Exits counts the successors and exception handlers. Next is the id of the last of them.
-	Exits, Next int
+	ID         int
+	Successors []int
 	// LoopDepth is 0 outside any loop.
 	LoopDepth    int
 	IsLoopHeader bool
@@ -100,8 +99,7 @@ func (b *Block) setFact(key, value string) {
 		b.ID = blockID(value)
 	case "successors", "xhandlers":
 		for name := range strings.FieldsSeq(value) {
-			b.Exits++
-			b.Next = blockID(name)
+			b.Successors = append(b.Successors, blockID(name))
 		}
 	case "flags":
 		b.IsLoopHeader = strings.Contains(value, `"llh"`)
