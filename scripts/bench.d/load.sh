@@ -25,7 +25,7 @@ daemon_cost() {
   local process before
   bgvfs info "$1" >/dev/null # so that the daemon does not index
   remount "$1"
-  process=/proc/$(sed -n 's/^pid: //p' "$g/status")
+  process=/proc/$(daemon)
   before=$(awk '{print $14 + $15}' "$process/stat")
   eval "$2" | wc -c >"$work/output"
   awk -v before="$before" -v tick="$(getconf CLK_TCK)" '{printf "%g ", ($14 + $15 - before) / tick}' "$process/stat"
