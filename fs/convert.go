@@ -39,7 +39,9 @@ type Conversion struct {
 	Exact bool
 	// Unchecked writes a model that XGBoost would fail on or misread, and fills nothing in.
 	Unchecked bool
-	// Note and Warn, if set, are told what was filled in, and what other programs may fail on.
+	// Unmasked keeps the VM's command line in a cut, which otherwise masks what may be secret in it.
+	Unmasked bool
+	// Note and Warn, if set, are told what was filled in or masked, and what other programs may fail on.
 	Note, Warn func(message string)
 	// Edits are made in the dump, all or none.
 	Edits []Edit
@@ -143,6 +145,7 @@ func (c Conversion) target(out string, input *format.Input) (target format.Targe
 	target, named := format.TargetOf(out)
 	target.Exact = c.Exact
 	target.Unchecked = c.Unchecked
+	target.Unmasked = c.Unmasked
 	switch {
 	case c.To != "":
 		asked, err := parseFormat(c.To)

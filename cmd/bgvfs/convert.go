@@ -40,6 +40,7 @@ FILE:GRAPH or ARCHIVE/MEMBER. The PATH of an edit is as bgvfs cat takes it, and 
 			&cli.BoolFlag{Name: "partial", Usage: "convert what is whole of a damaged dump, with a warning"},
 			&cli.BoolFlag{Name: "exact", Usage: "write UBJSON as JSON with its wire types, which converts back byte for byte"},
 			&cli.BoolFlag{Name: "no-check", Usage: "write a model although XGBoost would fail on it or misread it, and fill nothing in"},
+			&cli.BoolFlag{Name: "no-mask", Usage: "keep the program's arguments and properties, which may hold passwords, in a cut (--keep or FILE:GRAPH)"},
 			&cli.GenericFlag{Name: "set", Value: editFlag{"set", &edits}, Usage: "give a file of the tree a new value, as `PATH=VALUE`"},
 			&cli.GenericFlag{Name: "drop", Value: editFlag{"drop", &edits}, Usage: "remove the property, graph, group, tree or member at `PATH`"},
 			&cli.GenericFlag{Name: "keep", Value: editFlag{"keep", &edits}, Usage: "keep the graph, group or tree at `PATH`, and remove those not kept"},
@@ -62,6 +63,7 @@ func runConvert(c *cli.Context, edits []fs.Edit) error {
 	conversion.Index = indexRoot(c)
 	conversion.Exact = c.Bool("exact")
 	conversion.Unchecked = c.Bool("no-check")
+	conversion.Unmasked = c.Bool("no-mask")
 	conversion.Note = func(message string) { say("note: " + message) }
 	conversion.Warn = warn
 	if c.Bool("partial") {

@@ -73,6 +73,17 @@ func (a *Archive) OutlineOf(c *Catalogue, n int) (*Outline, error) {
 	return o, err
 }
 
+// ReplaceProps replaces the properties of the document and of each group by what change
+// returns for them. change must leave its argument as it is.
+func (o *Outline) ReplaceProps(change func(Props) Props) {
+	o.props = change(o.props)
+	for i := range o.groups {
+		group := *o.groups[i].Group
+		group.Props = change(group.Props)
+		o.groups[i].Group = &group
+	}
+}
+
 // AppendJSON appends the start of the dump's JSON. The graphs follow, from
 // [Graph.AppendJSON], and then [JSONEnd].
 func (o *Outline) AppendJSON(dst []byte) []byte {

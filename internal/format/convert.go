@@ -15,7 +15,7 @@ import (
 
 // Remarks are what a conversion has to say of an output that it wrote.
 type Remarks struct {
-	Notes    []string // what it filled in
+	Notes    []string // what it filled in or masked
 	Warnings []string // what other programs may fail on
 }
 
@@ -24,6 +24,7 @@ type job struct {
 	Remarks
 	version   bgv.Version
 	unchecked bool
+	unmasked  bool
 	fromJSON  bool
 	edits     []edit.Edit
 }
@@ -44,7 +45,7 @@ func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
 		return Remarks{}, err
 	}
 	defer in.close()
-	j := &job{version: to.BGVVersion, unchecked: to.Unchecked, fromJSON: in.Format == JSON, edits: to.Edits}
+	j := &job{version: to.BGVVersion, unchecked: to.Unchecked, unmasked: to.Unmasked, fromJSON: in.Format == JSON, edits: to.Edits}
 	j.Warnings = append(j.Warnings, in.warnings...)
 	err = write(out, in.open, j)
 	if in.damage != nil && (err == nil || errors.As(err, new(*codec.Damage))) {

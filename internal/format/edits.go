@@ -49,10 +49,16 @@ func editing(input string, to Target, unedited conversion) (conversion, error) {
 }
 
 func editBGV(w io.Writer, open codec.Opener, j *job) error {
-	apply := func(w io.Writer, open codec.Opener, version bgv.Version) error {
-		return bgvedit.Apply(w, open, version, j.edits)
+	masked := false
+	apply := func(w io.Writer, open codec.Opener, version bgv.Version) (err error) {
+		masked, err = bgvedit.Apply(w, open, j.edits, bgvedit.Options{Version: version, Unmasked: j.unmasked})
+		return err
 	}
-	return warningOfMissingNodes(apply)(w, open, j)
+	err := warningOfMissingNodes(apply)(w, open, j)
+	if masked {
+		j.Notes = append(j.Notes, "the cut masks what may be secret in the VM's command line; convert --no-mask keeps it")
+	}
+	return err
 }
 
 // editUBJSON checks a model while it is being written, unless the user opts out.

@@ -22,6 +22,7 @@ type Target struct {
 	// Unchecked writes what is given, although other programs would fail on it.
 	Unchecked bool
 	Edits     []edit.Edit // made in the input
+	Unmasked  bool        // a cut keeps the VM's command line as it is
 }
 
 // TargetOf returns what a file's name asks for, if its extension tells.

@@ -8,10 +8,10 @@
 // The output has a new constant pool, which holds only what the written records use. Groups
 // and graphs are numbered by their order, so those after a removed one get lower numbers.
 //
-// A cut still tells all that the kept graphs, the groups around them and the document hold:
+// An output with any keep is a cut, in which the VM's command line is masked. A cut still
+// tells all else that the kept graphs, the groups around them and the document hold:
 //
-//   - A group has the VM's arguments (jvmArguments), the main class and its arguments
-//     (sun.java.command), the date and the versions. The document has vm.uuid.
+//   - A group has the main class, the date and the versions. The document has vm.uuid.
 //   - Groups and source positions have the names and the bytecode of their methods, those
 //     that were inlined included, and the paths of guest-language files.
 //   - A graph has the compiler thread's name (scope), its assumptions and speculations, and
@@ -26,23 +26,51 @@ import (
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/edit"
+	"bgvfs/internal/graal/commandline"
 	"bgvfs/internal/graal/dump"
 )
 
-// Apply writes the dump with the edits made. The zero version keeps that of the dump. For a
-// damaged dump it writes all that is whole, and returns the [*codec.Damage]. After any other
-// error, such as an [*edit.Error], the output is of no use.
-func Apply(w io.Writer, open codec.Opener, version bgv.Version, edits []edit.Edit) error {
+// Options say how [Apply] writes.
+type Options struct {
+	Version  bgv.Version // zero for that of the dump
+	Unmasked bool        // a cut keeps the VM's command line as it is
+}
+
+// Apply writes the dump with the edits made, and reports whether the output is a cut in which
+// something is masked. For a damaged dump it writes all that is whole, and returns the
+// [*codec.Damage]. After any other error, such as an [*edit.Error], the output is of no use.
+func Apply(w io.Writer, open codec.Opener, edits []edit.Edit, options Options) (masked bool, err error) {
 	p, err := newPlan(edits)
 	if err != nil {
-		return err
+		return false, err
 	}
 	c := copier{plan: p}
-	err = bgv.Rewrite(w, open, version, c.copy)
+	err = bgv.Rewrite(w, open, options.Version, func(record bgv.Record, write func(bgv.Record)) error {
+		if !p.keeps || options.Unmasked {
+			return c.copy(record, write)
+		}
+		// The mask comes before the edits, so that a value that the user sets is written as given.
+		props := propsOf(&record)
+		*props = commandline.MaskProps(*props)
+		return c.copy(record, func(written bgv.Record) {
+			masked = masked || commandline.IsMasked(*propsOf(&written))
+			write(written)
+		})
+	})
 	if err != nil && !errors.As(err, new(*codec.Damage)) {
-		return err
+		return false, err
 	}
-	return cmp.Or(p.unmet(err), err)
+	return masked, cmp.Or(p.unmet(err), err)
+}
+
+func propsOf(record *bgv.Record) *bgv.Props {
+	switch {
+	case record.Group != nil:
+		return &record.Group.Props
+	case record.Graph != nil:
+		return &record.Graph.Props
+	}
+	return &record.Document
 }
 
 // copier is the state of one pass over a dump.

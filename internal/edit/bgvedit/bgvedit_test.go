@@ -27,7 +27,7 @@ func apply(data []byte, lines ...string) ([]byte, error) {
 		edits = append(edits, edit.Edit{Verb: edit.Verb(verb), Path: strings.Split(path, "/"), Value: value, Where: fmt.Sprint("line ", i+1)})
 	}
 	var out bytes.Buffer
-	err := Apply(&out, opener(data), bgv.Version{}, edits)
+	_, err := Apply(&out, opener(data), edits, Options{})
 	return out.Bytes(), err
 }
 
@@ -154,7 +154,8 @@ func BenchmarkSet(b *testing.B) {
 	b.Run("set", func(b *testing.B) {
 		edits := []edit.Edit{{Verb: edit.Set, Path: []string{"props", "note"}}}
 		for b.Loop() {
-			testdata.Must(b, Apply(io.Discard, open, bgv.Version{}, edits))
+			_, err := Apply(io.Discard, open, edits, Options{})
+			testdata.Must(b, err)
 		}
 	})
 }

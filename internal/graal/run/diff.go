@@ -22,7 +22,7 @@ type Result struct {
 	OnlyA, OnlyB []*Compilation
 	// The last graph of an unfinished compilation is not its result, so it is not compared.
 	UnfinishedA, UnfinishedB []*Compilation
-	// FlagsA and FlagsB are the VM arguments that only that side has.
+	// FlagsA and FlagsB are the VM arguments that only that side has, masked as by [Compilation.Flags].
 	FlagsA, FlagsB []string
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"regexp"
 	"slices"
+
+	"bgvfs/internal/graal/commandline"
 )
 
 // namesOutput matches the VM arguments that only say where dumps or logs go. Two runs always
@@ -26,11 +28,11 @@ func (r *Result) compareFlags(ctx context.Context, a, b []*Compilation) error {
 	return nil
 }
 
-// flagsOf returns the arguments of all the VMs of a run, sorted.
+// flagsOf returns the arguments of all the VMs of a run, unmasked and sorted.
 func flagsOf(ctx context.Context, all []*Compilation) (flags []string, err error) {
 	var previous []string
 	for _, c := range all {
-		own, err := c.Flags(ctx)
+		own, err := c.unmaskedFlags(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -43,9 +45,18 @@ func flagsOf(ctx context.Context, all []*Compilation) (flags []string, err error
 	return slices.Compact(flags), nil
 }
 
-func flagsLacking(flags, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
-		_, isShared := slices.BinarySearch(others, flag)
-		return isShared || namesOutput.MatchString(flag)
-	})
+// flagsLacking returns the flags that the other run lacks. It masks them only after comparing
+// them, so that a masked value that differs still gets a row. A value that a cut has masked is
+// not known to differ from any other.
+func flagsLacking(flags, others []string) (lacking []string) {
+	maskedOthers := commandline.Mask(others)
+	for i, masked := range commandline.Mask(flags) {
+		isShared := slices.Contains(others, flags[i])
+		isCutOnOneSide := slices.Contains(others, masked) || slices.Contains(maskedOthers, flags[i])
+		if !isShared && !isCutOnOneSide && !namesOutput.MatchString(masked) {
+			lacking = append(lacking, masked)
+		}
+	}
+	slices.Sort(lacking) // The order of the unmasked flags would tell something of their text.
+	return slices.Compact(lacking)
 }

@@ -101,7 +101,7 @@ func TestAGuestFunctionKeepsItsSpaces(t *testing.T) {
 
 func TestFlags(t *testing.T) {
 	for arguments, want := range map[string][]string{
-		"-Xbatch -Dpath=my dumps -ea": {"-Xbatch", "-Dpath=my dumps", "-ea"},
+		"-Xbatch -Dpath=my dumps -ea": {"-Xbatch", "-Dpath=<masked>", "-ea"},
 		"unknown":                     nil,
 		"":                            nil,
 	} {

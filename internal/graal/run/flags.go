@@ -3,18 +3,24 @@ package run
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/commandline"
 )
 
-// Flags returns the arguments of the VM that made the compilation, or nil if neither the dump nor
-// HotSpot's log has them. The dump lacks them whenever the compiler ran as a native library (libgraal).
+// Flags returns the arguments of the compilation's VM, with all that may be secret masked.
 func (c *Compilation) Flags(ctx context.Context) ([]string, error) {
-	joined, err := c.groupText(ctx, "jvmArguments")
-	flags := splitArguments(joined)
+	flags, err := c.unmaskedFlags(ctx)
+	return commandline.Mask(flags), err
+}
+
+// unmaskedFlags returns the arguments of the VM that made the compilation, or nil if neither the dump nor
+// HotSpot's log has them. The dump lacks them whenever the compiler ran as a native library (libgraal).
+func (c *Compilation) unmaskedFlags(ctx context.Context) ([]string, error) {
+	joined, err := c.groupText(ctx, commandline.ArgumentsKey)
+	flags := commandline.Split(joined)
 	if flags == nil && c.vm != nil {
-		flags = splitArguments(c.vm.Arguments)
+		flags = commandline.Split(c.vm.Arguments)
 	}
 	return flags, err
 }
@@ -44,17 +50,4 @@ func (c *Compilation) groupText(ctx context.Context, key string) (string, error)
 		}
 	}
 	return "", nil
-}
-
-// splitArguments splits arguments that were joined by spaces, without quoting. Every argument
-// of the VM starts with a dash, so any other space is within a value.
-func splitArguments(joined string) []string {
-	if joined == "" || joined == "unknown" {
-		return nil
-	}
-	arguments := strings.Split(joined, " -")
-	for i := 1; i < len(arguments); i++ {
-		arguments[i] = "-" + arguments[i]
-	}
-	return arguments
 }

@@ -27,7 +27,7 @@ func loggedRun(t *testing.T, document string, logs ...string) ([]*Compilation, [
 const ofProcess77 = `"vm.uuid": "77"`
 
 func logOf(process string, startedMillis int, method string) string {
-	return fmt.Sprintf(`<hotspot_log process='%s' time_ms='%d'><args>-Xbatch -Xmx1g</args><tty>
+	return fmt.Sprintf(`<hotspot_log process='%s' time_ms='%d'><args>-Xbatch -Xmx1g -Dkey=a&amp;b</args><tty>
 <task_queued compile_id='3' method='A f ()V'/>
 <nmethod compile_id='3' compiler='jvmci' method='A f ()V' stamp='1'/>
 <uncommon_trap reason='div0_check' action='reinterpret' compile_id='3' compiler='jvmci'><jvms bci='4' method='A f ()V'/></uncommon_trap>
@@ -75,7 +75,7 @@ failed	1	the VM gave up on the method (MethodCompilable_not_at_tier)	-
 	testdata.Same(t, "deopts.tsv", rows, "1\trun\tA.f\tArithmeticException\t-\t-\t1\t3\t-\t-\t-\t-\tA.f bci=4\n")
 	flags, err := all[0].Flags(t.Context())
 	testdata.Must(t, err)
-	testdata.Same(t, "flags", flags, []string{"-Xbatch", "-Xmx1g"})
+	testdata.Same(t, "flags", flags, []string{"-Xbatch", "-Xmx1g", "-Dkey=<masked>"})
 }
 
 func TestFailuresOfOneCheckAreAddedUp(t *testing.T) {

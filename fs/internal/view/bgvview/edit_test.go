@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/viewtest"
 	"bgvfs/index"
@@ -55,7 +54,7 @@ func isProperty(name string) bool { return path.Base(path.Dir(name)) == "props" 
 
 func applyEdits(data []byte, edits ...edit.Edit) ([]byte, error) {
 	var out bytes.Buffer
-	err := bgvedit.Apply(&out, func() (io.Reader, error) { return index.Decompress(bytes.NewReader(data)) }, bgv.Version{}, edits)
+	_, err := bgvedit.Apply(&out, func() (io.Reader, error) { return index.Decompress(bytes.NewReader(data)) }, edits, bgvedit.Options{Unmasked: true})
 	return out.Bytes(), err
 }
 

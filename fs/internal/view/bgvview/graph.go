@@ -10,6 +10,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/picture"
+	"bgvfs/internal/graal/commandline"
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
@@ -83,7 +84,8 @@ func rendered(name string, render func(*ir.Graph) ([]byte, error)) func(*graph) 
 	}
 }
 
-// exported makes the entry of a file that is a dump of this one graph.
+// exported makes the entry of a file that is a dump of this one graph. Such a file is a cut,
+// which people send, so the VM's command line is masked.
 func exported(name string, export func(*bgv.Outline, *bgv.Graph) ([]byte, error)) func(*graph) tree.Entry {
 	return func(g *graph) tree.Entry {
 		return g.growingFile(g.path, name, func(ctx context.Context, c *dump.Contents) ([]byte, error) {
@@ -95,7 +97,10 @@ func exported(name string, export func(*bgv.Outline, *bgv.Graph) ([]byte, error)
 			if err != nil {
 				return nil, err
 			}
-			return export(outline, m.Dumped)
+			outline.ReplaceProps(commandline.MaskProps)
+			masked := *m.Dumped
+			masked.Props = commandline.MaskProps(masked.Props)
+			return export(outline, &masked)
 		})
 	}
 }
