@@ -82,23 +82,54 @@ type Drawing struct {
 // tree, given as for [Diff] or by its path in a mount. Options.Warn is told if a
 // flowchart is larger than Mermaid draws.
 func Render(ctx context.Context, target string, d Drawing, options Options) ([]byte, error) {
+	r := renderJob{options: options}
+	return r.render(ctx, target, d)
+}
+
+// RenderFile writes what [Render] returns to the path out, as [Convert] writes its output.
+func RenderFile(ctx context.Context, target, out string, d Drawing, options Options) error {
+	r := renderJob{options: options}
+	picture, err := r.render(ctx, target, d)
+	if err != nil {
+		return err
+	}
+	return writeOutput(out, r.filesRead, func(w io.Writer) error {
+		_, err := w.Write(picture)
+		return err
+	})
+}
+
+// renderJob is the making of one picture or page.
+type renderJob struct {
+	options Options
+	// filesRead are the files that the result tells of, and so decide who may read it.
+	filesRead []string
+}
+
+func (r *renderJob) findSubject(ctx context.Context, target string) (subject, error) {
+	s, err := findSubject(ctx, target, r.options)
+	r.filesRead = append(r.filesRead, s.file)
+	return s, err
+}
+
+func (r *renderJob) render(ctx context.Context, target string, d Drawing) ([]byte, error) {
 	if d.Format == "html" {
 		if len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil {
 			return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
 		}
-		return renderPage(ctx, target, d.Source, options)
+		return r.renderPage(ctx, target, d.Source)
 	}
 	if d.Source != "" {
 		return nil, errors.New("only a page shows source files: write -o FILE.html, or leave out --source")
 	}
-	s, err := findSubject(ctx, target, options)
+	s, err := r.findSubject(ctx, target)
 	if err != nil {
 		return nil, err
 	}
 	part := drawing.Options{Around: append(s.node, d.Around...), All: d.All, Blocks: d.Blocks, Loop: d.Loop}
 	switch {
 	case s.graph != nil && d.Format == "mmd":
-		return flowchart(s.graph, part, options)
+		return flowchart(s.graph, part, r.options)
 	case s.graph != nil:
 		s.dot, err = drawing.DOT(s.graph, part)
 	case len(d.Around) > 0:

@@ -1,20 +1,16 @@
 package fs
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/mounts"
-	"bgvfs/internal/durable"
 	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
 	"bgvfs/internal/parallel"
@@ -22,8 +18,7 @@ import (
 )
 
 // This file connects package format to files and pipes. The input is made seekable, since
-// conversions read it more than once, and is taken out of its container if it is in one. A
-// regular output file is written under a temporary name and then renamed.
+// conversions read it more than once, and is taken out of its container if it is in one.
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
 type Conversion struct {
@@ -51,7 +46,8 @@ type Conversion struct {
 
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
 // version. A path of "-" is standard input or output. A file is written whole
-// or not at all. The input may also be FILE:GRAPH or ARCHIVE/MEMBER.
+// or not at all, and only those who may read the input may read it. The input
+// may also be FILE:GRAPH or ARCHIVE/MEMBER.
 func Convert(ctx context.Context, in, out string, c Conversion) error {
 	whole, graph := splitTarget(in)
 	_, _, isMember := library.SplitMember(whole)
@@ -88,18 +84,18 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", in, err)
 	}
-	return c.write(ctx, in, out, input, nil)
+	return c.write(ctx, in, in, out, input, nil)
 }
 
-// write converts the input, whose name for messages is in, to the path out.
-func (c Conversion) write(ctx context.Context, in, out string, input *format.Input, edits []edit.Edit) error {
+// write converts the input to the path out. The input comes from a file, and its name for messages is in.
+func (c Conversion) write(ctx context.Context, in, file, out string, input *format.Input, edits []edit.Edit) error {
 	target, err := c.target(out, input)
 	if err != nil {
 		return err
 	}
 	target.Edits = edits
 	var remarks format.Remarks
-	err = writeOutput(out, func(w io.Writer) (err error) {
+	err = writeOutput(out, []string{file}, func(w io.Writer) (err error) {
 		remarks, err = format.Convert(w, input, target)
 		damaged := input.Format != format.JSON && errors.As(err, new(*codec.Damage))
 		switch {
@@ -199,38 +195,4 @@ func spoolUntil(ctx context.Context, from io.Reader) (*os.File, int64, error) {
 	stop := context.AfterFunc(ctx, func() { copied.Abandon(ctx.Err()) })
 	defer stop()
 	return spool.Copy(copied)
-}
-
-// writeOutput writes standard output, a device or a pipe directly. It replaces a regular
-// file only once write has succeeded, and keeps that file's mode.
-func writeOutput(path string, write func(io.Writer) error) error {
-	earlier, statErr := os.Stat(path)
-	if stdout, _ := os.Stdout.Stat(); path == "-" || os.SameFile(earlier, stdout) { // as /dev/stdout is
-		return writeBuffered(os.Stdout, write)
-	}
-	if statErr == nil && !earlier.Mode().IsRegular() {
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(writeBuffered(file, write), file.Close())
-	}
-	resolved := mounts.Real(path)
-	output, err := durable.Usual.Prepare(filepath.Dir(resolved), write)
-	if pathErr := new(os.PathError); errors.As(err, &pathErr) && pathErr.Op != "read" {
-		return fmt.Errorf("cannot write %s: %w", path, pathErr.Err)
-	}
-	if err != nil {
-		return err
-	}
-	defer output.Discard()
-	if statErr == nil {
-		_ = os.Chmod(output.Path, earlier.Mode().Perm()) // not every file system has modes
-	}
-	return output.Commit(resolved, true)
-}
-
-func writeBuffered(w io.Writer, write func(io.Writer) error) error {
-	buffered := bufio.NewWriterSize(w, 256<<10)
-	return cmp.Or(write(buffered), buffered.Flush())
 }

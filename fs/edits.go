@@ -63,7 +63,7 @@ func (c Conversion) convertIndexed(ctx context.Context, source, graph, out strin
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	Options{Warn: c.Warn}.warnOfBooster(source, dump)
-	return c.write(ctx, source, out, input, edits)
+	return c.write(ctx, source, dump.Path, out, input, edits)
 }
 
 // resolve returns the dump to convert and its edits. A graph's name adds a keep of that graph.

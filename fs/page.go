@@ -21,47 +21,50 @@ var errNoPage = errors.New("a page shows compiler graphs: give a BGV dump, one o
 
 // renderPage returns the page of a graph, a group, a compilation or a dump. It includes source
 // files unless sourceDir is "".
-func renderPage(ctx context.Context, target, sourceDir string, options Options) ([]byte, error) {
+func (r *renderJob) renderPage(ctx context.Context, target, sourceDir string) ([]byte, error) {
 	if sourceDir == "" {
-		return pageOf(ctx, target, nil, options)
+		return r.pageOf(ctx, target, nil)
 	}
 	sources, err := sourcefile.Open(sourceDir)
 	if err != nil {
 		return nil, fmt.Errorf("--source: %w", err)
 	}
 	defer sources.Close()
-	html, err := pageOf(ctx, target, sources, options)
+	html, err := r.pageOf(ctx, target, sources)
 	if err == nil && len(sources.Files) == 0 {
-		options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
+		r.options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
 	}
 	for _, file := range sources.Files {
 		if file.Refusal != "" {
-			options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+			r.options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+			continue
 		}
+		r.filesRead = append(r.filesRead, sourceDir+"/"+file.Path)
 	}
 	return html, err
 }
 
-func pageOf(ctx context.Context, target string, sources *sourcefile.Dir, options Options) ([]byte, error) {
+func (r *renderJob) pageOf(ctx context.Context, target string, sources *sourcefile.Dir) ([]byte, error) {
 	if mounts.Inside(target) && sources != nil {
 		if mounted, within, ok := mountedDumpAround(target); ok {
 			file, err := mounted.file()
 			if err != nil {
 				return nil, err
 			}
-			return pageOfDump(ctx, file, within, sources, options)
+			return r.pageOfDump(ctx, file, within, sources)
 		}
 	}
 	if mounts.Inside(target) {
 		html, err := os.ReadFile(filepath.Join(target, page.Name))
 		if err == nil || exists(filepath.Join(target, "graphs.tsv")) {
+			r.filesRead = append(r.filesRead, target)
 			return html, err
 		}
 	}
 	if info, err := os.Stat(target); isWholeSource(target) || err == nil && !info.IsDir() && !isMountedTree(target) {
-		return pageOfDump(ctx, target, "", sources, options)
+		return r.pageOfDump(ctx, target, "", sources)
 	}
-	s, err := findSubject(ctx, target, options)
+	s, err := r.findSubject(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -92,8 +95,8 @@ func mountedDumpAround(target string) (mounted mountedDump, within string, ok bo
 }
 
 // pageOfDump returns the page of the group at a path within a dump, or of the whole dump for "".
-func pageOfDump(ctx context.Context, source, within string, sources *sourcefile.Dir, options Options) ([]byte, error) {
-	dumps, err := Open(ctx, source, options)
+func (r *renderJob) pageOfDump(ctx context.Context, source, within string, sources *sourcefile.Dir) ([]byte, error) {
+	dumps, err := Open(ctx, source, r.options)
 	if err != nil {
 		return nil, err
 	}
@@ -109,8 +112,13 @@ func pageOfDump(ctx context.Context, source, within string, sources *sourcefile.
 	if err != nil {
 		return nil, err
 	}
+	r.filesRead = append(r.filesRead, only.Path)
+	filesBeside := dumps.library.FilesBeside()
+	for _, file := range filesBeside {
+		r.filesRead = append(r.filesRead, file.Path)
+	}
 	extras := page.Extras{Sources: sources}
-	if sources != nil || len(dumps.library.FilesBeside()) > 0 {
+	if sources != nil || len(filesBeside) > 0 {
 		if extras.Compilations, err = run.Of(ctx, dumps.library.Sources()); err != nil {
 			return nil, err
 		}

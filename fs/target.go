@@ -24,6 +24,7 @@ type subject struct {
 	index int     // index is the graph's number in its dump.
 	node  []int32 // node has the id of the node that the target names, if it names any.
 	dot   []byte  // dot is the drawing of a tree.
+	file  string  // file is what the graph or the tree was read from.
 }
 
 const targetForms = "give FILE:INDEX, FILE:last, FILE:TITLE, or a graph's directory in a mount"
@@ -35,7 +36,7 @@ func findSubject(ctx context.Context, target string, options Options) (subject, 
 	}
 	if err == nil && isMountedTree(target) {
 		dot, err := os.ReadFile(strings.TrimSuffix(target, filepath.Ext(target)) + ".dot")
-		return subject{dot: dot}, err
+		return subject{dot: dot, file: target}, err
 	}
 	source, name := splitTarget(target)
 	file := source
@@ -108,7 +109,7 @@ func (d *Dumps) subject(ctx context.Context, name string) (s subject, err error)
 			return s, fmt.Errorf("no such graph or tree in %s; give FILE:INDEX, or a graph's directory in a mount", dump.Overview().Contents)
 		}
 		err = d.Cat(&dot, path)
-		return subject{dot: []byte(dot.String())}, err
+		return subject{dot: []byte(dot.String()), file: only.Path}, err
 	}
 	contents, err := only.Graphs.Contents()
 	if err != nil {
@@ -122,6 +123,7 @@ func (d *Dumps) subject(ctx context.Context, name string) (s subject, err error)
 		return s, err
 	}
 	s.index = n
+	s.file = only.Path
 	s.graph, err = contents.Graph(ctx, n)
 	return s, err
 }
@@ -140,7 +142,8 @@ func subjectIn(target string) (s subject, err error) {
 	if index, err := strconv.Atoi(prefix); err == nil {
 		s.index = index
 	}
-	file, err := os.Open(filepath.Join(dir, "graph.bgv"))
+	s.file = filepath.Join(dir, "graph.bgv")
+	file, err := os.Open(s.file)
 	if errors.Is(err, os.ErrNotExist) {
 		return s, fmt.Errorf("%s is not a graph: %s", target, targetForms)
 	}

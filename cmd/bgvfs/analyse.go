@@ -87,16 +87,8 @@ func runRender(c *cli.Context, args []string, options fs.Options) error {
 		}
 		drawing.Around = append(drawing.Around, int32(id))
 	}
-	picture, err := fs.Render(c.Context, args[0], drawing, options)
-	if err != nil {
+	if err := fs.RenderFile(c.Context, args[0], output, drawing, options); err != nil {
 		return err
-	}
-	if output == "-" {
-		_, err = os.Stdout.Write(picture)
-		return err
-	}
-	if err := os.WriteFile(output, picture, 0o666); err != nil {
-		return fmt.Errorf("%w: give another file with -o", err)
 	}
 	if !c.IsSet("output") {
 		say("wrote " + output)

@@ -1,7 +1,8 @@
 // Package durable writes files so that a crash leaves either the whole file or no change.
 // [Access.Prepare] writes and syncs the content under a temporary name, and
 // [Prepared.Commit] renames it and syncs the directory. A caller may do other work between
-// the two steps; [Access.Replace] does both at once.
+// the two steps; [Access.Replace] does both at once. [Readers] says who may read a file
+// that is made from other files.
 package durable
 
 import (
@@ -38,13 +39,17 @@ func (a Access) Create(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(a))
 }
 
+func (a Access) createTemporary(dir string) (*os.File, error) {
+	return a.Create(filepath.Join(dir, ".bgvfs-"+rand.Text()+".tmp"))
+}
+
 // Prepared is a file that is written and synced, under a temporary name.
 type Prepared struct{ Path string }
 
 // Prepare writes a temporary file in dir, which must be on the same file system as the
 // file's final path. After an error no file is left.
 func (a Access) Prepare(dir string, write func(io.Writer) error) (Prepared, error) {
-	file, err := a.Create(filepath.Join(dir, ".bgvfs-"+rand.Text()+".tmp"))
+	file, err := a.createTemporary(dir)
 	if err != nil {
 		return Prepared{}, err
 	}
