@@ -6,11 +6,13 @@
 //
 // The files go into a page that is made to be sent, and a dump may name any path. So every access
 // goes through an [os.Root], which neither ".." nor a link can leave. A path with a hidden part
-// is not read, but a link within the directory is followed even to a hidden file.
+// is not read. A project may have any link too, so a link must not lead to such a path, or to
+// another kind of file than its name says.
 package sourcefile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +20,7 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -142,12 +144,33 @@ func (d *Dir) guestPath(uri string) string {
 
 // has reports whether a path leads to a regular file, and has no hidden part.
 func (d *Dir) has(file string) bool {
-	isHidden := func(part string) bool { return strings.HasPrefix(part, ".") }
-	if slices.ContainsFunc(strings.Split(file, "/"), isHidden) {
+	if hasHiddenPart(file) {
 		return false
 	}
 	info, err := d.root.Stat(file)
 	return err == nil && info.Mode().IsRegular()
+}
+
+func hasHiddenPart(file string) bool {
+	return strings.HasPrefix(file, ".") || strings.Contains(file, "/.")
+}
+
+// followLinks returns the path with no links that leads to the same file, if that may be read.
+func (d *Dir) followLinks(file string) (string, error) {
+	top, topErr := filepath.EvalSymlinks(d.root.Name())
+	end, endErr := filepath.EvalSymlinks(filepath.Join(top, file))
+	target, relErr := filepath.Rel(top, end)
+	hasSameName := path.Base(target) == path.Base(file)
+	hasSameExtension := path.Ext(file) != "" && path.Ext(target) == path.Ext(file)
+	switch {
+	case cmp.Or(topErr, endErr, relErr) != nil:
+		return "", errors.New("its links cannot be followed") // The error has paths that must not go into a page.
+	case hasHiddenPart(target):
+		return "", errors.New("a link leads to a hidden file")
+	case !hasSameName && !hasSameExtension:
+		return "", errors.New("a link leads to another kind of file")
+	}
+	return target, nil
 }
 
 func (d *Dir) read(file string) *File {
@@ -160,7 +183,11 @@ func (d *Dir) read(file string) *File {
 }
 
 func (d *Dir) textOf(file string) (string, error) {
-	opened, err := d.root.Open(file)
+	target, err := d.followLinks(file)
+	if err != nil {
+		return "", err
+	}
+	opened, err := d.root.Open(target)
 	if err != nil {
 		return "", err
 	}

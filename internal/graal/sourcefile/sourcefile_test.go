@@ -57,6 +57,26 @@ func TestNothingOutsideTheDirectoryIsRead(t *testing.T) {
 	testdata.Same(t, "files", len(d.Files), 0)
 }
 
+func TestALinkIsFollowedOnlyToAVisibleFileOfItsKind(t *testing.T) {
+	d, folder := project(t, map[string]string{
+		"in/.env": "secret", "in/.git/config": "secret", "in/.old/A.java": "secret", "in/keys.yml": "secret", "in/id_rsa": "secret",
+		"in/v2/A.java": "code", "in/v2/run": "code",
+	})
+	for link, target := range map[string]string{
+		"Env.java": ".env", "Git.java": ".git/config", "Twice.java": "Env.java", "git": ".git", "old": ".old",
+		"Keys.java": "keys.yml", "script": "id_rsa", "B.java": "v2/A.java", "current": "v2",
+	} {
+		testdata.Must(t, os.Symlink(target, folder+"/in/"+link))
+	}
+	for _, file := range []string{"Env.java", "Git.java", "Twice.java", "git/config", "old/A.java", "Keys.java", "script"} {
+		testdata.Same(t, file, len(d.Guest(file).Lines), 0)
+	}
+	testdata.Same(t, "a package", d.Java("old.A", "A.java").Refusal, "a link leads to a hidden file")
+	for _, file := range []string{"B.java", "current/A.java", "current/run"} {
+		testdata.Same(t, file, d.Guest(file).Lines, []string{"code"})
+	}
+}
+
 func TestAFileIsReadHoweverItWasSaved(t *testing.T) {
 	files := map[string]string{"in/unix": "a\nb\n", "in/windows": "\ufeffa\r\nb", "in/utf16": "\xff\xfea\x00\n\x00b\x00"}
 	d, _ := project(t, files)
