@@ -36,7 +36,7 @@ var shownWhole = anyOf(
 	`-X(batch|comp|int|mixed|debug|rs|noclassgc)`,
 	`-(ea|da|esa|dsa|(en|dis)able(system)?assertions|verbose|Xshare|Xverify|Xcheck|Xlog|Xloggc|Xbootclasspath(/[ap])?)(:\S+)?`,
 	`--(add-(exports|opens|reads|modules)|(upgrade-)?module-path|patch-module|limit-modules|enable-native-access)=.*`,
-	`--enable-preview`,
+	`--enable-preview|--(illegal-access|illegal-native-access|sun-misc-unsafe-memory-access)=\w+`,
 	`-(javaagent|agentlib|agentpath):[^=]+`,
 )
 

@@ -24,7 +24,7 @@ func TestWhatIsTheCompilersOrTheVMsIsShown(t *testing.T) {
 		"-XX:+UseG1GC -XX:-TieredCompilation -XX:MaxRAMPercentage=12.5 -XX:ReservedCodeCacheSize=64m",
 		"-XX:CompileCommand=compileonly Shop checkout -XX:LogFile=my dumps/hotspot.log",
 		"-Dgraal.Dump=:1 -Djdk.graal.MethodFilter=Shop.* -Djvmci.Compiler=graal -Dpolyglot.engine.CompileOnly=fib",
-		"--add-opens=java.base/java.lang=ALL-UNNAMED --enable-preview -javaagent:agent.jar",
+		"--add-opens=java.base/java.lang=ALL-UNNAMED --enable-preview --sun-misc-unsafe-memory-access=allow -javaagent:agent.jar",
 	} {
 		testdata.Same(t, arguments, masked(t, ArgumentsKey, arguments), arguments)
 	}
