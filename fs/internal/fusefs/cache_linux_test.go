@@ -42,6 +42,31 @@ func TestAListingStoresSmallFiles(t *testing.T) {
 	}
 }
 
+// foreseen is content that was rendered ahead. It counts its READs.
+type foreseen struct {
+	tree.Content
+	reads *atomic.Int32
+}
+
+func (foreseen) LendAhead(_ context.Context, use func([]byte)) { use(largeText) }
+
+func (f foreseen) ReadAt(ctx context.Context, p []byte, offset int64) (int, error) {
+	f.reads.Add(1)
+	return f.Content.ReadAt(ctx, p, offset)
+}
+
+func TestAListingStoresAllForeseenFilesButTheLast(t *testing.T) {
+	var reads atomic.Int32
+	open := func(context.Context) (tree.Content, error) { return foreseen{tree.Bytes(largeText), &reads}, nil }
+	point := mountTree(t, tree.Fixed{{Name: "first", File: open}, {Name: "last", File: open}}, false)
+	_, err := os.ReadDir(point)
+	testdata.Must(t, err)
+	testdata.Must(t, readWhole(point+"/first"))
+	testdata.Same(t, "READs of the first", reads.Load(), 0)
+	testdata.Must(t, readWhole(point+"/last"))
+	testdata.Same(t, "the last is read", reads.Load() > 0, true)
+}
+
 func TestALargeFileIsNotRenderedForEachRead(t *testing.T) {
 	want := bytes.Repeat([]byte("0123456"), 1<<20)
 	large := &counted{bytes: func(int) []byte { return want }}

@@ -29,6 +29,10 @@ const (
 	fileBit     = 1 << 62 // is set in the id of a file, whose other bits are its serial number
 )
 
+// replaced is the reply about a file that has gone since its lookup. The kernel then looks the name up
+// again, and finds any file that has been renamed over it.
+const replaced = fuse.Status(syscall.ESTALE)
+
 // inboxFS answers the requests for an inbox.
 type inboxFS struct {
 	fuse.RawFileSystem
@@ -85,7 +89,7 @@ func (f *inboxFS) attributesOf(id uint64) (fuse.Attr, fuse.Status) {
 	}
 	file := f.file(id)
 	if file == nil {
-		return fuse.Attr{}, fuse.ENOENT
+		return fuse.Attr{}, replaced
 	}
 	info := file.Info()
 	return f.attributes(id, syscall.S_IFREG|info.Mode, info.Size, info.ModTime), fuse.OK
@@ -190,7 +194,7 @@ func (f *inboxFS) list(in *fuse.ReadIn, add adder) fuse.Status {
 func (f *inboxFS) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	file := f.file(in.NodeId)
 	if file == nil {
-		return fuse.Status(syscall.ESTALE) // the kernel then looks the name up again
+		return replaced
 	}
 	ctx := f.newRequest(in.Pid, cancel)
 	defer ctx.end()

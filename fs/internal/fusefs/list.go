@@ -36,13 +36,7 @@ type listing struct {
 	snapshot   uint64 // is the number for offsets
 	isSnapshot bool
 	start      int          // is the position at which the last request began
-	toStore    []listedFile // are the small files of the last reply
-}
-
-// listedFile is a small file whose details are in a reply to READDIRPLUS.
-type listedFile struct {
-	id   uint64
-	data tree.Bytes
+	lastFiles  []listedFile // are those whose details were in the last reply
 }
 
 // An adder adds an entry to a reply, if it fits. For READDIRPLUS it also returns the
@@ -70,24 +64,22 @@ func (f *treeFS) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.
 }
 
 func (f *treeFS) list(cancel <-chan struct{}, in *fuse.ReadIn, add adder) fuse.Status {
-	key := taskKey{in.NodeId, in.Offset >> positionBits}
-	start := int(in.Offset & atEnd)
-	l, resumed := f.listings.take(key)
-	if resumed { // The kernel knows the files of a reply only by the time of its next request.
-		for _, file := range l.toStore {
-			f.store(file.id, file.data)
-		}
-		l.toStore = l.toStore[:0]
-	}
-	if start == atEnd {
-		f.endListing(key)
-		return fuse.OK
-	}
 	requests := f.expiry.requestsIn(in.NodeId)
 	requests.Add(1)
 	defer requests.Add(-1)
 	ctx := f.newRequest(in.Pid, cancel)
 	defer ctx.end()
+	key := taskKey{in.NodeId, in.Offset >> positionBits}
+	l, resumed := f.listings.take(key)
+	if resumed { // The kernel knows the files of a reply only by the time of its next request.
+		f.storeAll(ctx, l.lastFiles)
+		l.lastFiles = l.lastFiles[:0]
+	}
+	start := int(in.Offset & atEnd)
+	if start == atEnd {
+		f.endListing(key)
+		return fuse.OK
+	}
 	if !resumed || start < l.start { // a snapshot cannot go back
 		var err error
 		if l, err = f.newListing(ctx, in.NodeId); err != nil {
@@ -217,8 +209,8 @@ func (f *treeFS) addEntry(ctx context.Context, l *listing, item *listed, add add
 	if f.introduce(&l.node, entry, m.size, details) != nil {
 		return true
 	}
-	if whole, ok := m.content.(tree.Bytes); ok && !f.needsOpen && 0 < len(whole) && len(whole) <= maxStored {
-		l.toStore = append(l.toStore, listedFile{details.NodeId, whole})
+	if entry.File != nil && !f.needsOpen {
+		l.lastFiles = append(l.lastFiles, listedFile{details.NodeId, m.content})
 	}
 	return true
 }

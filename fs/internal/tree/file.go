@@ -18,20 +18,27 @@ type Content interface {
 	ReadAt(ctx context.Context, p []byte, offset int64) (int, error)
 }
 
-// MaxSmall is the size of the largest file that is handed to the kernel before it is read.
+// MaxSmall is the size of the largest file that is lent whole.
 const MaxSmall = 8 << 20
 
-// Small is Content that can be handed to the kernel whole when the file is opened.
+// Small is Content that can be taken whole by its first reader.
 type Small interface {
 	// Lend calls use with the whole content, or does nothing if the content is too
 	// large or the kernel has it already. The bytes are valid until use returns.
 	Lend(ctx context.Context, use func(whole []byte))
 }
 
+// Foreseen is Small content of a kind that is rendered ahead of a reader who goes in order. Its
+// entry is Costly unless that reader is expected.
+type Foreseen interface {
+	// LendAhead is Lend for content that nobody has asked for yet, so it does not count as a read.
+	LendAhead(ctx context.Context, use func(whole []byte))
+}
+
 // Stream is Content that belongs to a single open file, and works for it between reads.
 type Stream interface {
 	Content
-	// Stop ends that work. It is called when the file is closed.
+	// Stop ends that work. It is called soon after the file is closed.
 	Stop()
 }
 

@@ -15,10 +15,10 @@ import (
 // This file has the dump's directory in text/, where each graph is one file.
 //
 // Most texts are read once, by grep. So a text is first rendered as a draft, for its
-// size or ahead of the reader. The first open takes the draft out of the cache, hands
-// it to the kernel and releases its memory. Only a reader who must take a text in parts,
-// as it is large or the kernel has dropped it, puts the text into the cache to stay
-// (text_kept.go).
+// size or ahead of the reader. The first read, or a listing that expects it, takes the draft
+// out of the cache, hands it to the kernel and releases its memory. Only a reader who must
+// take a text in parts, as it is large or the kernel has dropped it, puts the text into the
+// cache to stay (text_kept.go).
 
 var textMenu = view.Walked("props.txt", func(f folder) tree.Entry {
 	entry := file(f.propsText)
@@ -70,10 +70,19 @@ func (t *graphText) Size(ctx context.Context) (int64, error) {
 	return t.dump.awaitDraft(ctx, t.number)
 }
 
-var _ tree.Small = (*graphText)(nil)
+var (
+	_ tree.Small    = (*graphText)(nil)
+	_ tree.Foreseen = (*graphText)(nil)
+)
 
 // Lend implements tree.Small, for the first reader. Later readers find the text in the kernel's cache.
 func (t *graphText) Lend(ctx context.Context, use func([]byte)) {
+	texts.Read(t.dump, t.number)
+	t.LendAhead(ctx, use)
+}
+
+// LendAhead implements tree.Foreseen.
+func (t *graphText) LendAhead(ctx context.Context, use func([]byte)) {
 	var first bool
 	t.dump.sizes.update(t.number, func(s *textSize) {
 		first = !s.opened
@@ -82,7 +91,6 @@ func (t *graphText) Lend(ctx context.Context, use func([]byte)) {
 	if !first || t.dump.isLargeText(t.number) {
 		return
 	}
-	texts.Read(t.dump, t.number)
 	draft, err := t.dump.takeDraft(ctx, t.number)
 	if err == nil { // the read meets an error again
 		use(draft.Bytes)

@@ -75,6 +75,9 @@ func (c phaseContent) Lend(ctx context.Context, use func([]byte)) {
 	c.Bytes.Lend(ctx, use)
 }
 
+// LendAhead implements tree.Foreseen.
+func (c phaseContent) LendAhead(ctx context.Context, use func([]byte)) { c.Bytes.Lend(ctx, use) }
+
 func (c phaseContent) ReadAt(ctx context.Context, p []byte, offset int64) (int, error) {
 	compilations.Read(c.of.index, c.of.position)
 	return c.Bytes.ReadAt(ctx, p, offset)
