@@ -46,15 +46,15 @@ type Mounted struct {
 	point, out string
 	made       []string // the mount point and its parents, as far as we made them
 	dumps      *Dumps
-	inbox      *inbox.Inbox // nil if the mount is read-only
+	inbox      *inbox.Inbox // nil if the mount has none
 	listener   net.Listener
 	followers  []io.Closer
 	faults     latest.Lines
 
 	session     mounts.Session // is empty if none could be made
 	sessionLock *os.File
-	// servers are the mounts. The tree's comes first, and then any of the inbox.
-	servers []*fusefs.Server
+	treeServer  *fusefs.Server
+	inboxServer *fusefs.Server // is nil if there is no inbox
 }
 
 // Mount indexes the sources and mounts them, making the mount point if need be.
@@ -86,26 +86,36 @@ func (m *Mounted) start(ctx context.Context, sources []string) (err error) {
 	if m.dumps, err = open(ctx, sources, m.options); err != nil {
 		return err
 	}
-	if m.session, m.sessionLock, err = mounts.NewSession(m.options.AllowOther); err != nil {
-		m.options.warn("this mount has no inbox, and bgvfs unmount will not wait for it to end, as TMPDIR cannot be used: " + err.Error())
-	} else if !m.options.ReadOnly {
-		m.startInbox()
-	}
 	if err := m.follow(); err != nil {
 		return err
 	}
 	return m.serve(ctx)
 }
 
-func (m *Mounted) startInbox() {
-	m.inbox = inbox.New(m.out, m.access(), editpath.Resolver{Library: m.dumps.library, Root: m.dumps.views(), Point: m.point})
-	unencoded, err := m.inbox.Recover()
+// startSession makes the session, and mounts the inbox in it.
+func (m *Mounted) startSession() (err error) {
+	m.session, m.sessionLock, err = mounts.NewSession(m.options.AllowOther)
+	if err != nil || m.options.ReadOnly {
+		return err
+	}
+	in := inbox.New(m.out, m.access(), editpath.Resolver{Library: m.dumps.library, Root: m.dumps.views(), Point: m.point})
+	unencoded, err := in.Recover()
 	if err != nil {
 		m.options.warn("cannot clear up the inbox of an earlier mount: " + err.Error())
 	}
 	for _, path := range unencoded {
 		m.options.warn(unencodedNote(path))
 	}
+	server, err := fusefs.MountInbox(m.place(m.session.InboxPoint()), in, m.root().paths(m.point))
+	if err == nil {
+		m.inbox = in
+		m.inboxServer = server
+	}
+	return err
+}
+
+func (m *Mounted) place(point string) fusefs.Place {
+	return fusefs.Place{Point: point, Session: m.session, AllowOther: m.options.AllowOther}
 }
 
 func (o MountOptions) outDir() string { return mounts.Real(cmp.Or(o.Out, defaults.Out)) }
@@ -145,43 +155,35 @@ func (m *Mounted) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	root := m.root()
-	place := fusefs.Place{Point: m.point, Session: m.session, AllowOther: m.options.AllowOther}
-	server, err := fusefs.MountTree(place, root, m.noteFault)
+	sessionErr := m.startSession()
+	server, err := fusefs.MountTree(m.place(m.point), m.root(), m.noteFault)
 	if err != nil {
-		return m.mountError(place.Point, err)
+		return m.mountError(err)
 	}
-	m.servers = append(m.servers, server)
-	if m.inbox == nil {
-		return nil
+	m.treeServer = server
+	if sessionErr != nil { // The dumps can still be read.
+		m.options.warn(fmt.Sprintf("this mount has no inbox, as TMPDIR cannot take one (%s): set another TMPDIR", strings.TrimSpace(sessionErr.Error())))
 	}
-	place.Point = m.session.InboxPoint()
-	if server, err = fusefs.MountInbox(place, m.inbox, root.paths(m.point)); err != nil {
-		return fmt.Errorf("%w; that is for the inbox, so set another TMPDIR, or add --read-only", m.mountError(place.Point, err))
-	}
-	m.servers = append(m.servers, server)
 	return nil
 }
 
 // Wait serves until the mount is ended, by anyone or by ctx, and then clears up.
 func (m *Mounted) Wait(ctx context.Context) error {
-	for i, server := range m.servers {
-		// The inbox goes with the tree, but a writer who is still inside may finish.
-		if i > 0 && server.Detach() != nil {
-			break // clearUp tries again, and reports the failure
-		}
-		select {
-		case <-server.Ended():
-		case <-ctx.Done():
-		}
+	m.treeServer.Wait(ctx)
+	// The inbox goes with the tree, but a writer who is still inside may finish. If it cannot be
+	// detached, clearUp tries again, and reports the failure.
+	if m.inboxServer != nil && m.inboxServer.Detach() == nil {
+		m.inboxServer.Wait(ctx)
 	}
 	return m.clearUp()
 }
 
 func (m *Mounted) clearUp() error {
 	var errs []error
-	for _, server := range m.servers {
-		errs = append(errs, server.Stop())
+	for _, server := range []*fusefs.Server{m.treeServer, m.inboxServer} {
+		if server != nil {
+			errs = append(errs, server.Stop())
+		}
 	}
 	for _, dir := range m.made {
 		_ = syscall.Rmdir(dir) // it may be in use again

@@ -88,10 +88,10 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (m *Mounted) mountError(point string, err error) error {
+func (m *Mounted) mountError(err error) error {
 	cure := "the mount point must be yours; in a container, add --cap-add SYS_ADMIN; bgvfs ls, cat and query need no FUSE"
 	if m.options.AllowOther {
 		cure = "--allow-other needs user_allow_other in /etc/fuse.conf"
 	}
-	return fmt.Errorf("cannot mount on %s (%s): %s", point, strings.TrimSpace(err.Error()), cure)
+	return fmt.Errorf("cannot mount on %s (%s): %s", m.point, strings.TrimSpace(err.Error()), cure)
 }

@@ -110,6 +110,9 @@ func (s *sandbox) sweep() {
 		s.t.Error(err)
 	}
 	for _, mount := range slices.Backward(left) {
+		if _, err := os.Lstat(mount.Mountpoint); os.IsNotExist(err) { // An inbox goes with its tree.
+			continue
+		}
 		r := s.run(fmt.Sprintf("bgvfs unmount %q || fusermount3 -uz %[1]q || umount -l %[1]q", mount.Mountpoint))
 		if r.status != 0 {
 			s.t.Errorf("cannot unmount %s: %s", mount.Mountpoint, r.stderr)

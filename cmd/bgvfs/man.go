@@ -36,6 +36,9 @@ func manual(app *cli.App) string {
 **~/.cache/bgvfs**
 : Indexes. It follows XDG_CACHE_HOME. Temporary ones go to TMPDIR.
 
+**$TMPDIR/bgvfs-mount-PID-N**
+: The mount of an inbox, while its daemon lives.
+
 **./bgvfs-out**
 : The inbox's outputs, and received dumps.
 

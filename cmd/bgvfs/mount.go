@@ -23,12 +23,11 @@ a daemon.
 
    bgvfs mount dumps.bgv /tmp/g
    bgvfs mount good.bgv bad.bgv.gz model.ubj /tmp/g
-   bgvfs mount --read-only graal_dumps /tmp/g
    bgvfs mount --watch graal_dumps /tmp/g
    bgvfs mount --listen /tmp/g`,
 		Flags: sourceFlags(
 			&cli.BoolFlag{Name: "foreground", Aliases: []string{"f"}, Usage: "stay until the mount ends"},
-			&cli.BoolFlag{Name: "read-only", Usage: "leave out the inbox, which makes grep -r over dumps/ about twice as fast"},
+			&cli.BoolFlag{Name: "read-only", Usage: "leave out the inbox"},
 			&cli.BoolFlag{Name: "watch", Usage: "follow files as they appear, grow, change and go"},
 			&cli.BoolFlag{Name: "listen", Usage: "receive graphs from a compiler as IGV does; SOURCE is then optional"},
 			&cli.StringFlag{Name: "listen-addr", Value: "127.0.0.1:4445", Usage: "listen on `HOST:PORT`; implies --listen"},

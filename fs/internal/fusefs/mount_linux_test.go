@@ -45,7 +45,7 @@ func keepMounted(t *testing.T, s *Server, err error) {
 		if !isClosed(s.stopping) {
 			testdata.Must(t, s.Stop())
 		}
-		await(t, s.Ended(), "the mount ends")
+		await(t, s.ended, "the mount ends")
 	})
 }
 

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log"
 	"os"
@@ -78,8 +79,13 @@ func (s *Server) serve(system fuse.RawFileSystem) (err error) {
 	return nil
 }
 
-// Ended is closed once the mount has been unmounted, and its last user has left.
-func (s *Server) Ended() <-chan struct{} { return s.ended }
+// Wait returns once the mount has been unmounted and its last user has left, or when ctx ends.
+func (s *Server) Wait(ctx context.Context) {
+	select {
+	case <-s.ended:
+	case <-ctx.Done():
+	}
+}
 
 // Detach takes the mount off its point, if it is still there. Those who are inside are served on.
 func (s *Server) Detach() error {
