@@ -120,7 +120,7 @@ func (g *grepper) search(path, shown string) error {
 // placeInMount returns the mount that a path is in, if any, and the way from its root.
 func placeInMount(path string) (point, start string) {
 	path = mounts.Real(path)
-	for point := range mounts.Trees() {
+	for point := range mounts.All() {
 		if mounts.Within(path, point) {
 			return point, strings.TrimPrefix(path[len(point):], "/")
 		}

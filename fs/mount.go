@@ -209,7 +209,8 @@ func (m *Mounted) clearUp() error {
 	}
 	if m.session != "" {
 		_ = os.WriteFile(m.session.NotesPath(), []byte(strings.Join(notes, "\n")), 0o600) // they are in the log as well
-		_ = m.session.End()                                                               // TMPDIR may have been emptied. If anything is left, the next mount removes it.
+		// TMPDIR may have been emptied. If anything is left, the next mount removes it.
+		_ = m.session.End()
 		m.sessionLock.Close()
 	}
 	return errors.Join(errs...)
