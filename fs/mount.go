@@ -208,7 +208,7 @@ func (m *Mounted) clearUp() error {
 		errs = append(errs, m.dumps.Close())
 	}
 	if m.session != "" {
-		_ = os.WriteFile(m.session.NotesPath(), []byte(strings.Join(notes, "\n")), 0o600) // they are in the log as well
+		_ = m.session.LeaveNotes(notes) // they are in the log as well
 		// TMPDIR may have been emptied. If anything is left, the next mount removes it.
 		_ = m.session.End()
 		m.sessionLock.Close()

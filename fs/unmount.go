@@ -3,9 +3,6 @@ package fs
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -28,29 +25,18 @@ func Unmount(point string, lazy bool) (notes []string, err error) {
 		sweepLeftovers()
 		return nil, err
 	}
-	session, sessionErr := os.Open(string(mount.Session))
-	defer session.Close()
-	report, reportErr := os.Open(mount.Session.NotesPath())
-	defer report.Close()
-	err = unmountIfIdle(mount, lazy)
-	// A reader that has just ended may hold the mount a moment longer.
-	for try := 0; try < 20 && errors.Is(err, unix.EBUSY); try++ {
-		time.Sleep(10 * time.Millisecond)
-		err = unmountIfIdle(mount, lazy)
+	if lazy {
+		err = mounts.Unmount(mount.Point, true)
+	} else {
+		notes, err = mount.Session.NotesAfter(func() error { return unmountIfIdle(mount) })
 	}
 	switch {
 	case errors.Is(err, unix.EBUSY):
 		return nil, fmt.Errorf("%s is busy: leave it and close its files, or add --lazy", point)
 	case err != nil:
 		return nil, fmt.Errorf("cannot unmount %s: %w", point, err)
-	case lazy || sessionErr != nil || reportErr != nil:
-		return nil, nil
 	}
-	if err := flock.Share(session); err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(report)
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' }), err
+	return notes, nil
 }
 
 // sweepLeftovers removes what killed daemons have left in TMPDIR.
@@ -59,11 +45,17 @@ func sweepLeftovers() {
 	flock.SweepTemp(defaults.TemporaryIndexPrefix)
 }
 
-// unmountIfIdle unmounts a tree, or fails with EBUSY. The kernel does not count the users of the
-// inbox, which is a mount of its own.
-func unmountIfIdle(tree mounts.Mount, lazy bool) error {
-	if !lazy && tree.Session != "" && proc.AnyUses(tree.Session.InboxPoint()) {
-		return unix.EBUSY
+// unmountIfIdle unmounts a tree, or fails with EBUSY. It tries several times, because a reader that
+// has just ended may hold the mount a moment longer.
+func unmountIfIdle(tree mounts.Mount) error {
+	for range 20 {
+		// The kernel does not count the users of the inbox, which is a mount of its own.
+		if tree.Session == "" || !proc.AnyUses(tree.Session.InboxPoint()) {
+			if err := mounts.Unmount(tree.Point, false); !errors.Is(err, unix.EBUSY) {
+				return err
+			}
+		}
+		time.Sleep(10 * time.Millisecond)
 	}
-	return mounts.Unmount(tree.Point, lazy)
+	return unix.EBUSY
 }

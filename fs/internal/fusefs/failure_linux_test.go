@@ -47,14 +47,14 @@ func (d faultyDir) failure(step string) error {
 
 func (d faultyDir) At(_ context.Context, position int) (tree.Entry, error) {
 	entry := tree.Entry{Name: strconv.Itoa(position), Slot: position, Dir: tree.Fixed{}}
-	switch {
-	case position == 0:
+	switch position {
+	case 0:
 		entry = tree.Entry{Name: "file", Slot: position, File: d.open, Costly: true}
-	case position == 1:
+	case 1:
 		entry = tree.Entry{Name: "link", Slot: position, Link: "file"}
-	case position == manyEntries-1:
+	case manyEntries-1:
 		return entry, d.failure("last entry")
-	case position == manyEntries:
+	case manyEntries:
 		return tree.Entry{}, io.EOF
 	}
 	return entry, d.failure("entry")

@@ -3,6 +3,7 @@ package mounts
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -32,7 +33,7 @@ func NewSession(allowOther bool) (s Session, lock *os.File, err error) {
 		return "", nil, err
 	}
 	s = Session(lock.Name())
-	err = errors.Join(os.Mkdir(s.InboxPoint(), 0o700), os.WriteFile(s.NotesPath(), nil, 0o600))
+	err = errors.Join(os.Mkdir(s.InboxPoint(), 0o700), s.LeaveNotes(nil))
 	if err == nil && allowOther {
 		err = lock.Chmod(0o711)
 	}
@@ -53,8 +54,35 @@ func sessionOf(source string) Session {
 // InboxPoint returns where the inbox's mount goes.
 func (s Session) InboxPoint() string { return filepath.Join(string(s), inboxPoint) }
 
-// NotesPath returns the file in which the daemon leaves what it has to report at its end.
-func (s Session) NotesPath() string { return filepath.Join(string(s), notesFile) }
+func (s Session) notesPath() string { return filepath.Join(string(s), notesFile) }
+
+// LeaveNotes gives lines to whoever waits in [Session.NotesAfter].
+func (s Session) LeaveNotes(notes []string) error {
+	return os.WriteFile(s.notesPath(), []byte(strings.Join(notes, "\n")), 0o600)
+}
+
+// NotesAfter calls unmount, waits until the daemon has let go of everything, and returns its notes.
+// It does not wait if it cannot open the session, which may be another user's.
+func (s Session) NotesAfter(unmount func() error) ([]string, error) {
+	lock, err := os.Open(string(s))
+	if err != nil {
+		return nil, unmount()
+	}
+	defer lock.Close()
+	notes, err := os.Open(s.notesPath()) // The daemon removes both before it lets go.
+	if err != nil {
+		return nil, unmount()
+	}
+	defer notes.Close()
+	if err := unmount(); err != nil {
+		return nil, err
+	}
+	if err := flock.Share(lock); err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(notes)
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' }), err
+}
 
 // End detaches the inbox's mount, if there is one, and removes the session. It removes only what it
 // knows by name, so that it can never delete the files of an inbox.
@@ -65,7 +93,7 @@ func (s Session) End() error {
 		}
 	}
 	_ = os.Remove(s.InboxPoint()) // The removal of the session tells of any failure.
-	_ = os.Remove(s.NotesPath())
+	_ = os.Remove(s.notesPath())
 	return os.Remove(string(s))
 }
 
