@@ -52,7 +52,7 @@ func (d faultyDir) At(_ context.Context, position int) (tree.Entry, error) {
 		entry = tree.Entry{Name: "file", Slot: position, File: d.open, Costly: true}
 	case 1:
 		entry = tree.Entry{Name: "link", Slot: position, Link: "file"}
-	case manyEntries-1:
+	case manyEntries - 1:
 		return entry, d.failure("last entry")
 	case manyEntries:
 		return tree.Entry{}, io.EOF
