@@ -139,7 +139,7 @@ func (in *Inbox) Create(name string, mode uint32) (*File, error) {
 	}
 	in.serial++
 	f := &File{
-		Serial: in.serial, inbox: in, spool: in.spool, mu: make(turnLock, 1), name: name,
+		Serial: in.serial, inbox: in, spool: in.spool, mu: newTurnLock(), name: name,
 		state: changed, stage: pending, info: Info{Mode: mode | ownerMayWrite, ModTime: time.Now()},
 	}
 	in.byName[name] = f
