@@ -50,13 +50,19 @@ func flagsOf(ctx context.Context, all []*Compilation) (flags []string, err error
 // not known to differ from any other.
 func flagsLacking(flags, others []string) (lacking []string) {
 	maskedOthers := commandline.Mask(others)
+	slices.Sort(maskedOthers)
 	for i, masked := range commandline.Mask(flags) {
-		isShared := slices.Contains(others, flags[i])
-		isCutOnOneSide := slices.Contains(others, masked) || slices.Contains(maskedOthers, flags[i])
+		isShared := hasFlag(others, flags[i])
+		isCutOnOneSide := hasFlag(others, masked) || hasFlag(maskedOthers, flags[i])
 		if !isShared && !isCutOnOneSide && !namesOutput.MatchString(masked) {
 			lacking = append(lacking, masked)
 		}
 	}
 	slices.Sort(lacking) // The order of the unmasked flags would tell something of their text.
 	return slices.Compact(lacking)
+}
+
+func hasFlag(sorted []string, flag string) bool {
+	_, found := slices.BinarySearch(sorted, flag)
+	return found
 }
