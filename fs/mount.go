@@ -162,9 +162,18 @@ func (m *Mounted) serve(ctx context.Context) error {
 	}
 	m.treeServer = server
 	if sessionErr != nil { // The dumps can still be read.
-		m.options.warn(fmt.Sprintf("this mount has no inbox, as TMPDIR cannot take one (%s): set another TMPDIR", strings.TrimSpace(sessionErr.Error())))
+		m.warnOfSession(sessionErr)
 	}
 	return nil
+}
+
+// warnOfSession says what the mount lacks after startSession has failed.
+func (m *Mounted) warnOfSession(cause error) {
+	loss := "this mount has no inbox, as TMPDIR cannot take one"
+	if m.options.ReadOnly {
+		loss = "bgvfs unmount will not be able to wait for this mount to end"
+	}
+	m.options.warn(fmt.Sprintf("%s (%s): set another TMPDIR", loss, strings.TrimSpace(cause.Error())))
 }
 
 // Wait serves until the mount is ended, by anyone or by ctx, and then clears up.
