@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/defaults"
 	"bgvfs/internal/graal/ir"
@@ -89,11 +90,14 @@ func (r *diffSide) soleGraph(ctx context.Context) (*ir.Graph, error) {
 }
 
 func (r *diffSide) compilations(ctx context.Context) ([]*run.Compilation, error) {
-	all, err := run.Of(ctx, r.library.Sources())
-	if err == nil && len(all) == 0 {
-		err = r.errNoGraphs()
+	whole, err := r.library.Run(ctx, library.Scope{})
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	if len(whole.Compilations) == 0 {
+		return nil, r.errNoGraphs()
+	}
+	return whole.Compilations, nil
 }
 
 // nameOf returns a graph's directory in the mount, or FILE:INDEX, spelt with the same start as the target.

@@ -21,7 +21,6 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/internal/defaults"
 )
 
@@ -54,7 +53,6 @@ func (o Options) warn(message string) {
 type Dumps struct {
 	library *library.Library
 	cache   *cache.Cache
-	tables  *tables
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
@@ -71,14 +69,12 @@ func open(ctx context.Context, sources []string, options MountOptions) (*Dumps, 
 	l, err := library.Open(ctx, library.Options{
 		Sources: sources, Format: options.Format, With: options.With, Watched: options.Watch,
 		IndexRoot: options.indexRoot(), Out: options.outDir(),
-		Cache: c, Progress: options.Progress, Warn: options.warn, OpenCFG: methodview.OpenCFG,
+		Cache: c, Progress: options.Progress, Warn: options.warn,
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := newTables(l, c)
-	l.OfferTables(t.entry)
-	return &Dumps{l, c, t}, nil
+	return &Dumps{l, c}, nil
 }
 
 // Close lets go of the index.

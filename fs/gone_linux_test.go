@@ -74,8 +74,8 @@ func TestARemovedDumpIsFreedThoughItsNameIsNeverAskedForAgain(t *testing.T) {
 				visit(t, filepath.Join(point, path))
 			}
 			var dumps []weak.Pointer[dump.Dump]
-			for _, source := range w.library.Sources() {
-				dumps = append(dumps, weak.Make(source.Dump))
+			for _, mounted := range w.library.Dumps() {
+				dumps = append(dumps, weak.Make(mounted.Graphs.Dump))
 			}
 			w.write("a.bgv", "truffle.bgv.gz")
 			testdata.Must(t, os.RemoveAll(w.path("sub")))

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/page"
-	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/internal/text/plain"
 )
@@ -119,9 +119,11 @@ func (r *renderJob) pageOfDump(ctx context.Context, source, within string, sourc
 	}
 	extras := page.Extras{Sources: sources}
 	if sources != nil || len(filesBeside) > 0 {
-		if extras.Compilations, err = run.Of(ctx, dumps.library.Sources()); err != nil {
+		whole, err := dumps.library.Run(ctx, library.Scope{})
+		if err != nil {
 			return nil, err
 		}
+		extras.Compilations = whole.Compilations
 	}
 	groups := contents.GroupsAlong(within)
 	return page.OfGroup(ctx, contents, groups[len(groups)-1], extras)

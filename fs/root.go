@@ -12,6 +12,7 @@ import (
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/methodview"
+	"bgvfs/internal/graal/run"
 )
 
 // outboxLink leads to the output directory.
@@ -24,10 +25,11 @@ func linked(target tree.Entry) tree.Fixed {
 
 // tableLinks are not listed, as a coloured ls asks for the size of each link's
 // target, and these take a pass over every dump.
-var tableLinks = tree.Fixed{
-	{Name: compilationsTable, Link: "dumps/" + compilationsTable, Hidden: true},
-	{Name: deoptsTable, Link: "dumps/" + deoptsTable, Hidden: true},
-	{Name: phasesTable, Link: "dumps/" + phasesTable, Hidden: true},
+func tableLinks() (links tree.Fixed) {
+	for _, table := range run.Tables {
+		links = append(links, tree.Entry{Name: table.Name, Link: "dumps/" + table.Name, Hidden: true})
+	}
+	return links
 }
 
 // views is the part of the root that needs no mount.
@@ -37,8 +39,8 @@ func (d *Dumps) views() tree.Fixed {
 		linked(tree.Entry{Name: "text", Dir: d.library.TextDir(), Changing: true}),
 		linked(tree.Entry{Name: "search", Dir: search.Root(d.library, d.cache)}),
 		linked(tree.Entry{Name: "runs", Dir: d.library.RunsDir()}),
-		tableLinks,
-		linked(tree.Entry{Name: methodview.Name, Dir: d.tables.methods.Dir(library.Scope{}, "dumps/"), Changing: true}),
+		tableLinks(),
+		linked(tree.Entry{Name: methodview.Name, Dir: d.library.MethodsDir(library.Scope{}, "dumps/"), Changing: true}),
 	)
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"bgvfs/fs/internal/library"
-	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/plain"
 )
@@ -83,12 +82,12 @@ func (m *Mounted) status(ctx context.Context) ([]byte, error) {
 const joinPatience = 5 * time.Second
 
 // filesBeside returns the files beside the dumps, once the tables have tried to join them.
-func (d *Dumps) filesBeside(ctx context.Context) []*beside.File {
+func (d *Dumps) filesBeside(ctx context.Context) []*run.File {
 	files := d.library.FilesBeside()
-	if slices.ContainsFunc(files, run.Joins) {
+	if slices.ContainsFunc(files, func(f *run.File) bool { return f.Kind.Join != nil }) {
 		ctx, cancel := context.WithTimeout(ctx, joinPatience)
 		defer cancel()
-		_, _ = d.tables.compilationsIn(ctx, library.Scope{}) // On a failure the files say that they are not read yet.
+		_, _ = d.library.Run(ctx, library.Scope{}) // On a failure the files say that they are not read yet.
 	}
 	return files
 }

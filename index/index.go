@@ -20,8 +20,8 @@
 // it is first needed. It takes all that [Index.Update] indexes, and the files that Open
 // must scan while the lasting database is in use elsewhere or cannot be written. Reads
 // try it first. Close removes it, and a lock on its directory lets a later process
-// remove one that a crash left. Records that no Source needs any more are dropped from
-// it (sweep.go).
+// remove one that a crash left. The records of the earlier states of a file are dropped
+// from it (sweep.go).
 package index
 
 import (
@@ -133,6 +133,7 @@ type Index struct {
 // indexed does not make Open fail: its Source has Err set.
 func Open(ctx context.Context, options Options, files []File) (*Index, []*Source, error) {
 	ix := &Index{options: options}
+	ix.ledger.leases = map[string]*lease{}
 	if options.Root == "" {
 		root, err := newScratchHome()
 		if err != nil {
@@ -168,13 +169,21 @@ func (ix *Index) Location() string {
 }
 
 // Update indexes the present content of a file into the temporary database. The records
-// last as long as the Index is open and the returned Source is reachable.
+// last until the file is indexed anew, has gone, or is given to [Index.Forget].
 //
 // earlier is the file's previous Source, or nil. If the file has only had bytes
 // appended since then, and its format has a Resume, only those bytes are scanned and
 // grew is true.
 func (ix *Index) Update(file File, earlier *Source) (source *Source, grew bool) {
 	ix.sweep()
+	source, grew = ix.update(file, earlier)
+	if source.Err != nil && !errors.Is(source.Err, ErrTemporaryIndex) {
+		ix.Forget(file)
+	}
+	return source, grew
+}
+
+func (ix *Index) update(file File, earlier *Source) (source *Source, grew bool) {
 	ix.writing.RLock()
 	defer ix.writing.RUnlock()
 	now, err := identify(file.Location())

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -145,8 +144,18 @@ func (s *Source) Stale() error {
 
 // Get returns a record that the scan made, or [fs.ErrNotExist].
 func (s *Source) Get(key string) ([]byte, error) {
-	defer runtime.KeepAlive(s) // or its lease could end, and a sweep drop the record
-	return s.get(s.record.key(key))
+	value, err := s.get(s.record.key(key))
+	if errors.Is(err, fs.ErrNotExist) && s.mayBeSwept() {
+		return nil, errChanged
+	}
+	return value, err
+}
+
+func (s *Source) mayBeSwept() bool {
+	if s.parent != nil {
+		return s.parent.mayBeSwept()
+	}
+	return s.lease != nil && s.lease.hasEnded.Load()
 }
 
 // Size returns the length of the uncompressed stream.

@@ -4,47 +4,61 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"runtime"
-	"slices"
 	"sync"
-	"weak"
+	"sync/atomic"
 )
 
 // This file bounds the size of the temporary database, which gains records whenever a
-// file is indexed again. Each Source with records there points to a lease, and the
-// ledger holds a weak pointer to each lease. Once the garbage collector has freed a
-// lease, its records are garbage. When most of the database is garbage, a sweep copies
+// file is indexed again. The ledger has a lease for the latest records of each file, and
+// all other records are garbage. When most of the database is garbage, a sweep copies
 // the rest into a new database and removes the old one.
 
 // toleratedGarbage is the least number of bytes written between two sweeps.
 const toleratedGarbage = 4 << 20
 
-// lease keeps the blobs of a file in the temporary database for as long as any Source
-// points to the lease. The successive Sources of a growing file share a lease.
+// lease keeps the blobs of a file in the temporary database until the file is indexed anew or
+// forgotten. The successive Sources of a growing file share a lease.
 type lease struct {
-	ids   []uint64 // of the file and its members
-	bytes int64    // the ledger's mu guards it
+	ids      []uint64 // of the file and its members
+	bytes    int64    // the ledger's mu guards it
+	hasEnded atomic.Bool
 }
 
 // ledger tracks the leases, and so which blobs of the temporary database are still
 // needed.
 type ledger struct {
-	mu     sync.Mutex // guards the fields below
-	leases []weak.Pointer[lease]
-	due    int64 // how many bytes the database may be given before the next sweep
+	mu     sync.Mutex        // guards the fields below
+	leases map[string]*lease // by the path of the file
+	due    int64             // how many bytes the database may be given before the next sweep
 }
 
 // charge adds stored bytes to the lease held, and returns it. If held is nil, charge
-// first makes a lease for r.
+// first makes a lease for r, in place of the file's earlier one.
 func (l *ledger) charge(held *lease, r *record, bytes int64) *lease {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if held == nil {
 		held = &lease{ids: r.appendIDs(nil)}
-		l.leases = append(l.leases, weak.Make(held))
+		l.end(r.Path)
+		l.leases[r.Path] = held
 	}
 	held.bytes += bytes
 	return held
+}
+
+// end needs mu.
+func (l *ledger) end(path string) {
+	if held := l.leases[path]; held != nil {
+		held.hasEnded.Store(true)
+		delete(l.leases, path)
+	}
+}
+
+// Forget lets the temporary database drop the records of a file. A read of one of its Sources may then fail.
+func (ix *Index) Forget(file File) {
+	ix.ledger.mu.Lock()
+	defer ix.ledger.mu.Unlock()
+	ix.ledger.end(file.Path)
 }
 
 func (r *record) appendIDs(ids []uint64) []uint64 {
@@ -58,19 +72,15 @@ func (r *record) appendIDs(ids []uint64) []uint64 {
 	return ids
 }
 
-// live returns the ids that some Source still has, and the size of their blobs.
+// live returns the ids that have a lease, and the size of their blobs.
 func (l *ledger) live() (ids map[uint64]bool, bytes int64) {
-	runtime.GC() // only a collection tells which leases have ended
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ids = map[uint64]bool{}
-	l.leases = slices.DeleteFunc(l.leases, func(p weak.Pointer[lease]) bool { return p.Value() == nil })
-	for _, p := range l.leases {
-		if held := p.Value(); held != nil {
-			bytes += held.bytes
-			for _, id := range held.ids {
-				ids[id] = true
-			}
+	for _, held := range l.leases {
+		bytes += held.bytes
+		for _, id := range held.ids {
+			ids[id] = true
 		}
 	}
 	return ids, bytes

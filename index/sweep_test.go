@@ -1,6 +1,7 @@
 package index
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -15,7 +16,7 @@ func noise(seed byte) []byte {
 	return data
 }
 
-func TestTheTemporaryIndexKeepsOnlyWhatCanBeRead(t *testing.T) {
+func TestTheTemporaryIndexKeepsOnlyTheLatestStateOfEachFile(t *testing.T) {
 	r := newRig(t)
 	plain := sample(t)
 	r.write(plain[:5000])
@@ -38,7 +39,9 @@ func TestTheTemporaryIndexKeepsOnlyWhatCanBeRead(t *testing.T) {
 			t.Fatalf("after %d replacements the index takes %d bytes", seed, size)
 		}
 	}
-	r.wantStream(held, noise(0))
+	if _, err := held.ReadAt(make([]byte, 10), 0); !errors.Is(err, errChanged) {
+		t.Errorf("reading a replaced file after a sweep gave %v", err)
+	}
 	r.wantStream(grown, plain)
 	r.wantStream(replace(99), noise(99))
 }

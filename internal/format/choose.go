@@ -6,8 +6,8 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/index"
-	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/source/container"
 )
 
@@ -48,7 +48,7 @@ func (c Clues) Choose(head []byte) (index.Format, error) {
 		return index.Format{Name: kind.Name, Container: true}, nil
 	case kind != nil: // such as a .jar file, which is a zip
 	case c.Origin == Given && c.Asked == nil && cfg.Recognises(head):
-		return index.Format{Name: CFG, Scan: beside.CFG.Scan}, nil
+		return index.Format{Name: CFG, Scan: run.CFG.Scan}, nil
 	case c.Origin == Given:
 		return c.tell(head).Format, nil
 	case startsWrapped(head) && (c.Origin == InContainer || byName == wrapped):

@@ -153,7 +153,7 @@ func (l *locator) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
 	}
 	path := strings.Join(names[1:], "/")
 	holds := func(d *library.Dump) bool {
-		return mounts.Within(path, d.Name) || mounts.Within(path, d.CutName)
+		return mounts.Within(path, d.Name)
 	}
 	dump := l.dump
 	if dump == nil || !holds(dump) {

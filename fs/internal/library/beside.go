@@ -1,3 +1,9 @@
+// This file finds the files beside the dumps, such as the VM's logs, and follows them under --watch.
+// Nothing on disk is looked for until the compilations of a directory are needed. The directory is then
+// listed once, and the first bytes of its other files tell their kinds. The scan of an archive has
+// labelled such members already. A change only replaces the file in its listing, and shelf.go has
+// the file indexed when it is next read.
+
 package library
 
 import (
@@ -8,35 +14,31 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
 	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/run"
 )
 
-// This file finds the files beside the dumps, such as the VM's logs. Nothing on disk is
-// looked for until the compilations of a directory are needed. The directory is then listed
-// once, and the first bytes of its other files tell their kinds. The scan of an archive has
-// labelled such members already. shelf.go has the files indexed, and beside_watch.go follows
-// their changes.
-
-// listing has files beside the dumps by their paths.
-type listing map[string]*beside.File
-
-// givenFiles is the key of the listing of Options.With, whose files are offered to every directory.
-const givenFiles = ""
+// listing has the files on disk for the directory of a VM, or for everyDirectory.
+type listing struct {
+	// folders were looked into, whether or not they exist.
+	folders []string
+	files   map[string]*run.File // by their paths
+}
 
 // neighbours holds the files that have been found beside the dumps.
 type neighbours struct {
-	given []Root // from Options.With; it does not change once Open has returned
+	// These do not change once Open has returned.
+	given   []Root // from Options.With
+	shelves map[*run.Kind]*shelf
 
-	mu       sync.Mutex         // guards the fields below; no other lock is taken under it
-	listed   map[string]listing // the files on disk, by their VM's directory
-	archived map[string]listing // the members of archives, by their VM's directory
-	shelves  map[shelfKey]*shelf
-
-	closing sync.WaitGroup // of the shelves that have been dropped
+	mu       sync.Mutex                      // guards the fields below; only the mu of a shelf is taken under it
+	listed   map[string]*listing             // by their VM's directory
+	archived map[string]map[string]*run.File // the members of archives, by their VM's directory and their paths
 }
 
 // acceptGiven checks the paths of Options.With. It reads only those that are pipes.
@@ -70,80 +72,69 @@ func isYetToCome(path string) bool {
 }
 
 // FilesBeside returns the files beside all dumps of compiler graphs, in the order of their paths.
-func (l *Library) FilesBeside() []*beside.File {
-	all := listing{}
+func (l *Library) FilesBeside() []*run.File {
+	all := map[string]*run.File{}
 	seen := map[string]bool{}
-	for _, source := range l.Sources() {
-		directory := beside.DirectoryOf(source.Path)
-		if seen[directory] {
-			continue
-		}
-		seen[directory] = true
-		for _, f := range l.filesBeside(directory) {
-			all[f.Path] = f
+	for _, d := range l.Dumps() {
+		if d.Graphs != nil && !d.IsOutput && !seen[d.Graphs.Directory] {
+			seen[d.Graphs.Directory] = true
+			l.collectBeside(all, d.Graphs.Directory)
 		}
 	}
-	return all.sorted()
+	return slices.SortedFunc(maps.Values(all), func(a, b *run.File) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// filesBeside returns the files that the VM with a directory wrote and the files that the
-// user gave, in the order of their paths.
-func (l *Library) filesBeside(directory string) []*beside.File {
-	l.neighbours.mu.Lock()
-	defer l.neighbours.mu.Unlock()
-	all := listing{}
+// filesBeside returns the files in the directory of a VM and the files that the user gave, as a join takes them.
+func (l *Library) filesBeside(directory string) []*run.File {
+	all := map[string]*run.File{}
+	l.collectBeside(all, directory)
+	return slices.SortedFunc(maps.Values(all), beside.Compare)
+}
+
+func (l *Library) collectBeside(all map[string]*run.File, directory string) {
+	n := &l.neighbours
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	// The directory of a pipe is /dev or /dev/fd, which no VM has written.
 	holdsPipe := func(root Root) bool { return root.IsPipe && filepath.Dir(root.Path) == directory }
 	if !slices.ContainsFunc(l.roots, holdsPipe) {
-		maps.Copy(all, l.list(directory))
+		maps.Copy(all, n.list(directory).files)
 	}
-	maps.Copy(all, l.neighbours.archived[directory])
-	maps.Copy(all, l.list(givenFiles))
-	return all.sorted()
+	maps.Copy(all, n.archived[directory])
+	maps.Copy(all, n.list(everyDirectory).files)
 }
 
-func (files listing) sorted() (sorted []*beside.File) {
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		sorted = append(sorted, files[path])
+// list needs mu.
+func (n *neighbours) list(directory string) *listing {
+	if known := n.listed[directory]; known != nil {
+		return known
 	}
-	return sorted
-}
-
-// list returns the files on disk for a VM's directory or for givenFiles. It needs the mu of neighbours.
-func (l *Library) list(key string) listing {
-	if files := l.neighbours.listed[key]; files != nil {
-		return files
-	}
+	made := &listing{files: map[string]*run.File{}}
 	var paths []string
-	if key == givenFiles {
-		for _, root := range l.neighbours.given {
-			paths = append(paths, root.Path)
-			paths = append(paths, pathsOfVM(root.Path)...)
-		}
+	if directory != everyDirectory {
+		paths = made.lookInto(directory)
 	} else {
-		paths = pathsOfVM(key)
-	}
-	files := listing{}
-	for _, path := range paths {
-		if f := l.examine(key, path); f != nil {
-			files[path] = f
+		for _, root := range n.given {
+			paths = append(paths, root.Path)
+			paths = append(paths, made.lookInto(root.Path)...)
 		}
 	}
-	l.neighbours.listed[key] = files
-	return files
+	for _, path := range paths {
+		if f := n.examine(directory, path); f != nil {
+			made.files[path] = f
+		}
+	}
+	n.listed[directory] = made
+	return made
 }
 
-// pathsOfVM lists a directory, and the folders that a VM makes in it.
-func pathsOfVM(directory string) (paths []string) {
+// lookInto returns the paths in a directory, and in the folders that a VM makes in it.
+func (made *listing) lookInto(directory string) (paths []string) {
+	made.folders = append(made.folders, directory)
 	for _, path := range entriesOf(directory) {
-		switch {
-		case filepath.Base(path) == beside.OptimizationFolder:
-			paths = append(paths, entriesOf(path)...)
-		case beside.IsDiagnostics(path):
-			for _, method := range entriesOf(path) {
-				paths = append(paths, entriesOf(method)...)
-			}
-		default:
+		if run.IsFolderOfVM(path) {
+			paths = append(paths, made.lookInto(path)...)
+		} else {
 			paths = append(paths, path)
 		}
 	}
@@ -178,30 +169,32 @@ func linksInto(link string, points map[string]mounts.Mount) bool {
 	return false
 }
 
-// examine returns the file at a path on disk for the listing with a key, or nil if the file
-// is of no known kind. It needs the mu of neighbours.
-func (l *Library) examine(key, path string) *beside.File {
-	if filepath.Ext(beside.Uncompressed(path)) == ".bgv" {
+// examine returns the file at a path on disk for the listing of a directory, or nil if the file
+// is of no known kind. It needs mu.
+func (n *neighbours) examine(directory, path string) *run.File {
+	if filepath.Ext(run.Uncompressed(path)) == ".bgv" {
 		return nil
 	}
 	onDisk := index.File{Path: path}
-	place := filepath.Dir(path)
-	named := slices.IndexFunc(l.neighbours.given, func(root Root) bool { return root.Path == path })
-	if named >= 0 {
-		onDisk.Copy = l.neighbours.given[named].copy
-		place = path
+	named := n.givenAt(path)
+	if named != nil {
+		onDisk.Copy = named.copy
 	}
-	head := headOf(onDisk.Location())
-	if len(head) == 0 {
-		return nil
-	}
-	kind := beside.Recognise(path, head, named >= 0)
+	kind := beside.Recognise(path, headOf(onDisk.Location()), named != nil)
 	if kind == nil {
 		return nil
 	}
-	f := &beside.File{Path: path, Kind: kind, Given: key == givenFiles}
-	l.shelve(f, place, onDisk)
+	f := n.shelves[kind].add(path, onDisk)
+	f.Given = directory == everyDirectory
 	return f
+}
+
+// givenAt returns the root of Options.With that has a path, or nil.
+func (n *neighbours) givenAt(path string) *Root {
+	if i := slices.IndexFunc(n.given, func(root Root) bool { return root.Path == path }); i >= 0 {
+		return &n.given[i]
+	}
+	return nil
 }
 
 // headOf returns the first bytes of a regular file, decompressed, as far as they can be read.
@@ -227,7 +220,7 @@ func headOf(path string) []byte {
 
 // labelMember returns the name of the kind of an archive's member that is no dump, or "".
 func labelMember(member index.File, head []byte) string {
-	if kind := beside.Recognise(member.Path, head, false); kind != nil && len(head) > 0 {
+	if kind := beside.Recognise(member.Path, head, false); kind != nil {
 		return kind.Name
 	}
 	return ""
@@ -243,7 +236,7 @@ func (l *Library) noteArchived(archive *file, s *index.Source) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, path := range archive.beside {
-		directory := beside.DirectoryOf(path)
+		directory := run.DirectoryOf(path)
 		delete(n.archived[directory], path)
 		if len(n.archived[directory]) == 0 {
 			delete(n.archived, directory)
@@ -253,14 +246,14 @@ func (l *Library) noteArchived(archive *file, s *index.Source) {
 	var collect func(path string, s *index.Source)
 	collect = func(path string, s *index.Source) {
 		for _, other := range s.Others {
-			f := &beside.File{Path: path + "/" + other.Path, Kind: beside.Named(other.Label)}
-			if f.Kind == nil {
+			kind := beside.Named(other.Label)
+			if kind == nil {
 				continue
 			}
-			l.shelve(f, archive.Path, archive.File)
-			directory := beside.DirectoryOf(f.Path)
+			f := n.shelves[kind].add(path+"/"+other.Path, archive.File)
+			directory := run.DirectoryOf(f.Path)
 			if n.archived[directory] == nil {
-				n.archived[directory] = listing{}
+				n.archived[directory] = map[string]*run.File{}
 			}
 			n.archived[directory][f.Path] = f
 			archive.beside = append(archive.beside, f.Path)
@@ -270,4 +263,60 @@ func (l *Library) noteArchived(archive *file, s *index.Source) {
 		}
 	}
 	collect(archive.Path, s)
+}
+
+// FoldersBeside returns the folders outside the sources that may hold files beside their
+// dumps. Some of the folders may not exist yet.
+func (l *Library) FoldersBeside() (folders []string) {
+	for _, root := range l.roots {
+		if !root.IsDir && !root.IsPipe {
+			directory := run.DirectoryOf(root.Path)
+			folders = append(folders, directory, filepath.Join(directory, run.OptimizationFolder))
+		}
+	}
+	for _, root := range l.neighbours.given {
+		if !root.IsPipe {
+			folders = append(folders, filepath.Dir(root.Path))
+		}
+		if root.IsDir {
+			folders = append(folders, root.Path, filepath.Join(root.Path, run.OptimizationFolder))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// NoticeBeside tells the library that the file or folder at a path has come, changed or gone.
+func (l *Library) NoticeBeside(path string) {
+	for _, directory := range l.neighbours.notice(path) {
+		l.noticeChangeIn(directory)
+	}
+	for _, s := range l.neighbours.shelves {
+		s.dropRemoved(path)
+	}
+}
+
+// notice brings the listings up to date with a path, and returns the directories of those that changed.
+func (n *neighbours) notice(path string) (changed []string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	holdsFolder := func(folder string) bool { return mounts.Within(folder, path) }
+	for directory, known := range n.listed {
+		isInFolder := slices.Contains(known.folders, filepath.Dir(path))
+		switch {
+		case known.files[path] != nil, isInFolder && !run.IsFolderOfVM(path):
+			f := n.examine(directory, path)
+			if f != nil || known.files[path] != nil {
+				changed = append(changed, directory)
+			}
+			known.files[path] = f
+			if f == nil {
+				delete(known.files, path)
+			}
+		case isInFolder, slices.ContainsFunc(known.folders, holdsFolder):
+			delete(n.listed, directory)
+			changed = append(changed, directory)
+		}
+	}
+	return changed
 }

@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -13,25 +14,34 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"bgvfs/codec"
-	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/textlog"
 	"bgvfs/testdata"
 )
 
-// countScans makes the scan of a retry.log give its content as the summary, and counts those scans.
-func countScans(t *testing.T) *atomic.Int32 {
-	var scans atomic.Int32
-	original := beside.RetryLog.Scan
-	t.Cleanup(func() { beside.RetryLog.Scan = original })
-	beside.RetryLog.Scan = func(r io.Reader, _ codec.Sink) ([]byte, error) {
-		scans.Add(1)
-		content, err := io.ReadAll(r)
-		if string(content) == "refused" {
-			return nil, errors.New("no good")
-		}
-		return content, err
-	}
-	return &scans
+// copier is a scanner whose facts are the content of its file.
+type copier struct {
+	run.Anonymous
+	Content string
+	read    *atomic.Int64
+}
+
+func (c *copier) ReadOn(r io.Reader) {
+	part, _ := io.ReadAll(r)
+	c.Content += string(part)
+	c.read.Add(int64(len(part)))
+}
+
+func (c *copier) Facts() run.Facts { return &copier{Content: c.Content} }
+
+// countScanned gives a retry.log the scanner above, and counts the bytes that are scanned.
+func countScanned(t *testing.T) *atomic.Int64 {
+	var read atomic.Int64
+	original := *textlog.RetryKind
+	t.Cleanup(func() { *textlog.RetryKind = original })
+	textlog.RetryKind.NewScanner = func() run.Scanner { return &copier{read: &read} }
+	textlog.RetryKind.Join = func(context.Context, *run.VM, *run.File) error { return nil }
+	return &read
 }
 
 // expectBeside checks the files beside the dumps. Each is wanted as PATH=CONTENT.
@@ -39,12 +49,12 @@ func (r rig) expectBeside(l *Library, want ...string) {
 	r.Helper()
 	var got []string
 	for _, f := range l.FilesBeside() {
-		store, summary, err := f.Open(r.Context())
+		facts, store, err := run.FactsOf[*copier](r.Context(), f)
 		testdata.Must(r, err)
 		content, err := io.ReadAll(io.NewSectionReader(store, 0, 1<<20))
 		testdata.Must(r, err)
-		if !bytes.Equal(content, summary) {
-			r.Errorf("%s: scanned %q, but read back %q", f.Path, summary, content)
+		if string(content) != facts.Content {
+			r.Errorf("%s: scanned %q, but read back %q", f.Path, facts.Content, content)
 		}
 		got = append(got, strings.TrimPrefix(f.Path, r.dir+"/")+"="+string(content))
 	}
@@ -62,7 +72,7 @@ func gzipped(t *testing.T, content string) string {
 }
 
 func TestFilesBesideAreFoundWhereAVMWritesThem(t *testing.T) {
-	countScans(t)
+	countScanned(t)
 	r := newRig(t, map[string]string{
 		"run/a.bgv":                           sample(t, "shop.bgv"),
 		"run/retry.log.gz":                    gzipped(t, "packed"),
@@ -81,7 +91,7 @@ func TestFilesBesideAreFoundWhereAVMWritesThem(t *testing.T) {
 }
 
 func TestFilesBesideAreFoundInArchives(t *testing.T) {
-	scans := countScans(t)
+	scanned := countScanned(t)
 	var zipped, tarred bytes.Buffer
 	zipper := zip.NewWriter(&zipped)
 	tarrer := tar.NewWriter(&tarred)
@@ -94,42 +104,75 @@ func TestFilesBesideAreFoundInArchives(t *testing.T) {
 	testdata.Must(t, errors.Join(zipper.Close(), tarrer.Close()))
 	r := newRig(t, map[string]string{"run/a.zip": zipped.String(), "run/b.tar.gz": gzipped(t, tarred.String())})
 	l := r.open(Options{}, "run")
-	if len(l.Dumps()) != 2 || scans.Load() != 0 {
-		t.Errorf("opening gave %d dumps and scanned %d logs, want 2 and 0", len(l.Dumps()), scans.Load())
+	if len(l.Dumps()) != 2 || scanned.Load() != 0 {
+		t.Errorf("opening gave %d dumps and scanned %d bytes of logs, want 2 and 0", len(l.Dumps()), scanned.Load())
 	}
 	r.expectBeside(l, "run/a.zip/d/retry.log=first", "run/b.tar.gz/d/retry.log=first")
 }
 
 func TestAFileBesideIsScannedOnceAndOnlyWhenRead(t *testing.T) {
-	scans := countScans(t)
+	scanned := countScanned(t)
 	r := newRig(t, map[string]string{"run/a.bgv": sample(t, "shop.bgv"), "run/retry.log": "text"})
 	first := r.open(Options{}, "run")
-	if found := len(first.FilesBeside()); found != 1 || scans.Load() != 0 {
-		t.Errorf("listing found %d files and scanned %d, want 1 and 0", found, scans.Load())
+	if found := len(first.FilesBeside()); found != 1 || scanned.Load() != 0 {
+		t.Errorf("listing found %d files and scanned %d, want 1 and 0", found, scanned.Load())
 	}
 	r.expectBeside(first, "run/retry.log=text")
 	second, err := Open(t.Context(), first.options)
 	testdata.Must(t, err)
 	r.expectBeside(second, "run/retry.log=text")
 	testdata.Must(t, second.Close())
-	if scans.Load() != 1 {
-		t.Errorf("two libraries scanned the log %d times, want once", scans.Load())
+	if scanned.Load() != int64(len("text")) {
+		t.Errorf("two libraries scanned %d bytes, want the log once", scanned.Load())
 	}
 }
 
-func TestARefusedFileBesideSaysWhyEachTime(t *testing.T) {
-	countScans(t)
-	r := newRig(t, map[string]string{"run/a.bgv": sample(t, "shop.bgv"), "run/retry.log": "refused"})
+func TestAFileBesideThatCannotBeReadSaysWhyEachTime(t *testing.T) {
+	r := newRig(t, map[string]string{"run/a.bgv": sample(t, "shop.bgv"), "run/retry.log": "text"})
 	f := r.open(Options{}, "run").FilesBeside()[0]
+	testdata.Must(t, os.Remove(f.Path))
 	for range 2 {
-		if _, _, err := f.Open(t.Context()); err == nil || f.State() != "not joined: no good" {
+		if _, _, err := f.Read(t.Context()); err == nil || f.State() != "not joined: no such file or directory" {
 			t.Errorf("got the error %v and the state %q", err, f.State())
 		}
 	}
 }
 
+func TestAChangeCostsWhatItTouches(t *testing.T) {
+	scanned := countScanned(t)
+	text := strings.Repeat("a line\n", 50_000)
+	r := newRig(t, map[string]string{"one/a.bgv": sample(t, "shop.bgv"), "one/retry.log": text, "two/a.bgv": sample(t, "shop.bgv")})
+	l := r.open(Options{Watched: true}, ".")
+	vmOf := func(folder string) *run.VM {
+		covered, err := l.Run(t.Context(), Scope{Path: folder})
+		testdata.Must(t, err)
+		return covered.Compilations[0].VM
+	}
+	one, two := vmOf("one"), vmOf("two")
+	for range 3 {
+		log, err := os.OpenFile(r.path("one/retry.log"), os.O_APPEND|os.O_WRONLY, 0)
+		testdata.Must(t, err)
+		_, err = log.WriteString("more\n")
+		testdata.Must(t, errors.Join(err, log.Close()))
+		text += "more\n"
+		l.NoticeBeside(r.path("one/retry.log"))
+		r.expectBeside(l, "one/retry.log="+text)
+	}
+	testdata.Same(t, "bytes scanned", scanned.Load(), int64(len(text)))
+	testdata.Same(t, "the log's VM is as it was", vmOf("one") == one, false)
+
+	r.write("out/a.bgv", sample(t, "shop.bgv"))
+	l.Expect(r.path("out/a.bgv"), false)
+	testdata.Must(t, l.Refresh(r.path("out/a.bgv")))
+	testdata.Same(t, "the other VM is as it was, also after an output", vmOf("two") == two, true)
+
+	r.write("one/retry.log", "rewritten"+text)
+	l.NoticeBeside(r.path("one/retry.log"))
+	r.expectBeside(l, "one/retry.log=rewritten"+text)
+}
+
 func TestFilesBesideComeGrowAndGo(t *testing.T) {
-	countScans(t)
+	countScanned(t)
 	r := newRig(t, map[string]string{"run/a.bgv": sample(t, "shop.bgv")})
 	l := r.open(Options{Watched: true, With: []string{r.path("retry.log")}}, "run/a.bgv")
 	r.expectBeside(l)
@@ -155,24 +198,22 @@ func TestFilesBesideComeGrowAndGo(t *testing.T) {
 }
 
 func TestRemovedFilesBesideAreForgotten(t *testing.T) {
-	countScans(t)
+	countScanned(t)
 	r := newRig(t, map[string]string{"run/a.bgv": sample(t, "shop.bgv"), "run/retry.log": "one", "run/retry.log.gz": gzipped(t, "two")})
 	l := r.open(Options{Watched: true}, ".")
 	r.expectBeside(l, "run/retry.log=one", "run/retry.log.gz=two")
-	s := l.neighbours.shelves[shelfKey{r.path("run"), beside.RetryLog}]
+	s := l.neighbours.shelves[textlog.RetryKind]
 
 	testdata.Must(t, os.Remove(r.path("run/retry.log.gz")))
 	l.NoticeBeside(r.path("run/retry.log.gz"))
 	r.write("run/retry.log", "three")
 	l.NoticeBeside(r.path("run/retry.log"))
 	r.expectBeside(l, "run/retry.log=three")
-	testdata.Same(t, "scanned files", len(s.sources), 1)
+	testdata.Same(t, "scanned files", len(s.files), 1)
 
 	testdata.Must(t, os.RemoveAll(r.path("run")))
 	l.NoticeBeside(r.path("run"))
-	l.neighbours.closing.Wait()
-	testdata.Same(t, "shelves", len(l.neighbours.shelves), 0)
-	testdata.Same(t, "the index is closed", s.index == nil, true)
+	testdata.Same(t, "files on the shelf", len(s.files), 0)
 
 	r.write("run/retry.log", "four")
 	l.NoticeBeside(r.path("run"))

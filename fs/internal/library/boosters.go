@@ -44,8 +44,8 @@ func boostersOf(s *index.Source, withFirst bool) (members []index.Member) {
 	return members
 }
 
-// place gives a file its entry in a folder. It needs mu.
-func (l *Library) place(f *file, hasTextFile bool) *member {
+// addDump gives a file its entry in a folder. It needs mu.
+func (l *Library) addDump(f *file, hasTextFile bool) *member {
 	if f.first != nil && f.first.dump != nil {
 		return f.first.dump.further.add(f.Path, hasTextFile)
 	}

@@ -21,7 +21,7 @@ import (
 // This file names the dumps. One tree of folders serves both dumps/ and text/. A dump's
 // name is the slug of its file's name, with ~2, ~3 and so on if that is taken. The file's
 // exact name also works, as a hidden link. If the slug has lost the file's extension by being
-// cut, the extension is added again. The cut name then works too, but is not listed.
+// cut, the extension is added again.
 
 const (
 	textSuffix  = ".txt"
@@ -42,7 +42,6 @@ type folder struct {
 type member struct {
 	parent  *folder
 	name    string
-	cutName string // the name without any extension that was added to it
 	source  string
 	modTime time.Time
 	dump    *Dump // stays set once the file is withdrawn, for listings that are under way
@@ -73,19 +72,6 @@ func (m *member) path() string {
 	return path.Join(m.parent.self.path(), m.name)
 }
 
-func (m *member) cutPath() string {
-	if m.parent.self == nil {
-		return m.cutName
-	}
-	return path.Join(m.parent.self.cutPath(), m.cutName)
-}
-
-// isNamed reports whether a name is the member's name or cut name, followed by a suffix.
-func (m *member) isNamed(name, suffix string) bool {
-	stem, ok := strings.CutSuffix(name, suffix)
-	return ok && (stem == m.name || stem == m.cutName)
-}
-
 func (f *folder) scope() Scope {
 	if f.self == nil {
 		return Scope{}
@@ -96,7 +82,7 @@ func (f *folder) scope() Scope {
 // holds reports whether a name is in use, other than as an alias.
 func (f *folder) holds(name string) bool {
 	m := f.byName[name]
-	return m != nil && (m.isNamed(name, "") || m.isNamed(name, textSuffix))
+	return m != nil && (name == m.name || name == m.name+textSuffix)
 }
 
 // slugOf returns the slug of a name. The slug is never empty, and starts with a dot only
@@ -121,23 +107,21 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 	}
 	exact := filepath.Base(source)
 	slug := slugOf(exact)
-	m := &member{parent: f, name: slug, source: source}
+	lost := extension.FindString(exact)
+	if strings.HasSuffix(slug, lost) {
+		lost = ""
+	}
+	m := &member{parent: f, name: slug + lost, source: source}
 	for f.holds(m.name) || hasTextFile && f.holds(m.name+textSuffix) {
 		f.repeats[slug]++
-		m.name = slug + "~" + strconv.Itoa(1+f.repeats[slug])
-	}
-	m.cutName = m.name
-	if ending := extension.FindString(exact); !strings.HasSuffix(slug, ending) && f.byName[m.name+ending] == nil {
-		m.name += ending
+		m.name = slug + "~" + strconv.Itoa(1+f.repeats[slug]) + lost
 	}
 	if f.byName[exact] == nil {
 		f.byName[exact] = m
 	}
-	for _, name := range [...]string{m.name, m.cutName} {
-		f.byName[name] = m
-		if hasTextFile {
-			f.byName[name+textSuffix] = m
-		}
+	f.byName[m.name] = m
+	if hasTextFile {
+		f.byName[m.name+textSuffix] = m
 	}
 	f.members = append(f.members, m)
 	return m
@@ -190,7 +174,7 @@ func (l *Library) remove(m *member) {
 		m.end()
 	}
 	f := m.parent
-	for _, name := range [...]string{m.name, m.name + textSuffix, m.cutName, m.cutName + textSuffix, filepath.Base(m.source)} {
+	for _, name := range [...]string{m.name, m.name + textSuffix, filepath.Base(m.source)} {
 		if f.byName[name] == m {
 			delete(f.byName, name)
 		}
@@ -233,7 +217,7 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 			entry.Dir = d.boostersDir(m.dump)
 		}
 		if m.dump.Format == format.BGV {
-			entry.Dir = withTables{entry.Dir, d.library, m.dump.Name}
+			entry.Dir = withViews{entry.Dir, d.library, m.dump.Name}
 		}
 	}
 	entry.Lifetime = m.entryLifetime()
@@ -289,31 +273,24 @@ func (d folderDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	d.refreshOutputs(func() []*member { return slices.Compact([]*member{d.folder.byName[name], d.folder.byName[owner]}) })
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
-	if nodes, ok := d.folder.nodesEntry(d.folder.byName[owner]); ok && d.text && d.folder.byName[owner].isNamed(name, nodesSuffix) {
-		return answeringTo(name, nodes), nil
+	if nodes, ok := d.folder.nodesEntry(d.folder.byName[owner]); ok && d.text && nodes.Name == name {
+		return nodes, nil
 	}
 	m := d.folder.byName[name]
 	if m == nil && d.text {
 		return tree.Entry{}, fs.ErrNotExist
 	}
 	if m == nil {
-		return d.library.table(d.folder.scope(), name)
+		return d.library.view(d.folder.scope(), name)
 	}
 	entry := d.entry(m)
 	switch {
-	case m.isNamed(name, strings.TrimPrefix(entry.Name, m.name)): // A file in text/ has a suffix.
-		return answeringTo(name, entry), nil
+	case name == entry.Name:
+		return entry, nil
 	case name != m.name && name == filepath.Base(m.source):
 		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: entry.Name, Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
 	}
 	return tree.Entry{}, fs.ErrNotExist
-}
-
-// answeringTo returns an entry under the name by which it was asked for, which may be its cut name.
-func answeringTo(name string, entry tree.Entry) tree.Entry {
-	entry.Hidden = name != entry.Name
-	entry.Name = name
-	return entry
 }
 
 func (d folderDir) At(_ context.Context, position int) (tree.Entry, error) {

@@ -5,6 +5,7 @@ import (
 
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/index"
@@ -18,13 +19,7 @@ var views = map[string]view.Opener{
 	format.UBJSON: ubjview.Open,
 	format.MIX:    mixview.Open,
 	format.JSON:   ubjview.Open,
-}
-
-func (l *Library) opener(name string) view.Opener {
-	if name == format.CFG {
-		return l.options.OpenCFG
-	}
-	return views[name]
+	format.CFG:    methodview.OpenCFG,
 }
 
 // origin is how a file came to be a source.

@@ -6,7 +6,8 @@
 // a tree of folders that mirrors the source's directories (folder.go). A container becomes
 // a folder of the dumps in it (members.go). While the mount lives, the watcher, the
 // listener and the inbox call [Library.Refresh] to mount a file as it is now (update.go).
-// The VM's logs are found and indexed only when compilations are needed (beside.go).
+// The VM's logs are found and indexed only when compilations are needed (beside.go), and
+// joins.go keeps those compilations until a file in their directory changes.
 package library
 
 import (
@@ -22,6 +23,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/fs/internal/view"
+	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/index"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/run"
@@ -40,31 +42,20 @@ type Options struct {
 	Cache    *cache.Cache
 	Progress func(done, total int64)
 	Warn     func(message string)
-	// OpenCFG makes the view of a .cfg file that is a source. That view shares its files with
-	// methods/, whose package imports this package.
-	OpenCFG view.Opener
 }
 
 // Dump is one version of a source file, as it is mounted. A file that only grows keeps its
 // Dump, and a file that is rewritten gets a new Dump with the same Number.
 type Dump struct {
+	view.Mounted
 	Number int
-	Name   string // under dumps/
-	Run    string // the name in runs/ of its source; empty for an output or a recording
 	Path   string
 	Format string
 	// IsOutput is set for what the inbox has written. That is an edited copy and no work of the
 	// compiler, so the views of many dumps leave it out.
 	IsOutput bool
-	View     view.Dump
-	// Graphs is nil unless the dump holds compiler graphs.
-	Graphs *run.Source
 	// Version is zero if the dump stays as long as the mount.
 	Version uint64
-	// Lifetime ends when the dump is removed or replaced. It is nil if Version is zero.
-	Lifetime context.Context
-	// CutName is Name as it would be if long names lost their extensions. It works as Name does.
-	CutName string
 
 	// Caveats are what a reader of a model must know, such as that a pipeline transforms its input.
 	Caveats []string
@@ -73,6 +64,7 @@ type Dump struct {
 	end     context.CancelFunc
 	library *Library
 	file    *file
+	files   view.Files
 	rank    rank // set only if the sources are watched
 }
 
@@ -85,26 +77,29 @@ type Library struct {
 	named   map[string]*Root // the roots that are not directories, by Shown
 	copies  []*os.File       // of pipes
 	top     *folder
-	tables  Tables
-	changes atomic.Uint64
 	retries retries
 
-	verdicts   verdicts
+	rendered view.Files
+	methods  *methodview.Caches
+	changes  atomic.Uint64
+	// present is nil from a change until the next reader. It is replaced under mu.
+	present atomic.Pointer[snapshot]
+
 	neighbours neighbours
 	// lifetime lasts until Close calls end. It bounds the scans of the files beside the dumps.
 	lifetime context.Context
 	end      context.CancelFunc
 
-	// updates keeps the index open: each refresh holds it for reading, and Close for writing.
+	// updates keeps the indexes open: each refresh and scan holds it for reading, and Close for writing.
 	updates sync.RWMutex
 
 	// mu guards the fields below, every folder and member, and what each file has become.
 	mu       sync.RWMutex
 	files    map[string]*file
-	folders  map[string]*folder // by the directory that they stand for
-	numbered []*Dump            // nil where one has gone
-	versions uint64             // the last Version given out
-	clears   []func()           // empty the tables that NewTable has made
+	folders  map[string]*folder           // by the directory that they stand for
+	numbered []*Dump                      // nil where one has gone
+	versions uint64                       // the last Version given out
+	joins    map[string]map[joinKey]*join // by the directory of their VMs
 }
 
 // role says who changes a file while it is mounted.
@@ -146,9 +141,12 @@ type file struct {
 // warns of damage, and of bad files in directories.
 func Open(ctx context.Context, options Options) (*Library, error) {
 	l := &Library{options: options, top: new(folder), named: map[string]*Root{}, files: map[string]*file{}, folders: map[string]*folder{}}
-	l.neighbours.listed = map[string]listing{}
-	l.neighbours.archived = map[string]listing{}
-	l.neighbours.shelves = map[shelfKey]*shelf{}
+	l.joins = map[string]map[joinKey]*join{}
+	l.rendered = view.NewFiles(options.Cache)
+	l.methods = methodview.NewCaches(options.Cache, l.rendered)
+	l.neighbours.listed = map[string]*listing{}
+	l.neighbours.archived = map[string]map[string]*run.File{}
+	l.neighbours.shelves = newShelves(l)
 	l.lifetime, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	if options.Format != "" && format.Named(options.Format) == nil {
 		return nil, fmt.Errorf("there is no format %q: use --format %s", options.Format, strings.Join(format.Names(), "|"))
@@ -239,7 +237,7 @@ func (l *Library) viewSource(d *Dump, s *index.Source) view.Source {
 	}
 	return view.Source{
 		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows() && f.container == nil,
-		IsOutput: d.IsOutput, Caveats: s.Caveats, Boosters: 1 + len(s.Parts),
+		Files: d.files, IsOutput: d.IsOutput, Caveats: s.Caveats, Boosters: 1 + len(s.Parts),
 		Following: func() view.Dump { return l.following(f) },
 	}
 }
@@ -267,11 +265,12 @@ func (l *Library) mount(f *file, s *index.Source) {
 // the file's dump if the source has failed or is a container.
 func (l *Library) mountOne(f *file, s *index.Source) {
 	dump := &Dump{Path: f.Path, Format: s.Format, IsOutput: f.outermost().role == output, Caveats: s.Caveats, further: new(folder), library: l, file: f}
+	dump.files = l.rendered.ForNewOwner()
 	dump.Lifetime, dump.end = newLifetime(f.role != fixed)
 	var opened view.Dump
 	err := s.Err
 	if err == nil && len(s.Members) == 0 && l.isWanted(f) {
-		opened, err = l.opener(s.Format)(l.viewSource(dump, s))
+		opened, err = views[s.Format](l.viewSource(dump, s))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -291,29 +290,27 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	}
 	replaced := f.dump
 	if replaced == nil {
-		f.member = l.place(f, opened.Text().File != nil)
+		f.member = l.addDump(f, opened.Text().File != nil)
 		l.numbered = append(l.numbered, nil)
 	} else {
 		dump.Number = replaced.Number
 	}
 	dump.further.self = f.member
 	dump.Name = f.member.path()
-	dump.CutName = f.member.cutPath()
 	if l.options.Watched {
 		dump.rank = l.rankOf(f)
 	}
 	if holder, ok := opened.(view.GraphHolder); ok {
 		dump.Graphs = run.NewSource(holder.Graphs(), dump.Run, dump.Name, l.options.Cache)
-		dump.Graphs.FilesBeside = l.filesBeside
 	}
 	l.numbered[dump.Number] = dump
 	f.dump = dump
 	f.member.dump = dump
 	f.member.modTime = s.ModTime
 	f.member.file = f
-	l.changes.Add(1)
+	l.outdate(run.DirectoryOf(f.Path))
 	if replaced != nil {
-		l.retire(replaced)
+		replaced.end()
 	}
 }
 
@@ -324,15 +321,6 @@ func newLifetime(mayGo bool) (context.Context, context.CancelFunc) {
 		return nil, func() {}
 	}
 	return context.WithCancel(context.Background())
-}
-
-// retire ends the lifetime of a dump that has been removed or replaced. It needs mu. The change
-// must have been counted already, so that whoever sees the end is given no table of the earlier dumps.
-func (l *Library) retire(d *Dump) {
-	d.end()
-	for _, clearTable := range l.clears {
-		clearTable()
-	}
 }
 
 // nextVersion returns a Version that no entry has had. It needs mu.
@@ -348,8 +336,8 @@ func (l *Library) withdraw(f *file) {
 		l.remove(f.member)
 		f.dump = nil
 		f.member = nil
-		l.changes.Add(1)
-		l.retire(gone)
+		l.outdate(run.DirectoryOf(f.Path))
+		gone.end()
 	}
 }
 
@@ -357,6 +345,11 @@ func (l *Library) withdraw(f *file) {
 func (l *Library) Dumps() []*Dump {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
+	return l.dumps()
+}
+
+// dumps needs mu.
+func (l *Library) dumps() []*Dump {
 	dumps := slices.DeleteFunc(slices.Clone(l.numbered), func(d *Dump) bool { return d == nil })
 	if l.options.Watched {
 		slices.SortStableFunc(dumps, byRank)
@@ -364,7 +357,7 @@ func (l *Library) Dumps() []*Dump {
 	return dumps
 }
 
-// Changes counts the times that a dump has come, gone or grown.
+// Changes counts the times that a dump or a file beside one has come, gone or grown.
 func (l *Library) Changes() uint64 { return l.changes.Load() }
 
 // Numbered returns the dump with a number, or nil.
@@ -397,8 +390,15 @@ func (l *Library) IsSource(candidate os.FileInfo) bool {
 // Close lets go of the index.
 func (l *Library) Close() error {
 	l.retries.close()
+	l.end()
 	l.updates.Lock()
 	defer l.updates.Unlock()
 	defer l.closeCopies()
-	return errors.Join(l.closeShelves(), l.index.Close())
+	errs := []error{l.index.Close()}
+	for _, s := range l.neighbours.shelves {
+		if opened := s.index.Swap(nil); opened != nil {
+			errs = append(errs, opened.Close())
+		}
+	}
+	return errors.Join(errs...)
 }

@@ -1,16 +1,21 @@
+// This file has runs/, and the views that cover many dumps: methods/ and the tables.
+
 package library
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"bgvfs/cache"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
+	"bgvfs/fs/internal/view/methodview"
+	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/names"
 )
@@ -29,9 +34,9 @@ func (s Scope) Holds(run, path string) bool {
 	return inRun && inFolder
 }
 
-// ToDumps returns the relative path from the scope's directory to dumps/. It is empty or
+// toDumps returns the relative path from the scope's directory to dumps/. It is empty or
 // ends in a slash.
-func (s Scope) ToDumps() string {
+func (s Scope) toDumps() string {
 	switch {
 	case s.Run != "":
 		return "../../dumps/"
@@ -41,73 +46,68 @@ func (s Scope) ToDumps() string {
 	return ""
 }
 
-// Sources returns the mounted dumps that hold compiler graphs and are no outputs, in the order
-// of [Library.Dumps].
-func (l *Library) Sources() (sources []*run.Source) {
-	for _, dump := range l.Dumps() {
-		if dump.Graphs != nil && !dump.IsOutput {
-			sources = append(sources, dump.Graphs)
-		}
-	}
-	return sources
-}
-
-// Compilations returns the compilations of all Sources. It leaves out a dump that goes before
-// it has been read.
-func (l *Library) Compilations(ctx context.Context) ([]*run.Compilation, error) {
-	return tree.WithoutGone(ctx, func(ctx context.Context) ([]*run.Compilation, error) { return run.Of(ctx, l.Sources()) })
-}
-
-// OutputOf returns the output whose own directory a scope is, or nil.
-func (l *Library) OutputOf(scope Scope) *Dump {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
-	if m := l.top.byName[scope.Path]; m != nil && m.dump != nil && m.dump.IsOutput {
-		return m.dump
-	}
-	return nil
-}
-
-// NewTable returns a cache table for values that refer to many dumps. It is emptied whenever a dump
-// is removed or replaced. Otherwise such a value would keep that dump in memory and in the temporary
-// index until the cache is full.
-func NewTable[K comparable, V any](l *Library) *cache.Table[K, V] {
-	table := cache.NewTable[K, V](l.options.Cache)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.clears = append(l.clears, table.Clear)
-	return table
-}
-
-// Tables returns the file or directory with a name that covers a scope, or fs.ErrNotExist.
-type Tables func(scope Scope, name string) (tree.Entry, error)
-
-// OfferTables has each directory that is a Scope answer to the names of tables.
-// It is called once, before the library is shown.
-func (l *Library) OfferTables(tables Tables) { l.tables = tables }
-
-// table returns an entry that is found by name only.
-func (l *Library) table(scope Scope, name string) (tree.Entry, error) {
-	if l.tables == nil {
+// view returns methods/ or a table of a scope. Such an entry is found by name only.
+func (l *Library) view(scope Scope, name string) (tree.Entry, error) {
+	// Outputs join any mount, and may later take the name.
+	entry := tree.Entry{Name: name, Slot: tree.NoSlot, Hidden: true, Changing: true, Version: viewVersion}
+	table := slices.IndexFunc(run.Tables, func(t run.Table) bool { return t.Name == name })
+	switch {
+	case name == methodview.Name:
+		entry.Dir = l.MethodsDir(scope, scope.toDumps())
+	case name == mixview.WeightsTable:
+		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.weights(ctx, scope) })
+	case table >= 0:
+		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.table(ctx, scope, run.Tables[table]) })
+	default:
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	entry, err := l.tables(scope, name)
-	// Outputs join any mount, and may later take the name.
-	return tree.Entry{Name: name, Slot: tree.NoSlot, File: entry.File, Dir: entry.Dir, Hidden: true, Changing: true, Version: tableVersion}, err
+	return entry, nil
 }
 
-// tableVersion is one that no dump is given.
-const tableVersion = 1 << 62
+// MethodsDir returns the methods/ of a scope. toDumps is as in [methodview.Scope].
+func (l *Library) MethodsDir(scope Scope, toDumps string) tree.Dir {
+	index := func(ctx context.Context) (*methodview.Index, error) { return l.indexOf(ctx, scope) }
+	return methodview.Dir(methodview.Scope{Index: index, ToDumps: toDumps})
+}
 
-// withTables is the directory of a BGV dump.
-type withTables struct {
+// untilNoneGoes returns a file that is rendered again if a dump goes meanwhile.
+func untilNoneGoes(render func(context.Context) ([]byte, error)) tree.File {
+	return tree.Rendered(func(ctx context.Context) ([]byte, error) { return tree.WithoutGone(ctx, render) })
+}
+
+func (l *Library) table(ctx context.Context, scope Scope, table run.Table) ([]byte, error) {
+	r, err := l.Run(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return l.rendered.Get(ctx, table.Name, r.Version, func(ctx context.Context) ([]byte, error) { return table.Render(ctx, r) })
+}
+
+func (l *Library) weights(ctx context.Context, scope Scope) ([]byte, error) {
+	name := fmt.Sprintf("%s of %q", mixview.WeightsTable, scope)
+	return l.rendered.Get(ctx, name, l.Changes(), func(ctx context.Context) ([]byte, error) {
+		var captures []view.Dump
+		for _, dump := range l.Dumps() {
+			if scope.Holds(dump.Run, dump.Name) && !dump.IsOutput {
+				captures = append(captures, dump.View)
+			}
+		}
+		return mixview.Weights(ctx, captures)
+	})
+}
+
+// viewVersion is one that no dump is given.
+const viewVersion = 1 << 62
+
+// withViews is the directory of a BGV dump.
+type withViews struct {
 	tree.Dir
 	library *Library
 	path    string
 }
 
-func (d withTables) Lookup(ctx context.Context, name string) (tree.Entry, error) {
-	if entry, err := d.library.table(Scope{Path: d.path}, name); err == nil {
+func (d withViews) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	if entry, err := d.library.view(Scope{Path: d.path}, name); err == nil {
 		return entry, nil
 	}
 	return d.Dir.Lookup(ctx, name)
@@ -168,7 +168,7 @@ func (d runDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	if link := d.links.byName[name]; link != nil {
 		return d.entry(name, link), nil
 	}
-	return d.library.table(Scope{Run: d.run}, name)
+	return d.library.view(Scope{Run: d.run}, name)
 }
 
 // Snapshot implements tree.Snapshotter, so that a removal shifts no listing.

@@ -1,148 +1,117 @@
+// This file indexes the files beside the dumps. The dumps' own index is sealed once they are
+// mounted, and these files must not delay that. Nor must a reader of one kind wait for the others.
+// So the files of each kind, which are called a shelf, have a lasting index that is opened when one
+// of them is first read. A file that comes or changes later goes into its temporary database.
+
 package library
 
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
 	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/source/container"
 )
 
-// This file indexes the files beside the dumps. The dumps' own index is sealed once they
-// are mounted, and these files must not delay that. So the files of one kind in one folder
-// or archive, which are called a shelf, have a lasting index of their own. It is opened when
-// one of them is first read. A file that comes or changes later is scanned into that
-// index's temporary database.
-
-// shelfKey has a folder, an archive or a given file as its place.
-type shelfKey struct {
-	place string
-	kind  *beside.Kind
-}
-
 type shelf struct {
-	shelfKey
-	// The mu of neighbours guards these.
-	files     map[string]index.File // the files on disk, by their paths
-	hasShrunk bool                  // is set while sources may have a file that has been removed
+	library *Library
+	kind    *run.Kind
 
-	mu      sync.Mutex // is held during a scan, and guards the fields below
-	index   *index.Index
-	sources map[string]*index.Source // by the path on disk
+	opening sync.Mutex // is held while the index is opened
+	index   atomic.Pointer[index.Index]
+
+	mu    sync.Mutex          // guards files; no other lock is taken under it
+	files map[string]*shelved // by their paths
 }
 
-// shelve sets the function that opens a file. onDisk is the file itself, or the
-// archive that holds it. It needs the mu of neighbours.
-func (l *Library) shelve(f *beside.File, place string, onDisk index.File) {
-	onDisk.Hint = f.Kind.Name
-	key := shelfKey{place, f.Kind}
-	s := l.neighbours.shelves[key]
-	if s == nil {
-		s = &shelf{shelfKey: key, files: map[string]index.File{}, sources: map[string]*index.Source{}}
-		l.neighbours.shelves[key] = s
+// shelved is a file on disk, which is of the shelf's kind or is an archive that holds such files.
+type shelved struct {
+	index.File
+
+	mu     sync.Mutex // is held during a scan, and guards the fields below once the index is open
+	source *index.Source
+	// scanner has read all of source. It is kept only for a log that may grow.
+	scanner run.Scanner
+}
+
+func newShelves(l *Library) map[*run.Kind]*shelf {
+	shelves := map[*run.Kind]*shelf{}
+	for _, kind := range beside.Kinds {
+		shelves[kind] = &shelf{library: l, kind: kind, files: map[string]*shelved{}}
 	}
-	s.files[onDisk.Path] = onDisk
-	var source *index.Source // the shelf's mu guards it
-	load := func() (err error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if source == nil {
-			source, err = l.scanBeside(s, onDisk, f.Path)
+	return shelves
+}
+
+// add returns a new version of the file at a path. onDisk is the file itself, or the archive that holds it.
+func (s *shelf) add(path string, onDisk index.File) *run.File {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.files[onDisk.Path] == nil {
+		onDisk.Hint = s.kind.Name
+		s.files[onDisk.Path] = &shelved{File: onDisk}
+	}
+	holder := s.files[onDisk.Path]
+	var known atomic.Pointer[scanned]
+	return run.NewFile(path, s.kind, func(ctx context.Context) (run.Facts, io.ReaderAt, error) {
+		if known.Load() == nil {
+			// The scan goes on if the caller leaves, as the next caller will need it.
+			if err := parallel.Await(ctx, func() error { return s.scan(holder, path, &known) }); err != nil {
+				return nil, nil, err
+			}
 		}
+		return known.Load().facts, known.Load().content, nil
+	})
+}
+
+// scanned is one version of a file.
+type scanned struct {
+	facts   run.Facts
+	content io.ReaderAt
+}
+
+// scan stores the present state of the file at a path, unless another caller has just done so.
+func (s *shelf) scan(holder *shelved, path string, into *atomic.Pointer[scanned]) (err error) {
+	s.library.updates.RLock()
+	defer s.library.updates.RUnlock()
+	if err := s.open(); err != nil {
 		return err
 	}
-	f.Open = func(ctx context.Context) (codec.Store, []byte, error) {
-		// The scan goes on if the caller leaves, as the next caller will need it.
-		err := parallel.Await(ctx, load)
-		if err != nil {
-			if ctx.Err() == nil {
-				f.NoteUnjoined(err.Error())
-			}
-			return nil, nil, err
-		}
-		return source, source.Summary, nil
+	holder.mu.Lock()
+	defer holder.mu.Unlock()
+	if into.Load() != nil {
+		return nil
 	}
-}
-
-// scanBeside returns the source at a path in its present state. It needs the shelf's mu.
-func (l *Library) scanBeside(s *shelf, onDisk index.File, path string) (*index.Source, error) {
-	if err := l.lifetime.Err(); err != nil {
-		return nil, err
+	if holder.source == nil || holder.source.Stale() != nil {
+		holder.source, _ = s.index.Load().Update(holder.File, holder.source)
 	}
-	if s.index == nil {
-		if err := l.openShelf(s); err != nil {
-			return nil, err
-		}
-	}
-	l.dropRemovedSources(s)
-	if earlier := s.sources[onDisk.Path]; earlier == nil || earlier.Stale() != nil {
-		s.sources[onDisk.Path], _ = s.index.Update(onDisk, nil)
-	}
-	source := memberAt(s.sources[onDisk.Path], onDisk.Path, path)
+	source := memberAt(holder.source, holder.Path, path)
 	if source == nil {
-		return nil, fs.ErrNotExist
+		return fs.ErrNotExist
 	}
 	if source.Err != nil {
-		return nil, source.Err
+		return source.Err
 	}
-	return source, nil
-}
-
-// unshelve forgets the files at or under a path that no longer exist, and closes each shelf that
-// is then empty. It needs the mu of neighbours.
-func (l *Library) unshelve(path string) {
-	if l.lifetime.Err() != nil { // Close has the shelves now.
-		return
+	version := &scanned{content: source}
+	if holder.scanner != nil && source == holder.source {
+		version.facts = holder.scanner.Facts()
+	} else if version.facts, err = s.kind.Stored(source); err != nil {
+		return err
 	}
-	for key, s := range l.neighbours.shelves {
-		if mounts.Within(s.place, path) {
-			for shelved := range s.files {
-				s.dropIfRemoved(shelved)
-			}
-		} else {
-			s.dropIfRemoved(path)
-		}
-		if len(s.files) == 0 {
-			delete(l.neighbours.shelves, key)
-			l.neighbours.closing.Go(func() { _ = s.close() }) // Nothing will read that index again.
-		}
-	}
-}
-
-// dropIfRemoved needs the mu of neighbours.
-func (s *shelf) dropIfRemoved(path string) {
-	file, isShelved := s.files[path]
-	if !isShelved {
-		return
-	}
-	if _, err := os.Stat(file.Location()); errors.Is(err, fs.ErrNotExist) {
-		delete(s.files, path)
-		s.hasShrunk = true
-	}
-}
-
-// dropRemovedSources lets the index drop the records of the files that have left a shelf. It needs
-// the shelf's mu.
-func (l *Library) dropRemovedSources(s *shelf) {
-	l.neighbours.mu.Lock()
-	defer l.neighbours.mu.Unlock()
-	if !s.hasShrunk {
-		return
-	}
-	s.hasShrunk = false
-	maps.DeleteFunc(s.sources, func(path string, _ *index.Source) bool {
-		_, isShelved := s.files[path]
-		return !isShelved
-	})
+	into.Store(version)
+	return nil
 }
 
 // memberAt returns the source at a path, which is or leads through the path of outer.
@@ -162,33 +131,56 @@ func memberAt(outer *index.Source, outerPath, path string) *index.Source {
 // shelf has more, each is scanned into the temporary database when it is first read.
 const maxScannedTogether = 16
 
-func (l *Library) openShelf(s *shelf) error {
-	l.neighbours.mu.Lock()
-	files := slices.Collect(maps.Values(s.files))
-	l.neighbours.mu.Unlock()
-	if len(files) == 0 { // The shelf has been dropped.
-		return fs.ErrNotExist
+func (s *shelf) open() error {
+	l := s.library
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if err := l.lifetime.Err(); err != nil || s.index.Load() != nil {
+		return err
 	}
-	root := l.options.IndexRoot
-	if files[0].Copy != "" { // Nothing could use the index of a pipe again.
-		root = ""
-	}
-	if s.kind.OnePerDump && len(files) > maxScannedTogether {
-		root = ""
-		files = nil
-	}
-	opened, sources, err := index.Open(l.lifetime, index.Options{
-		Root: root, Arguments: []string{s.place}, Part: s.kind.Name, Cache: l.options.Cache,
+	l.FilesBeside() // With every directory listed, each command finds the same files in the lasting index.
+	s.mu.Lock()
+	holders := slices.Collect(maps.Values(s.files))
+	s.mu.Unlock()
+	options := index.Options{
+		Root: l.options.IndexRoot, Arguments: l.directoriesOf(holders), Part: s.kind.Name, Cache: l.options.Cache,
 		Choose: s.choose, Progress: func(int64, int64) {}, Warn: func(string) {},
-	}, files)
+	}
+	if s.kind.OnePerDump && len(holders) > maxScannedTogether {
+		options.Root = ""
+		holders = nil
+	}
+	var files []index.File
+	for _, holder := range holders {
+		files = append(files, holder.File)
+		if holder.Copy != "" { // Nothing could use the index of a pipe again.
+			options.Root = ""
+		}
+	}
+	opened, sources, err := index.Open(l.lifetime, options, files)
 	if err != nil {
 		return err
 	}
-	s.index = opened
-	for i, file := range files {
-		s.sources[file.Path] = sources[i]
+	for i, holder := range holders {
+		holder.source = sources[i]
 	}
+	s.index.Store(opened)
 	return nil
+}
+
+// directoriesOf returns the paths by which the lasting index of some files is found. A single dump
+// counts as its directory, so that commands on the dumps of one run share the index of its logs.
+func (l *Library) directoriesOf(holders []*shelved) (paths []string) {
+	for _, root := range slices.Concat(l.roots, l.neighbours.given) {
+		isShelved := slices.ContainsFunc(holders, func(holder *shelved) bool { return holder.Path == root.Path })
+		if root.IsDir || isShelved {
+			paths = append(paths, root.Path)
+		} else {
+			paths = append(paths, filepath.Dir(root.Path))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // choose takes the files of the shelf's kind, and the archives that may hold some.
@@ -199,30 +191,55 @@ func (s *shelf) choose(file index.File, head []byte) (index.Format, error) {
 	if file.IsMember && beside.Recognise(file.Path, head, false) != s.kind {
 		return index.Format{}, index.ErrNotDump
 	}
-	return index.Format{Name: s.kind.Name, Scan: s.kind.Scan}, nil
-}
-
-// closeShelves waits for the scans that are under way, which the end of the lifetime cuts short.
-func (l *Library) closeShelves() (err error) {
-	l.end()
-	l.neighbours.mu.Lock()
-	shelves := slices.Collect(maps.Values(l.neighbours.shelves))
-	l.neighbours.mu.Unlock()
-	for _, s := range shelves {
-		err = errors.Join(err, s.close())
+	s.mu.Lock()
+	holder := s.files[file.Path]
+	s.mu.Unlock()
+	if holder == nil || !s.library.options.Watched || s.kind.OnePerDump {
+		return index.Format{Name: s.kind.Name, Scan: s.kind.Scan}, nil
 	}
-	l.neighbours.closing.Wait()
-	return err
+	return holder.growingFormat(s.kind), nil
 }
 
-// close waits for a scan that is under way, and closes the shelf's index.
-func (s *shelf) close() error {
+// growingFormat keeps the scanner, and gives it only what the file gains. It stores no facts then, as
+// writing all of them for each new line would cost more than reading that line.
+func (f *shelved) growingFormat(kind *run.Kind) index.Format {
+	format := index.Format{Name: kind.Name}
+	format.Scan = func(r io.Reader, sink codec.Sink) ([]byte, error) {
+		f.scanner = kind.NewScanner()
+		return nil, run.ScanWith(f.scanner, r, sink)
+	}
+	if f.scanner != nil { // A file that the lasting index had has no scanner yet.
+		format.Resume = func(from func(int64) io.Reader, _ codec.Sink, _ []byte, _ codec.Store) ([]byte, error) {
+			f.scanner.ReadOn(from(f.source.Size()))
+			return nil, nil
+		}
+	}
+	return format
+}
+
+// dropRemoved forgets the files at or under a path that no longer exist.
+func (s *shelf) dropRemoved(path string) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		return
+	}
+	for _, file := range s.takeRemoved(path) {
+		if opened := s.index.Load(); opened != nil {
+			opened.Forget(file)
+		}
+	}
+}
+
+func (s *shelf) takeRemoved(path string) (removed []index.File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	opened := s.index
-	if opened == nil {
-		return nil
+	for _, holder := range s.files {
+		if !mounts.Within(holder.Path, path) {
+			continue
+		}
+		if _, err := os.Stat(holder.Location()); errors.Is(err, fs.ErrNotExist) {
+			delete(s.files, holder.Path)
+			removed = append(removed, holder.File)
+		}
 	}
-	s.index = nil
-	return opened.Close()
+	return removed
 }

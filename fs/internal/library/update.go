@@ -14,6 +14,7 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/index"
 	"bgvfs/internal/format"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/guard"
 )
 
@@ -88,7 +89,7 @@ func (l *Library) refresh(path string) error {
 	}
 	if grew {
 		grew = grower.Grow(l.viewSource(earlier.Dump, source)) == nil
-		l.changes.Add(1)
+		l.noticeChangeIn(run.DirectoryOf(f.Path))
 	}
 	if !grew {
 		l.mount(f, source)
@@ -117,11 +118,26 @@ var _ codec.Store = refreshingStore{}
 
 func (h refreshingStore) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := h.Source.ReadAt(p, offset)
-	if err == nil || err == io.EOF || h.Stale() == nil { //nolint:errorlint // an io.ReaderAt does not wrap it
+	if err == nil || err == io.EOF { //nolint:errorlint // an io.ReaderAt does not wrap it
 		return n, err
 	}
+	return n, h.explain(err)
+}
+
+func (h refreshingStore) Get(key string) ([]byte, error) {
+	value, err := h.Source.Get(key)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return value, err
+	}
+	return nil, h.explain(err)
+}
+
+func (h refreshingStore) explain(err error) error {
+	if h.Stale() == nil {
+		return err
+	}
 	go h.dump.hasGone() // the failed read does not wait for the scan
-	return n, &tree.StaleError{Err: err, HasGone: h.dump.hasGone}
+	return &tree.StaleError{Err: err, HasGone: h.dump.hasGone}
 }
 
 // hasGone refreshes the file of a dump that may go, and reports whether the dump has been

@@ -11,6 +11,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/xgboost"
 )
 
@@ -39,6 +40,8 @@ type Source struct {
 	// end. Any damage that the summary reports is then only a result of this damage.
 	Damage *codec.Damage
 	Cache  *cache.Cache
+	// Files has the dump's rendered files.
+	Files Files
 	// IsOutput is set if the inbox has written the dump.
 	IsOutput bool
 	// Caveats are what a reader of a model must know.
@@ -58,6 +61,17 @@ type Dump interface {
 	// Text is its file or directory in text/, without a name.
 	Text() tree.Entry
 	Overview() Overview
+}
+
+// Mounted is a Dump with what the mount knows of it.
+type Mounted struct {
+	Name string // under dumps/
+	Run  string // the name in runs/ of its source; empty for an output or a recording
+	View Dump
+	// Graphs is nil unless the dump holds compiler graphs.
+	Graphs *run.Source
+	// Lifetime ends when the dump is removed or replaced. It is nil if the dump stays as long as the mount.
+	Lifetime context.Context
 }
 
 // Grower is the Dump of a format whose scan can be resumed. Grow takes in the result.

@@ -1,91 +1,65 @@
-// Package beside reads the files that a VM writes beside its dumps, such as its logs.
-//
-// Each [Kind] of file is declared in a Go file of its own, with how it is recognised and
-// scanned. A [File] is a file that has been recognised. It is scanned into an index only
-// when it is first opened. Package run joins the files to the compilations of the same VM,
-// and notes on each file whether it could.
+// Package beside is the table of the files that a VM writes beside its dumps, such as its logs.
+// To add a kind, declare a [run.Kind] in the package that reads it, and give it a row in [Kinds].
 package beside
 
 import (
-	"context"
-	"io"
-	"sync"
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
 
-	"bgvfs/codec"
+	"bgvfs/internal/graal/hotspot"
+	"bgvfs/internal/graal/inlining"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/textlog"
 )
 
-// Kind is a kind of file that a VM writes beside its dumps.
-type Kind struct {
-	// Name is shown in status, and is stored in the index.
-	Name string
-	// Recognises reports whether a file is of this kind. The path has no extension of a
-	// compression, and head is up to 4096 bytes from the start of the decompressed content.
-	Recognises func(path string, head []byte) bool
-	// Fallback marks a kind whose first bytes may be any text. Such a kind is tried after
-	// the others, and is assumed for a given file or a program's output that no kind recognises.
-	Fallback bool
-	// OnePerDump marks a kind of which a run has many files, and a reader often needs just one.
-	OnePerDump bool
-	// Scan reads the decompressed content once, and puts records into the sink under keys
-	// that do not start with a dot. A cut or damaged file is no error: Scan keeps what is
-	// whole. A change to the records or the summary must raise the index's schema.
-	Scan func(r io.Reader, sink codec.Sink) (summary []byte, err error)
+// Kinds are in the order in which they are joined, so each may build on those above it.
+var Kinds = []*run.Kind{
+	hotspot.Kind,
+	textlog.TraceKind, // replaces HotSpot's general word for an invalidation
+	textlog.RetryKind, // needs a failed compilation, which only Truffle's log may tell
+	inlining.LogKind,
+	run.CFG,
 }
 
-// Opener returns the records and the content of a scanned file, and its scan's summary.
-type Opener func(ctx context.Context) (store codec.Store, summary []byte, err error)
-
-// File is one version of a file beside the dumps. A file that changes gets a new File, so
-// the pointer can serve as the key of a cache. It is safe for concurrent use.
-type File struct {
-	// Path is absolute. For a member of an archive it leads through the archive.
-	Path string
-	Kind *Kind
-	// Given is set if the user named the file with --with. Such a file is offered to the
-	// compilations of every directory.
-	Given bool
-	// Open scans the file unless the index has it already, which can take seconds.
-	Open Opener
-
-	mu     sync.Mutex // guards the fields below
-	joined bool
-	reason string
+// Compare orders files as [run.Join] takes them.
+func Compare(a, b *run.File) int {
+	return cmp.Or(slices.Index(Kinds, a.Kind)-slices.Index(Kinds, b.Kind), strings.Compare(a.Path, b.Path))
 }
 
-// NoteJoined records that the file tells of some compilation in the dumps.
-func (f *File) NoteJoined() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.joined = true
+// Named returns the kind with a name, or nil.
+func Named(name string) *run.Kind {
+	return first(func(kind *run.Kind) bool { return kind.Name == name })
 }
 
-// NoteUnjoined records why the file was not joined, in words for the user. It does not
-// undo NoteJoined, because a given file may belong to just one of several directories.
-func (f *File) NoteUnjoined(reason string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.reason = reason
-}
-
-// State says whether the file is joined, or why not.
-func (f *File) State() string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	switch {
-	case f.joined:
-		return "joined"
-	case f.reason != "":
-		return "not joined: " + f.reason
+// Recognise returns the kind of a file whose decompressed content starts with head, or nil.
+// given says that the user named the file.
+func Recognise(path string, head []byte, given bool) *run.Kind {
+	if len(head) == 0 {
+		return nil
 	}
-	return "not read yet"
+	path = run.Uncompressed(path)
+	if kind := first(func(kind *run.Kind) bool { return !kind.Fallback && kind.Recognises(path, head) }); kind != nil {
+		return kind
+	}
+	assumed := given || isOutput(path, head)
+	return first(func(kind *run.Kind) bool { return kind.Fallback && (assumed || kind.Recognises(path, head)) })
 }
 
-// OfKind returns the files of one kind, in their order.
-func OfKind(files []*File, kind *Kind) (chosen []*File) {
-	for _, f := range files {
-		if f.Kind == kind {
-			chosen = append(chosen, f)
-		}
+// isOutput reports whether a file is text, and is named as people name a program's output.
+// The lines of a log may start anywhere in such a file.
+func isOutput(path string, head []byte) bool {
+	name := strings.TrimSuffix(filepath.Base(path), ".txt")
+	lastWord := name[strings.LastIndexAny(name, ".-_")+1:]
+	isNamedSo := slices.Contains([]string{"log", "out", "err", "output", "stdout", "stderr"}, lastWord)
+	return isNamedSo && !bytes.Contains(head, []byte{0})
+}
+
+func first(matches func(*run.Kind) bool) *run.Kind {
+	if i := slices.IndexFunc(Kinds, matches); i >= 0 {
+		return Kinds[i]
 	}
-	return chosen
+	return nil
 }

@@ -44,6 +44,9 @@ func (d *Dump) Grow(store codec.Store, scanned bgv.Summary) {
 	d.generation.Add(1)
 }
 
+// Generation returns that of the dump's present Contents.
+func (d *Dump) Generation() int64 { return d.generation.Load() }
+
 // Contents returns what the dump holds now.
 func (d *Dump) Contents() (*Contents, error) {
 	generation := d.generation.Load()

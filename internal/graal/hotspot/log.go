@@ -1,5 +1,5 @@
 // Package hotspot reads the XML log that HotSpot writes with -XX:+LogCompilation, and keeps what
-// the log tells of Graal's compilations.
+// the log tells of Graal's compilations. join.go adds that to the compilations in the dumps.
 //
 // The log is not read as one document, because a VM that is killed leaves it unclosed, and the VM
 // does not escape every attribute. It is split into tags (tags.go), each of which is decoded on its
@@ -9,8 +9,9 @@
 package hotspot
 
 import (
-	"strconv"
 	"strings"
+
+	"bgvfs/internal/graal/run"
 )
 
 // Log is what one VM has logged.
@@ -49,7 +50,7 @@ type Compilation struct {
 	// MayBeOfC2 is set for a failure if the log has not yet shown which compiler serves the highest tier.
 	MayBeOfC2 bool
 	// Traps are in the order of their first occurrence.
-	Traps []Trap
+	Traps []run.Trap
 	// Discarded is set if the VM threw the code away, and no trap was the cause.
 	Discarded *Discard
 }
@@ -61,25 +62,6 @@ func (c *Compilation) Name() string {
 	}
 	return c.Method.Name()
 }
-
-// Trap is a deoptimization that happened one or more times.
-type Trap struct {
-	// Reason is in Graal's word, if Graal has one.
-	Reason  string
-	DebugID int32
-	// Frames are where the interpreter took over, innermost first. That is the last
-	// state before the check, and is often on an earlier line.
-	Frames []Frame
-	Times  int
-}
-
-// Frame is a place in a method.
-type Frame struct {
-	Method Method
-	BCI    int32
-}
-
-func (f Frame) String() string { return f.Method.Name() + " bci=" + strconv.Itoa(int(f.BCI)) }
 
 // Discard is what the log tells of why code was thrown away. Both fields may be empty.
 type Discard struct {

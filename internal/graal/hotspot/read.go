@@ -8,12 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
-)
 
-// ErrNotALog says that a file does not start as HotSpot's log does.
-var ErrNotALog = errors.New("no <hotspot_log> element names a process")
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/text/split"
+)
 
 const (
 	// maxKept bounds the bytes that are kept of one log. Each record counts as its texts and recordSize.
@@ -23,6 +24,11 @@ const (
 )
 
 type reader struct {
+	tags split.Writer
+	// visited is the offset of the latest tag that was visited. The text at 0 is no tag.
+	visited  int64
+	hasEnded bool
+
 	log  Log
 	room int // how many more bytes may be kept
 
@@ -32,11 +38,11 @@ type reader struct {
 	// servesQueue is set once Graal has compiled a queued task. Otherwise C2 may serve the queue.
 	servesQueue bool
 
-	arguments  string          // until their end tag shows that they are whole
-	open       *openTrap       // whose frames are being read
-	trapPlaces map[trapKey]int // in Compilation.Traps
-	ended      map[int]bool    // the ids of the code whose end is explained
-	broken     brokenDependencies
+	arguments   string          // until their end tag shows that they are whole
+	open        *openTrap       // whose frames are being read
+	trapIndexes map[trapKey]int // in Compilation.Traps
+	ended       map[int]bool    // the ids of the code whose end is explained
+	broken      brokenDependencies
 }
 
 type task struct {
@@ -50,8 +56,10 @@ type queuedTask struct {
 }
 
 type openTrap struct {
-	Trap
+	run.Trap
 	of *Compilation
+	// stack has the frames with their descriptors, which tell overloads apart.
+	stack []byte
 }
 
 type trapKey struct {
@@ -60,21 +68,43 @@ type trapKey struct {
 	reason, frames string
 }
 
-// Read reads a log up to the end of its tty element. If reading fails after the log's first
-// element, it returns what came before together with the error.
-func Read(r io.Reader) (*Log, error) { return read(r, maxKept) }
-
-func read(r io.Reader, room int) (*Log, error) {
-	state := &reader{
+// newReader returns a reader that may keep some bytes. It reads up to the end of the log's tty element.
+func newReader(room int) *reader {
+	r := &reader{
 		room: room, installed: map[int]*Compilation{}, queued: map[task]queuedTask{},
-		trapPlaces: map[trapKey]int{}, ended: map[int]bool{},
+		trapIndexes: map[trapKey]int{}, ended: map[int]bool{},
 	}
-	err := eachTag(r, state.visit)
-	if state.log.Process == "" {
-		return nil, cmp.Or(err, ErrNotALog)
+	r.tags = split.Writer{Delimiter: '<', MaxHead: maxTag, Visit: r.visitOnce}
+	return r
+}
+
+// ReadOn implements run.Scanner.
+func (r *reader) ReadOn(part io.Reader) {
+	_, err := io.Copy(&r.tags, part) // What came before a fault is kept.
+	// The next "<" may come much later, or never.
+	if last := r.tags.Pending(); !errors.Is(err, split.ErrStopped) && tag(last.Head).isWhole() {
+		r.visitOnce(last)
 	}
-	log := state.log // A copy lets the reader's maps be freed.
-	return &log, err
+}
+
+func (r *reader) visitOnce(piece split.Piece) (goOn bool) {
+	if piece.Offset > r.visited {
+		r.visited = piece.Offset
+		r.hasEnded = !r.visit(piece.Head)
+	}
+	return !r.hasEnded
+}
+
+// Facts implements run.Scanner.
+func (r *reader) Facts() run.Facts {
+	log := r.log
+	log.Compilations = make([]*Compilation, len(r.log.Compilations))
+	for i, c := range r.log.Compilations {
+		copied := *c
+		copied.Traps = slices.Clone(c.Traps)
+		log.Compilations[i] = &copied
+	}
+	return &log
 }
 
 func (r *reader) visit(t tag) (goOn bool) {
@@ -234,7 +264,7 @@ func (r *reader) beginTrap(t tag) {
 		return
 	}
 	reason := cmp.Or(graalReasons[a.text("reason")], a.text("reason"))
-	r.open = &openTrap{Trap{Reason: reason, DebugID: int32(a.number("debug_id"))}, c}
+	r.open = &openTrap{Trap: run.Trap{Reason: reason, DebugID: int32(a.number("debug_id"))}, of: c}
 	switch a.text("action") {
 	case "none", "maybe_recompile": // The code stays in use.
 	case "":
@@ -257,7 +287,10 @@ func (r *reader) addFrame(open *openTrap, t tag) {
 	}
 	r.open = open
 	if len(open.Frames) < maxFrames {
-		open.Frames = append(open.Frames, Frame{Method(a.text("method")), int32(a.number("bci"))})
+		method := Method(a.text("method"))
+		bci := int32(a.number("bci"))
+		open.Frames = append(open.Frames, run.Frame{Method: method.Name(), BCI: bci})
+		open.stack = fmt.Appendln(open.stack, method, bci)
 	}
 }
 
@@ -265,19 +298,15 @@ func (r *reader) endTrap(open *openTrap) {
 	if open == nil {
 		return
 	}
-	key := trapKey{open.of.ID, open.DebugID, open.Reason, fmt.Sprint(open.Frames)}
-	place, known := r.trapPlaces[key]
+	key := trapKey{open.of.ID, open.DebugID, open.Reason, string(open.stack)}
+	index, known := r.trapIndexes[key]
 	if !known {
-		place = len(open.of.Traps)
-		r.trapPlaces[key] = place
+		index = len(open.of.Traps)
+		r.trapIndexes[key] = index
 		open.of.Traps = append(open.of.Traps, open.Trap)
-		size := len(key.reason) + len(key.frames)
-		for _, frame := range open.Frames {
-			size += len(frame.Method)
-		}
-		r.keep(size)
+		r.keep(len(key.reason) + 2*len(key.frames)) // The trap and its key both hold the frames.
 	}
-	open.of.Traps[place].Times++
+	open.of.Traps[index].Times++
 }
 
 func (r *reader) discard(t tag) {

@@ -1,12 +1,13 @@
 package hotspot
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
 )
 
@@ -34,11 +35,18 @@ func notEntrant(attributes string) string {
 	return "<make_not_entrant compile_id='5' compiler='jvmci' " + attributes + "/>\n"
 }
 
-func mustRead(t *testing.T, text string) *Log {
-	t.Helper()
-	log, err := Read(strings.NewReader(text))
-	testdata.Must(t, err)
-	return log
+func read(r io.Reader, room int) *Log {
+	scanner := newReader(room)
+	scanner.ReadOn(r)
+	return scanner.Facts().(*Log)
+}
+
+func logOf(text string) *Log { return read(strings.NewReader(text), maxKept) }
+
+func TestAGrowingLogIsReadOn(t *testing.T) {
+	text := header + trap + "text of the VM" + trap + dependency + notEntrant("stamp='1.001'") + "</tty>" + trap
+	runtest.CheckReadingOn(t, Kind, text)
+	testdata.Same(t, "traps", logOf(text).Compilations[0].Traps[0].Times, 2)
 }
 
 func TestRead(t *testing.T) {
@@ -50,12 +58,14 @@ func TestRead(t *testing.T) {
 <make_not_compilable osr='0' level='4' reason='excluded by CompileCommand' method='p.A i ()V'/>
 </tty>` + trap
 	want := &Log{Process: "77", Started: 1000, Arguments: "-Xbatch -Da=<b", Compilations: []*Compilation{
-		{ID: 5, Method: "p.A f (I)V", Entry: "9", Bytes: 250, Traps: []Trap{{"BoundsCheckException", 67, []Frame{{"p.A <init> ()V", 6}}, 2}}},
+		{ID: 5, Method: "p.A f (I)V", Entry: "9", Bytes: 250, Traps: []run.Trap{
+			{Reason: "BoundsCheckException", DebugID: 67, Frames: []run.Frame{{Method: "p.A.<init>", BCI: 6}}, Times: 2},
+		}},
 		{ID: 7, Method: "t.OptimizedCallTarget profiledPERoot ()V", Guest: "root a", Tier: 2, Bytes: 40},
 		{ID: 8, Method: "p.A h ()V", Refusal: "MethodCompilable_not_at_tier"},
 	}}
-	testdata.Same(t, "the log", mustRead(t, text), want)
-	testdata.Same(t, "the log as Windows saves it", mustRead(t, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n")), want)
+	testdata.Same(t, "the log", logOf(text), want)
+	testdata.Same(t, "the log as Windows saves it", logOf("\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n")), want)
 }
 
 func TestWhyCodeWasDiscarded(t *testing.T) {
@@ -67,33 +77,30 @@ func TestWhyCodeWasDiscarded(t *testing.T) {
 		strings.Replace(trap, "none", "reinterpret", 1) + notEntrant(""):   nil,
 		notEntrant("zombie='1'"):                                           nil,
 	} {
-		testdata.Same(t, tags, mustRead(t, header+tags).Compilations[0].Discarded, want)
+		testdata.Same(t, tags, logOf(header + tags).Compilations[0].Discarded, want)
 	}
 }
 
 func TestCutOrDamagedLogGivesWhatIsWhole(t *testing.T) {
 	for cut := range len(trap) - 2 {
-		testdata.Same(t, "traps before a cut", mustRead(t, header+trap+trap[:cut]).Compilations[0].Traps[0].Times, 1)
-		testdata.Same(t, "traps around damage", mustRead(t, header+trap+trap[:cut]+"\x00\xff\n"+trap).Compilations[0].Traps[0].Times, 2)
+		testdata.Same(t, "traps before a cut", logOf(header + trap + trap[:cut]).Compilations[0].Traps[0].Times, 1)
+		testdata.Same(t, "traps around damage", logOf(header + trap + trap[:cut] + "\x00\xff\n" + trap).Compilations[0].Traps[0].Times, 2)
 	}
 	long := "<x " + strings.Repeat("y", 3*maxTag)
-	testdata.Same(t, "traps after a long tag", len(mustRead(t, header+long+trap).Compilations[0].Traps), 1)
-	_, err := Read(strings.NewReader("<html>"))
-	testdata.Same(t, "another file is refused", errors.Is(err, ErrNotALog), true)
+	testdata.Same(t, "traps after a long tag", len(logOf(header + long + trap).Compilations[0].Traps), 1)
+	testdata.Same(t, "the process of another file", logOf("<html>").Process, "")
 }
 
 func TestMemoryIsBounded(t *testing.T) {
 	const room = 10 * recordSize
-	repeated, err := read(strings.NewReader(header+strings.Repeat(ofC1+trap, 1000)), room)
-	testdata.Must(t, err)
+	repeated := read(strings.NewReader(header+strings.Repeat(ofC1+trap, 1000)), room)
 	testdata.Same(t, "repeats of a trap", repeated.Compilations[0].Traps[0].Times, 1000)
 
 	text := header
 	for id := range 100 {
 		text += strings.Replace(trap, "67", fmt.Sprint(id), 1)
 	}
-	distinct, err := read(strings.NewReader(text), room)
-	testdata.Must(t, err)
+	distinct := read(strings.NewReader(text), room)
 	if kept := len(distinct.Compilations[0].Traps); !distinct.IsPartial || kept > 10 {
 		t.Errorf("kept %d traps, and IsPartial is %v", kept, distinct.IsPartial)
 	}
@@ -102,10 +109,7 @@ func TestMemoryIsBounded(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(header + ofC1 + trap + dependency + notEntrant("stamp='1.001'"))
 	f.Fuzz(func(t *testing.T, text string) {
-		log, err := Read(strings.NewReader(text))
-		if err != nil {
-			return
-		}
+		log := logOf(text)
 		times := 0
 		for _, c := range log.Compilations {
 			for _, trap := range c.Traps {
@@ -129,9 +133,7 @@ func BenchmarkRead(b *testing.B) {
 				for range pieces {
 					readers = append(readers, strings.NewReader(piece))
 				}
-				if _, err := Read(io.MultiReader(readers...)); err != nil {
-					b.Fatal(err)
-				}
+				read(io.MultiReader(readers...), maxKept)
 			}
 		})
 	}

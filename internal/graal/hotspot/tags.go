@@ -1,14 +1,11 @@
-// This file splits a log into tags. HotSpot escapes "<" in all text, so every "<" starts a tag.
+// This file decodes the tags of a log. HotSpot escapes "<" in all text, so every "<" starts a tag.
 // Most tags are of other compilers, so a tag is decoded only when its attributes are asked for.
 
 package hotspot
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/xml"
-	"errors"
-	"io"
 	"math"
 	"strconv"
 )
@@ -18,25 +15,6 @@ const maxTag = 1 << 20
 
 // tag is the bytes from after one "<" up to the next.
 type tag []byte
-
-// eachTag calls visit for each tag until it returns false. A tag is valid only during the call.
-func eachTag(r io.Reader, visit func(tag) bool) error {
-	buffered := bufio.NewReaderSize(r, maxTag)
-	isRest := true // The next piece does not follow a "<".
-	for {
-		piece, err := buffered.ReadSlice('<')
-		if !isRest && !visit(bytes.TrimSuffix(piece, []byte("<"))) {
-			return nil
-		}
-		isRest = errors.Is(err, bufio.ErrBufferFull)
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil && !isRest:
-			return err
-		}
-	}
-}
 
 // name returns the name of the element. The name in an end tag starts with "/".
 func (t tag) name() []byte { return t[:max(0, bytes.IndexAny(t, " >"))] }
@@ -48,6 +26,13 @@ func (t tag) isOfGraal() bool { return t.has(" compiler='jvmci'") || t.has(" com
 
 func (t tag) decoder() *xml.Decoder {
 	return xml.NewDecoder(bytes.NewReader(append([]byte("<"), t...)))
+}
+
+// isWhole reports whether the last tag of a file means the same however the file goes on. It must have
+// its ">", and must not be the one tag whose text is read.
+func (t tag) isWhole() bool {
+	_, err := t.decoder().RawToken()
+	return err == nil && string(t.name()) != "args"
 }
 
 // attributes returns nothing if the tag is cut or damaged.

@@ -85,7 +85,7 @@ func Of(ctx context.Context, c *run.Compilation) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
-	if c.IsGuest() {
+	if c.Unit.Guest {
 		return ofGuest(ctx, c, last)
 	}
 	return ofJava(ctx, c, last)

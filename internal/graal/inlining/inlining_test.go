@@ -12,28 +12,13 @@ import (
 
 	"github.com/mikelolasagasti/xz"
 
-	"bgvfs/cache"
-	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/beside/besidetest"
-	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/graaltest"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/internal/graal/summary"
 	"bgvfs/testdata"
 )
-
-func sourceOf(t *testing.T, name string, data []byte, logs ...*beside.File) *run.Source {
-	t.Helper()
-	store := testdata.NewStore(data)
-	scanned, err := bgv.Scan(bytes.NewReader(data), store)
-	testdata.Must(t, err)
-	c := cache.New(64 << 20)
-	source := run.NewSource(dump.New(name, store, scanned, c), "run", name, c)
-	source.FilesBeside = func(string) []*beside.File { return logs }
-	return source
-}
 
 // fareRun returns the dumps of the sample run by their names, and its optimization log.
 func fareRun(t *testing.T) (dumps map[string][]byte, log string) {
@@ -60,10 +45,9 @@ func fareRun(t *testing.T) (dumps map[string][]byte, log string) {
 	}
 }
 
-func treeOf(t *testing.T, data []byte, logs ...*beside.File) Tree {
+func treeOf(t *testing.T, data []byte, logs ...*run.File) Tree {
 	t.Helper()
-	all, err := run.Of(t.Context(), []*run.Source{sourceOf(t, "a.bgv", data, logs...)})
-	testdata.Must(t, err)
+	all := runtest.Of(t, []*run.Source{runtest.Source(t, "a.bgv", data)}, logs...).Compilations
 	tree, err := Of(t.Context(), all[0])
 	testdata.Must(t, err)
 	return tree
@@ -71,7 +55,7 @@ func treeOf(t *testing.T, data []byte, logs ...*beside.File) Tree {
 
 func rows(tree Tree) []string { return graaltest.Rows(tree.Text()) }
 
-func logOf(text string) *beside.File { return besidetest.File("1", beside.OptimizationLog, text) }
+func logOf(text string) *run.File { return runtest.File("1", LogKind, text) }
 
 func TestTheDumpAloneShowsWhatWasInlined(t *testing.T) {
 	dumps, _ := fareRun(t)

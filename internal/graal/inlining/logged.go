@@ -10,10 +10,10 @@ package inlining
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
-	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 )
@@ -26,21 +26,18 @@ func ofJava(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, erro
 	if err != nil {
 		return Tree{}, err
 	}
-	for _, file := range c.Beside(beside.OptimizationLog) {
-		logged, err := beside.InliningTrees(ctx, file, c.ID)
+	for _, file := range c.VM.Files(LogKind) {
+		logged := loggedTrees(ctx, file, c.ID)
 		if ctx.Err() != nil {
 			return Tree{}, ctx.Err()
-		}
-		if err != nil {
-			file.NoteUnjoined(err.Error())
 		}
 		for _, root := range slices.Backward(logged) {
 			sites, conflict := withLog(c, tree, root)
 			if conflict == "" {
-				file.NoteJoined()
+				file.Note(nil)
 				return Tree{Sites: sites}, nil
 			}
-			file.NoteUnjoined("it is of another run: in compilation " + c.ID + ", " + conflict)
+			file.Note(errors.New("it is of another run: in compilation " + c.ID + ", " + conflict))
 			tree.Lack = "The optimization log is of another run: " + conflict + ". " + lacksLog
 		}
 	}
@@ -58,7 +55,7 @@ type logJoin struct {
 }
 
 // withLog returns the sites of both trees together, or else what they disagree on.
-func withLog(c *run.Compilation, dumped Tree, root beside.LoggedCall) (sites []*Site, conflict string) {
+func withLog(c *run.Compilation, dumped Tree, root loggedCall) (sites []*Site, conflict string) {
 	if comparableName(root.Method) != comparableName(c.Name) {
 		return nil, "the log's method is " + root.Method
 	}
@@ -75,19 +72,19 @@ type siteKey struct {
 }
 
 // folded merges the copies of each call, which peeling or unrolling a loop makes.
-func folded(calls []beside.LoggedCall) (distinct []beside.LoggedCall) {
-	places := map[siteKey]int{}
+func folded(calls []loggedCall) (distinct []loggedCall) {
+	indexes := map[siteKey]int{}
 	for _, call := range calls {
 		key := siteKey{call.BCI, call.Method, call.Inlined}
-		place, isCopy := places[key]
+		index, isCopy := indexes[key]
 		if !isCopy {
-			places[key] = len(distinct)
+			indexes[key] = len(distinct)
 			call.Calls = slices.Clone(call.Calls)
 			call.Reasons = slices.Clone(call.Reasons)
 			distinct = append(distinct, call)
 			continue
 		}
-		first := &distinct[place]
+		first := &distinct[index]
 		first.Alive = first.Alive || call.Alive
 		first.Calls = append(first.Calls, call.Calls...)
 		for _, reason := range call.Reasons {
@@ -100,7 +97,7 @@ func folded(calls []beside.LoggedCall) (distinct []beside.LoggedCall) {
 }
 
 // sites joins the calls that the log and the dump have in one method.
-func (j *logJoin) sites(logged []beside.LoggedCall, dumped []*Site) (sites []*Site) {
+func (j *logJoin) sites(logged []loggedCall, dumped []*Site) (sites []*Site) {
 	byBCI := map[int32][]*Site{}
 	for _, s := range dumped {
 		byBCI[s.bci] = append(byBCI[s.bci], s)
@@ -114,7 +111,7 @@ func (j *logJoin) sites(logged []beside.LoggedCall, dumped []*Site) (sites []*Si
 
 // site joins a logged call to the dump's sites at its bytecode. It returns a site for each copy
 // of the call that remains, or else one site.
-func (j *logJoin) site(call beside.LoggedCall, dumped []*Site) []*Site {
+func (j *logJoin) site(call loggedCall, dumped []*Site) []*Site {
 	site := &Site{Callee: call.Method, Reasons: call.Reasons, Receivers: receiversOf(call), bci: call.BCI}
 	if len(dumped) > 0 {
 		site.Source = dumped[0].Source
@@ -156,7 +153,7 @@ func (j *logJoin) site(call beside.LoggedCall, dumped []*Site) []*Site {
 
 // remainingCopies returns the dump's calls that a logged call stands for. Only the method's
 // name is compared, as a late phase may find the receiver's class.
-func (j *logJoin) remainingCopies(call beside.LoggedCall, logged *Site, dumped []*Site) (copies []*Site) {
+func (j *logJoin) remainingCopies(call loggedCall, logged *Site, dumped []*Site) (copies []*Site) {
 	for _, s := range dumped {
 		if s.Call == nil || j.joined[s] != nil || simpleName(s.Callee) != simpleName(call.Method) {
 			continue
@@ -193,7 +190,7 @@ func (j *logJoin) addUnlogged(parent *Site, dumped []*Site) {
 	slices.SortStableFunc(parent.Sites, byBytecode)
 }
 
-func receiversOf(call beside.LoggedCall) (receivers ir.Receivers) {
+func receiversOf(call loggedCall) (receivers ir.Receivers) {
 	rest := 1.0
 	for _, t := range call.Profile.Types {
 		receivers = append(receivers, ir.Receiver{Type: t.Name, Share: t.Share})

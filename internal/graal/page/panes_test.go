@@ -1,19 +1,17 @@
 package page
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"bgvfs/cache"
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/beside/besidetest"
-	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/hotspot"
+	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/testdata"
 )
@@ -25,26 +23,18 @@ func fare(t *testing.T, sourceDir string) []Graph {
 	testdata.Tool(t, "xz")
 	folder := t.TempDir()
 	testdata.Must(t, exec.Command("tar", "-xJf", testdata.Path("why.tar.xz"), "-C", folder).Run())
-	var files []*beside.File
-	for pattern, kind := range map[string]*beside.Kind{"*-46*.cfg": beside.CFG, "hotspot.log": beside.HotSpotLog, "optimization_log/*": beside.OptimizationLog} {
+	var files []*run.File
+	for pattern, kind := range map[string]*run.Kind{"*-46*.cfg": run.CFG, "hotspot.log": hotspot.Kind, "optimization_log/*": inlining.LogKind} {
 		paths, err := filepath.Glob(filepath.Join(folder, pattern))
 		testdata.Must(t, err)
 		for _, path := range paths {
-			files = append(files, besidetest.File(path, kind, string(testdata.Read(t, path))))
+			files = append(files, runtest.File(path, kind, string(testdata.Read(t, path))))
 		}
 	}
 	path := filepath.Join(folder, "HotSpotCompilation-46[Fare.fare(Fare$Ticket,_int)int].bgv")
-	data := testdata.Read(t, path)
-	store := testdata.NewStore(data)
-	scanned, err := bgv.Scan(bytes.NewReader(data), store)
-	testdata.Must(t, err)
-	memory := cache.New(64 << 20)
-	source := run.NewSource(dump.New(path, store, scanned, memory), "run", "fare", memory)
-	source.FilesBeside = func(string) []*beside.File { return files }
-
-	var extras Extras
-	extras.Compilations, err = run.Of(t.Context(), []*run.Source{source})
-	testdata.Must(t, err)
+	source := runtest.Source(t, path, testdata.Read(t, path))
+	extras := Extras{Compilations: runtest.Of(t, []*run.Source{source}, files...).Compilations}
+	var err error
 	if sourceDir != "" {
 		extras.Sources, err = sourcefile.Open(sourceDir)
 		testdata.Must(t, err)

@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
@@ -23,6 +24,38 @@ import (
 // that the first did not. So the compilation must also have the same id, must have begun at the
 // same time, and must have the blocks of the last graph.
 
+// CFG is a file that Graal writes with PrintBackendCFG=true.
+var CFG = &Kind{
+	Name:       "back-end CFG",
+	Recognises: func(_ string, head []byte) bool { return cfg.Recognises(head) },
+	OnePerDump: true,
+	NewScanner: func() Scanner { return new(sections) },
+}
+
+// sections says where the parts of each compilation lie in a .cfg file.
+type sections struct {
+	Anonymous
+	Compilations []*cfg.Compilation
+}
+
+func (s *sections) ReadOn(r io.Reader) { s.Compilations = cfg.Scan(r) }
+
+func (s *sections) Facts() Facts { return s }
+
+// Backends returns the compilations in a file of the kind CFG, ready to be read. They have no Names.
+func Backends(ctx context.Context, f *File) (all []*Backend, err error) {
+	found, content, err := FactsOf[*sections](ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range found.Compilations {
+		readable := *c
+		readable.File = content
+		all = append(all, &Backend{Compilation: &readable, Version: rand.Uint64()})
+	}
+	return all, nil
+}
+
 // ErrNoBackend means that no .cfg file tells of a compilation.
 var ErrNoBackend = errors.New("no .cfg file tells of this compilation")
 
@@ -31,40 +64,48 @@ type Backend struct {
 	*cfg.Compilation
 	// Names is nil if the dump lacks the graph that the back end was given.
 	Names cfg.Names
+	// Version is a number that no other Backend has.
+	Version uint64
 }
 
-// pairCFGs gives each compilation the .cfg files that are named as the dump of its phases.
-func pairCFGs(compilations []*Compilation, files []*beside.File) {
-	byStem := map[string][]*beside.File{}
-	for _, f := range beside.OfKind(files, beside.CFG) {
+// byStem sorts some files by their paths without the extension. A given file counts by its name alone.
+func byStem(files []*File) map[string][]*File {
+	sorted := make(map[string][]*File, len(files))
+	for _, f := range files {
 		stem := stemOf(f.Path)
 		if f.Given {
 			stem = filepath.Base(stem)
 		}
-		byStem[stem] = append(byStem[stem], f)
+		sorted[stem] = append(sorted[stem], f)
 	}
-	for _, c := range compilations {
-		if last := c.Last(); last != nil {
-			stem := stemOf(last.Source.Path)
-			c.cfgs = slices.Concat(byStem[stem], byStem[filepath.Base(stem)])
-		}
+	return sorted
+}
+
+// cfgs returns the .cfg files that are named as the dump of the compilation's phases.
+func (c *Compilation) cfgs() []*File {
+	last := c.Last()
+	if last == nil {
+		return nil
 	}
+	stem := stemOf(last.Source.Path)
+	files := c.VM.directory.cfgsByStem()
+	return slices.Concat(files[stem], files[filepath.Base(stem)])
 }
 
 func stemOf(path string) string {
-	path = beside.Uncompressed(path)
+	path = Uncompressed(path)
 	return strings.TrimSuffix(path, filepath.Ext(path))
 }
 
 // HasCFG reports whether a .cfg file is named as the compilation's dump. It reads nothing, so
 // [Compilation.Backend] may still refuse the file.
-func (c *Compilation) HasCFG() bool { return len(c.cfgs) > 0 }
+func (c *Compilation) HasCFG() bool { return len(c.cfgs()) > 0 }
 
 // Backend returns the compilation's LIR and machine code, and scans no file but its own. If there
 // is none, the error wraps [ErrNoBackend] and says why.
 func (c *Compilation) Backend(ctx context.Context) (*Backend, error) {
 	refusal := ErrNoBackend
-	for _, f := range c.cfgs {
+	for _, f := range c.cfgs() {
 		last := c.Last()
 		found, err := last.Source.backends.GetContext(ctx, backendKey{f, last.Number}, func(ctx context.Context) (backendJoin, int, error) {
 			backend, reason, err := c.backendIn(ctx, f)
@@ -75,17 +116,17 @@ func (c *Compilation) Backend(ctx context.Context) (*Backend, error) {
 			return nil, err
 		}
 		if found.backend != nil {
-			f.NoteJoined()
+			f.Note(nil)
 			return found.backend, nil
 		}
-		f.NoteUnjoined(found.reason)
+		f.Note(errors.New(found.reason))
 		refusal = fmt.Errorf("%w: %s", ErrNoBackend, found.reason)
 	}
 	return nil, refusal
 }
 
 type backendKey struct {
-	file      *beside.File
+	file      *File
 	lastGraph int
 }
 
@@ -109,21 +150,18 @@ func (c *Compilation) CodeBytes(ctx context.Context) (int, error) {
 }
 
 // backendIn returns the compilation's back end in a file, or else the reason why it is not there.
-func (c *Compilation) backendIn(ctx context.Context, f *beside.File) (backend *Backend, reason string, err error) {
-	candidates, err := f.Compilations(ctx)
+func (c *Compilation) backendIn(ctx context.Context, f *File) (backend *Backend, reason string, err error) {
+	candidates, err := Backends(ctx, f)
 	if err != nil {
 		return nil, err.Error(), ctx.Err()
-	}
-	date, err := c.groupText(ctx, "date")
-	if err != nil {
-		return nil, "", err
 	}
 	reason = "the file has no compilation with the id of the dump's"
 	for _, candidate := range slices.Backward(candidates) {
 		if ir.IDWithin(candidate.Title) != c.ID {
 			continue
 		}
-		if !beganTogether(date, time.UnixMilli(candidate.Date)) {
+		written := time.UnixMilli(candidate.Date)
+		if !c.date.liesBetween(written.Add(-maxStartGap), written.Add(maxStartGap)) {
 			reason = "the file was written at another time than the dump"
 			continue
 		}
@@ -135,33 +173,13 @@ func (c *Compilation) backendIn(ctx context.Context, f *beside.File) (backend *B
 		if err != nil {
 			return nil, "", err
 		}
-		if names != nil || len(schedule.Blocks) == 0 || !c.hasPhase(endOfLowTier) {
-			return &Backend{candidate, names}, "", nil
+		if names != nil || len(schedule.Blocks) == 0 || !c.hasPhase(EndOfLowTier) {
+			candidate.Names = names
+			return candidate, "", nil
 		}
 		reason = "the file's blocks are not those of the dump's last graph"
 	}
 	return nil, reason, nil
-}
-
-// beganTogether reports whether the date of a dump, which is to the second and may be "", fits that
-// of a .cfg file. The name of a zone does not tell its offset, but every offset is a whole number
-// of quarters of an hour.
-func beganTogether(dumped string, written time.Time) bool {
-	words := strings.Fields(dumped)
-	const zone = 4
-	if len(words) <= zone {
-		return true
-	}
-	isUTC := words[zone] == "UTC" || words[zone] == "GMT"
-	date, err := time.Parse(time.ANSIC, strings.Join(slices.Delete(words, zone, zone+1), " "))
-	if err != nil {
-		return true
-	}
-	gap := written.Sub(date)
-	if !isUTC && gap.Abs() < 15*time.Hour {
-		gap -= gap.Round(15 * time.Minute)
-	}
-	return gap.Abs() < maxStartGap
 }
 
 // maxStartGap is how far apart a compilation may begin its dump and its .cfg file.
@@ -170,7 +188,7 @@ const maxStartGap = 10 * time.Second
 // blockNames finds each block of a schedule in the last graph by its first node. It returns nil
 // unless the two have the same blocks.
 func (c *Compilation) blockNames(ctx context.Context, schedule *cfg.Pass) (cfg.Names, error) {
-	if len(schedule.Blocks) == 0 || !c.hasPhase(endOfLowTier) {
+	if len(schedule.Blocks) == 0 || !c.hasPhase(EndOfLowTier) {
 		return nil, nil
 	}
 	g, err := c.Last().Load(ctx)
@@ -201,4 +219,35 @@ func headingOf(b *listing.Block, basic *ir.Block) string {
 		heading += "  loop"
 	}
 	return strings.TrimSpace(heading + "  " + b.Times())
+}
+
+// Span is the memory that some installed code took. Its Start is 0 if the code was not installed.
+type Span struct {
+	Start uint64
+	Bytes int
+}
+
+// SpanOf returns the span of a compilation in a .cfg file.
+func SpanOf(c *cfg.Compilation) Span { return Span{c.Start, c.Bytes} }
+
+// Holds reports whether an address lies in the span.
+func (s Span) Holds(address uint64) bool {
+	return s.Start != 0 && address >= s.Start && address-s.Start < uint64(s.Bytes)
+}
+
+// Spans returns where the compilation's code was installed. It reads only the index of the .cfg
+// files, so [Compilation.Backend] may still refuse the file that a span came from.
+func (c *Compilation) Spans(ctx context.Context) (spans []Span, err error) {
+	for _, f := range c.cfgs() {
+		found, _, err := FactsOf[*sections](ctx, f)
+		if err != nil {
+			continue // The status file tells why a file cannot be read.
+		}
+		for _, each := range found.Compilations {
+			if each.Start != 0 && ir.IDWithin(each.Title) == c.ID {
+				spans = append(spans, SpanOf(each))
+			}
+		}
+	}
+	return slices.Compact(spans), ctx.Err()
 }

@@ -1,13 +1,12 @@
-package run
+package run_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/beside/besidetest"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
 )
 
@@ -23,13 +22,12 @@ func TestCFGOfAnotherCompilationIsNotJoined(t *testing.T) {
 		{"/d/a.cfg", 5, 910400, 0, "not joined: the file was written at another time"},
 		{"/d/a.cfg", 5, 10400, 8, "not joined: the file's blocks"},
 	} {
-		source := sourceOfDocument(t, "/d/a.bgv", `{"groups": [{"name": "5:A.f()", "props": {"date": "Thu Jan 01 00:00:10 UTC 1970"}}],
+		source := runtest.SourceOfJSON(t, "/d/a.bgv", `{"groups": [{"name": "5:A.f()", "props": {"date": "Thu Jan 01 00:00:10 UTC 1970"}}],
 			"graphs": [{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "StartNode"}]}]}`)
-		file := besidetest.File(c.path, beside.CFG, fmt.Sprintf("begin_compilation\n  name \"HotSpotCompilation-%d[A.f()]\"\n  date %d\nend_compilation\n"+
+		file := runtest.File(c.path, run.CFG, fmt.Sprintf("begin_compilation\n  name \"HotSpotCompilation-%d[A.f()]\"\n  date %d\nend_compilation\n"+
 			"begin_cfg\n  begin_block\n    name \"B0\"\n    begin_IR\n      HIR\nf <@~|@floating>@ <|@\ntid i9 <|@\nf <@#|@fixed>@ <|@\ntid v%d <|@\nend_cfg\n"+
 			"begin_nmethod\n  HexCode 0 90c3  <||@\nend_nmethod\n", c.id, c.date, c.leader))
-		source.FilesBeside = func(string) []*beside.File { return []*beside.File{file} }
-		compilation := compilationsOf(t, source)[0]
+		compilation := runtest.Of(t, []*run.Source{source}, file).Compilations[0]
 		testdata.Same(t, "state before it is needed", file.State(), "not read yet")
 		size, err := compilation.CodeBytes(t.Context())
 		testdata.Must(t, err)
@@ -37,11 +35,4 @@ func TestCFGOfAnotherCompilationIsNotJoined(t *testing.T) {
 			t.Errorf("%+v: the state is %q, and the size is %d", c, file.State(), size)
 		}
 	}
-}
-
-func TestDatesInAnyZone(t *testing.T) {
-	const dumped = "Thu Jan 01 05:45:10 NPT 1970"
-	testdata.Same(t, "the same moment", beganTogether(dumped, time.Unix(10, 0)), true)
-	testdata.Same(t, "a minute later", beganTogether(dumped, time.Unix(70, 0)), false)
-	testdata.Same(t, "a day later", beganTogether(dumped, time.Unix(86410, 0)), false)
 }

@@ -145,9 +145,9 @@ func (c *comparer) delta(step Step) (*compare.Delta, error) {
 	return nil, nil
 }
 
-// Causes returns the differences that tell most about the last graphs of two compilations,
+// causesBetween returns the differences that tell most about the last graphs of two compilations,
 // or nothing if those graphs are the same. It decodes no other graph.
-func Causes(ctx context.Context, earlier, later *Compilation) ([]compare.Cause, error) {
+func causesBetween(ctx context.Context, earlier, later *Compilation) ([]compare.Cause, error) {
 	delta, err := newComparer(ctx, false).delta(Step{A: lastOf(earlier), B: lastOf(later)})
 	if delta == nil {
 		return nil, err

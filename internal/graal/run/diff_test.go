@@ -1,9 +1,10 @@
-package run
+package run_test
 
 import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/run"
 	"bgvfs/testdata"
 )
 
@@ -11,10 +12,10 @@ import (
 type ending struct {
 	constant, tier int
 	entry          string
-	outcome        Outcome
+	outcome        run.Outcome
 }
 
-func runOf(t *testing.T, endings []ending) (all []*Compilation) {
+func runOf(t *testing.T, endings []ending) (all []*run.Compilation) {
 	for i, e := range endings {
 		c := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{e.constant}}))[0]
 		c.Nth = i + 1
@@ -38,17 +39,17 @@ func TestLikeIsPairedWithLike(t *testing.T) {
 		"an unknown tier": {[]ending{{tier: 2}}, []ending{{}}, nil},
 		"entries":         {[]ending{{entry: "4"}}, []ending{{}}, []string{"only-a A.f() G nth=1 nodes=2", "only-b A.f() G nth=1 nodes=2"}},
 		"unfinished": {
-			[]ending{{constant: 1}}, []ending{{constant: 2, outcome: Unfinished}},
+			[]ending{{constant: 1}}, []ending{{constant: 2, outcome: run.Unfinished}},
 			[]string{"only-a A.f() G nth=1 nodes=2", "unfinished A.f() G nth=1 nodes=2 side=b last=phase 0"},
 		},
 		"failed": {
-			[]ending{{constant: 1}}, []ending{{constant: 2, outcome: Failed}},
+			[]ending{{constant: 1}}, []ending{{constant: 2, outcome: run.Failed}},
 			[]string{"only-a A.f() G nth=1 nodes=2", "only-b A.f() G nth=1 nodes=2 outcome=failed"},
 		},
 	} {
-		result, err := Compare(t.Context(), runOf(t, c.a), runOf(t, c.b), false)
+		result, err := run.Compare(t.Context(), runOf(t, c.a), runOf(t, c.b), false)
 		testdata.Must(t, err)
-		namer := func(Graph) string { return "G" }
+		namer := func(run.Graph) string { return "G" }
 		var rows []string
 		for line := range strings.Lines(string(result.Text(namer, namer))) {
 			if !strings.HasPrefix(line, "total") {
@@ -57,9 +58,4 @@ func TestLikeIsPairedWithLike(t *testing.T) {
 		}
 		testdata.Same(t, name, rows, c.want)
 	}
-}
-
-func TestFlagsThatNameTheOutputAreLeftOut(t *testing.T) {
-	flags := []string{"-Dgraal.Dump=:2", "-Dgraal.DumpPath=a", "-Djdk.graal.DumpPath=a", "-XX:LogFile=a.log", "-Dpolyglot.log.file=a", "-Xbatch", "-Xmx1g"}
-	testdata.Same(t, "flags", flagsLacking(flags, []string{"-Xmx1g"}), []string{"-Dgraal.Dump=:2", "-Xbatch"})
 }

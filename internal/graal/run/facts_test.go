@@ -1,10 +1,11 @@
-package run
+package run_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/run"
 	"bgvfs/testdata"
 )
 
@@ -16,7 +17,7 @@ type attempt struct {
 	graphs             []string
 }
 
-func dumpOf(t *testing.T, path string, attempts ...attempt) *Source {
+func dumpOf(t *testing.T, path string, attempts ...attempt) *run.Source {
 	t.Helper()
 	var groups, graphs []string
 	for i, a := range attempts {
@@ -30,7 +31,7 @@ func dumpOf(t *testing.T, path string, attempts ...attempt) *Source {
 	return sourceOfJSON(t, path, groups, graphs)
 }
 
-func factsOf(t *testing.T, sources ...*Source) (facts []string) {
+func factsOf(t *testing.T, sources ...*run.Source) (facts []string) {
 	t.Helper()
 	for _, c := range compilationsOf(t, sources...) {
 		facts = append(facts, strings.Join([]string{c.Method, c.Name, c.Entry, c.ID, c.TierText(), c.Outcome.Text(), c.Failure}, "|"))
@@ -39,16 +40,16 @@ func factsOf(t *testing.T, sources ...*Source) (facts []string) {
 }
 
 func TestOutcomeFollowsTheTitles(t *testing.T) {
-	for titles, want := range map[string]Outcome{
-		"After parsing,After high tier,After mid tier,After low tier": Done,
-		"After phase Schedule,After phase EnterpriseLowTier":          Done,
-		"After parsing,After phase GuardLowering":                     Unfinished,
-		"After mid tier,After phase LowTierLowering":                  Unfinished,
-		"After mid tier,Before phase LowTier":                         Unfinished,
-		"After TruffleTier,Before phase HighTierLowering":             Unfinished,
+	for titles, want := range map[string]run.Outcome{
+		"After parsing,After high tier,After mid tier,After low tier": run.Done,
+		"After phase Schedule,After phase EnterpriseLowTier":          run.Done,
+		"After parsing,After phase GuardLowering":                     run.Unfinished,
+		"After mid tier,After phase LowTierLowering":                  run.Unfinished,
+		"After mid tier,Before phase LowTier":                         run.Unfinished,
+		"After TruffleTier,Before phase HighTierLowering":             run.Unfinished,
 		"After phase Inlining,After phase HighTier":                   "",
 		"Before phase HighTierLowering":                               "",
-		"After low tier,Exception: java.lang.Error":                   Failed,
+		"After low tier,Exception: java.lang.Error":                   run.Failed,
 	} {
 		all := compilationsOf(t, dumpOf(t, "a.bgv", attempt{title: "1:A.f()", graphs: strings.Split(titles, ",")}))
 		testdata.Same(t, titles, all[0].Outcome, want)
@@ -96,7 +97,7 @@ func TestAGuestFunctionKeepsItsSpaces(t *testing.T) {
 		identifier: "TruffleHotSpotCompilation-5[<bytecode a_b at 16d7374a>]",
 		graphs:     []string{"After low tier"},
 	}))
-	testdata.Same(t, "spellings", all[0].Spellings(), []string{"<bytecode a_b>", "<bytecode_a_b>"})
+	testdata.Same(t, "method", all[0].Method, "<bytecode a_b>")
 }
 
 func TestFlags(t *testing.T) {

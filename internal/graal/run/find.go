@@ -5,34 +5,20 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/text/row"
 )
 
 // This file finds the compilations in a single dump. Each outermost group is a
 // compilation, and so are the graphs that lie in no group. Within such a group, Graal
 // dumps callees and snippets in nested groups, so the compiled graph's own phases
 // are the IR of the least nested group that has any.
-
-// Compilations returns the compilations of which the dump holds a graph, in its order.
-// The compilations lack the facts that depend on other dumps, which [Of] adds. The
-// caller must not modify them.
-func (s *Source) Compilations(ctx context.Context) ([]Compilation, error) {
-	contents, err := s.Contents()
-	if err != nil {
-		return nil, err
-	}
-	return s.compilations.GetContext(ctx, contents.Generation, func(ctx context.Context) ([]Compilation, int, error) {
-		all, err := finder{s, contents}.findAll(ctx)
-		return all, bytesPerGraph * contents.NumGraphs(), err
-	})
-}
-
-// bytesPerGraph is about what a compilation takes for each of its graphs, with the
-// graph's row in the catalogue, which the compilation keeps alive.
-const bytesPerGraph = 300
 
 type finder struct {
 	source   *Source
@@ -75,9 +61,9 @@ func (f finder) outermostGroups() []int {
 }
 
 func (f finder) compilationIn(ctx context.Context, outermost int) (Compilation, error) {
-	found := Compilation{Run: f.source.Run, Path: path.Join(f.source.Name, f.contents.GroupPath(outermost))}
+	found := Compilation{Path: path.Join(f.source.Name, f.contents.GroupPath(outermost))}
 	if outermost != bgv.NoGroup {
-		found.unit = ir.UnitOf(f.contents.Group(outermost).Title)
+		found.Unit = ir.UnitOf(f.contents.Group(outermost).Title)
 	}
 	phasesDepth := -1
 	var walk func(group, depth int) error
@@ -116,7 +102,7 @@ func (f finder) compilationIn(ctx context.Context, outermost int) (Compilation, 
 // releases close the group before they dump a call tree, and then open the group again.
 func (c *Compilation) continues(earlier *Compilation) bool {
 	startsAgain := earlier.Graphs[0].Title() == c.Graphs[0].Title()
-	return c.unit.ID != "" && c.unit == earlier.unit && !startsAgain
+	return c.Unit.ID != "" && c.Unit == earlier.Unit && !startsAgain
 }
 
 func (c *Compilation) extend(part *Compilation) {
@@ -131,16 +117,16 @@ func (c *Compilation) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if named, ok := sample.Unit(); ok && c.hasTitleOfFailure() {
-		c.unit = named
+	if named, ok := sample.Unit(); ok && c.HasTitleOfFailure() {
+		c.Unit = named
 	}
-	respelt := c.unit.Respelt(sample)
+	respelt := c.Unit.Respelt(sample)
 	c.Method = respelt.Method(sample)
 	c.Name = respelt.ShortName()
 	c.Entry = respelt.Entry(sample)
-	c.ID = cmp.Or(c.unit.ID, ir.IDWithin(sample.Identifier()))
-	c.Tier = c.unit.Tier
-	if c.unit.Guest && c.Tier == 0 {
+	c.ID = cmp.Or(c.Unit.ID, ir.IDWithin(sample.Identifier()))
+	c.Tier = c.Unit.Tier
+	if c.Unit.Guest && c.Tier == 0 {
 		c.Tier = tierShownBy(sample)
 	}
 	c.Outcome, c.Failure = c.ending()
@@ -150,12 +136,132 @@ func (c *Compilation) identify(ctx context.Context) error {
 // sample decodes a phase that tells what the group's title lacks: the id, the loop at which
 // an OSR compilation is entered, or Truffle's tier. It returns ir.Empty if nothing is lacking.
 func (c *Compilation) sample(ctx context.Context) (*ir.Graph, error) {
-	if len(c.Phases) == 0 || c.unit.ID != "" && !c.unit.OSR {
+	if len(c.Phases) == 0 || c.Unit.ID != "" && !c.Unit.OSR {
 		return ir.Empty, nil
 	}
 	phase := c.Phases[0]
-	if c.unit.Guest && c.unit.Tier == 0 || c.hasTitleOfFailure() {
+	if c.Unit.Guest && c.Unit.Tier == 0 || c.HasTitleOfFailure() {
 		phase = *c.Last() // The tier shows best in a late graph.
 	}
 	return phase.Contents.Graph(ctx, phase.Number)
+}
+
+// readGroup sets the date and the identity, which only the compilation's groups tell.
+func (c *Compilation) readGroup(ctx context.Context) error {
+	c.Identity = Identity{Name: c.Unit.Name}
+	if c.Unit.Guest {
+		c.Identity.Name = c.Unit.Key()
+	}
+	group, err := c.groupWith(ctx, "date")
+	if group == nil {
+		return err
+	}
+	c.date = parseDate(group.Props.Text("date"))
+	if m := group.Method; m != nil && m.Class != nil && m.Signature != nil && !c.Unit.Guest {
+		c.Identity = Identity{m.Class.Name, m.Name, "(" + strings.Join(m.Signature.Params, "") + ")" + m.Signature.Returns}
+	}
+	return nil
+}
+
+// groupWith returns the group that has a property which Graal writes once for a compilation. If no
+// group has it, that is the outermost group around the first graph, or nil.
+func (c *Compilation) groupWith(ctx context.Context, key string) (first *bgv.Group, err error) {
+	// Graal writes the property on the first group that it opens, which in old releases
+	// of Truffle lies within the outermost group.
+	type groupID struct {
+		source *Source
+		number int
+	}
+	seen := map[groupID]bool{}
+	for _, g := range c.Graphs {
+		for n := g.Contents.Entry(g.Number).Group; n != bgv.NoGroup && !seen[groupID{g.Source, n}]; n = g.Contents.Group(n).Group {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			seen[groupID{g.Source, n}] = true
+			group, err := g.Source.Archive.Group(g.Contents.Catalogue, n)
+			if err != nil {
+				return nil, err
+			}
+			if group.Props.Get(key) != nil {
+				return group, nil
+			}
+			if first == nil && g.Contents.Group(n).Group == bgv.NoGroup {
+				first = group
+			}
+		}
+	}
+	return first, nil
+}
+
+// How a compilation ended is told from the titles of its graphs and the directory of
+// its file. A compilation without a low tier need not have stopped,
+// because a filter such as Dump=HighTier leaves out whole scopes of the compiler. The
+// missing end counts only if the dump has a graph from a scope around the tiers.
+
+// Outcome is how a compilation ended. It is "" if the dump cannot tell.
+type Outcome string
+
+// The outcomes that a dump can tell.
+const (
+	// Done means that the compiled graph reached the end of the low tier.
+	Done Outcome = "done"
+	// Failed means that the compiler reported a failure.
+	Failed Outcome = "failed"
+	// Unfinished means that the graphs stop before the low tier ends, and nothing says why.
+	Unfinished Outcome = "unfinished"
+)
+
+// Text returns the outcome as tables and queries spell it.
+func (o Outcome) Text() string { return cmp.Or(string(o), row.None) }
+
+var (
+	// EndOfLowTier matches the title of the final graph. The phase that holds the low tier has a name such as LowTier or EnterpriseLowTier.
+	EndOfLowTier = regexp.MustCompile(`^After (?:low tier|phase \S*LowTier)$`)
+	// Graal dumps these graphs between the tiers, and not from within a tier.
+	betweenTiers = regexp.MustCompile(`^(?:initial state|After (?:parsing|TruffleTier|Partial Evaluation|high tier|mid tier))$`)
+)
+
+// ending returns the outcome, and the first line of a failure's message.
+func (c *Compilation) ending() (outcome Outcome, failure string) {
+	for _, g := range c.Graphs {
+		if message, ok := strings.CutPrefix(g.Title(), "Exception: "); ok {
+			failure, _, _ = strings.Cut(message, "\n")
+			return Failed, failure
+		}
+	}
+	switch {
+	case c.Graphs[0].Source.isDiagnostic():
+		// The graphs of a retry reach the low tier if the failure was in the back end.
+		return Failed, ""
+	case c.hasPhase(EndOfLowTier):
+		return Done, ""
+	case c.hasPhase(betweenTiers):
+		return Unfinished, ""
+	}
+	return "", ""
+}
+
+func (c *Compilation) hasPhase(title *regexp.Regexp) bool {
+	return slices.ContainsFunc(c.Phases, func(g Graph) bool { return title.MatchString(g.Title()) })
+}
+
+// tierShownBy returns the tier of a guest function's graph, or 0 if the graph does not show it.
+//
+// Code of the first tier counts its calls, and then calls Truffle to ask for the last tier.
+// A graph without that call may still be of the first tier, because no other tier follows
+// with engine.Mode=latency. The graph is therefore of tier 2 only if it has also passed a
+// stage that the first tier's economy configuration leaves out.
+func tierShownBy(g *ir.Graph) int {
+	for _, call := range g.Calls() {
+		if strings.Contains(call.Target, "OptimizedCallTarget.lastTierCompile(") ||
+			strings.Contains(call.Target, "OptimizedCallTarget.firstTierCall(") {
+			return 1
+		}
+	}
+	stages := g.Dumped.Props.Text("StageFlags")
+	if strings.Contains(stages, "FINAL_PARTIAL_ESCAPE") || strings.Contains(stages, "FLOATING_READS") {
+		return 2
+	}
+	return 0
 }

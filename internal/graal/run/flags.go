@@ -3,8 +3,9 @@ package run
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/commandline"
 )
 
@@ -17,37 +18,73 @@ func (c *Compilation) Flags(ctx context.Context) ([]string, error) {
 // unmaskedFlags returns the arguments of the VM that made the compilation, or nil if neither the dump nor
 // HotSpot's log has them. The dump lacks them whenever the compiler ran as a native library (libgraal).
 func (c *Compilation) unmaskedFlags(ctx context.Context) ([]string, error) {
-	joined, err := c.groupText(ctx, commandline.ArgumentsKey)
-	flags := commandline.Split(joined)
-	if flags == nil && c.vm != nil {
-		flags = commandline.Split(c.vm.Arguments)
+	group, err := c.groupWith(ctx, commandline.ArgumentsKey)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Graphs[0].Source.Path, err)
 	}
-	return flags, err
-}
-
-// groupText returns a property that Graal writes once for a compilation, or "".
-func (c *Compilation) groupText(ctx context.Context, key string) (string, error) {
-	type group struct {
-		source *Source
-		number int
-	}
-	// Graal writes the property on the first group that it opens, which in old releases
-	// of Truffle lies within the outermost group.
-	seen := map[group]bool{}
-	for _, g := range c.Graphs {
-		for n := g.Contents.Entry(g.Number).Group; n != bgv.NoGroup && !seen[group{g.Source, n}]; n = g.Contents.Group(n).Group {
-			if err := ctx.Err(); err != nil {
-				return "", err
-			}
-			seen[group{g.Source, n}] = true
-			decoded, err := g.Source.Archive.Group(g.Contents.Catalogue, n)
-			if err != nil {
-				return "", fmt.Errorf("%s: %w", g.Source.Path, err)
-			}
-			if decoded.Props.Get(key) != nil {
-				return decoded.Props.Text(key), nil
-			}
+	if group != nil {
+		if flags := commandline.Split(group.Props.Text(commandline.ArgumentsKey)); flags != nil {
+			return flags, nil
 		}
 	}
-	return "", nil
+	return commandline.Split(c.VM.Arguments), nil
+}
+
+// namesOutput matches the VM arguments that only say where dumps or logs go. Two runs always
+// differ in those.
+var namesOutput = regexp.MustCompile(`^(-D(jdk\.)?graal\.|-XX:|-Dpolyglot\.|--)(DumpPath|LogFile|OptimizationLogPath|ErrorFile|log\.file)=`)
+
+// compareFlags finds the VM arguments that only one run has. It finds none if the dumps of a run
+// do not tell its arguments.
+func (r *Result) compareFlags(ctx context.Context, a, b []*Compilation) error {
+	inA, err := flagsOf(ctx, a)
+	if err != nil {
+		return err
+	}
+	inB, err := flagsOf(ctx, b)
+	if err != nil || len(inA) == 0 || len(inB) == 0 {
+		return err
+	}
+	r.FlagsA = flagsLacking(inA, inB)
+	r.FlagsB = flagsLacking(inB, inA)
+	return nil
+}
+
+// flagsOf returns the arguments of all the VMs of a run, unmasked and sorted.
+func flagsOf(ctx context.Context, all []*Compilation) (flags []string, err error) {
+	var previous []string
+	for _, c := range all {
+		own, err := c.unmaskedFlags(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Equal(own, previous) {
+			flags = append(flags, own...)
+		}
+		previous = own
+	}
+	slices.Sort(flags)
+	return slices.Compact(flags), nil
+}
+
+// flagsLacking returns the flags that the other run lacks. It masks them only after comparing
+// them, so that a masked value that differs still gets a row. A value that a cut has masked is
+// not known to differ from any other.
+func flagsLacking(flags, others []string) (lacking []string) {
+	maskedOthers := commandline.Mask(others)
+	slices.Sort(maskedOthers)
+	for i, masked := range commandline.Mask(flags) {
+		isShared := hasFlag(others, flags[i])
+		isCutOnOneSide := hasFlag(others, masked) || hasFlag(maskedOthers, flags[i])
+		if !isShared && !isCutOnOneSide && !namesOutput.MatchString(masked) {
+			lacking = append(lacking, masked)
+		}
+	}
+	slices.Sort(lacking) // The order of the unmasked flags would tell something of their text.
+	return slices.Compact(lacking)
+}
+
+func hasFlag(sorted []string, flag string) bool {
+	_, found := slices.BinarySearch(sorted, flag)
+	return found
 }

@@ -1,71 +1,168 @@
 // Package run knows the compilations in a set of dumps, which is how people think of a
 // run of the compiler. The files themselves hold only groups and graphs.
 //
-// Each dump is a [Source], which finds its own compilations (find.go). [Of] then joins
-// the parts that lie in separate files, which are Truffle's trees and the retry of a
-// failure, and numbers the compilations of each method. It also adds what the VM's logs
-// tell (beside.go).
+// Each dump is a [Source], which finds its own compilations (source.go). [Join] sorts those of
+// one directory into the [VM]s that made them. A VM joins the parts of a compilation that lie in
+// separate dumps (parts.go), decides which of the files in the directory are its own (vm.go), and
+// has each [Kind] of file add what it tells (file.go). A [Run] is the compilations of some VMs.
+// Nothing changes once Join has returned: when a file changes, its directory is joined anew.
 //
-// The tables of a run and the comparison of two runs ([Compare]) are made of
+// The tables of a run, the story of a method and the comparison of two runs are printers of
 // those compilations. They decode each graph when they need it, and keep only figures.
 package run
 
 import (
-	"context"
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 
-	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/hotspot"
+	"github.com/zeebo/xxh3"
+
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/parallel"
 	"bgvfs/internal/text/row"
 )
 
+// Run is the compilations of which some dumps hold a graph.
+type Run struct {
+	// Compilations are in the order of the dumps.
+	Compilations []*Compilation
+	// Version differs between two runs of one library if any of their views may.
+	Version uint64
+
+	byGraph func() map[graphID]*Compilation
+}
+
+type graphID struct {
+	source *Source
+	number int
+}
+
+// Of returns the run of some dumps. It takes their compilations from the VMs, which may have more.
+func Of(sources []*Source, vms []*VM) *Run {
+	r := &Run{}
+	positions := make(map[*Source]int, len(sources))
+	for i, s := range sources {
+		positions[s] = i
+		r.Version += s.serial
+	}
+	bySource := make([][]*Compilation, len(sources))
+	for _, vm := range vms {
+		r.Version += vm.serial
+		for _, c := range vm.dumped {
+			for _, s := range c.Sources() {
+				if position, ok := positions[s]; ok {
+					bySource[position] = append(bySource[position], c)
+					break
+				}
+			}
+		}
+	}
+	for _, inSource := range bySource {
+		slices.SortStableFunc(inSource, func(a, b *Compilation) int { return cmp.Compare(a.Graphs[0].Number, b.Graphs[0].Number) })
+		r.Compilations = append(r.Compilations, inSource...)
+	}
+	r.byGraph = sync.OnceValue(r.indexGraphs)
+	return r
+}
+
+func (r *Run) indexGraphs() map[graphID]*Compilation {
+	byGraph := map[graphID]*Compilation{}
+	for _, c := range r.Compilations {
+		for _, g := range c.Graphs {
+			byGraph[graphID{g.Source, g.Number}] = c
+		}
+	}
+	return byGraph
+}
+
+// Holding returns the compilation that a graph belongs to, or nil.
+func (r *Run) Holding(g Graph) *Compilation { return r.byGraph()[graphID{g.Source, g.Number}] }
+
+// InOrder returns the compilations VM after VM, and those of each VM in the order of their ids.
+// The VMs keep the order in which they first appear.
+func InOrder(all []*Compilation) []*Compilation {
+	firstOfVM := map[*VM]int{}
+	for i, c := range slices.Backward(all) {
+		firstOfVM[c.VM] = i
+	}
+	return slices.SortedStableFunc(slices.Values(all), func(a, b *Compilation) int {
+		if a.VM == b.VM {
+			return a.rank.compare(b.rank)
+		}
+		return cmp.Compare(firstOfVM[a.VM], firstOfVM[b.VM])
+	})
+}
+
+// Identity tells a method from the other methods of its VM. Its name does not: a bridge has the
+// name and the parameters of the method that it calls, and the lambdas of a class, like the guest
+// functions of one name, differ only in numbers that we leave out of names.
+type Identity struct {
+	// Holder is the class of a Java method, with the number of a hidden class.
+	Holder string
+	// Name is that of a Java method, or that of a guest function with its hash and its split.
+	Name string
+	// Descriptor has the types of a Java method's parameters and of its result.
+	Descriptor string
+}
+
 // Compilation is one compilation of one method.
 type Compilation struct {
-	Run, Method string
+	VM       *VM
+	Identity Identity
+	// Unit is what was compiled, in the dump's own spelling.
+	Unit ir.Unit
+	// Method is the name that tables show. It has nothing that differs between runs.
+	Method string
 	// Name is the class and method without the signature or OSR mark, or the guest function.
 	Name string
-	// Tier is Truffle's tier. It is 0 for a Java method, and if the dump does not tell.
-	Tier int
 	// Entry is "" for the method's normal entry. For OSR it is the bytecode index of the
 	// loop, or "osr" if the dump does not tell the index.
 	Entry string
-	// Outcome is how the compilation ended, or "" if the dump cannot tell.
-	Outcome Outcome
-	// Failure is the message of a failed compilation, if the dump has it.
-	Failure string
-	// ID is the VM's number for the compilation, or "" if the dump does not tell.
+	// ID is the VM's number for the compilation, or "" if no file tells it.
 	ID string
-	// Nth is 1 for the first compilation of the method in its run and directory.
+	// Nth is 1 for the first dumped compilation of the method by its VM.
 	Nth int
 	// Path is the directory of the compilation's group, relative to dumps/.
 	Path string
-	// Graphs has every graph of the compilation, and is never empty.
+	// Graphs has every graph of the compilation. It is empty if only a log tells of the compilation.
 	Graphs []Graph
 	// Phases has the states of the compiled graph itself. It leaves out trees, and the
 	// graphs of callees and snippets.
 	Phases []Graph
-	// Events has what the logs beside the dumps tell of the compilation, in order.
-	Events []Event
-	// Bytes is the size of the machine code as the logs tell it, or 0. See [Compilation.CodeBytes].
-	Bytes int
+	Fate
 
-	vm     *vmLog               // nil if no log of HotSpot was joined
-	logged *hotspot.Compilation // nil if that log does not tell how the compilation ended
-	traced tracedRows
-	unit   ir.Unit
-	// beside has the files in the directory of the VM, and those that the user gave.
-	beside []*beside.File
-	// cfgs has those of the files that are named as the dump, and may hold its back end.
-	cfgs []*beside.File
+	// process and date are what the dump tells of who made the compilation, and when.
+	process string
+	date    date
+	rank    rank
 }
 
-// IsGuest reports whether the compilation is of a guest function.
-func (c *Compilation) IsGuest() bool { return c.unit.Guest }
+// Fate is what became of a compilation. Its dump tells some of it, and the files of its VM add the
+// rest. It holds no pointer, so that [Compilation.Version] can print it.
+type Fate struct {
+	// Tier is Truffle's tier. It is 0 for a Java method, and if no file tells it.
+	Tier int
+	// Outcome is how the compilation ended, or "" if no file tells it.
+	Outcome Outcome
+	// Failure is the compiler's message for a failed compilation, or "".
+	Failure string
+	// Bytes is the size of the machine code as the logs tell it, or 0. See [Compilation.CodeBytes].
+	Bytes int
+	// Address is the entry of a guest function's code, or 0.
+	Address uint64
+	// IsLogged is set if the VM's own log tells of the compilation. Only then is Trapped complete.
+	IsLogged bool
+	// Trapped has the checks that failed, in the order of their first failure.
+	Trapped []Trap
+	// Events has what else ended the compilation or its code, in order.
+	Events []Event
+}
+
+// IsDumped reports whether the compilation has graphs.
+func (c *Compilation) IsDumped() bool { return len(c.Graphs) > 0 }
 
 // Last returns the last of the phases, or nil if no IR was dumped.
 func (c *Compilation) Last() *Graph {
@@ -73,6 +170,16 @@ func (c *Compilation) Last() *Graph {
 		return nil
 	}
 	return &c.Phases[len(c.Phases)-1]
+}
+
+// NodesAfter returns the number of nodes in the last phase with a title, or 0 if there is none.
+func (c *Compilation) NodesAfter(title *regexp.Regexp) int {
+	for _, g := range slices.Backward(c.Phases) {
+		if title.MatchString(g.Title()) {
+			return g.Nodes()
+		}
+	}
+	return 0
 }
 
 // Sources returns the dumps that hold the compilation. There are several if Truffle has
@@ -86,109 +193,38 @@ func (c *Compilation) Sources() (sources []*Source) {
 	return sources
 }
 
-// Spellings returns the method, and for a guest function also the spelling of its group's
-// title with "_" for each space, which released queries use.
-func (c *Compilation) Spellings() []string {
-	if !c.unit.Guest {
-		return []string{c.Method}
-	}
-	return []string{c.Method, strings.ReplaceAll(c.unit.Method(ir.Empty), " ", "_")}
-}
-
 // TierText returns the tier as tables and queries spell it.
-func (c *Compilation) TierText() string {
-	if c.Tier == 0 {
-		return row.None
+func (c *Compilation) TierText() string { return cmp.Or(unlessZero(c.Tier), row.None) }
+
+// Version returns a number that changes when a view of the compilation may. It stays the same
+// when the directory is joined anew for the sake of another compilation.
+func (c *Compilation) Version() uint64 {
+	text := fmt.Appendf(nil, "%q %d %#v", c.ID, len(c.Graphs), c.Fate)
+	if c.IsDumped() {
+		text = fmt.Append(text, c.Graphs[0].Number)
 	}
-	return strconv.Itoa(c.Tier)
+	version := xxh3.Hash(text)
+	for _, s := range c.Sources() {
+		version += s.serial
+	}
+	return version + VersionOf(c.cfgs())
 }
 
-// Of returns the compilations in some dumps, in the order of the dumps.
-func Of(ctx context.Context, sources []*Source) ([]*Compilation, error) {
-	found, err := parallel.Map(ctx, sources, func(ctx context.Context, s *Source) ([]Compilation, error) {
-		inSource, err := s.Compilations(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.Path, err)
-		}
-		return inSource, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	copies := slices.Concat(found...)
-	all := make([]*Compilation, len(copies))
-	for i := range copies {
-		all[i] = &copies[i]
-	}
-	all = joinASTs(joinRetries(all))
-	count(all)
-	if err := joinBeside(ctx, all); err != nil {
-		return nil, err
-	}
-	return all, nil
+// rank orders the compilations of a VM.
+type rank struct {
+	id int
+	// position is that of a dumped compilation among all of its VM, as they may have no ids. A
+	// compilation that a log puts next to a dumped one shares its id and position, and has an offset.
+	position, offset int
 }
 
-// Size estimates the memory that some compilations keep alive.
-func Size(all []*Compilation) (bytes int) {
-	for _, c := range all {
-		bytes += bytesPerGraph * len(c.Graphs)
-		if c.vm != nil {
-			const bytesPerLogged = 400
-			bytes += bytesPerLogged * len(c.vm.Compilations) / c.vm.dumped
-		}
+func (r rank) compare(other rank) int {
+	return cmp.Or(cmp.Compare(r.id, other.id), cmp.Compare(r.position, other.position), cmp.Compare(r.offset, other.offset))
+}
+
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
 	}
-	return bytes
-}
-
-// peers is a key that the compilations of one method by one VM have in common. The
-// directory stands for the VM, as each VM dumps into a single directory.
-type peers struct{ run, directory, name, id string }
-
-func (c *Compilation) peers(name, id string) peers {
-	return peers{c.Run, c.Graphs[0].Source.dumpDirectory(), name, id}
-}
-
-// joinASTs adds each part that holds only a guest function's trees to a compilation of
-// that function. A part with an id goes to the compilation with the same id. Otherwise
-// the first such part goes to the first compilation, the second to the second, and so on.
-func joinASTs(parts []*Compilation) []*Compilation {
-	waiting := map[peers][]*Compilation{}
-	for _, part := range parts {
-		if !part.unit.Guest || part.Last() == nil {
-			continue
-		}
-		for _, id := range slices.Compact([]string{"", part.ID}) {
-			key := part.peers(part.unit.Key(), id)
-			waiting[key] = append(waiting[key], part)
-		}
-	}
-	return slices.DeleteFunc(parts, func(part *Compilation) bool {
-		key := part.peers(part.unit.Key(), part.ID)
-		if !part.unit.Guest || part.Last() != nil || len(waiting[key]) == 0 {
-			return false
-		}
-		owner := waiting[key][0]
-		owner.Graphs = slices.Concat(owner.Graphs, part.Graphs)
-		waiting[key] = waiting[key][1:]
-		return true
-	})
-}
-
-// count sets Nth in each compilation. It orders a method's compilations by id and not
-// by file, because a file name with the id 100 sorts before a name with the id 99.
-func count(all []*Compilation) {
-	byID := slices.Clone(all)
-	slices.SortStableFunc(byID, byNumber)
-	seen := map[peers]int{}
-	for _, c := range byID {
-		key := c.peers(c.Method, "")
-		seen[key]++
-		c.Nth = seen[key]
-	}
-}
-
-// number returns the id, or 0 if there is none.
-func (c *Compilation) number() int {
-	n, _ := strconv.Atoi(c.ID)
-	return n
+	return strconv.Itoa(n)
 }

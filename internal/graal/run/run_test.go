@@ -1,20 +1,17 @@
-package run
+package run_test
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
-	"bgvfs/cache"
-	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
 )
 
 // sourceOf indexes a dump that is given as JSON.
-func sourceOf(t *testing.T, name string, groups ...testGroup) *Source {
+func sourceOf(t *testing.T, name string, groups ...testGroup) *run.Source {
 	t.Helper()
 	var groupTexts, graphTexts []string
 	for i, group := range groups {
@@ -29,22 +26,10 @@ func sourceOf(t *testing.T, name string, groups ...testGroup) *Source {
 }
 
 // sourceOfJSON indexes a dump whose groups and graphs are given as JSON.
-func sourceOfJSON(t *testing.T, name string, groupTexts, graphTexts []string) *Source {
+func sourceOfJSON(t *testing.T, name string, groupTexts, graphTexts []string) *run.Source {
 	t.Helper()
 	text := `{"groups": [` + strings.Join(groupTexts, ",") + `], "graphs": [` + strings.Join(graphTexts, ",") + `]}`
-	return sourceOfDocument(t, name, text)
-}
-
-// sourceOfDocument indexes a whole dump that is given as JSON.
-func sourceOfDocument(t *testing.T, name, text string) *Source {
-	t.Helper()
-	var data bytes.Buffer
-	testdata.Must(t, bgv.FromJSON(&data, func() (io.Reader, error) { return strings.NewReader(text), nil }, bgv.Version{}))
-	store := testdata.NewStore(data.Bytes())
-	scanned, err := bgv.Scan(&data, store)
-	testdata.Must(t, err)
-	c := cache.New(1 << 20)
-	return NewSource(dump.New(name, store, scanned, c), "run", name, c)
+	return runtest.SourceOfJSON(t, name, text)
 }
 
 // testGroup is a compilation whose graph returns a constant after each phase.
@@ -53,11 +38,9 @@ type testGroup struct {
 	constants []int
 }
 
-func compilationsOf(t *testing.T, sources ...*Source) []*Compilation {
+func compilationsOf(t *testing.T, sources ...*run.Source) []*run.Compilation {
 	t.Helper()
-	all, err := Of(t.Context(), sources)
-	testdata.Must(t, err)
-	return all
+	return runtest.Of(t, sources).Compilations
 }
 
 func TestCompilationsAreNumberedByID(t *testing.T) {
@@ -78,10 +61,47 @@ func TestCompilationsAreNumberedByID(t *testing.T) {
 func TestCompareFindsTheFirstAndTheLastingDifference(t *testing.T) {
 	a := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{1, 2, 3, 4}}, testGroup{"2:A.g()", []int{1}}))
 	b := compilationsOf(t, sourceOf(t, "b.bgv", testGroup{"7:A.g()", []int{5}}, testGroup{"8:A.g()", []int{1}}, testGroup{"9:A.f()", []int{1, 9, 3, 9}}))
-	result, err := Compare(t.Context(), a, b, false)
+	result, err := run.Compare(t.Context(), a, b, false)
 	testdata.Must(t, err)
 	testdata.Same(t, "counts", []int{result.Same, len(result.Changed), len(result.OnlyA), len(result.OnlyB)}, []int{1, 1, 0, 1})
 	testdata.Same(t, "unpaired", result.OnlyB[0].ID, "7")
 	testdata.Same(t, "first", result.Changed[0].First.Title(), "phase 1")
 	testdata.Same(t, "lasting", result.Changed[0].Lasting.Title(), "phase 3")
+}
+
+// compilationOf returns a dump whose group has a title and a method, and whose graph returns its id.
+func compilationOf(t *testing.T, id int, title, method string) *run.Source {
+	t.Helper()
+	group := fmt.Sprintf(`{"name": %q, "method": %s}`, title, method)
+	graph := fmt.Sprintf(`{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "ReturnNode", "inputs": {"result": 1}},
+		{"id": 1, "class": "ConstantNode", "props": {"rawvalue": "%d"}}]}`, id)
+	return sourceOfJSON(t, fmt.Sprintf("HotSpotCompilation-%d[f].bgv", id), []string{group}, []string{graph})
+}
+
+func TestMethodsOfOneNameAreNotRecompilations(t *testing.T) {
+	method := func(class, result string) string {
+		return fmt.Sprintf(`{"class": %q, "name": "f", "params": [], "returns": %q}`, class, result)
+	}
+	type spelling struct{ title, method string }
+	for name, pair := range map[string][2]spelling{
+		"a bridge":        {{"A.f()", method("A", "Ljava/lang/String;")}, {"A.f()", method("A", "Ljava/lang/Object;")}},
+		"lambdas":         {{"A$$Lambda$1.f()", method("A$$Lambda$1", "V")}, {"A$$Lambda$2.f()", method("A$$Lambda$2", "V")}},
+		"guest functions": {{"TruffleIR::<bytecode_f_at_16d7374a>()", "null"}, {"TruffleIR::<bytecode_f_at_26d7374b>()", "null"}},
+	} {
+		all := compilationsOf(t,
+			compilationOf(t, 1, pair[0].title, pair[0].method),
+			compilationOf(t, 2, pair[1].title, pair[1].method),
+			compilationOf(t, 3, pair[0].title, pair[0].method))
+		testdata.Same(t, name+" share a name", all[0].Method, all[1].Method)
+		testdata.Same(t, name+": nth", []int{all[0].Nth, all[1].Nth, all[2].Nth}, []int{1, 1, 2})
+		story, err := run.StoryOf(t.Context(), all)
+		testdata.Must(t, err)
+		var compared [][2]int
+		for _, row := range story {
+			if change, ok := row.Event.(run.Recompiled); ok {
+				compared = append(compared, [2]int{change.Since, row.Number})
+			}
+		}
+		testdata.Same(t, name+": compared", compared, [][2]int{{1, 3}})
+	}
 }

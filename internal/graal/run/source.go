@@ -3,40 +3,98 @@ package run
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
 
 	"bgvfs/cache"
-	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
 )
 
-// Source is a dump as a member of a run. It caches the dump's compilations and their
-// figures, so that they need not be computed again when another dump of the run
-// changes.
+// Source is a dump as a part of a run. It keeps the dump's compilations and caches their
+// figures, so that they need not be computed again when another file of the run changes.
 type Source struct {
 	*dump.Dump
 	Run  string // Run is the name of the run in runs/.
 	Name string // Name is the dump's directory, relative to dumps/.
-	// FilesBeside returns the files that a VM wrote beside its dumps. It may be nil.
-	FilesBeside func(directory string) []*beside.File
+	// Directory is where the VM was dumping when it wrote the dump.
+	Directory string
 
-	compilations *cache.Table[int64, []Compilation] // by the dump's generation
-	totals       *cache.Table[int, summary.Totals]
-	effects      *cache.Table[span, []compare.Effect]
-	backends     *cache.Table[backendKey, backendJoin]
+	serial uint64
+	// found and attributed lie outside the cache, where the graphs that a query decodes would evict them.
+	found, attributed atomic.Pointer[findings]
+
+	totals   *cache.Table[int, summary.Totals]
+	effects  *cache.Table[span, []compare.Effect]
+	backends *cache.Table[backendKey, backendJoin]
 }
 
-// NewSource returns a dump as a member of a run. It reads nothing.
+// findings are the compilations in one generation of a dump.
+type findings struct {
+	generation   int64
+	compilations []Compilation
+}
+
+// NewSource returns a dump as a part of a run. It reads nothing.
 func NewSource(d *dump.Dump, run, name string, c *cache.Cache) *Source {
 	return &Source{
-		Dump: d, Run: run, Name: name,
-		compilations: cache.NewTable[int64, []Compilation](c),
-		totals:       cache.NewTable[int, summary.Totals](c),
-		effects:      cache.NewTable[span, []compare.Effect](c),
-		backends:     cache.NewTable[backendKey, backendJoin](c),
+		Dump: d, Run: run, Name: name, Directory: DirectoryOf(d.Path), serial: rand.Uint64(),
+		totals:   cache.NewTable[int, summary.Totals](c),
+		effects:  cache.NewTable[span, []compare.Effect](c),
+		backends: cache.NewTable[backendKey, backendJoin](c),
 	}
+}
+
+// Serial returns a number that no other Source has.
+func (s *Source) Serial() uint64 { return s.serial }
+
+// Compilations returns the compilations of which the dump holds a graph, in its order.
+// They have only what the titles tell, and no VM. The caller must not modify them.
+func (s *Source) Compilations(ctx context.Context) ([]Compilation, error) {
+	return s.remembered(&s.found, func(contents *dump.Contents) ([]Compilation, error) {
+		return finder{s, contents}.findAll(ctx)
+	})
+}
+
+// attributedCompilations is Compilations, with what the dump tells of who compiled which method when.
+func (s *Source) attributedCompilations(ctx context.Context) ([]Compilation, error) {
+	return s.remembered(&s.attributed, func(contents *dump.Contents) ([]Compilation, error) {
+		found, err := s.Compilations(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all := slices.Clone(found)
+		props, err := s.Archive.Props(contents.Catalogue)
+		if err != nil {
+			return nil, err
+		}
+		for i := range all {
+			all[i].process = props.Text("vm.uuid")
+			if err := all[i].readGroup(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return all, nil
+	})
+}
+
+// remembered calls find, unless memory has its result for the dump as it is now.
+func (s *Source) remembered(memory *atomic.Pointer[findings], find func(*dump.Contents) ([]Compilation, error)) ([]Compilation, error) {
+	if known := memory.Load(); known != nil && known.generation == s.Generation() {
+		return known.compilations, nil
+	}
+	contents, err := s.Contents()
+	if err != nil {
+		return nil, err
+	}
+	all, err := find(contents)
+	if err == nil {
+		memory.Store(&findings{contents.Generation, all})
+	}
+	return all, err
 }
 
 // Graph names a graph of a run, without decoding it.

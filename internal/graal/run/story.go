@@ -1,10 +1,12 @@
 package run
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/zeebo/xxh3"
 
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/summary"
@@ -51,91 +53,153 @@ type Recompiled struct {
 // Note is a line for the reader that is about no single compilation.
 type Note string
 
-const partialLog = "HotSpot's log tells more than can be kept, so its later events are missing"
-
 const withoutLog = "To see which checks failed, run with -XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation -XX:LogFile=DUMPS/hotspot.log"
 
 func (n Note) fields() (kind, what, source string, details []row.Detail) {
 	return "#", string(n), "", nil
 }
 
-// InOrder returns the compilations of each VM in the order of their ids. The VMs keep the
-// order in which they first appear.
-func InOrder(all []*Compilation) []*Compilation {
-	firstOfVM := map[peers]int{}
-	rank := map[*Compilation]int{}
-	for i, c := range all {
-		vm := c.peers("", "")
-		if _, seen := firstOfVM[vm]; !seen {
-			firstOfVM[vm] = i
-		}
-		rank[c] = firstOfVM[vm]
+// WithUndumped returns some dumped compilations that have the same Name and are in order, together with
+// the undumped compilations of that Name by the same VMs.
+func WithUndumped(dumped []*Compilation) []*Compilation {
+	all := slices.Clone(dumped)
+	type method struct {
+		vm   *VM
+		name string
 	}
-	return slices.SortedStableFunc(slices.Values(all), func(a, b *Compilation) int {
-		return cmp.Or(cmp.Compare(rank[a], rank[b]), byNumber(a, b))
-	})
+	seen := map[method]bool{}
+	for _, c := range dumped {
+		if key := (method{c.VM, c.Name}); !seen[key] {
+			seen[key] = true
+			all = append(all, c.VM.undumpedByName[c.Name]...)
+		}
+	}
+	return InOrder(all)
 }
 
 // StoryOf returns the story of some compilations that have the same Name, and are in order.
-func StoryOf(ctx context.Context, all []*Compilation) (story Story, err error) {
-	type variant struct {
-		method, entry string
-		tier          int
+func StoryOf(ctx context.Context, all []*Compilation) (Story, error) {
+	t := teller{latest: map[variant]int{}}
+	methods := map[string]bool{}
+	for _, c := range all {
+		if c.IsDumped() {
+			methods[c.Method] = true
+		}
 	}
-	latest := map[variant]int{} // the number of each variant's latest whole compilation
-	isAmbiguous := slices.ContainsFunc(all, func(c *Compilation) bool { return c.Method != all[0].Method })
-	undumped := newUndumpedQueue(all)
+	for _, c := range all {
+		if err := t.tell(ctx, Compiled{Compilation: c, IsAmbiguous: len(methods) > 1}); err != nil {
+			return nil, err
+		}
+	}
+	for _, note := range notesOn(all) {
+		t.story = append(t.story, StoryRow{Event: Note(note)})
+	}
+	return t.story, nil
+}
+
+// StoryVersion returns a number that changes when the story of some compilations may.
+func StoryVersion(all []*Compilation) uint64 {
+	text := fmt.Append(nil, notesOn(all))
 	for i, c := range all {
-		story = append(story, undumped.before(all, i)...)
-		story = append(story, c.traced.before...)
-		number := i + 1
-		compiled := Compiled{Compilation: c, IsAmbiguous: isAmbiguous}
-		if last := c.Last(); last != nil {
-			if compiled.Totals, err = last.totals(ctx); err != nil {
-				return nil, err
-			}
-		}
-		if compiled.Size, err = c.CodeBytes(ctx); err != nil {
-			return nil, err
-		}
-		story = append(story, StoryRow{number, compiled})
+		startsVM := i > 0 && c.VM != all[i-1].VM
+		text = fmt.Appendln(text, c.Version(), c.Entry, startsVM)
+	}
+	return xxh3.Hash(text)
+}
 
-		// The last graph of a compilation that stopped early differs from any final graph.
-		isWhole := c.Last() != nil && c.Outcome != Failed && c.Outcome != Unfinished
-		key := variant{c.Method, c.Entry, c.Tier}
-		if earlier := latest[key]; isWhole && earlier > 0 {
-			causes, err := Causes(ctx, all[earlier-1], c)
-			if err != nil {
-				return nil, err
-			}
-			for _, cause := range withoutRepeats(causes) {
-				story = append(story, StoryRow{number, Recompiled{cause, earlier}})
+// notesOn says what the files of some compilations' VMs cannot tell.
+func notesOn(all []*Compilation) (notes []string) {
+	if !slices.ContainsFunc(all, func(c *Compilation) bool { return c.VM.HasLog }) {
+		notes = append(notes, withoutLog)
+	}
+	for _, c := range all {
+		for _, caveat := range c.VM.Caveats {
+			if !slices.Contains(notes, caveat) {
+				notes = append(notes, caveat)
 			}
 		}
-		if isWhole {
-			latest[key] = number
-		}
+	}
+	return notes
+}
 
-		ends, err := c.ends(ctx)
-		if err != nil {
-			return nil, err
+// teller adds one compilation after another to a story.
+type teller struct {
+	story    Story
+	numbered []*Compilation
+	// latest has the number of each variant's latest whole compilation.
+	latest map[variant]int
+}
+
+// variant is what a compilation shares with the earlier compilation that it is compared with.
+type variant struct {
+	method, entry string
+	tier          int
+	// Across VMs, vm is nil and identity has only the descriptor, as the rest may differ between runs.
+	vm       *VM
+	identity Identity
+}
+
+func (t *teller) tell(ctx context.Context, c Compiled) (err error) {
+	number := 0
+	if c.IsDumped() {
+		t.numbered = append(t.numbered, c.Compilation)
+		number = len(t.numbered)
+	}
+	if last := c.Last(); last != nil {
+		if c.Totals, err = last.totals(ctx); err != nil {
+			return err
 		}
-		for _, event := range ends {
-			story = append(story, StoryRow{number, event})
+	}
+	if c.Size, err = c.CodeBytes(ctx); err != nil {
+		return err
+	}
+	t.story = append(t.story, StoryRow{number, c})
+	// The last graph of a compilation that stopped early differs from any final graph.
+	if c.Last() != nil && c.Outcome != Failed && c.Outcome != Unfinished {
+		if err := t.tellChanges(ctx, number); err != nil {
+			return err
 		}
-		story = append(story, c.traced.after...)
 	}
-	story = append(story, undumped.before(all, len(all))...)
-	if !slices.ContainsFunc(all, func(c *Compilation) bool { return c.vm != nil }) {
-		story = append(story, StoryRow{Event: Note(withoutLog)})
+	ends, err := c.ends(ctx)
+	for _, event := range ends {
+		t.story = append(t.story, StoryRow{number, event})
 	}
-	if slices.ContainsFunc(all, func(c *Compilation) bool { return c.vm != nil && c.vm.IsPartial }) {
-		story = append(story, StoryRow{Event: Note(partialLog)})
+	return err
+}
+
+// tellChanges compares a compilation with the previous one of the same method. For the first by
+// its VM, that is the latest of the same signature by another VM.
+func (t *teller) tellChanges(ctx context.Context, number int) error {
+	c := t.numbered[number-1]
+	inVM := variant{c.Method, c.Entry, c.Tier, c.VM, c.Identity}
+	acrossVMs := variant{c.Method, c.Entry, c.Tier, nil, Identity{Descriptor: c.Identity.Descriptor}}
+	earlier := t.latest[inVM]
+	if other := t.latest[acrossVMs]; earlier == 0 && other > 0 && t.numbered[other-1].VM != c.VM {
+		earlier = other
 	}
-	if slices.ContainsFunc(all, func(c *Compilation) bool { return c.traced.isPartial }) {
-		story = append(story, StoryRow{Event: Note(partialTrace)})
+	t.latest[inVM] = number
+	t.latest[acrossVMs] = number
+	if earlier == 0 {
+		return nil
 	}
-	return story, nil
+	causes, err := causesBetween(ctx, t.numbered[earlier-1], c)
+	for _, cause := range withoutRepeats(causes) {
+		t.story = append(t.story, StoryRow{number, Recompiled{cause, earlier}})
+	}
+	return err
+}
+
+// ends returns what happened to a compilation after its last graph.
+func (c *Compilation) ends(ctx context.Context) (events []Event, err error) {
+	deopts, err := c.Deoptimizations(ctx)
+	for _, d := range deopts {
+		events = append(events, d)
+	}
+	events = append(events, c.Events...)
+	if c.Failure != "" && !slices.ContainsFunc(events, isFailure) {
+		events = append(events, Failure{Message: c.Failure})
+	}
+	return events, err
 }
 
 // withoutRepeats drops each cause that differs from an earlier cause only in its node.
@@ -147,23 +211,6 @@ func withoutRepeats(causes []compare.Cause) []compare.Cause {
 		seen[cause] = true
 		return isRepeat
 	})
-}
-
-// ends returns what happened to a compilation after its last graph.
-func (c *Compilation) ends(ctx context.Context) (events []Event, err error) {
-	deopts, err := c.Deoptimizations(ctx)
-	for _, d := range deopts {
-		events = append(events, d)
-	}
-	events = append(events, c.Events...)
-	isFailure := func(event Event) bool {
-		_, ok := event.(Failure)
-		return ok
-	}
-	if message := cmp.Or(c.Failure, refusalOf(c.logged)); message != "" && !slices.ContainsFunc(events, isFailure) {
-		events = append(events, Failure{Message: message})
-	}
-	return events, err
 }
 
 // Text returns story.txt.
@@ -188,7 +235,9 @@ func (c Compiled) fields() (kind, what, source string, details []row.Detail) {
 			row.Detail{Key: "allocs", Value: strconv.Itoa(c.Totals.Allocs)})
 	}
 	details = append(details, row.Detail{Key: "bytes", Value: unlessZero(c.Size)})
-	if c.IsAmbiguous {
+	if !c.IsDumped() {
+		details = append(details, row.Detail{Key: "dumped", Value: "no"})
+	} else if c.IsAmbiguous {
 		details = append(details, row.Detail{Key: "method", Value: c.Method})
 	}
 	return "compiled", string(c.Outcome), "", details

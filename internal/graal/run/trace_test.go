@@ -1,18 +1,21 @@
-package run
+package run_test
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/beside/besidetest"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
+	"bgvfs/internal/graal/textlog"
 	"bgvfs/testdata"
 )
 
 // guestDump returns the dump of a compilation of f, whose only graph has some nodes.
-func guestDump(t *testing.T, folder string, id int, title string, nodes int) *Source {
+func guestDump(t *testing.T, folder string, id int, title string, nodes int) *run.Source {
 	t.Helper()
 	var texts []string
 	for node := range nodes {
@@ -36,24 +39,23 @@ const (
 var uncheckedInStory = regexp.MustCompile(`(?m)^(?:changed|#).*\n|\t(?:nodes|calls|allocs|bytes)=\d+`)
 
 // storyWith returns the story of some dumps with some files beside them, without its figures.
-func storyWith(t *testing.T, sources []*Source, files ...*beside.File) string {
+func storyWith(t *testing.T, sources []*run.Source, files ...*run.File) string {
 	t.Helper()
-	for _, source := range sources {
-		source.FilesBeside = func(string) []*beside.File { return files }
-	}
-	story, err := StoryOf(t.Context(), InOrder(compilationsOf(t, sources...)))
+	slices.SortFunc(files, beside.Compare)
+	dumped := runtest.Of(t, sources, files...).Compilations
+	story, err := run.StoryOf(t.Context(), run.WithUndumped(dumped))
 	testdata.Must(t, err)
 	return strings.ReplaceAll(uncheckedInStory.ReplaceAllString(string(story.Text()), ""), "\t", " ")
 }
 
 func TestTraceExplainsEachRecompilationOnce(t *testing.T) {
 	text := doneLine(1, 2, "") + invalidationLine + invalidationLine + doneLine(1, 2, "") + doneLine(2, 4, "") + deoptLine + failureLine
-	sources := []*Source{
+	sources := []*run.Source{
 		guestDump(t, "d", 100, "After low tier", 2), guestDump(t, "d", 101, "After low tier", 4),
 		guestDump(t, "d", 102, "After TruffleTier", 3), guestDump(t, "d", 99, "After low tier", 2),
 	}
-	log := besidetest.File("d/engine.log", beside.TruffleLog, text)
-	testdata.Same(t, "story", storyWith(t, sources, log, besidetest.File("d/copy.log", beside.TruffleLog, text)), `compiled 1 done - id=99 tier=1
+	log := runtest.File("d/engine.log", textlog.TraceKind, text)
+	testdata.Same(t, "story", storyWith(t, sources, log, runtest.File("d/copy.log", textlog.TraceKind, text)), `compiled 1 done - id=99 tier=1
 invalidated 1 Profiled Return Type -
 compiled 2 done - id=100 tier=1
 invalidated 2 replaced by tier 2 -
@@ -73,8 +75,8 @@ func TestTraceOfAnotherRunIsNotJoined(t *testing.T) {
 		strings.Replace(doneLine(1, 2, ""), " f ", " g ", 1): "none of its compilations",
 		"": "no compilation",
 	} {
-		log := besidetest.File("d/engine.log", beside.TruffleLog, text+invalidationLine)
-		story := storyWith(t, []*Source{guestDump(t, "d", 7, "After low tier", 2)}, log)
+		log := runtest.File("d/engine.log", textlog.TraceKind, text+invalidationLine)
+		story := storyWith(t, []*run.Source{guestDump(t, "d", 7, "After low tier", 2)}, log)
 		testdata.Same(t, "story", story, "compiled 1 done - id=7\n")
 		if !strings.Contains(log.State(), reason) {
 			t.Errorf("the state is %q, and lacks %q", log.State(), reason)
@@ -85,18 +87,18 @@ func TestTraceOfAnotherRunIsNotJoined(t *testing.T) {
 func TestRetryLogBelongsToItsFolder(t *testing.T) {
 	const text = "Thread[1]: Compilation of f failed:\nToo deep\n\tat F.run(F.java:3)\n"
 	const folder = "d/graal_diagnostics_1@0/"
-	own := besidetest.File(folder+"f/retry.log", beside.RetryLog, text)
-	other := besidetest.File(folder+"g/retry.log", beside.RetryLog, strings.Replace(text, "deep", "large", 1))
-	trace := besidetest.File("d/engine.log", beside.TruffleLog, failureLine)
-	story := storyWith(t, []*Source{guestDump(t, folder+"f", 7, "After TruffleTier", 2)}, own, other, trace)
+	own := runtest.File(folder+"f/retry.log", textlog.RetryKind, text)
+	other := runtest.File(folder+"g/retry.log", textlog.RetryKind, strings.Replace(text, "deep", "large", 1))
+	trace := runtest.File("d/engine.log", textlog.TraceKind, failureLine)
+	story := storyWith(t, []*run.Source{guestDump(t, folder+"f", 7, "After TruffleTier", 2)}, own, other, trace)
 	testdata.Same(t, "story", story, "compiled 1 failed - id=7 tier=2\nfailed 1 Too deep F.run(F.java:3)\n")
 	testdata.Same(t, "state", other.State(), "not joined: its folder has no dump of a failed compilation")
 }
 
 func TestTraceCountsCompilationsThatTheDumpsLack(t *testing.T) {
 	text := doneLine(1, 5, "") + invalidationLine + doneLine(1, 2, "") + failureLine
-	log := besidetest.File("d/engine.log", beside.TruffleLog, text)
-	story := storyWith(t, []*Source{guestDump(t, "d", 7, "After low tier", 2)}, log, log)
+	log := runtest.File("d/engine.log", textlog.TraceKind, text)
+	story := storyWith(t, []*run.Source{guestDump(t, "d", 7, "After low tier", 2)}, log, log)
 	testdata.Same(t, "story", story, `compiled - done - tier=1 dumped=no
 invalidated - Profiled Return Type -
 compiled 1 done - id=7 tier=1

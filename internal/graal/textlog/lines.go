@@ -1,5 +1,6 @@
 // Package textlog reads the two logs that Truffle and Graal write as plain text: the trace of
 // engine.TraceCompilation (trace.go), and the retry.log of a failed compilation (failure.go).
+// It adds what they tell to the compilations of a VM (join.go).
 //
 // Both are read once, a line at a time. A line of no known form is passed over, because the
 // trace is often mixed into a program's own output. Only the facts of each compilation are
@@ -7,11 +8,11 @@
 package textlog
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"strings"
+
+	"bgvfs/internal/text/split"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,26 +25,30 @@ const (
 	maxText = 1000
 )
 
-// eachLine calls visit with each line, without its ending. The bytes are valid only during
-// the call. isEnded is false for a last line that lacks its newline, and so may be cut.
-func eachLine(r io.Reader, visit func(line []byte, isEnded bool)) error {
-	lines := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxLine)
-	isRestOfLongLine := false
-	for {
-		line, err := lines.ReadSlice('\n')
-		isLong := errors.Is(err, bufio.ErrBufferFull)
-		if !isRestOfLongLine && len(line) > 0 {
-			visit(bytes.TrimRight(line, "\r\n"), err == nil || isLong)
-		}
-		isRestOfLongLine = isLong
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil && !isLong:
-			return err
-		}
-	}
+// lines calls a function with each line of a text that arrives in parts.
+type lines struct {
+	pieces  split.Writer
+	decoded io.Writer
 }
+
+// newLines takes a function that is given each line without its ending. The bytes are valid only during the call.
+func newLines(visit func(line []byte)) *lines {
+	l := &lines{pieces: split.Writer{Delimiter: '\n', MaxHead: maxLine}}
+	l.pieces.Visit = func(line split.Piece) bool {
+		visit(bytes.TrimRight(line.Head, "\r"))
+		return true
+	}
+	l.decoded = transform.NewWriter(&l.pieces, unicode.BOMOverride(transform.Nop))
+	return l
+}
+
+// ReadOn implements run.Scanner.
+func (l *lines) ReadOn(part io.Reader) {
+	_, _ = io.Copy(l.decoded, part) // A damaged file gives what is whole.
+}
+
+// unended returns a last line that lacks its newline, and so may be cut.
+func (l *lines) unended() []byte { return bytes.TrimRight(l.pieces.Pending().Head, "\r") }
 
 // kept returns a copy of a text for the index, which does not keep the whole line alive.
 func kept(text string) string {

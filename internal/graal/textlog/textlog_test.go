@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
 )
 
@@ -39,10 +41,10 @@ var sampleCompilations = []Compilation{
 		Invalidations: []string{"Profiled Return Type"}, Deopts: 1, NextTier: 2,
 	},
 	{Function: "a|b", ID: "31", Tier: 1, TruffleNodes: 5, FinalNodes: 6, Bytes: 7, Address: 0x20},
-	{Function: "a|b", Tier: 2, Failure: Failure{Message: "Non permanent bailout: stale"}},
+	{Function: "a|b", Tier: 2, Failure: run.Failure{Message: "Non permanent bailout: stale"}},
 	{Function: "a|b", Tier: 2, TruffleNodes: 15, FinalNodes: 77, Bytes: 306, Address: 0x30},
-	{Function: "deep", Tier: 1, Failure: Failure{"x.Bailout: Too deep.", "Deep.down(Deep.java:10)"}},
-	{Function: "leak", Tier: 1, Failure: Failure{"x.Bailout: A frame escapes", "Leak.execute(Leak.java:13)"}},
+	{Function: "deep", Tier: 1, Failure: run.Failure{Message: "x.Bailout: Too deep.", Source: "Deep.down(Deep.java:10)"}},
+	{Function: "leak", Tier: 1, Failure: run.Failure{Message: "x.Bailout: A frame escapes", Source: "Leak.execute(Leak.java:13)"}},
 	{Function: "old", TruffleNodes: 222, FinalNodes: 266, Bytes: 691, Address: 0x40},
 }
 
@@ -66,25 +68,31 @@ func TestTraceIsReadHoweverItWasSaved(t *testing.T) {
 		"a long line": strings.Repeat("x", 3*maxLine) + "\n" + sampleTrace,
 		"a cut line":  sampleTrace + "[engine] opt done   id=9  cut  |Tier 1|IR 15/ 7",
 	} {
-		trace, err := ScanTrace(strings.NewReader(text))
-		testdata.Must(t, err)
+		trace := runtest.Facts[*Trace](TraceKind, text)
 		testdata.Same(t, name, trace.Compilations, sampleCompilations)
-		testdata.Same(t, name+" is a trace", IsTrace([]byte(text)), true)
+		testdata.Same(t, name+" is a trace", isTrace("", []byte(text)), true)
 	}
 }
 
 func TestRetryGivesTheInnermostFrameOfTheUser(t *testing.T) {
-	failure, err := ScanRetry(strings.NewReader(sampleRetry))
+	failure := runtest.Facts[*retry](RetryKind, sampleRetry).Failure
+	testdata.Same(t, "failure", failure, run.Failure{Message: "x.Bailout: A frame escapes", Source: "Leak.execute(Leak.java:13)"})
+}
+
+func TestAGrowingLogIsReadOn(t *testing.T) {
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sampleTrace[:600])
 	testdata.Must(t, err)
-	testdata.Same(t, "failure", failure, Failure{"x.Bailout: A frame escapes", "Leak.execute(Leak.java:13)"})
+	runtest.CheckReadingOn(t, TraceKind, sampleTrace)
+	runtest.CheckReadingOn(t, TraceKind, wide)
+	runtest.CheckReadingOn(t, RetryKind, sampleRetry)
 }
 
 func FuzzLogs(f *testing.F) {
 	f.Add(sampleTrace)
 	f.Add(sampleRetry)
 	f.Fuzz(func(t *testing.T, text string) {
-		trace, _ := ScanTrace(strings.NewReader(text))
-		failure, _ := ScanRetry(strings.NewReader(text))
+		trace := runtest.Facts[*Trace](TraceKind, text)
+		failure := runtest.Facts[*retry](RetryKind, text).Failure
 		texts := []string{failure.Message, failure.Source}
 		for _, c := range trace.Compilations {
 			texts = append(texts, c.Function, c.Failure.Message, c.Failure.Source)

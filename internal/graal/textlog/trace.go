@@ -2,11 +2,16 @@ package textlog
 
 import (
 	"bytes"
-	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"bgvfs/internal/graal/run"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // This file reads the lines of Truffle's TraceCompilationListener, such as
@@ -25,6 +30,7 @@ const (
 
 // Trace is what Truffle's log tells.
 type Trace struct {
+	run.Anonymous
 	// Compilations are in the order in which they ended.
 	Compilations []Compilation
 	// Dropped counts the compilations beyond MaxCompilations.
@@ -44,7 +50,7 @@ type Compilation struct {
 	Bytes   int
 	Address uint64
 	// Failure has a message if the compilation failed.
-	Failure Failure
+	Failure run.Failure
 	// Invalidations has the different reasons that were logged while this was the latest code.
 	Invalidations []string
 	// Deopts counts the calls that started in this code and ended in the interpreter.
@@ -70,23 +76,42 @@ var (
 		`CompId|Count/Thres|Queue|Invalidated|Timestamp|UTC|Src|Source|Reason):? `)
 )
 
-// IsTrace reports whether the start of a file has a message of Truffle's engine. Warnings and
-// other traces may fill the start, so any message counts.
-func IsTrace(text []byte) (found bool) {
-	err := eachLine(bytes.NewReader(text), func(line []byte, _ bool) {
-		found = found || bytes.Contains(line, []byte(enginePrefix))
-	})
-	return found && err == nil
+// TraceKind is the output of engine.TraceCompilation, perhaps among a program's own output.
+var TraceKind = &run.Kind{
+	Name:       "Truffle log",
+	Recognises: isTrace,
+	Fallback:   true,
+	NewScanner: newTraceScanner,
+	Join:       joinTrace,
 }
 
-// ScanTrace reads Truffle's log. With an error it also returns what came before the error.
-func ScanTrace(r io.Reader) (*Trace, error) {
-	s := traceScanner{latest: map[string]int{}}
-	err := eachLine(r, s.addLine)
-	return &s.trace, err
+// isTrace reports whether the start of a file has a message of Truffle's engine. Warnings and
+// other traces may fill the start, so any message counts.
+func isTrace(_ string, head []byte) bool {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head)
+	return bytes.Contains(text, []byte(enginePrefix))
+}
+
+func newTraceScanner() run.Scanner {
+	s := &traceScanner{latest: map[string]int{}}
+	s.lines = newLines(func(line []byte) { s.addLine(line, true) })
+	return s
+}
+
+// Facts implements run.Scanner. It adds an unended line to a copy, as the rest of that line may yet come.
+func (s *traceScanner) Facts() run.Facts {
+	ended := *s
+	ended.trace.Compilations = slices.Clone(s.trace.Compilations)
+	if last := s.unended(); len(last) > 0 {
+		ended.latest = maps.Clone(s.latest)
+		ended.addLine(last, false)
+	}
+	trace := ended.trace // A copy lets the scanner's map be freed.
+	return &trace
 }
 
 type traceScanner struct {
+	*lines
 	trace Trace
 	// latest has the index of each call target's latest code.
 	latest map[string]int
@@ -148,7 +173,7 @@ func (s *traceScanner) addEvent(event, target, function string, columns map[stri
 		code := s.codeOf(target)
 		cause := kept(reason)
 		if code != nil && len(code.Invalidations) < maxCauses && !slices.Contains(code.Invalidations, cause) {
-			code.Invalidations = append(code.Invalidations, cause)
+			code.Invalidations = append(slices.Clip(code.Invalidations), cause) // Earlier Facts share the slice.
 		}
 	}
 }
@@ -203,10 +228,10 @@ func (s *traceScanner) continueFailure(line []byte) {
 	switch {
 	case failure.Message == "" || failure.Source != "":
 	case s.inMessage:
-		failure.addFrame(line)
+		addFrame(failure, line)
 		s.inMessage = !bytes.Contains(line, []byte("|Src "))
 	case s.inStack:
-		s.inStack = failure.addFrame(line)
+		s.inStack = addFrame(failure, line)
 	default:
 		s.inStack = messageIn(string(line)) == failure.Message
 	}

@@ -12,23 +12,23 @@ import (
 // phases/ of one compilation after another. Listing a directory starts no such work, and
 // nor does reading only the final code of each method.
 
-var compilations = &ahead.Series[*index]{
-	Progress:  func(x *index) *ahead.Progress { return &x.progress },
-	Following: func(*index) *index { return nil },
-	Costs: func(x *index) (int, func(int) int) {
+var compilations = &ahead.Series[*Index]{
+	Progress:  func(x *Index) *ahead.Progress { return &x.progress },
+	Following: func(*Index) *Index { return nil },
+	Costs: func(x *Index) (int, func(int) int) {
 		return len(x.walk), func(n int) int { return x.walk[n].nodes() }
 	},
-	Window: func(x *index) int {
+	Window: func(x *Index) int {
 		// A node takes some tens of bytes in a listing, so the plan fits into the cache many times.
 		const budgetPerNode = 256
-		_, budget := x.view.cache.Usage()
+		_, budget := x.caches.cache.Usage()
 		return int(budget / budgetPerNode)
 	},
-	Render: func(x *index, n, _ int) { x.walk[n].renderAhead() },
+	Render: func(x *Index, n, _ int) { x.walk[n].renderAhead() },
 	Batch:  1,
 }
 
-func (m *member) nodes() (total int) {
+func (m *listed) nodes() (total int) {
 	for _, phase := range m.Phases {
 		total += phase.Nodes()
 	}
@@ -38,7 +38,7 @@ func (m *member) nodes() (total int) {
 // renderAhead puts the compilation's files into the cache. It renders each listing while
 // the survey has the graph at hand, so that no graph is decoded twice. It drops errors, as
 // the reader meets them again.
-func (m *member) renderAhead() {
+func (m *listed) renderAhead() {
 	if m.Last() == nil {
 		return
 	}
@@ -58,8 +58,8 @@ func (m *member) renderAhead() {
 
 // awaitSurvey returns the survey. While another goroutine is making it, awaitSurvey renders
 // other planned compilations instead of waiting.
-func (m *member) awaitSurvey(ctx context.Context) (*survey, error) {
-	compilations.Help(m.index, func() bool { return ctx.Err() == nil && m.index.view.surveys.Loading(m.phasesKey()) })
+func (m *listed) awaitSurvey(ctx context.Context) (*survey, error) {
+	compilations.Help(m.index, func() bool { return ctx.Err() == nil && m.index.caches.surveys.Loading(m.phasesKey()) })
 	return m.survey(ctx, nil)
 }
 
@@ -67,7 +67,7 @@ func (m *member) awaitSurvey(ctx context.Context) (*survey, error) {
 // are read, but not when only its size is asked for.
 type phaseContent struct {
 	tree.Bytes
-	of *member
+	of *listed
 }
 
 func (c phaseContent) Lend(ctx context.Context, use func([]byte)) {

@@ -3,16 +3,14 @@ package methodview
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 
-	"bgvfs/cache"
-	"bgvfs/codec"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
-	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/plain"
 )
@@ -24,18 +22,16 @@ import (
 type cfgFile struct {
 	source   view.Source
 	backends []*run.Backend
-	lirs     *cache.Table[lirKey, []byte]
 }
 
 // OpenCFG is the view.Opener of a .cfg file. It reads the one record that lists the sections.
 func OpenCFG(source view.Source) (view.Dump, error) {
-	file := beside.File{Open: func(context.Context) (codec.Store, []byte, error) { return source.Store, nil, nil }}
-	all, err := file.Compilations(context.Background())
-	f := &cfgFile{source: source, lirs: cache.NewTable[lirKey, []byte](source.Cache)}
-	for _, c := range all {
-		f.backends = append(f.backends, &run.Backend{Compilation: c})
-	}
-	return f, err
+	file := run.NewFile(source.Path, run.CFG, func(context.Context) (run.Facts, io.ReaderAt, error) {
+		facts, err := run.CFG.Stored(source.Store)
+		return facts, source.Store, err
+	})
+	backends, err := run.Backends(context.Background(), file)
+	return &cfgFile{source, backends}, err
 }
 
 // Dir implements view.Dump.
@@ -72,7 +68,7 @@ func (f *cfgFile) problem() string {
 }
 
 func (f *cfgFile) machine(backend *run.Backend) machine {
-	return machine{lirs: f.lirs, backend: func(context.Context) (*run.Backend, error) { return backend, nil }}
+	return machine{files: f.source.Files, backend: func(context.Context) (*run.Backend, error) { return backend, nil }}
 }
 
 func (f *cfgFile) info(context.Context) ([]byte, error) {

@@ -15,10 +15,11 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/address"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/text/plain"
 )
 
-// This file has at/, whose names are places in machine code. An address is looked up in a list
+// This file has at/, whose names are addresses or offsets in machine code. An address is looked up in a list
 // of where each compilation was installed, which comes from the index. Only the compilations that
 // hold the address are then read.
 
@@ -100,18 +101,18 @@ func remarkOn(number uint64, users, known int) (info plain.Info) {
 }
 
 // atAddress is the text of methods/at/ADDRESS.
-func (p place) atAddress(ctx context.Context, number uint64) ([]byte, error) {
-	return tree.WithoutGone(ctx, func(ctx context.Context) ([]byte, error) { return p.tryAddress(ctx, number) })
+func (s *Scope) atAddress(ctx context.Context, number uint64) ([]byte, error) {
+	return tree.WithoutGone(ctx, func(ctx context.Context) ([]byte, error) { return s.tryAddress(ctx, number) })
 }
 
-func (p place) tryAddress(ctx context.Context, number uint64) ([]byte, error) {
-	x, err := p.index(ctx)
+func (s *Scope) tryAddress(ctx context.Context, number uint64) ([]byte, error) {
+	x, err := s.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all, err := p.installations.GetContext(ctx, x.key, func(ctx context.Context) ([]installed, int, error) {
+	all, err := x.installed.GetContext(ctx, struct{}{}, func(ctx context.Context) ([]installed, int, error) {
 		const bytesEach = 200
-		all, err := p.installedIn(ctx, x)
+		all, err := s.installedIn(ctx, x)
 		return all, bytesEach * len(all), err
 	})
 	if err != nil {
@@ -120,23 +121,19 @@ func (p place) tryAddress(ctx context.Context, number uint64) ([]byte, error) {
 	return explainAddress(ctx, all, number)
 }
 
-func (p place) installedIn(ctx context.Context, x *index) (all []installed, err error) {
-	compilations := make([]*run.Compilation, len(x.walk))
-	for i, m := range x.walk {
-		compilations[i] = m.Compilation
-	}
-	spans, err := run.Spans(ctx, compilations)
+func (s *Scope) installedIn(ctx context.Context, x *Index) (all []installed, err error) {
+	spans, err := parallel.Map(ctx, x.walk, func(ctx context.Context, m *listed) ([]run.Span, error) { return m.Spans(ctx) })
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range x.walk {
+	for i, m := range x.walk {
 		path := fmt.Sprintf("%s/%s/%d", Name, dirName(m.Name), m.number)
-		for _, span := range slices.Compact(spans[m.Compilation]) {
-			all = append(all, installed{Span: span, path: path, run: m.Run, machine: compilation{m, compilationDir{p, m.id}}.machine()})
+		for _, span := range spans[i] {
+			all = append(all, installed{Span: span, path: path, run: m.VM.Run, machine: compilation{m, compilationDir{s, m.key}}.machine()})
 		}
 	}
-	for _, dump := range p.library.Dumps() {
-		if file, ok := dump.View.(*cfgFile); ok && p.scope.Holds(dump.Run, dump.Name) {
+	for _, dump := range x.Dumps {
+		if file, ok := dump.View.(*cfgFile); ok {
 			all = append(all, file.installed("dumps/"+dump.Name+"/", dump.Run)...)
 		}
 	}

@@ -3,26 +3,24 @@ package methodview
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/page"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
 )
 
 // This file has the directory of one compilation. To add a file to it, add a row to a menu.
 
-// compilation is a member as one methods/ shows it. It is made for a single request.
+// compilation is a listed compilation as one methods/ shows it. It is made for a single request.
 type compilation struct {
-	*member
+	*listed
 	dir compilationDir
 }
 
@@ -52,28 +50,30 @@ var lastGraphFiles = []string{"code.txt", "summary.txt", "sources.txt"}
 
 // compilationDir is the directory of a compilation.
 type compilationDir struct {
-	place
-	id identity
+	scope *Scope
+	key   key
 }
 
-func (p place) compilationEntry(m *member) tree.Entry {
+func (s *Scope) compilationEntry(m *listed) tree.Entry {
 	return tree.Entry{
-		Name: strconv.Itoa(m.number), Slot: tree.NoSlot, Dir: compilationDir{p, m.id},
-		Changing: m.mayChange(), Version: xxh3.HashString(fmt.Sprint(m.id)) | 1,
-		Lifetime: m.index.dumps[m.Graphs[0].Source].Lifetime,
+		Name: strconv.Itoa(m.number), Slot: tree.NoSlot, Dir: compilationDir{s, m.key},
+		Changing: m.mayChange(), Version: (m.key.source + 2*uint64(m.key.firstGraph)) | 1,
+		Lifetime: m.lifetime(),
 	}
 }
 
+func (m *listed) lifetime() context.Context { return m.index.holders[m.Graphs[0].Source].Lifetime }
+
 // mayChange reports whether the compilation's dump may grow or go.
-func (m *member) mayChange() bool { return m.id.version != 0 }
+func (m *listed) mayChange() bool { return m.lifetime() != nil }
 
 // current returns the compilation as it is now, or tree.ErrGone.
 func (d compilationDir) current(ctx context.Context) (compilation, error) {
-	x, err := d.index(ctx)
+	x, err := d.scope.Index(ctx)
 	if err != nil {
 		return compilation{}, err
 	}
-	m := x.byID[d.id]
+	m := x.byKey[d.key]
 	if m == nil {
 		return compilation{}, tree.ErrGone
 	}
@@ -144,9 +144,9 @@ func lastGraphMenu() (menu view.Menu[compilation]) {
 	return menu
 }
 
-func (m *member) openInLastGraph(ctx context.Context, name string) (tree.Content, error) {
+func (m *listed) openInLastGraph(ctx context.Context, name string) (tree.Content, error) {
 	last := m.Last()
-	dump := m.index.dumps[last.Source]
+	dump := m.index.holders[last.Source]
 	trail, err := tree.Resolve(ctx, dump.View.Dir(), last.Contents.GraphPath(last.Number)+"/"+name)
 	if err != nil {
 		return nil, err
@@ -154,17 +154,16 @@ func (m *member) openInLastGraph(ctx context.Context, name string) (tree.Content
 	return trail[len(trail)-1].File(ctx)
 }
 
-// compilationKey has the key of the index, which changes whenever a dump or a log does.
-type compilationKey struct {
-	indexKey
-	identity
+// cached returns a file that is made of the compilation and of all the files of its VM.
+func (m *listed) cached(ctx context.Context, name string, render func(context.Context) ([]byte, error)) ([]byte, error) {
+	version := m.Version() + run.VersionOf(m.VM.Files(inlining.LogKind))
+	return m.index.caches.files.Get(ctx, name, version, render)
 }
 
-func (m *member) inlining(ctx context.Context) ([]byte, error) {
-	return m.index.view.inlinings.GetContext(ctx, compilationKey{m.index.key, m.id}, func(ctx context.Context) ([]byte, int, error) {
+func (m *listed) inlining(ctx context.Context) ([]byte, error) {
+	return m.cached(ctx, "inlining.txt", func(ctx context.Context) ([]byte, error) {
 		sites, err := inlining.Of(ctx, m.Compilation)
-		text := sites.Text()
-		return text, cap(text), err
+		return sites.Text(), err
 	})
 }
 
@@ -178,15 +177,12 @@ func (c compilation) pageEntry() tree.Entry {
 	return entry
 }
 
-func (m *member) page(ctx context.Context) ([]byte, error) {
-	return m.index.view.pages.GetContext(ctx, compilationKey{m.index.key, m.id}, func(ctx context.Context) ([]byte, int, error) {
-		html, err := page.OfCompilation(ctx, m.Compilation)
-		return html, cap(html), err
-	})
+func (m *listed) page(ctx context.Context) ([]byte, error) {
+	return m.cached(ctx, page.Name, func(ctx context.Context) ([]byte, error) { return page.OfCompilation(ctx, m.Compilation) })
 }
 
 func (c compilation) dumpLink() tree.Entry {
-	return tree.Entry{Link: "../../../" + c.dir.toDumps + c.Path}
+	return tree.Entry{Link: "../../../" + c.dir.scope.ToDumps + c.Path}
 }
 
 func (c compilation) info(ctx context.Context) ([]byte, error) {
@@ -197,7 +193,7 @@ func (c compilation) info(ctx context.Context) ([]byte, error) {
 	var info plain.Info
 	add := func(key, value string) { info.Add(key, cmp.Or(value, row.None)) }
 	add("method", c.Method)
-	add("run", c.Run)
+	add("run", c.VM.Run)
 	add("id", c.ID)
 	add("tier", c.TierText())
 	add("osr", c.Entry)

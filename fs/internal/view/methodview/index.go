@@ -1,82 +1,77 @@
 package methodview
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
 
+	"bgvfs/cache"
 	"bgvfs/fs/internal/ahead"
-	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/names"
 )
 
-// index holds the compilations of a scope at one time, named and numbered.
-type index struct {
-	view    *View
-	key     indexKey
+// Caches keep what outlasts an Index. They are shared by all scopes of a mount.
+type Caches struct {
+	cache   *cache.Cache
+	files   view.Files
+	surveys *cache.Table[phasesKey, *survey]
+}
+
+// NewCaches returns empty caches.
+func NewCaches(c *cache.Cache, files view.Files) *Caches {
+	return &Caches{c, files.ForNewOwner(), cache.NewTable[phasesKey, *survey](c)}
+}
+
+// Index holds the compilations of a scope at one time, named and numbered.
+type Index struct {
+	Run *run.Run
+	// Dumps are those of the scope, of any format.
+	Dumps []*view.Mounted
+
+	caches  *Caches
+	holders map[*run.Source]*view.Mounted
 	names   []string             // of the methods' directories, sorted
-	methods map[string][]*member // by those names
-	walk    []*member            // in the order in which a recursive tool meets them
-	byID    map[identity]*member
-	dumps   map[*run.Source]*library.Dump
+	methods map[string][]*listed // by those names
+	walk    []*listed            // in the order in which a recursive tool meets them
+	byKey   map[key]*listed
 
-	progress ahead.Progress // of a reader, along walk
+	installed *cache.Table[struct{}, []installed]
+	progress  ahead.Progress // of a reader, along walk
 }
 
-type indexKey struct {
-	scope   library.Scope
-	changes uint64
-}
-
-// identity tells a compilation from all others for as long as the library lasts. It stays
+// key tells a compilation from all others for as long as the mount lasts. It stays
 // the same while the compilation's dump grows.
-type identity struct {
-	dump       int
-	version    uint64
+type key struct {
+	source     uint64
 	firstGraph int
 }
 
-// member is a compilation in an index.
-type member struct {
+// listed is a compilation in an index.
+type listed struct {
 	*run.Compilation
-	index    *index
-	id       identity
+	index    *Index
+	key      key
 	number   int // is the name of its directory
 	position int // in the index's walk
 }
 
-func (p place) index(ctx context.Context) (*index, error) {
-	key := indexKey{p.scope, p.library.Changes()}
-	return p.indexes.GetContext(ctx, key, func(ctx context.Context) (*index, int, error) {
-		all, err := p.find(ctx, p.scope)
-		if err != nil {
-			return nil, 0, err
-		}
-		return p.newIndex(key, all), run.Size(all), nil
-	})
-}
-
-func (v *View) newIndex(key indexKey, all []*run.Compilation) *index {
-	dumps := map[*run.Source]*library.Dump{}
-	for _, dump := range v.library.Dumps() {
-		dumps[dump.Graphs] = dump
+// NewIndex returns the index of the run of some dumps. holders has the dump of every graph in that run.
+func NewIndex(r *run.Run, dumps []*view.Mounted, holders map[*run.Source]*view.Mounted, caches *Caches) *Index {
+	x := &Index{
+		Run: r, Dumps: dumps, caches: caches, holders: holders,
+		methods:   map[string][]*listed{},
+		byKey:     make(map[key]*listed, len(r.Compilations)),
+		installed: cache.NewTable[struct{}, []installed](caches.cache),
 	}
-	// A dump may have gone since its compilations were found.
-	hasGone := func(s *run.Source) bool { return dumps[s] == nil }
-	x := &index{view: v, key: key, dumps: dumps, methods: map[string][]*member{}, byID: map[identity]*member{}}
-	for _, c := range run.InOrder(all) {
-		if slices.ContainsFunc(c.Sources(), hasGone) {
-			continue
-		}
+	for _, c := range run.InOrder(r.Compilations) {
 		first := c.Graphs[0]
-		dump := dumps[first.Source]
 		name := dirName(c.Name)
-		m := &member{Compilation: c, index: x, id: identity{dump.Number, dump.Version, first.Number}}
+		m := &listed{Compilation: c, index: x, key: key{first.Source.Serial(), first.Number}}
 		m.number = len(x.methods[name]) + 1
 		x.methods[name] = append(x.methods[name], m)
-		x.byID[m.id] = m
+		x.byKey[m.key] = m
 	}
 	x.names = slices.Sorted(maps.Keys(x.methods))
 	for _, name := range x.names {

@@ -3,26 +3,33 @@ package methodview
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"slices"
+	"strconv"
+	"strings"
 
-	"bgvfs/cache"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/address"
+	"bgvfs/internal/graal/asm"
+	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
 )
 
-// This file has the entries that come from a .cfg file. They are the same for a compilation in
-// methods/ and for a compilation in a .cfg file that is mounted alone (alone.go).
+// This file has the entries that come from a .cfg file: asm.txt, lir/ and at/OFFSET. They are the same
+// for a compilation in methods/ and for a compilation in a .cfg file that is mounted alone (alone.go).
 
 // machine is the back end of a compilation. Its functions find the compilation as it is now.
 type machine struct {
 	backend func(context.Context) (*run.Backend, error)
 	// lastGraph is nil if there is no dump.
 	lastGraph func(context.Context) (*ir.Graph, error)
-	lirs      *cache.Table[lirKey, []byte]
+	files     view.Files
 	mayChange bool
 }
 
@@ -35,7 +42,7 @@ var machineMenu = slices.Concat(
 func (c compilation) machine() machine {
 	dir := c.dir
 	return machine{
-		lirs: dir.lirs, mayChange: c.mayChange(),
+		files: c.index.caches.files, mayChange: c.mayChange(),
 		backend: func(ctx context.Context) (*run.Backend, error) {
 			c, err := dir.current(ctx)
 			if err != nil {
@@ -82,4 +89,120 @@ func (m machine) graphOf(ctx context.Context, backend *run.Backend) (*ir.Graph, 
 		return nil, nil
 	}
 	return m.lastGraph(ctx)
+}
+
+// disassembly returns the compilation's machine code. The error wraps [run.ErrNoBackend] or
+// [cfg.ErrNoCode] if there is none.
+func (m machine) disassembly(ctx context.Context) (*asm.Listing, error) {
+	backend, err := m.backend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	graph, err := m.graphOf(ctx, backend)
+	if err != nil {
+		return nil, err
+	}
+	return asm.Of(backend.Compilation, backend.Names, graph)
+}
+
+// asmText returns asm.txt. If there is no code the file says why, so that a walk does not fail.
+func (m machine) asmText(ctx context.Context) ([]byte, error) {
+	listing, err := m.disassembly(ctx)
+	if errors.Is(err, run.ErrNoBackend) || errors.Is(err, cfg.ErrNoCode) {
+		return []byte("# " + plain.Escape(err.Error()) + "\n"), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return listing.Text(), nil
+}
+
+// lirDir has a file for each pass. It is empty if the .cfg file was refused.
+type lirDir struct{ machine machine }
+
+func (d lirDir) At(ctx context.Context, position int) (tree.Entry, error) {
+	backend, err := d.machine.backend(ctx)
+	if errors.Is(err, run.ErrNoBackend) || err == nil && position >= len(backend.Passes) {
+		return tree.Entry{}, io.EOF
+	}
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	text := tree.Rendered(func(ctx context.Context) ([]byte, error) { return d.machine.lir(ctx, position) })
+	entry := tree.Entry{File: text, Costly: true, Changing: d.machine.mayChange}
+	entry.Slot = position
+	entry.Name = fmt.Sprintf("%02d-%s.txt", position, names.Slug(backend.Passes[position].Title))
+	return entry, nil
+}
+
+func (d lirDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	digits, _, _ := strings.Cut(name, "-")
+	position, err := strconv.ParseUint(digits, 10, 30)
+	if err != nil {
+		return tree.Entry{}, fs.ErrNotExist
+	}
+	return entryNamed(ctx, d, int(position), name)
+}
+
+// entryNamed returns the entry in a slot of a directory, provided that it has a name.
+func entryNamed(ctx context.Context, d tree.Dir, slot int, name string) (tree.Entry, error) {
+	entry, err := d.At(ctx, slot)
+	if err == io.EOF || err == nil && entry.Name != name { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
+		return tree.Entry{}, fs.ErrNotExist
+	}
+	return entry, err
+}
+
+func (m machine) lir(ctx context.Context, position int) ([]byte, error) {
+	backend, err := m.backend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if position >= len(backend.Passes) {
+		return nil, fs.ErrNotExist
+	}
+	return m.files.Get(ctx, "lir/"+strconv.Itoa(position), backend.Version, func(context.Context) ([]byte, error) {
+		pass, err := backend.Pass(backend.Passes[position])
+		if err != nil {
+			return nil, err
+		}
+		return pass.Text(backend.Names), nil
+	})
+}
+
+// describeBackend adds the lines of info that tell of the machine code.
+func (m *listed) describeBackend(ctx context.Context, add func(key, value string)) error {
+	size, err := m.CodeBytes(ctx)
+	if err != nil {
+		return err
+	}
+	if size > 0 {
+		add("bytes", strconv.Itoa(size))
+	}
+	if !m.HasCFG() {
+		return nil
+	}
+	backend, err := m.Backend(ctx)
+	if errors.Is(err, run.ErrNoBackend) {
+		add("back end", err.Error())
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	describeSpills(backend, add)
+	return nil
+}
+
+func describeSpills(backend *run.Backend, add func(key, value string)) {
+	pass, err := backend.LastPass()
+	if err != nil {
+		add("back end", err.Error())
+		return
+	}
+	if pass.IsAllocated() {
+		spills, reloads := pass.SpillsInLoops()
+		add("spills in loops", strconv.Itoa(spills))
+		add("reloads in loops", strconv.Itoa(reloads))
+	}
 }

@@ -17,7 +17,7 @@ var (
 
 // Original returns the group of a compilation.
 func (d methodDir) Original(ctx context.Context, name string) (string, error) {
-	x, err := d.index(ctx)
+	x, err := d.scope.Index(ctx)
 	if err != nil {
 		return "", err
 	}

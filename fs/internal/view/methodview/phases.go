@@ -26,11 +26,11 @@ import (
 
 // phasesKey names the graphs of a compilation at one time.
 type phasesKey struct {
-	identity
+	key
 	first, last int
 }
 
-func (m *member) phasesKey() phasesKey { return phasesKey{m.id, m.Phases[0].Number, m.Last().Number} }
+func (m *listed) phasesKey() phasesKey { return phasesKey{m.key, m.Phases[0].Number, m.Last().Number} }
 
 // survey is what one pass over a compilation's graphs finds.
 type survey struct {
@@ -42,8 +42,8 @@ type survey struct {
 
 // survey returns the compilation's survey. If that must be made, and found is not nil, then
 // found is called with each graph that is its own origin.
-func (m *member) survey(ctx context.Context, found func(position int, g *ir.Graph)) (*survey, error) {
-	return m.index.view.surveys.GetContext(ctx, m.phasesKey(), func(ctx context.Context) (*survey, int, error) {
+func (m *listed) survey(ctx context.Context, found func(position int, g *ir.Graph)) (*survey, error) {
+	return m.index.caches.surveys.GetContext(ctx, m.phasesKey(), func(ctx context.Context) (*survey, int, error) {
 		s := &survey{origins: make([]int, len(m.Phases))}
 		var err error
 		s.steps, err = compare.Timeline(func(yield func(compare.Phase, error) bool) {
@@ -80,25 +80,23 @@ func (c compilation) timeline(ctx context.Context) ([]byte, error) {
 	return compare.TimelineText(s.steps), nil
 }
 
-// textKey names the code of a graph, or its difference from the graph before.
-type textKey struct {
-	identity
-	graph  int
-	isDiff bool
+// cachedOfPhase returns a file that is made of the graph at a position, and of those before it.
+func (m *listed) cachedOfPhase(ctx context.Context, position int, suffix string, render func(context.Context) ([]byte, error)) ([]byte, error) {
+	phase := m.Phases[position]
+	return m.index.caches.files.Get(ctx, suffix, phase.Source.Serial()+uint64(phase.Number), render)
 }
 
 // code returns the listing of the graph at a position. The caller passes the graph if it
 // has it at hand, and otherwise nil.
-func (m *member) code(ctx context.Context, position int, g *ir.Graph) ([]byte, error) {
+func (m *listed) code(ctx context.Context, position int, g *ir.Graph) ([]byte, error) {
 	phase := m.Phases[position]
-	return m.index.view.texts.GetContext(ctx, textKey{m.id, phase.Number, false}, func(ctx context.Context) (text []byte, size int, err error) {
+	return m.cachedOfPhase(ctx, position, codeSuffix, func(ctx context.Context) (text []byte, err error) {
 		if g == nil {
 			if g, err = phase.Load(ctx); err != nil {
-				return nil, 0, err
+				return nil, err
 			}
 		}
-		text = listing.Text(g)
-		return text, cap(text), nil
+		return listing.Text(g), nil
 	})
 }
 
@@ -106,23 +104,23 @@ func (m *member) code(ctx context.Context, position int, g *ir.Graph) ([]byte, e
 func (s *survey) hasDiff(position int) bool { return position > 0 && s.origins[position] == position }
 
 // diff returns the unified diff of the listing at a position against the listing before.
-func (m *member) diff(ctx context.Context, s *survey, position int) ([]byte, error) {
+func (m *listed) diff(ctx context.Context, s *survey, position int) ([]byte, error) {
 	if !s.hasDiff(position) {
 		return nil, nil
 	}
-	return m.index.view.texts.GetContext(ctx, textKey{m.id, m.Phases[position].Number, true}, func(ctx context.Context) ([]byte, int, error) {
+	return m.cachedOfPhase(ctx, position, diffSuffix, func(ctx context.Context) ([]byte, error) {
 		before, err := m.code(ctx, s.origins[position-1], nil)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		after, err := m.code(ctx, position, nil)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		old := string(before)
 		edits := udiff.Lines(old, string(after))
 		text, err := udiff.ToUnified(m.stem(position-1)+codeSuffix, m.stem(position)+codeSuffix, old, edits, udiff.DefaultContextLines)
-		return []byte(text), len(text), err
+		return []byte(text), err
 	})
 }
 
@@ -132,7 +130,7 @@ const (
 )
 
 // stem returns the name of a graph's files without their suffix, such as "003-After_parsing".
-func (m *member) stem(position int) string {
+func (m *listed) stem(position int) string {
 	stem := fmt.Sprintf("%03d", position)
 	if slug := names.Slug(m.Phases[position].Title()); slug != "" {
 		return stem + "-" + slug
@@ -155,7 +153,7 @@ func (d phasesDir) At(ctx context.Context, slot int) (tree.Entry, error) {
 	}
 	entry := c.marked(d.compilation.file(func(c compilation, ctx context.Context) (tree.Content, error) {
 		text, err := c.phaseText(ctx, position, isDiff)
-		return phaseContent{text, c.member}, err
+		return phaseContent{text, c.listed}, err
 	}))
 	entry.Slot = slot
 	if c.mayChange() {
@@ -188,7 +186,7 @@ func (d phasesDir) Lookup(ctx context.Context, name string) (tree.Entry, error) 
 	return entryNamed(ctx, d, slot, name)
 }
 
-func (m *member) phaseText(ctx context.Context, position int, isDiff bool) ([]byte, error) {
+func (m *listed) phaseText(ctx context.Context, position int, isDiff bool) ([]byte, error) {
 	if position >= len(m.Phases) {
 		return nil, fs.ErrNotExist
 	}

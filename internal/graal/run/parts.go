@@ -5,27 +5,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"bgvfs/internal/graal/beside"
 )
 
-// This file joins a failure and its retry into one compilation. With
+// This file joins the parts of one compilation: Truffle's trees and its IR, and a failure and its retry. With
 // CompilationFailureAction=Diagnose, Graal compiles a failed method again under the same id,
 // and dumps the retry into DIRECTORY/graal_diagnostics_N/METHOD/, which it zips at exit.
 // The first attempt is in DIRECTORY if dumping was on. Graal 25 also puts the graph that
 // failed into the retry's file, in a group of its own.
 
-// dumpDirectory returns the directory into which the VM was dumping when it wrote the dump.
-func (s *Source) dumpDirectory() string { return beside.DirectoryOf(s.Path) }
-
 // isDiagnostic reports whether Graal wrote the dump to diagnose a failure.
-func (s *Source) isDiagnostic() bool { return beside.IsDiagnostics(filepath.Dir(filepath.Dir(s.Path))) }
+func (s *Source) isDiagnostic() bool { return isDiagnostics(filepath.Dir(filepath.Dir(s.Path))) }
 
-// hasTitleOfFailure reports whether the group has a title that Graal gives to the parts of
+// HasTitleOfFailure reports whether the group has a title that Graal gives to the parts of
 // a failure. Such a title does not name what was compiled.
-func (c *Compilation) hasTitleOfFailure() bool {
-	isTruffleRoot := strings.HasSuffix(c.unit.Name, ".OptimizedCallTarget.profiledPERoot(Object[])")
-	return c.unit.ID == "" && (c.unit.Name == "Original failure" || isTruffleRoot)
+func (c *Compilation) HasTitleOfFailure() bool {
+	isTruffleRoot := strings.HasSuffix(c.Unit.Name, ".OptimizedCallTarget.profiledPERoot(Object[])")
+	return c.Unit.ID == "" && (c.Unit.Name == "Original failure" || isTruffleRoot)
 }
 
 // joinRetriesWithin joins the attempts that follow each other in one dump.
@@ -40,14 +35,17 @@ func joinRetriesWithin(parts []Compilation) (all []Compilation) {
 	return all
 }
 
+// partKey is what the parts of one compilation have in common.
+type partKey struct{ name, id string }
+
 // joinRetries joins the attempts that lie in different dumps of one VM.
 func joinRetries(parts []*Compilation) []*Compilation {
-	first := map[peers]*Compilation{}
+	first := make(map[partKey]*Compilation, len(parts))
 	return slices.DeleteFunc(parts, func(part *Compilation) bool {
 		if part.Last() == nil {
 			return false
 		}
-		key := part.peers(part.Method, part.ID)
+		key := partKey{part.Method, part.ID}
 		if earlier := first[key]; earlier != nil && earlier.isRetriedAs(part) {
 			earlier.addAttempt(part)
 			return true
@@ -83,4 +81,33 @@ func (c *Compilation) filledPhases() (count int) {
 		}
 	}
 	return count
+}
+
+// joinASTs adds each part that holds only a guest function's trees to a compilation of
+// that function. A part with an id goes to the compilation with the same id. Otherwise
+// the first such part goes to the first compilation, the second to the second, and so on.
+func joinASTs(parts []*Compilation) []*Compilation {
+	waiting := map[partKey][]*Compilation{}
+	for _, part := range parts {
+		if !part.Unit.Guest || part.Last() == nil {
+			continue
+		}
+		for _, id := range slices.Compact([]string{"", part.ID}) {
+			key := partKey{part.Unit.Key(), id}
+			waiting[key] = append(waiting[key], part)
+		}
+	}
+	return slices.DeleteFunc(parts, func(part *Compilation) bool {
+		if !part.Unit.Guest || part.Last() != nil {
+			return false
+		}
+		key := partKey{part.Unit.Key(), part.ID}
+		if len(waiting[key]) == 0 {
+			return false
+		}
+		owner := waiting[key][0]
+		owner.Graphs = slices.Concat(owner.Graphs, part.Graphs)
+		waiting[key] = waiting[key][1:]
+		return true
+	})
 }

@@ -1,11 +1,10 @@
-package beside_test
+package inlining
 
 import (
 	"strings"
 	"testing"
 
-	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/beside/besidetest"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
 )
 
@@ -15,11 +14,10 @@ const (
 	wholeLine = wholeTree + `, "optimizationTree": {}}` + "\n"
 )
 
-func loggedTrees(t *testing.T, log string) []beside.LoggedCall {
-	t.Helper()
-	trees, err := beside.InliningTrees(t.Context(), besidetest.File("1", beside.OptimizationLog, log), "7")
-	testdata.Must(t, err)
-	return trees
+func treesIn(t *testing.T, log string) []loggedCall { return loggedTrees(t.Context(), logOf(log), "7") }
+
+func TestAGrowingLogIsReadOn(t *testing.T) {
+	runtest.CheckReadingOn(t, LogKind, "\ufeff"+wholeLine+"other\n"+wholeLine)
 }
 
 func TestOptimizationLogGivesWhatIsWhole(t *testing.T) {
@@ -34,7 +32,7 @@ func TestOptimizationLogGivesWhatIsWhole(t *testing.T) {
 		"cut in the tree":    {wholeTree[:len(wholeTree)-1] + "\n" + wholeLine, 1},
 		"another id":         {strings.Replace(wholeLine, "7", "77", 1), 0},
 	} {
-		trees := loggedTrees(t, c.log)
+		trees := treesIn(t, c.log)
 		testdata.Same(t, name, len(trees), c.trees)
 		for _, tree := range trees {
 			testdata.Same(t, name, tree.Calls[0].Reasons, []string{"too large"})
@@ -45,7 +43,7 @@ func TestOptimizationLogGivesWhatIsWhole(t *testing.T) {
 func FuzzOptimizationLog(f *testing.F) {
 	f.Add(wholeLine)
 	f.Fuzz(func(t *testing.T, damage string) {
-		before := len(loggedTrees(t, damage))
-		testdata.Same(t, "trees", len(loggedTrees(t, damage+"\n"+wholeLine)), before+1)
+		before := len(treesIn(t, damage))
+		testdata.Same(t, "trees", len(treesIn(t, damage+"\n"+wholeLine)), before+1)
 	})
 }

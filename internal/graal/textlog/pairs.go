@@ -1,4 +1,4 @@
-package run
+package textlog
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/graal/textlog"
+	"bgvfs/internal/graal/run"
 )
 
 // This file pairs the compilations in Truffle's log with those in the dumps.
@@ -22,27 +22,28 @@ var afterTruffleTier = regexp.MustCompile(`^After TruffleTier$`)
 
 // tracePairs has the compilation that each entry of a trace tells of.
 type tracePairs struct {
-	byEntry map[*textlog.Compilation]*Compilation
-	paired  map[*Compilation]bool
+	byEntry map[*Compilation]*run.Compilation
+	paired  map[*run.Compilation]bool
 	// absent has the entries that are surely of no known compilation.
-	absent map[*textlog.Compilation]bool
+	absent map[*Compilation]bool
 }
 
 // function is the compilations of one guest function that are not paired yet.
 type function struct {
-	known   []*Compilation
-	entries []*textlog.Compilation
+	known   []*run.Compilation
+	entries []*Compilation
 }
 
-// pairTrace returns the pairs, or an error that says why the trace is of another run.
-func pairTrace(all []*Compilation, entries []textlog.Compilation) (*tracePairs, error) {
-	p := &tracePairs{map[*textlog.Compilation]*Compilation{}, map[*Compilation]bool{}, map[*textlog.Compilation]bool{}}
+// pairTrace returns the pairs, or an error that says why the trace is of another run. The dumped
+// compilations must be in the order of their ids.
+func pairTrace(all []*run.Compilation, entries []Compilation) (*tracePairs, error) {
+	p := &tracePairs{map[*Compilation]*run.Compilation{}, map[*run.Compilation]bool{}, map[*Compilation]bool{}}
 	if err := p.pairByID(all, entries); err != nil {
 		return nil, err
 	}
 	for _, f := range p.unpairedFunctions(all, entries) {
-		p.pairByNodes(f, endOfLowTier, func(e *textlog.Compilation) int { return e.FinalNodes })
-		p.pairByNodes(f, afterTruffleTier, func(e *textlog.Compilation) int { return e.TruffleNodes })
+		p.pairByNodes(f, run.EndOfLowTier, func(e *Compilation) int { return e.FinalNodes })
+		p.pairByNodes(f, afterTruffleTier, func(e *Compilation) int { return e.TruffleNodes })
 		if err := p.pairRest(f); err != nil {
 			return nil, err
 		}
@@ -50,13 +51,13 @@ func pairTrace(all []*Compilation, entries []textlog.Compilation) (*tracePairs, 
 	return p, nil
 }
 
-func (p *tracePairs) pair(c *Compilation, entry *textlog.Compilation) {
+func (p *tracePairs) pair(c *run.Compilation, entry *Compilation) {
 	p.byEntry[entry] = c
 	p.paired[c] = true
 }
 
-func (p *tracePairs) pairByID(all []*Compilation, entries []textlog.Compilation) error {
-	byID := map[string]*Compilation{}
+func (p *tracePairs) pairByID(all []*run.Compilation, entries []Compilation) error {
+	byID := map[string]*run.Compilation{}
 	for _, c := range all {
 		byID[c.ID] = c
 	}
@@ -66,7 +67,7 @@ func (p *tracePairs) pairByID(all []*Compilation, entries []textlog.Compilation)
 		if entry.ID == "" || c == nil {
 			continue
 		}
-		if !c.agreesWith(entry) {
+		if !agree(c, entry) {
 			return disagreement(c, entry)
 		}
 		p.pair(c, entry)
@@ -74,7 +75,7 @@ func (p *tracePairs) pairByID(all []*Compilation, entries []textlog.Compilation)
 	return nil
 }
 
-func (p *tracePairs) unpairedFunctions(all []*Compilation, entries []textlog.Compilation) (functions []*function) {
+func (p *tracePairs) unpairedFunctions(all []*run.Compilation, entries []Compilation) (functions []*function) {
 	byName := map[string]*function{}
 	for i := range entries {
 		entry := &entries[i]
@@ -88,8 +89,8 @@ func (p *tracePairs) unpairedFunctions(all []*Compilation, entries []textlog.Com
 		}
 		byName[name].entries = append(byName[name].entries, entry)
 	}
-	for _, c := range slices.SortedStableFunc(slices.Values(all), byNumber) {
-		if f := byName[functionKey(c.unit.Name)]; f != nil && c.unit.Guest && !p.paired[c] {
+	for _, c := range all {
+		if f := byName[functionKey(c.Unit.Name)]; f != nil && c.Unit.Guest && !p.paired[c] {
 			f.known = append(f.known, c)
 		}
 	}
@@ -104,34 +105,35 @@ func functionKey(name string) string {
 }
 
 // pairByNodes pairs the compilations that have as many nodes after a phase as an entry says.
-func (p *tracePairs) pairByNodes(f *function, phase *regexp.Regexp, logged func(*textlog.Compilation) int) {
-	waiting := map[int][]*textlog.Compilation{}
+func (p *tracePairs) pairByNodes(f *function, phase *regexp.Regexp, logged func(*Compilation) int) {
+	waiting := map[int][]*Compilation{}
 	for _, entry := range f.entries {
 		if nodes := logged(entry); nodes > 0 {
 			waiting[nodes] = append(waiting[nodes], entry)
 		}
 	}
 	for _, c := range f.known {
-		nodes := c.nodesAfter(phase)
+		nodes := c.NodesAfter(phase)
 		// The entries that are skipped are of compilations that the dumps lack.
-		if i := slices.IndexFunc(waiting[nodes], c.agreesWith); i >= 0 {
+		agrees := func(entry *Compilation) bool { return agree(c, entry) }
+		if i := slices.IndexFunc(waiting[nodes], agrees); i >= 0 {
 			p.pair(c, waiting[nodes][i])
 			waiting[nodes] = waiting[nodes][i+1:]
 		}
 	}
-	f.known = slices.DeleteFunc(f.known, func(c *Compilation) bool { return p.paired[c] })
-	f.entries = slices.DeleteFunc(f.entries, func(e *textlog.Compilation) bool { return p.byEntry[e] != nil })
+	f.known = slices.DeleteFunc(f.known, func(c *run.Compilation) bool { return p.paired[c] })
+	f.entries = slices.DeleteFunc(f.entries, func(e *Compilation) bool { return p.byEntry[e] != nil })
 }
 
 func (p *tracePairs) pairRest(f *function) error {
-	if slices.EqualFunc(f.known, f.entries, (*Compilation).agreesWith) {
+	if slices.EqualFunc(f.known, f.entries, agree) {
 		for i, c := range f.known {
 			p.pair(c, f.entries[i])
 		}
 		return nil
 	}
-	known := slices.IndexFunc(f.known, func(c *Compilation) bool { return c.Outcome == Done && c.Last() != nil })
-	logged := slices.IndexFunc(f.entries, func(e *textlog.Compilation) bool { return !e.HasFailed() })
+	known := slices.IndexFunc(f.known, func(c *run.Compilation) bool { return c.Outcome == run.Done && c.Last() != nil })
+	logged := slices.IndexFunc(f.entries, func(e *Compilation) bool { return !e.HasFailed() })
 	if known >= 0 && logged >= 0 {
 		return disagreement(f.known[known], f.entries[logged])
 	}
@@ -141,43 +143,33 @@ func (p *tracePairs) pairRest(f *function) error {
 	return nil
 }
 
-// agreesWith reports whether nothing in the compilation contradicts an entry.
-func (c *Compilation) agreesWith(entry *textlog.Compilation) bool {
+// agree reports whether nothing in a compilation contradicts an entry.
+func agree(c *run.Compilation, entry *Compilation) bool {
 	isSameTier := c.Tier == 0 || entry.Tier == 0 || c.Tier == entry.Tier
 	if entry.HasFailed() {
 		return isSameTier
 	}
-	if !isSameTier || c.Outcome == Failed || entry.ID != "" && c.ID != "" && entry.ID != c.ID {
+	if !isSameTier || c.Outcome == run.Failed || entry.ID != "" && c.ID != "" && entry.ID != c.ID {
 		return false
 	}
-	if c.logged != nil && c.logged.Address != 0 && entry.Address != 0 && c.logged.Address != entry.Address {
+	if c.Address != 0 && entry.Address != 0 && c.Address != entry.Address {
 		return false
 	}
-	if nodes := c.nodesAfter(endOfLowTier); nodes > 0 {
-		return c.unit.Guest && nodes == entry.FinalNodes
+	if nodes := c.NodesAfter(run.EndOfLowTier); nodes > 0 {
+		return c.Unit.Guest && nodes == entry.FinalNodes
 	}
-	nodes := c.nodesAfter(afterTruffleTier)
-	return functionKey(c.unit.Name) == functionKey(entry.Function) && (nodes == 0 || nodes == entry.TruffleNodes)
+	nodes := c.NodesAfter(afterTruffleTier)
+	return functionKey(c.Unit.Name) == functionKey(entry.Function) && (nodes == 0 || nodes == entry.TruffleNodes)
 }
 
-// nodesAfter returns the number of nodes in the last phase with a title, or 0 if there is none.
-func (c *Compilation) nodesAfter(title *regexp.Regexp) int {
-	for _, g := range slices.Backward(c.Phases) {
-		if title.MatchString(g.Title()) {
-			return g.Nodes()
-		}
-	}
-	return 0
-}
-
-func disagreement(c *Compilation, entry *textlog.Compilation) error {
+func disagreement(c *run.Compilation, entry *Compilation) error {
 	logged := fmt.Sprintf("%s with %d nodes", entry.Function, entry.FinalNodes)
-	if c.logged != nil && entry.Address != 0 {
+	if c.IsLogged && entry.Address != 0 {
 		logged += fmt.Sprintf(" at %#x", entry.Address)
 	}
 	if entry.ID != "" {
 		logged += " as compilation " + entry.ID
 	}
 	return fmt.Errorf("it is of another run: it has %s, and the dumps have %s with %d nodes as compilation %s",
-		logged, c.Method, c.nodesAfter(endOfLowTier), c.ID)
+		logged, c.Method, c.NodesAfter(run.EndOfLowTier), c.ID)
 }

@@ -1,27 +1,27 @@
-package run
+package run_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/beside/besidetest"
+	"bgvfs/internal/graal/hotspot"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
 )
 
 // loggedRun returns the compilation 5 of A.f, which process 77 dumped 10 seconds after 1970, with some logs.
-func loggedRun(t *testing.T, document string, logs ...string) ([]*Compilation, []*beside.File) {
+func loggedRun(t *testing.T, document string, logs ...string) ([]*run.Compilation, []*run.File) {
 	t.Helper()
-	source := sourceOfDocument(t, "a.bgv", `{"document": {"props": {`+document+`}},
+	source := runtest.SourceOfJSON(t, "a.bgv", `{"document": {"props": {`+document+`}},
 		"groups": [{"name": "5:A.f()", "props": {"date": "Thu Jan 01 00:00:10 UTC 1970"}}],
 		"graphs": [{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "ReturnNode"}]}]}`)
-	var files []*beside.File
+	var files []*run.File
 	for i, log := range logs {
-		files = append(files, besidetest.File(fmt.Sprint(i, ".log"), beside.HotSpotLog, log))
+		files = append(files, runtest.File(fmt.Sprint(i, ".log"), hotspot.Kind, log))
 	}
-	source.FilesBeside = func(string) []*beside.File { return files }
-	return compilationsOf(t, source), files
+	return runtest.Of(t, []*run.Source{source}, files...).Compilations, files
 }
 
 const ofProcess77 = `"vm.uuid": "77"`
@@ -56,20 +56,20 @@ func TestLogOfAnotherRunIsNotJoined(t *testing.T) {
 		if state := files[0].State(); !strings.HasPrefix(state, c.state) {
 			t.Errorf("the state is %q, want %q", state, c.state)
 		}
-		testdata.Same(t, "the log's failure counts, if "+c.state, all[0].Outcome == Failed, c.state == "joined")
+		testdata.Same(t, "the log's failure counts, if "+c.state, all[0].Outcome == run.Failed, c.state == "joined")
 	}
 }
 
 func TestLogTellsWhatTheDumpsLack(t *testing.T) {
 	all, _ := loggedRun(t, ofProcess77, logOf("77", 6000, "A f ()V"))
-	story, err := StoryOf(t.Context(), all)
+	story, err := run.StoryOf(t.Context(), run.WithUndumped(all))
 	testdata.Must(t, err)
 	testdata.Same(t, "story.txt", string(story.Text()), `compiled	-	done	-	id=3	dumped=no
 deopt	-	ArithmeticException	-	times=1	resumes=A.f bci=4
 compiled	1	failed	-	id=5	nodes=1	calls=0	allocs=0
 failed	1	the VM gave up on the method (MethodCompilable_not_at_tier)	-
 `)
-	table, err := DeoptsTable(t.Context(), all)
+	table, err := run.Tables[2].Render(t.Context(), &run.Run{Compilations: all})
 	testdata.Must(t, err)
 	_, rows, _ := strings.Cut(string(table), "\n")
 	testdata.Same(t, "deopts.tsv", rows, "1\trun\tA.f\tArithmeticException\t-\t-\t1\t3\t-\t-\t-\t-\tA.f bci=4\n")
@@ -78,17 +78,37 @@ failed	1	the VM gave up on the method (MethodCompilable_not_at_tier)	-
 	testdata.Same(t, "flags", flags, []string{"-Xbatch", "-Xmx1g", "-Dkey=<masked>"})
 }
 
-func TestFailuresOfOneCheckAreAddedUp(t *testing.T) {
-	failure := func(source, path string, times int) failedCheck {
-		f := failedCheck{path: path, compilations: 1}
-		f.Source, f.Times = source, times
-		return f
-	}
+// dumpBy returns a dump of A.f() that a process made some seconds after 1970.
+func dumpBy(t *testing.T, process string, id, seconds int) *run.Source {
+	t.Helper()
+	return runtest.SourceOfJSON(t, fmt.Sprintf("%s-%d-%d.bgv", process, id, seconds), fmt.Sprintf(`{"document": {"props": {"vm.uuid": %q}},
+		"groups": [{"name": "%d:A.f()", "props": {"date": "Thu Jan 01 00:00:%02d UTC 1970"}}],
+		"graphs": [{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "ReturnNode"}]}]}`, process, id, seconds))
+}
+
+func TestTheVMsOfOneDirectoryAreKeptApart(t *testing.T) {
+	sources := []*run.Source{dumpBy(t, "77", 9, 10), dumpBy(t, "78", 6, 10), dumpBy(t, "77", 5, 10), dumpBy(t, "77", 5, 50)}
+	log := runtest.File("hotspot.log", hotspot.Kind, logOf("77", 46000, "A f ()V"))
 	var got []string
-	for _, c := range addUp([]failedCheck{
-		failure("A.java:3", "a", 1), failure("A.java:3", "a", 2), failure("", "a", 1), failure("A.java:3", "b", 4), failure("", "b", 1),
-	}) {
-		got = append(got, fmt.Sprint(c.Source, " ", c.Times, " ", c.compilations, " ", c.path))
+	for _, c := range run.InOrder(runtest.Of(t, sources, log).Compilations) {
+		got = append(got, fmt.Sprint(c.Graphs[0].Source.Name, " ", c.Nth, " ", c.VM.HasLog))
 	}
-	testdata.Same(t, "checks", got, []string{"A.java:3 7 2 b", " 1 1 a", " 1 1 b"})
+	testdata.Same(t, "compilations", got, []string{"77-5-10.bgv 1 false", "77-9-10.bgv 2 false", "78-6-10.bgv 1 false", "77-5-50.bgv 1 true"})
+}
+
+func TestALineOfTheLogChangesOnlyTheVersionOfItsCompilation(t *testing.T) {
+	const installed = `<hotspot_log process='77'><tty>
+<nmethod compile_id='5' compiler='jvmci' method='A f ()V'/>
+<nmethod compile_id='6' compiler='jvmci' method='A f ()V'/>
+`
+	const trap = "<uncommon_trap reason='div0_check' action='none' compile_id='6' compiler='jvmci'></uncommon_trap>\n"
+	sources := []*run.Source{dumpBy(t, "77", 5, 10), dumpBy(t, "77", 6, 10)}
+	with := func(log string) []*run.Compilation {
+		return runtest.Of(t, sources, runtest.File("hotspot.log", hotspot.Kind, log)).Compilations
+	}
+	before := with(installed + trap)
+	after := with(installed + trap + trap)
+	testdata.Same(t, "the other compilation is the same", before[0].Version() == after[0].Version(), true)
+	testdata.Same(t, "its own compilation is the same", before[1].Version() == after[1].Version(), false)
+	testdata.Same(t, "the story is the same", run.StoryVersion(before) == run.StoryVersion(after), false)
 }

@@ -1,0 +1,212 @@
+// This file says what a file beside the dumps is, such as one of the VM's logs, and where a VM writes
+// such files. Each kind is declared by the package that reads it, and has a row in package beside.
+
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"bgvfs/codec"
+)
+
+// Kind is a kind of file that a VM writes beside its dumps.
+type Kind struct {
+	// Name is shown in status, and is stored in the index.
+	Name string
+	// Recognises reports whether a file is of this kind. The path has no extension of a
+	// compression, and head is up to 4096 bytes from the start of the decompressed content.
+	Recognises func(path string, head []byte) bool
+	// Fallback marks a kind whose first bytes may be any text. Such a kind is tried after
+	// the others, and is assumed for a given file or a program's output that no kind recognises.
+	Fallback bool
+	// OnePerDump marks a kind of which a run has many files, and a reader often needs just one.
+	OnePerDump bool
+	NewScanner func() Scanner
+	// Join adds what a file tells to a VM, or else changes nothing and says why the file is not the
+	// VM's own. It may change the compilations, but not the elements of the slices that they hold.
+	// Every table waits for it, so a kind that only a few texts need has no Join: see [VM.Files].
+	Join func(ctx context.Context, vm *VM, f *File) error
+}
+
+// Scanner reads one file from its start.
+type Scanner interface {
+	// ReadOn reads the next part of the decompressed content. Unless the kind is OnePerDump, it is
+	// called again with what a growing file has gained. A cut or damaged file gives what is whole.
+	ReadOn(r io.Reader)
+	// Facts returns a pointer to what the file has told so far, which ReadOn does not change later.
+	Facts() Facts
+}
+
+// Facts are what a file tells. The index keeps them as JSON, so a change to them must raise its schema.
+type Facts interface {
+	Writer() Writer
+}
+
+// Anonymous is embedded in the Facts of a file that does not name its VM.
+type Anonymous struct{}
+
+// Writer implements Facts.
+func (Anonymous) Writer() Writer { return Writer{} }
+
+// factsKey is the key of the only record of a file.
+const factsKey = "facts"
+
+// Scan reads a whole file into an index.
+func (k *Kind) Scan(r io.Reader, sink codec.Sink) (summary []byte, err error) {
+	return nil, ScanWith(k.NewScanner(), r, sink)
+}
+
+// ScanWith is [Kind.Scan] for a caller that keeps the scanner, so as to read on.
+func ScanWith(scanner Scanner, r io.Reader, sink codec.Sink) error {
+	scanner.ReadOn(r)
+	record, err := json.Marshal(scanner.Facts())
+	if err != nil {
+		return err
+	}
+	return sink.Put(factsKey, record)
+}
+
+// Stored returns the facts that a scan has put into an index.
+func (k *Kind) Stored(store codec.Store) (Facts, error) {
+	record, err := store.Get(factsKey)
+	if err != nil {
+		return nil, err
+	}
+	facts := k.NewScanner().Facts() // Those of an empty file have the type to decode into.
+	return facts, json.Unmarshal(record, facts)
+}
+
+// Reader returns what a file tells, and its decompressed content. Its first call can take seconds.
+type Reader func(ctx context.Context) (Facts, io.ReaderAt, error)
+
+// File is one version of a file beside the dumps. A file that changes gets a new File.
+// It is safe for concurrent use.
+type File struct {
+	// Path is absolute. For a member of an archive it leads through the archive.
+	Path string
+	Kind *Kind
+	// Given is set if the user named the file with --with. Such a file is offered to the
+	// compilations of every directory.
+	Given bool
+
+	serial uint64
+	read   Reader
+
+	mu      sync.Mutex // guards the fields below
+	joined  bool
+	refusal error
+}
+
+// NewFile returns a file that is not read yet.
+func NewFile(path string, kind *Kind, read Reader) *File {
+	return &File{Path: path, Kind: kind, serial: rand.Uint64(), read: read}
+}
+
+// Read calls the file's [Reader], and notes its failure.
+func (f *File) Read(ctx context.Context) (Facts, io.ReaderAt, error) {
+	facts, content, err := f.read(ctx)
+	if err != nil && ctx.Err() == nil {
+		f.Note(err)
+	}
+	return facts, content, err
+}
+
+// FactsOf is [File.Read] for a caller that knows the type of the facts.
+func FactsOf[F Facts](ctx context.Context, f *File) (facts F, content io.ReaderAt, err error) {
+	read, content, err := f.Read(ctx)
+	if err != nil {
+		return facts, nil, err
+	}
+	return read.(F), content, nil
+}
+
+// Note records that the file tells of some compilation in the dumps, or else why it was refused. A
+// refusal does not undo a join, because a file is offered to several VMs or compilations.
+func (f *File) Note(refusal error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.joined = f.joined || refusal == nil
+	f.refusal = refusal
+}
+
+// State says whether the file is joined, or why not.
+func (f *File) State() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.joined:
+		return "joined"
+	case f.refusal != nil:
+		return "not joined: " + f.refusal.Error()
+	}
+	return "not read yet"
+}
+
+// VersionOf returns a number that changes when one of some files does.
+func VersionOf(files []*File) (version uint64) {
+	for _, f := range files {
+		version += f.serial
+	}
+	return version
+}
+
+// directory has the files that the VMs of one directory share.
+type directory struct {
+	byKind     map[*Kind][]*File
+	cfgsByStem func() map[string][]*File
+}
+
+func newDirectory(files []*File) *directory {
+	d := &directory{byKind: map[*Kind][]*File{}}
+	for _, f := range files {
+		d.byKind[f.Kind] = append(d.byKind[f.Kind], f)
+	}
+	d.cfgsByStem = sync.OnceValue(func() map[string][]*File { return byStem(d.byKind[CFG]) })
+	return d
+}
+
+// OptimizationFolder is the folder that holds the files of the optimization log.
+const OptimizationFolder = "optimization_log"
+
+// isDiagnostics reports whether a path is the folder, or the zip of the folder, that Graal
+// makes to diagnose failures. That folder has a folder for each method that failed.
+func isDiagnostics(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), "graal_diagnostics_")
+}
+
+// IsFolderOfVM reports whether a path is named as a folder that a VM makes in its directory.
+func IsFolderOfVM(path string) bool {
+	return filepath.Base(path) == OptimizationFolder || isDiagnostics(path) || isDiagnostics(filepath.Dir(path))
+}
+
+// DirectoryOf returns the directory into which the VM was dumping when it wrote a file.
+func DirectoryOf(path string) string {
+	directory := filepath.Dir(path)
+	above := filepath.Dir(directory)
+	if filepath.Base(directory) == OptimizationFolder {
+		directory = above
+		above = filepath.Dir(directory)
+	}
+	if !isDiagnostics(above) {
+		return directory
+	}
+	for isDiagnostics(above) { // The zip holds a folder of the same name.
+		above = filepath.Dir(above)
+	}
+	return above
+}
+
+// Uncompressed returns a path without the extension of a compression.
+func Uncompressed(path string) string {
+	switch extension := filepath.Ext(path); extension {
+	case ".gz", ".zst", ".xz", ".bz2":
+		return strings.TrimSuffix(path, extension)
+	}
+	return path
+}

@@ -1,0 +1,218 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/parallel"
+	"bgvfs/internal/text/plain"
+	"bgvfs/internal/text/row"
+)
+
+// Table is a file that covers the compilations of a run.
+type Table struct {
+	Name   string
+	Render func(context.Context, *Run) ([]byte, error)
+}
+
+// Tables is the menu of a run. A row gives its file to the root, to each folder, run and dump,
+// and to the hint in a dump's info.
+var Tables = []Table{
+	{"compilations.tsv", compilationsTable},
+	{"phases.tsv", phasesTable},
+	{"deopts.tsv", deoptsTable},
+}
+
+// compilationsTable returns compilations.tsv, which has a row for each compilation.
+func compilationsTable(ctx context.Context, r *Run) ([]byte, error) {
+	rows, err := parallel.Map(ctx, r.Compilations, compilationRow)
+	if err != nil {
+		return nil, err
+	}
+	text := row.Append(nil, "run", "method", "id", "nth", "graphs", "peak", "nodes", "calls", "allocs", "boxes", "deopts", "path",
+		"tier", "outcome", "bytes", "traps")
+	return append(text, slices.Concat(rows...)...), nil
+}
+
+func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
+	const figures = 6
+	ofIR := make([]string, figures)
+	if last := c.Last(); last != nil {
+		totals, err := last.totals(ctx)
+		if err != nil {
+			return nil, err
+		}
+		ofIR = numbers(c.peak(), last.Nodes(), totals.Calls, totals.Allocs, totals.Boxes, totals.Deopts)
+	}
+	fields := slices.Concat([]string{c.VM.Run, c.Method, c.ID}, numbers(c.Nth, len(c.Graphs)), ofIR)
+	size, err := c.CodeBytes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	traps := ""
+	if count, ok := c.Traps(); ok {
+		traps = strconv.Itoa(count)
+	}
+	return appendWithPath(nil, fields, c.Path, c.TierText(), c.Outcome.Text(), unlessZero(size), traps), nil
+}
+
+func (c *Compilation) peak() (nodes int) {
+	for _, g := range c.Phases {
+		nodes = max(nodes, g.Nodes())
+	}
+	return nodes
+}
+
+func numbers(values ...int) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = strconv.Itoa(value)
+	}
+	return texts
+}
+
+// appendWithPath appends a row of some fields, a path and any further fields. Unlike a field,
+// the path is never cut.
+func appendWithPath(dst []byte, fields []string, path string, further ...string) []byte {
+	dst = row.Append(dst, fields...)
+	dst[len(dst)-1] = '\t'
+	dst = plain.AppendEscaped(dst, path)
+	if len(further) > 0 {
+		dst = append(dst, '\t')
+	}
+	return row.Append(dst, further...)
+}
+
+// failedCheck is a row of deopts.tsv. Deoptimized is of the last compilation in which the check failed.
+type failedCheck struct {
+	Deoptimized
+	last         *Compilation
+	compilations int
+}
+
+// deoptsTable returns deopts.tsv, which has a row for each check that failed, most often first.
+func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
+	var all []*Compilation
+	covered := map[*VM]int{}
+	for _, c := range InOrder(r.Compilations) {
+		all = append(all, c)
+		covered[c.VM]++
+		if covered[c.VM] == len(c.VM.dumped) { // What no dump holds belongs only to a table of the whole VM.
+			all = append(all, c.VM.undumped...)
+		}
+	}
+	explained, err := parallel.Map(ctx, all, func(ctx context.Context, c *Compilation) ([]Deoptimized, error) {
+		return c.Deoptimizations(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var failures []failedCheck
+	for i, c := range all {
+		for _, d := range explained[i] {
+			failures = append(failures, failedCheck{d, c, 1})
+		}
+	}
+	checks := addUp(failures)
+	slices.SortStableFunc(checks, func(a, b failedCheck) int { return cmp.Compare(b.Times, a.Times) })
+
+	text := row.Append(nil, "times", "run", "method", "reason", "source", "test", "compilations", "id", "debugId", "path",
+		"java", "via", "resumes")
+	for _, c := range checks {
+		fields := []string{strconv.Itoa(c.Times), c.last.VM.Run, c.last.Method, c.Reason, c.Source, c.Test, strconv.Itoa(c.compilations), c.last.ID, c.debugIDText()}
+		text = appendWithPath(text, fields, cmp.Or(c.last.Path, row.None), c.Java, c.Via, c.Resumes())
+	}
+	return text, nil
+}
+
+// addUp joins the failures of one check over the compilations of its method, because a check that
+// fails again after each recompilation is what a user looks for. The check is known by its reason and
+// source. If it has no source, nothing shows that it recurs, and each compilation has a row of its own.
+func addUp(failures []failedCheck) (checks []failedCheck) {
+	type identity struct{ run, method, reason, source, java, via string }
+	rows := map[identity]int{}
+	for _, f := range failures {
+		key := identity{f.last.VM.Run, f.last.Method, f.Reason, f.Source, f.Java, f.Via}
+		index, known := rows[key]
+		if !known || f.Source == "" {
+			rows[key] = len(checks)
+			checks = append(checks, f)
+			continue
+		}
+		earlier := checks[index]
+		f.Times += earlier.Times
+		f.compilations = earlier.compilations
+		if f.last != earlier.last {
+			f.compilations++
+		}
+		checks[index] = f
+	}
+	return checks
+}
+
+// phaseTotals sums the changes that a phase made, over all the graphs with its title.
+type phaseTotals struct {
+	title          string
+	times, changed int
+	added, removed int
+	worst          *Graph // worst is the graph that grew most, or nil if none grew.
+	worstGrowth    int
+}
+
+func (p *phaseTotals) add(g *Graph, effect compare.Effect) {
+	p.times++
+	if effect != (compare.Effect{}) {
+		p.changed++
+	}
+	p.added += effect.Added
+	p.removed += effect.Removed
+	if growth := effect.Added - effect.Removed; growth > p.worstGrowth {
+		p.worst = g
+		p.worstGrowth = growth
+	}
+}
+
+func (p *phaseTotals) growth() int { return p.added - p.removed }
+
+// totalsByPhase returns the totals of each phase. The phase that grew graphs most comes first.
+func totalsByPhase(ctx context.Context, all []*Compilation) ([]*phaseTotals, error) {
+	effects, err := parallel.Map(ctx, all, effectsOf)
+	if err != nil {
+		return nil, err
+	}
+	byTitle := map[string]*phaseTotals{}
+	for i, c := range all {
+		for step, effect := range effects[i] {
+			g := &c.Phases[step]
+			if byTitle[g.Title()] == nil {
+				byTitle[g.Title()] = &phaseTotals{title: g.Title()}
+			}
+			byTitle[g.Title()].add(g, effect)
+		}
+	}
+	return slices.SortedFunc(maps.Values(byTitle), func(a, b *phaseTotals) int {
+		return cmp.Or(cmp.Compare(b.growth(), a.growth()), cmp.Compare(a.title, b.title))
+	}), nil
+}
+
+// phasesTable returns phases.tsv, which has a row for each title of a phase.
+func phasesTable(ctx context.Context, r *Run) ([]byte, error) {
+	phases, err := totalsByPhase(ctx, r.Compilations)
+	if err != nil {
+		return nil, err
+	}
+	text := row.Append(nil, "phase", "times", "changed", "added", "removed", "growth", "worst")
+	for _, p := range phases {
+		worst := row.None
+		if p.worst != nil {
+			worst = p.worst.Path()
+		}
+		fields := slices.Concat([]string{p.title}, numbers(p.times, p.changed, p.added, p.removed, p.growth()))
+		text = appendWithPath(text, fields, worst)
+	}
+	return text, nil
+}
