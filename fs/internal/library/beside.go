@@ -21,6 +21,7 @@ import (
 	"bgvfs/index"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/source/container"
 )
 
 // listing has the files on disk for the directory of a VM, or for everyDirectory.
@@ -180,7 +181,11 @@ func (n *neighbours) examine(directory, path string) *run.File {
 	if named != nil {
 		onDisk.Copy = named.copy
 	}
-	kind := beside.Recognise(path, headOf(onDisk.Location()), named != nil)
+	head := headOf(onDisk.Location())
+	if container.ShownBy(head) != nil && named == nil { // The first bytes of a tar may show a log within it.
+		return nil
+	}
+	kind := beside.Recognise(path, head, named != nil)
 	if kind == nil {
 		return nil
 	}

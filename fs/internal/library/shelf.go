@@ -98,11 +98,13 @@ func (s *shelf) scan(holder *shelved, path string, into *atomic.Pointer[scanned]
 		holder.source, _ = s.index.Load().Update(holder.File, holder.source)
 	}
 	source := memberAt(holder.source, holder.Path, path)
-	if source == nil {
+	switch {
+	case source == nil:
 		return fs.ErrNotExist
-	}
-	if source.Err != nil {
+	case source.Err != nil:
 		return source.Err
+	case len(source.Members) > 0:
+		return errors.New("it is an archive: unpack it first")
 	}
 	version := &scanned{content: source}
 	if holder.scanner != nil && source == holder.source {

@@ -71,6 +71,7 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 			logged.addTo(&c.Fate)
 		}
 	}
+	identify(vm, byID)
 	undumped := slices.DeleteFunc(slices.Clone(log.Compilations), func(logged *Compilation) bool { return isDumped[logged] || logged.MayBeOfC2 })
 	if len(undumped) > 0 {
 		addUndumped(vm, undumped, byID)
@@ -88,6 +89,26 @@ func (c *Compilation) isOfAnotherMethod(dumped *run.Compilation) bool {
 	}
 	// Titles spell classes in several ways, so only the method's own name is compared.
 	return !strings.HasSuffix(dumped.Name, name[strings.LastIndex(name, "."):])
+}
+
+// identify gives each Java method the identity that the VM knows it by. A compilation that the log
+// lacks goes with a logged one that has the same identity in the dumps.
+func identify(vm *run.VM, byID map[string]*Compilation) {
+	exact := make(map[run.Identity]run.Identity, len(byID))
+	var unlogged []*run.Compilation
+	for _, c := range vm.Dumped() {
+		switch logged := byID[c.ID]; {
+		case c.Unit.Guest: // To the VM, all guest functions are one method of Truffle.
+		case logged == nil:
+			unlogged = append(unlogged, c)
+		default:
+			exact[c.Identity] = logged.Method.identity()
+			c.Identity = exact[c.Identity]
+		}
+	}
+	for _, c := range unlogged {
+		c.Identity = cmp.Or(exact[c.Identity], c.Identity)
+	}
 }
 
 // addUndumped gives each compilation the Name of a dumped one that the log calls the same, if there is any.

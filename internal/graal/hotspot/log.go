@@ -82,6 +82,11 @@ func (m Method) Name() string {
 	return javaClass(class) + "." + name
 }
 
+func (m Method) identity() run.Identity {
+	descriptor := max(0, strings.LastIndex(string(m), " ("))
+	return run.Identity{Name: string(m[:descriptor]), Descriptor: string(m[descriptor:])}
+}
+
 // javaClass replaces the slashes with which the VM separates packages in some places.
 func javaClass(class string) string { return strings.ReplaceAll(class, "/", ".") }
 

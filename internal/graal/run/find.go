@@ -146,52 +146,49 @@ func (c *Compilation) sample(ctx context.Context) (*ir.Graph, error) {
 	return phase.Contents.Graph(ctx, phase.Number)
 }
 
-// readGroup sets the date and the identity, which only the compilation's groups tell.
-func (c *Compilation) readGroup(ctx context.Context) error {
-	c.Identity = Identity{Name: c.Unit.Name}
+// resultInFileName matches the end of a name such as "HotSpotCompilation-43[Fare.fare(int)int].bgv".
+var resultInFileName = regexp.MustCompile(`\)([^()]+)\](?:_\d+)?\.bgv`)
+
+// identityInDump is as exact as a dump allows. A title lacks the type of the result, which only the
+// name of the file has.
+func (c *Compilation) identityInDump() Identity {
 	if c.Unit.Guest {
-		c.Identity.Name = c.Unit.Key()
+		return Identity{Name: c.Unit.Key()}
 	}
-	group, err := c.groupWith(ctx, "date")
-	if group == nil {
-		return err
+	name, parameters, _ := strings.Cut(c.Unit.Name, "(")
+	identity := Identity{Name: name, Descriptor: "(" + parameters}
+	file := filepath.Base(c.Graphs[0].Source.Path)
+	if result := resultInFileName.FindStringSubmatch(file); result != nil && ir.IDWithin(file) == c.ID {
+		identity.Descriptor += result[1]
 	}
-	c.date = parseDate(group.Props.Text("date"))
-	if m := group.Method; m != nil && m.Class != nil && m.Signature != nil && !c.Unit.Guest {
-		c.Identity = Identity{m.Class.Name, m.Name, "(" + strings.Join(m.Signature.Params, "") + ")" + m.Signature.Returns}
-	}
-	return nil
+	return identity
 }
 
-// groupWith returns the group that has a property which Graal writes once for a compilation. If no
-// group has it, that is the outermost group around the first graph, or nil.
-func (c *Compilation) groupWith(ctx context.Context, key string) (first *bgv.Group, err error) {
-	// Graal writes the property on the first group that it opens, which in old releases
-	// of Truffle lies within the outermost group.
-	type groupID struct {
+// groupText returns a property that Graal writes once for a compilation, or "".
+func (c *Compilation) groupText(ctx context.Context, key string) (string, error) {
+	type group struct {
 		source *Source
 		number int
 	}
-	seen := map[groupID]bool{}
+	// Graal writes the property on the first group that it opens, which in old releases
+	// of Truffle lies within the outermost group.
+	seen := map[group]bool{}
 	for _, g := range c.Graphs {
-		for n := g.Contents.Entry(g.Number).Group; n != bgv.NoGroup && !seen[groupID{g.Source, n}]; n = g.Contents.Group(n).Group {
+		for n := g.Contents.Entry(g.Number).Group; n != bgv.NoGroup && !seen[group{g.Source, n}]; n = g.Contents.Group(n).Group {
 			if err := ctx.Err(); err != nil {
-				return nil, err
+				return "", err
 			}
-			seen[groupID{g.Source, n}] = true
-			group, err := g.Source.Archive.Group(g.Contents.Catalogue, n)
+			seen[group{g.Source, n}] = true
+			decoded, err := g.Source.Archive.Group(g.Contents.Catalogue, n)
 			if err != nil {
-				return nil, err
+				return "", err
 			}
-			if group.Props.Get(key) != nil {
-				return group, nil
-			}
-			if first == nil && g.Contents.Group(n).Group == bgv.NoGroup {
-				first = group
+			if decoded.Props.Get(key) != nil {
+				return decoded.Props.Text(key), nil
 			}
 		}
 	}
-	return first, nil
+	return "", nil
 }
 
 // How a compilation ended is told from the titles of its graphs and the directory of

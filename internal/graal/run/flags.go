@@ -18,14 +18,12 @@ func (c *Compilation) Flags(ctx context.Context) ([]string, error) {
 // unmaskedFlags returns the arguments of the VM that made the compilation, or nil if neither the dump nor
 // HotSpot's log has them. The dump lacks them whenever the compiler ran as a native library (libgraal).
 func (c *Compilation) unmaskedFlags(ctx context.Context) ([]string, error) {
-	group, err := c.groupWith(ctx, commandline.ArgumentsKey)
+	joined, err := c.groupText(ctx, commandline.ArgumentsKey)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Graphs[0].Source.Path, err)
 	}
-	if group != nil {
-		if flags := commandline.Split(group.Props.Text(commandline.ArgumentsKey)); flags != nil {
-			return flags, nil
-		}
+	if flags := commandline.Split(joined); flags != nil {
+		return flags, nil
 	}
 	return commandline.Split(c.VM.Arguments), nil
 }

@@ -61,7 +61,7 @@ func Of(sources []*Source, vms []*VM) *Run {
 		}
 	}
 	for _, inSource := range bySource {
-		slices.SortStableFunc(inSource, func(a, b *Compilation) int { return cmp.Compare(a.Graphs[0].Number, b.Graphs[0].Number) })
+		slices.SortStableFunc(inSource, func(a, b *Compilation) int { return cmp.Compare(a.rank.position, b.rank.position) })
 		r.Compilations = append(r.Compilations, inSource...)
 	}
 	r.byGraph = sync.OnceValue(r.indexGraphs)
@@ -99,10 +99,11 @@ func InOrder(all []*Compilation) []*Compilation {
 // Identity tells a method from the other methods of its VM. Its name does not: a bridge has the
 // name and the parameters of the method that it calls, and the lambdas of a class, like the guest
 // functions of one name, differ only in numbers that we leave out of names.
+//
+// Identities are spelt as their source spells them, so they are compared only within one VM.
 type Identity struct {
-	// Holder is the class of a Java method, with the number of a hidden class.
-	Holder string
-	// Name is that of a Java method, or that of a guest function with its hash and its split.
+	// Name is the holder and the name of a Java method, with the number of a hidden class. For a
+	// guest function it is the name with its hash and its split.
 	Name string
 	// Descriptor has the types of a Java method's parameters and of its result.
 	Descriptor string
@@ -210,10 +211,11 @@ func (c *Compilation) Version() uint64 {
 	return version + VersionOf(c.cfgs())
 }
 
-// rank orders the compilations of a VM.
+// rank orders the compilations of a VM. It goes by id and not by file, because a file name with
+// the id 100 sorts before a name with the id 99.
 type rank struct {
 	id int
-	// position is that of a dumped compilation among all of its VM, as they may have no ids. A
+	// position is that of a dumped compilation in the dumps of its directory, as they may have no ids. A
 	// compilation that a log puts next to a dumped one shares its id and position, and has an offset.
 	position, offset int
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
@@ -69,29 +70,30 @@ func TestCompareFindsTheFirstAndTheLastingDifference(t *testing.T) {
 	testdata.Same(t, "lasting", result.Changed[0].Lasting.Title(), "phase 3")
 }
 
-// compilationOf returns a dump whose group has a title and a method, and whose graph returns its id.
+// compilationOf returns a dump whose file is named after a method, and whose graph returns its id.
 func compilationOf(t *testing.T, id int, title, method string) *run.Source {
 	t.Helper()
-	group := fmt.Sprintf(`{"name": %q, "method": %s}`, title, method)
-	graph := fmt.Sprintf(`{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "ReturnNode", "inputs": {"result": 1}},
-		{"id": 1, "class": "ConstantNode", "props": {"rawvalue": "%d"}}]}`, id)
-	return sourceOfJSON(t, fmt.Sprintf("HotSpotCompilation-%d[f].bgv", id), []string{group}, []string{graph})
+	return runtest.SourceOfJSON(t, fmt.Sprintf("HotSpotCompilation-%d[%s].bgv", id, method), fmt.Sprintf(`{
+		"document": {"props": {"vm.uuid": "77"}}, "groups": [{"name": %q}],
+		"graphs": [{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "ReturnNode", "inputs": {"result": 1}},
+		{"id": 1, "class": "ConstantNode", "props": {"rawvalue": "%d"}}]}]}`, title, id))
 }
 
 func TestMethodsOfOneNameAreNotRecompilations(t *testing.T) {
-	method := func(class, result string) string {
-		return fmt.Sprintf(`{"class": %q, "name": "f", "params": [], "returns": %q}`, class, result)
-	}
-	type spelling struct{ title, method string }
-	for name, pair := range map[string][2]spelling{
-		"a bridge":        {{"A.f()", method("A", "Ljava/lang/String;")}, {"A.f()", method("A", "Ljava/lang/Object;")}},
-		"lambdas":         {{"A$$Lambda$1.f()", method("A$$Lambda$1", "V")}, {"A$$Lambda$2.f()", method("A$$Lambda$2", "V")}},
-		"guest functions": {{"TruffleIR::<bytecode_f_at_16d7374a>()", "null"}, {"TruffleIR::<bytecode_f_at_26d7374b>()", "null"}},
+	const overloads = `<hotspot_log process='77'><tty>
+<nmethod compile_id='1' compiler='jvmci' method='A f (Ljava/util/Date;)V'/>
+<nmethod compile_id='2' compiler='jvmci' method='A f (Ljava/sql/Date;)V'/>
+<nmethod compile_id='3' compiler='jvmci' method='A f (Ljava/util/Date;)V'/>`
+	for name, c := range map[string]struct{ title, file, otherTitle, otherFile, log string }{
+		"a bridge":        {"A.f()", "A.f()String", "A.f()", "A.f()Object", ""},
+		"lambdas":         {"A$$Lambda$1.f()", "f", "A$$Lambda$2.f()", "f", ""},
+		"guest functions": {"TruffleIR::<bytecode_f_at_16d7374a>()", "f", "TruffleIR::<bytecode_f_at_26d7374b>()", "f", ""},
+		"overloads":       {"A.f(Date)", "A.f(Date)void", "A.f(Date)", "A.f(Date)void", overloads},
 	} {
-		all := compilationsOf(t,
-			compilationOf(t, 1, pair[0].title, pair[0].method),
-			compilationOf(t, 2, pair[1].title, pair[1].method),
-			compilationOf(t, 3, pair[0].title, pair[0].method))
+		sources := []*run.Source{
+			compilationOf(t, 1, c.title, c.file), compilationOf(t, 2, c.otherTitle, c.otherFile), compilationOf(t, 3, c.title, c.file),
+		}
+		all := runtest.Of(t, sources, runtest.File("hotspot.log", hotspot.Kind, c.log)).Compilations
 		testdata.Same(t, name+" share a name", all[0].Method, all[1].Method)
 		testdata.Same(t, name+": nth", []int{all[0].Nth, all[1].Nth, all[2].Nth}, []int{1, 1, 2})
 		story, err := run.StoryOf(t.Context(), all)

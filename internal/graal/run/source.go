@@ -72,10 +72,14 @@ func (s *Source) attributedCompilations(ctx context.Context) ([]Compilation, err
 			return nil, err
 		}
 		for i := range all {
-			all[i].process = props.Text("vm.uuid")
-			if err := all[i].readGroup(ctx); err != nil {
+			c := &all[i]
+			written, err := c.groupText(ctx, "date")
+			if err != nil {
 				return nil, err
 			}
+			c.date = parseDate(written)
+			c.process = props.Text("vm.uuid")
+			c.Identity = c.identityInDump()
 		}
 		return all, nil
 	})

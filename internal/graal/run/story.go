@@ -134,7 +134,7 @@ type teller struct {
 type variant struct {
 	method, entry string
 	tier          int
-	// Across VMs, vm is nil and identity has only the descriptor, as the rest may differ between runs.
+	// These are zero for a comparison across VMs.
 	vm       *VM
 	identity Identity
 }
@@ -172,7 +172,7 @@ func (t *teller) tell(ctx context.Context, c Compiled) (err error) {
 func (t *teller) tellChanges(ctx context.Context, number int) error {
 	c := t.numbered[number-1]
 	inVM := variant{c.Method, c.Entry, c.Tier, c.VM, c.Identity}
-	acrossVMs := variant{c.Method, c.Entry, c.Tier, nil, Identity{Descriptor: c.Identity.Descriptor}}
+	acrossVMs := variant{method: c.Method, entry: c.Entry, tier: c.Tier}
 	earlier := t.latest[inVM]
 	if other := t.latest[acrossVMs]; earlier == 0 && other > 0 && t.numbered[other-1].VM != c.VM {
 		earlier = other

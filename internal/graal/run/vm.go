@@ -75,14 +75,11 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 	for _, vm := range vms {
 		vm.directory = shared
 		vm.dumped = joinASTs(joinRetries(vm.dumped))
-		vm.count()
+		slices.SortFunc(vm.dumped, func(a, b *Compilation) int { return a.rank.compare(b.rank) })
 		for _, f := range slices.Concat(vm.own, unclaimed) {
 			f.Note(f.Kind.Join(ctx, vm, f))
 		}
-		vm.undumpedByName = map[string][]*Compilation{}
-		for _, c := range vm.undumped {
-			vm.undumpedByName[c.Name] = append(vm.undumpedByName[c.Name], c)
-		}
+		vm.finish()
 	}
 	return vms, ctx.Err() // A file is passed over if the wait for its scan was given up.
 }
@@ -166,6 +163,7 @@ func sortIntoVMs(parts []Compilation, claims []*claim) (vms []*VM) {
 			vms = append(vms, vm)
 		}
 		part.VM = byMaker[key]
+		part.rank = rank{id: part.number(), position: i}
 		part.VM.dumped = append(part.VM.dumped, part)
 	}
 	return vms
@@ -209,13 +207,8 @@ func chooseClaim(part *Compilation, claims []*claim) (chosen *claim) {
 	return chosen
 }
 
-// count puts the dumped compilations in order, and numbers those of each method. It goes by id
-// and not by file, because a file name with the id 100 sorts before a name with the id 99.
-func (vm *VM) count() {
-	for position, c := range vm.dumped {
-		c.rank = rank{id: c.number(), position: position}
-	}
-	slices.SortFunc(vm.dumped, func(a, b *Compilation) int { return a.rank.compare(b.rank) })
+// finish works out what depends on all the joins.
+func (vm *VM) finish() {
 	type variant struct {
 		Identity
 		method string // has the mark of OSR
@@ -225,6 +218,10 @@ func (vm *VM) count() {
 		key := variant{c.Identity, c.Method}
 		seen[key]++
 		c.Nth = seen[key]
+	}
+	vm.undumpedByName = map[string][]*Compilation{}
+	for _, c := range vm.undumped {
+		vm.undumpedByName[c.Name] = append(vm.undumpedByName[c.Name], c)
 	}
 }
 
