@@ -25,8 +25,8 @@ func (d *Dump) Boosters() []*Dump {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	all := []*Dump{d}
-	for _, m := range d.further.members {
-		all = append(all, m.dump)
+	for _, c := range d.further.children {
+		all = append(all, c.dump)
 	}
 	return all
 }
@@ -45,11 +45,11 @@ func boostersOf(s *index.Source, withFirst bool) (members []index.Member) {
 }
 
 // addDump gives a file its entry in a folder. It needs mu.
-func (l *Library) addDump(f *file, hasTextFile bool) *member {
+func (l *Library) addDump(f *file, hasTextFile bool) *child {
 	if f.first != nil && f.first.dump != nil {
 		return f.first.dump.further.add(f.Path, hasTextFile)
 	}
-	return l.addMember(f.Path, f, hasTextFile)
+	return l.addChild(f.Path, f, hasTextFile)
 }
 
 // withBoosters is the directory of a file with several boosters. The numbered directories
@@ -63,8 +63,8 @@ type withBoosters struct {
 func (d folderDir) boostersDir(first *Dump) tree.Dir {
 	link, hidden := tree.Linked(tree.Entry{Name: "0", Dir: first.View.Dir()}) // so that a walk meets it once
 	numbered := tree.Fixed{link, hidden}
-	for _, m := range first.further.members {
-		numbered = append(numbered, d.entry(m))
+	for _, c := range first.further.children {
+		numbered = append(numbered, d.entry(c))
 	}
 	return withBoosters{first.View.Dir(), numbered}
 }

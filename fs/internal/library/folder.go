@@ -32,14 +32,14 @@ const (
 // folder in a container. It exists only while it holds a dump. Reading or changing a
 // folder needs the Library's mu.
 type folder struct {
-	self    *member // nil at the top
-	members []*member
-	byName  map[string]*member // also by the names in text/, and aliases
-	repeats map[string]int
+	self     *child // nil at the top
+	children []*child
+	byName   map[string]*child // also by the names in text/, and aliases
+	repeats  map[string]int
 }
 
-// member is an entry of a folder: a dump, a sub-folder, or a link in runs/.
-type member struct {
+// child is an entry of a folder: a dump, a sub-folder, or a link in runs/.
+type child struct {
 	parent  *folder
 	name    string
 	source  string
@@ -48,28 +48,28 @@ type member struct {
 	file    *file
 	folder  *folder
 	version uint64 // of a folder or a link
-	// lifetime is set together with version, and ends when the member is removed.
+	// lifetime is set together with version, and ends when the child is removed.
 	lifetime context.Context
 	end      context.CancelFunc
 	// An entry at the top of dumps/ has a link in the folder of its run, and is that
 	// link's target.
-	link, target *member
+	link, target *child
 }
 
-// entryLifetime returns the Lifetime of the member's entries. A dump has its own, because a
-// member stays when its dump is replaced.
-func (m *member) entryLifetime() context.Context {
-	if m.dump != nil {
-		return m.dump.Lifetime
+// entryLifetime returns the Lifetime of the child's entries. A dump has its own, because a
+// child stays when its dump is replaced.
+func (c *child) entryLifetime() context.Context {
+	if c.dump != nil {
+		return c.dump.Lifetime
 	}
-	return m.lifetime
+	return c.lifetime
 }
 
-func (m *member) path() string {
-	if m.parent.self == nil {
-		return m.name
+func (c *child) path() string {
+	if c.parent.self == nil {
+		return c.name
 	}
-	return path.Join(m.parent.self.path(), m.name)
+	return path.Join(c.parent.self.path(), c.name)
 }
 
 func (f *folder) scope() Scope {
@@ -81,8 +81,8 @@ func (f *folder) scope() Scope {
 
 // holds reports whether a name is in use, other than as an alias.
 func (f *folder) holds(name string) bool {
-	m := f.byName[name]
-	return m != nil && (name == m.name || name == m.name+textSuffix)
+	c := f.byName[name]
+	return c != nil && (name == c.name || name == c.name+textSuffix)
 }
 
 // slugOf returns the slug of a name. The slug is never empty, and starts with a dot only
@@ -99,10 +99,10 @@ func slugOf(name string) string {
 // extension matches the end of a name such as a.bgv or a.bgv.gz.
 var extension = regexp.MustCompile(`\.[A-Za-z0-9]{1,7}(\.(gz|zst|xz|bz2))?$`)
 
-// add adds a member for a path, under a name that is free in both dumps/ and text/.
-func (f *folder) add(source string, hasTextFile bool) *member {
+// add adds a child for a path, under a name that is free in both dumps/ and text/.
+func (f *folder) add(source string, hasTextFile bool) *child {
 	if f.byName == nil {
-		f.byName = map[string]*member{}
+		f.byName = map[string]*child{}
 		f.repeats = map[string]int{}
 	}
 	exact := filepath.Base(source)
@@ -111,35 +111,35 @@ func (f *folder) add(source string, hasTextFile bool) *member {
 	if strings.HasSuffix(slug, lost) {
 		lost = ""
 	}
-	m := &member{parent: f, name: slug + lost, source: source}
-	for f.holds(m.name) || hasTextFile && f.holds(m.name+textSuffix) {
+	c := &child{parent: f, name: slug + lost, source: source}
+	for f.holds(c.name) || hasTextFile && f.holds(c.name+textSuffix) {
 		f.repeats[slug]++
-		m.name = slug + "~" + strconv.Itoa(1+f.repeats[slug]) + lost
+		c.name = slug + "~" + strconv.Itoa(1+f.repeats[slug]) + lost
 	}
 	if f.byName[exact] == nil {
-		f.byName[exact] = m
+		f.byName[exact] = c
 	}
-	f.byName[m.name] = m
+	f.byName[c.name] = c
 	if hasTextFile {
-		f.byName[m.name+textSuffix] = m
+		f.byName[c.name+textSuffix] = c
 	}
-	f.members = append(f.members, m)
-	return m
+	f.children = append(f.children, c)
+	return c
 }
 
-// addMember adds a member for a file, or for a directory above it, to the right folder. At
+// addChild adds a child for a file, or for a directory above it, to the right folder. At
 // the top of dumps/ it also adds the link in runs/.
-func (l *Library) addMember(source string, f *file, hasTextFile bool) *member {
-	m := l.folderFor(filepath.Dir(source), f).add(source, hasTextFile)
-	if m.parent != l.top || f.root == nil {
-		return m
+func (l *Library) addChild(source string, f *file, hasTextFile bool) *child {
+	c := l.folderFor(filepath.Dir(source), f).add(source, hasTextFile)
+	if c.parent != l.top || f.root == nil {
+		return c
 	}
-	m.link = f.root.links.add(source, false)
-	m.link.target = m
+	c.link = f.root.links.add(source, false)
+	c.link.target = c
 	if l.options.Watched {
-		l.allowRemoval(m.link)
+		l.allowRemoval(c.link)
 	}
-	return m
+	return c
 }
 
 // folderFor returns the folder that shows a directory above a file, and makes it if need be.
@@ -148,39 +148,39 @@ func (l *Library) folderFor(dir string, f *file) *folder {
 		return l.top
 	}
 	if l.folders[dir] == nil {
-		m := l.addMember(dir, f, false)
-		m.folder = &folder{self: m}
-		m.modTime = f.source.ModTime
+		c := l.addChild(dir, f, false)
+		c.folder = &folder{self: c}
+		c.modTime = f.source.ModTime
 		if l.options.Watched {
-			l.allowRemoval(m)
+			l.allowRemoval(c)
 		}
-		l.folders[dir] = m.folder
+		l.folders[dir] = c.folder
 	}
 	return l.folders[dir]
 }
 
 // allowRemoval marks a folder or a link as one that may go.
-func (l *Library) allowRemoval(m *member) {
-	m.version = l.nextVersion()
-	m.lifetime, m.end = newLifetime(true)
+func (l *Library) allowRemoval(c *child) {
+	c.version = l.nextVersion()
+	c.lifetime, c.end = newLifetime(true)
 }
 
-// remove takes a member out of its folder, and removes any folder that is then empty.
-func (l *Library) remove(m *member) {
-	if m.link != nil {
-		l.remove(m.link)
+// remove takes a child out of its folder, and removes any folder that is then empty.
+func (l *Library) remove(c *child) {
+	if c.link != nil {
+		l.remove(c.link)
 	}
-	if m.end != nil {
-		m.end()
+	if c.end != nil {
+		c.end()
 	}
-	f := m.parent
-	for _, name := range [...]string{m.name, m.name + textSuffix, filepath.Base(m.source)} {
-		if f.byName[name] == m {
+	f := c.parent
+	for _, name := range [...]string{c.name, c.name + textSuffix, filepath.Base(c.source)} {
+		if f.byName[name] == c {
 			delete(f.byName, name)
 		}
 	}
-	f.members = slices.DeleteFunc(f.members, func(other *member) bool { return other == m })
-	if len(f.members) == 0 && f.self != nil && f.self.folder == f { // the folder of further boosters goes with the first
+	f.children = slices.DeleteFunc(f.children, func(other *child) bool { return other == c })
+	if len(f.children) == 0 && f.self != nil && f.self.folder == f { // the folder of further boosters goes with the first
 		delete(l.folders, f.self.source)
 		l.remove(f.self)
 	}
@@ -204,26 +204,26 @@ var (
 	_ tree.Snapshotter = folderDir{}
 )
 
-func (d folderDir) entry(m *member) (entry tree.Entry) {
+func (d folderDir) entry(c *child) (entry tree.Entry) {
 	switch {
-	case m.folder != nil:
-		entry = tree.Entry{Dir: folderDir{d.library, m.folder, d.text}, Version: m.version, Changing: m.version != 0}
+	case c.folder != nil:
+		entry = tree.Entry{Dir: folderDir{d.library, c.folder, d.text}, Version: c.version, Changing: c.version != 0}
 	case d.text:
-		entry = m.dump.View.Text()
-		entry.Version = m.dump.Version
+		entry = c.dump.View.Text()
+		entry.Version = c.dump.Version
 	default:
-		entry = tree.Entry{Dir: m.dump.View.Dir(), Version: m.dump.Version, Changing: m.file.role.grows()}
-		if len(m.dump.further.members) > 0 {
-			entry.Dir = d.boostersDir(m.dump)
+		entry = tree.Entry{Dir: c.dump.View.Dir(), Version: c.dump.Version, Changing: c.file.role.grows()}
+		if len(c.dump.further.children) > 0 {
+			entry.Dir = d.boostersDir(c.dump)
 		}
-		if m.dump.Format == format.BGV {
-			entry.Dir = withViews{entry.Dir, d.library, m.dump.Name}
+		if c.dump.Format == format.BGV {
+			entry.Dir = withViews{entry.Dir, d.library, c.dump.Name}
 		}
 	}
-	entry.Lifetime = m.entryLifetime()
-	entry.Name = m.name
+	entry.Lifetime = c.entryLifetime()
+	entry.Name = c.name
 	entry.Slot = tree.NoSlot
-	entry.ModTime = m.modTime
+	entry.ModTime = c.modTime
 	if entry.File != nil {
 		entry.Name += textSuffix
 		entry.Costly = true
@@ -231,35 +231,35 @@ func (d folderDir) entry(m *member) (entry tree.Entry) {
 	return entry
 }
 
-// nodesEntry returns the NAME.nodes.txt of a member, if it has one. That name is not
-// reserved, so a member called NAME.nodes takes it.
-func (f *folder) nodesEntry(m *member) (tree.Entry, bool) {
-	if m == nil || m.dump == nil {
+// nodesEntry returns the NAME.nodes.txt of a child, if it has one. That name is not
+// reserved, so a child called NAME.nodes takes it.
+func (f *folder) nodesEntry(c *child) (tree.Entry, bool) {
+	if c == nil || c.dump == nil {
 		return tree.Entry{}, false
 	}
-	lister, ok := m.dump.View.(view.NodeLister)
+	lister, ok := c.dump.View.(view.NodeLister)
 	if !ok {
 		return tree.Entry{}, false
 	}
 	file := lister.NodesText()
-	if file == nil || f.holds(m.name+nodesSuffix) {
+	if file == nil || f.holds(c.name+nodesSuffix) {
 		return tree.Entry{}, false
 	}
 	return tree.Entry{
-		Name: m.name + nodesSuffix, Slot: tree.NoSlot, File: file, Costly: true,
-		Version: m.dump.Version, Lifetime: m.dump.Lifetime, ModTime: m.modTime,
+		Name: c.name + nodesSuffix, Slot: tree.NoSlot, File: file, Costly: true,
+		Version: c.dump.Version, Lifetime: c.dump.Lifetime, ModTime: c.modTime,
 	}, true
 }
 
-// refreshOutputs refreshes the inbox's outputs among some members, before their names are
+// refreshOutputs refreshes the inbox's outputs among some children, before their names are
 // given out. Nothing watches the output directory, and the user or another mount may have
 // removed or replaced an output. It calls among under mu.
-func (d folderDir) refreshOutputs(among func() []*member) {
+func (d folderDir) refreshOutputs(among func() []*child) {
 	var paths []string
 	d.library.mu.RLock()
-	for _, m := range among() {
-		if m != nil && m.file != nil && m.file.role == output {
-			paths = append(paths, m.source)
+	for _, c := range among() {
+		if c != nil && c.file != nil && c.file.role == output {
+			paths = append(paths, c.source)
 		}
 	}
 	d.library.mu.RUnlock()
@@ -270,24 +270,24 @@ func (d folderDir) refreshOutputs(among func() []*member) {
 
 func (d folderDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	owner := strings.TrimSuffix(name, nodesSuffix)
-	d.refreshOutputs(func() []*member { return slices.Compact([]*member{d.folder.byName[name], d.folder.byName[owner]}) })
+	d.refreshOutputs(func() []*child { return slices.Compact([]*child{d.folder.byName[name], d.folder.byName[owner]}) })
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	if nodes, ok := d.folder.nodesEntry(d.folder.byName[owner]); ok && d.text && nodes.Name == name {
 		return nodes, nil
 	}
-	m := d.folder.byName[name]
-	if m == nil && d.text {
+	c := d.folder.byName[name]
+	if c == nil && d.text {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	if m == nil {
+	if c == nil {
 		return d.library.view(d.folder.scope(), name)
 	}
-	entry := d.entry(m)
+	entry := d.entry(c)
 	switch {
 	case name == entry.Name:
 		return entry, nil
-	case name != m.name && name == filepath.Base(m.source):
+	case name != c.name && name == filepath.Base(c.source):
 		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: entry.Name, Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
 	}
 	return tree.Entry{}, fs.ErrNotExist
@@ -296,31 +296,31 @@ func (d folderDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 func (d folderDir) At(_ context.Context, position int) (tree.Entry, error) {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
-	if position >= len(d.folder.members) {
+	if position >= len(d.folder.children) {
 		return tree.Entry{}, io.EOF
 	}
-	return d.entry(d.folder.members[position]), nil
+	return d.entry(d.folder.children[position]), nil
 }
 
 // Snapshot implements tree.Snapshotter, so that a removal shifts no listing.
 func (d folderDir) Snapshot() tree.Dir {
-	d.refreshOutputs(func() []*member { return d.folder.members })
+	d.refreshOutputs(func() []*child { return d.folder.children })
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
 	listing := folderListing{folderDir: d}
-	listing.folder = &folder{members: slices.Clone(d.folder.members)}
+	listing.folder = &folder{children: slices.Clone(d.folder.children)}
 	if !d.text {
 		return listing
 	}
-	for _, m := range d.folder.members {
-		if nodes, ok := d.folder.nodesEntry(m); ok {
+	for _, c := range d.folder.children {
+		if nodes, ok := d.folder.nodesEntry(c); ok {
 			listing.nodes = append(listing.nodes, nodes)
 		}
 	}
 	return listing
 }
 
-// folderListing is a snapshot of a folder. It lists the members, and then in text/ their
+// folderListing is a snapshot of a folder. It lists the children, and then in text/ their
 // NAME.nodes.txt files.
 type folderListing struct {
 	folderDir
@@ -328,7 +328,7 @@ type folderListing struct {
 }
 
 func (l folderListing) At(ctx context.Context, position int) (tree.Entry, error) {
-	if past := position - len(l.folder.members); past >= 0 && past < len(l.nodes) {
+	if past := position - len(l.folder.children); past >= 0 && past < len(l.nodes) {
 		return l.nodes[past], nil
 	}
 	return l.folderDir.At(ctx, position)

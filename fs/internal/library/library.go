@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ type Library struct {
 	// updates keeps the indexes open: each refresh and scan holds it for reading, and Close for writing.
 	updates sync.RWMutex
 
-	// mu guards the fields below, every folder and member, and what each file has become.
+	// mu guards the fields below, every folder and child, and what each file has become.
 	mu       sync.RWMutex
 	files    map[string]*file
 	folders  map[string]*folder           // by the directory that they stand for
@@ -133,7 +134,7 @@ type file struct {
 	err     error
 	behind  error // why source is an earlier state, which stays until the index has room
 	dump    *Dump
-	member  *member
+	child   *child
 	members []*file // of a container, at any depth
 }
 
@@ -290,13 +291,13 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	}
 	replaced := f.dump
 	if replaced == nil {
-		f.member = l.addDump(f, opened.Text().File != nil)
+		f.child = l.addDump(f, opened.Text().File != nil)
 		l.numbered = append(l.numbered, nil)
 	} else {
 		dump.Number = replaced.Number
 	}
-	dump.further.self = f.member
-	dump.Name = f.member.path()
+	dump.further.self = f.child
+	dump.Name = f.child.path()
 	if l.options.Watched {
 		dump.rank = l.rankOf(f)
 	}
@@ -305,9 +306,9 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	}
 	l.numbered[dump.Number] = dump
 	f.dump = dump
-	f.member.dump = dump
-	f.member.modTime = s.ModTime
-	f.member.file = f
+	f.child.dump = dump
+	f.child.modTime = s.ModTime
+	f.child.file = f
 	l.outdate(run.DirectoryOf(f.Path))
 	if replaced != nil {
 		replaced.end()
@@ -333,9 +334,9 @@ func (l *Library) nextVersion() uint64 {
 func (l *Library) withdraw(f *file) {
 	if gone := f.dump; gone != nil {
 		l.numbered[gone.Number] = nil
-		l.remove(f.member)
+		l.remove(f.child)
 		f.dump = nil
-		f.member = nil
+		f.child = nil
 		l.outdate(run.DirectoryOf(f.Path))
 		gone.end()
 	}
@@ -401,4 +402,16 @@ func (l *Library) Close() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// Content returns the dump's uncompressed bytes, as they were indexed. damage is set if the
+// file could not be decompressed to its end.
+func (d *Dump) Content() (content *io.SectionReader, damage *codec.Damage, err error) {
+	d.library.mu.RLock()
+	defer d.library.mu.RUnlock()
+	if d.file.dump != d {
+		return nil, nil, errors.New("it has just been replaced or removed")
+	}
+	source := d.file.source
+	return io.NewSectionReader(source, 0, source.Size()), source.Damage, nil
 }

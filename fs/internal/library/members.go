@@ -22,7 +22,7 @@ func (f *file) outermost() *file { return cmp.Or(f.container, f) }
 // place of its earlier ones. A source that is no container has none.
 func (l *Library) mountMembers(f *file, s *index.Source) {
 	earlier := map[string]*file{}
-	var boosters []*file               // they are made anew, as their places belong to the first booster's Dump
+	var boosters []*file               // they are made anew, as their entries belong to the first booster's Dump
 	for _, member := range f.members { // only a refresh of f changes them
 		if member.first != nil {
 			boosters = append(boosters, member)
@@ -103,7 +103,7 @@ func (l *Library) checkNamed(root *Root) error {
 		return format.ErrNoDumps
 	case f.err != nil, f.dump != nil && root.Shown == root.Path:
 		return f.err
-	case len(root.links.members) > 0, l.folders[root.Shown] != nil, l.named[root.Shown] != root:
+	case len(root.links.children) > 0, l.folders[root.Shown] != nil, l.named[root.Shown] != root:
 		return nil
 	}
 	for _, member := range f.members {

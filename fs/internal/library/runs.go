@@ -132,7 +132,7 @@ func (l *Library) RunsDir() tree.Dir {
 	return entries
 }
 
-// runDir has a link to each member of dumps/ that came from one root, under the
+// runDir has a link to each child of dumps/ that came from one root, under the
 // name that it would have if that root were mounted alone.
 type runDir struct {
 	library *Library
@@ -145,7 +145,7 @@ var (
 	_ tree.Snapshotter = runDir{}
 )
 
-func (d runDir) entry(name string, link *member) tree.Entry {
+func (d runDir) entry(name string, link *child) tree.Entry {
 	return tree.Entry{
 		Name: name, Slot: tree.NoSlot, Link: "../../dumps/" + link.target.name, Hidden: name != link.name,
 		Version: link.version, Lifetime: link.lifetime,
@@ -155,10 +155,10 @@ func (d runDir) entry(name string, link *member) tree.Entry {
 func (d runDir) At(_ context.Context, position int) (tree.Entry, error) {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
-	if position >= len(d.links.members) {
+	if position >= len(d.links.children) {
 		return tree.Entry{}, io.EOF
 	}
-	link := d.links.members[position]
+	link := d.links.children[position]
 	return d.entry(link.name, link), nil
 }
 
@@ -175,6 +175,6 @@ func (d runDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 func (d runDir) Snapshot() tree.Dir {
 	d.library.mu.RLock()
 	defer d.library.mu.RUnlock()
-	d.links = &folder{members: slices.Clone(d.links.members)}
+	d.links = &folder{children: slices.Clone(d.links.children)}
 	return d
 }

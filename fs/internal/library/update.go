@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
@@ -227,4 +231,90 @@ func (l *Library) States() (states []State) {
 	}
 	slices.SortFunc(states, func(a, b State) int { return cmp.Compare(a.Path, b.Path) })
 	return states
+}
+
+// leastPause is the time between two tries at a file that the index had no room for.
+const leastPause = time.Second
+
+// retries holds the files that the temporary index had no room for. Nothing announces that
+// there is room again, so a timer refreshes them until they fit.
+type retries struct {
+	mu     sync.Mutex // guards the fields below; no other lock is taken under it
+	paths  map[string]bool
+	timer  *time.Timer // set from the first failure until a round ends with none
+	closed bool
+}
+
+func (l *Library) retryLater(path string) {
+	r := &l.retries
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.paths == nil {
+		r.paths = map[string]bool{}
+	}
+	r.paths[path] = true
+	if r.timer == nil && !r.closed {
+		r.timer = time.AfterFunc(leastPause, l.retry)
+	}
+}
+
+func (l *Library) retry() {
+	start := time.Now()
+	for _, path := range l.retries.take() {
+		_ = l.Refresh(path) // which puts it back if there is still no room
+	}
+	// A large file may be scanned for a long time before the room runs out, so the pause
+	// grows with the time that the round took.
+	l.retries.endRound(max(leastPause, 10*time.Since(start)))
+}
+
+func (r *retries) take() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	paths := slices.Sorted(maps.Keys(r.paths))
+	r.paths = nil
+	return paths
+}
+
+func (r *retries) endRound(pause time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.paths) == 0 || r.closed {
+		r.timer = nil
+		return
+	}
+	r.timer.Reset(pause)
+}
+
+func (r *retries) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+}
+
+// rank orders the dumps of a watched mount as [Open] would meet their files. Their numbers
+// cannot serve, because a watched file gets its number when it arrives.
+type rank struct {
+	root int // Outputs and recordings have no root, and come last.
+	// path has NUL for each slash, so that it sorts as a walk of the directories does.
+	path   string
+	member int // the position in its container
+}
+
+// rankOf needs mu.
+func (l *Library) rankOf(f *file) rank {
+	outer := f.outermost()
+	for i := range l.roots {
+		if outer.root == &l.roots[i] {
+			return rank{i, strings.ReplaceAll(outer.Path, "/", "\x00"), slices.Index(outer.members, f)}
+		}
+	}
+	return rank{root: len(l.roots)}
+}
+
+func byRank(a, b *Dump) int {
+	return cmp.Or(cmp.Compare(a.rank.root, b.rank.root), cmp.Compare(a.rank.path, b.rank.path), cmp.Compare(a.rank.member, b.rank.member))
 }

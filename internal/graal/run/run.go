@@ -82,17 +82,17 @@ func (r *Run) indexGraphs() map[graphID]*Compilation {
 func (r *Run) Holding(g Graph) *Compilation { return r.byGraph()[graphID{g.Source, g.Number}] }
 
 // InOrder returns the compilations VM after VM, and those of each VM in the order of their ids.
-// The VMs keep the order in which they first appear.
+// Directories keep the order in which they first appear, and the VMs of each are oldest first.
 func InOrder(all []*Compilation) []*Compilation {
-	firstOfVM := map[*VM]int{}
+	first := map[*directory]int{}
 	for i, c := range slices.Backward(all) {
-		firstOfVM[c.VM] = i
+		first[c.VM.directory] = i
 	}
 	return slices.SortedStableFunc(slices.Values(all), func(a, b *Compilation) int {
 		if a.VM == b.VM {
 			return a.rank.compare(b.rank)
 		}
-		return cmp.Compare(firstOfVM[a.VM], firstOfVM[b.VM])
+		return cmp.Or(first[a.VM.directory]-first[b.VM.directory], a.VM.position-b.VM.position)
 	})
 }
 

@@ -31,7 +31,8 @@ type VM struct {
 	// Caveats say what a joined file lacks, in words for the reader of a story.
 	Caveats []string
 
-	serial uint64
+	serial   uint64
+	position int // among the VMs of its directory
 	// dumped is in the order of the ids, and undumped in the order in which the logs tell of them.
 	dumped, undumped []*Compilation
 	undumpedAt       map[rank]int // the index in undumped
@@ -56,7 +57,7 @@ type claim struct {
 	files []*File
 }
 
-// Join returns the VMs that made some dumps of one directory. The files are those in that directory and
+// Join returns the VMs that made some dumps of one directory, oldest first. The files are those in that directory and
 // those that the user gave. They are joined in their order, after the files that name their VM.
 func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) {
 	parts, err := parallel.Map(ctx, sources, func(ctx context.Context, s *Source) ([]Compilation, error) {
@@ -71,8 +72,10 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 	}
 	claims, unclaimed := claimsOf(ctx, files)
 	vms := sortIntoVMs(slices.Concat(parts...), claims)
+	slices.SortStableFunc(vms, func(a, b *VM) int { return a.dumped[0].date.clock.Compare(b.dumped[0].date.clock) })
 	shared := newDirectory(files)
-	for _, vm := range vms {
+	for position, vm := range vms {
+		vm.position = position
 		vm.directory = shared
 		vm.dumped = joinASTs(joinRetries(vm.dumped))
 		slices.SortFunc(vm.dumped, func(a, b *Compilation) int { return a.rank.compare(b.rank) })

@@ -87,13 +87,13 @@ func dumpBy(t *testing.T, process string, id, seconds int) *run.Source {
 }
 
 func TestTheVMsOfOneDirectoryAreKeptApart(t *testing.T) {
-	sources := []*run.Source{dumpBy(t, "77", 9, 10), dumpBy(t, "78", 6, 10), dumpBy(t, "77", 5, 10), dumpBy(t, "77", 5, 50)}
+	sources := []*run.Source{dumpBy(t, "77", 5, 50), dumpBy(t, "77", 9, 10), dumpBy(t, "78", 6, 20), dumpBy(t, "77", 5, 10)}
 	log := runtest.File("hotspot.log", hotspot.Kind, logOf("77", 46000, "A f ()V"))
 	var got []string
 	for _, c := range run.InOrder(runtest.Of(t, sources, log).Compilations) {
 		got = append(got, fmt.Sprint(c.Graphs[0].Source.Name, " ", c.Nth, " ", c.VM.HasLog))
 	}
-	testdata.Same(t, "compilations", got, []string{"77-5-10.bgv 1 false", "77-9-10.bgv 2 false", "78-6-10.bgv 1 false", "77-5-50.bgv 1 true"})
+	testdata.Same(t, "compilations", got, []string{"77-5-10.bgv 1 false", "77-9-10.bgv 2 false", "78-6-20.bgv 1 false", "77-5-50.bgv 1 true"})
 }
 
 func TestALineOfTheLogChangesOnlyTheVersionOfItsCompilation(t *testing.T) {
