@@ -91,7 +91,7 @@ func asOnATerminal(r result) string {
 }
 
 func TestEveryQuestionHasARecipe(t *testing.T) {
-	sections := strings.Split(string(testdata.Read(t, "../../docs/reference/recipes.md")), "\n## ")
+	sections := strings.Split(string(testdata.Read(t, "../../docs/recipes.md")), "\n## ")
 	if len(sections) < 2 {
 		t.Error("there are no questions")
 	}
