@@ -1,11 +1,14 @@
 package fs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"bgvfs/fs/internal/locate"
+	"bgvfs/internal/defaults"
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/ir"
@@ -19,42 +22,45 @@ import (
 // a graph's directory in a mount. With all, addresses, hashes and bookkeeping
 // count too. Options.Warn is told if the titles differ.
 //
-// A run is a dump or a directory of dumps, in a mount or not. With all, profile
-// figures count too.
+// A run is a dump or a directory of dumps, in a mount or not. A group or a
+// compilation is compared as a run of its own. With all, profile figures count too.
 //
 // An XGBoost model or other document is a UBJSON or JSON file, or its directory
 // in a mount.
 func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
-	// A missing file would be taken for a graph, and the other side blamed for not being a graph.
-	for _, target := range [...]string{a, b} {
-		if source, _ := splitTarget(target); !exists(source) && !isWholeSource(source) {
-			if _, err := findSubject(ctx, target, options); err != nil {
-				return false, err
-			}
-		}
-	}
-	if !mayBeRun(a) || !mayBeRun(b) {
-		return diffGraphs(ctx, w, a, b, all, options)
-	}
-	return diffSources(ctx, w, a, b, all, options)
-}
-
-func diffGraphs(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
-	var sides [2]*ir.Graph
-	for i, target := range [...]string{a, b} {
-		s, err := findSubject(ctx, target, options)
-		if err != nil {
+	options.CacheSize = max(cmp.Or(options.CacheSize, defaults.CacheSize)/2, 1) // each side has a cache
+	var sides [2]*target
+	for i, argument := range [...]string{a, b} {
+		if sides[i], err = resolve(ctx, argument, options); err != nil {
 			return false, err
 		}
-		if s.graph == nil || s.node != nil {
-			return false, fmt.Errorf("%s is not a graph: %s", target, targetForms)
+		defer sides[i].close()
+		if kind := sides[i].Kind; kind == locate.Other || kind == locate.Node || kind == locate.Tree {
+			return false, fmt.Errorf("%s is neither a run nor a graph: in a mount, give a dump, a folder of dumps, runs/NAME or a graph's directory", argument)
 		}
-		sides[i] = s.graph
 	}
-	return writeDelta(w, sides, a, b, all, options)
+	// Two mounted dumps are not opened yet, and so are runs even if each has a single graph.
+	if sides[0].Kind == locate.Graph || sides[1].Kind == locate.Graph || sides[0].hasOneGraph() && sides[1].hasOneGraph() {
+		return diffGraphs(ctx, w, sides[0], sides[1], all, options)
+	}
+	for _, side := range sides {
+		if err := side.open(ctx); err != nil {
+			return false, err
+		}
+	}
+	if documentOf(sides[0]) != nil || documentOf(sides[1]) != nil {
+		return diffDocuments(ctx, w, sides[0], sides[1], options)
+	}
+	return diffRuns(ctx, w, sides[0], sides[1], all)
 }
 
-func writeDelta(w io.Writer, sides [2]*ir.Graph, a, b string, all bool, options Options) (different bool, err error) {
+func diffGraphs(ctx context.Context, w io.Writer, a, b *target, all bool, options Options) (different bool, err error) {
+	var sides [2]*ir.Graph
+	for i, t := range [...]*target{a, b} {
+		if sides[i], err = t.graph(ctx); err != nil {
+			return false, err
+		}
+	}
 	titleA := sides[0].Dumped.Title()
 	titleB := sides[1].Dumped.Title()
 	if titleA != titleB {
@@ -64,7 +70,7 @@ func writeDelta(w io.Writer, sides [2]*ir.Graph, a, b string, all bool, options 
 	if !delta.Differs() {
 		return false, nil
 	}
-	_, err = w.Write(compare.RunsText(delta, a, b))
+	_, err = w.Write(compare.RunsText(delta, a.argument, b.argument))
 	return true, err
 }
 
@@ -106,43 +112,71 @@ type renderJob struct {
 	filesRead []string
 }
 
-func (r *renderJob) findSubject(ctx context.Context, target string) (subject, error) {
-	s, err := findSubject(ctx, target, r.options)
-	r.filesRead = append(r.filesRead, s.file)
-	return s, err
-}
-
-func (r *renderJob) render(ctx context.Context, target string, d Drawing) ([]byte, error) {
-	if d.Format == "html" {
-		if len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil {
-			return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
-		}
-		return r.renderPage(ctx, target, d.Source)
-	}
-	if d.Source != "" {
+func (r *renderJob) render(ctx context.Context, argument string, d Drawing) ([]byte, error) {
+	switch {
+	case d.Format == "html" && (len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil):
+		return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
+	case d.Format != "html" && d.Source != "":
 		return nil, errors.New("only a page shows source files: write -o FILE.html, or leave out --source")
 	}
-	s, err := r.findSubject(ctx, target)
+	t, err := resolve(ctx, argument, r.options)
 	if err != nil {
 		return nil, err
 	}
-	part := drawing.Options{Around: append(s.node, d.Around...), All: d.All, Blocks: d.Blocks, Loop: d.Loop}
+	defer t.close()
+	var picture []byte
 	switch {
-	case s.graph != nil && d.Format == "mmd":
-		return flowchart(s.graph, part, r.options)
-	case s.graph != nil:
-		s.dot, err = drawing.DOT(s.graph, part)
+	case d.Format == "html":
+		picture, err = r.renderPage(ctx, t, d.Source)
+	case t.Kind == locate.Tree:
+		picture, err = drawTree(ctx, t, d)
+	default:
+		picture, err = r.drawGraph(ctx, t, d)
+	}
+	r.filesRead = append(r.filesRead, t.file())
+	return picture, err
+}
+
+func (r *renderJob) drawGraph(ctx context.Context, t *target, d Drawing) ([]byte, error) {
+	g, err := t.graph(ctx)
+	if err != nil {
+		return nil, err
+	}
+	part := drawing.Options{Around: d.Around, All: d.All, Blocks: d.Blocks, Loop: d.Loop}
+	if t.Kind == locate.Node {
+		part.Around = append([]int32{t.NodeID}, d.Around...)
+	}
+	if d.Format == "mmd" {
+		return flowchart(g, part, r.options)
+	}
+	dot, err := drawing.DOT(g, part)
+	if err != nil {
+		return nil, err
+	}
+	return fromDOT(ctx, dot, d.Format)
+}
+
+func drawTree(ctx context.Context, t *target, d Drawing) ([]byte, error) {
+	switch {
 	case len(d.Around) > 0:
-		err = errors.New("a model's tree is drawn whole: leave out --around")
+		return nil, errors.New("a model's tree is drawn whole: leave out --around")
 	case d.Blocks || d.Loop != nil:
-		err = errors.New("a model's tree has no control flow: leave out --blocks and --loop")
+		return nil, errors.New("a model's tree has no control flow: leave out --blocks and --loop")
 	case d.Format == "mmd":
-		err = errors.New("a model's tree cannot be written for Mermaid: use svg, png, pdf or dot")
+		return nil, errors.New("a model's tree cannot be written for Mermaid: use svg, png, pdf or dot")
 	}
-	if err != nil || d.Format == "dot" {
-		return s.dot, err
+	dot, err := t.read(ctx, fmt.Sprintf("trees/%d.dot", t.Number))
+	if err != nil {
+		return nil, t.fault(err)
 	}
-	return graphviz.Render(ctx, s.dot, d.Format)
+	return fromDOT(ctx, dot, d.Format)
+}
+
+func fromDOT(ctx context.Context, dot []byte, format string) ([]byte, error) {
+	if format == "dot" {
+		return dot, nil
+	}
+	return graphviz.Render(ctx, dot, format)
 }
 
 func flowchart(g *ir.Graph, part drawing.Options, options Options) ([]byte, error) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"bgvfs/fs"
-	"bgvfs/internal/format"
+	"bgvfs/testdata"
 )
 
 const smallDocument = "{i\x01ai\x01}"
@@ -121,19 +121,12 @@ func TestContainerBombsAreRefused(t *testing.T) {
 	}
 }
 
-func TestOnlyDump(t *testing.T) {
-	one := zipOfOne(t, "in.tar", tarOfDocuments(t, "model"))
-	dump, err := format.OnlyDump(bytes.NewReader(one), int64(len(one)), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer dump.Close()
-	content := make([]byte, dump.Size)
-	if _, err := dump.ReadAt(content, 0); err != nil || string(content) != smallDocument || dump.Member != "in.tar/model" {
-		t.Errorf("got %q from %s, and %v", content, dump.Member, err)
-	}
-	two := tarOfDocuments(t, "a", "b")
-	if _, err := format.OnlyDump(bytes.NewReader(two), int64(len(two)), ""); err == nil || !strings.Contains(err.Error(), "2 dumps (a, b)") {
-		t.Errorf("got %v", err)
-	}
+func TestConvertTakesTheOnlyDumpOfAContainer(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "out.ubj")
+	conversion := fs.Conversion{Index: t.TempDir()}
+	one := savedContainer(t, zipOfOne(t, "in.tar", tarOfDocuments(t, "model")))
+	testdata.Must(t, fs.Convert(t.Context(), one, out, conversion))
+	testdata.Same(t, "the output", string(testdata.Read(t, out)), smallDocument)
+	two := savedContainer(t, tarOfDocuments(t, "a", "b"))
+	testdata.WantError(t, fs.Convert(t.Context(), two, out, conversion), "2 dumps (a, b)")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
@@ -17,8 +18,9 @@ import (
 	"bgvfs/internal/spool"
 )
 
-// This file connects package format to files and pipes. The input is made seekable, since
-// conversions read it more than once, and is taken out of its container if it is in one.
+// This file connects package format to files and pipes. A dump that is converted whole needs no
+// index, and is only made seekable, since conversions read it more than once. Any other input is
+// indexed as for any other command, and its bytes are read through the index.
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
 type Conversion struct {
@@ -40,51 +42,72 @@ type Conversion struct {
 	Note, Warn func(message string)
 	// Edits are made in the dump, all or none.
 	Edits []Edit
-	// Index is as in [Options]. Only edits, FILE:GRAPH, ARCHIVE/MEMBER and a directory need an index.
+	// Index is as in [Options]. A dump that is converted whole from its own file or a pipe needs no index.
 	Index string
 }
 
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
 // version. A path of "-" is standard input or output. A file is written whole
 // or not at all, and only those who may read the input may read it. The input
-// may also be FILE:GRAPH or ARCHIVE/MEMBER.
+// may also be FILE:GRAPH, an archive or its member, or a path in a mount. A
+// group, a compilation, a graph or a tree is cut out of its dump.
 func Convert(ctx context.Context, in, out string, c Conversion) error {
-	whole, graph := splitTarget(in)
-	_, _, isMember := library.SplitMember(whole)
-	_, isMounted := mountedDumpAt(whole)
-	info, statErr := os.Stat(whole)
-	isDir := statErr == nil && info.IsDir() // Spark and MLflow save a model as a directory.
-	if len(c.Edits) > 0 || graph != "" || isMember || isMounted || isDir {
-		return c.convertIndexed(ctx, whole, graph, out)
-	}
-	source, size, err := openSeekable(ctx, in)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	clues := format.Clues{Origin: format.Given, Name: in}
-	member, err := format.OnlyDump(format.Interruptible(ctx, source), size, c.From)
-	if err != nil {
-		return fmt.Errorf("%s: %w", in, err)
-	}
-	if member != nil {
-		defer member.Close()
-		source = member.File
-		size = member.Size
-		clues.Name = member.Member
-	}
+	options := Options{Index: c.Index}
 	if c.From != "" {
 		from, err := parseFormat(c.From)
 		if err != nil {
 			return err
 		}
-		clues.Asked = format.Named(from.Format)
+		options.Format = from.Format
 	}
-	input, err := format.Inspect(format.Interruptible(ctx, source), size, clues)
+	if len(c.Edits) == 0 && isWholeFile(in) {
+		return c.convertFile(ctx, in, out, options)
+	}
+	return c.convertIndexed(ctx, in, out, options)
+}
+
+// isWholeFile reports whether an argument is a file or a pipe, and stands for nothing but its bytes.
+func isWholeFile(argument string) bool {
+	if library.IsStdin(argument) {
+		return true
+	}
+	mount, err := askMount(argument)
+	return exists(argument) && !isDir(argument) && mount == nil && err == nil
+}
+
+func (c Conversion) convertFile(ctx context.Context, in, out string, options Options) error {
+	source, size, err := openSeekable(ctx, in)
 	if err != nil {
+		return err
+	}
+	defer source.Close()
+	clues := format.Clues{Origin: format.Given, Name: in, Asked: format.Named(options.Format)}
+	input, err := format.Inspect(format.Interruptible(ctx, source), size, clues)
+	switch {
+	case errors.Is(err, format.ErrContainer) && source.Name() == in:
+		return c.convertIndexed(ctx, in, out, options)
+	case errors.Is(err, format.ErrContainer):
+		return c.convertPipedContainer(ctx, in, source, out, options)
+	case err != nil:
 		return fmt.Errorf("%s: %w", in, err)
 	}
 	return c.write(ctx, in, in, out, input, nil)
+}
+
+// convertPipedContainer indexes the copy of a pipe, as the pipe itself cannot be read again.
+func (c Conversion) convertPipedContainer(ctx context.Context, in string, copied *os.File, out string, options Options) error {
+	path := fmt.Sprintf("/dev/fd/%d", copied.Fd())
+	options.forgetsIndex = true
+	t, err := resolve(ctx, path, options)
+	if err == nil {
+		defer t.close()
+		t.argument, t.source = in, in
+		err = c.convertTarget(ctx, t, out)
+	}
+	if err != nil && strings.Contains(err.Error(), path) {
+		return errors.New(strings.ReplaceAll(err.Error(), path, in))
+	}
+	return err
 }
 
 // write converts the input to the path out. The input comes from a file, and its name for messages is in.
@@ -101,11 +124,8 @@ func (c Conversion) write(ctx context.Context, in, file, out string, input *form
 		switch {
 		case err == nil || ctx.Err() != nil || errors.As(err, new(*os.PathError)):
 			return cmp.Or(ctx.Err(), err)
-		case damaged && c.Partial != nil:
-			c.Partial(in + ": " + err.Error())
-			return nil
 		case damaged:
-			return fmt.Errorf("%s: %w; add --partial to convert what is whole", in, err)
+			return c.tolerate(in, err)
 		}
 		return fmt.Errorf("%s: %w", in, err)
 	})
@@ -114,6 +134,15 @@ func (c Conversion) write(ctx context.Context, in, file, out string, input *form
 		tell(c.Warn, remarks.Warnings)
 	}
 	return err
+}
+
+// tolerate tells of damage to the input, and fails unless the user is content with what is whole.
+func (c Conversion) tolerate(in string, damage error) error {
+	if c.Partial == nil {
+		return fmt.Errorf("%s: %w; add --partial to convert what is whole", in, damage)
+	}
+	c.Partial(in + ": " + damage.Error())
+	return nil
 }
 
 func tell(listener func(string), messages []string) {
@@ -139,14 +168,23 @@ func parseFormat(extension string) (format.Target, error) {
 // dump or the dump for JSON.
 func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
 	target, named := format.TargetOf(out)
+	if target.Compression, err = format.CompressionOf(out); err != nil {
+		return target, fmt.Errorf("cannot write %s: %w", out, err)
+	}
 	target.Exact = c.Exact
 	target.Unchecked = c.Unchecked
 	target.Unmasked = c.Unmasked
 	switch {
 	case c.To != "":
+		if _, err := format.CompressionOf(c.To); err != nil {
+			return target, fmt.Errorf("cannot write %s: %w", c.To, err)
+		}
 		asked, err := parseFormat(c.To)
 		if err != nil {
 			return target, err
+		}
+		if asked.Compression != "" && target.Compression != "" && asked.Compression != target.Compression {
+			return target, fmt.Errorf("--to %s and the name %s ask for different compressions", c.To, out)
 		}
 		target.Format = asked.Format
 		target.Compression = cmp.Or(asked.Compression, target.Compression)

@@ -10,7 +10,6 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/internal/docdiff"
-	"bgvfs/internal/format"
 	"bgvfs/internal/xgboost/modeldiff"
 )
 
@@ -22,54 +21,40 @@ type document struct {
 	dump    *library.Dump
 }
 
-// documentFile returns what to open for a document's directory in a mount.
-func (d mountedDump) documentFile() (file string, isDocument bool) {
-	if d.format != format.UBJSON && d.format != format.JSON {
-		return "", false
-	}
-	file, err := d.file()
-	if err != nil { // it came through a pipe, so only the mount has it
-		return d.dir + "/dump.json", true
-	}
-	return file, true
-}
-
-// document returns nil if the side is anything else.
-func (r *diffSide) document() *document {
-	only, _ := r.library.Only()
-	if only == nil {
+// documentOf returns nil if an opened target is anything else.
+func documentOf(t *target) *document {
+	if t.Dump == nil {
 		return nil
 	}
-	doc, isModel := ubjview.DocumentOf(only.View)
+	doc, isModel := ubjview.DocumentOf(t.Dump.View)
 	if doc == nil {
 		return nil
 	}
-	return &document{doc, isModel, r.target, only}
+	return &document{doc, isModel, t.argument, t.Dump}
 }
 
-// errNotDocument says why the side cannot be compared with a document.
-func (r *diffSide) errNotDocument(other *document) error {
-	only, err := r.library.Only()
-	if err != nil && r.mounted == nil {
-		return fmt.Errorf("%s: %w", r.target, err)
+// errNotDocument says why a target cannot be compared with a document.
+func errNotDocument(t *target, other *document) error {
+	if t.several != nil {
+		return t.fault(t.several)
 	}
 	kind := "a directory"
-	if only != nil {
-		kind = "a " + strings.ToUpper(only.Format) + " file"
+	if t.Dump != nil {
+		kind = "a " + strings.ToUpper(t.Dump.Format) + " file"
 	}
 	return fmt.Errorf("%s is %s and %s is %s: a model or document compares only with another UBJSON or JSON file",
-		other.target, other.dump.View.Overview().Contents, r.target, kind)
+		other.target, other.dump.View.Overview().Contents, t.argument, kind)
 }
 
 // diffDocuments compares two sides of which at least one is a document.
-func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *diffSide, options Options) (different bool, err error) {
-	a := sideA.document()
-	b := sideB.document()
+func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, options Options) (different bool, err error) {
+	a := documentOf(sideA)
+	b := documentOf(sideB)
 	switch {
 	case a == nil:
-		return false, sideA.errNotDocument(b)
+		return false, errNotDocument(sideA, b)
 	case b == nil:
-		return false, sideB.errNotDocument(a)
+		return false, errNotDocument(sideB, a)
 	}
 	for _, d := range [...]*document{a, b} {
 		if problem := d.dump.View.Overview().Problem; problem != "" {

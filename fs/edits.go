@@ -1,20 +1,16 @@
 package fs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"path"
 
-	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
 )
-
-// This file is the part of [Convert] that needs the tree: edits, FILE:GRAPH and ARCHIVE/MEMBER.
-// The source is indexed as for any other command, and its bytes are read through the index.
 
 // Edit is a change that [Convert] makes. docs/reference/edits.md says what each verb can do.
 type Edit struct {
@@ -29,80 +25,90 @@ func (e Edit) request() (edit.Request, error) {
 	return edit.Request{Verb: verb, Text: e.Argument, Where: fmt.Sprintf("--%s %.200s", e.Verb, e.Argument)}, err
 }
 
-// convertIndexed converts a source, or only its graph or tree with a name.
-func (c Conversion) convertIndexed(ctx context.Context, source, graph, out string) error {
-	options := Options{Index: c.Index}
-	if c.From != "" {
-		from, err := parseFormat(c.From)
-		if err != nil {
-			return err
-		}
-		options.Format = from.Format
-	}
-	file := source
-	if mounted, ok := mountedDumpAt(source); ok {
-		var err error
-		if file, err = mounted.file(); err != nil {
-			return err
-		}
-	}
-	dumps, err := Open(ctx, file, options)
+func (c Conversion) convertIndexed(ctx context.Context, in, out string, options Options) error {
+	t, err := resolve(ctx, in, options)
 	if err != nil {
 		return err
 	}
-	defer dumps.Close()
-	dump, edits, err := dumps.resolve(ctx, graph, c.Edits)
-	if err != nil {
-		return fmt.Errorf("%s: %w", source, err)
-	}
-	if _, _, isMember := library.SplitMember(dump.Path); dump.Format == format.JSON && len(edits) == 0 && !isMember {
-		return Convert(ctx, dump.Path, out, c) // The index has only a mirror of the JSON that Spark saves.
-	}
-	input, err := editpath.Input(ctx, dump)
-	if err != nil {
-		return fmt.Errorf("%s: %w", source, err)
-	}
-	Options{Warn: c.Warn}.warnOfBooster(source, dump)
-	return c.write(ctx, source, dump.Path, out, input, edits)
+	defer t.close()
+	return c.convertTarget(ctx, t, out)
 }
 
-// resolve returns the dump to convert and its edits. A graph's name adds a keep of that graph.
-func (d *Dumps) resolve(ctx context.Context, graph string, given []Edit) (*library.Dump, []edit.Edit, error) {
-	var requests []edit.Request
-	if graph != "" || len(given) == 0 {
-		only, err := d.library.Only()
-		if only == nil {
-			return nil, nil, cmp.Or(err, errors.New("is a directory: name a dump in it"))
-		}
-		if graph == "" {
-			return only, nil, nil
-		}
-		path, err := pathOfGraph(ctx, only, graph)
-		if err != nil {
-			return nil, nil, err
-		}
-		requests = append(requests, edit.Request{Verb: edit.Keep, Text: path, Where: "graph " + graph})
+func (c Conversion) convertTarget(ctx context.Context, t *target, out string) error {
+	dump, edits, err := c.editsOf(ctx, t)
+	if err != nil {
+		return err
 	}
-	for _, e := range given {
+	isMember := outerFile(dump.Path) != dump.Path
+	switch {
+	case len(edits) > 0:
+	case dump.Format == format.JSON && !isMember: // Only the file can tell in which line a fault is.
+		return c.convertFile(ctx, dump.Path, out, t.options)
+	case isMember && t.mount == nil && outerFile(t.source) == t.source:
+		if err := c.checkContainer(t); err != nil {
+			return err
+		}
+	}
+	input, err := locate.Input(ctx, dump)
+	if err != nil {
+		return t.fault(err)
+	}
+	Options{Warn: c.Warn}.warnOfBooster(t.source, dump)
+	return c.write(ctx, t.source, dump.Path, out, input, edits)
+}
+
+// checkContainer is for a container that stands for its only dump. A part of it that cannot be read
+// may hold the dump that the user meant.
+func (c Conversion) checkContainer(t *target) error {
+	for _, state := range t.dumps.library.States() {
+		var fault error
+		switch {
+		case state.Damage != nil:
+			fault = state.Damage
+		case state.Err != nil:
+			fault = fmt.Errorf("%s: %w", path.Base(state.Path), state.Err)
+		default:
+			continue
+		}
+		if err := c.tolerate(t.source, fault); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editsOf returns the dump to convert, and its edits. A part of a dump adds a keep of that part.
+func (c Conversion) editsOf(ctx context.Context, t *target) (*library.Dump, []edit.Edit, error) {
+	err := t.open(ctx)
+	if err == nil && len(c.Edits) == 0 { // Otherwise the paths of the edits choose among the dumps.
+		err = t.openDump(ctx, errors.New("is a directory: name a dump in it"))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	paths := locate.EditPaths{Library: t.dumps.library, Root: t.dumps.views(), Start: t.start(), OfFlags: true}
+	var requests []edit.Request
+	if t.Dump != nil && t.Kind != locate.Dump {
+		paths.Start = "dumps/" + t.Dump.Name + "/"
+		part := path.Join(t.Names...)
+		if t.Kind == locate.Tree {
+			part = fmt.Sprint("nodes/", t.Number)
+		}
+		requests = append(requests, edit.Request{Verb: edit.Keep, Text: part, Where: "the cut"})
+	}
+	for _, e := range c.Edits {
 		request, err := e.request()
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, t.fault(err)
 		}
 		requests = append(requests, request)
 	}
-	resolver := editpath.Resolver{Library: d.library, Root: d.views(), Start: d.start(), OfFlags: true}
-	return resolver.Resolve(ctx, requests)
-}
-
-// pathOfGraph returns the path in a dump of the graph or tree that FILE:NAME stands for.
-func pathOfGraph(ctx context.Context, dump *library.Dump, name string) (string, error) {
-	if dump.Graphs == nil {
-		return "nodes/" + name, nil
+	if len(requests) == 0 {
+		return t.Dump, nil, nil
 	}
-	contents, err := dump.Graphs.Contents()
+	dump, edits, err := paths.Resolve(ctx, requests)
 	if err != nil {
-		return "", err
+		return nil, nil, t.fault(err)
 	}
-	n, err := graphNamed(ctx, contents, name)
-	return strconv.Itoa(n), err
+	return dump, edits, nil
 }

@@ -1,13 +1,12 @@
 package fs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
-	"bgvfs/fs/internal/mounts"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/view/ubjview"
 	"bgvfs/internal/xgboost"
 )
@@ -19,23 +18,19 @@ import (
 // is FEATURE=VALUE, and a feature that is left out is missing. Unless allTrees is set, the trees
 // after best_iteration are left out. Options.Warn is told of that, and of an unknown objective.
 func Explain(ctx context.Context, w io.Writer, model string, values []string, allTrees bool, options Options) error {
-	source := model
-	if mounts.Inside(model) {
-		if dump, isDump := readDumpInfo(model); isDump {
-			file, _ := dump.documentFile()
-			source = cmp.Or(file, model)
-		}
-	}
-	dumps, err := Open(ctx, source, options)
+	t, err := resolve(ctx, model, options)
 	if err != nil {
 		return err
 	}
-	defer dumps.Close()
-	m, err := dumps.soleModel()
-	if err != nil {
-		return fmt.Errorf("%s: %w", model, err)
+	defer t.close()
+	if err := t.openDump(ctx, errors.New("is a directory; give one model")); err != nil {
+		return err
 	}
-	options.warnOfBooster(model, dumps.library.Dumps()[0])
+	m, err := wholeModel(t)
+	if err != nil {
+		return t.fault(err)
+	}
+	options.warnOfBooster(model, t.Dump)
 	input, err := m.ParseInput(values)
 	if err != nil {
 		return err
@@ -51,22 +46,18 @@ func Explain(ctx context.Context, w io.Writer, model string, values []string, al
 	return err
 }
 
-// soleModel reads the only dump as a model. It refuses a damaged model, whose prediction would be wrong.
-func (d *Dumps) soleModel() (*xgboost.Model, error) {
-	only, err := d.library.Only()
-	if all := d.library.Dumps(); len(all) == 1 {
-		only = all[0]
-	}
-	if only == nil {
-		return nil, cmp.Or(err, errors.New("is a directory; give one model"))
-	}
-	overview := only.View.Overview()
+// wholeModel reads a target as a model. It refuses a damaged model, whose prediction would be wrong.
+func wholeModel(t *target) (*xgboost.Model, error) {
+	overview := t.Dump.View.Overview()
 	if overview.Problem != "" {
 		return nil, fmt.Errorf("it is damaged, so it cannot predict: %s", overview.Problem)
 	}
-	doc, isModel := ubjview.DocumentOf(only.View)
+	doc, isModel := ubjview.DocumentOf(t.Dump.View)
 	if !isModel {
 		return nil, fmt.Errorf("it is not an XGBoost model, but holds %s", overview.Contents)
+	}
+	if t.Kind != locate.Dump {
+		return nil, errors.New("a prediction takes the whole model, and not a part of it")
 	}
 	return xgboost.Read(doc)
 }

@@ -3,8 +3,8 @@
 //
 // Both give their sources to a library, which has them indexed, and build the same tree
 // of views over it (root.go). The other functions are what the commands of bgvfs call.
-// Each accepts a source file or a path in a mount, and target.go and mounted.go tell which
-// was given. docs/reference/tree.md describes the tree.
+// Each accepts a source file or a path in a mount, and target.go says what that argument
+// names. docs/reference/tree.md describes the tree.
 package fs
 
 import (
@@ -40,9 +40,17 @@ type Options struct {
 	Progress func(done, total int64)
 	// Warn, if set, is told of damaged files and other faults that are not fatal.
 	Warn func(message string)
+
+	// forgetsIndex is set if a source has a path that no later command will be given.
+	forgetsIndex bool
 }
 
-func (o Options) indexRoot() string { return mounts.Real(cmp.Or(o.Index, defaults.Index())) }
+func (o Options) indexRoot() string {
+	if o.forgetsIndex {
+		return ""
+	}
+	return mounts.Real(cmp.Or(o.Index, defaults.Index()))
+}
 
 func (o Options) warn(message string) {
 	if o.Warn != nil {
@@ -55,12 +63,16 @@ type Dumps struct {
 	library *library.Library
 	cache   *cache.Cache
 	tables  *tables
+
+	named  string // is the path from the root of what the argument of Open names
+	isPart bool   // is set if that is less than the library holds
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
-// done already. The source may also be a pipe, or "-" for standard input.
+// done already. The source may also be a pipe, or "-" for standard input, or a path
+// in a mount. If it names a part of a dump, as FILE:3 does, paths start at that part.
 func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
-	return open(ctx, []string{source}, MountOptions{Options: options})
+	return openArgument(ctx, source, options)
 }
 
 func open(ctx context.Context, sources []string, options MountOptions) (*Dumps, error) {
@@ -78,14 +90,15 @@ func open(ctx context.Context, sources []string, options MountOptions) (*Dumps, 
 	}
 	t := newTables(l, c)
 	l.OfferTables(t.entry)
-	return &Dumps{l, c, t}, nil
+	return &Dumps{library: l, cache: c, tables: t}, nil
 }
 
 // Close lets go of the index.
 func (d *Dumps) Close() error { return d.library.Close() }
 
-// start returns the only dump's directory, or else the folder that shows the source.
-func (d *Dumps) start() string { return path.Join("dumps", d.library.Start()) + "/" }
+// start returns what the argument of Open names. Without one it returns the only dump's directory,
+// or else the folder that shows the source.
+func (d *Dumps) start() string { return cmp.Or(d.named, path.Join("dumps", d.library.Start())) + "/" }
 
 // find follows a path from start.
 func (d *Dumps) find(relative string) (tree.Entry, error) {
@@ -144,8 +157,12 @@ func (d *Dumps) Cat(w io.Writer, relative string) error {
 	return nil
 }
 
-// Info writes the info file of each dump, with empty lines between them.
+// Info writes the info file of each dump, with empty lines between them. Of a group or a graph it
+// writes that part's own.
 func (d *Dumps) Info(w io.Writer) error {
+	if d.isPart {
+		return d.Cat(w, "info")
+	}
 	for i, dump := range d.library.Dumps() {
 		info, err := dump.View.Dir().Lookup(context.Background(), "info")
 		if err == nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/grep"
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/bgvview"
@@ -80,14 +81,11 @@ func (g *grepper) fail(err error) {
 // search takes a path, and what it is printed as.
 func (g *grepper) search(path, shown string) error {
 	info, err := os.Stat(path)
-	if isWholeSource(path) {
-		return g.searchSource(path)
-	}
-	if err != nil {
+	point, start := mounts.All().Holding(mounts.Real(path))
+	if source, _ := splitArgument(path); err != nil && !exists(outerFile(source)) && !library.IsStdin(source) {
 		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
-	point, start := placeInMount(path)
-	if point == "" {
+	if err != nil || point == "" || library.IsStdin(path) {
 		return g.searchSource(path)
 	}
 	if !info.IsDir() && !g.several {
@@ -115,17 +113,6 @@ func (g *grepper) search(path, shown string) error {
 		}
 	}
 	return g.print(g.pattern.Search(shown, grep.OnDisk(path, info.IsDir()), nil).Next)
-}
-
-// placeInMount returns the mount that a path is in, if any, and the way from its root.
-func placeInMount(path string) (point, start string) {
-	path = mounts.Real(path)
-	for point := range mounts.All() {
-		if mounts.Within(path, point) {
-			return point, strings.TrimPrefix(path[len(point):], "/")
-		}
-	}
-	return "", ""
 }
 
 func ask(point string, request grep.Request) (*os.File, error) {

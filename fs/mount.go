@@ -13,10 +13,10 @@ import (
 	"strings"
 	"syscall"
 
-	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/fusefs"
 	"bgvfs/fs/internal/inbox"
 	"bgvfs/fs/internal/live"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/defaults"
 	"bgvfs/internal/durable"
@@ -44,6 +44,7 @@ type MountOptions struct {
 type Mounted struct {
 	options    MountOptions
 	point, out string
+	with       []string // options.With, as absolute paths
 	made       []string // the mount point and its parents, as far as we made them
 	dumps      *Dumps
 	inbox      *inbox.Inbox // nil if the mount has none
@@ -65,7 +66,7 @@ func Mount(ctx context.Context, sources []string, point string, options MountOpt
 	}
 	sweepLeftovers()
 	m := &Mounted{
-		options: options, point: mounts.Real(point), out: options.outDir(),
+		options: options, point: mounts.Real(point), out: options.outDir(), with: absolute(options.With),
 		faults: latest.Lines{Limit: keptFaults},
 	}
 	if err := m.start(ctx, sources); err != nil {
@@ -98,7 +99,7 @@ func (m *Mounted) startSession() (err error) {
 	if err != nil || m.options.ReadOnly {
 		return err
 	}
-	in := inbox.New(m.out, m.access(), editpath.Resolver{Library: m.dumps.library, Root: m.dumps.views(), Point: m.point})
+	in := inbox.New(m.out, m.access(), locate.EditPaths{Library: m.dumps.library, Root: m.dumps.views(), Point: m.point})
 	unencoded, err := in.Recover()
 	if err != nil {
 		m.options.warn("cannot clear up the inbox of an earlier mount: " + err.Error())

@@ -52,9 +52,7 @@ func writeOutput(path string, sources []string, write func(io.Writer) error) err
 
 // limitToReadersOf takes a source as the user names it. Who may read a member is decided by its archive.
 func limitToReadersOf(readers *durable.Readers, source string) {
-	if archive, _, isMember := library.SplitMember(source); isMember {
-		source = archive
-	}
+	source = outerFile(source)
 	// The modes in a mount do not tell that the mount is private.
 	if library.IsStdin(source) || mounts.Inside(source) {
 		readers.LimitToOwner()

@@ -61,7 +61,7 @@ func (m *Mounted) root() root {
 	if m.options.hasOutputs() {
 		entries = append(entries, tree.Entry{Name: outboxLink, Link: m.out, Version: 1})
 	}
-	entries = append(entries, m.dumps.grepService())
+	entries = append(entries, m.dumps.grepService(), m.describeService())
 	return root{entries, m.out}
 }
 

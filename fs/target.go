@@ -1,92 +1,107 @@
 package fs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	iofs "io/fs"
 	"os"
-	"path/filepath"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
-	"bgvfs/fs/internal/mounts"
+	"bgvfs/fs/internal/locate"
+	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/names"
 )
 
-// subject is what diff and render are pointed at: a graph, or a tree of a model.
-type subject struct {
-	graph *ir.Graph
-	index int     // index is the graph's number in its dump.
-	node  []int32 // node has the id of the node that the target names, if it names any.
-	dot   []byte  // dot is the drawing of a tree.
-	file  string  // file is what the graph or the tree was read from.
+// This file says what an argument of a command names. An argument is SOURCE or SOURCE:NAME. The
+// source is a file, a directory, a member of an archive, a pipe, or a path in a mount (mounted.go).
+// The name is that of a graph or a tree, or else a path as bgvfs cat takes it.
+
+const graphForms = "give FILE:INDEX, FILE:last, FILE:TITLE, or a graph's directory in a mount"
+
+// target is what an argument names. A mount describes a target without the help of this process,
+// and serves many of its files, so such a target has no Dump until it is opened.
+type target struct {
+	locate.Thing
+	argument string
+	source   string // is the argument without its name
+	options  Options
+
+	mount *mountedPath // is nil unless the source is in a mount
+	dumps *Dumps       // is nil until the target is opened
+	// several says why an archive stands for no single dump.
+	several error
 }
 
-const targetForms = "give FILE:INDEX, FILE:last, FILE:TITLE, or a graph's directory in a mount"
-
-func findSubject(ctx context.Context, target string, options Options) (subject, error) {
-	info, err := os.Stat(target)
-	if err == nil && info.IsDir() {
-		return subjectIn(target)
-	}
-	if err == nil && isMountedTree(target) {
-		dot, err := os.ReadFile(strings.TrimSuffix(target, filepath.Ext(target)) + ".dot")
-		return subject{dot: dot, file: target}, err
-	}
-	source, name := splitTarget(target)
-	file := source
-	if mounted, ok := mountedDumpAt(source); ok {
-		if file, err = mounted.file(); err != nil {
-			return subject{}, err
-		}
-	}
-	dumps, err := Open(ctx, file, options)
+// resolve returns what an argument names. The caller closes it.
+func resolve(ctx context.Context, argument string, options Options) (*target, error) {
+	source, name := splitArgument(argument)
+	mount, err := askMount(source)
 	if err != nil {
-		return subject{}, err
+		return nil, err
 	}
-	defer dumps.Close()
-	s, err := dumps.subject(ctx, name)
+	t := &target{argument: argument, source: source, options: options, mount: mount}
+	if mount != nil {
+		t.Part = mount.Part
+	}
+	if mount == nil || name != "" {
+		err = t.open(ctx)
+	}
+	if err == nil && name != "" {
+		err = t.narrow(ctx, name)
+	}
 	if err != nil {
-		return subject{}, fmt.Errorf("%s: %w", source, err)
+		t.close()
+		return nil, err
 	}
-	return s, nil
+	return t, nil
 }
 
-func isMountedTree(path string) bool {
-	return filepath.Base(filepath.Dir(mounts.Real(path))) == ".trees"
+// openArgument does the work of [Open].
+func openArgument(ctx context.Context, argument string, options Options) (*Dumps, error) {
+	t, err := resolve(ctx, argument, options)
+	if err == nil && t.mount != nil {
+		t.mount.keepsNames = true
+		err = t.open(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.dumps.named = t.Path()
+	t.dumps.isPart = t.isPart()
+	return t.dumps, nil
 }
 
-// splitTarget splits FILE:NAME. Both may hold colons, so the longest FILE that exists wins.
-func splitTarget(target string) (source, name string) {
-	if exists(target) {
-		return target, ""
+// splitArgument splits SOURCE:NAME. Both may hold colons, so the longest source that exists wins.
+func splitArgument(argument string) (source, name string) {
+	if exists(argument) {
+		return argument, ""
 	}
-	if file, member, ok := library.SplitMember(target); ok {
+	if file, member, ok := library.SplitMember(argument); ok {
 		member, name, _ = strings.Cut(member, ":")
 		return file + "/" + member, name
 	}
-	last := strings.LastIndexByte(target, ':')
-	for colon := last; colon > 0; colon = strings.LastIndexByte(target[:colon], ':') {
-		if exists(target[:colon]) || library.IsStdin(target[:colon]) {
-			return target[:colon], target[colon+1:]
+	last := strings.LastIndexByte(argument, ':')
+	for colon := last; colon > 0; colon = strings.LastIndexByte(argument[:colon], ':') {
+		if exists(argument[:colon]) || library.IsStdin(argument[:colon]) {
+			return argument[:colon], argument[colon+1:]
 		}
 	}
-	if last > 0 && !strings.Contains(target[last:], "/") {
-		return target[:last], target[last+1:]
+	if last > 0 && !strings.Contains(argument[last:], "/") {
+		return argument[:last], argument[last+1:]
 	}
-	return target, ""
-}
-
-// isWholeSource reports whether a target that is no file of its own is standard
-// input or a part of a container, rather than a graph in one.
-func isWholeSource(target string) bool {
-	_, member, isMember := library.SplitMember(target)
-	return library.IsStdin(target) || isMember && !strings.Contains(member, ":")
+	return argument, ""
 }
 
 func exists(path string) bool {
@@ -94,74 +109,302 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// subject returns the graph or tree with a name. No name stands for the only graph.
-func (d *Dumps) subject(ctx context.Context, name string) (s subject, err error) {
-	only, err := d.library.Only()
-	if only == nil {
-		return s, cmp.Or(err, errors.New("is a directory; "+targetForms))
+// open has the target's dumps indexed in this process, unless that is done.
+func (t *target) open(ctx context.Context) (err error) {
+	switch {
+	case t.dumps != nil:
+		return nil
+	case t.mount != nil:
+		return t.reopen(ctx)
 	}
-	dump := only.View
-	if only.Graphs == nil {
-		var dot strings.Builder
-		path := "trees/" + name + ".dot"
-		_, isNumber := names.Number(name)
-		if _, err := d.find(path); err != nil || !isNumber {
-			return s, fmt.Errorf("no such graph or tree in %s; give FILE:INDEX, or a graph's directory in a mount", dump.Overview().Contents)
-		}
-		err = d.Cat(&dot, path)
-		return subject{dot: []byte(dot.String()), file: only.Path}, err
+	if t.dumps, err = open(ctx, []string{t.source}, MountOptions{Options: t.options}); err != nil {
+		return err
 	}
-	contents, err := only.Graphs.Contents()
-	if err != nil {
-		return s, err
+	var only *library.Dump
+	only, t.several = t.dumps.library.Only()
+	t.Part = locate.Part{Kind: locate.Run, Names: strings.Split(t.dumps.start(), "/")}
+	if only != nil {
+		t.become(only)
 	}
-	if name == "" && contents.NumGraphs() != 1 {
-		return s, fmt.Errorf("it has %s; %s", dump.Overview().Contents, targetForms)
-	}
-	n, err := graphNamed(ctx, contents, cmp.Or(name, "0"))
-	if err != nil {
-		return s, err
-	}
-	s.index = n
-	s.file = only.Path
-	s.graph, err = contents.Graph(ctx, n)
-	return s, err
+	return nil
 }
 
-// subjectIn reads the mounted directory of a graph, or of a node.
-func subjectIn(target string) (s subject, err error) {
-	dir := mounts.Real(target)
-	if parent := filepath.Dir(dir); filepath.Base(parent) == "nodes" {
-		number, _, _ := strings.Cut(filepath.Base(dir), "-")
-		if id, err := strconv.ParseInt(number, 10, 32); err == nil {
-			s.node = []int32{int32(id)}
-			dir = filepath.Dir(parent)
+func (t *target) reopen(ctx context.Context) (err error) {
+	if t.dumps, err = t.mount.reopen(ctx, t.options); err != nil {
+		return err
+	}
+	if t.Kind == locate.Run {
+		t.Names = []string{"dumps"}
+	} else {
+		t.Dump = t.dumps.library.Dumps()[0]
+	}
+	return nil
+}
+
+func (t *target) close() {
+	if t.dumps != nil {
+		t.dumps.Close()
+	}
+}
+
+func (t *target) become(dump *library.Dump) {
+	t.Thing = locate.Thing{Dump: dump, Part: locate.Part{Kind: locate.Dump, Number: bgv.NoGroup}}
+}
+
+// fault returns an error that starts with the source.
+func (t *target) fault(err error) error { return fmt.Errorf("%s: %w", t.source, err) }
+
+// start returns the directory of an opened target in its own tree, with a slash at its end.
+func (t *target) start() string { return t.Path() + "/" }
+
+// openDump opens the target for a command that needs one dump. A run that has only one dump stands
+// for it. The refusal is for any other directory.
+func (t *target) openDump(ctx context.Context, refusal error) error {
+	if err := t.open(ctx); err != nil || t.Dump != nil {
+		return err
+	}
+	if all := t.dumps.library.Dumps(); t.Kind == locate.Run && len(all) == 1 {
+		t.become(all[0])
+		return nil
+	}
+	return t.fault(cmp.Or(t.several, refusal))
+}
+
+// narrow makes an opened target what a name stands for within it. The name of a graph or a tree
+// comes before a path, as a title may hold any character.
+func (t *target) narrow(ctx context.Context, name string) error {
+	finder := locate.Finder{Library: t.dumps.library, Root: t.dumps.views()}
+	atPath, pathErr := finder.Find(ctx, t.start()+name)
+	if t.Kind != locate.Dump && pathErr == nil {
+		t.Thing = atPath
+		return nil
+	}
+	if err := t.openDump(ctx, fmt.Errorf("is a directory with no %q in it; %s", name, graphForms)); err != nil {
+		return err
+	}
+	if t.Kind != locate.Dump {
+		return t.fault(locate.Explain(name, pathErr))
+	}
+	named, err := t.graphOrTree(ctx, &finder, name)
+	switch {
+	case err == nil:
+		t.Thing = named
+	case pathErr == nil:
+		t.Thing = atPath
+	default:
+		return t.fault(err)
+	}
+	return nil
+}
+
+// graphOrTree returns the graph or the tree that a name stands for in the target's dump.
+func (t *target) graphOrTree(ctx context.Context, finder *locate.Finder, name string) (locate.Thing, error) {
+	if t.Dump.Graphs == nil {
+		thing, err := finder.Find(ctx, t.start()+"nodes/"+name)
+		if thing.Kind != locate.Tree && (err == nil || errors.Is(err, iofs.ErrNotExist)) {
+			err = t.errNoGraph()
 		}
+		return thing, err
 	}
-	prefix, _, _ := strings.Cut(filepath.Base(dir), "-")
-	if index, err := strconv.Atoi(prefix); err == nil {
-		s.index = index
+	contents, err := t.Dump.Graphs.Contents()
+	if err != nil {
+		return locate.Thing{}, err
 	}
-	s.file = filepath.Join(dir, "graph.bgv")
-	file, err := os.Open(s.file)
-	if errors.Is(err, os.ErrNotExist) {
-		return s, fmt.Errorf("%s is not a graph: %s", target, targetForms)
+	n, err := graphNamed(ctx, contents, name)
+	if err == nil && n >= contents.NumGraphs() {
+		_, err = contents.Graph(ctx, n) // Its error says how many graphs there are.
 	}
 	if err != nil {
-		return s, err
+		return locate.Thing{}, err
 	}
-	defer file.Close()
-	for decoder := bgv.NewDecoder(file); s.graph == nil; {
+	return finder.Find(ctx, t.start()+strconv.Itoa(n))
+}
+
+func (t *target) errNoGraph() error {
+	return fmt.Errorf("no such graph or tree in %s; give FILE:INDEX, or a graph's directory in a mount", t.Dump.View.Overview().Contents)
+}
+
+// hasOneGraph reports whether the target is an opened dump of a single graph.
+func (t *target) hasOneGraph() bool {
+	if t.Kind != locate.Dump || t.Dump == nil || t.Dump.Graphs == nil {
+		return false
+	}
+	contents, err := t.Dump.Graphs.Contents() // Whoever reads the dump meets the error again.
+	return err == nil && contents.NumGraphs() == 1
+}
+
+// graph decodes the graph that the target is, or that holds its node. A dump of a single graph
+// stands for that graph.
+func (t *target) graph(ctx context.Context) (*ir.Graph, error) {
+	if t.Kind == locate.Run || t.Kind == locate.Dump {
+		if err := t.narrowToOnlyGraph(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if t.Kind != locate.Graph && t.Kind != locate.Node {
+		return nil, t.errNotGraph()
+	}
+	load := t.Load
+	if load == nil {
+		load = t.loadMounted
+	}
+	g, err := load(ctx)
+	if err != nil {
+		return nil, t.fault(err)
+	}
+	return g, nil
+}
+
+func (t *target) errNotGraph() error {
+	return fmt.Errorf("%s is not a graph: %s", t.argument, graphForms)
+}
+
+func (t *target) narrowToOnlyGraph(ctx context.Context) error {
+	err := t.openDump(ctx, errors.New("is a directory; "+graphForms))
+	switch {
+	case err != nil:
+		return err
+	case t.Dump.Graphs == nil:
+		return t.fault(t.errNoGraph())
+	case !t.hasOneGraph():
+		return t.fault(fmt.Errorf("it has %s; %s", t.Dump.View.Overview().Contents, graphForms))
+	}
+	return t.narrow(ctx, "0")
+}
+
+// loadMounted decodes the graph from its export, so that the rest of the dump need not be indexed.
+func (t *target) loadMounted(ctx context.Context) (*ir.Graph, error) {
+	dir := t.Names
+	if t.Kind == locate.Node {
+		dir = dir[:len(dir)-len([]string{"nodes", "ID"})]
+	}
+	export, err := t.read(ctx, path.Join(path.Join(dir...), "graph.bgv"))
+	if err != nil {
+		return nil, err
+	}
+	for decoder := bgv.NewDecoder(bytes.NewReader(export)); ; {
 		record, err := decoder.Next()
 		if errors.Is(err, io.EOF) {
-			err = errors.New("it holds no graph")
+			return nil, errors.New("it holds no graph")
 		}
 		if err != nil {
-			return s, fmt.Errorf("%s: %w", file.Name(), err)
+			return nil, err
 		}
 		if record.Graph != nil {
-			s.graph = ir.New(record.Graph)
+			return ir.New(record.Graph), nil
 		}
 	}
-	return s, nil
+}
+
+// read returns a file by its path in the directory of the target's dump.
+func (t *target) read(ctx context.Context, name string) ([]byte, error) {
+	if t.Dump == nil {
+		return t.mount.read(path.Join(t.mount.Dumps[0].Dir, name))
+	}
+	trail, err := tree.Resolve(ctx, t.Dump.View.Dir(), name)
+	if err != nil {
+		return nil, err
+	}
+	var content bytes.Buffer
+	err = trail[len(trail)-1].File.Copy(ctx, &content)
+	return content.Bytes(), err
+}
+
+// file returns the file that the target's dump is read from, which decides who may read an output.
+func (t *target) file() string {
+	if t.Dump == nil {
+		return t.source
+	}
+	return t.Dump.Path
+}
+
+// isPart reports whether the target is less than what has been opened for it.
+func (t *target) isPart() bool {
+	return t.argument != t.source || t.Kind != locate.Run && t.Kind != locate.Dump
+}
+
+// compilations returns the compilations of an opened target. Those of a part have a graph in it.
+func (t *target) compilations(ctx context.Context) ([]*run.Compilation, error) {
+	all, err := t.dumps.library.Compilations(ctx)
+	if err != nil || !t.isPart() {
+		return all, err
+	}
+	isInside := func(g run.Graph) bool { return strings.HasPrefix("dumps/"+g.Path(), t.start()) }
+	isOutside := func(c *run.Compilation) bool { return !slices.ContainsFunc(c.Graphs, isInside) }
+	return slices.DeleteFunc(slices.Clone(all), isOutside), nil
+}
+
+// listedTitles is how many graphs the error for an ambiguous name lists.
+const listedTitles = 12
+
+// graphNamed returns the number of the graph that the NAME of FILE:NAME stands for.
+func graphNamed(ctx context.Context, contents *dump.Contents, name string) (int, error) {
+	if name == "last" {
+		return lastIR(ctx, contents)
+	}
+	digits, fromEnd := strings.CutPrefix(name, "-")
+	n, isNumber := names.Number(digits)
+	switch {
+	case !isNumber:
+		return graphTitled(ctx, contents, name)
+	case !fromEnd:
+		return n, nil
+	case n == 0 || n > contents.NumGraphs():
+		return 0, fmt.Errorf("there is no graph %s: the last is -1, and the dump has %d", name, contents.NumGraphs())
+	}
+	return contents.NumGraphs() - n, nil
+}
+
+func lastIR(ctx context.Context, contents *dump.Contents) (int, error) {
+	n, err := contents.LastIR(ctx, bgv.NoGroup)
+	if n == dump.None && err == nil {
+		return 0, errors.New("it has no IR graph; FILE:-1 is the last graph of any kind")
+	}
+	return n, err
+}
+
+// graphTitled returns the only graph whose title contains a text. If several do, a graph whose
+// whole title is the text wins, and then IR wins over a tree.
+func graphTitled(ctx context.Context, contents *dump.Contents, text string) (int, error) {
+	var found []int
+	for n := range contents.NumGraphs() {
+		if strings.Contains(contents.Entry(n).Title, text) {
+			found = append(found, n)
+		}
+	}
+	if len(found) == 0 {
+		return 0, fmt.Errorf("no graph has %q in its title; bgvfs cat FILE graphs.tsv lists them", text)
+	}
+	exact := slices.DeleteFunc(slices.Clone(found), func(n int) bool { return contents.Entry(n).Title != text })
+	if len(exact) > 0 {
+		found = exact
+	}
+	var ofIR []int
+	for _, n := range found {
+		kind, err := contents.Kind(ctx, n)
+		if err != nil {
+			return 0, err
+		}
+		if kind == ir.IR {
+			ofIR = append(ofIR, n)
+		}
+	}
+	if len(ofIR) > 0 {
+		found = ofIR
+	}
+	if len(found) > 1 {
+		return 0, ambiguous(contents, text, found)
+	}
+	return found[0], nil
+}
+
+func ambiguous(contents *dump.Contents, text string, found []int) error {
+	var listed []string
+	for _, n := range found[:min(len(found), listedTitles)] {
+		listed = append(listed, fmt.Sprintf("%d (%s)", n, contents.Entry(n).Title))
+	}
+	if len(found) > listedTitles {
+		listed = append(listed, fmt.Sprintf("and %d more", len(found)-listedTitles))
+	}
+	return fmt.Errorf("%d graphs have %q in their title; give the index of one: %s", len(found), text, strings.Join(listed, ", "))
 }

@@ -20,6 +20,8 @@ import (
 func editing(input string, to Target, unedited conversion) (conversion, error) {
 	from := Named(input)
 	switch {
+	case from.Name == JSON:
+		return nil, errors.New("it is JSON, which cannot be edited: convert the JSON file to a dump first")
 	case from.edit == nil:
 		return nil, fmt.Errorf("only BGV and UBJSON take edits, and this is %s", from.title)
 	case to.Format == from.Name:

@@ -5,12 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"bgvfs/codec"
+	"bgvfs/codec/ubjson"
 	"bgvfs/index"
 	"bgvfs/internal/parallel"
+	"bgvfs/internal/source/container"
 )
 
 // Input is content of a known format, which can be read any number of times,
@@ -18,13 +21,17 @@ import (
 type Input struct {
 	Format string // BGV, UBJSON, MIX or JSON
 
-	source    io.ReaderAt
-	size      int64
-	isWrapped bool
-	warnings  []string
-	damage    *codec.Damage   // why source ends early, if that is known
-	readers   []io.ReadCloser // those that are open; each reads from the one before it
+	source io.ReaderAt
+	size   int64
+	// unwrap, if set, turns the decompressed source into the content.
+	unwrap   func(io.Writer, io.Reader) error
+	warnings []string
+	damage   *codec.Damage   // why source ends early, if that is known
+	readers  []io.ReadCloser // those that are open; each reads from the one before it
 }
+
+// ErrContainer is what [Inspect] returns for an archive or a packet capture. Only the index takes those apart.
+var ErrContainer = errors.New("it is an archive or a packet capture")
 
 // Inspect finds the format of content that may be compressed or pickled. It refuses empty
 // content, and files that are known not to be dumps.
@@ -39,6 +46,9 @@ func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 	if len(head) == 0 { // the conversion meets any later fault again, and reports its offset
 		return nil, cmp.Or(err, errors.New("it is empty"))
 	}
+	if clues.Origin == Given && container.ShownBy(head) != nil {
+		return nil, ErrContainer
+	}
 	told := clues.tell(head)
 	if told.refusal != nil {
 		return nil, told.refusal
@@ -51,8 +61,21 @@ func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 }
 
 // Indexed returns the input for a stream that the index holds. damage may be nil.
-func Indexed(format string, r io.ReaderAt, size int64, damage *codec.Damage) *Input {
-	return &Input{Format: format, source: r, size: size, damage: damage}
+func Indexed(format string, r io.ReaderAt, size int64, damage *codec.Damage) (*Input, error) {
+	in := &Input{Format: format, source: r, size: size, damage: damage}
+	switch {
+	case format == CFG:
+		return nil, fmt.Errorf("a .%s file cannot be converted", CFG)
+	case format == JSON && damage != nil:
+		return nil, damage
+	case format == JSON:
+		// The index holds a mirror, whose numbers are not of the types that XGBoost reads. They
+		// have the values of the original, so the mirror is turned into JSON again.
+		in.unwrap = func(w io.Writer, _ io.Reader) error {
+			return ubjson.ToJSON(w, func() (io.Reader, error) { return io.NewSectionReader(r, 0, size), nil })
+		}
+	}
+	return in, nil
 }
 
 // Interruptible returns a reader whose reads fail once ctx is done.
@@ -100,8 +123,8 @@ func (in *Input) open() (io.Reader, error) {
 		return nil, err
 	}
 	in.readers = append(in.readers, plain)
-	if in.isWrapped {
-		in.readers = append(in.readers, parallel.Pipe(func(w io.Writer) error { return writeFirstBooster(w, plain) }))
+	if in.unwrap != nil {
+		in.readers = append(in.readers, parallel.Pipe(func(w io.Writer) error { return in.unwrap(w, plain) }))
 	}
 	return in.readers[len(in.readers)-1], nil
 }

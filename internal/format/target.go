@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -25,13 +26,27 @@ type Target struct {
 	Unmasked  bool        // a cut keeps the VM's command line as it is
 }
 
+// packedEndings are the extensions that promise a compression or an archive which bgvfs does not write.
+var packedEndings = strings.Fields("xz bz2 bz bzip2 gzip zstd z zz zlib lz lz4 lzma lzo br sz s2 snappy zip 7z rar tar tgz txz tbz tbz2 tzst")
+
+// CompressionOf returns the compression that a file's name asks for, or "". It fails if that
+// compression cannot be written.
+func CompressionOf(name string) (string, error) {
+	extension := strings.TrimPrefix(filepath.Ext(strings.ToLower(name)), ".")
+	switch {
+	case extension == "gz" || extension == "zst":
+		return extension, nil
+	case slices.Contains(packedEndings, extension):
+		return "", fmt.Errorf("bgvfs writes no .%s files: use .gz or .zst, or write to - and pack that", extension)
+	}
+	return "", nil
+}
+
 // TargetOf returns what a file's name asks for, if its extension tells.
 func TargetOf(name string) (Target, bool) {
-	var compression string
-	name = strings.ToLower(name)
-	if extension := filepath.Ext(name); extension == ".gz" || extension == ".zst" {
-		compression = extension[1:]
-		name = strings.TrimSuffix(name, extension)
+	compression, _ := CompressionOf(name) // The extension that it refuses is that of no format either.
+	if compression != "" {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
 	}
 	f := Named(strings.TrimPrefix(filepath.Ext(name), "."))
 	if f == nil {

@@ -78,7 +78,7 @@ func (in *Input) noteBoosters(content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	in.isWrapped = true
+	in.unwrap = writeFirstBooster
 	if len(caveats) > 1 {
 		in.warnings = []string{SeveralBoosters(len(caveats))}
 	}

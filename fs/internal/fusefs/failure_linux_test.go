@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/inbox"
 	"bgvfs/fs/internal/library/librarytest"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/durable"
@@ -182,7 +182,7 @@ func TestAFileThatEndsShortOfItsSizeFails(t *testing.T) {
 func mountInbox(t *testing.T, out string, root tree.Dir) (path string, in *inbox.Inbox) {
 	t.Helper()
 	t.Setenv("TMPDIR", t.TempDir())
-	in = inbox.New(out, durable.Private, editpath.Resolver{Library: librarytest.Open(t), Root: root})
+	in = inbox.New(out, durable.Private, locate.EditPaths{Library: librarytest.Open(t), Root: root})
 	point := mounts.Real(t.TempDir())
 	server, err := MountInbox(Place{Point: point}, in, nil)
 	keepMounted(t, server, err)

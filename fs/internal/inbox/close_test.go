@@ -6,15 +6,15 @@ import (
 	"syscall"
 	"testing"
 
-	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/library/librarytest"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/durable"
 	"bgvfs/testdata"
 )
 
 func TestCloseKeepsWhatIsNowhereElseAndRefusesMore(t *testing.T) {
 	dir := t.TempDir()
-	in := New(dir, durable.Private, editpath.Resolver{Library: librarytest.Open(t)})
+	in := New(dir, durable.Private, locate.EditPaths{Library: librarytest.Open(t)})
 	write := func(name, content string) *Handle {
 		file, err := in.Create(name, 0o600)
 		testdata.Must(t, err)

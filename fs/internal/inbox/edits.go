@@ -6,7 +6,7 @@ import (
 	"io"
 	"path/filepath"
 
-	"bgvfs/fs/internal/editpath"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
 )
@@ -27,7 +27,7 @@ func (in *Inbox) readEdits(content io.Reader, output string) (*format.Input, []e
 	if dump.Path == filepath.Join(in.dir, output) {
 		return nil, nil, edits[0].Errorf("the output would replace %s, which the edits are about: use another name", dump.Name)
 	}
-	input, err := editpath.Input(ctx, dump)
+	input, err := locate.Input(ctx, dump)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", dump.Name, err)
 	}

@@ -29,8 +29,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
 )
@@ -47,7 +47,7 @@ type Inbox struct {
 	dir     string
 	access  durable.Access
 	library *library.Library
-	paths   editpath.Resolver
+	paths   locate.EditPaths
 	results latest.Lines
 	outputs sync.Map // a *sync.Mutex for each output's name, which guards that file and its ledger entry
 	closed  atomic.Bool
@@ -60,7 +60,7 @@ type Inbox struct {
 }
 
 // New returns an empty inbox, whose outputs go to dir and are mounted in the library of paths.
-func New(dir string, access durable.Access, paths editpath.Resolver) *Inbox {
+func New(dir string, access durable.Access, paths locate.EditPaths) *Inbox {
 	return &Inbox{
 		dir: dir, access: access, library: paths.Library, paths: paths, results: latest.Lines{Limit: keptResults},
 		byName: map[string]*File{}, bySerial: map[uint64]*File{},

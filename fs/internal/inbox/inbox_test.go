@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/fs/internal/editpath"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/library/librarytest"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/durable"
 	"bgvfs/testdata"
 )
@@ -27,7 +27,7 @@ func FuzzWrite(f *testing.F) {
 	log.SetOutput(io.Discard)
 	f.Setenv("TMPDIR", f.TempDir())
 	dir, l := f.TempDir(), librarytest.Open(f)
-	in := New(dir, durable.Private, editpath.Resolver{Library: l})
+	in := New(dir, durable.Private, locate.EditPaths{Library: l})
 	f.Fuzz(func(t *testing.T, choice uint8, content []byte) {
 		name := fileNames[int(choice)%len(fileNames)]
 		file, err := in.Create(name, 0o600)

@@ -30,9 +30,23 @@ type Mount struct {
 	Session Session // may be empty
 }
 
-// All returns the mounts of bgvfs by their points.
-func All() map[string]Mount {
-	ours := map[string]Mount{}
+// Table has mounts by their points.
+type Table map[string]Mount
+
+// Holding returns the point of the mount that holds a path, and the way from there to the path. The
+// point is "" if there is none. The path must be absolute and clean, and no link in it is followed.
+func (t Table) Holding(path string) (point, within string) {
+	for point := range t {
+		if Within(path, point) {
+			return point, strings.TrimPrefix(path[len(point):], "/")
+		}
+	}
+	return "", ""
+}
+
+// All returns the mounts of bgvfs.
+func All() Table {
+	ours := Table{}
 	all, _ := mountinfo.GetMounts(nil) // with no table of mounts there are none of ours
 	for _, m := range all {
 		session := sessionOf(m.Source)
@@ -43,8 +57,8 @@ func All() map[string]Mount {
 	return ours
 }
 
-// Trees returns the mounts that show a tree, by their points.
-func Trees() map[string]Mount {
+// Trees returns the mounts that show a tree.
+func Trees() Table {
 	trees := All()
 	maps.DeleteFunc(trees, func(point string, m Mount) bool { return point == m.Session.InboxPoint() })
 	return trees
@@ -79,13 +93,8 @@ func Find(path string) (Mount, bool) {
 
 // Inside reports whether a path leads into the tree of a bgvfs mount.
 func Inside(path string) bool {
-	path = Real(path)
-	for point := range Trees() {
-		if Within(path, point) {
-			return true
-		}
-	}
-	return false
+	point, _ := Trees().Holding(Real(path))
+	return point != ""
 }
 
 // Real returns a path as the kernel names it: absolute, and without links. It need not exist.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/edit"
+	"bgvfs/internal/text/plain"
 )
 
 // This file merges the paths of edits into a tree, and says afterwards which edit could not
@@ -98,7 +99,7 @@ func (p *plan) unmet(damage error) error {
 		for _, name := range e.Path {
 			t = t.children[name]
 		}
-		path := strings.Join(e.Path, "/")
+		path := plain.Cut(strings.Join(e.Path, "/"), 500)
 		rule := allowed[e.Verb]
 		switch {
 		case t.role == notFound && damage != nil:

@@ -1,0 +1,287 @@
+// Package locate says what a path in the tree names: a run, a dump, or a part of a dump.
+//
+// A path is followed through every link. An entry of text/ or methods/ that shows a group or a graph
+// stands for that group or graph. The arguments of commands and the paths of edits (edits.go) are
+// both read in this way, and so is a path about which another process asks a mount.
+package locate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
+	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/graal/ir"
+	textnames "bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
+)
+
+// Kind is the kind of thing that a path names.
+type Kind int
+
+// The kinds.
+const (
+	Other       Kind = iota // such as a property, or search/
+	Run                     // the root, dumps/, one of its folders, or runs/NAME
+	Dump                    // of any format
+	Group                   // of a BGV dump
+	Compilation             // a directory in methods/, which stands for its group
+	Graph                   // or a subgraph
+	Node                    // of a graph
+	Tree                    // of a model
+)
+
+// Part describes a thing in terms that hold in any process that has opened its dump.
+type Part struct {
+	Kind Kind
+	// Names lead from the dump's directory to the thing. For a run they lead from the root.
+	Names []string
+	// Number is that of the group, the graph or the tree. For a dump it is bgv.NoGroup.
+	Number int
+	NodeID int32
+}
+
+// Thing is what a path names.
+type Thing struct {
+	Part
+	Dump *library.Dump // nil for what lies in no dump
+	// IsShownElsewhere is set if the path ends in text/ or methods/.
+	IsShownElsewhere bool
+	// Load decodes the graph of a Graph or a Node.
+	Load func(context.Context) (*ir.Graph, error)
+}
+
+// Path returns the thing's own path from the root, which has no links but those to unlisted names.
+func (t Thing) Path() string {
+	if t.Dump == nil {
+		return path.Join(t.Names...)
+	}
+	return path.Join("dumps", t.Dump.Name, path.Join(t.Names...))
+}
+
+// Finder follows paths in the tree of a library. It serves one request of one goroutine, as it
+// remembers the dumps that it has seen.
+type Finder struct {
+	Library *library.Library
+	Root    tree.Dir
+
+	dumps   map[string]*library.Dump // by name
+	changes uint64                   // is the library's count when dumps was made
+}
+
+// Find returns what a path from the root names.
+func (f *Finder) Find(ctx context.Context, path string) (Thing, error) {
+	trail, err := tree.Resolve(ctx, f.Root, path)
+	if err != nil {
+		return Thing{}, err
+	}
+	return f.thingAt(ctx, trail)
+}
+
+func (f *Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error) {
+	shown, err := f.original(ctx, given)
+	if err != nil {
+		return Thing{}, err
+	}
+	t := Thing{IsShownElsewhere: shown != nil}
+	trail := given
+	if shown != nil {
+		trail = shown
+	}
+	t.Dump, t.Names = f.dumpOf(trail)
+	part, isPart := bgvview.PartOf(trail[len(trail)-1].Dir)
+	switch {
+	case t.Dump == nil && isRun(trail):
+		t.Kind = Run
+	case t.Dump == nil:
+	case len(t.Names) == 0:
+		t.Kind = Dump
+		t.Number = bgv.NoGroup
+	case isPart:
+		t.Kind = kindOf(part, t.IsShownElsewhere && namesOf(given)[0] != "text")
+		t.Number = part.Number
+		t.NodeID = part.NodeID
+		t.Load = part.Load
+	case t.Dump.View.Overview().IsModel:
+		if number, ok := treeNamed(t.Names); ok {
+			t.Kind = Tree
+			t.Number = number
+		}
+	}
+	return t, nil
+}
+
+func kindOf(part bgvview.Part, isInMethods bool) Kind {
+	switch {
+	case part.IsNode:
+		return Node
+	case part.Load != nil:
+		return Graph
+	case isInMethods:
+		return Compilation
+	}
+	return Group
+}
+
+// treeNamed returns the number of the tree for nodes/N, and for a file such as trees/N.txt.
+func treeNamed(names []string) (number int, ok bool) {
+	if len(names) != 2 || names[0] != "nodes" && names[0] != "trees" {
+		return 0, false
+	}
+	digits, _, _ := strings.Cut(names[1], ".")
+	return textnames.Number(digits)
+}
+
+// isRun takes a trail that leads into no dump. The unlisted entries of a folder, such as its
+// methods/, are no folders.
+func isRun(trail []tree.Entry) bool {
+	names := namesOf(trail)
+	if len(names) == 0 {
+		return true
+	}
+	isUnlisted := func(entry tree.Entry) bool { return entry.Hidden }
+	return (names[0] == "dumps" || names[0] == "runs") && !slices.ContainsFunc(trail[2:], isUnlisted)
+}
+
+// original follows a trail that ends in text/ or methods/ to what it shows in dumps/. It returns
+// nil for any other trail.
+func (f *Finder) original(ctx context.Context, trail []tree.Entry) ([]tree.Entry, error) {
+	names := namesOf(trail)
+	if len(names) == 0 {
+		return nil, nil
+	}
+	last := len(names) - 1
+	if names[0] == "text" {
+		names[0] = "dumps"
+		if trail[last+1].File != nil {
+			names[last] = strings.TrimSuffix(names[last], ".txt")
+		}
+		shown, _ := tree.Resolve(ctx, f.Root, strings.Join(names, "/")) // A file such as props.txt may have none.
+		return shown, nil
+	}
+	parent, ok := trail[last].Dir.(view.Derived)
+	if !ok {
+		return nil, nil
+	}
+	shown, err := parent.Original(ctx, names[last])
+	if shown == "" || err != nil {
+		return nil, err
+	}
+	return tree.Resolve(ctx, f.Root, "dumps/"+shown)
+}
+
+// namesOf returns the names of a trail below the root. The unlisted target of a link, such as
+// .nodes, gets the name of its link.
+func namesOf(trail []tree.Entry) (names []string) {
+	for i, entry := range trail {
+		switch {
+		case i == 0:
+		case entry.Hidden && strings.HasPrefix(entry.Name, "."):
+			names = append(names, entry.Name[1:])
+		default:
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+// dumpOf returns the dump that a trail leads into, and the names below that dump. For any other
+// trail it returns nil, and the names below the root.
+func (f *Finder) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
+	names := namesOf(trail)
+	if len(names) == 0 || names[0] != "dumps" {
+		return nil, names
+	}
+	if f.dumps == nil || f.changes != f.Library.Changes() {
+		f.changes = f.Library.Changes()
+		f.dumps = map[string]*library.Dump{}
+		for _, dump := range f.Library.Dumps() {
+			f.dumps[dump.Name] = dump
+		}
+	}
+	for end := 2; end <= len(names); end++ {
+		if dump := f.dumps[strings.Join(names[1:end], "/")]; dump != nil {
+			return boosterOf(dump, names[end:])
+		}
+	}
+	return nil, names
+}
+
+// boosterOf enters the numbered directory of a booster, if the names below a dump start with one.
+func boosterOf(dump *library.Dump, names []string) (*library.Dump, []string) {
+	if boosters := dump.Boosters(); len(boosters) > 1 && len(names) > 0 {
+		if number, ok := textnames.Number(names[0]); ok && number < len(boosters) {
+			return boosters[number], names[1:]
+		}
+	}
+	return dump, names
+}
+
+// Listed is a dump that a run lists.
+type Listed struct {
+	Dump     *library.Dump
+	Relative string // is the path from the run's directory to the dump's
+}
+
+// DumpsIn returns the dumps of a run. An output of the inbox is in no run.
+func (f *Finder) DumpsIn(ctx context.Context, run Thing) ([]Listed, error) {
+	if len(run.Names) == 0 {
+		return f.dumpsBelow(ctx, "", "dumps")
+	}
+	return f.dumpsBelow(ctx, run.Path(), "")
+}
+
+func (f *Finder) dumpsBelow(ctx context.Context, run, relative string) (all []Listed, err error) {
+	trail, err := tree.Resolve(ctx, f.Root, path.Join(run, relative))
+	if errors.Is(err, fs.ErrNotExist) { // It has gone since its folder was listed.
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	dump, _ := f.dumpOf(trail)
+	switch {
+	case dump != nil && dump.IsOutput:
+		return nil, nil
+	case dump != nil:
+		return []Listed{{dump, relative}}, nil
+	}
+	for entry, err := range tree.List(ctx, trail[len(trail)-1].Dir) {
+		if err != nil {
+			return nil, err
+		}
+		below, err := f.dumpsBelow(ctx, run, path.Join(relative, entry.Name))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, below...)
+	}
+	return all, nil
+}
+
+// Explain returns the error of a lookup as the user is told it, with the path as it was written.
+// If the path leads nowhere, the error is an [fs.ErrNotExist].
+func Explain(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return missingError(path)
+	}
+	return fmt.Errorf("%s: %w", quotable(path), err)
+}
+
+// missingError is the error for a path that leads nowhere.
+type missingError string
+
+func (path missingError) Error() string { return quotable(string(path)) + ": no such path" }
+func (missingError) Unwrap() error      { return fs.ErrNotExist }
+
+// quotable cuts a path for a message. A line of edits may have megabytes.
+func quotable(path string) string { return plain.Cut(path, 500) }
