@@ -44,6 +44,12 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 		return diffGraphs(ctx, w, sides[0], sides[1], all, options)
 	}
 	for _, side := range sides {
+		if side.Kind == locate.Run && side.dumps == nil {
+			side.mount.keepGraphs()
+			if len(side.mount.Dumps) == 0 {
+				return false, errNoGraphs(side)
+			}
+		}
 		if err := side.open(ctx); err != nil {
 			return false, err
 		}

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	iofs "io/fs"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/locate"
@@ -90,10 +92,10 @@ func (m *Mounted) describe(ctx context.Context, within string) (description, err
 	if thing.Dump != nil {
 		listed = []locate.Listed{{Dump: thing.Dump, Relative: "."}}
 	} else if thing.Kind == locate.Run {
-		d.Sources = sourcesOf(l, thing.Path())
 		if listed, err = finder.DumpsIn(ctx, thing); err != nil {
 			return description{}, err
 		}
+		d.Sources = sourcesOf(l, thing.Path(), listed)
 	}
 	// A path in text/ or methods/ stands for a dump, but does not lead to the dump's directory.
 	leadsThere := (thing.Kind == locate.Run || thing.Kind == locate.Dump) && !thing.IsShownElsewhere
@@ -111,8 +113,16 @@ func (m *Mounted) describe(ctx context.Context, within string) (description, err
 	return d, nil
 }
 
-// sourcesOf returns the mount's arguments that the directory of a run stands for. A folder has none.
-func sourcesOf(l *library.Library, run string) (sources []string) {
+// sourcesOf returns the arguments that the directory of a run stands for: some of the mount's own,
+// or the directory that a folder shows.
+func sourcesOf(l *library.Library, run string, listed []locate.Listed) (sources []string) {
+	if strings.HasPrefix(run, "dumps/") && len(listed) > 0 {
+		dir := listed[0].Dump.Path
+		for range strings.Split(listed[0].Relative, "/") {
+			dir = filepath.Dir(dir)
+		}
+		return []string{dir}
+	}
 	for _, root := range l.Roots() {
 		if slices.Contains([]string{"", "dumps", "runs", "runs/" + root.Run}, run) {
 			sources = append(sources, root.Shown)
@@ -146,10 +156,13 @@ func (f fileStates) describe(dump *library.Dump) (describedDump, error) {
 		d.File = diskFileAt(dump.Path)
 	}
 	var changed error
-	if dump.Version == 0 {
-		changed = f.states[dump].Stale()
-	} else {
+	switch state, isKnown := f.states[dump]; {
+	case dump.Version != 0:
 		changed = f.library.Refresh(outerFile(dump.Path)) // The watcher may not have seen the last change yet.
+	case isKnown:
+		changed = state.Stale()
+	default:
+		changed = errors.New("an output has taken its path")
 	}
 	if changed != nil {
 		d.Changed = changed.Error()

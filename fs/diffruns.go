@@ -17,7 +17,7 @@ func diffRuns(ctx context.Context, w io.Writer, a, b *target, withProfiles bool)
 			return false, err
 		}
 		if len(sides[i]) == 0 {
-			return false, fmt.Errorf("%s holds no compiler graphs to compare", t.argument)
+			return false, errNoGraphs(t)
 		}
 	}
 	result, err := run.Compare(ctx, sides[0], sides[1], withProfiles)
@@ -26,6 +26,10 @@ func diffRuns(ctx context.Context, w io.Writer, a, b *target, withProfiles bool)
 	}
 	_, err = w.Write(result.Text(a.nameOf, b.nameOf))
 	return result.Differs(), err
+}
+
+func errNoGraphs(t *target) error {
+	return fmt.Errorf("%s holds no compiler graphs to compare", t.argument)
 }
 
 // nameOf returns a graph's directory in the mount, or FILE:INDEX, spelt with the same start as the target.

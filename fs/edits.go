@@ -79,9 +79,11 @@ func (c Conversion) checkContainer(t *target) error {
 
 // editsOf returns the dump to convert, and its edits. A part of a dump adds a keep of that part.
 func (c Conversion) editsOf(ctx context.Context, t *target) (*library.Dump, []edit.Edit, error) {
-	err := t.open(ctx)
-	if err == nil && len(c.Edits) == 0 { // Otherwise the paths of the edits choose among the dumps.
+	var err error
+	if len(c.Edits) == 0 {
 		err = t.openDump(ctx, errors.New("is a directory: name a dump in it"))
+	} else { // The paths of the edits may choose among the dumps.
+		err = t.open(ctx)
 	}
 	if err != nil {
 		return nil, nil, err

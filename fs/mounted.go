@@ -34,7 +34,7 @@ type description struct {
 	locate.Part
 	// Dumps are those of a run, or else the one that holds the path.
 	Dumps []describedDump
-	// Sources are the mount's own arguments, if the path stands for all that some of them hold.
+	// Sources are the arguments that would open a run.
 	Sources []string
 
 	// These are the mount's options.
@@ -94,9 +94,8 @@ type mountedPath struct {
 	source string // as the user wrote it
 	point  string
 	within string // is the path from the mount's root, without links
-	// keepsNames is set if the runs and the folders should be named as in the mount, at the risk of
-	// indexing a changed directory in vain.
-	keepsNames bool
+	// hasLooseDumps is set if a run may be opened as its dumps, without its folders and its name.
+	hasLooseDumps bool
 }
 
 // askMount returns nil for a source in no mount. It does so too for a file that shows no graph or
@@ -176,6 +175,12 @@ func (m *mountedPath) contentOf(dump describedDump) string {
 	return filepath.Join(m.point, dump.Content)
 }
 
+// keepGraphs leaves a run only its dumps of compiler graphs, which can then be opened one by one.
+func (m *mountedPath) keepGraphs() {
+	m.Dumps = slices.DeleteFunc(m.Dumps, func(d describedDump) bool { return d.Format != format.BGV })
+	m.hasLooseDumps = true
+}
+
 // reopen opens the described dumps in this process.
 func (m *mountedPath) reopen(ctx context.Context, own Options) (*Dumps, error) {
 	if len(m.Dumps) == 0 {
@@ -191,12 +196,13 @@ func (m *mountedPath) reopen(ctx context.Context, own Options) (*Dumps, error) {
 			own.warn("the mount's --with " + file.Path + " is left out, as it cannot be opened again")
 		}
 	}
-	dumps := m.openSources(ctx, options)
-	if dumps == nil {
-		var err error
-		if dumps, err = m.openEach(ctx, options); err != nil {
-			return nil, fmt.Errorf("%s: %w", m.source, err)
-		}
+	opener := m.openEach
+	if m.Kind == locate.Run && !m.hasLooseDumps {
+		opener = m.openSources
+	}
+	dumps, err := opener(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.source, err)
 	}
 	// A read checks the file against the index, so no change after this one goes unnoticed.
 	if err := m.checkUnchanged(); err != nil {
@@ -206,30 +212,33 @@ func (m *mountedPath) reopen(ctx context.Context, own Options) (*Dumps, error) {
 	return dumps, nil
 }
 
-// openSources opens the mount's own arguments, for keepsNames. It returns nil unless they still hold
-// just the described dumps.
-func (m *mountedPath) openSources(ctx context.Context, options MountOptions) *Dumps {
-	if !m.keepsNames || len(m.Sources) == 0 || slices.ContainsFunc(m.Dumps, func(d describedDump) bool { return !d.isAtHand() }) {
-		return nil
+var errRunDiffers = errors.New("its sources have changed or cannot be opened again: name one dump in it, or read the mount's own files")
+
+// openSources opens a run from its sources, so that its dumps have the paths that they have in the mount.
+func (m *mountedPath) openSources(ctx context.Context, options MountOptions) (*Dumps, error) {
+	if len(m.Sources) == 0 || slices.ContainsFunc(m.Dumps, func(d describedDump) bool { return !d.isAtHand() }) {
+		return nil, errRunDiffers
 	}
 	dumps, err := open(ctx, m.Sources, options)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	var described, found []string
 	for _, dump := range m.Dumps {
 		described = append(described, dump.File.Path)
 	}
-	for _, dump := range dumps.library.Dumps() {
-		found = append(found, dump.Path)
-	}
 	slices.Sort(described)
+	for _, dump := range dumps.library.Dumps() {
+		if _, isFurtherBooster := slices.BinarySearch(described, filepath.Dir(dump.Path)); !isFurtherBooster {
+			found = append(found, dump.Path)
+		}
+	}
 	slices.Sort(found)
 	if !slices.Equal(described, found) {
 		dumps.Close()
-		return nil
+		return nil, errRunDiffers
 	}
-	return dumps
+	return dumps, nil
 }
 
 // openEach opens each described dump as a source of its own.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 
 	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/format"
@@ -78,9 +79,9 @@ func (r *renderJob) pageOf(ctx context.Context, t *target, sources *sourcefile.D
 
 // mountedPage returns the page that a mount serves. That of a compilation has more than that of its group.
 func mountedPage(ctx context.Context, t *target) (html []byte, err error) {
-	if t.Kind == locate.Compilation {
+	if !strings.HasPrefix(t.mount.within, ".text/") {
 		html, err = t.mount.read(path.Join(t.mount.within, page.Name))
-	} else {
+	} else { // text/ has no pages.
 		html, err = t.read(ctx, path.Join(path.Join(t.Names...), page.Name))
 	}
 	if err != nil {

@@ -71,8 +71,7 @@ func resolve(ctx context.Context, argument string, options Options) (*target, er
 // openArgument does the work of [Open].
 func openArgument(ctx context.Context, argument string, options Options) (*Dumps, error) {
 	t, err := resolve(ctx, argument, options)
-	if err == nil && t.mount != nil {
-		t.mount.keepsNames = true
+	if err == nil {
 		err = t.open(ctx)
 	}
 	if err != nil {
@@ -133,10 +132,13 @@ func (t *target) reopen(ctx context.Context) (err error) {
 	if t.dumps, err = t.mount.reopen(ctx, t.options); err != nil {
 		return err
 	}
-	if t.Kind == locate.Run {
-		t.Names = []string{"dumps"}
-	} else {
+	switch {
+	case t.Kind != locate.Run:
 		t.Dump = t.dumps.library.Dumps()[0]
+	case len(t.Names) > 1 && t.Names[0] == "dumps": // A folder of an archive is not at the top.
+		t.Names = strings.Split(t.dumps.start(), "/")
+	default:
+		t.Names = []string{"dumps"}
 	}
 	return nil
 }
@@ -160,6 +162,12 @@ func (t *target) start() string { return t.Path() + "/" }
 // openDump opens the target for a command that needs one dump. A run that has only one dump stands
 // for it. The refusal is for any other directory.
 func (t *target) openDump(ctx context.Context, refusal error) error {
+	if t.Kind == locate.Run && t.dumps == nil {
+		if len(t.mount.Dumps) != 1 {
+			return t.fault(refusal)
+		}
+		t.mount.hasLooseDumps = true
+	}
 	if err := t.open(ctx); err != nil || t.Dump != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ func convertCommand() *cli.Command {
 	return &cli.Command{
 		Name: "convert", Usage: "turn a dump into JSON, or JSON into a dump; edit or cut a dump", ArgsUsage: "IN OUT",
 		Description: `OUT's extension gives the format and the compression. Either may be - for a pipe. IN may be
-FILE:GRAPH or ARCHIVE/MEMBER. The PATH of an edit is as bgvfs cat takes it, and edits may be repeated.
+FILE:GRAPH, ARCHIVE/MEMBER, or a dump, compilation, group, graph or tree in a mount. The PATH of an
+edit starts at the dump's directory, as for bgvfs cat, and edits may be repeated.
 
    bgvfs convert dumps.bgv dumps.json
    bgvfs convert model.ubj - | jq '.learner.attributes.note = "x"' | bgvfs convert - edited.ubj

@@ -232,7 +232,7 @@ type Listed struct {
 	Relative string // is the path from the run's directory to the dump's
 }
 
-// DumpsIn returns the dumps of a run. An output of the inbox is in no run.
+// DumpsIn returns the dumps of a run, sorted as ls sorts them. An output of the inbox is in no run.
 func (f *Finder) DumpsIn(ctx context.Context, run Thing) ([]Listed, error) {
 	if len(run.Names) == 0 {
 		return f.dumpsBelow(ctx, "", "dumps")
@@ -255,11 +255,16 @@ func (f *Finder) dumpsBelow(ctx context.Context, run, relative string) (all []Li
 	case dump != nil:
 		return []Listed{{dump, relative}}, nil
 	}
+	var names []string
 	for entry, err := range tree.List(ctx, trail[len(trail)-1].Dir) {
 		if err != nil {
 			return nil, err
 		}
-		below, err := f.dumpsBelow(ctx, run, path.Join(relative, entry.Name))
+		names = append(names, entry.Name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		below, err := f.dumpsBelow(ctx, run, path.Join(relative, name))
 		if err != nil {
 			return nil, err
 		}

@@ -91,7 +91,7 @@ func TestDumpsInGivesPathsFromTheRun(t *testing.T) {
 	l := openSamples(t)
 	finder := Finder{Library: l, Root: rootOf(l)}
 	for given, want := range map[string][]string{
-		"":          {"dumps/a.bgv", "dumps/sub/b.bgv", "dumps/binary.ubj"},
+		"":          {"dumps/a.bgv", "dumps/binary.ubj", "dumps/sub/b.bgv"},
 		"runs/run":  {"a.bgv", "sub/b.bgv"},
 		"dumps/sub": {"b.bgv"},
 	} {
