@@ -107,7 +107,7 @@ func (m *Mounted) startSession() (err error) {
 	for _, path := range unencoded {
 		m.options.warn(unencodedNote(path))
 	}
-	server, err := fusefs.MountInbox(m.place(m.session.InboxPoint()), in, m.root().paths(m.point))
+	server, err := fusefs.MountInbox(m.site(m.session.InboxPoint()), in, m.root().paths(m.point))
 	if err == nil {
 		m.inbox = in
 		m.inboxServer = server
@@ -115,8 +115,8 @@ func (m *Mounted) startSession() (err error) {
 	return err
 }
 
-func (m *Mounted) place(point string) fusefs.Place {
-	return fusefs.Place{Point: point, Session: m.session, AllowOther: m.options.AllowOther}
+func (m *Mounted) site(point string) fusefs.Site {
+	return fusefs.Site{Point: point, Session: m.session, AllowOther: m.options.AllowOther}
 }
 
 func (o MountOptions) outDir() string { return mounts.Real(cmp.Or(o.Out, defaults.Out)) }
@@ -157,7 +157,7 @@ func (m *Mounted) serve(ctx context.Context) error {
 		return err
 	}
 	sessionErr := m.startSession()
-	server, err := fusefs.MountTree(m.place(m.point), m.root(), m.noteFault)
+	server, err := fusefs.MountTree(m.site(m.point), m.root(), m.noteFault)
 	if err != nil {
 		return m.mountError(err)
 	}

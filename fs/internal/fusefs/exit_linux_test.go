@@ -58,7 +58,7 @@ func TestStopFailsWhatIsPending(t *testing.T) {
 		t.Run(c.request, func(t *testing.T) {
 			g := newGate()
 			f := mountFailing(t, g.tree(), false, func(err error) { t.Error(err) })
-			p := start(t, c.command, filepath.Join(f.place.Point, c.path))
+			p := start(t, c.command, filepath.Join(f.site.Point, c.path))
 			await(t, g.started, "the load starts")
 			testdata.Must(t, f.Stop())
 			await(t, p.exited, "the caller exits")
@@ -81,7 +81,7 @@ func serveAndGetStuck(t *testing.T, point string) {
 		close(reading)
 		time.Sleep(time.Hour)
 	})
-	f := newTreeFS(Place{Point: point, Session: session}, tree.Fixed{file}, func(error) {})
+	f := newTreeFS(Site{Point: point, Session: session}, tree.Fixed{file}, func(error) {})
 	testdata.Must(t, f.serve(f))
 	fmt.Println("mounted")
 	<-reading

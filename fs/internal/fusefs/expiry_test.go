@@ -25,7 +25,7 @@ func anchored(t *testing.T, ns *nodes, parent uint64, entry tree.Entry) uint64 {
 
 func TestAnchorsThatTheKernelKeepsAreEmptiedOnceNothingIsBeingRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newTreeFS(Place{}, endless(""), nil)
+		f := newTreeFS(Site{}, endless(""), nil)
 		f.nodes.expire = func(a *anchor) { f.emptyLater(a.key) }
 		lifetime, end := context.WithCancel(t.Context())
 		dump := anchored(t, f.nodes, fuse.FUSE_ROOT_ID, tree.Entry{Name: "a", Lifetime: lifetime})
@@ -62,7 +62,7 @@ func TestAnchorsThatTheKernelKeepsAreEmptiedOnceNothingIsBeingRead(t *testing.T)
 }
 
 func TestOnlyTheNameOfTheOldNodeIsInvalidatedAndNotDuringALookup(t *testing.T) {
-	f := newTreeFS(Place{}, endless(""), nil)
+	f := newTreeFS(Site{}, endless(""), nil)
 	f.nodes.expire = func(*anchor) {}
 	id := anchored(t, f.nodes, fuse.FUSE_ROOT_ID, tree.Entry{Name: "a", Version: 1, Lifetime: t.Context()})
 	number, _ := splitID(id)

@@ -147,7 +147,7 @@ func TestEachRequestOfTheTreeGivesItsErrorAndLeavesNothingCached(t *testing.T) {
 					dir := faultyDir{new(atomic.Pointer[fault])}
 					var reported atomic.Bool
 					f := mountFailing(t, tree.Fixed{{Name: "dir", Dir: dir}}, needsOpen, func(error) { reported.Store(true) })
-					path := filepath.Join(f.place.Point, "dir", r.path)
+					path := filepath.Join(f.site.Point, "dir", r.path)
 					if r.isKnown {
 						testdata.Must(t, lstat(path))
 					}
@@ -168,7 +168,7 @@ func TestAFileThatEndsShortOfItsSizeFails(t *testing.T) {
 	inEachKindOfMount(t, func(t *testing.T, needsOpen bool) {
 		for _, step := range []string{"open", "read", "later read"} {
 			dir := faultyDir{new(atomic.Pointer[fault])}
-			path := mountFailing(t, dir, needsOpen, func(error) {}).place.Point + "/file"
+			path := mountFailing(t, dir, needsOpen, func(error) {}).site.Point + "/file"
 			testdata.Must(t, lstat(path))
 			dir.fault.Store(&fault{step, io.EOF})
 			if err := readWhole(path); !errors.Is(err, syscall.EIO) {
@@ -184,7 +184,7 @@ func mountInbox(t *testing.T, out string, root tree.Dir) (path string, in *inbox
 	t.Setenv("TMPDIR", t.TempDir())
 	in = inbox.New(out, durable.Private, locate.EditPaths{Library: librarytest.Open(t), Root: root})
 	point := mounts.Real(t.TempDir())
-	server, err := MountInbox(Place{Point: point}, in, nil)
+	server, err := MountInbox(Site{Point: point}, in, nil)
 	keepMounted(t, server, err)
 	return filepath.Join(point, InboxName), in
 }

@@ -54,13 +54,13 @@ var _ fuse.RawFileSystem = (*treeFS)(nil)
 
 // MountTree mounts a tree for reading, and serves it in the background. Whenever a request fails with
 // EIO, which tells the caller nothing, failed is told the cause.
-func MountTree(place Place, root tree.Dir, failed func(error)) (*Server, error) {
-	f := newTreeFS(place, root, failed)
+func MountTree(site Site, root tree.Dir, failed func(error)) (*Server, error) {
+	f := newTreeFS(site, root, failed)
 	return f.Server, f.serve(f)
 }
 
-func newTreeFS(place Place, root tree.Dir, failed func(error)) *treeFS {
-	f := &treeFS{RawFileSystem: fuse.NewDefaultRawFileSystem(), Server: newServer(place), failed: failed}
+func newTreeFS(site Site, root tree.Dir, failed func(error)) *treeFS {
+	f := &treeFS{RawFileSystem: fuse.NewDefaultRawFileSystem(), Server: newServer(site), failed: failed}
 	f.options.Options = append(f.options.Options, "ro")
 	f.options.SyncRead = true // A READ may have to render, and the kernel never interrupts an asynchronous READ.
 	f.nodes = newNodes(root, f.started)

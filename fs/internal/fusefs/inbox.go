@@ -48,8 +48,8 @@ var _ fuse.RawFileSystem = (*inboxFS)(nil)
 
 // MountInbox mounts a directory that holds an inbox, and serves it in the background. Beside the inbox
 // is a link to each of some paths, under that path's last name.
-func MountInbox(place Place, in *inbox.Inbox, links []string) (*Server, error) {
-	f := &inboxFS{RawFileSystem: fuse.NewDefaultRawFileSystem(), Server: newServer(place), inbox: in, links: links}
+func MountInbox(site Site, in *inbox.Inbox, links []string) (*Server, error) {
+	f := &inboxFS{RawFileSystem: fuse.NewDefaultRawFileSystem(), Server: newServer(site), inbox: in, links: links}
 	return f.Server, f.serve(f)
 }
 

@@ -23,12 +23,12 @@ func inEachKindOfMount(t *testing.T, test func(t *testing.T, needsOpen bool)) {
 // mountTree mounts a tree until the test ends. An EIO fails the test.
 func mountTree(t *testing.T, root tree.Dir, needsOpen bool) (point string) {
 	t.Helper()
-	return mountFailing(t, root, needsOpen, func(err error) { t.Error(err) }).place.Point
+	return mountFailing(t, root, needsOpen, func(err error) { t.Error(err) }).site.Point
 }
 
 func mountFailing(t *testing.T, root tree.Dir, needsOpen bool, failed func(error)) *treeFS {
 	t.Helper()
-	f := newTreeFS(Place{Point: mounts.Real(t.TempDir())}, root, failed)
+	f := newTreeFS(Site{Point: mounts.Real(t.TempDir())}, root, failed)
 	f.needsOpen = needsOpen
 	keepMounted(t, f.Server, f.serve(f))
 	return f
@@ -112,7 +112,7 @@ func TestChildrenDoNotInheritTheDevice(t *testing.T) {
 
 func TestOnlyMacOSGetsNovncache(t *testing.T) {
 	for system, want := range map[string]bool{"darwin": true, "linux": false} {
-		if got := (Place{}).forKernel(system).Options; slices.Contains(got, "novncache") != want {
+		if got := (Site{}).forKernel(system).Options; slices.Contains(got, "novncache") != want {
 			t.Errorf("%s gets %v", system, got)
 		}
 	}

@@ -16,15 +16,15 @@ import (
 	"bgvfs/fs/internal/mounts"
 )
 
-// Place says where a mount goes, and who may use it.
-type Place struct {
+// Site says where a mount goes, and who may use it.
+type Site struct {
 	Point      string
 	Session    mounts.Session // may be empty
 	AllowOther bool
 }
 
 // forKernel returns the options that both kinds of mount have, on an operating system.
-func (p Place) forKernel(system string) *fuse.MountOptions {
+func (p Site) forKernel(system string) *fuse.MountOptions {
 	options := &fuse.MountOptions{
 		FsName: cmp.Or(string(p.Session), mounts.Name), Name: mounts.Name, AllowOther: p.AllowOther, DirectMount: true,
 		DisableXAttrs: true, DisableSplice: true, EnableSymlinkCaching: true, MaxBackground: 64, Logger: log.Default(),
@@ -40,7 +40,7 @@ func (p Place) forKernel(system string) *fuse.MountOptions {
 
 // Server is one mount, with its connection to the kernel.
 type Server struct {
-	place   Place
+	site    Site
 	options *fuse.MountOptions
 	owner   fuse.Owner
 	started time.Time
@@ -54,9 +54,9 @@ type Server struct {
 	notifying sync.RWMutex
 }
 
-func newServer(place Place) *Server {
+func newServer(site Site) *Server {
 	return &Server{
-		place: place, options: place.forKernel(runtime.GOOS), started: time.Now(),
+		site: site, options: site.forKernel(runtime.GOOS), started: time.Now(),
 		owner: fuse.Owner{Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())},
 		ended: make(chan struct{}), stopping: make(chan struct{}),
 	}
@@ -64,11 +64,11 @@ func newServer(place Place) *Server {
 
 // serve mounts a file system, and serves it in the background.
 func (s *Server) serve(system fuse.RawFileSystem) (err error) {
-	if s.kernel, err = fuse.NewServer(system, s.place.Point, s.options); err != nil {
+	if s.kernel, err = fuse.NewServer(system, s.site.Point, s.options); err != nil {
 		return err
 	}
 	keepDeviceFromChildren()
-	s.device = mounts.All()[s.place.Point].Device
+	s.device = mounts.All()[s.site.Point].Device
 	go func() {
 		s.kernel.Serve()
 		close(s.ended)
@@ -89,7 +89,7 @@ func (s *Server) Wait(ctx context.Context) {
 
 // Detach takes the mount off its point, if it is still there. Those who are inside are served on.
 func (s *Server) Detach() error {
-	if mount, ok := mounts.All()[s.place.Point]; ok && mount.Device == s.device {
+	if mount, ok := mounts.All()[s.site.Point]; ok && mount.Device == s.device {
 		return mounts.Unmount(mount.Point, true)
 	}
 	return nil

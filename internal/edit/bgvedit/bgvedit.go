@@ -106,23 +106,23 @@ func (c *copier) copy(record bgv.Record, write func(bgv.Record)) error {
 	return c.copyGraph(record, write)
 }
 
-// member returns what the edits say of a member of the innermost folder.
-func (c *copier) member(m bgv.Member, title func() string) folder {
+// child returns what the edits say of a group or a graph in the innermost folder.
+func (c *copier) child(m bgv.Member, title func() string) folder {
 	parent := c.folders[len(c.folders)-1]
-	member := folder{kept: parent.kept, dropped: parent.dropped}
+	child := folder{kept: parent.kept, dropped: parent.dropped}
 	if parent.target != nil {
-		member.target = parent.target.child(dump.MemberName(m, title()))
+		child.target = parent.target.child(dump.MemberName(m, title()))
 	}
-	if t := member.target; t != nil {
+	if t := child.target; t != nil {
 		t.role = groupOrGraph
-		member.kept = member.kept || t.has(edit.Keep)
-		member.dropped = member.dropped || t.has(edit.Drop)
+		child.kept = child.kept || t.has(edit.Keep)
+		child.dropped = child.dropped || t.has(edit.Drop)
 	}
-	return member
+	return child
 }
 
 func (c *copier) copyGroup(g *bgv.Group, write func(bgv.Record)) error {
-	group := c.member(bgv.Member{IsGroup: true, Number: c.groups}, func() string { return g.Name })
+	group := c.child(bgv.Member{IsGroup: true, Number: c.groups}, func() string { return g.Name })
 	c.groups++
 	if err := editProps(&g.Props, group.target); err != nil {
 		return err
@@ -136,7 +136,7 @@ func (c *copier) copyGroup(g *bgv.Group, write func(bgv.Record)) error {
 }
 
 func (c *copier) copyGraph(record bgv.Record, write func(bgv.Record)) error {
-	graph := c.member(bgv.Member{Number: c.graphs}, record.Graph.Title)
+	graph := c.child(bgv.Member{Number: c.graphs}, record.Graph.Title)
 	c.graphs++
 	if err := editGraph(record.Graph, graph.target); err != nil {
 		return err

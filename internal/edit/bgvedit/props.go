@@ -18,8 +18,8 @@ import (
 func editGraph(g *bgv.Graph, dir *target) error {
 	if nodes := dir.directory("nodes"); nodes != nil {
 		graph := ir.New(g)
-		for place, name := range graph.Names() {
-			if err := editProps(&graph.Nodes[place].Props, nodes.directory(name)); err != nil {
+		for i, name := range graph.Names() {
+			if err := editProps(&graph.Nodes[i].Props, nodes.directory(name)); err != nil {
 				return err
 			}
 		}
