@@ -6,20 +6,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	iofs "io/fs"
 	"log"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
 
 	"bgvfs/fs/internal/fusefs"
 	"bgvfs/fs/internal/inbox"
 	"bgvfs/fs/internal/live"
 	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/fs/internal/proc"
 	"bgvfs/internal/defaults"
 	"bgvfs/internal/durable"
+	"bgvfs/internal/flock"
 	"bgvfs/internal/latest"
 	"bgvfs/internal/text/plain"
 )
@@ -224,4 +232,132 @@ func (m *Mounted) clearUp() error {
 		m.sessionLock.Close()
 	}
 	return errors.Join(errs...)
+}
+
+// clearPoint clears what a killed daemon has left at a mount point. It fails if a live mount is there.
+func clearPoint(point string) error {
+	mount, ok := mounts.Find(point)
+	if !ok {
+		return nil
+	}
+	if wasDead, err := mount.ClearIfDead(); wasDead {
+		return err
+	}
+	return fmt.Errorf("%s is in use by another mount: run bgvfs unmount %s, or choose another directory", mount.Point, shellWord(mount.Point))
+}
+
+// checkPoint refuses a mount that cannot work, before any indexing.
+func (m *Mounted) checkPoint(sources []string) error {
+	if err := mounts.CheckFUSE(); err != nil {
+		return err
+	}
+	for _, source := range sources {
+		if mounts.Within(mounts.Real(source), m.point) {
+			return fmt.Errorf("a mount on %s would hide its own source %s: choose another mount point", m.point, source)
+		}
+	}
+	for _, needed := range [...]struct{ flag, path string }{{"--out", m.out}, {"--index", m.options.indexRoot()}} {
+		if mounts.Within(needed.path, m.point) {
+			return fmt.Errorf("a mount on %s would hide %s: choose another mount point, or another %s", m.point, needed.path, needed.flag)
+		}
+	}
+	if info, err := os.Stat(m.out); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a directory: give another --out", m.out)
+	}
+	return checkEmpty(m.point)
+}
+
+func checkEmpty(point string) error {
+	dir, err := os.OpenFile(point, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err == nil {
+		defer dir.Close()
+		_, err = dir.Readdirnames(1)
+	}
+	switch {
+	case errors.Is(err, iofs.ErrNotExist):
+		return nil
+	case errors.Is(err, syscall.ENOTDIR):
+		return fmt.Errorf("the mount point %s is not a directory: the last argument must be an empty or new one", point)
+	case err == nil:
+		return fmt.Errorf("the mount point %s is not empty: the last argument must be an empty or new directory", point)
+	case !errors.Is(err, io.EOF):
+		return fmt.Errorf("cannot use the mount point %s (%w): choose another", point, errors.Unwrap(err))
+	}
+	if mounted, _ := mountinfo.Mounted(point); mounted {
+		return fmt.Errorf("%s is in use by another mount: unmount that, or choose another directory", point)
+	}
+	return nil
+}
+
+func (m *Mounted) makePoint() error {
+	if _, err := os.Stat(m.point); err == nil {
+		return checkEmpty(m.point) // again, as indexing may have taken long
+	}
+	for dir := m.point; isMissing(dir); dir = filepath.Dir(dir) {
+		m.made = append(m.made, dir)
+	}
+	if err := os.MkdirAll(m.point, 0o755); err != nil {
+		return fmt.Errorf("cannot make the mount point %s (%w): choose a place that you may write to", m.point, errors.Unwrap(err))
+	}
+	return nil
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, iofs.ErrNotExist)
+}
+
+func (m *Mounted) mountError(err error) error {
+	cure := "the mount point must be yours; in a container, add --cap-add SYS_ADMIN; bgvfs ls, cat and query need no FUSE"
+	if m.options.AllowOther {
+		cure = "--allow-other needs user_allow_other in /etc/fuse.conf"
+	}
+	return fmt.Errorf("cannot mount on %s (%s): %s", m.point, strings.TrimSpace(err.Error()), cure)
+}
+
+// Unmount ends a mount, also a dead one, and waits until its daemon has let go
+// of the index. It returns what the daemon had to report. A lazy unmount
+// detaches a busy mount, and does not wait.
+func Unmount(point string, lazy bool) (notes []string, err error) {
+	mount, ok := mounts.Find(point)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a bgvfs mount", point)
+	}
+	if wasDead, err := mount.ClearIfDead(); wasDead {
+		sweepLeftovers()
+		return nil, err
+	}
+	if lazy {
+		err = mounts.Unmount(mount.Point, true)
+	} else {
+		notes, err = mount.Session.NotesAfter(func() error { return unmountIfIdle(mount) })
+	}
+	switch {
+	case errors.Is(err, unix.EBUSY):
+		return nil, fmt.Errorf("%s is busy: leave it and close its files, or add --lazy", point)
+	case err != nil:
+		return nil, fmt.Errorf("cannot unmount %s: %w", point, err)
+	}
+	return notes, nil
+}
+
+// sweepLeftovers removes what killed daemons have left in TMPDIR.
+func sweepLeftovers() {
+	mounts.SweepSessions()
+	flock.SweepTemp(defaults.TemporaryIndexPrefix)
+}
+
+// unmountIfIdle unmounts a tree, or fails with EBUSY. It tries several times, because a reader that
+// has just ended may hold the mount a moment longer.
+func unmountIfIdle(tree mounts.Mount) error {
+	for range 20 {
+		// The kernel does not count the users of the inbox, which is a mount of its own.
+		if tree.Session == "" || !proc.AnyUses(tree.Session.InboxPoint()) {
+			if err := mounts.Unmount(tree.Point, false); !errors.Is(err, unix.EBUSY) {
+				return err
+			}
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return unix.EBUSY
 }

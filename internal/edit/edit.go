@@ -5,7 +5,17 @@
 // below one dump. The packages bgvedit and ubjedit apply edits while they copy the dump.
 package edit
 
-import "fmt"
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
 
 // Verb says what an edit does.
 type Verb string
@@ -50,4 +60,105 @@ func (e *Error) Unwrap() error { return e.Cause }
 // Errorf returns an [Error] that names the edit.
 func (e Edit) Errorf(format string, args ...any) error {
 	return &Error{Where: e.Where, Cause: fmt.Errorf(format, args...)}
+}
+
+// Blanks separate the words of a line.
+const Blanks = " \t"
+
+const (
+	maxLineBytes = 16 << 20
+	maxEdits     = 1_000_000
+	maxTextBytes = 64 << 20 // of all edits together
+)
+
+// Request is an edit as the user wrote it.
+type Request struct {
+	Verb Verb
+	// Text is the path, and for Set also a separator and the value. A name may hold the
+	// separator too, so only the tree can tell where the path ends.
+	Text  string
+	Where string // as in [Edit]
+}
+
+// Parse reads an edits file: a verb and its text on each line. It skips empty lines and
+// lines that start with #. The file is UTF-8, or UTF-16 with a byte order mark.
+func Parse(r io.Reader) ([]Request, error) {
+	lines := lineReader{in: bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	var requests []Request
+	textBytes := 0
+	for !lines.ended {
+		if err := lines.next(); err != nil {
+			return nil, err
+		}
+		line := bytes.TrimLeft(lines.text, Blanks)
+		if len(line) == 0 || line[0] == '#' {
+			continue
+		}
+		request, err := parseLine(string(line))
+		textBytes += len(line)
+		switch {
+		case err != nil:
+			return nil, lines.fault(err)
+		case len(requests) == maxEdits:
+			return nil, lines.fault(fmt.Errorf("there are more than %d edits", maxEdits))
+		case textBytes > maxTextBytes:
+			return nil, lines.fault(fmt.Errorf("the edits have more than %d MiB together", maxTextBytes>>20))
+		}
+		request.Where = lines.where()
+		requests = append(requests, request)
+	}
+	if len(requests) == 0 {
+		return nil, errors.New("there are no edits: write set PATH VALUE, drop PATH or keep PATH on each line")
+	}
+	return requests, nil
+}
+
+// lineReader holds one line at a time. A line ends in LF, CRLF or CR, and bufio knows no CR.
+type lineReader struct {
+	in     *bufio.Reader
+	text   []byte // without the line's end
+	number int
+	ended  bool
+}
+
+func (l *lineReader) next() error {
+	l.text = l.text[:0]
+	l.number++
+	for len(l.text) <= maxLineBytes {
+		b, err := l.in.ReadByte()
+		switch {
+		case errors.Is(err, io.EOF):
+			l.ended = true
+			return nil
+		case err != nil || b == '\n':
+			return err
+		case b != '\r':
+			l.text = append(l.text, b)
+		default:
+			if after, _ := l.in.Peek(1); string(after) != "\n" { // The next read meets any error again.
+				return nil
+			}
+		}
+	}
+	return l.fault(fmt.Errorf("it has more than %d MiB", maxLineBytes>>20))
+}
+
+func (l *lineReader) where() string { return fmt.Sprintf("line %d", l.number) }
+
+func (l *lineReader) fault(cause error) error { return &Error{Where: l.where(), Cause: cause} }
+
+func parseLine(line string) (Request, error) {
+	word := line
+	if end := strings.IndexAny(line, Blanks); end >= 0 {
+		word = line[:end]
+	}
+	verb, err := ParseVerb(word)
+	if err != nil {
+		return Request{}, err
+	}
+	text := strings.TrimLeft(line[len(word):], Blanks)
+	if text == "" {
+		return Request{}, fmt.Errorf("%s needs a path", verb)
+	}
+	return Request{Verb: verb, Text: text}, nil
 }

@@ -4,13 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/edit"
+	"bgvfs/internal/edit/bgvedit"
+	"bgvfs/internal/edit/ubjedit"
+	"bgvfs/internal/parallel"
+	"bgvfs/internal/spool"
 )
 
 // Remarks are what a conversion has to say of an output that it wrote.
@@ -100,4 +109,128 @@ func onePass(convert func(io.Writer, io.Reader) error) func(io.Writer, codec.Ope
 		}
 		return convert(w, content)
 	}
+}
+
+// Target says what to write.
+type Target struct {
+	Format      string      // BGV, UBJSON, MIX or JSON
+	Compression string      // "", "gz" or "zst"
+	BGVVersion  bgv.Version // zero for that of the input
+	Exact       bool        // JSON that keeps the wire types of UBJSON
+	// Unchecked writes what is given, although other programs would fail on it.
+	Unchecked bool
+	Edits     []edit.Edit // made in the input
+	Unmasked  bool        // a cut keeps the VM's command line as it is
+}
+
+// packedEndings are the extensions that promise a compression or an archive which bgvfs does not write.
+var packedEndings = strings.Fields("xz bz2 bz bzip2 gzip zstd z zz zlib lz lz4 lzma lzo br sz s2 snappy zip 7z rar tar tgz txz tbz tbz2 tzst")
+
+// CompressionOf returns the compression that a file's name asks for, or "". It fails if that
+// compression cannot be written.
+func CompressionOf(name string) (string, error) {
+	extension := strings.TrimPrefix(filepath.Ext(strings.ToLower(name)), ".")
+	switch {
+	case extension == "gz" || extension == "zst":
+		return extension, nil
+	case slices.Contains(packedEndings, extension):
+		return "", fmt.Errorf("bgvfs writes no .%s files: use .gz or .zst, or write to - and pack that", extension)
+	}
+	return "", nil
+}
+
+// TargetOf returns what a file's name asks for, if its extension tells.
+func TargetOf(name string) (Target, bool) {
+	compression, _ := CompressionOf(name) // The extension that it refuses is that of no format either.
+	if compression != "" {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	f := Named(strings.TrimPrefix(filepath.Ext(name), "."))
+	if f == nil {
+		return Target{}, false
+	}
+	return Target{Format: f.Name, Compression: compression}, true
+}
+
+func (to Target) compress(w io.Writer) (io.WriteCloser, error) {
+	switch to.Compression {
+	case "":
+		return uncompressed{w}, nil
+	case "gz":
+		return gzip.NewWriter(w), nil
+	case "zst":
+		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+	}
+	return nil, fmt.Errorf("unknown compression %q: use gz or zst", to.Compression)
+}
+
+type uncompressed struct{ io.Writer }
+
+func (uncompressed) Close() error { return nil }
+
+// The conversions below make edits while they copy a dump.
+
+// editing returns the conversion that edits a dump and writes it as the target says. unedited
+// is the conversion to that target without edits.
+func editing(input string, to Target, unedited conversion) (conversion, error) {
+	from := Named(input)
+	switch {
+	case from.Name == JSON:
+		return nil, errors.New("it is JSON, which cannot be edited: convert the JSON file to a dump first")
+	case from.edit == nil:
+		return nil, fmt.Errorf("only BGV and UBJSON take edits, and this is %s", from.title)
+	case to.Format == from.Name:
+		return from.edit, nil
+	}
+	return func(w io.Writer, open codec.Opener, j *job) error {
+		// The second conversion may read its input twice, so the edited dump is spooled.
+		var editErr error
+		edited := parallel.Pipe(func(w io.Writer) error {
+			editErr = from.edit(w, open, j)
+			if errors.As(editErr, new(*codec.Damage)) {
+				return nil // what is whole goes on to the second conversion
+			}
+			return editErr
+		})
+		file, size, err := spool.Copy(edited)
+		edited.Close()
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := unedited(w, func() (io.Reader, error) { return io.NewSectionReader(file, 0, size), nil }, j); err != nil {
+			return err
+		}
+		return editErr
+	}, nil
+}
+
+func editBGV(w io.Writer, open codec.Opener, j *job) error {
+	masked := false
+	apply := func(w io.Writer, open codec.Opener, version bgv.Version) (err error) {
+		masked, err = bgvedit.Apply(w, open, j.edits, bgvedit.Options{Version: version, Unmasked: j.unmasked})
+		return err
+	}
+	err := warningOfMissingNodes(apply)(w, open, j)
+	if masked {
+		j.Notes = append(j.Notes, "the cut masks what may be secret in the VM's command line; convert --no-mask keeps it")
+	}
+	return err
+}
+
+// editUBJSON checks a model while it is being written, unless the user opts out.
+func editUBJSON(w io.Writer, open codec.Opener, j *job) error {
+	if j.unchecked {
+		return ubjedit.Apply(w, open, j.edits)
+	}
+	written := parallel.Pipe(func(copied io.Writer) error { return ubjedit.Apply(io.MultiWriter(w, copied), open, j.edits) })
+	faults := refuseFaulty(written, j)
+	_, _ = io.Copy(io.Discard, written) // the check stops early on a document that is no model
+	if err := written.Close(); err != nil {
+		return err
+	}
+	if faults != nil {
+		return fmt.Errorf("after the edits: %w", faults)
+	}
+	return nil
 }

@@ -10,8 +10,10 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
+	"bgvfs/codec/mix"
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
+	"bgvfs/internal/source/pcap/timed"
 )
 
 // This file weighs a file's first bytes against the format that a name or a flag suggests.
@@ -170,3 +172,84 @@ func afterBrackets(head []byte, oneOf string) bool {
 func isText(head []byte) bool {
 	return !bytes.ContainsFunc(head, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
 }
+
+// A MIX capture has no magic number, and may have been started in the middle of a frame.
+// So a capture is recognized by the shape of its first frames.
+
+// startsMIX reports whether head starts a stream from a pcap, starts with a frame, or
+// starts within a frame.
+func startsMIX(head []byte) bool {
+	if bytes.HasPrefix(head, []byte(timed.Magic)) || startsWithFrame(head) {
+		return true
+	}
+	return startsMIXLate(head) && !startsBGV(head) && !startsJSON(head) && !startsUBJSON(head)
+}
+
+// startsWithFrame reports whether head starts with a frame length under 1 MiB, followed by
+// a valid event code.
+func startsWithFrame(head []byte) bool {
+	return len(head) > 4 && head[0] == 0 && head[1] < 0x10 && head[4] >= 1 && head[4] <= 3
+}
+
+// startsMIXLate reports whether head is the end of a frame, followed only by whole
+// messages. Such a head may by chance start as JSON or UBJSON does. The messages are the
+// stronger evidence, so shownBy tries this test first.
+func startsMIXLate(head []byte) bool {
+	const (
+		leastMessages = 3
+		// An archive's header before a capture must not pass for the end of a frame. Such
+		// a header is longer than this, or fails the test of the group below.
+		longestEnd = 256
+	)
+	summary, err := mix.Scan(bytes.NewReader(head), discard{})
+	if err != nil || summary.Holes != 1 || summary.Bad > 0 || summary.Frames < leastMessages || summary.FirstHoles[0].Offset != 0 {
+		return false
+	}
+	var whole bytes.Buffer
+	_ = mix.Transcode(&whole, bytes.NewReader(head)) // it writes the messages, and reports the hole
+	end := len(head)
+	if summary.Damage != nil {
+		end = int(summary.Damage.Offset)
+	}
+	skipped := head[:max(0, end-whole.Len())]
+	// A frame ends with the id of its group, so the last skipped bytes should also end one
+	// of the whole frames.
+	return len(skipped) <= longestEnd && bytes.Contains(whole.Bytes(), append(bytes.Clone(skipped[max(0, len(skipped)-8):]), 0, 0))
+}
+
+// strangers lists the files that people mistake for dumps: how each starts, and the advice
+// to give.
+var strangers = []struct{ magic, refusal string }{
+	{"version https://git-lfs.github.com/spec/", "it is a Git LFS pointer, not the file itself: run git lfs pull"},
+	{"/annex/objects/", "it is a git-annex pointer, not the file itself: run git annex get"},
+	{"<!doctype html", "it is a web page: download the raw file"},
+	{"<!DOCTYPE html", "it is a web page: download the raw file"},
+	{"<html", "it is a web page: download the raw file"},
+	{"<graphDocument", "it is IGV's XML, as C2 writes it; bgvfs reads Graal's BGV"},
+	{"begin_compilation", "it is a .cfg file, which holds no graphs to convert: mount it, or give the .bgv file beside it"},
+	{"7z\xbc\xaf\x27\x1c", "it is a 7z archive: unpack it first, or send a zip or a tar"},
+	{"Rar!\x1a\x07", "it is a RAR archive: unpack it first, or send a zip or a tar"},
+	{"\x04\x22\x4d\x18", "it is compressed with LZ4: unpack it first, with lz4 -d"},
+	{"\x5d\x00\x00", "it is compressed as .lzma: unpack it first, with xz -d"},
+}
+
+// stranger returns a format whose scan fails with the advice for a file in strangers. For
+// any other file it returns nil.
+func stranger(head []byte) *Format {
+	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\uFEFF")), "\r\n")
+	for _, s := range strangers {
+		if bytes.HasPrefix(head, []byte(s.magic)) {
+			refusal := errors.New(s.refusal)
+			return &Format{Format: refusing(UBJSON, refusal), refusal: refusal}
+		}
+	}
+	return nil
+}
+
+func refusing(name string, refusal error) index.Format {
+	return index.Format{Name: name, Scan: func(io.Reader, codec.Sink) ([]byte, error) { return nil, refusal }}
+}
+
+// prose is the format of text that does not start as JSON does. The index refuses it. A
+// conversion reads it as JSON all the same, so that the error gives a position.
+var prose = &Format{Format: refusing(JSON, errors.New("it is text, and neither JSON nor a dump"))}

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"bgvfs/fs/internal/locate"
+	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
 )
 
@@ -127,4 +130,27 @@ func (f *File) encode(r outputRequest) (outcome string, remarks format.Remarks, 
 		return "", remarks, fmt.Errorf("%s, but that cannot be mounted: %w", outcome, err)
 	}
 	return outcome, remarks, nil
+}
+
+// readEdits reads a file of edits for the output with a name. It returns the mounted dump
+// that they are about, and the edits.
+func (in *Inbox) readEdits(content io.Reader, output string) (*format.Input, []edit.Edit, error) {
+	ctx := context.Background() // An encoding runs to its end, even if the writer has gone.
+	requests, err := edit.Parse(content)
+	if err != nil {
+		return nil, nil, err
+	}
+	dump, edits, err := in.paths.Resolve(ctx, requests)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Each save would apply the edits again to their own result, and what they drop would be lost.
+	if dump.Path == filepath.Join(in.dir, output) {
+		return nil, nil, edits[0].Errorf("the output would replace %s, which the edits are about: use another name", dump.Name)
+	}
+	input, err := locate.Input(ctx, dump)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", dump.Name, err)
+	}
+	return input, edits, nil
 }

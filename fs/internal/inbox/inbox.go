@@ -3,7 +3,7 @@
 //
 // A file's bytes go to the spool, a private folder within the output directory. When the
 // writer closes the file, its name says what to make (names.go). It holds JSON, a dump, or
-// edits of a mounted dump (edits.go). The output is written
+// edits of a mounted dump. The output is written
 // under a temporary name, entered in the ledger, and renamed (encode.go). The ledger keeps
 // the inbox from replacing a file that it did not write (ledger.go). If encoding fails,
 // close fails, and the cause and the bytes are kept beside the outputs (records.go). Bytes
@@ -17,6 +17,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -33,6 +34,7 @@ import (
 	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
+	"bgvfs/internal/text/plain"
 )
 
 var errClosed = fmt.Errorf("the inbox is closed (%w)", syscall.EROFS)
@@ -229,4 +231,27 @@ func (in *Inbox) Close() (kept []string, err error) {
 	}
 	defer spool.lock.Close()
 	return spool.clear()
+}
+
+const keptResults = 100
+
+// report logs what became of a name, and keeps it for Results.
+func (in *Inbox) report(name, outcome string) {
+	log.Printf("inbox/%s: %s", plain.Escape(name), plain.Printable(outcome))
+	in.results.Put(name, name+": "+outcome)
+}
+
+// reportEmpty does not log, as a shell's > empties a file before each use.
+func (in *Inbox) reportEmpty(name string) { in.results.Put(name, name+": empty, so not encoded") }
+
+// Results returns a line for each of the latest names, oldest first, and then a line for
+// each file that is only held.
+func (in *Inbox) Results() []string {
+	lines := in.results.All()
+	for _, name := range in.Names() {
+		if _, isEncoded := requestOf(name); !isEncoded {
+			lines = append(lines, name+": held, and not encoded: rename it to NAME.bgv, NAME.ubj, NAME.mix, NAME.json, NAME.bgv.edits or NAME.ubj.edits")
+		}
+	}
+	return lines
 }

@@ -6,79 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"strings"
 
 	"bgvfs/fs/internal/locate"
-	"bgvfs/internal/defaults"
-	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/format"
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/page"
+	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/internal/text/graphviz"
 	"bgvfs/internal/text/mermaid"
+	"bgvfs/internal/text/plain"
 )
-
-// Diff writes how two graphs, runs, models or documents differ, and reports whether they do.
-//
-// A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE, a file of one graph, or
-// a graph's directory in a mount. With all, addresses, hashes and bookkeeping
-// count too. Options.Warn is told if the titles differ.
-//
-// A run is a dump or a directory of dumps, in a mount or not. A group or a
-// compilation is compared as a run of its own. With all, profile figures count too.
-//
-// An XGBoost model or other document is a UBJSON or JSON file, or its directory
-// in a mount.
-func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
-	options.CacheSize = max(cmp.Or(options.CacheSize, defaults.CacheSize)/2, 1) // each side has a cache
-	var sides [2]*target
-	for i, argument := range [...]string{a, b} {
-		if sides[i], err = resolve(ctx, argument, options); err != nil {
-			return false, err
-		}
-		defer sides[i].close()
-		if kind := sides[i].Kind; kind == locate.Other || kind == locate.Node || kind == locate.Tree {
-			return false, fmt.Errorf("%s is neither a run nor a graph: in a mount, give a dump, a folder of dumps, runs/NAME or a graph's directory", argument)
-		}
-	}
-	// Two mounted dumps are not opened yet, and so are runs even if each has a single graph.
-	if sides[0].Kind == locate.Graph || sides[1].Kind == locate.Graph || sides[0].hasOneGraph() && sides[1].hasOneGraph() {
-		return diffGraphs(ctx, w, sides[0], sides[1], all, options)
-	}
-	for _, side := range sides {
-		if side.Kind == locate.Run && side.dumps == nil {
-			side.mount.keepGraphs()
-			if len(side.mount.Dumps) == 0 {
-				return false, errNoGraphs(side)
-			}
-		}
-		if err := side.open(ctx); err != nil {
-			return false, err
-		}
-	}
-	if documentOf(sides[0]) != nil || documentOf(sides[1]) != nil {
-		return diffDocuments(ctx, w, sides[0], sides[1], options)
-	}
-	return diffRuns(ctx, w, sides[0], sides[1], all)
-}
-
-func diffGraphs(ctx context.Context, w io.Writer, a, b *target, all bool, options Options) (different bool, err error) {
-	var sides [2]*ir.Graph
-	for i, t := range [...]*target{a, b} {
-		if sides[i], err = t.graph(ctx); err != nil {
-			return false, err
-		}
-	}
-	titleA := sides[0].Dumped.Title()
-	titleB := sides[1].Dumped.Title()
-	if titleA != titleB {
-		options.warn(fmt.Sprintf("the graphs have different titles: %q and %q", titleA, titleB))
-	}
-	delta := compare.Runs(sides[0], sides[1], all)
-	if !delta.Differs() {
-		return false, nil
-	}
-	_, err = w.Write(compare.RunsText(delta, a.argument, b.argument))
-	return true, err
-}
 
 // Drawing says what [Render] draws.
 type Drawing struct {
@@ -191,4 +131,88 @@ func flowchart(g *ir.Graph, part drawing.Options, options Options) ([]byte, erro
 		options.warn(why + ": draw less with --blocks, --loop ID or --around IDS")
 	}
 	return text, err
+}
+
+var errNoPage = errors.New("a page shows compiler graphs: give a BGV dump, one of its graphs, or the directory of either or of a group in a mount")
+
+// renderPage returns the page of a graph, a group, a compilation or a dump. It includes source
+// files unless sourceDir is "".
+func (r *renderJob) renderPage(ctx context.Context, t *target, sourceDir string) ([]byte, error) {
+	if sourceDir == "" {
+		return r.pageOf(ctx, t, nil)
+	}
+	sources, err := sourcefile.Open(sourceDir)
+	if err != nil {
+		return nil, fmt.Errorf("--source: %w", err)
+	}
+	defer sources.Close()
+	html, err := r.pageOf(ctx, t, sources)
+	if err == nil && len(sources.Files) == 0 {
+		r.options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
+	}
+	for _, file := range sources.Files {
+		if file.Refusal != "" {
+			r.options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+			continue
+		}
+		r.filesRead = append(r.filesRead, sourceDir+"/"+file.Path)
+	}
+	return html, err
+}
+
+func (r *renderJob) pageOf(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {
+	switch t.Kind {
+	case locate.Graph, locate.Node:
+		return pageOfGraph(ctx, t, sources)
+	case locate.Other, locate.Tree:
+		return nil, t.fault(errNoPage)
+	}
+	isServed := t.dumps == nil && t.Kind != locate.Run && t.mount.Dumps[0].Format == format.BGV
+	if isServed && sources == nil && len(r.options.With) == 0 {
+		return mountedPage(ctx, t)
+	}
+	if err := t.openDump(ctx, errNoPage); err != nil {
+		return nil, err
+	}
+	if t.Dump.Graphs == nil {
+		return nil, t.fault(errNoPage)
+	}
+	contents, err := t.Dump.Graphs.Contents()
+	if err != nil {
+		return nil, err
+	}
+	filesBeside := t.dumps.library.FilesBeside()
+	for _, file := range filesBeside {
+		r.filesRead = append(r.filesRead, file.Path)
+	}
+	extras := page.Extras{Sources: sources}
+	if sources != nil || len(filesBeside) > 0 {
+		if extras.Compilations, err = t.compilations(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return page.OfGroup(ctx, contents, t.Number, extras)
+}
+
+// mountedPage returns the page that a mount serves. That of a compilation has more than that of its group.
+func mountedPage(ctx context.Context, t *target) (html []byte, err error) {
+	if !strings.HasPrefix(t.mount.within, ".text/") {
+		html, err = t.mount.read(path.Join(t.mount.within, page.Name))
+	} else { // text/ has no pages.
+		html, err = t.read(ctx, path.Join(path.Join(t.Names...), page.Name))
+	}
+	if err != nil {
+		return nil, t.fault(err)
+	}
+	return html, nil
+}
+
+func pageOfGraph(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {
+	g, err := t.graph(ctx)
+	if err != nil {
+		return nil, err
+	}
+	title := g.Dumped.Title()
+	load := func(context.Context) (*ir.Graph, error) { return g, nil }
+	return page.HTML(ctx, cmp.Or(g.Identifier(), title), []page.Graph{{Index: t.Number, Title: title, Nodes: len(g.Nodes), Load: load, Sources: sources}})
 }

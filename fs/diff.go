@@ -1,0 +1,259 @@
+package fs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"bgvfs/codec/ubjson"
+	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/locate"
+	"bgvfs/fs/internal/view/ubjview"
+	"bgvfs/internal/defaults"
+	"bgvfs/internal/docdiff"
+	"bgvfs/internal/format"
+	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/xgboost/modeldiff"
+)
+
+// Diff writes how two graphs, runs, models or documents differ, and reports whether they do.
+//
+// A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE, a file of one graph, or
+// a graph's directory in a mount. With all, addresses, hashes and bookkeeping
+// count too. Options.Warn is told if the titles differ.
+//
+// A run is a dump or a directory of dumps, in a mount or not. A group or a
+// compilation is compared as a run of its own. With all, profile figures count too.
+//
+// An XGBoost model or other document is a UBJSON or JSON file, or its directory
+// in a mount.
+func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
+	options.CacheSize = max(cmp.Or(options.CacheSize, defaults.CacheSize)/2, 1) // each side has a cache
+	var sides [2]*target
+	for i, argument := range [...]string{a, b} {
+		if sides[i], err = resolve(ctx, argument, options); err != nil {
+			return false, err
+		}
+		defer sides[i].close()
+		if kind := sides[i].Kind; kind == locate.Other || kind == locate.Node || kind == locate.Tree {
+			return false, fmt.Errorf("%s is neither a run nor a graph: in a mount, give a dump, a folder of dumps, runs/NAME or a graph's directory", argument)
+		}
+	}
+	// Two mounted dumps are not opened yet, and so are runs even if each has a single graph.
+	if sides[0].Kind == locate.Graph || sides[1].Kind == locate.Graph || sides[0].hasOneGraph() && sides[1].hasOneGraph() {
+		return diffGraphs(ctx, w, sides[0], sides[1], all, options)
+	}
+	for _, side := range sides {
+		if side.Kind == locate.Run && side.dumps == nil {
+			side.mount.keepGraphs()
+			if len(side.mount.Dumps) == 0 {
+				return false, errNoGraphs(side)
+			}
+		}
+		if err := side.open(ctx); err != nil {
+			return false, err
+		}
+	}
+	if documentOf(sides[0]) != nil || documentOf(sides[1]) != nil {
+		return diffDocuments(ctx, w, sides[0], sides[1], options)
+	}
+	return diffRuns(ctx, w, sides[0], sides[1], all)
+}
+
+func diffGraphs(ctx context.Context, w io.Writer, a, b *target, all bool, options Options) (different bool, err error) {
+	var sides [2]*ir.Graph
+	for i, t := range [...]*target{a, b} {
+		if sides[i], err = t.graph(ctx); err != nil {
+			return false, err
+		}
+	}
+	titleA := sides[0].Dumped.Title()
+	titleB := sides[1].Dumped.Title()
+	if titleA != titleB {
+		options.warn(fmt.Sprintf("the graphs have different titles: %q and %q", titleA, titleB))
+	}
+	delta := compare.Runs(sides[0], sides[1], all)
+	if !delta.Differs() {
+		return false, nil
+	}
+	_, err = w.Write(compare.RunsText(delta, a.argument, b.argument))
+	return true, err
+}
+
+func diffRuns(ctx context.Context, w io.Writer, a, b *target, withProfiles bool) (different bool, err error) {
+	var sides [2][]*run.Compilation
+	for i, t := range [...]*target{a, b} {
+		if sides[i], err = t.compilations(ctx); err != nil {
+			return false, err
+		}
+		if len(sides[i]) == 0 {
+			return false, errNoGraphs(t)
+		}
+	}
+	result, err := run.Compare(ctx, sides[0], sides[1], withProfiles)
+	if err != nil {
+		return false, err
+	}
+	_, err = w.Write(result.Text(a.nameOf, b.nameOf))
+	return result.Differs(), err
+}
+
+func errNoGraphs(t *target) error {
+	return fmt.Errorf("%s holds no compiler graphs to compare", t.argument)
+}
+
+// nameOf returns a graph's directory in the mount, or FILE:INDEX, spelt with the same start as the target.
+func (t *target) nameOf(g run.Graph) string {
+	if t.mount != nil {
+		return t.mount.dirOf(g.Source.Path) + "/" + g.Contents.GraphPath(g.Number)
+	}
+	file := g.Source.Path
+	if relative, err := filepath.Rel(t.dumps.library.Roots()[0].Shown, file); err == nil {
+		file = filepath.Join(t.source, relative)
+	}
+	return file + ":" + strconv.Itoa(g.Number)
+}
+
+// document is a side of a diff that is one UBJSON or JSON file.
+type document struct {
+	*ubjson.Document
+	isModel bool
+	target  string
+	dump    *library.Dump
+}
+
+// documentOf returns nil if an opened target is anything else.
+func documentOf(t *target) *document {
+	if t.Dump == nil {
+		return nil
+	}
+	doc, isModel := ubjview.DocumentOf(t.Dump.View)
+	if doc == nil {
+		return nil
+	}
+	return &document{doc, isModel, t.argument, t.Dump}
+}
+
+// errNotDocument says why a target cannot be compared with a document.
+func errNotDocument(t *target, other *document) error {
+	if t.several != nil {
+		return t.fault(t.several)
+	}
+	kind := "a directory"
+	if t.Dump != nil {
+		kind = "a " + strings.ToUpper(t.Dump.Format) + " file"
+	}
+	return fmt.Errorf("%s is %s and %s is %s: a model or document compares only with another UBJSON or JSON file",
+		other.target, other.dump.View.Overview().Contents, t.argument, kind)
+}
+
+// diffDocuments compares two sides of which at least one is a document.
+func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, options Options) (different bool, err error) {
+	a := documentOf(sideA)
+	b := documentOf(sideB)
+	switch {
+	case a == nil:
+		return false, errNotDocument(sideA, b)
+	case b == nil:
+		return false, errNotDocument(sideB, a)
+	}
+	for _, d := range [...]*document{a, b} {
+		if problem := d.dump.View.Overview().Problem; problem != "" {
+			return false, fmt.Errorf("%s is damaged, so it cannot be compared: %s", d.target, problem)
+		}
+	}
+	if a.isModel && b.isModel {
+		return diffBoosters(ctx, w, a, b, options)
+	}
+	if a.isModel || b.isModel {
+		options.warn("only one of the two is an XGBoost model, so they are compared as documents")
+	}
+	return docdiff.Write(ctx, w, a.Document, b.Document)
+}
+
+func diffModels(ctx context.Context, w io.Writer, a, b *document, options Options) (different bool, err error) {
+	result, err := modeldiff.Compare(ctx, a.Document, b.Document)
+	if err != nil {
+		return false, err
+	}
+	if result.LeavesOutConfig() {
+		options.warn("only one of the models is pickled, so its training settings (.Config) are not compared")
+	}
+	if !result.Differs() {
+		return false, nil
+	}
+	return true, result.Write(ctx, w)
+}
+
+// warnOfCaveats warns of what makes a model's numbers mean something other than they seem to.
+func (o Options) warnOfCaveats(target string, dump *library.Dump) {
+	for _, caveat := range dump.Caveats {
+		o.warn(target + ": " + caveat)
+	}
+}
+
+// warnOfBooster warns as warnOfCaveats does, and also if the dump is only the first of a file's boosters.
+func (o Options) warnOfBooster(target string, dump *library.Dump) {
+	if count := len(dump.Boosters()); count > 1 {
+		o.warn(target + ": " + format.SeveralBoosters(count))
+	}
+	o.warnOfCaveats(target, dump)
+}
+
+// diffBoosters compares two files of models. If either has several boosters, those with the
+// same number are compared, and a row that names the booster precedes each difference.
+func diffBoosters(ctx context.Context, w io.Writer, a, b *document, options Options) (different bool, err error) {
+	inA := a.dump.Boosters()
+	inB := b.dump.Boosters()
+	if len(inA) == 1 && len(inB) == 1 {
+		options.warnOfCaveats(a.target, a.dump)
+		options.warnOfCaveats(b.target, b.dump)
+		return diffModels(ctx, w, a, b, options)
+	}
+	for i := range max(len(inA), len(inB)) {
+		var rows bytes.Buffer
+		change := "changed"
+		switch {
+		case i >= len(inA):
+			change = "added"
+		case i >= len(inB):
+			change = "removed"
+		default:
+			var pair [2]*document
+			for side, dump := range [...]*library.Dump{inA[i], inB[i]} {
+				if pair[side], err = boosterOf([...]*document{a, b}[side].target+"/"+strconv.Itoa(i), dump, options); err != nil {
+					return false, err
+				}
+			}
+			differs, err := diffModels(ctx, &rows, pair[0], pair[1], options)
+			if err != nil {
+				return false, err
+			}
+			if !differs {
+				continue
+			}
+		}
+		different = true
+		if _, err := fmt.Fprintf(w, "booster\t%d\t%s\n%s", i, change, rows.Bytes()); err != nil {
+			return false, err
+		}
+	}
+	return different, nil
+}
+
+// boosterOf returns a booster as a side of a diff, if it is whole.
+func boosterOf(target string, dump *library.Dump, options Options) (*document, error) {
+	if problem := dump.View.Overview().Problem; problem != "" {
+		return nil, fmt.Errorf("%s is damaged, so it cannot be compared: %s", target, problem)
+	}
+	options.warnOfCaveats(target, dump)
+	doc, isModel := ubjview.DocumentOf(dump.View)
+	return &document{doc, isModel, target, dump}, nil
+}
