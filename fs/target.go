@@ -58,6 +58,16 @@ func resolve(ctx context.Context, argument string, options Options) (*target, er
 	if mount == nil || name != "" {
 		err = t.open(ctx)
 	}
+	// The name of a member may hold colons too, and only the index can tell where it ends.
+	for rest := name; err != nil && rest != "" && outerFile(source) != source; {
+		var more string
+		more, rest, _ = strings.Cut(rest, ":")
+		t.source += ":" + more
+		if t.open(ctx) == nil {
+			name = rest
+			err = nil
+		}
+	}
 	if err == nil && name != "" {
 		err = t.narrow(ctx, name)
 	}
