@@ -7,18 +7,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
+	"strings"
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/spool"
 )
 
-// This file connects package format to files and pipes. The input is made seekable, since
-// conversions read it more than once, and is taken out of its container if it is in one.
+// This file connects package format to files and pipes. A dump that is converted whole needs no
+// index, and is only made seekable, since conversions read it more than once. Any other input is
+// indexed as for any other command, and its bytes are read through the index.
 
 // Conversion says what [Convert] reads and writes. All of it is optional.
 type Conversion struct {
@@ -40,51 +44,72 @@ type Conversion struct {
 	Note, Warn func(message string)
 	// Edits are made in the dump, all or none.
 	Edits []Edit
-	// Index is as in [Options]. Only edits, FILE:GRAPH, ARCHIVE/MEMBER and a directory need an index.
+	// Index is as in [Options]. A dump that is converted whole from its own file or a pipe needs no index.
 	Index string
 }
 
 // Convert turns a dump into JSON, JSON into a dump, or a dump into another
 // version. A path of "-" is standard input or output. A file is written whole
 // or not at all, and only those who may read the input may read it. The input
-// may also be FILE:GRAPH or ARCHIVE/MEMBER.
+// may also be FILE:GRAPH, an archive or its member, or a path in a mount. A
+// group, a compilation, a graph or a tree is cut out of its dump.
 func Convert(ctx context.Context, in, out string, c Conversion) error {
-	whole, graph := splitTarget(in)
-	_, _, isMember := library.SplitMember(whole)
-	_, isMounted := mountedDumpAt(whole)
-	info, statErr := os.Stat(whole)
-	isDir := statErr == nil && info.IsDir() // Spark and MLflow save a model as a directory.
-	if len(c.Edits) > 0 || graph != "" || isMember || isMounted || isDir {
-		return c.convertIndexed(ctx, whole, graph, out)
-	}
-	source, size, err := openSeekable(ctx, in)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	clues := format.Clues{Origin: format.Given, Name: in}
-	member, err := format.OnlyDump(format.Interruptible(ctx, source), size, c.From)
-	if err != nil {
-		return fmt.Errorf("%s: %w", in, err)
-	}
-	if member != nil {
-		defer member.Close()
-		source = member.File
-		size = member.Size
-		clues.Name = member.Member
-	}
+	options := Options{Index: c.Index}
 	if c.From != "" {
 		from, err := parseFormat(c.From)
 		if err != nil {
 			return err
 		}
-		clues.Asked = format.Named(from.Format)
+		options.Format = from.Format
 	}
-	input, err := format.Inspect(format.Interruptible(ctx, source), size, clues)
+	if len(c.Edits) == 0 && isWholeFile(in) {
+		return c.convertFile(ctx, in, out, options)
+	}
+	return c.convertIndexed(ctx, in, out, options)
+}
+
+// isWholeFile reports whether an argument is a file or a pipe, and stands for nothing but its bytes.
+func isWholeFile(argument string) bool {
+	if library.IsStdin(argument) {
+		return true
+	}
+	mount, err := askMount(argument)
+	return exists(argument) && !isDir(argument) && mount == nil && err == nil
+}
+
+func (c Conversion) convertFile(ctx context.Context, in, out string, options Options) error {
+	source, size, err := openSeekable(ctx, in)
 	if err != nil {
+		return err
+	}
+	defer source.Close()
+	clues := format.Clues{Origin: format.Given, Name: in, Asked: format.Named(options.Format)}
+	input, err := format.Inspect(format.Interruptible(ctx, source), size, clues)
+	switch {
+	case errors.Is(err, format.ErrContainer) && source.Name() == in:
+		return c.convertIndexed(ctx, in, out, options)
+	case errors.Is(err, format.ErrContainer):
+		return c.convertPipedContainer(ctx, in, source, out, options)
+	case err != nil:
 		return fmt.Errorf("%s: %w", in, err)
 	}
 	return c.write(ctx, in, in, out, input, nil)
+}
+
+// convertPipedContainer indexes the copy of a pipe, as the pipe itself cannot be read again.
+func (c Conversion) convertPipedContainer(ctx context.Context, in string, copied *os.File, out string, options Options) error {
+	path := fmt.Sprintf("/dev/fd/%d", copied.Fd())
+	options.forgetsIndex = true
+	t, err := resolve(ctx, path, options)
+	if err == nil {
+		defer t.close()
+		t.argument, t.source = in, in
+		err = c.convertTarget(ctx, t, out)
+	}
+	if err != nil && strings.Contains(err.Error(), path) {
+		return errors.New(strings.ReplaceAll(err.Error(), path, in))
+	}
+	return err
 }
 
 // write converts the input to the path out. The input comes from a file, and its name for messages is in.
@@ -101,11 +126,8 @@ func (c Conversion) write(ctx context.Context, in, file, out string, input *form
 		switch {
 		case err == nil || ctx.Err() != nil || errors.As(err, new(*os.PathError)):
 			return cmp.Or(ctx.Err(), err)
-		case damaged && c.Partial != nil:
-			c.Partial(in + ": " + err.Error())
-			return nil
 		case damaged:
-			return fmt.Errorf("%s: %w; add --partial to convert what is whole", in, err)
+			return c.tolerate(in, err)
 		}
 		return fmt.Errorf("%s: %w", in, err)
 	})
@@ -114,6 +136,15 @@ func (c Conversion) write(ctx context.Context, in, file, out string, input *form
 		tell(c.Warn, remarks.Warnings)
 	}
 	return err
+}
+
+// tolerate tells of damage to the input, and fails unless the user is content with what is whole.
+func (c Conversion) tolerate(in string, damage error) error {
+	if c.Partial == nil {
+		return fmt.Errorf("%s: %w; add --partial to convert what is whole", in, damage)
+	}
+	c.Partial(in + ": " + damage.Error())
+	return nil
 }
 
 func tell(listener func(string), messages []string) {
@@ -139,14 +170,23 @@ func parseFormat(extension string) (format.Target, error) {
 // dump or the dump for JSON.
 func (c Conversion) target(out string, input *format.Input) (target format.Target, err error) {
 	target, named := format.TargetOf(out)
+	if target.Compression, err = format.CompressionOf(out); err != nil {
+		return target, fmt.Errorf("cannot write %s: %w", out, err)
+	}
 	target.Exact = c.Exact
 	target.Unchecked = c.Unchecked
 	target.Unmasked = c.Unmasked
 	switch {
 	case c.To != "":
+		if _, err := format.CompressionOf(c.To); err != nil {
+			return target, fmt.Errorf("cannot write %s: %w", c.To, err)
+		}
 		asked, err := parseFormat(c.To)
 		if err != nil {
 			return target, err
+		}
+		if asked.Compression != "" && target.Compression != "" && asked.Compression != target.Compression {
+			return target, fmt.Errorf("--to %s and the name %s ask for different compressions", c.To, out)
 		}
 		target.Format = asked.Format
 		target.Compression = cmp.Or(asked.Compression, target.Compression)
@@ -195,4 +235,107 @@ func spoolUntil(ctx context.Context, from io.Reader) (*os.File, int64, error) {
 	stop := context.AfterFunc(ctx, func() { copied.Abandon(ctx.Err()) })
 	defer stop()
 	return spool.Copy(copied)
+}
+
+// Edit is a change that [Convert] makes. docs/reference/edits.md says what each verb can do.
+type Edit struct {
+	// Verb is set, drop or keep.
+	Verb string
+	// Argument is a path as [Dumps.Cat] takes it. For set it is PATH=VALUE.
+	Argument string
+}
+
+func (e Edit) request() (edit.Request, error) {
+	verb, err := edit.ParseVerb(e.Verb)
+	return edit.Request{Verb: verb, Text: e.Argument, Where: fmt.Sprintf("--%s %.200s", e.Verb, e.Argument)}, err
+}
+
+func (c Conversion) convertIndexed(ctx context.Context, in, out string, options Options) error {
+	t, err := resolve(ctx, in, options)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	return c.convertTarget(ctx, t, out)
+}
+
+func (c Conversion) convertTarget(ctx context.Context, t *target, out string) error {
+	dump, edits, err := c.editsOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	isMember := outerFile(dump.Path) != dump.Path
+	switch {
+	case len(edits) > 0:
+	case dump.Format == format.JSON && !isMember: // Only the file can tell in which line a fault is.
+		return c.convertFile(ctx, dump.Path, out, t.options)
+	case isMember && t.mount == nil && outerFile(t.source) == t.source:
+		if err := c.checkContainer(t); err != nil {
+			return err
+		}
+	}
+	input, err := locate.Input(ctx, dump)
+	if err != nil {
+		return t.fault(err)
+	}
+	Options{Warn: c.Warn}.warnOfBooster(t.source, dump)
+	return c.write(ctx, t.source, dump.Path, out, input, edits)
+}
+
+// checkContainer is for a container that stands for its only dump. A part of it that cannot be read
+// may hold the dump that the user meant.
+func (c Conversion) checkContainer(t *target) error {
+	for _, state := range t.dumps.library.States() {
+		var fault error
+		switch {
+		case state.Damage != nil:
+			fault = state.Damage
+		case state.Err != nil:
+			fault = fmt.Errorf("%s: %w", path.Base(state.Path), state.Err)
+		default:
+			continue
+		}
+		if err := c.tolerate(t.source, fault); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editsOf returns the dump to convert, and its edits. A part of a dump adds a keep of that part.
+func (c Conversion) editsOf(ctx context.Context, t *target) (*library.Dump, []edit.Edit, error) {
+	var err error
+	if len(c.Edits) == 0 {
+		err = t.openDump(ctx, errors.New("is a directory: name a dump in it"))
+	} else { // The paths of the edits may choose among the dumps.
+		err = t.open(ctx)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	paths := locate.EditPaths{Library: t.dumps.library, Root: t.dumps.views(), Start: t.start(), OfFlags: true}
+	var requests []edit.Request
+	if t.Dump != nil && t.Kind != locate.Dump {
+		paths.Start = "dumps/" + t.Dump.Name + "/"
+		part := path.Join(t.Names...)
+		if t.Kind == locate.Tree {
+			part = fmt.Sprint("nodes/", t.Number)
+		}
+		requests = append(requests, edit.Request{Verb: edit.Keep, Text: part, Where: "the cut"})
+	}
+	for _, e := range c.Edits {
+		request, err := e.request()
+		if err != nil {
+			return nil, nil, t.fault(err)
+		}
+		requests = append(requests, request)
+	}
+	if len(requests) == 0 {
+		return t.Dump, nil, nil
+	}
+	dump, edits, err := paths.Resolve(ctx, requests)
+	if err != nil {
+		return nil, nil, t.fault(err)
+	}
+	return dump, edits, nil
 }

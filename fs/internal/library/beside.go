@@ -157,17 +157,13 @@ func entriesOf(directory string) (paths []string) {
 	return paths
 }
 
-func linksInto(link string, points map[string]mounts.Mount) bool {
+func linksInto(link string, points mounts.Table) bool {
 	target, _ := os.Readlink(link)
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(link), target)
 	}
-	for point := range points {
-		if mounts.Within(target, point) {
-			return true
-		}
-	}
-	return false
+	point, _ := points.Holding(target)
+	return point != ""
 }
 
 // examine returns the file at a path on disk for the listing of a directory, or nil if the file

@@ -1,0 +1,218 @@
+package fs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"bgvfs/fs/internal/locate"
+	"bgvfs/internal/format"
+	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/page"
+	"bgvfs/internal/graal/sourcefile"
+	"bgvfs/internal/text/graphviz"
+	"bgvfs/internal/text/mermaid"
+	"bgvfs/internal/text/plain"
+)
+
+// Drawing says what [Render] draws.
+type Drawing struct {
+	Format string  // svg, png, pdf, dot, mmd for Mermaid, or html for a page of all phases
+	Around []int32 // if set, only these nodes and their neighbours
+	All    bool    // frame states too
+	Blocks bool    // the control flow alone
+	Loop   *int32  // if set, only the loop that starts with this node
+	Source string  // if set, a page includes the source files in this directory that its graphs name
+}
+
+// Render returns a picture of a graph, a node's neighbourhood or a model's
+// tree, given as for [Diff] or by its path in a mount. Options.Warn is told if a
+// flowchart is larger than Mermaid draws.
+func Render(ctx context.Context, target string, d Drawing, options Options) ([]byte, error) {
+	r := renderJob{options: options}
+	return r.render(ctx, target, d)
+}
+
+// RenderFile writes what [Render] returns to the path out, as [Convert] writes its output.
+func RenderFile(ctx context.Context, target, out string, d Drawing, options Options) error {
+	r := renderJob{options: options}
+	picture, err := r.render(ctx, target, d)
+	if err != nil {
+		return err
+	}
+	return writeOutput(out, r.filesRead, func(w io.Writer) error {
+		_, err := w.Write(picture)
+		return err
+	})
+}
+
+// renderJob is the making of one picture or page.
+type renderJob struct {
+	options Options
+	// filesRead are the files that the result tells of, and so decide who may read it.
+	filesRead []string
+}
+
+func (r *renderJob) render(ctx context.Context, argument string, d Drawing) ([]byte, error) {
+	switch {
+	case d.Format == "html" && (len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil):
+		return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
+	case d.Format != "html" && d.Source != "":
+		return nil, errors.New("only a page shows source files: write -o FILE.html, or leave out --source")
+	}
+	t, err := resolve(ctx, argument, r.options)
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
+	var picture []byte
+	switch {
+	case d.Format == "html":
+		picture, err = r.renderPage(ctx, t, d.Source)
+	case t.Kind == locate.Tree:
+		picture, err = drawTree(ctx, t, d)
+	default:
+		picture, err = r.drawGraph(ctx, t, d)
+	}
+	r.filesRead = append(r.filesRead, t.file())
+	return picture, err
+}
+
+func (r *renderJob) drawGraph(ctx context.Context, t *target, d Drawing) ([]byte, error) {
+	g, err := t.graph(ctx)
+	if err != nil {
+		return nil, err
+	}
+	part := drawing.Options{Around: d.Around, All: d.All, Blocks: d.Blocks, Loop: d.Loop}
+	if t.Kind == locate.Node {
+		part.Around = append([]int32{t.NodeID}, d.Around...)
+	}
+	if d.Format == "mmd" {
+		return flowchart(g, part, r.options)
+	}
+	dot, err := drawing.DOT(g, part)
+	if err != nil {
+		return nil, err
+	}
+	return fromDOT(ctx, dot, d.Format)
+}
+
+func drawTree(ctx context.Context, t *target, d Drawing) ([]byte, error) {
+	switch {
+	case len(d.Around) > 0:
+		return nil, errors.New("a model's tree is drawn whole: leave out --around")
+	case d.Blocks || d.Loop != nil:
+		return nil, errors.New("a model's tree has no control flow: leave out --blocks and --loop")
+	case d.Format == "mmd":
+		return nil, errors.New("a model's tree cannot be written for Mermaid: use svg, png, pdf or dot")
+	}
+	dot, err := t.read(ctx, fmt.Sprintf("trees/%d.dot", t.Number))
+	if err != nil {
+		return nil, t.fault(err)
+	}
+	return fromDOT(ctx, dot, d.Format)
+}
+
+func fromDOT(ctx context.Context, dot []byte, format string) ([]byte, error) {
+	if format == "dot" {
+		return dot, nil
+	}
+	return graphviz.Render(ctx, dot, format)
+}
+
+func flowchart(g *ir.Graph, part drawing.Options, options Options) ([]byte, error) {
+	text, err := drawing.Mermaid(g, part)
+	if why := mermaid.TooLarge(text); why != "" {
+		options.warn(why + ": draw less with --blocks, --loop ID or --around IDS")
+	}
+	return text, err
+}
+
+var errNoPage = errors.New("a page shows compiler graphs: give a BGV dump, one of its graphs, or the directory of either or of a group in a mount")
+
+// renderPage returns the page of a graph, a group, a compilation or a dump. It includes source
+// files unless sourceDir is "".
+func (r *renderJob) renderPage(ctx context.Context, t *target, sourceDir string) ([]byte, error) {
+	if sourceDir == "" {
+		return r.pageOf(ctx, t, nil)
+	}
+	sources, err := sourcefile.Open(sourceDir)
+	if err != nil {
+		return nil, fmt.Errorf("--source: %w", err)
+	}
+	defer sources.Close()
+	html, err := r.pageOf(ctx, t, sources)
+	if err == nil && len(sources.Files) == 0 {
+		r.options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
+	}
+	for _, file := range sources.Files {
+		if file.Refusal != "" {
+			r.options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+			continue
+		}
+		r.filesRead = append(r.filesRead, sourceDir+"/"+file.Path)
+	}
+	return html, err
+}
+
+func (r *renderJob) pageOf(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {
+	switch t.Kind {
+	case locate.Graph, locate.Node:
+		return pageOfGraph(ctx, t, sources)
+	case locate.Other, locate.Tree:
+		return nil, t.fault(errNoPage)
+	}
+	isServed := t.dumps == nil && t.Kind != locate.Run && t.mount.Dumps[0].Format == format.BGV
+	if isServed && sources == nil && len(r.options.With) == 0 {
+		return mountedPage(ctx, t)
+	}
+	if err := t.openDump(ctx, errNoPage); err != nil {
+		return nil, err
+	}
+	if t.Dump.Graphs == nil {
+		return nil, t.fault(errNoPage)
+	}
+	contents, err := t.Dump.Graphs.Contents()
+	if err != nil {
+		return nil, err
+	}
+	filesBeside := t.dumps.library.FilesBeside()
+	for _, file := range filesBeside {
+		r.filesRead = append(r.filesRead, file.Path)
+	}
+	extras := page.Extras{Sources: sources}
+	if sources != nil || len(filesBeside) > 0 {
+		if extras.Compilations, err = t.compilations(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return page.OfGroup(ctx, contents, t.Number, extras)
+}
+
+// mountedPage returns the page that a mount serves. That of a compilation has more than that of its group.
+func mountedPage(ctx context.Context, t *target) (html []byte, err error) {
+	if !strings.HasPrefix(t.mount.within, ".text/") {
+		html, err = t.mount.read(path.Join(t.mount.within, page.Name))
+	} else { // text/ has no pages.
+		html, err = t.read(ctx, path.Join(path.Join(t.Names...), page.Name))
+	}
+	if err != nil {
+		return nil, t.fault(err)
+	}
+	return html, nil
+}
+
+func pageOfGraph(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {
+	g, err := t.graph(ctx)
+	if err != nil {
+		return nil, err
+	}
+	title := g.Dumped.Title()
+	load := func(context.Context) (*ir.Graph, error) { return g, nil }
+	return page.HTML(ctx, cmp.Or(g.Identifier(), title), []page.Graph{{Index: t.Number, Title: title, Nodes: len(g.Nodes), Load: load, Sources: sources}})
+}
