@@ -15,19 +15,8 @@ package compare
 import (
 	"slices"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 )
-
-// Phase is a graph with its number in the dump and what to call it.
-type Phase struct {
-	Index int
-	Title string
-	Graph *ir.Graph
-}
-
-// Start stands for the empty graph before a compilation's first phase.
-var Start = Phase{Index: -1, Graph: ir.Empty}
 
 // Delta is the result of a comparison.
 type Delta struct {
@@ -50,23 +39,50 @@ func (d *Delta) Differs() bool { return len(d.Added)+len(d.Removed)+len(d.Change
 // Phases compares two graphs of one compilation, where nodes keep their ids.
 func Phases(before, after *ir.Graph) *Delta {
 	d := &Delta{Before: before, After: after}
+	d.Added, d.Removed = pairByID(before, after, func(old, now *ir.Node) {
+		d.Ignored += len(propDifferences(old.Props, now.Props, ir.IsBookkeeping))
+		if found := nodeDifferences(old, now); len(found) > 0 {
+			d.Changed = append(d.Changed, Change{old, now, found})
+		}
+	})
+	return d
+}
+
+// Effect is how many nodes a phase added, removed and changed.
+type Effect struct{ Added, Removed, Changed int }
+
+// EffectOf gives the totals of [Phases], without keeping the differences.
+func EffectOf(before, after *ir.Graph) Effect {
+	if after.SharesNodesWith(before) {
+		return Effect{}
+	}
+	changed := 0
+	added, removed := pairByID(before, after, func(old, now *ir.Node) {
+		if len(propDifferences(old.Props, now.Props, isNodesOwn)) > 0 || len(edgeDifferences(old, now)) > 0 {
+			changed++
+		}
+	})
+	return Effect{len(added), len(removed), changed}
+}
+
+// pairByID returns the nodes that only one of two graphs has. It calls compare for each node of
+// both, unless the graphs share that node's memory.
+func pairByID(before, after *ir.Graph, compare func(old, now *ir.Node)) (added, removed []*ir.Node) {
 	merge(before.Nodes, after.Nodes, ir.ByID, func(old, now *ir.Node) {
 		if sameNode(old, now) {
-			found, ignored := nodeDifferences(old, now)
-			d.Ignored += ignored
-			if len(found) > 0 {
-				d.Changed = append(d.Changed, Change{old, now, found})
+			if !now.IsSharedWith(old) {
+				compare(old, now)
 			}
 			return
 		}
 		if old != nil {
-			d.Removed = append(d.Removed, old)
+			removed = append(removed, old)
 		}
 		if now != nil {
-			d.Added = append(d.Added, now)
+			added = append(added, now)
 		}
 	})
-	return d
+	return added, removed
 }
 
 // sameNode reports whether two nodes with the same id are the same node. Graal can reuse an
@@ -76,45 +92,17 @@ func sameNode(old, now *ir.Node) bool {
 }
 
 // nodeDifferences compares a node with itself in a later phase.
-func nodeDifferences(old, now *ir.Node) (found []Difference, ignored int) {
-	if now.IsSharedWith(old) {
-		return nil, 0
-	}
-	ignored, ok := differOnlyInBookkeeping(old.Props, now.Props)
-	if !ok {
-		all := differences(propFields(old.Props), propFields(now.Props))
-		found = slices.DeleteFunc(all, func(d Difference) bool { return ir.IsBookkeeping(d.Key) })
-		ignored = len(all) - len(found)
-	}
-	return append(found, edgeDifferences(old, now)...), ignored
+func nodeDifferences(old, now *ir.Node) []Difference {
+	return append(propDifferences(old.Props, now.Props, isNodesOwn), edgeDifferences(old, now)...)
 }
+
+func isNodesOwn(key string) bool { return !ir.IsBookkeeping(key) }
 
 func edgeDifferences(old, now *ir.Node) []Difference {
 	if old.Class.Hash() == now.Class.Hash() && sameIDs(old.Inputs, now.Inputs) && sameIDs(old.Successors, now.Successors) {
 		return nil
 	}
 	return differences(edgeFields(old.Node, byID), edgeFields(now.Node, byID))
-}
-
-// differOnlyInBookkeeping reports whether two lists have the same keys in the same order, and
-// differ in bookkeeping values at most. It counts those values. This is the usual case, and
-// testing for it saves sorting.
-func differOnlyInBookkeeping(old, now bgv.Props) (ignored int, ok bool) {
-	if len(old) != len(now) {
-		return 0, false
-	}
-	for i, p := range old {
-		if p.Key != now[i].Key {
-			return 0, false
-		}
-		if !sameValue(p.Value, now[i].Value) {
-			if !ir.IsBookkeeping(p.Key) {
-				return 0, false
-			}
-			ignored++
-		}
-	}
-	return ignored, true
 }
 
 func sameIDs(a, b [][]int32) bool { return slices.EqualFunc(a, b, slices.Equal) }

@@ -7,7 +7,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/graal/ir"
 )
 
 // digest returns a hash of a value that is the same for equal values, even in different dumps.
@@ -54,10 +53,8 @@ func graphDigest(g *bgv.Graph) (sum uint64) {
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
 		own := mix(uint64(n.ID), xxh3.HashString(n.ClassName()))
-		for _, f := range slices.Concat(propFields(n.Props), edgeFields(n, byID)) {
-			if !ir.IsBookkeeping(f.key) {
-				own += mix(xxh3.HashString(f.key), f.digest)
-			}
+		for _, f := range slices.Concat(propFields(n.Props, isNodesOwn), edgeFields(n, byID)) {
+			own += mix(xxh3.HashString(f.key), f.digest)
 		}
 		sum += mix(4, own)
 	}

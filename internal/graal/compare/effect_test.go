@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"bgvfs/codec/bgv"
@@ -33,5 +34,33 @@ func TestEffectsCountAsADiffDoes(t *testing.T) {
 func TestEffectsOfTheCorpus(t *testing.T) {
 	for _, path := range graaltest.Corpus(t) {
 		checkEffects(t, graaltest.Load(t, path))
+	}
+}
+
+func TestPropertiesInStepDifferAsSortedOnesDo(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	keys := []string{"a", "b", "c", "nodeToBlock", "relativeFrequency"}
+	some := func() (props bgv.Props) {
+		for range r.IntN(4) {
+			props = append(props, bgv.Prop{Key: keys[r.IntN(len(keys))], Value: bgv.Int(r.IntN(2))})
+		}
+		return props
+	}
+	texts := func(found []Difference) (all []string) {
+		for _, d := range found {
+			all = append(all, d.Key+" "+d.Old(nil)+" "+d.New(nil))
+		}
+		return all
+	}
+	for range 5000 {
+		start := some()
+		old := slices.Concat(start, some())
+		now := slices.Concat(start, some())
+		for _, counts := range []func(string) bool{anyKey, isNodesOwn, ir.IsBookkeeping} {
+			want := differences(propFields(old, counts), propFields(now, counts))
+			if got := propDifferences(old, now, counts); !slices.Equal(texts(got), texts(want)) {
+				t.Fatalf("%v against %v gives %q, want %q", old, now, texts(got), texts(want))
+			}
+		}
 	}
 }

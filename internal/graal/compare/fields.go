@@ -32,12 +32,41 @@ type Difference struct {
 	old, new *field // nil on the side that lacks it
 }
 
-func propFields(props bgv.Props) []*field {
-	fields := make([]*field, len(props))
-	for i, p := range props {
-		fields[i] = &field{key: p.Key, digest: digest(p.Value), value: p.Value}
+func propField(p bgv.Prop) *field { return &field{key: p.Key, digest: digest(p.Value), value: p.Value} }
+
+// propFields returns the properties whose keys count, as fields.
+func propFields(props bgv.Props, counts func(key string) bool) (fields []*field) {
+	for _, p := range props {
+		if counts(p.Key) {
+			fields = append(fields, propField(p))
+		}
 	}
 	return fields
+}
+
+func anyKey(string) bool { return true }
+
+// propDifferences returns the differences in the properties whose keys count, sorted by key. The
+// keys are nearly always in the same order, so only those after the first mismatch are sorted.
+func propDifferences(old, now bgv.Props, counts func(key string) bool) (all []Difference) {
+	for {
+		switch {
+		case len(old) > 0 && len(now) > 0 && old[0].Key == now[0].Key:
+			if counts(old[0].Key) && !sameValue(old[0].Value, now[0].Value) {
+				all = append(all, Difference{old[0].Key, propField(old[0]), propField(now[0])})
+			}
+			old = old[1:]
+			now = now[1:]
+		case len(old) > 0 && !counts(old[0].Key):
+			old = old[1:]
+		case len(now) > 0 && !counts(now[0].Key):
+			now = now[1:]
+		default:
+			all = append(all, differences(propFields(old, counts), propFields(now, counts))...)
+			slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Compare(a.Key, b.Key) })
+			return all
+		}
+	}
 }
 
 // edgeFields returns a node's edges as fields. Two edges are equal if identity gives their

@@ -4,9 +4,9 @@
 package compare
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
-	"iter"
 	"slices"
 
 	"bgvfs/internal/graal/ir"
@@ -41,16 +41,17 @@ type Event struct {
 
 // History returns what became of a node in each graph of a group. The error is
 // fs.ErrNotExist if no graph has the node, nor a deoptimization with its id.
-func History(id int32, phases iter.Seq2[Phase, error]) ([]Event, error) {
-	h := history{id: id, before: ir.Empty, deopts: map[int32]bool{}}
-	for phase, err := range phases {
-		if err != nil {
-			return nil, err
-		}
-		h.phase = phase
+func History(ctx context.Context, id int32, phases []Phase) ([]Event, error) {
+	h := history{id: id, deopts: map[int32]bool{}}
+	err := walk(ctx, phases, func(position int, before, after *ir.Graph) {
+		h.phase = phases[position]
+		h.before = before
+		h.after = after
 		h.addNode()
 		h.addDeopts()
-		h.before = phase.Graph
+	})
+	if err != nil {
+		return nil, err
 	}
 	if !slices.ContainsFunc(h.events, func(e Event) bool { return e.Kind != Absent }) {
 		return nil, fmt.Errorf("node %d is in no graph of the group: %w", id, fs.ErrNotExist)
@@ -59,11 +60,11 @@ func History(id int32, phases iter.Seq2[Phase, error]) ([]Event, error) {
 }
 
 type history struct {
-	id     int32
-	before *ir.Graph
-	phase  Phase
-	deopts map[int32]bool // those already met
-	events []Event
+	id            int32
+	before, after *ir.Graph
+	phase         Phase
+	deopts        map[int32]bool // those already met
+	events        []Event
 }
 
 func (h *history) add(kind EventKind, facts ...string) {
@@ -73,9 +74,8 @@ func (h *history) add(kind EventKind, facts ...string) {
 func (h *history) addAbout(kind EventKind, n *ir.Node) { h.add(kind, n.Name(), n.Label(), n.Source()) }
 
 func (h *history) addNode() {
-	after := h.phase.Graph
 	old := h.before.Node(h.id)
-	now := after.Node(h.id)
+	now := h.after.Node(h.id)
 	switch {
 	case old == nil && now == nil:
 		h.add(Absent)
@@ -84,7 +84,7 @@ func (h *history) addNode() {
 	case old != nil:
 		h.addAbout(Removed, old)
 	}
-	if onlyIn(old, after) {
+	if onlyIn(old, h.after) {
 		h.addSuccessors(old)
 	}
 	if now != nil && !sameNode(old, now) {
@@ -96,12 +96,12 @@ func (h *history) addNode() {
 }
 
 func (h *history) addChanges(old, now *ir.Node) {
-	found, _ := nodeDifferences(old, now)
+	found := nodeDifferences(old, now)
 	if len(found) == 0 {
 		h.add(Same, now.Name())
 	}
 	for _, d := range found {
-		h.add(Changed, now.Name(), d.Key, d.Old(h.before), d.New(h.phase.Graph))
+		h.add(Changed, now.Name(), d.Key, d.Old(h.before), d.New(h.after))
 	}
 }
 
@@ -109,14 +109,14 @@ func (h *history) addChanges(old, now *ir.Node) {
 // also say how it ended if nothing took its place.
 func (h *history) addSuccessors(old *ir.Node) {
 	if !old.Allocates() {
-		for _, r := range Replacements(h.before, h.phase.Graph, nil) {
+		for _, r := range Replacements(h.before, h.after, nil) {
 			if r.Old == old {
 				h.addAbout(Became, r.New)
 			}
 		}
 		return
 	}
-	for _, f := range Fates(h.before, h.phase.Graph) {
+	for _, f := range Fates(h.before, h.after) {
 		switch {
 		case f.Node != old:
 		case f.Outcome != Became:
@@ -128,7 +128,7 @@ func (h *history) addSuccessors(old *ir.Node) {
 }
 
 func (h *history) addPredecessors(now *ir.Node) {
-	for _, r := range Replacements(h.before, h.phase.Graph, Fates(h.before, h.phase.Graph)) {
+	for _, r := range Replacements(h.before, h.after, Fates(h.before, h.after)) {
 		if r.New == now {
 			h.addAbout(Replaces, r.Old)
 		}
@@ -137,7 +137,7 @@ func (h *history) addPredecessors(now *ir.Node) {
 
 // addDeopts adds the nodes that have come to carry the id as their debug id.
 func (h *history) addDeopts() {
-	for _, d := range h.phase.Graph.Deopts() {
+	for _, d := range h.after.Deopts() {
 		if d.DebugID == h.id && h.id != 0 && !h.deopts[d.Node.ID] {
 			h.deopts[d.Node.ID] = true
 			h.add(Deopt, d.Node.Name(), d.Reason, d.Origin.Source())

@@ -1,11 +1,11 @@
 package compare
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -18,22 +18,24 @@ import (
 	"bgvfs/testdata"
 )
 
-func phases(graphs ...*bgv.Graph) iter.Seq2[Phase, error] {
-	return func(yield func(Phase, error) bool) {
-		for i, g := range graphs {
-			if !yield(Phase{i, g.Title(), ir.New(g)}, nil) {
-				return
-			}
-		}
+func phaseOf(index int, title string, g *bgv.Graph) Phase {
+	return Phase{index, title, func(context.Context) (*ir.Graph, error) { return ir.New(g), nil }}
+}
+
+func phases(graphs ...*bgv.Graph) (all []Phase) {
+	for i, g := range graphs {
+		all = append(all, phaseOf(i, g.Title(), g))
 	}
+	return all
 }
 
 func diff(before, after *bgv.Graph, kinds ...string) []string {
 	earlier := Start
 	if before != nil {
-		earlier = Phase{3, "old", ir.New(before)}
+		earlier = phaseOf(3, "old", before)
 	}
-	return graaltest.Rows(PhasesText(earlier, Phase{4, "new", ir.New(after)}), kinds...)
+	text, _ := PhasesText(context.Background(), earlier, phaseOf(4, "new", after)) // These phases always load.
+	return graaltest.Rows(text, kinds...)
 }
 
 func TestDiff(t *testing.T) {
@@ -153,7 +155,7 @@ func TestOddGraphsDifferSymmetrically(t *testing.T) {
 		if growth := len(diff(a, b, "added")) - len(diff(a, b, "removed")); growth != len(b.Nodes)-len(a.Nodes) {
 			t.Fatalf("from %d nodes to %d is not %q", len(a.Nodes), len(b.Nodes), diff(a, b))
 		}
-		if _, err := History(a.Nodes[0].ID, phases(a, b, a)); err != nil {
+		if _, err := History(t.Context(), a.Nodes[0].ID, phases(a, b, a)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -161,9 +163,9 @@ func TestOddGraphsDifferSymmetrically(t *testing.T) {
 
 func TestTimeline(t *testing.T) {
 	const start = `{"id": 0, "class": "StartNode", "successors": {"next": %d}}`
-	steps, err := Timeline(phases(
+	steps, err := Timeline(t.Context(), phases(
 		graaltest.Parse(t, fmt.Sprintf(start, 1), `{"id": 1, "class": "InvokeNode"}`, `{"id": 2, "class": "InvokeNode"}`),
-		graaltest.Parse(t, fmt.Sprintf(start, 3), `{"id": 3, "class": "NewArrayNode"}`)))
+		graaltest.Parse(t, fmt.Sprintf(start, 3), `{"id": 3, "class": "NewArrayNode"}`)), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -175,10 +177,29 @@ func TestTimeline(t *testing.T) {
 		"0 | 3 | 3 | 3 | 0 | 0 | 2 | 0", "1 | 2 | -1 | 1 | 2 | 1 | 0 | 1")
 }
 
+func TestAStepThatChangesNothingKeepsTheOriginOfItsKind(t *testing.T) {
+	const call = `{"id": 0, "class": "InvokeNode", "props": {"stamp": %q, "nodeToBlock": %q, "relativeFrequency": %d}}`
+	graph := func(stamp, block string, frequency int) *bgv.Graph {
+		return graaltest.Parse(t, fmt.Sprintf(call, stamp, block, frequency))
+	}
+	tree := graaltest.Parse(t, `{"id": 0, "class": "Root", "props": {"label": "root"}}`)
+	all := phases(graph("i32", "B0", 1), tree, graph("i32", "B1", 1), graph("i32", "B1", 2), graph("i64", "B1", 2), tree)
+	var found, origins, calls []int
+	steps, err := Timeline(t.Context(), all, func(position int, _ *ir.Graph) { found = append(found, position) })
+	testdata.Must(t, err)
+	for _, step := range steps {
+		origins = append(origins, step.Origin)
+		calls = append(calls, step.Calls)
+	}
+	testdata.Same(t, "origins", origins, []int{0, 1, 0, 3, 4, 1})
+	testdata.Same(t, "found", found, []int{0, 1, 3, 4})
+	testdata.Same(t, "calls", calls, []int{1, 0, 1, 1, 1, 0})
+}
+
 // events returns a history without titles, and without the graphs that have no news.
 func events(t *testing.T, id int32, graphs ...*bgv.Graph) (rows []string) {
 	t.Helper()
-	history, err := History(id, phases(graphs...))
+	history, err := History(t.Context(), id, phases(graphs...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -217,17 +238,20 @@ func TestHistoryOfAllocations(t *testing.T) {
 func TestHistoryOfADebugIDWhoseNodeWasNeverDumped(t *testing.T) {
 	g := graaltest.Parse(t, `{"id": 1, "class": "DeoptimizeNode", "props": {"debugId": 7, "reason": "Aliasing"}}`)
 	graaltest.Want(t, events(t, 7, g), "0 | deopt | 1-Deoptimize | Aliasing")
-	if _, err := History(8, phases(g)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := History(t.Context(), 8, phases(g)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v for an unknown id", err)
 	}
 }
 
 func TestErrorsOfTheSourceArePassedOn(t *testing.T) {
-	broken := func(yield func(Phase, error) bool) { yield(Phase{}, io.ErrUnexpectedEOF) }
-	if _, err := Timeline(broken); !errors.Is(err, io.ErrUnexpectedEOF) {
+	broken := []Phase{{Load: func(context.Context) (*ir.Graph, error) { return nil, io.ErrUnexpectedEOF }}}
+	if _, err := PhasesText(t.Context(), Start, broken[0]); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("PhasesText: %v", err)
+	}
+	if _, err := Timeline(t.Context(), broken, nil); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("Timeline: %v", err)
 	}
-	if _, err := History(1, broken); !errors.Is(err, io.ErrUnexpectedEOF) {
+	if _, err := History(t.Context(), 1, broken); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("History: %v", err)
 	}
 }
@@ -235,7 +259,7 @@ func TestErrorsOfTheSourceArePassedOn(t *testing.T) {
 func BenchmarkTimeline(b *testing.B) {
 	graphs := graaltest.Load(b, testdata.Path("shop.bgv"))
 	for b.Loop() {
-		if _, err := Timeline(phases(graphs...)); err != nil {
+		if _, err := Timeline(b.Context(), phases(graphs...), nil); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,8 +1,9 @@
 package compare
 
 import (
-	"github.com/zeebo/xxh3"
+	"slices"
 
+	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 )
 
@@ -19,7 +20,7 @@ func byContent(before, after *ir.Graph, all bool, digests map[uint64]uint64) *De
 
 	d := &Delta{Before: before, After: after}
 	if all {
-		d.OfGraph = differences(propFields(before.Dumped.Props), propFields(after.Dumped.Props))
+		d.OfGraph = propDifferences(before.Dumped.Props, after.Dumped.Props, anyKey)
 	}
 	for j, n := range b.Nodes {
 		if b.partners[j] == unmatched {
@@ -35,7 +36,7 @@ func byContent(before, after *ir.Graph, all bool, digests map[uint64]uint64) *De
 			continue
 		}
 		now := b.Nodes[a.partners[i]]
-		found := differences(everyField(old), everyField(now))
+		found := unmaskedDifferences(old, now)
 		if !all {
 			masked := differences(a.mask.fields(old), b.mask.fields(now))
 			d.Ignored += max(len(found)-len(masked), 0)
@@ -60,7 +61,13 @@ func (s *colouredGraph) identity(number func(place int) int) func(id int32) uint
 	}
 }
 
-// everyField is the properties of a node and its class, whose package may differ.
-func everyField(n *ir.Node) []*field {
-	return append(propFields(n.Props), &field{key: "class", digest: xxh3.HashString(n.Class.Name), value: n.Class})
+// unmaskedDifferences compares the properties of two nodes, and their classes, whose packages may differ.
+func unmaskedDifferences(old, now *ir.Node) []Difference {
+	if old.Class.Name == now.Class.Name {
+		return propDifferences(old.Props, now.Props, anyKey)
+	}
+	withClass := func(n *ir.Node) bgv.Props {
+		return append(slices.Clip(n.Props), bgv.Prop{Key: "class", Value: n.Class})
+	}
+	return propDifferences(withClass(old), withClass(now), anyKey)
 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 
@@ -11,10 +12,18 @@ import (
 )
 
 // PhasesText returns diff.txt.
-func PhasesText(before, after Phase) []byte {
-	d := Phases(before.Graph, after.Graph)
+func PhasesText(ctx context.Context, before, after Phase) ([]byte, error) {
+	old, err := before.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now, err := after.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := Phases(old, now)
 	index := row.None
-	if before != Start {
+	if before.Index != Start.Index {
 		index = strconv.Itoa(before.Index)
 	}
 	text := row.Append(nil, "before", index, before.Title)
@@ -31,7 +40,7 @@ func PhasesText(before, after Phase) []byte {
 			text = row.Append(text, "changed", c.New.Name(), difference.Key, difference.Old(d.Before), difference.New(d.After))
 		}
 	}
-	return text
+	return text, nil
 }
 
 // RunsText returns the result of Runs, for graphs that are called a and b.

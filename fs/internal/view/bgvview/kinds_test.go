@@ -10,7 +10,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/view/viewtest"
-	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/graaltest"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
@@ -75,28 +75,26 @@ func TestCorpusNoDiffComparesTwoKindsOfGraph(t *testing.T) {
 		c, err := d.Contents()
 		testdata.Must(t, err)
 		for n := range c.NumGraphs() {
-			after, err := phase(t.Context(), c, n, d.cachedGraph)
+			after, err := d.cachedGraph(t.Context(), n)
 			if err != nil {
 				t.Fatal(err)
 			}
-			name := after.Graph.Dumped.Props.Text("graph")
+			name := after.Dumped.Props.Text("graph")
 			kind, err := c.Kind(t.Context(), n)
-			if err != nil || kind != after.Graph.Kind() || (kind == ir.IR) != strings.HasPrefix(name, "StructuredGraph") {
+			if err != nil || kind != after.Kind() || (kind == ir.IR) != strings.HasPrefix(name, "StructuredGraph") {
 				t.Errorf("%s:%d, %q, is of kind %d (%v)", path, n, name, kind, err)
 			}
 			earlier, err := c.Before(t.Context(), n)
 			testdata.Must(t, err)
-			before, err := phase(t.Context(), c, earlier, d.cachedGraph)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if before == compare.Start {
+			if earlier == dump.None {
 				continue
 			}
-			if before.Graph.Kind() != kind || kind == ir.IR && before.Graph.Dumped.Props.Text("graph") != name {
-				t.Errorf("%s: graph %d is compared with %d", path, n, before.Index)
+			before, err := d.cachedGraph(t.Context(), earlier)
+			testdata.Must(t, err)
+			if before.Kind() != kind || kind == ir.IR && before.Dumped.Props.Text("graph") != name {
+				t.Errorf("%s: graph %d is compared with %d", path, n, earlier)
 			}
-			if before.Index < n-1 {
+			if earlier < n-1 {
 				steppedOver++
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
 	"math"
 	"strconv"
 
@@ -31,25 +30,11 @@ func (d *Dump) cachedGraph(ctx context.Context, n int) (*ir.Graph, error) {
 }
 
 // phase returns graph n as package compare takes it, or compare.Start for dump.None.
-func phase(ctx context.Context, c *dump.Contents, n int, load loader) (compare.Phase, error) {
+func phase(c *dump.Contents, n int, load loader) compare.Phase {
 	if n == dump.None {
-		return compare.Start, nil
+		return compare.Start
 	}
-	if err := ctx.Err(); err != nil {
-		return compare.Phase{}, err
-	}
-	g, err := load(ctx, n)
-	return compare.Phase{Index: n, Title: c.Entry(n).Title, Graph: g}, err
-}
-
-func phases(ctx context.Context, c *dump.Contents, graphs []int, load loader) iter.Seq2[compare.Phase, error] {
-	return func(yield func(compare.Phase, error) bool) {
-		for _, n := range graphs {
-			if !yield(phase(ctx, c, n, load)) {
-				return
-			}
-		}
-	}
+	return compare.Phase{Index: n, Title: c.Entry(n).Title, Load: func(ctx context.Context) (*ir.Graph, error) { return load(ctx, n) }}
 }
 
 func (g *graph) diffFile() tree.Entry {
@@ -58,39 +43,35 @@ func (g *graph) diffFile() tree.Entry {
 		if err != nil {
 			return nil, err
 		}
-		before, err := phase(ctx, c, earlier, g.cachedGraph)
-		if err != nil {
-			return nil, err
-		}
-		after, err := phase(ctx, c, g.number, g.cachedGraph)
-		if err != nil {
-			return nil, err
-		}
-		return compare.PhasesText(before, after), nil
+		return compare.PhasesText(ctx, phase(c, earlier, g.cachedGraph), phase(c, g.number, g.cachedGraph))
 	})
 }
 
 // timeline renders the group's timeline.tsv. It needs each graph only once, and so does
 // not cache the graphs.
 func (f folder) timeline(ctx context.Context, c *dump.Contents) ([]byte, error) {
-	steps, err := compare.Timeline(phases(ctx, c, c.GraphsIn(f.group), c.Graph))
+	var phases []compare.Phase
+	for _, n := range c.GraphsIn(f.group) {
+		phases = append(phases, phase(c, n, c.Graph))
+	}
+	steps, err := compare.Timeline(ctx, phases, nil)
 	return compare.TimelineText(steps), err
 }
 
 // history renders the changes of a node through a group's graphs of one kind. Other
 // graphs are left out, because each kind of graph numbers its nodes separately.
 func (f folder) history(ctx context.Context, c *dump.Contents, kind ir.Kind, id int32) ([]byte, error) {
-	var graphs []int
+	var phases []compare.Phase
 	for _, n := range c.GraphsIn(f.group) {
 		other, err := c.Kind(ctx, n)
 		if err != nil {
 			return nil, err
 		}
 		if other == kind {
-			graphs = append(graphs, n)
+			phases = append(phases, phase(c, n, f.cachedGraph))
 		}
 	}
-	events, err := compare.History(id, phases(ctx, c, graphs, f.cachedGraph))
+	events, err := compare.History(ctx, id, phases)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fs.ErrNotExist
 	}

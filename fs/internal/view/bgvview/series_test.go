@@ -1,6 +1,7 @@
 package bgvview
 
 import (
+	"context"
 	"strconv"
 	"testing"
 
@@ -30,13 +31,12 @@ func TestTimelinesOfSharedNodesAreThoseOfFreshGraphs(t *testing.T) {
 	testdata.Must(t, err)
 	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
 	group := c.Entry(0).Group
-	steps, err := compare.Timeline(func(yield func(compare.Phase, error) bool) {
-		for n, g := range graphs {
-			if c.Entry(n).Group == group {
-				yield(compare.Phase{Index: n, Title: c.Entry(n).Title, Graph: ir.New(g)}, nil)
-			}
-		}
-	})
+	fresh := func(_ context.Context, n int) (*ir.Graph, error) { return ir.New(graphs[n]), nil }
+	var phases []compare.Phase
+	for _, n := range c.GraphsIn(group) {
+		phases = append(phases, phase(c, n, fresh))
+	}
+	steps, err := compare.Timeline(t.Context(), phases, nil)
 	testdata.Must(t, err)
 	text, err := folder{d, group}.timeline(t.Context(), c)
 	testdata.Must(t, err)

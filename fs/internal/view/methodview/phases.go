@@ -33,43 +33,20 @@ type phasesKey struct {
 func (m *member) phasesKey() phasesKey { return phasesKey{m.id, m.Phases[0].Number, m.Last().Number} }
 
 // survey is what one pass over a compilation's graphs finds.
-type survey struct {
-	steps []compare.Step
-	// origins has for each graph the position of the latest graph up to it that differs from
-	// the graph before. The two have the same code. The first graph is its own origin.
-	origins []int
-}
+type survey struct{ steps []compare.Step }
 
 // survey returns the compilation's survey. If that must be made, and found is not nil, then
 // found is called with each graph that is its own origin.
 func (m *member) survey(ctx context.Context, found func(position int, g *ir.Graph)) (*survey, error) {
 	return m.index.view.surveys.GetContext(ctx, m.phasesKey(), func(ctx context.Context) (*survey, int, error) {
-		s := &survey{origins: make([]int, len(m.Phases))}
-		var err error
-		s.steps, err = compare.Timeline(func(yield func(compare.Phase, error) bool) {
-			var before *ir.Graph
-			for i, phase := range m.Phases {
-				g, err := phase.Load(ctx)
-				if !yield(compare.Phase{Index: i, Title: phase.Title(), Graph: g}, err) {
-					return
-				}
-				s.origins[i] = i
-				if i > 0 && readsTheSame(before, g) {
-					s.origins[i] = s.origins[i-1]
-				} else if found != nil {
-					found(i, g)
-				}
-				before = g
-			}
-		})
+		phases := make([]compare.Phase, len(m.Phases))
+		for i, phase := range m.Phases {
+			phases[i] = compare.Phase{Index: i, Title: phase.Title(), Load: phase.Load}
+		}
+		steps, err := compare.Timeline(ctx, phases, found)
 		const bytesPerStep = 100
-		return s, bytesPerStep * len(m.Phases), err
+		return &survey{steps}, bytesPerStep * len(steps), err
 	})
-}
-
-// readsTheSame reports whether two graphs are equal in all that a listing depends on.
-func readsTheSame(before, after *ir.Graph) bool {
-	return after.HasScheduleOf(before) && compare.EffectOf(before, after) == compare.Effect{}
 }
 
 func (c compilation) timeline(ctx context.Context) ([]byte, error) {
@@ -103,7 +80,9 @@ func (m *member) code(ctx context.Context, position int, g *ir.Graph) ([]byte, e
 }
 
 // hasDiff reports whether the graph at a position differs from one before it.
-func (s *survey) hasDiff(position int) bool { return position > 0 && s.origins[position] == position }
+func (s *survey) hasDiff(position int) bool {
+	return position > 0 && s.steps[position].Origin == position
+}
 
 // diff returns the unified diff of the listing at a position against the listing before.
 func (m *member) diff(ctx context.Context, s *survey, position int) ([]byte, error) {
@@ -111,7 +90,7 @@ func (m *member) diff(ctx context.Context, s *survey, position int) ([]byte, err
 		return nil, nil
 	}
 	return m.index.view.texts.GetContext(ctx, textKey{m.id, m.Phases[position].Number, true}, func(ctx context.Context) ([]byte, int, error) {
-		before, err := m.code(ctx, s.origins[position-1], nil)
+		before, err := m.code(ctx, s.steps[position-1].Origin, nil)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -199,5 +178,5 @@ func (m *member) phaseText(ctx context.Context, position int, isDiff bool) ([]by
 	if isDiff {
 		return m.diff(ctx, s, position)
 	}
-	return m.code(ctx, s.origins[position], nil)
+	return m.code(ctx, s.steps[position].Origin, nil)
 }

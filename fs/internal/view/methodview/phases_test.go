@@ -31,7 +31,7 @@ func checkSharedCode(t *testing.T, sources []string) {
 		for position, phase := range m.Phases {
 			s, err := m.survey(t.Context(), nil)
 			testdata.Must(t, err)
-			if s.origins[position] == position {
+			if s.steps[position].Origin == position {
 				continue
 			}
 			shared++
