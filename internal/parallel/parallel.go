@@ -1,4 +1,4 @@
-// Package parallel runs functions on other goroutines. [Map] and [Run] spread work
+// Package parallel runs functions on other goroutines. [Map] and [InOrder] spread work
 // over the cores, [Pipe] turns a function that writes into a reader, and [Await]
 // waits for a function that cannot be interrupted. Each of them returns a panic as
 // an error, so that a bug which one dump sets off does not end the mount.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"bgvfs/fs/internal/tree"
@@ -21,25 +22,15 @@ type Result struct {
 	Found  bool
 	Binary []string // files with a match that is not printed, as it is not text
 	Faults []string
-
-	gone []string // the faults of dumps that were removed or replaced during the search
 }
+
+func (r *Result) isEmpty() bool { return !r.Found && len(r.Binary)+len(r.Faults) == 0 }
 
 func (r *Result) add(more *Result) {
 	r.Output = append(r.Output, more.Output...)
 	r.Found = r.Found || more.Found
 	r.Binary = append(r.Binary, more.Binary...)
 	r.Faults = append(r.Faults, more.Faults...)
-	r.gone = append(r.gone, more.gone...)
-}
-
-func (r *Result) fail(path string, err error) {
-	fault := path + ": " + err.Error()
-	if tree.IsGone(err) {
-		r.gone = append(r.gone, fault)
-		return
-	}
-	r.Faults = append(r.Faults, fault)
 }
 
 // fileSearch is the search of one file. As in grep, a matching line is withheld if the
@@ -48,43 +39,39 @@ type fileSearch struct {
 	*Pattern
 	result   *Result
 	path     string
-	blocks   *bufio.Scanner
 	binary   bool
 	withheld bool
 }
 
-// searchFile searches a small file at once, and returns nil. For a large file it returns a
-// search that the caller must advance.
-func (p *Pattern) searchFile(ctx context.Context, result *Result, path string, file tree.File) *fileSearch {
+func (w *worker) searchFile(ctx context.Context, path string, file tree.File) error {
+	if !w.pattern.includes(path[strings.LastIndexByte(path, '/')+1:]) {
+		return nil
+	}
 	content, err := file(ctx)
 	if err != nil {
-		result.fail(path, err)
-		return nil
+		return err
 	}
+	s := fileSearch{Pattern: w.pattern, result: &w.result, path: path}
 	if whole, ok := content.(tree.Bytes); ok && len(whole) <= blockSize {
-		s := fileSearch{Pattern: p, result: result, path: path}
 		s.block(whole)
-		s.finish(nil)
-		return nil
+	} else {
+		blocks := blocksOf(tree.Reader(ctx, content, math.MaxInt64))
+		for ctx.Err() == nil && blocks.Scan() && s.block(blocks.Bytes()) {
+			w.flushIfFull()
+		}
+		err = blocks.Err()
 	}
-	return &fileSearch{Pattern: p, result: result, path: path, blocks: blocksOf(tree.Reader(ctx, content, math.MaxInt64))}
-}
-
-// advance searches the next block of a large file, and reports whether more are to come.
-func (s *fileSearch) advance() (more bool) {
-	if s.blocks.Scan() && s.block(s.blocks.Bytes()) {
-		return true
-	}
-	s.finish(s.blocks.Err())
-	return false
-}
-
-func (s *fileSearch) finish(err error) {
 	if s.withheld {
-		s.result.Binary = append(s.result.Binary, s.path)
+		w.result.Binary = append(w.result.Binary, path)
 	}
-	if err != nil {
-		s.result.fail(s.path, err)
+	w.flushIfFull()
+	return err
+}
+
+func (w *worker) flushIfFull() {
+	if len(w.result.Output) >= partBytes {
+		w.flush()
+		w.result.Output = make([]byte, 0, partBytes+partBytes/4) // More is likely to come.
 	}
 }
 

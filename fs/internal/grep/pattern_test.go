@@ -48,8 +48,7 @@ func TestPatternsMatchAsInGNUGrep(t *testing.T) {
 		pattern, err := Compile(options)
 		testdata.Must(t, err)
 		file := tree.Rendered(func(context.Context) ([]byte, error) { return []byte(sampleLines), nil })
-		result, err := pattern.Search("", tree.Entry{File: file}, nil).Next(t.Context())
-		testdata.Must(t, err)
+		result := wholeResult(t, pattern.Search("", tree.Entry{File: file}, nil))
 		if !bytes.Equal(result.Output, want) {
 			t.Errorf("%s %q: got %q, want %q", flags, options.Pattern, result.Output, want)
 		}

@@ -1,30 +1,32 @@
 package grep
 
 import (
+	"cmp"
 	"context"
 	"io"
-	"runtime"
-	"slices"
-	"sync"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/guard"
 	"bgvfs/internal/parallel"
 )
 
-// A search runs in rounds. In a round, one worker on each core takes the next job from a
-// shared depth-first walk, and searches it alone (job.go). A job is queued when it is taken,
-// so the output is in the order of the walk whichever job ends first.
-//
-// A job that finds very much pauses, and its worker leaves the round. The round shows the
-// queue's output up to and including the first paused job, and the next round takes the
-// paused jobs first. So there is at most one unfinished job for each core, and the output
+// A search walks the tree depth first. Each file, and each directory that has a Sift, is a job for
+// one core. A job passes on what it finds in parts, and waits if those are not taken, so the output
 // that is held does not grow with the size of a graph or a file.
 
-// A round ends once it has this much to show, or has taken this long.
 const (
-	roundBytes = 1 << 20
-	roundTime  = 200 * time.Millisecond
+	partBytes = 64 << 10
+	// To hand a tiny file to a core costs as much as to search it. So a core takes twice as many
+	// jobs at once after each task that was brief, and a single job after any other.
+	briefTask      = 200 * time.Microsecond
+	maxJobsPerTask = 32
+	// Next returns once it has batchBytes to show, or has waited for a heartbeat. A command that
+	// reads the results from a mount catches signals, and can act on one only between reads.
+	batchBytes = 256 << 10
+	heartbeat  = 50 * time.Millisecond
 )
 
 // Shortcut returns the Sift of a directory that has one, or nil.
@@ -34,106 +36,178 @@ type Shortcut func(tree.Dir) Sift
 // matches nothing. That version stays valid after the Sift has returned.
 type Sift func(ctx context.Context, p *Pattern, walk func(tree.Dir)) error
 
-// Search is a search under way. Nothing runs between calls of Next, so it may be dropped at any time.
+// Search is a search under way. It is for one goroutine.
 type Search struct {
 	pattern  *Pattern
 	shortcut Shortcut
-	lifetime context.Context // of the start; may be nil
+	path     string
+	start    tree.Entry
 
-	mu     sync.Mutex // guards the fields below, among the workers of a round
-	walk   walk
-	queue  []*job // whose output is not all shown yet, in the order of the walk
-	paused []*job // that no worker of this round has taken yet
-	size   int    // of the output of the finished jobs in the queue
+	parts chan Result // nil until the search has begun, and closed when it has ended
+	err   error       // may be read once parts is closed
 }
 
 // Search starts on a file or a directory, which is printed as path. The shortcut may be nil.
 // A dump that goes during the search is passed over, unless the Lifetime of start has ended too.
 func (p *Pattern) Search(path string, start tree.Entry, shortcut Shortcut) *Search {
-	top := tree.Fixed{{Name: path, Dir: start.Dir, File: start.File}}
-	return &Search{pattern: p, shortcut: shortcut, lifetime: start.Lifetime, walk: walk{{dir: top}}}
+	return &Search{pattern: p, shortcut: shortcut, path: path, start: start}
 }
 
-// Next runs one round, and returns what it found. It returns io.EOF after the last round.
-// If ctx ends, Next returns its error, and the search cannot be continued. A paused job
-// keeps the context that it began with, so every call must be given the same one.
+// Next returns what has been found since the last call, which may be nothing, or io.EOF at the end.
+// The search begins with the first call, and goes on between calls, so every call must be given the
+// same context. To abandon the search, end that context. Next then waits for all work to stop, and
+// returns the context's error.
 func (s *Search) Next(ctx context.Context) (Result, error) {
-	if len(s.walk) == 0 && len(s.queue) == 0 {
-		return Result{}, io.EOF
+	if s.parts == nil {
+		s.parts = make(chan Result, 8)
+		go s.run(ctx)
 	}
-	end := time.Now().Add(roundTime)
-	err := parallel.Run(runtime.GOMAXPROCS(0), func() error {
-		for j := s.take(ctx, 0); j != nil; j = s.take(ctx, len(j.result.Output)) {
-			j.run(ctx)
-			if !j.done || time.Now().After(end) {
+	found, isOver := s.gather()
+	if ctx.Err() != nil {
+		for range s.parts { //nolint:revive // This only waits for the end.
+		}
+		return Result{}, ctx.Err()
+	}
+	if isOver && found.isEmpty() {
+		return Result{}, cmp.Or(s.err, io.EOF)
+	}
+	return found, nil
+}
+
+func (s *Search) gather() (found Result, isOver bool) {
+	beat := time.After(heartbeat)
+	for len(found.Output) < batchBytes {
+		select {
+		case part, more := <-s.parts:
+			if !more {
+				return found, true
+			}
+			found.add(&part)
+		case <-beat:
+			return found, false
+		}
+	}
+	return found, false
+}
+
+func (s *Search) run(ctx context.Context) {
+	defer close(s.parts)
+	var jobsPerTask atomic.Int64
+	tasks := func(yield func([]job, error) bool) {
+		var jobs []job
+		more := walk(ctx, s.path, s.start, s.shortcut, func(j job) bool {
+			jobs = append(jobs, j)
+			if len(jobs) < int(jobsPerTask.Load()) {
+				return true
+			}
+			full := jobs
+			jobs = make([]job, 0, len(full))
+			return yield(full, nil)
+		})
+		if more {
+			yield(jobs, nil)
+		}
+	}
+	s.err = parallel.InOrder(ctx, tasks, func(ctx context.Context, jobs []job, emit func(Result, int)) error {
+		began := time.Now()
+		w := worker{Search: s, emit: emit}
+		for _, j := range jobs {
+			w.do(ctx, j)
+		}
+		if time.Since(began) < briefTask {
+			jobsPerTask.Store(int64(min(2*len(jobs), maxJobsPerTask)))
+		} else {
+			jobsPerTask.Store(1)
+		}
+		w.flush()
+		return nil
+	}, func(part Result) error {
+		select {
+		case s.parts <- part:
+		case <-ctx.Done():
+		}
+		return nil
+	})
+}
+
+// job is a file, a directory that has a Sift, or the error of a directory that could not be listed.
+type job struct {
+	path string
+	file tree.File
+	sift Sift
+	err  error
+}
+
+// walk yields the jobs at and below an entry, and reports whether yield wants more.
+func walk(ctx context.Context, path string, entry tree.Entry, shortcut Shortcut, yield func(job) bool) (more bool) {
+	j := job{path: path, file: entry.File}
+	if entry.Dir != nil && shortcut != nil {
+		j.sift = shortcut(entry.Dir)
+	}
+	if j.file != nil || j.sift != nil {
+		return yield(j)
+	}
+	more = true
+	err := guard.Run(func() error {
+		for child, err := range tree.List(ctx, entry.Dir) {
+			if err != nil {
+				return err
+			}
+			more = ctx.Err() == nil && (child.Link != "" || walk(ctx, Join(path, child.Name), child, shortcut, yield))
+			if !more {
 				break
 			}
 		}
-		return ctx.Err()
+		return nil
 	})
 	if err != nil {
-		return Result{}, err
+		return yield(job{path: cmp.Or(path, "."), err: err})
 	}
-	return s.endRound(), nil
+	return more
 }
 
-// take adds the size of a worker's last output to the round's, and returns the worker's next
-// job. It returns nil when the walk or the round is over.
-func (s *Search) take(ctx context.Context, printed int) *job {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.size += printed
-	if len(s.paused) > 0 {
-		j := s.paused[0]
-		s.paused = s.paused[1:]
-		return j
+// Join names an entry as grep does, which does not clean paths.
+func Join(dir, name string) string {
+	if dir == "" {
+		return name
 	}
-	if s.size >= roundBytes {
-		return nil
+	return strings.TrimRight(dir, "/") + "/" + name
+}
+
+// worker does the jobs of one task.
+type worker struct {
+	*Search
+	result Result // what has been found and not yet passed on
+	emit   func(part Result, size int)
+}
+
+func (w *worker) do(ctx context.Context, j job) {
+	err := guard.Run(func() error {
+		switch {
+		case j.err != nil:
+			return j.err
+		case j.sift == nil:
+			return w.searchFile(ctx, j.path, j.file)
+		}
+		return j.sift(ctx, w.pattern, func(dir tree.Dir) {
+			walk(ctx, j.path, tree.Entry{Dir: dir}, nil, func(within job) bool {
+				w.do(ctx, within)
+				return true
+			})
+		})
+	})
+	if err == nil {
+		return
 	}
-	j := &job{pattern: s.pattern}
-	s.queue = append(s.queue, j) // It is queued even if the walk ends, as it holds the walk's faults.
-	for {
-		path, entry, ok := s.walk.next(ctx, &j.result)
-		if !ok {
-			j.done = true
-			return nil
-		}
-		j.path = path
-		j.file = entry.File
-		if entry.Dir != nil && s.shortcut != nil {
-			j.sift = s.shortcut(entry.Dir)
-		}
-		if j.file != nil || j.sift != nil {
-			return j
-		}
-		s.walk.enter(path, entry.Dir)
+	isAskedFor := w.start.Lifetime != nil && w.start.Lifetime.Err() != nil // The user named the very dump that has gone.
+	if !tree.IsGone(err) || isAskedFor {
+		w.result.Faults = append(w.result.Faults, j.path+": "+err.Error())
 	}
 }
 
-// endRound takes from the queue what can be shown, and prepares the next round.
-func (s *Search) endRound() (shown Result) {
-	finished := 0
-	for _, j := range s.queue {
-		shown.add(&j.result)
-		j.result = Result{Output: j.result.Output[:0]}
-		if !j.done {
-			break
-		}
-		finished++
+func (w *worker) flush() {
+	if !w.result.isEmpty() {
+		w.emit(w.result, cap(w.result.Output))
+		w.result = Result{}
 	}
-	if s.lifetime != nil && s.lifetime.Err() != nil { // The user asked for this very dump.
-		shown.Faults = append(shown.Faults, shown.gone...)
-	}
-	s.queue = slices.Delete(s.queue, 0, finished)
-	s.paused = nil
-	s.size = 0
-	for _, j := range s.queue {
-		if j.done {
-			s.size += len(j.result.Output)
-		} else {
-			s.paused = append(s.paused, j)
-		}
-	}
-	return shown
 }

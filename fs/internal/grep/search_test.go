@@ -66,10 +66,49 @@ func TestASearchThatMatchesEverythingHoldsLittleAndKeepsItsOrder(t *testing.T) {
 			break
 		}
 		testdata.Must(t, err)
-		if held := int(read.Load()) - got.Len(); held > 4*roundBytes {
+		if held := int(read.Load()) - got.Len(); held > 4<<20 {
 			t.Fatalf("%d bytes are held after %d were shown", held, got.Len())
 		}
 		got.Write(result.Output)
 	}
 	testdata.Same(t, "the output is every line in order", bytes.Equal(got.Bytes(), want.Bytes()), true)
+}
+
+func wholeResult(t *testing.T, search *Search) (whole Result) {
+	t.Helper()
+	for {
+		result, err := search.Next(t.Context())
+		if errors.Is(err, io.EOF) {
+			return whole
+		}
+		testdata.Must(t, err)
+		whole.add(&result)
+	}
+}
+
+// failingDir cannot be listed.
+type failingDir struct {
+	tree.Dir
+	fail func() error
+}
+
+func (d failingDir) At(context.Context, int) (tree.Entry, error) { return tree.Entry{}, d.fail() }
+
+func TestFaultsComeInOrderAndAGoneDumpCountsOnlyIfItWasNamed(t *testing.T) {
+	root := tree.Fixed{
+		{Name: "a", File: func(context.Context) (tree.Content, error) { return nil, io.ErrUnexpectedEOF }},
+		{Name: "b", Dir: failingDir{fail: func() error { panic("as planned") }}},
+		{Name: "c", Dir: failingDir{fail: func() error { return tree.ErrGone }}},
+		{Name: "d", File: func(context.Context) (tree.Content, error) { return tree.Bytes("found\n"), nil }},
+	}
+	pattern, err := Compile(Options{Pattern: "found"})
+	testdata.Must(t, err)
+	faults := []string{"a: unexpected EOF", "b: a bug in bgvfs: as planned"}
+	lifetime, end := context.WithCancel(t.Context())
+	result := wholeResult(t, pattern.Search("", tree.Entry{Dir: root, Lifetime: lifetime}, nil))
+	testdata.Same(t, "output", string(result.Output), "d:found\n")
+	testdata.Same(t, "faults", result.Faults, faults)
+	end()
+	result = wholeResult(t, pattern.Search("", tree.Entry{Dir: root, Lifetime: lifetime}, nil))
+	testdata.Same(t, "faults of a named dump", result.Faults, append(faults, "c: "+tree.ErrGone.Error()))
 }

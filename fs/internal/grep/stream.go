@@ -8,14 +8,9 @@ import (
 	"io"
 	"sync"
 	"syscall"
-	"time"
 
 	"bgvfs/fs/internal/tree"
 )
-
-// heartbeat is the longest that a read waits before it gets an empty reply. The command
-// catches signals, and can act on one only between reads.
-const heartbeat = 50 * time.Millisecond
 
 // stream is an open file of replies. Like a pipe, it has no size and is read in order.
 type stream struct {
@@ -24,7 +19,6 @@ type stream struct {
 
 	mu      sync.Mutex // guards the fields below
 	search  *Search    // nil after the last reply
-	round   chan reply // nil unless a round is under way
 	encoder *gob.Encoder
 	unread  bytes.Buffer
 	offset  int64
@@ -59,31 +53,14 @@ func (s *stream) ReadAt(_ context.Context, p []byte, offset int64) (int, error) 
 	return n, err
 }
 
-// nextReply waits a moment for a round of the search. It needs s.mu.
+// nextReply waits a moment for what the search finds. It needs s.mu.
 func (s *stream) nextReply() reply {
-	if s.round == nil {
-		s.round = startRound(s.open, s.search)
-	}
-	select {
-	case r := <-s.round:
-		s.round = nil
-		if r.Last {
-			s.search = nil
+	result, end := s.search.Next(s.open)
+	if end != nil {
+		s.search = nil
+		if !errors.Is(end, io.EOF) {
+			result.Faults = []string{"the search stopped: " + end.Error()}
 		}
-		return r
-	case <-time.After(heartbeat):
-		return reply{}
 	}
-}
-
-func startRound(ctx context.Context, search *Search) chan reply {
-	round := make(chan reply, 1)
-	go func() {
-		result, end := search.Next(ctx)
-		if end != nil && !errors.Is(end, io.EOF) {
-			result.fail("the search stopped", end)
-		}
-		round <- reply{result, end != nil}
-	}()
-	return round
+	return reply{result, end != nil}
 }

@@ -7,7 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"iter"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,21 +29,22 @@ func Count(terms []query.Term, l *library.Library) (int, error) {
 			return 0, err
 		}
 	}
-	m := query.NewMatcher(terms)
-	counts := newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
-		return searchableOf(p.dump).count(ctx, m, p.graph)
-	})
 	total := 0
-	for {
-		count, err := counts.next(context.Background())
-		if errors.Is(err, io.EOF) {
-			return total, nil
-		}
+	for count, err := range counts(terms, dumps) {
 		if err != nil {
 			return 0, err
 		}
 		total += count
 	}
+	return total, nil
+}
+
+// counts yields the number of matches in each graph that may hold any.
+func counts(terms []query.Term, dumps []*library.Dump) iter.Seq2[int, error] {
+	m := query.NewMatcher(terms)
+	return newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
+		return searchableOf(p.dump).count(ctx, m, p.graph)
+	}).all(context.Background())
 }
 
 // termsThat returns the terms that pass a test.

@@ -2,9 +2,7 @@ package search
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -28,17 +26,15 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
 	models := slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !d.View.Overview().IsModel })
 	faults := newStream(m, models, func(_ context.Context, p graphRef) (string, error) { return forest{p.dump}.fault(p.graph) })
-	for {
-		fault, err := faults.next(context.Background())
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil, nil
-		case err != nil:
+	for fault, err := range faults.all(context.Background()) {
+		if err != nil {
 			return nil, err
-		case fault != "":
+		}
+		if fault != "" {
 			return []string{"faulty trees were not searched, such as " + fault}, nil
 		}
 	}
+	return nil, nil
 }
 
 func whyUnmet(terms []query.Term, dumps []*library.Dump) ([]string, error) {
@@ -75,20 +71,12 @@ type scope struct {
 
 // isMet reports whether any node of the scope meets all the terms.
 func (s scope) isMet(terms ...query.Term) (bool, error) {
-	m := query.NewMatcher(slices.Concat(s.terms, terms))
-	verdicts := newStream(m, s.dumps, func(ctx context.Context, p graphRef) (bool, error) {
-		matches, err := searchableOf(p.dump).count(ctx, m, p.graph)
-		return matches > 0, err
-	})
-	for {
-		found, err := verdicts.next(context.Background())
-		if errors.Is(err, io.EOF) {
-			return false, nil
-		}
-		if found || err != nil {
-			return found, err
+	for count, err := range counts(slices.Concat(s.terms, terms), s.dumps) {
+		if count > 0 || err != nil {
+			return count > 0, err
 		}
 	}
+	return false, nil
 }
 
 // blame is given terms that no node of the scope meets together. It explains each term

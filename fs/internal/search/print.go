@@ -7,6 +7,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/query"
 	"bgvfs/internal/text/plain"
 )
@@ -14,10 +15,33 @@ import (
 // Print writes a line for each match: the graph's path and the node's line of
 // text, or else a JSON object. It reports whether there was any.
 func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
-	places := newStream(m, dumps, func(_ context.Context, p graphRef) (graphRef, error) { return p, nil })
-	return printInOrder(w, places.next, func(ctx context.Context, p graphRef, emit func([]byte)) error {
-		return searchableOf(p.dump).lines(ctx, m, p.graph, asJSON, emit)
+	ctx := context.Background()
+	candidates := newStream(m, dumps, func(_ context.Context, p graphRef) (graphRef, error) { return p, nil })
+	err = parallel.InOrder(ctx, candidates.all(ctx), func(ctx context.Context, p graphRef, emit func([]byte, int)) error {
+		return printGraph(ctx, m, p, asJSON, emit)
+	}, func(chunk []byte) error {
+		found = true
+		_, err := w.Write(chunk)
+		return err
 	})
+	return found, err
+}
+
+// printGraph emits the lines of a graph in chunks, each of which costs a write.
+func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, emit func(chunk []byte, size int)) error {
+	const chunkBytes = 64 << 10
+	var chunk []byte
+	err := searchableOf(p.dump).lines(ctx, m, p.graph, asJSON, func(line []byte) {
+		if len(chunk) > 0 && len(chunk)+len(line) > chunkBytes {
+			emit(chunk, len(chunk))
+			chunk = make([]byte, 0, chunkBytes)
+		}
+		chunk = append(chunk, line...)
+	})
+	if len(chunk) > 0 {
+		emit(chunk, len(chunk))
+	}
+	return err
 }
 
 const jsonHead = `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`

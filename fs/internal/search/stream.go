@@ -2,7 +2,9 @@ package search
 
 import (
 	"context"
+	"errors"
 	"io"
+	"iter"
 	"runtime"
 	"slices"
 
@@ -57,6 +59,18 @@ func (s *stream[R]) next(ctx context.Context) (result R, err error) {
 		s.results = s.results[1:]
 	}
 	return result, err
+}
+
+// all yields the remaining results. An error is the last that it yields.
+func (s *stream[R]) all(ctx context.Context) iter.Seq2[R, error] {
+	return func(yield func(R, error) bool) {
+		for {
+			result, err := s.next(ctx)
+			if errors.Is(err, io.EOF) || !yield(result, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 // takeSome calls each, in parallel, for the first few items of a queue, and removes
