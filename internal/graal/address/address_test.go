@@ -10,6 +10,7 @@ import (
 
 	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
@@ -26,7 +27,7 @@ func TestParseTakesWhatProfilersPrint(t *testing.T) {
 
 // If a pass has removed an operation, the remaining operations of that name must not be paired.
 func TestTracePairsOnlyEqualCounts(t *testing.T) {
-	nodes := []node{{id: 1, variable: "v1"}, {id: 2, variable: "v2"}, {id: 3, variable: "v3"}, {id: 4, class: "WriteNode"}}
+	nodes := []node{{id: 1, variable: "v1"}, {id: 2, variable: "v2"}, {id: 3, variable: "v3"}, {id: 4, emission: ir.EmissionOf("org.graalvm.compiler.nodes.memory.WriteNode")}}
 	first := []cfg.Operation{{Name: "ADD", Result: "v1|DWORD"}, {Name: "ADD", Result: "v2|DWORD"}, {Name: "SUB", Result: "v3|DWORD"}, {Name: "MOV"}}
 	final := []cfg.Operation{{Name: "ADD", Result: "rax"}, {Name: "MOVE", Result: "rbx"}, {Name: "SUB", Result: "rbx"}, {Name: "MOV"}}
 	want := []*node{nil, nil, &nodes[2], &nodes[3]}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/graal/ir"
 )
 
 // This file reads the nodes of one block from the pass that generated the LIR. Graal prints
@@ -16,7 +17,7 @@ import (
 // node is a node of the final graph, as the .cfg file describes it.
 type node struct {
 	id       int32
-	class    string      // without its package
+	emission ir.Emission
 	variable string      // holds the node's value in the first LIR, or is ""
 	stack    []cfg.Frame // innermost first; empty unless positions were tracked
 }
@@ -38,7 +39,9 @@ func parseFrame(line string) (cfg.Frame, bool) {
 // ownFrames leaves out the frames of the compiler's snippets and intrinsics, as code.txt does.
 func ownFrames(stack []cfg.Frame) []cfg.Frame {
 	for i := len(stack) - 2; i >= 0; i-- {
-		if stack[i].BCI < 0 || strings.Contains(stack[i].Method, "Snippets.") {
+		method := stack[i].Method
+		class := method[:max(0, strings.LastIndexByte(method, '.'))]
+		if stack[i].BCI < 0 || ir.HoldsSnippets(class) {
 			return stack[i+1:]
 		}
 	}
@@ -74,7 +77,7 @@ func readNodes(c *cfg.Compilation, pass cfg.Section, block int) (nodes []node, e
 			current.variable = variableIn(rest)
 		case key == "instruction":
 			class, _, _ := strings.Cut(rest, ">@ ")
-			current.class = class[strings.LastIndexAny(class, ".$")+1:]
+			current.emission = ir.EmissionOf(class)
 			current.stack = ownFrames(current.stack)
 			nodes = append(nodes, current)
 			current = node{}

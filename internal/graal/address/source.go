@@ -5,6 +5,7 @@ import (
 
 	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/graal/ir"
 )
 
 // This file finds the source of an instruction. The best evidence is the node that its
@@ -95,7 +96,7 @@ func sourceInNodes(c *cfg.Compilation, id int, operations []cfg.Operation, curre
 	}
 	for i, n := range slices.Backward(nodes) {
 		// A constant has the position of whichever of its users came first.
-		if n.stack != nil && n.class != "ConstantNode" {
+		if n.stack != nil && n.emission != ir.EmitsConstant {
 			return source{n.stack, &nodes[i], "it is that of another node of the same block"}, nil
 		}
 	}

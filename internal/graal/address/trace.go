@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/graal/ir"
 )
 
 // This file traces an operation of the final code back to the node that it was generated for.
@@ -19,20 +20,17 @@ import (
 // ordered lists the operations that are paired with nodes by their order alone.
 var ordered = []struct {
 	isOperation func(cfg.Operation) bool
-	classes     []string
+	emission    ir.Emission
 }{
-	{
-		func(op cfg.Operation) bool { return strings.Contains(op.Name, "CALL") },
-		[]string{"InvokeNode", "InvokeWithExceptionNode", "ForeignCallNode", "ForeignCallWithExceptionNode"},
-	},
-	{isStore, []string{"WriteNode"}},
-	{named("SAFEPOINT"), []string{"SafepointNode"}},
-	{named("NULLCHECK"), []string{"NullCheckNode"}},
-	{named("DEOPT"), []string{"DeoptimizeNode", "DynamicDeoptimizeNode"}},
-	{named("RETURN"), []string{"ReturnNode"}},
-	{named("UNWIND"), []string{"UnwindNode"}},
-	{func(op cfg.Operation) bool { return strings.HasSuffix(op.Name, "BRANCH") }, []string{"IfNode"}},
-	{func(op cfg.Operation) bool { return strings.HasSuffix(op.Name, "SWITCH") }, []string{"IntegerSwitchNode", "TypeSwitchNode"}},
+	{func(op cfg.Operation) bool { return strings.Contains(op.Name, "CALL") }, ir.EmitsCall},
+	{isStore, ir.EmitsStore},
+	{named("SAFEPOINT"), ir.EmitsSafepoint},
+	{named("NULLCHECK"), ir.EmitsNullCheck},
+	{named("DEOPT"), ir.EmitsDeopt},
+	{named("RETURN"), ir.EmitsReturn},
+	{named("UNWIND"), ir.EmitsUnwind},
+	{func(op cfg.Operation) bool { return strings.HasSuffix(op.Name, "BRANCH") }, ir.EmitsBranch},
+	{func(op cfg.Operation) bool { return strings.HasSuffix(op.Name, "SWITCH") }, ir.EmitsSwitch},
 }
 
 func named(name string) func(cfg.Operation) bool {
@@ -63,7 +61,7 @@ func trace(final, first []cfg.Operation, nodes []node) []*node {
 	}
 	for _, kind := range ordered {
 		operations := positionsWhere(final, kind.isOperation)
-		partners := positionsWhere(nodes, func(n node) bool { return slices.Contains(kind.classes, n.class) })
+		partners := positionsWhere(nodes, func(n node) bool { return n.emission == kind.emission })
 		if len(operations) != len(partners) {
 			continue
 		}

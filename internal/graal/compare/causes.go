@@ -58,7 +58,7 @@ func weightOfNode(n *ir.Node) weight {
 	switch {
 	case n.IsState():
 		return ofState
-	case n.IsPlumbing() || n.Is("DynamicDeoptimize") || n.OnlyDescribesDeopts():
+	case n.IsPlumbing() || n.IsMergedDeopt() || n.OnlyDescribesDeopts():
 		return ofPlumbing
 	case n.IsFixed() || n.IsGuard():
 		return ofEffect

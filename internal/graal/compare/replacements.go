@@ -118,7 +118,7 @@ func (l *linker) exchangedInputs(old, now *ir.Node) (exchanged []Replacement) {
 			// The operand y goes with x. The other ports only say what comes before the user.
 			continue
 		}
-		if len(was) != len(is) || isRearranged(was, is) || old.Is("MemoryPhi", "MemoryProxy", "MemoryMap") {
+		if len(was) != len(is) || isRearranged(was, is) || old.JoinsMemoryStates() {
 			continue
 		}
 		for i := range was {

@@ -2,26 +2,12 @@ package drawing
 
 import (
 	"slices"
-	"strings"
-
-	"bgvfs/internal/graal/ir"
 )
-
-// isTruffle reports whether g is the compilation of a guest function, whose Java root takes
-// its arguments as an array.
-func isTruffle(g *ir.Graph) bool {
-	if strings.Contains(g.Dumped.Props.Text("scope"), ".Truffle") {
-		return true
-	}
-	return strings.Contains(g.Identifier(), "Truffle") || slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool {
-		return n.IsParameter() && strings.Contains(n.Text("stamp"), "OptimizedCallTarget")
-	})
-}
 
 // foldArguments takes the loads of a guest function's arguments out of the
 // control flow, to be drawn beside each use as parameters are.
 func (f *figure) foldArguments() {
-	if !isTruffle(f.graph) {
+	if !f.graph.IsTruffle() {
 		return
 	}
 	for _, s := range f.shapes {

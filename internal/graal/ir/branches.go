@@ -21,6 +21,9 @@ func (n *Node) IsBranch() bool { return MayBranch(n.ShortClass()) }
 // IsSwitch reports whether n chooses a successor by a number or a type.
 func (n *Node) IsSwitch() bool { return n.classEndsWith("Switch") }
 
+// IsTypeSwitch reports whether n chooses a successor by a type.
+func (n *Node) IsTypeSwitch() bool { return n.Is("TypeSwitch") }
+
 // Probability returns how often an If takes its true successor, if that is known.
 func (n *Node) Probability() (float64, bool) {
 	text := n.Text("trueSuccessorProbability")

@@ -111,7 +111,7 @@ func (f *deoptFinder) checkAt(edge Usage, begin, deopt *Node) Check {
 		check.Origin = begin
 	case split.Source() != "":
 		check.Origin = split
-	case split.Is("TypeSwitch") && f.inlinesAt(split, deopt.Position()):
+	case split.IsTypeSwitch() && f.inlinesAt(split, deopt.Position()):
 		check.Origin = deopt
 	}
 	return check

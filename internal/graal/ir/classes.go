@@ -1,6 +1,10 @@
 package ir
 
-import "strings"
+import (
+	"strings"
+
+	"bgvfs/codec/bgv"
+)
 
 // IsState reports whether n describes the interpreter's state at a deoptimization.
 func (n *Node) IsState() bool { return n.Is("FrameState") || n.classEndsWith("ObjectState") }
@@ -97,3 +101,40 @@ func (n *Node) IsClone() bool { return strings.Contains(n.ShortClass(), "Clone")
 
 // MakesException reports whether n yields the exception of a failed bytecode, such as a division by zero.
 func (n *Node) MakesException() bool { return n.Is("BytecodeException") }
+
+// IsReturn reports whether n ends the method without an exception.
+func (n *Node) IsReturn() bool { return n.Is("Return") }
+
+// IsShift reports whether n shifts the bits of x by y.
+func (n *Node) IsShift() bool { return n.classEndsWith("Shift") }
+
+// JoinsMemoryStates reports whether n only gathers or passes on the last writes to memory.
+func (n *Node) JoinsMemoryStates() bool { return n.Is("MemoryPhi", "MemoryProxy", "MemoryMap") }
+
+// Emission is the sort of operation that the back end makes of a node.
+type Emission int
+
+// The sorts of operation that can be told from a node's class.
+const (
+	EmitsOther Emission = iota
+	EmitsConstant
+	EmitsCall
+	EmitsStore
+	EmitsSafepoint
+	EmitsNullCheck
+	EmitsDeopt
+	EmitsReturn
+	EmitsUnwind
+	EmitsBranch
+	EmitsSwitch
+)
+
+var emissions = map[string]Emission{
+	"Invoke": EmitsCall, "InvokeWithException": EmitsCall, "ForeignCall": EmitsCall, "ForeignCallWithException": EmitsCall,
+	"Constant": EmitsConstant, "Write": EmitsStore, "Safepoint": EmitsSafepoint, "NullCheck": EmitsNullCheck,
+	"Deoptimize": EmitsDeopt, "DynamicDeoptimize": EmitsDeopt, "Return": EmitsReturn, "Unwind": EmitsUnwind,
+	"If": EmitsBranch, "IntegerSwitch": EmitsSwitch, "TypeSwitch": EmitsSwitch,
+}
+
+// EmissionOf takes the full name of a node's class, which is all that a .cfg file tells.
+func EmissionOf(class string) Emission { return emissions[bgv.ShortName(class)] }

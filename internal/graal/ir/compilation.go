@@ -2,6 +2,7 @@ package ir
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -145,4 +146,15 @@ func IDWithin(name string) string {
 		return parts[1]
 	}
 	return ""
+}
+
+// IsTruffle reports whether g is the compilation of a guest function, whose Java root takes
+// its arguments as an array.
+func (g *Graph) IsTruffle() bool {
+	if strings.Contains(g.Dumped.Props.Text("scope"), ".Truffle") {
+		return true
+	}
+	return strings.Contains(g.Identifier(), "Truffle") || slices.ContainsFunc(g.Nodes, func(n *Node) bool {
+		return n.IsParameter() && strings.Contains(n.Text("stamp"), "OptimizedCallTarget")
+	})
 }

@@ -46,6 +46,9 @@ func (n *Node) IsDeopt() bool {
 	return n.classEndsWith("Deoptimize") || n.RuntimeCall() == "deoptimize"
 }
 
+// IsMergedDeopt reports whether n deoptimizes for whichever cause its input names.
+func (n *Node) IsMergedDeopt() bool { return n.Is("DynamicDeoptimize") }
+
 // Deopts returns the deoptimizations other than guards, in the order of their nodes. A node
 // into which several were merged is listed once for each.
 func (g *Graph) Deopts() []Deopt { return g.deopts.get(g.findDeopts) }
@@ -83,7 +86,7 @@ func (g *Graph) findDeopts() (all []Deopt) {
 		case class == "Deoptimize":
 			id, _ := strconv.ParseInt(n.Text("debugId"), 10, 32)
 			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id), Check: f.plainCheck(n, int32(id))})
-		case class == "DynamicDeoptimize":
+		case n.IsMergedDeopt():
 			all = append(all, f.merged(n, n.Input("actionAndReason"))...)
 		case n.IsDeopt():
 			all = append(all, f.merged(n, n.Input("arguments"))...)

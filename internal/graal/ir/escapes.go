@@ -103,7 +103,7 @@ func (g *Graph) findExits() map[reference][]*Node {
 func (s *escapeSearch) addUse(value, user *Node, port string) {
 	object := reference{node: value}
 	switch {
-	case port == "result" && user.Is("Return"):
+	case port == "result" && user.IsReturn():
 		s.next = append(s.next, escape{object, user, byReturn})
 	case port == "exception" && user.Is("Unwind"):
 		s.next = append(s.next, escape{object, user, byThrow})

@@ -155,7 +155,7 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 	if o.Carries {
 		o.Guest = guest
 	}
-	if strings.HasSuffix(class, "Snippets") {
+	if HoldsSnippets(class) {
 		o.inSnippet = true
 	}
 	isIntrinsic := frame.BCI < 0 && frame.Caller != nil
@@ -175,6 +175,9 @@ func classOf(frame *bgv.Position) string {
 	}
 	return frame.Method.Class.Name
 }
+
+// HoldsSnippets reports whether the methods of a class are the compiler's snippets.
+func HoldsSnippets(class string) bool { return strings.HasSuffix(class, "Snippets") }
 
 // IsPlatformClass reports whether a class is of the JDK, the compiler or Truffle itself.
 func IsPlatformClass(class string) bool { return isIn(platformPackages, class) }

@@ -7,7 +7,6 @@ package ir
 
 import (
 	"cmp"
-	"strings"
 )
 
 // maxSiteFrames bounds the comparison of two inlining stacks.
@@ -134,7 +133,7 @@ func siteOf(n *Node) string {
 	frame := n.Position()
 	for depth := 0; frame != nil && depth < maxSiteFrames; depth++ {
 		// Lowering puts the frames of a snippet or an intrinsic on top.
-		if frame.BCI < 0 || strings.HasSuffix(classOf(frame), "Snippets") {
+		if frame.BCI < 0 || HoldsSnippets(classOf(frame)) {
 			site = site[:0]
 		} else {
 			site = append(site, head(frame.Text())...)

@@ -19,13 +19,13 @@ func (t Tests) Required(check ir.Check) string {
 		if text, ok := t.w.condition(n.Input("condition"), !check.Negated); ok {
 			return text
 		}
-	case n.Is("TypeSwitch"):
+	case n.IsTypeSwitch():
 		return t.expectedTypes(n)
 	case n.IsDivision():
 		return t.w.input(n, "y") + " != 0"
 	case notationOf(n).form == exactArithmetic:
 		return "!(" + t.w.infix(n, notationOf(n).word) + " overflows)"
-	case n.Is("NullCheck") && !n.Input("value").IsAddress():
+	case n.IsNullCheck() && !n.Input("value").IsAddress():
 		return t.w.input(n, "value") + " != null"
 	case n.Input("address").Input("base") != nil:
 		return t.w.input(n.Input("address"), "base") + " != null"

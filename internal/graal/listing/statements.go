@@ -41,7 +41,7 @@ func takesTypeFromConstants(n *ir.Node) bool {
 	if notationOf(n).form == conditional {
 		return n.Input("trueValue").IsConstant() && n.Input("falseValue").IsConstant()
 	}
-	return n.Input("x").IsConstant() && (n.Input("y").IsConstant() || strings.HasSuffix(n.ShortClass(), "Shift"))
+	return n.Input("x").IsConstant() && (n.Input("y").IsConstant() || n.IsShift())
 }
 
 // computation writes the nodes that read best as expressions, and whose type is plain to see.
@@ -143,7 +143,7 @@ func (w *writer) phi(n *ir.Node) string {
 func (w *writer) call(n *ir.Node, line *Line) string {
 	call := n.Call()
 	target := n.Input("callTarget")
-	if call.Kind == "Virtual" || call.Kind == "Interface" {
+	if call.IsIndirect() {
 		line.Remarks = append(line.Remarks, strings.ToLower(call.Kind))
 	}
 	name := member(call.Target)

@@ -47,7 +47,7 @@ func likeliestWay(blocks []*listing.Block) way {
 	var end *listing.Block
 	for _, b := range blocks {
 		reached, isReached := forward[b]
-		if isReached && b.Last().Last().Is("Return") && (end == nil || reached.likelihood > forward[end].likelihood) {
+		if isReached && b.Last().Last().IsReturn() && (end == nil || reached.likelihood > forward[end].likelihood) {
 			end = b
 		}
 	}
