@@ -88,7 +88,7 @@ func (m *Matcher) AsksOfRun() bool {
 }
 
 // PassesCompilation reports whether a compilation may hold a match. The tier and the outcome
-// are spelt as in compilations.tsv, and methods has each spelling of the compiled method.
+// are spelt as in compilations.tsv, and methods has the compiled method, or nothing for a model.
 func (m *Matcher) PassesCompilation(methods []string, tier, outcome string) bool {
 	return m.passes(fieldMethod, methods...) && m.passes(fieldTier, tier) && m.passes(fieldOutcome, outcome)
 }

@@ -17,7 +17,7 @@ func covers(m *query.Matcher, d *library.Dump) bool {
 }
 
 func passesDump(m *query.Matcher, d *library.Dump) bool {
-	return m.PassesDump(d.Run, d.Name, path.Base(d.Name), d.CutName, path.Base(d.CutName), filepath.Base(d.Path))
+	return m.PassesDump(d.Run, d.Name, path.Base(d.Name), filepath.Base(d.Path))
 }
 
 // coveredGraphs reports, for each graph, whether it satisfies the query's terms on
@@ -39,7 +39,7 @@ func coveredGraphs(ctx context.Context, m *query.Matcher, d *library.Dump, c *du
 		return nil, err
 	}
 	for _, compilation := range compilations {
-		if !m.PassesCompilation(compilation.Spellings(), compilation.TierText(), compilation.Outcome.Text()) {
+		if !m.PassesCompilation([]string{compilation.Method}, compilation.TierText(), compilation.Outcome.Text()) {
 			continue
 		}
 		last := compilation.Last()
