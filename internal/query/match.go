@@ -77,7 +77,7 @@ func (m *Matcher) PassesDump(run string, names ...string) bool {
 // PassesTitle reports whether a graph with the title may hold a match.
 func (m *Matcher) PassesTitle(title string) bool { return m.passes(fieldTitle, title) }
 
-// AsksOfCompilations reports whether PassesCompilation or PassesPlace can be false.
+// AsksOfCompilations reports whether PassesCompilation or PassesGraph can be false.
 func (m *Matcher) AsksOfCompilations() bool {
 	return slices.ContainsFunc(m.tests, func(t *termTest) bool { return fieldMethod <= t.field && t.field <= fieldGraph })
 }
@@ -93,8 +93,8 @@ func (m *Matcher) PassesCompilation(methods []string, tier, outcome string) bool
 	return m.passes(fieldMethod, methods...) && m.passes(fieldTier, tier) && m.passes(fieldOutcome, outcome)
 }
 
-// PassesPlace reports whether a compilation's last IR graph, or any other of its graphs, may hold a match.
-func (m *Matcher) PassesPlace(isLast bool) bool {
+// PassesGraph reports whether a compilation's last IR graph, or any other of its graphs, may hold a match.
+func (m *Matcher) PassesGraph(isLast bool) bool {
 	if isLast {
 		return m.passes(fieldGraph, lastGraph)
 	}

@@ -45,7 +45,7 @@ func coveredGraphs(ctx context.Context, m *query.Matcher, d *library.Dump, c *du
 		last := compilation.Last()
 		for _, g := range compilation.Graphs {
 			if g.Number < len(covered) { // The dump may have grown since c was taken.
-				covered[g.Number] = m.PassesPlace(last != nil && g == *last) && m.PassesTitle(g.Title())
+				covered[g.Number] = m.PassesGraph(last != nil && g == *last) && m.PassesTitle(g.Title())
 			}
 		}
 	}

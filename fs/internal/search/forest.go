@@ -42,14 +42,14 @@ func (f forest) covered(_ context.Context, m *query.Matcher) ([]bool, error) {
 	return covered, err
 }
 
-func (f forest) candidates(ctx context.Context, m *query.Matcher) (places []graphRef, err error) {
+func (f forest) candidates(ctx context.Context, m *query.Matcher) (trees []graphRef, err error) {
 	covered, err := f.covered(ctx, m)
 	for n, isCovered := range covered {
 		if isCovered {
-			places = append(places, graphRef{f.dump, n})
+			trees = append(trees, graphRef{f.dump, n})
 		}
 	}
-	return places, err
+	return trees, err
 }
 
 // search calls use for each node of a tree that matches. A malformed tree gives no
@@ -115,8 +115,8 @@ func (f forest) appendJSON(dst []byte, treePath string, n *xgboost.Node) []byte 
 	dst = fmt.Appendf(dst, jsonHead, quoted(f.dump.Name), n.Tree, quoted(titleOf(n.Tree)),
 		quoted(treePath+"/"+strconv.Itoa(n.ID)), n.ID, quoted(n.Class()), quoted(n.AppendLabel(nil)))
 	separator := ""
-	for place, key := range xgboost.Columns {
-		column := xgboost.Column(place)
+	for i, key := range xgboost.Columns {
+		column := xgboost.Column(i)
 		if n.Count(column) > 0 {
 			dst = append(dst, separator+`"`+key+`":`...)
 			dst = appendColumn(dst, n, column)

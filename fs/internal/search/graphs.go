@@ -40,7 +40,7 @@ func (g graphs) candidates(ctx context.Context, m *query.Matcher) ([]graphRef, e
 
 // sift returns the covered graphs that choose keeps. choose is given the postings of
 // each batch, as in [bgv.Archive.Sieve].
-func (g graphs) sift(ctx context.Context, m *query.Matcher, choose func(iter.Seq[bgv.Posting]) uint64) (places []graphRef, err error) {
+func (g graphs) sift(ctx context.Context, m *query.Matcher, choose func(iter.Seq[bgv.Posting]) uint64) (candidates []graphRef, err error) {
 	c, err := g.contents()
 	if err != nil {
 		return nil, err
@@ -53,9 +53,9 @@ func (g graphs) sift(ctx context.Context, m *query.Matcher, choose func(iter.Seq
 		if err != nil {
 			return nil, err
 		}
-		places = append(places, graphRef{g.dump, n})
+		candidates = append(candidates, graphRef{g.dump, n})
 	}
-	return places, nil
+	return candidates, nil
 }
 
 // search decodes a graph, and returns its matches.

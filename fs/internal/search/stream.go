@@ -27,9 +27,9 @@ type stream[R any] struct {
 	matcher  *query.Matcher
 	evaluate func(context.Context, graphRef) (R, error)
 
-	dumps   []*library.Dump
-	places  []graphRef
-	results []R
+	dumps      []*library.Dump
+	candidates []graphRef
+	results    []R
 }
 
 // newStream returns a stream that calls evaluate for each graph that may hold a match.
@@ -42,14 +42,14 @@ func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(con
 func (s *stream[R]) next(ctx context.Context) (result R, err error) {
 	for len(s.results) == 0 && err == nil {
 		switch {
-		case len(s.places) > 0:
-			s.results, err = takeSome(ctx, &s.places, s.evaluate)
+		case len(s.candidates) > 0:
+			s.results, err = takeSome(ctx, &s.candidates, s.evaluate)
 		case len(s.dumps) > 0:
-			var places [][]graphRef
-			places, err = takeSome(ctx, &s.dumps, func(ctx context.Context, d *library.Dump) ([]graphRef, error) {
+			var candidates [][]graphRef
+			candidates, err = takeSome(ctx, &s.dumps, func(ctx context.Context, d *library.Dump) ([]graphRef, error) {
 				return searchableOf(d).candidates(ctx, s.matcher)
 			})
-			s.places = slices.Concat(places...)
+			s.candidates = slices.Concat(candidates...)
 		default:
 			err = io.EOF
 		}

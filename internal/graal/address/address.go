@@ -43,11 +43,11 @@ func Explain(info *plain.Info, backend *run.Backend, graph *ir.Graph, offset uin
 		return err
 	}
 	in := listing.At(int(offset))
-	place := asm.OffsetText(int(offset))
+	where := asm.OffsetText(int(offset))
 	if int(offset) != in.Offset {
-		place += ", which is within the instruction at " + asm.OffsetText(in.Offset)
+		where += ", which is within the instruction at " + asm.OffsetText(in.Offset)
 	}
-	info.Add("offset", place)
+	info.Add("offset", where)
 	// The line is escaped already.
 	*info = fmt.Appendf(*info, "instruction: %s\n", in.Line())
 	info.Add("block", in.Block.Heading)
@@ -83,11 +83,11 @@ func addSource(info *plain.Info, s source, graph *ir.Graph) {
 
 // frameText spells a frame as the rows of the analyses do.
 func frameText(f cfg.Frame) string {
-	place := cmp.Or(f.File, "Unknown Source")
+	where := cmp.Or(f.File, "Unknown Source")
 	if f.Line > 0 {
-		place += ":" + strconv.Itoa(f.Line)
+		where += ":" + strconv.Itoa(f.Line)
 	}
-	return fmt.Sprintf("%s(%s) bci=%d", f.Method, place, f.BCI)
+	return fmt.Sprintf("%s(%s) bci=%d", f.Method, where, f.BCI)
 }
 
 // framesInGraph corrects the frames of a .cfg file by what the dump knows of their node. As in

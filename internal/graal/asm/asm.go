@@ -107,7 +107,7 @@ func listingOf(code *cfg.Code, lir *cfg.Pass, names cfg.Names, graph *ir.Graph) 
 	l.remarkOnMarks(code)
 	l.remarkOnOperations(code)
 	l.remarkOnMovedReasons(code, blocks)
-	l.place(code)
+	l.addSources(code)
 	return l
 }
 
@@ -222,9 +222,9 @@ func (l *Listing) endOfBlocks(code *cfg.Code) int {
 	return -1
 }
 
-// place gives the instructions their sources. The state of a call is recorded at its return
+// addSources gives the instructions their sources. The state of a call is recorded at its return
 // address, where the state of a trap in the next instruction may be recorded too.
-func (l *Listing) place(code *cfg.Code) {
+func (l *Listing) addSources(code *cfg.Code) {
 	for _, p := range code.Positions {
 		if before := l.note(p.Offset - 1); before != nil && before.isCall && before.Stack == nil && !l.isOnlyTrap(code, p.Offset) {
 			before.Stack = p.Stack

@@ -27,12 +27,12 @@ const (
 // colouredGraph is one of two graphs to be matched. Nodes are known by their place in Nodes.
 type colouredGraph struct {
 	*ir.Graph
-	mask     *masker
-	links    [][]neighbourLink
-	classes  []uint64
-	places   []uint64 // of the source position; 0 if there is none
-	colours  [levels][]uint64
-	partners []int
+	mask      *masker
+	links     [][]neighbourLink
+	classes   []uint64
+	positions []uint64 // of the source position; 0 if there is none
+	colours   [levels][]uint64
+	partners  []int
 }
 
 // neighbourLink is an edge as seen from either of its ends.
@@ -63,7 +63,7 @@ func newSide(g *ir.Graph, digests map[uint64]uint64) *colouredGraph {
 		}
 		s.classes = append(s.classes, class)
 		s.colours[0] = append(s.colours[0], content)
-		s.places = append(s.places, digest(n.Props.Get(ir.PositionKey)))
+		s.positions = append(s.positions, digest(n.Props.Get(ir.PositionKey)))
 		s.partners = append(s.partners, unmatched)
 	}
 	for level := 1; level < levels; level++ {

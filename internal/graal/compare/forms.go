@@ -49,13 +49,13 @@ func newForms(l *linker, gone, fresh []*ir.Node) forms {
 }
 
 func formsOf(nodes []*ir.Node, g *ir.Graph) (all []form) {
-	places := anchorsOf(nodes, g)
+	anchored := anchorsOf(nodes, g)
 	for _, n := range nodes {
 		sort := n.Sort()
 		if sort != ir.Stores && sort != ir.Loads && sort != ir.Invokes && sort != ir.Checks {
 			continue
 		}
-		f := places[n]
+		f := anchored[n]
 		f.Node = n
 		f.key = keyOf(n)
 		all = append(all, f)
@@ -69,18 +69,18 @@ func anchorsOf(nodes []*ir.Node, g *ir.Graph) map[*ir.Node]form {
 	for _, n := range nodes {
 		isListed[n.Place] = true
 	}
-	places := map[*ir.Node]form{}
+	anchored := map[*ir.Node]form{}
 	for _, anchor := range g.Nodes {
 		if isListed[anchor.Place] {
 			continue
 		}
 		distance := 0
-		for n := anchor.Next(); n != nil && isListed[n.Place] && places[n].anchor == nil; n = n.Next() {
+		for n := anchor.Next(); n != nil && isListed[n.Place] && anchored[n].anchor == nil; n = n.Next() {
 			distance++
-			places[n] = form{anchor: anchor, distance: distance}
+			anchored[n] = form{anchor: anchor, distance: distance}
 		}
 	}
-	return places
+	return anchored
 }
 
 // group is the removed and the added nodes that have one key.

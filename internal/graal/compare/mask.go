@@ -66,7 +66,7 @@ func (m *masker) fields(n *ir.Node) []*field {
 	for _, p := range n.Props {
 		f := &field{key: p.Key, value: p.Value}
 		switch spellsValue := p.Key == "rawvalue" || p.Key == "value" || p.Key == "stamp"; {
-		case ir.IsBookkeeping(p.Key) || isPlace(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
+		case ir.IsBookkeeping(p.Key) || tellsSource(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
 			continue
 		case p.Key == "stamp" && m.carriers[n]:
 			continue
@@ -105,8 +105,8 @@ func (m *masker) digest(v bgv.Value) uint64 {
 	return digest(v)
 }
 
-// isPlace reports whether a property says where in the source its node is from.
-func isPlace(p bgv.Prop) bool {
+// tellsSource reports whether a property says where in the source its node is from.
+func tellsSource(p bgv.Prop) bool {
 	switch strings.TrimPrefix(p.Key, "field.") {
 	case ir.PositionKey, "noDeoptSuccessorPosition", "sourceLine", "sourceDescription", "sourceSection", "sourceCharIndex", "charIndex":
 		return true

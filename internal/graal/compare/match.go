@@ -23,8 +23,8 @@ func byColour(level int) likeness {
 	return func(s *colouredGraph, node int) uint64 { return s.colours[level][node] }
 }
 
-func byColourAndPlace(level int) likeness {
-	return func(s *colouredGraph, node int) uint64 { return mix(s.colours[level][node], s.places[node]) }
+func byColourAndPosition(level int) likeness {
+	return func(s *colouredGraph, node int) uint64 { return mix(s.colours[level][node], s.positions[node]) }
 }
 
 func byClass(s *colouredGraph, node int) uint64 { return s.classes[node] }
@@ -35,7 +35,7 @@ func match(a, b *colouredGraph) {
 		m.pairUnique(byColour(level))
 	}
 	m.spread()
-	for _, like := range []likeness{byColour(0), byColourAndPlace(0)} {
+	for _, like := range []likeness{byColour(0), byColourAndPosition(0)} {
 		m.pairUnique(like)
 		m.spread()
 	}
@@ -48,7 +48,7 @@ func match(a, b *colouredGraph) {
 	}
 	m.spread()
 	for level := levels - 1; level > 0; level-- {
-		m.pairInOrder(byColourAndPlace(level))
+		m.pairInOrder(byColourAndPosition(level))
 		m.pairInOrder(byColour(level))
 	}
 	m.pairUnique(byClass)
@@ -92,7 +92,7 @@ func (m *matcher) spread() {
 		}
 		return candidates
 	}
-	likenesses := []likeness{byColour(1), byColour(0), byColourAndPlace(0)}
+	likenesses := []likeness{byColour(1), byColour(0), byColourAndPosition(0)}
 	if m.loose {
 		likenesses = append(likenesses, byClass)
 	}

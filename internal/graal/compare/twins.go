@@ -1,6 +1,6 @@
 // This file follows a load or store that was removed because it repeats another. Loop peeling
-// copies an access, and a later phase finds that both copies touch the same place. Two accesses
-// are twins if they have the same bytecode and subject, and compute their place in the same way.
+// copies an access, and a later phase finds that both copies touch the same address. Two accesses
+// are twins if they have the same bytecode and subject, and compute their address in the same way.
 
 package compare
 
@@ -10,12 +10,12 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
-// maxPlaceDepth bounds how far the computations of two places are compared.
-const maxPlaceDepth = 5
+// maxAddressDepth bounds how far the computations of two addresses are compared.
+const maxAddressDepth = 5
 
 type twinKey struct {
 	formKey
-	place uint64
+	address uint64
 }
 
 // linkTwins links each open access to its twin, or to what its twin became.
@@ -40,27 +40,27 @@ func (f forms) linkTwins() {
 			now = f.after.Node(n.ID)
 		}
 		if key := keyOf(n); now != nil && wanted[key] {
-			remaining[twinKey{key, placeOf(n)}] = now
+			remaining[twinKey{key, addressOf(n)}] = now
 		}
 	}
 	for _, old := range f.gone {
-		if now := remaining[twinKey{old.key, placeOf(old.Node)}]; now != nil && !f.linked[old.Node] {
+		if now := remaining[twinKey{old.key, addressOf(old.Node)}]; now != nil && !f.linked[old.Node] {
 			f.link(old.Node, now)
 		}
 	}
 }
 
-// placeOf returns a hash of the place that an access touches.
-func placeOf(access *ir.Node) (sum uint64) {
+// addressOf returns a hash of the address that an access touches.
+func addressOf(access *ir.Node) (sum uint64) {
 	for _, port := range []string{"object", "array", "index", "offset", "address"} {
-		sum = mix(sum, valueHash(access.Input(port), maxPlaceDepth))
+		sum = mix(sum, valueHash(access.Input(port), maxAddressDepth))
 	}
 	return sum
 }
 
 // valueHash returns a hash that is equal for values that differ only in casts.
 func valueHash(n *ir.Node, depth int) uint64 {
-	for range maxPlaceDepth {
+	for range maxAddressDepth {
 		if n.IsCast() {
 			n = n.Input("object")
 		}

@@ -6,9 +6,9 @@ import (
 	"bgvfs/internal/graal/ir"
 )
 
-// places returns for each shape the number of the dumped block to draw it in, counting from 1,
+// clusters returns for each shape the number of the dumped block to draw it in, counting from 1,
 // or 0 for none. A node that is in several blocks is drawn in the first.
-func (f *figure) places() map[*shape]int {
+func (f *figure) clusters() map[*shape]int {
 	if f.kind != ir.IR {
 		return nil
 	}
@@ -18,11 +18,11 @@ func (f *figure) places() map[*shape]int {
 			scheduled[id] = i + 1
 		}
 	}
-	places := map[*shape]int{}
+	clusters := map[*shape]int{}
 	var placed []*shape
 	for _, s := range f.shapes {
-		if place := scheduled[s.id]; place > 0 {
-			places[s] = place
+		if cluster := scheduled[s.id]; cluster > 0 {
+			clusters[s] = cluster
 			placed = append(placed, s)
 		}
 	}
@@ -30,8 +30,8 @@ func (f *figure) places() map[*shape]int {
 	// follow or are pinned to, so that the control flow does not leave its block.
 	for ; len(placed) > 0; placed = placed[1:] {
 		for _, a := range placed[0].out {
-			if places[a.to] == 0 && a.staysInBlock() {
-				places[a.to] = places[a.from]
+			if clusters[a.to] == 0 && a.staysInBlock() {
+				clusters[a.to] = clusters[a.from]
 				placed = append(placed, a.to)
 			}
 		}
@@ -40,11 +40,11 @@ func (f *figure) places() map[*shape]int {
 	for _, s := range f.shapes {
 		if s.node != nil && s.node.IsVirtual() {
 			if uses := visible(s.out); len(uses) > 0 {
-				places[s] = places[uses[0].to]
+				clusters[s] = clusters[uses[0].to]
 			}
 		}
 	}
-	return places
+	return clusters
 }
 
 func (a *arrow) staysInBlock() bool {

@@ -34,16 +34,16 @@ edge [fontname=Helvetica fontsize=10 arrowsize=0.7]
 // dot writes the nodes, block by block, and then the edges.
 func (f *figure) dot() []byte {
 	blocks := f.graph.Dumped.Blocks
-	places := f.places()
+	clusters := f.clusters()
 	nodes := make([][]byte, len(blocks)+1)
 	leaves := map[*shape][]byte{}
 	for _, s := range f.shapes {
-		switch place := places[s]; {
+		switch cluster := clusters[s]; {
 		case s.hidden:
 		case s.isLeaf():
 			leaves[s] = appendTooltip(appendAttributes(nil, leaf, s.leafLabel()), s.tooltip())
 		default:
-			nodes[place] = f.appendShape(nodes[place], s)
+			nodes[cluster] = f.appendShape(nodes[cluster], s)
 		}
 	}
 	var edges []byte
@@ -54,8 +54,8 @@ func (f *figure) dot() []byte {
 		from := a.from.name
 		if attributes, ok := leaves[a.from]; ok {
 			from += "_use" + strconv.Itoa(i)
-			place := places[a.to]
-			nodes[place] = fmt.Appendf(nodes[place], "%s %s]\n", from, attributes)
+			cluster := clusters[a.to]
+			nodes[cluster] = fmt.Appendf(nodes[cluster], "%s %s]\n", from, attributes)
 		}
 		edges = a.appendDOT(edges, from, taken)
 		edges = a.appendLabel(edges, large)

@@ -13,11 +13,11 @@ func (c *Contents) GroupsAlong(path string) []int {
 	groups := []int{bgv.NoGroup}
 	isOnPath := func(m bgv.Member) bool { return m.IsGroup && strings.HasPrefix(path+"/", c.GroupPath(m.Number)+"/") }
 	for {
-		members := c.Members(groups[len(groups)-1])
-		next := slices.IndexFunc(members, isOnPath)
+		children := c.Members(groups[len(groups)-1])
+		next := slices.IndexFunc(children, isOnPath)
 		if next < 0 {
 			return groups
 		}
-		groups = append(groups, members[next].Number)
+		groups = append(groups, children[next].Number)
 	}
 }

@@ -21,7 +21,7 @@ type Contents struct {
 	// key of anything that may differ once the dump has grown again.
 	Generation int64
 
-	// These hold the position of each graph and each group among the members of its own group.
+	// These hold the position of each graph and each group among the children of its own group.
 	graphPositions, groupPositions []int32
 }
 
@@ -30,8 +30,8 @@ func newContents(d *Dump, catalogue *bgv.Catalogue, generation int64) *Contents 
 	c.graphPositions = make([]int32, c.NumGraphs())
 	c.groupPositions = make([]int32, c.NumGroups())
 	for group := bgv.NoGroup; group < c.NumGroups(); group++ {
-		for position, member := range c.Members(group) {
-			c.positions(member)[member.Number] = int32(position)
+		for position, child := range c.Members(group) {
+			c.positions(child)[child.Number] = int32(position)
 		}
 	}
 	return c
@@ -59,9 +59,9 @@ func (c *Contents) Graph(ctx context.Context, n int) (*ir.Graph, error) {
 
 // GraphsIn returns the numbers of the graphs that lie directly in a group.
 func (c *Contents) GraphsIn(group int) (graphs []int) {
-	for _, member := range c.Members(group) {
-		if !member.IsGroup {
-			graphs = append(graphs, member.Number)
+	for _, child := range c.Members(group) {
+		if !child.IsGroup {
+			graphs = append(graphs, child.Number)
 		}
 	}
 	return graphs
@@ -110,17 +110,17 @@ func (c *Contents) MainKind(ctx context.Context, group int) (ir.Kind, error) {
 	return c.Kind(ctx, trees[len(trees)-1])
 }
 
-func (c *Contents) lastOfKind(ctx context.Context, members []bgv.Member, wanted ir.Kind) (int, error) {
-	for _, member := range slices.Backward(members) {
-		if member.IsGroup {
+func (c *Contents) lastOfKind(ctx context.Context, children []bgv.Member, wanted ir.Kind) (int, error) {
+	for _, child := range slices.Backward(children) {
+		if child.IsGroup {
 			continue
 		}
-		kind, err := c.Kind(ctx, member.Number)
+		kind, err := c.Kind(ctx, child.Number)
 		if err != nil {
 			return None, err
 		}
 		if kind == wanted {
-			return member.Number, nil
+			return child.Number, nil
 		}
 	}
 	return None, nil

@@ -52,7 +52,7 @@ func (d *Dump) Contents() (*Contents, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		const bytesPerMember = 250
-		return newContents(d, catalogue, generation), bytesPerMember * (2 + catalogue.NumGraphs() + catalogue.NumGroups()), nil
+		const bytesPerEntry = 250
+		return newContents(d, catalogue, generation), bytesPerEntry * (2 + catalogue.NumGraphs() + catalogue.NumGroups()), nil
 	})
 }

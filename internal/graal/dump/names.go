@@ -21,7 +21,7 @@ func (c *Contents) Describe(m bgv.Member) *bgv.Listing {
 	return c.Entry(m.Number)
 }
 
-// Name returns the name of a member's directory, such as "0014-After_phase" or "g000-Shop.checkout".
+// Name returns the name of the directory of a group or a graph, such as "0014-After_phase" or "g000-Shop.checkout".
 func (c *Contents) Name(m bgv.Member) string { return MemberName(m, c.Describe(m).Title) }
 
 // MemberName is [Contents.Name] for a caller that has no catalogue.
@@ -37,7 +37,7 @@ func MemberName(m bgv.Member, title string) string {
 	return name
 }
 
-// Find returns the position of the member of a group whose number starts a name.
+// Find returns the position of the child of a group whose number starts a name.
 // The caller must check the rest of the name.
 func (c *Contents) Find(group int, name string) (position int, ok bool) {
 	var m bgv.Member

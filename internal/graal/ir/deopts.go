@@ -121,11 +121,11 @@ type arrival struct {
 // merged returns a Deopt for each constant that can flow into code.
 func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 	seen := map[*Node]bool{nil: true}
-	placeOf := map[*Node]int{} // of each constant's cause
+	indexOf := map[*Node]int{} // of each constant's cause
 	for queue := []arrival{{code, n}}; len(queue) > 0 && f.values > 0; queue = queue[1:] {
 		from, last := queue[0].value, queue[0].last
-		if place, known := placeOf[from]; known {
-			causes[place].Check = causes[place].and(f.checkBefore(last, n))
+		if i, known := indexOf[from]; known {
+			causes[i].Check = causes[i].and(f.checkBefore(last, n))
 		}
 		if seen[from] {
 			continue
@@ -134,7 +134,7 @@ func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 		if value := from.constant(); value != "" {
 			deopt := unpack(n, value)
 			deopt.Code, deopt.Check = from, f.checkBefore(last, n)
-			placeOf[from] = len(causes)
+			indexOf[from] = len(causes)
 			causes = append(causes, deopt)
 		}
 		inputs := arrivalsAt(from, last)

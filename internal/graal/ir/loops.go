@@ -80,18 +80,18 @@ func (l *Loop) root() *Loop {
 }
 
 func (f *Flow) keepLoopsTogether() {
-	members := map[*Loop][]*Block{} // an inner loop's header stands for all of it
+	contents := map[*Loop][]*Block{} // an inner loop's header stands for all of it
 	for _, b := range f.Blocks {
 		around := b.Loop
 		if b.isHeader() {
 			around = b.Loop.Parent
 		}
-		members[around] = append(members[around], b)
+		contents[around] = append(contents[around], b)
 	}
 	f.Blocks = f.Blocks[:0]
 	var add func(*Loop)
 	add = func(l *Loop) {
-		for _, b := range members[l] {
+		for _, b := range contents[l] {
 			b.Index = len(f.Blocks)
 			f.Blocks = append(f.Blocks, b)
 			if b.isHeader() {

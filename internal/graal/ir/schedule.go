@@ -80,7 +80,7 @@ func (g *Graph) findSchedule() *Schedule {
 		return s.Schedule
 	}
 	s.placeLatest()
-	if dumped := s.dumpedPlaces(); dumped != nil && !s.isProvisional(dumped) && s.isSound(dumped) {
+	if dumped := s.dumpedBlocks(); dumped != nil && !s.isProvisional(dumped) && s.isSound(dumped) {
 		s.blockOf = dumped
 		s.Dumped = true
 	} else if !s.isSound(s.blockOf) {
@@ -214,9 +214,9 @@ func (s *scheduler) usedIn(usage Usage, blockOf []*Block) *Block {
 	return s.ends[b][usage.Index]
 }
 
-// dumpedPlaces returns each node's block in the dump's own schedule. It returns nil if that
+// dumpedBlocks returns each node's block in the dump's own schedule. It returns nil if that
 // schedule is stale, which shows in different blocks or in a used node that it lacks.
-func (s *scheduler) dumpedPlaces() []*Block {
+func (s *scheduler) dumpedBlocks() []*Block {
 	dumped := s.graph.Dumped.Blocks
 	if len(dumped) != len(s.flow.Blocks) {
 		return nil

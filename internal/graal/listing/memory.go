@@ -13,31 +13,31 @@ import (
 // access writes a load or a store, before or after lowering.
 func (w *writer) access(n *ir.Node, line *Line) (string, bool) {
 	class := n.ShortClass()
-	var place string
+	var target string
 	switch notationOf(n).form {
 	case fieldAccess:
 		field := n.Text("field")
-		place = member(field)
+		target = withClassOnly(field)
 		if n.Input("object") != nil {
 			if w.hasNamesake(field) {
 				line.Remarks = append(line.Remarks, java.WithoutPackages(plain.Prefix(field, 4*maxName)))
 			}
-			place = w.input(n, "object") + "." + java.WithoutPackage(place)
+			target = w.input(n, "object") + "." + java.WithoutPackage(target)
 		}
 	case elementAccess:
-		place = w.input(n, "array") + "[" + w.input(n, "index") + "]"
+		target = w.input(n, "array") + "[" + w.input(n, "index") + "]"
 	case rawAccess:
-		place = "[" + w.input(n, "object") + " + " + w.input(n, "offset") + "]"
+		target = "[" + w.input(n, "object") + " + " + w.input(n, "offset") + "]"
 	case floatingRead:
 		class = strings.TrimPrefix(class, "Floating")
 		line.Remarks = append(line.Remarks, w.memoryState(n.Input("lastLocationAccess"))...)
 		fallthrough
 	case loweredAccess:
-		place = location(n) + w.address(n.Input("address"))
+		target = location(n) + w.address(n.Input("address"))
 	default:
 		return "", false
 	}
-	if width := accessWidth(n, place); width != "" {
+	if width := accessWidth(n, target); width != "" {
 		line.Remarks = append(line.Remarks, width)
 	}
 	if order := n.Text("memoryOrder"); order != "" && order != "PLAIN" {
@@ -49,14 +49,14 @@ func (w *writer) access(n *ir.Node, line *Line) (string, bool) {
 		line.Remarks = append(line.Remarks, "checks for null")
 	}
 	if n.Input("value") != nil {
-		place += " <- " + w.input(n, "value")
+		target += " <- " + w.input(n, "value")
 	}
-	return class + " " + place, true
+	return class + " " + target, true
 }
 
-// accessWidth returns a remark on how much memory an access covers, if neither its place nor the
+// accessWidth returns a remark on how much memory an access covers, if neither its target nor the
 // type of its value tells.
-func accessWidth(n *ir.Node, place string) string {
+func accessWidth(n *ir.Node, target string) string {
 	switch notationOf(n).form {
 	case elementAccess:
 		return narrowKind(n)
@@ -66,7 +66,7 @@ func accessWidth(n *ir.Node, place string) string {
 		return ""
 	}
 	if value := n.Input("value"); value != nil {
-		location, _, _ := strings.Cut(place, "[")
+		location, _, _ := strings.Cut(target, "[")
 		isField := strings.Contains(location, ".")
 		if stamp := value.Text("stamp"); value.IsConstant() && !isField && isNumeric(stamp) {
 			return ir.ParseStamp(stamp).Type

@@ -10,34 +10,34 @@ import (
 )
 
 // hasNamesake reports whether the graph also uses an overload of a method, or a field of the same
-// name in another class. The member is given in full, as the dump has it.
-func (w *writer) hasNamesake(member string) bool {
+// name in another class. The name is given in full, as the dump has it.
+func (w *writer) hasNamesake(fullName string) bool {
 	if w.namesakes == nil {
 		w.namesakes = findNamesakes(w.graph)
 	}
-	return w.namesakes[member]
+	return w.namesakes[fullName]
 }
 
 func findNamesakes(g *ir.Graph) map[string]bool {
 	namesakes := map[string]bool{}
 	firstByName := map[string]string{}
 	for _, n := range g.Nodes {
-		var member, name string
+		var fullName, name string
 		switch {
 		case n.IsCallTarget():
-			member = n.Text("targetMethod")
-			name, _, _ = strings.Cut(member, "(")
+			fullName = n.Text("targetMethod")
+			name, _, _ = strings.Cut(fullName, "(")
 		case notationOf(n).form == fieldAccess:
-			member = n.Text("field")
-			name = member[strings.LastIndexByte(member, '.')+1:]
+			fullName = n.Text("field")
+			name = fullName[strings.LastIndexByte(fullName, '.')+1:]
 		default:
 			continue
 		}
 		if first, seen := firstByName[name]; !seen {
-			firstByName[name] = member
-		} else if first != member {
+			firstByName[name] = fullName
+		} else if first != fullName {
 			namesakes[first] = true
-			namesakes[member] = true
+			namesakes[fullName] = true
 		}
 	}
 	return namesakes

@@ -146,7 +146,7 @@ func (w *writer) call(n *ir.Node, line *Line) string {
 	if call.IsIndirect() {
 		line.Remarks = append(line.Remarks, strings.ToLower(call.Kind))
 	}
-	name := member(call.Target)
+	name := withClassOnly(call.Target)
 	if w.hasNamesake(call.Target) {
 		_, parameters, _ := strings.Cut(call.Target, "(")
 		line.Remarks = append(line.Remarks, "takes ("+java.WithoutPackages(plain.Prefix(parameters, 4*maxName)))

@@ -33,8 +33,8 @@ func literal(text string, limit int) string {
 
 func typeName(javaType string) string { return literal(java.WithoutPackage(javaType), maxName) }
 
-// member turns "java.util.List.get(int)" into "List.get".
-func member(text string) string {
+// withClassOnly turns "java.util.List.get(int)" into "List.get".
+func withClassOnly(text string) string {
 	text, _, _ = strings.Cut(text, "(")
 	return literal(java.WithoutPackages(plain.Prefix(text, 4*maxName)), maxName)
 }

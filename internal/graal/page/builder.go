@@ -30,9 +30,9 @@ type seriesKey struct {
 
 // series is the graphs of one kind within one group. Each is compared with the one before it.
 type series struct {
-	number int
-	latest *ir.Graph
-	place  int // of latest, in Phases
+	number   int
+	latest   *ir.Graph
+	position int // of latest, in Phases
 }
 
 func newBuilder(title string) *builder {
@@ -51,12 +51,12 @@ func shown(text string) string {
 
 // analysedGraph is a graph with the results of analysing it, before they are added to the document.
 type analysedGraph struct {
-	source        Graph
-	phase         phase
-	graph, before *ir.Graph // before is nil for the first of a series
-	placeBefore   int
-	code          *listing.Listing
-	facts         []fact
+	source         Graph
+	phase          phase
+	graph, before  *ir.Graph // before is nil for the first of a series
+	positionBefore int
+	code           *listing.Listing
+	facts          []fact
 }
 
 // add analyses some graphs on all cores, and then fills the tables in their order.
@@ -80,23 +80,23 @@ func (b *builder) add(ctx context.Context, sources []Graph) error {
 	return nil
 }
 
-func (b *builder) stepOf(source Graph, g *ir.Graph, place int) *analysedGraph {
+func (b *builder) stepOf(source Graph, g *ir.Graph, position int) *analysedGraph {
 	key := seriesKey{source.Group, g.Kind()}
 	if b.series[key] == nil {
 		b.series[key] = &series{number: len(b.series)}
 	}
 	s := b.series[key]
-	made := &analysedGraph{source: source, graph: g, before: s.latest, placeBefore: s.place}
+	made := &analysedGraph{source: source, graph: g, before: s.latest, positionBefore: s.position}
 	made.phase = phase{Index: source.Index, Title: shown(source.Title), Group: shown(source.GroupTitle), IsTree: key.kind != ir.IR, Series: s.number}
 	s.latest = g
-	s.place = place
+	s.position = position
 	return made
 }
 
 func analyse(ctx context.Context, s *analysedGraph) (_ *analysedGraph, err error) {
 	if s.before != nil {
 		s.phase.Delta = deltaOf(s.before, s.graph)
-		s.phase.Delta.Before = s.placeBefore
+		s.phase.Delta.Before = s.positionBefore
 	}
 	s.code = listing.Of(s.graph)
 	if !s.phase.IsTree {

@@ -21,7 +21,7 @@ func (l limits) choose(all []Graph) (chosen []Graph, gaps []int) {
 	room := l
 	isFull := false
 	for _, c := range byImportance(all) {
-		nodes := all[c.place].Nodes
+		nodes := all[c.position].Nodes
 		// What room a full page has left would go to small graphs that seldom show a change.
 		if nodes > l.nodesOfOne || isFull && c.role == sameSize {
 			continue
@@ -30,13 +30,13 @@ func (l limits) choose(all []Graph) (chosen []Graph, gaps []int) {
 			isFull = true
 			continue
 		}
-		fits[c.place] = true
+		fits[c.position] = true
 		room.graphs--
 		room.nodes -= nodes
 	}
 	gaps = []int{0}
-	for place, g := range all {
-		if fits[place] {
+	for position, g := range all {
+		if fits[position] {
 			chosen = append(chosen, g)
 			gaps = append(gaps, 0)
 		} else {
@@ -61,9 +61,9 @@ const (
 var stageTitle = regexp.MustCompile(`^After (?:parsing|Partial Evaluation|TruffleTier|(?:high|mid|low) tier)$`)
 
 type candidate struct {
-	place, depth int
-	role         role
-	growth       int // in nodes, up or down
+	position, depth int
+	role            role
+	growth          int // in nodes, up or down
 }
 
 // byImportance ranks the graphs. Outer groups come before those of callees and snippets. At one
@@ -72,17 +72,17 @@ type candidate struct {
 func byImportance(all []Graph) []candidate {
 	ranked := make([]candidate, len(all))
 	latest := map[int]int{}
-	for place, g := range all {
-		c := candidate{place: place, depth: g.Depth, role: firstOfGroup}
+	for position, g := range all {
+		c := candidate{position: position, depth: g.Depth, role: firstOfGroup}
 		if before, ok := latest[g.Group]; ok {
 			c.growth = max(g.Nodes-all[before].Nodes, all[before].Nodes-g.Nodes)
 			c.role = roleBetween(g, c.growth)
 		}
-		ranked[place] = c
-		latest[g.Group] = place
+		ranked[position] = c
+		latest[g.Group] = position
 	}
-	for _, place := range latest {
-		ranked[place].role = lastOfGroup
+	for _, position := range latest {
+		ranked[position].role = lastOfGroup
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int {
 		if (a.role == sameSize) != (b.role == sameSize) {

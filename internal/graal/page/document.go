@@ -106,7 +106,7 @@ type fact struct {
 }
 
 type delta struct {
-	Before       int               `json:"before"` // a place in Phases
+	Before       int               `json:"before"` // a position in Phases
 	Added        []int32           `json:"added"`
 	Removed      []int32           `json:"removed"`
 	Changed      []change          `json:"changed"`

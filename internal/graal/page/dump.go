@@ -45,9 +45,9 @@ func OfCompilation(ctx context.Context, c *run.Compilation) ([]byte, error) {
 
 // OfGroup returns the page of all the graphs within a group, or within the dump for bgv.NoGroup.
 func OfGroup(ctx context.Context, c *dump.Contents, group int, extras Extras) ([]byte, error) {
-	members := c.Members(group)
-	if group == bgv.NoGroup && len(members) == 1 && members[0].IsGroup {
-		group = members[0].Number
+	children := c.Members(group)
+	if group == bgv.NoGroup && len(children) == 1 && children[0].IsGroup {
+		group = children[0].Number
 	}
 	title := filepath.Base(c.Dump.Path)
 	if group != bgv.NoGroup {
@@ -59,15 +59,15 @@ func OfGroup(ctx context.Context, c *dump.Contents, group int, extras Extras) ([
 }
 
 func appendGraphs(all []Graph, c *dump.Contents, group, depth int, groupTitle string) []Graph {
-	for _, member := range c.Members(group) {
-		entry := c.Describe(member)
-		if member.IsGroup {
-			all = appendGraphs(all, c, member.Number, depth+1, entry.Title)
+	for _, child := range c.Members(group) {
+		entry := c.Describe(child)
+		if child.IsGroup {
+			all = appendGraphs(all, c, child.Number, depth+1, entry.Title)
 			continue
 		}
 		all = append(all, Graph{
-			Index: member.Number, Title: entry.Title, Group: group, Depth: depth, GroupTitle: groupTitle, Nodes: entry.Nodes,
-			Load: func(ctx context.Context) (*ir.Graph, error) { return c.Graph(ctx, member.Number) },
+			Index: child.Number, Title: entry.Title, Group: group, Depth: depth, GroupTitle: groupTitle, Nodes: entry.Nodes,
+			Load: func(ctx context.Context) (*ir.Graph, error) { return c.Graph(ctx, child.Number) },
 		})
 	}
 	return all

@@ -60,7 +60,7 @@ func TestAnUnchangedPhaseAddsNoRows(t *testing.T) {
 	testdata.Must(t, err)
 	twice, err := documentOf(t.Context(), "", []Graph{first, first}, usualLimits)
 	testdata.Must(t, err)
-	testdata.Same(t, "nodes", len(twice.Nodes.places), first.Nodes)
+	testdata.Same(t, "nodes", len(twice.Nodes.numbers), first.Nodes)
 	testdata.Same(t, "lines", twice.Lines.rows, once.Lines.rows)
 	testdata.Same(t, "left out", twice.LeftOut, "")
 }

@@ -11,9 +11,9 @@ var anyText = jsontext.AllowInvalidUTF8(true)
 
 // table is a JSON array in which no row repeats. It keeps the first error, as a bufio.Writer does.
 type table[Row any] struct {
-	rows   []byte
-	places map[xxh3.Uint128]int
-	err    error
+	rows    []byte
+	numbers map[xxh3.Uint128]int
+	err     error
 }
 
 // add returns the number of a row, and appends the row if the table lacks it.
@@ -24,17 +24,17 @@ func (t *table[Row]) add(row Row) int {
 		return none
 	}
 	key := xxh3.Hash128(encoded)
-	if place, known := t.places[key]; known {
-		return place
+	if number, known := t.numbers[key]; known {
+		return number
 	}
-	if t.places == nil {
-		t.places = map[xxh3.Uint128]int{}
+	if t.numbers == nil {
+		t.numbers = map[xxh3.Uint128]int{}
 	} else {
 		t.rows = append(t.rows, ',')
 	}
 	t.rows = append(t.rows, encoded...)
-	t.places[key] = len(t.places)
-	return t.places[key]
+	t.numbers[key] = len(t.numbers)
+	return t.numbers[key]
 }
 
 // MarshalJSON implements json.Marshaler.

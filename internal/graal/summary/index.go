@@ -12,13 +12,13 @@ import (
 type Index struct {
 	graph     *ir.Graph
 	graphKind func() ir.Kind
-	members   map[Kind][]bool         // whether each node is of the kind, by the node's place
+	isOfKind  map[Kind][]bool         // whether each node is of the kind, by the node's place
 	objects   map[*ir.Node][]*ir.Node // the objects that each node allocates
 }
 
 // NewIndex returns the Index of a graph.
 func NewIndex(g *ir.Graph) *Index {
-	return &Index{graph: g, graphKind: sync.OnceValue(g.Kind), members: map[Kind][]bool{}}
+	return &Index{graph: g, graphKind: sync.OnceValue(g.Kind), isOfKind: map[Kind][]bool{}}
 }
 
 // Is reports whether a node is of one of NodeKinds.
@@ -30,15 +30,15 @@ func (x *Index) Is(n *ir.Node, kind Kind) bool {
 	if d.facts == nil {
 		return d.includes(n)
 	}
-	members := x.members[kind]
-	if members == nil {
-		members = make([]bool, len(x.graph.Nodes))
+	isOfKind := x.isOfKind[kind]
+	if isOfKind == nil {
+		isOfKind = make([]bool, len(x.graph.Nodes))
 		for _, fact := range d.facts(x.graph) {
-			members[fact.Node.Place] = true
+			isOfKind[fact.Node.Place] = true
 		}
-		x.members[kind] = members
+		x.isOfKind[kind] = isOfKind
 	}
-	return members[n.Place]
+	return isOfKind[n.Place]
 }
 
 // Sources returns the sources that a node's rows have, and their via details: the node's own, and

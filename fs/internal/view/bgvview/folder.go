@@ -38,12 +38,12 @@ var (
 
 func (f folder) dir() tree.Dir {
 	if f.group == bgv.NoGroup {
-		return topDir{groupDir{folderDir{topMenu.For(f), (*Dump).memberEntry}}}
+		return topDir{groupDir{folderDir{topMenu.For(f), (*Dump).childEntry}}}
 	}
-	return groupDir{folderDir{folderMenu.For(f), (*Dump).memberEntry}}
+	return groupDir{folderDir{folderMenu.For(f), (*Dump).childEntry}}
 }
 
-func (d *Dump) memberEntry(m bgv.Member, name string) tree.Entry {
+func (d *Dump) childEntry(m bgv.Member, name string) tree.Entry {
 	if m.IsGroup {
 		return tree.Entry{Name: name, Dir: folder{d, m.Number}.dir(), Anchor: true, Changing: d.source.Growing}
 	}
@@ -64,12 +64,12 @@ func (d folderDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	members := c.Members(d.Owner.group)
-	if position-len(d.Menu) >= len(members) {
+	children := c.Members(d.Owner.group)
+	if position-len(d.Menu) >= len(children) {
 		return tree.Entry{}, io.EOF
 	}
-	member := members[position-len(d.Menu)]
-	entry := d.entry(d.Owner.Dump, member, c.Name(member))
+	child := children[position-len(d.Menu)]
+	entry := d.entry(d.Owner.Dump, child, c.Name(child))
 	entry.Slot = position
 	return entry, nil
 }
@@ -82,8 +82,8 @@ func (d folderDir) Lookup(ctx context.Context, name string) (tree.Entry, error) 
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if place, ok := c.Find(d.Owner.group, name); ok {
-		if entry, err := d.At(ctx, len(d.Menu)+place); err != nil || entry.Name == name {
+	if position, ok := c.Find(d.Owner.group, name); ok {
+		if entry, err := d.At(ctx, len(d.Menu)+position); err != nil || entry.Name == name {
 			return entry, err
 		}
 	}
@@ -159,7 +159,7 @@ func (f folder) groupInfo(context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	members := c.Members(f.group)
+	children := c.Members(f.group)
 	graphs := len(c.GraphsIn(f.group))
 	var info plain.Info
 	info.Add("title", h.group.Name)
@@ -168,7 +168,7 @@ func (f folder) groupInfo(context.Context) ([]byte, error) {
 		info.Add("method", h.group.Method.Text())
 	}
 	info.Count("bci", int(h.group.BCI))
-	info.Count("groups", len(members)-graphs)
+	info.Count("groups", len(children)-graphs)
 	info.Count("graphs", graphs)
 	info.Add("by name", "last, timeline.tsv, history/ID (what became of node ID), phases.html")
 	return info, nil

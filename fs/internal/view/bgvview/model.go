@@ -35,26 +35,26 @@ func (m *model) propsOf(place int) *propList {
 
 // roster finds the position of a name among a directory's entries.
 type roster struct {
-	names  []string
-	places map[string]int // places is nil if there are so few names that a scan is quicker.
+	names     []string
+	positions map[string]int // positions is nil if there are so few names that a scan is quicker.
 }
 
 func newRoster(names []string) *roster {
 	r := &roster{names: names}
 	if len(names) > 32 {
-		r.places = make(map[string]int, len(names))
-		for place, name := range names {
-			r.places[name] = place
+		r.positions = make(map[string]int, len(names))
+		for position, name := range names {
+			r.positions[name] = position
 		}
 	}
 	return r
 }
 
-func (r *roster) find(name string) (place int, ok bool) {
-	if r.places == nil {
-		place = slices.Index(r.names, name)
-		return place, place >= 0
+func (r *roster) find(name string) (position int, ok bool) {
+	if r.positions == nil {
+		position = slices.Index(r.names, name)
+		return position, position >= 0
 	}
-	place, ok = r.places[name]
-	return place, ok
+	position, ok = r.positions[name]
+	return position, ok
 }
