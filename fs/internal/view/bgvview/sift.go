@@ -10,6 +10,7 @@ import (
 	"bgvfs/fs/internal/grep"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/text/plain"
 )
 
@@ -38,17 +39,22 @@ func GrepShortcut(dir tree.Dir) grep.Sift {
 			walk(tree.Fixed{{Name: "info", File: tree.Rendered(whole.Owner.info)}})
 			return nil
 		}
-		g, err := c.Graph(ctx, whole.Owner.number)
-		if err != nil {
-			return err
-		}
-		m := newModel(g)
-		uncached := *whole.Owner
-		uncached.load = func(context.Context) (*model, error) { return m, nil }
-		s := sifter{pattern: pattern, model: m, scratch: make([]byte, 0, 1024)}
-		walk(siftedGraph{whole.Menu.For(&uncached), s.places()})
-		return nil
+		return whole.siftNodes(ctx, c, pattern, walk)
 	}
+}
+
+// siftNodes decodes the graph, and walks a directory that lists only the nodes that may match.
+func (d graphDir) siftNodes(ctx context.Context, c *dump.Contents, pattern *grep.Pattern, walk func(tree.Dir)) error {
+	g, err := c.Graph(ctx, d.Owner.number)
+	if err != nil {
+		return err
+	}
+	m := newModel(g)
+	uncached := *d.Owner
+	uncached.load = func(context.Context) (*model, error) { return m, nil }
+	s := sifter{pattern: pattern, model: m, scratch: make([]byte, 0, 1024)}
+	walk(siftedGraph{d.Menu.For(&uncached), s.places()})
+	return nil
 }
 
 // siftedGraph lists only some of a graph's nodes.

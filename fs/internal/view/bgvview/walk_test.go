@@ -89,19 +89,3 @@ func TestRepeatedKeysAndDanglingEdges(t *testing.T) {
 		testdata.Same(t, path, viewtest.Cat(t, dump, path), want)
 	}
 }
-
-func BenchmarkText(b *testing.B) {
-	dump, err := openBytes(b, testdata.Read(b, testdata.Path("shop.bgv")))
-	if err != nil {
-		b.Fatal(err)
-	}
-	for b.Loop() {
-		var size int
-		for n := range dump.Archive.Summary().Graphs {
-			text, _ := dump.renderText(b.Context(), n)
-			size += len(text.Bytes)
-			text.Release()
-		}
-		b.SetBytes(int64(size))
-	}
-}
