@@ -2,13 +2,16 @@ package query
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
 )
 
@@ -142,4 +145,179 @@ func (t *termTest) matchesValue(v bgv.Value) bool {
 		return t.remembered(v.Hash(), anyItem)
 	}
 	return anyItem()
+}
+
+// This part narrows a search by the index. The index divides a dump into batches of up to 64
+// graphs. A posting is a class or a text that occurs in a batch, with a bit for each graph
+// that has it. Each term keeps the graphs that have a matching posting. The result may include
+// graphs with no match, but never lacks a graph that has one.
+
+// astClassKey is the property in which the nodes of a Truffle AST have their class.
+const astClassKey = "nodeClassName"
+
+// Choose returns a bit for each graph of a batch that may hold a match. A term's steps make no
+// difference, because a neighbour is in the same graph. A negated term rules out nothing,
+// because postings cannot tell that some node lacks a value.
+func (m *Matcher) Choose(postings iter.Seq[bgv.Posting]) uint64 {
+	chosen := ^uint64(0)
+	for _, t := range m.tests {
+		switch {
+		case chosen == 0 || t.negated:
+		case t.field == fieldKind:
+			chosen &= t.withKind(postings)
+		case t.field == fieldClass:
+			chosen &= t.withClass(postings)
+		case t.field == fieldAny:
+			chosen &= t.withValue(postings, chosen)
+		case t.field == fieldProp:
+			chosen &= t.withValue(postings, chosen&withText(postings, t.key))
+		}
+	}
+	return chosen
+}
+
+func withText(postings iter.Seq[bgv.Posting], text string) (graphs uint64) {
+	for p := range postings {
+		if p.Kind == bgv.PostedText && string(p.Text) == text {
+			graphs |= p.Graphs
+		}
+	}
+	return graphs
+}
+
+func (t *termTest) withClass(postings iter.Seq[bgv.Posting]) (graphs uint64) {
+	for p := range postings {
+		if p.Kind == bgv.PostedClass && t.matchesClass(string(p.Text)) || string(p.Text) == astClassKey {
+			graphs |= p.Graphs
+		}
+	}
+	return graphs
+}
+
+func (t *termTest) withKind(postings iter.Seq[bgv.Posting]) (graphs uint64) {
+	keys := []string{astClassKey}
+	for _, kind := range t.wanted {
+		keys = append(keys, kind.Keys()...)
+	}
+	for p := range postings {
+		isKey := slices.ContainsFunc(keys, func(key string) bool { return key == string(p.Text) })
+		if isKey || p.Kind == bgv.PostedClass && t.mayBeWanted(string(p.Text)) {
+			graphs |= p.Graphs
+		}
+	}
+	return graphs
+}
+
+func (t *termTest) withValue(postings iter.Seq[bgv.Posting], among uint64) (graphs uint64) {
+	for p := range postings {
+		switch {
+		case p.Graphs&among&^graphs == 0:
+		case p.Kind != bgv.PostedFloatKey && t.matchesItem(p.Text),
+			p.Kind == bgv.PostedFloatKey && t.floats && (t.field == fieldAny || string(p.Text) == t.key):
+			graphs |= p.Graphs & among
+		}
+	}
+	return graphs
+}
+
+// This part tests the nodes of a decoded graph. For a term with steps, a node matches if any
+// neighbour along the first step matches the rest of the term. The verdict on each neighbour
+// is remembered for each step.
+
+// Tester tests the nodes of one graph. It is for one goroutine.
+type Tester struct {
+	tests []*termTest
+	graph *ir.Graph
+	facts *summary.Index
+	// reached holds the verdicts on neighbours, by each node's place. Without it, a chain of steps
+	// would take time exponential in its length.
+	reached map[remainingTerm][]verdict
+}
+
+// remainingTerm is what remains of a term after some of its steps.
+type remainingTerm struct {
+	termTest *termTest
+	taken    int
+}
+
+type verdict uint8
+
+const (
+	untested verdict = iota
+	met
+	unmet
+)
+
+// In returns the tester of a graph's nodes.
+func (m *Matcher) In(g *ir.Graph) *Tester {
+	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g), reached: map[remainingTerm][]verdict{}}
+}
+
+// Matches reports whether a node meets all the terms on nodes.
+func (r *Tester) Matches(n *ir.Node) bool {
+	for _, t := range r.tests {
+		if !t.IsOnGraphs() && !r.meets(remainingTerm{termTest: t}, n) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
+	if l.taken == len(l.termTest.steps) {
+		return r.hasMatch(l.termTest, n) != l.termTest.negated
+	}
+	rest := remainingTerm{l.termTest, l.taken + 1}
+	for neighbour := range l.termTest.steps[l.taken].neighbours(r.graph, n) {
+		if r.neighbourMeets(rest, neighbour) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Tester) neighbourMeets(l remainingTerm, n *ir.Node) bool {
+	verdicts := r.reached[l]
+	if verdicts == nil {
+		verdicts = make([]verdict, len(r.graph.Nodes))
+		r.reached[l] = verdicts
+	}
+	if verdicts[n.Place] == untested {
+		verdicts[n.Place] = unmet
+		if r.meets(l, n) {
+			verdicts[n.Place] = met
+		}
+	}
+	return verdicts[n.Place] == met
+}
+
+// hasMatch reports whether any value of the node's field passes the comparison.
+func (r *Tester) hasMatch(t *termTest, n *ir.Node) bool {
+	switch t.field {
+	case fieldID:
+		return t.matches(strconv.Itoa(int(n.ID)))
+	case fieldClass:
+		return t.matchesClass(n.ClassName())
+	case fieldLabel:
+		return t.matchesItem(n.AppendLabel(nil))
+	case fieldKind:
+		return slices.ContainsFunc(t.wanted, func(kind summary.Kind) bool { return r.facts.Is(n, kind) })
+	case fieldSource:
+		return slices.ContainsFunc(r.facts.Sources(n), func(source string) bool { return t.matchesItem([]byte(source)) })
+	case fieldDepth:
+		_, depth := summary.Heat(r.graph, n)
+		return t.matchesFigure(depth)
+	case fieldFreq:
+		freq, _ := summary.Heat(r.graph, n)
+		return t.matchesFigure(freq)
+	case fieldMeasured:
+		measured := summary.Measured(r.graph, n)
+		return measured != "" && t.matches(measured)
+	}
+	for _, prop := range n.Props {
+		if (t.field == fieldAny || prop.Key == t.key) && t.matchesValue(prop.Value) {
+			return true
+		}
+	}
+	return false
 }

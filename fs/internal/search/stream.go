@@ -3,15 +3,18 @@ package search
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"runtime"
 	"slices"
 
+	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/query"
+	"bgvfs/internal/text/plain"
 )
 
 // graphRef is a graph of a mounted BGV dump, or a tree of a model.
@@ -88,4 +91,110 @@ func takeSome[In, Out any](ctx context.Context, queue *[]In, each func(context.C
 	})
 	*queue = (*queue)[len(out):]
 	return out, err
+}
+
+// searchable is a dump that has nodes. The trees of a model count as its graphs.
+type searchable interface {
+	numGraphs() (int, error)
+	// covered reports, for each graph, whether it satisfies the query's terms on
+	// graphs.
+	covered(ctx context.Context, m *query.Matcher) ([]bool, error)
+	// candidates returns the covered graphs that may hold a match.
+	candidates(ctx context.Context, m *query.Matcher) ([]graphRef, error)
+	count(ctx context.Context, m *query.Matcher, graph int) (matches int, _ error)
+	// links returns a graph's path within its dump, and its matches.
+	links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, _ []link, _ error)
+	// lines calls emit with each line that the query command prints for a graph. A line is
+	// valid until emit returns.
+	lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool, emit func(line []byte)) error
+	// teach passes the words that occur in the covered graphs to a guesser, which
+	// suggests similar terms from them.
+	teach(ctx context.Context, m *query.Matcher, guesser *query.Guesser) error
+}
+
+// link is a match as search/ lists it.
+type link struct {
+	name string // within its graph
+	path string // relative to its graph's
+}
+
+// searchableOf returns nil for a dump that has no nodes.
+func searchableOf(d *library.Dump) searchable {
+	if d.Graphs != nil {
+		return graphs{d}
+	}
+	if d.View.Overview().IsModel {
+		return forest{d}
+	}
+	return nil
+}
+
+// Print writes a line for each match: the graph's path and the node's line of
+// text, or else a JSON object. It reports whether there was any.
+func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
+	ctx := context.Background()
+	candidates := newStream(m, dumps, func(_ context.Context, p graphRef) (graphRef, error) { return p, nil })
+	err = parallel.InOrder(ctx, candidates.all(ctx), func(ctx context.Context, p graphRef, emit func([]byte, int)) error {
+		return printGraph(ctx, m, p, asJSON, emit)
+	}, func(chunk []byte) error {
+		found = true
+		_, err := w.Write(chunk)
+		return err
+	})
+	return found, err
+}
+
+// printGraph emits the lines of a graph in chunks, each of which costs a write.
+func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, emit func(chunk []byte, size int)) error {
+	const chunkBytes = 64 << 10
+	var chunk []byte
+	err := searchableOf(p.dump).lines(ctx, m, p.graph, asJSON, func(line []byte) {
+		if len(chunk) > 0 && len(chunk)+len(line) > chunkBytes {
+			emit(chunk, len(chunk))
+			chunk = make([]byte, 0, chunkBytes)
+		}
+		chunk = append(chunk, line...)
+	})
+	if len(chunk) > 0 {
+		emit(chunk, len(chunk))
+	}
+	return err
+}
+
+const jsonHead = `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`
+
+func appendJSON(dst []byte, p graphRef, title, graphPath string, m match) []byte {
+	n := m.node
+	dst = fmt.Appendf(dst, jsonHead,
+		quoted(p.dump.Name), p.graph, quoted(title), quoted(graphPath+"/"+m.path), n.ID, quoted(n.ClassName()), quoted(n.Label()))
+	for i, prop := range n.Props {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, quoted(prop.Key)...)
+		dst = appendValue(append(dst, ':'), prop.Value)
+	}
+	return append(dst, "}}\n"...)
+}
+
+func appendValue(dst []byte, v bgv.Value) []byte {
+	switch v.(type) {
+	case nil, bgv.Int, bgv.Bool:
+		return bgv.AppendText(dst, v)
+	case bgv.Ints, bgv.Doubles, bgv.List, *bgv.Position:
+		dst = append(dst, '[')
+		separator := ""
+		for item := range bgv.Items(v, nil) {
+			dst = append(dst, separator...)
+			dst = append(dst, quoted(item)...)
+			separator = ","
+		}
+		return append(dst, ']')
+	}
+	return append(dst, quoted(bgv.AppendText(nil, v))...)
+}
+
+func quoted[T string | []byte](text T) []byte {
+	out, _ := plain.AppendJSONString(make([]byte, 0, len(text)+2), text)
+	return out
 }

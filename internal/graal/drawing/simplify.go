@@ -1,17 +1,20 @@
-// This file makes a figure small enough to read. Simplifying hides frame states, draws the
-// uses of a cast as uses of its input, leads control straight past Begin and End nodes, and
-// merges a call with its call target. Cropping keeps only the focus, which is the nodes that
-// the user asked for, and the nodes near it.
-
 package drawing
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/text/plain"
 )
+
+// This part makes a figure small enough to read. Simplifying hides frame states, draws the
+// uses of a cast as uses of its input, leads control straight past Begin and End nodes, and
+// merges a call with its call target. Cropping keeps only the focus, which is the nodes that
+// the user asked for, and the nodes near it.
 
 // simplify hides what says little about the program. It never hides a node of the focus.
 func (f *figure) simplify() {
@@ -213,4 +216,100 @@ func (s *shape) isLeaf() bool {
 		return true
 	}
 	return (s.node.IsConstant() || s.node.IsParameter()) && len(s.in) == 0 && len(s.out) > 0 && !s.focus
+}
+
+// foldArguments takes the loads of a guest function's arguments out of the
+// control flow, to be drawn beside each use as parameters are.
+func (f *figure) foldArguments() {
+	if !f.graph.IsTruffle() {
+		return
+	}
+	for _, s := range f.shapes {
+		if index := s.node.ArgumentIndex(); index != "" && !s.focus && s.leaveControlFlow() {
+			s.argument = index
+			s.dropInputs()
+		}
+	}
+}
+
+// leaveControlFlow joins the nodes before and after s, if there is one of each.
+func (s *shape) leaveControlFlow() bool {
+	in := controlOnly(s.in)
+	out := controlOnly(s.out)
+	if len(in) != 1 || len(out) != 1 || in[0] == out[0] {
+		return false
+	}
+	next := out[0].to
+	out[0].hidden = true
+	in[0].to = next
+	next.in = append(next.in, in[0])
+	s.in = slices.DeleteFunc(s.in, func(a *arrow) bool { return a == in[0] })
+	return true
+}
+
+func controlOnly(arrows []*arrow) []*arrow {
+	return slices.DeleteFunc(visible(arrows), func(a *arrow) bool { return !a.isControl() })
+}
+
+// dropInputs hides the arrows into s, and the casts that only s used.
+func (s *shape) dropInputs() {
+	for _, a := range s.in {
+		a.hidden = true
+		cast := a.from
+		if cast.node.IsCast() && !cast.focus && !cast.hidden && !slices.ContainsFunc(cast.out, (*arrow).visible) {
+			cast.hidden = true
+			cast.dropInputs()
+		}
+	}
+}
+
+// findLoop returns the loop that starts with a node.
+func findLoop(g *ir.Graph, id int32) (*ir.Loop, error) {
+	var others []string
+	for _, loop := range g.Flow().Loops {
+		first := loop.Header.First().ID
+		if first == id {
+			return loop, nil
+		}
+		name := strconv.Itoa(int(first))
+		if loop.Parent != nil {
+			name += fmt.Sprintf(" (in %d)", loop.Parent.Header.First().ID)
+		}
+		others = append(others, name)
+	}
+	if others == nil {
+		return nil, fmt.Errorf("the graph has no loop %d, nor any other", id)
+	}
+	return nil, fmt.Errorf("the graph has no loop %d: its loops are %s", id, strings.Join(others, ", "))
+}
+
+// blocksOf returns the blocks of a loop and of the loops in it.
+func blocksOf(g *ir.Graph, loop *ir.Loop) map[*ir.Block]bool {
+	loops := map[*ir.Loop]bool{loop: true}
+	for _, other := range g.Flow().Loops { // an outer loop comes first
+		if loops[other.Parent] {
+			loops[other] = true
+		}
+	}
+	blocks := map[*ir.Block]bool{}
+	for _, b := range g.Flow().Blocks {
+		if loops[b.Loop] {
+			blocks[b] = true
+		}
+	}
+	return blocks
+}
+
+// cropToLoop keeps a loop's nodes, what they use, and where control goes on.
+func (f *figure) cropToLoop(loop *ir.Loop) {
+	blocks := blocksOf(f.graph, loop)
+	inside := func(s *shape) bool { return s.node != nil && !s.isLeaf() && blocks[s.node.Block()] }
+	kept := map[*shape]bool{}
+	for _, a := range visible(f.arrows) {
+		if inside(a.to) || inside(a.from) && a.isControl() {
+			kept[a.from] = true
+			kept[a.to] = true
+		}
+	}
+	f.keep(kept)
 }

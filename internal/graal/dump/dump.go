@@ -10,7 +10,12 @@
 package dump
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"sync/atomic"
+
+	"github.com/dustin/go-humanize/english"
 
 	"bgvfs/cache"
 	"bgvfs/codec"
@@ -55,4 +60,136 @@ func (d *Dump) Contents() (*Contents, error) {
 		const bytesPerEntry = 250
 		return newContents(d, catalogue, generation), bytesPerEntry * (2 + catalogue.NumGraphs() + catalogue.NumGroups()), nil
 	})
+}
+
+// Contents are the groups and graphs of a dump at one time. Both are known by their
+// numbers, which count from 0 through the whole file. The later Contents of a
+// growing dump only add to the earlier ones.
+type Contents struct {
+	*bgv.Catalogue
+	Dump *Dump
+	// Generation counts the times that the dump had grown. It belongs in the cache
+	// key of anything that may differ once the dump has grown again.
+	Generation int64
+
+	// These hold the position of each graph and each group among the children of its own group.
+	graphPositions, groupPositions []int32
+}
+
+func newContents(d *Dump, catalogue *bgv.Catalogue, generation int64) *Contents {
+	c := &Contents{Catalogue: catalogue, Dump: d, Generation: generation}
+	c.graphPositions = make([]int32, c.NumGraphs())
+	c.groupPositions = make([]int32, c.NumGroups())
+	for group := bgv.NoGroup; group < c.NumGroups(); group++ {
+		for position, child := range c.Members(group) {
+			c.positions(child)[child.Number] = int32(position)
+		}
+	}
+	return c
+}
+
+func (c *Contents) positions(m bgv.Member) []int32 {
+	if m.IsGroup {
+		return c.groupPositions
+	}
+	return c.graphPositions
+}
+
+// Entry returns what the catalogue says of graph n: its title, group and counts.
+func (c *Contents) Entry(n int) *bgv.Listing { return c.Catalogue.Graph(n) }
+
+// Graph decodes graph n.
+func (c *Contents) Graph(ctx context.Context, n int) (*ir.Graph, error) {
+	if n >= c.NumGraphs() {
+		return nil, fmt.Errorf("there is no graph %d: the dump has %s, numbered from 0", n, english.Plural(c.NumGraphs(), "graph", ""))
+	}
+	f := takeFollower(c.Dump, n)
+	defer f.release()
+	return f.decode(ctx, c, n)
+}
+
+// GraphsIn returns the numbers of the graphs that lie directly in a group.
+func (c *Contents) GraphsIn(group int) (graphs []int) {
+	for _, child := range c.Members(group) {
+		if !child.IsGroup {
+			graphs = append(graphs, child.Number)
+		}
+	}
+	return graphs
+}
+
+// Kind tells whether graph n is IR or some kind of tree. IR is recognized from the
+// catalogue, because only IR nodes have inputs. Any other graph is decoded, and its
+// kind is cached.
+func (c *Contents) Kind(ctx context.Context, n int) (ir.Kind, error) {
+	if c.Entry(n).HasInputs {
+		return ir.IR, nil
+	}
+	return c.Dump.treeKinds.GetContext(ctx, n, func(ctx context.Context) (ir.Kind, int, error) {
+		g, err := c.Graph(ctx, n)
+		if err != nil {
+			return ir.IR, 0, err
+		}
+		return g.Kind(), 0, nil
+	})
+}
+
+// None stands for no graph, where the number of a graph is expected.
+const None = -1
+
+// Before returns the nearest earlier graph that has the same kind and group as graph n, or None.
+func (c *Contents) Before(ctx context.Context, n int) (int, error) {
+	kind, err := c.Kind(ctx, n)
+	if err != nil {
+		return None, err
+	}
+	earlier := c.Members(c.Entry(n).Group)[:c.graphPositions[n]]
+	return c.lastOfKind(ctx, earlier, kind)
+}
+
+// MainKind returns ir.IR if a group directly holds an IR graph or no graph at all.
+// Otherwise it returns the kind of the group's last tree.
+func (c *Contents) MainKind(ctx context.Context, group int) (ir.Kind, error) {
+	lastIR, err := c.lastOfKind(ctx, c.Members(group), ir.IR)
+	if lastIR != None || err != nil {
+		return ir.IR, err
+	}
+	trees := c.GraphsIn(group)
+	if len(trees) == 0 {
+		return ir.IR, nil
+	}
+	return c.Kind(ctx, trees[len(trees)-1])
+}
+
+func (c *Contents) lastOfKind(ctx context.Context, children []bgv.Member, wanted ir.Kind) (int, error) {
+	for _, child := range slices.Backward(children) {
+		if child.IsGroup {
+			continue
+		}
+		kind, err := c.Kind(ctx, child.Number)
+		if err != nil {
+			return None, err
+		}
+		if kind == wanted {
+			return child.Number, nil
+		}
+	}
+	return None, nil
+}
+
+// LastIR returns the last IR graph that lies in a group at any depth, or None. With
+// bgv.NoGroup it looks through the whole dump.
+func (c *Contents) LastIR(ctx context.Context, group int) (int, error) {
+	for _, child := range slices.Backward(c.Members(group)) {
+		if child.IsGroup {
+			if n, err := c.LastIR(ctx, child.Number); n != None || err != nil {
+				return n, err
+			}
+			continue
+		}
+		if kind, err := c.Kind(ctx, child.Number); kind == ir.IR || err != nil {
+			return child.Number, err
+		}
+	}
+	return None, nil
 }

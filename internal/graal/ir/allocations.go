@@ -1,12 +1,7 @@
-// This file finds allocations. One "new" takes several forms during a compilation: a
-// NewInstance or NewArray after parsing; one of the objects of a CommitAllocation after escape
-// analysis; and, after lowering, a fast path that takes memory from a buffer beside a slow
-// path that calls the VM. In lowered code the call of the slow path stands for the allocation,
-// and its first argument gives the type.
-
 package ir
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +9,12 @@ import (
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 )
+
+// This part finds allocations. One "new" takes several forms during a compilation: a
+// NewInstance or NewArray after parsing; one of the objects of a CommitAllocation after escape
+// analysis; and, after lowering, a fast path that takes memory from a buffer beside a slow
+// path that calls the VM. In lowered code the call of the slow path stands for the allocation,
+// and its first argument gives the type.
 
 // UnknownType is the type of an object whose class is known only at run time.
 const UnknownType = "?"
@@ -155,3 +156,214 @@ func javaName(text string) string {
 
 // head returns the start of a text from the dump, to bound the work that is done on it.
 func head(text string) string { return plain.Prefix(text, maxText) }
+
+// This part finds how often a lowered allocation happens. The node that stands for it is the
+// call on the slow path, which is rare. The object is made every time that control reaches the
+// merge of the slow and the fast path, so that merge is found by following the call's result
+// to a phi.
+
+const (
+	// maxWrappers bounds the casts and anchors that are followed from an object.
+	maxWrappers = 6
+	// maxPaths bounds the ways through an allocation's snippet.
+	maxPaths = 16
+)
+
+// WorkBlock returns the block whose frequency says how often n's operation happens. For a
+// lowered allocation it is the block where the fast and slow paths merge. For any other node
+// it is the node's own block.
+func (n *Node) WorkBlock() *Block {
+	if n.RuntimeCall() == "" || !n.Allocates() {
+		return n.Block()
+	}
+	for object, step := n, 0; object != nil && step < maxWrappers; step++ {
+		var wrapper *Node
+		for _, usage := range object.Usages() {
+			switch user := usage.By; {
+			case user.IsPhi() && (object.Is("WordCast") || user.hasFastPath()):
+				return n.graph.Flow().fixedBlock(user.Input("merge"))
+			case user.wrapped() == object || user.Is("WordCast"):
+				wrapper = user
+			}
+		}
+		object = wrapper
+	}
+	return n.Block()
+}
+
+// hasFastPath reports whether the phi n has an input that was allocated on a fast path. In
+// Native Image that input comes through a second phi, which is null if the buffer had no room.
+func (n *Node) hasFastPath() bool {
+	return slices.ContainsFunc(n.fewValues(), func(value *Node) bool {
+		return value.isRawMemory() || value.IsPhi() && slices.ContainsFunc(value.fewValues(), (*Node).isRawMemory)
+	})
+}
+
+// fewValues returns the inputs of a phi, unless it is too wide to be a snippet's.
+func (n *Node) fewValues() []*Node {
+	if len(n.InputIDs("values")) > maxPaths {
+		return nil
+	}
+	return n.InputList("values")
+}
+
+// isRawMemory reports whether n is an object that was cast from an address, as on a fast path.
+func (n *Node) isRawMemory() bool {
+	for range maxWrappers {
+		if n.Is("WordCast") {
+			return true
+		}
+		n = n.wrapped()
+	}
+	return false
+}
+
+// wrapped returns the object that a cast or an anchor stands for, or nil.
+func (n *Node) wrapped() *Node {
+	switch {
+	case n.Is("Pi", "PiArray", "FixedValueAnchor"):
+		return n.Input("object")
+	case n.Is("PublishWrites"):
+		return n.Input("allocation")
+	}
+	return nil
+}
+
+// This part finds the objects that escape analysis removed. Graal keeps a virtual node for
+// each object that it tracks, even if some path allocates the object after all. So a virtual
+// node is reported only if no allocation matches it. An allocation matches if it names the
+// node, or has its type and its bytecode position, or boxes the same value.
+
+// maxSiteFrames bounds the comparison of two inlining stacks.
+const maxSiteFrames = 200
+
+// Virtual is an object that exists only in the states of deoptimizations.
+type Virtual struct {
+	Node *Node
+	// Maybe is an allocation that could be the same object, for all that the dump says, or nil.
+	Maybe *Node
+}
+
+// Virtuals returns the objects that escape analysis tracks and that no path allocates.
+func (g *Graph) Virtuals() (virtuals []Virtual) {
+	var tracked []*Node
+	allocated := map[*Node]bool{}
+	boxed := map[*Node]*Node{} // what a virtual box holds
+	for _, n := range g.Nodes {
+		switch {
+		case n.IsVirtual():
+			tracked = append(tracked, n)
+		case n.IsMaterializedState():
+			allocated[n.Input("object")] = true
+		case n.Is("VirtualObjectState") && n.Input("object").Is("VirtualBoxing"):
+			boxed[n.Input("object")] = n.Input("values")
+		}
+	}
+	if tracked == nil {
+		return nil
+	}
+	// Lowering can hide an allocation's type.
+	byType := map[string]*allocatedType{UnknownType: {}}
+	for _, n := range tracked {
+		byType[n.Type()] = &allocatedType{}
+	}
+	for _, a := range g.Allocations() {
+		allocated[a.Object] = true
+		if alike := byType[a.Type]; alike != nil {
+			alike.add(a)
+		}
+	}
+	for _, n := range tracked {
+		if allocated[n] {
+			continue
+		}
+		asItsType, maybe := byType[n.Type()].find(n, boxed[n])
+		asUnknown, maybeUnknown := byType[UnknownType].find(n, nil)
+		if !asItsType && !asUnknown {
+			virtuals = append(virtuals, Virtual{n, cmp.Or(maybe, maybeUnknown)})
+		}
+	}
+	return virtuals
+}
+
+// allocatedType holds the allocations of one type. Only a CommitAllocation names its virtual
+// objects, so other allocations are recognised by their bytecode position or by the value that
+// they box.
+type allocatedType struct {
+	sites    map[string]bool
+	contents map[*Node]bool
+	unnamed  *Node // the first that names no object
+	unplaced *Node // the first such that has no site either
+}
+
+func (t *allocatedType) add(a Allocation) {
+	if t.sites == nil {
+		t.sites = map[string]bool{}
+		t.contents = map[*Node]bool{}
+	}
+	site := siteOf(a.Object)
+	t.sites[site] = true
+	switch {
+	case a.Node.IsBoxing():
+		t.contents[a.Node.Input("value")] = true
+	case a.Object == a.Node:
+		t.unnamed = cmp.Or(t.unnamed, a.Node)
+		if site == "" {
+			t.unplaced = cmp.Or(t.unplaced, a.Node)
+		}
+		if IsBox(a.Type) {
+			t.addWrittenContents(a.Node)
+		}
+	}
+}
+
+// addWrittenContents notes the value that a lowered box is filled with.
+func (t *allocatedType) addWrittenContents(box *Node) {
+	pending := []*Node{box}
+	for steps := 0; len(pending) > 0 && steps < maxAliases; steps++ {
+		n := pending[0]
+		pending = pending[1:]
+		usages := n.Usages()
+		for _, usage := range usages[:min(len(usages), maxAliases)] {
+			switch user := usage.By; {
+			case usage.Port.Name == "address" && user.Is("Write"):
+				t.contents[user.Input("value")] = true
+			case usage.Port.Name == "base", user.SameObject() == n, user.joinsSlowPath():
+				pending = append(pending, user)
+			}
+		}
+	}
+}
+
+// find reports whether a virtual object is among the allocations. It also returns an
+// allocation that cannot be ruled out, or nil.
+func (t *allocatedType) find(virtual, content *Node) (isAllocated bool, maybe *Node) {
+	if t.sites == nil {
+		return false, nil
+	}
+	if content != nil && t.contents[content] {
+		return true, nil
+	}
+	site := siteOf(virtual)
+	if site == "" {
+		return false, t.unnamed
+	}
+	return t.sites[site], t.unplaced
+}
+
+// siteOf returns the bytecode that made n with the calls that it is inlined
+// through, or "" if n stands for no bytecode.
+func siteOf(n *Node) string {
+	var site []byte
+	frame := n.Position()
+	for depth := 0; frame != nil && depth < maxSiteFrames; depth++ {
+		// Lowering puts the frames of a snippet or an intrinsic on top.
+		if frame.BCI < 0 || HoldsSnippets(classOf(frame)) {
+			site = site[:0]
+		} else {
+			site = append(site, head(frame.Text())...)
+		}
+		frame = frame.Caller
+	}
+	return string(site)
+}

@@ -1,9 +1,3 @@
-// This file finds deoptimizations, which leave the compiled code for the interpreter. In early
-// graphs a Deoptimize node has its reason, action and debug id as properties. Later phases
-// pack the three into one integer, and merge many deoptimizations into one node that takes the
-// integer from a phi. Each constant that can reach such a node is unpacked into a Deopt of its
-// own. The files checks.go and traps.go find the check that each Deopt stands for.
-
 package ir
 
 import (
@@ -12,6 +6,12 @@ import (
 	"strconv"
 	"strings"
 )
+
+// This part finds deoptimizations, which leave the compiled code for the interpreter. In early
+// graphs a Deoptimize node has its reason, action and debug id as properties. Later phases
+// pack the three into one integer, and merge many deoptimizations into one node that takes the
+// integer from a phi. Each constant that can reach such a node is unpacked into a Deopt of its
+// own. The file checks.go finds the check that each Deopt stands for.
 
 // Deopt is one cause for which a node leaves the compiled code.
 type Deopt struct {
@@ -213,4 +213,145 @@ func (n *Node) OnlyDescribesDeopts() bool {
 		}
 	}
 	return found
+}
+
+// This part names the reason in a packed deoptimization code. HotSpot's numbers for most
+// reasons differ between JDKs, and a dump does not say which JDK wrote it. So every known
+// numbering is tried, and those that contradict the graph are ruled out: by the release of
+// Graal, or because a number would mean something that Graal never writes. If the remaining
+// numberings disagree, the reason is all their names, as in "Aliasing|TransferToInterpreter".
+
+var (
+	// Native Image numbers reasons as JVMCI's enum does.
+	nativeReasons = []string{"None", "NullCheckException", "BoundsCheckException", "ClassCastException", "ArrayStoreException",
+		"UnreachedCode", "TypeCheckedInliningViolated", "OptimizedTypeCheckViolated", "NotCompiledExceptionHandler", "Unresolved",
+		"JavaSubroutineMismatch", "ArithmeticException", "RuntimeConstraint", "LoopLimitCheck", "Aliasing", "TransferToInterpreter"}
+	// HotSpot has numbers of its own. Those after these change between JDKs.
+	hotSpotReasons = []string{"None", "NullCheckException", "UnreachedCode", "BoundsCheckException", "ClassCastException",
+		"ArrayStoreException", "TypeCheckedInliningViolated", "OptimizedTypeCheckViolated"}
+)
+
+// numbering gives, for a range of JDKs, the numbers of RuntimeConstraint and Aliasing in
+// HotSpot's enum DeoptReason. The other reasons are at fixed distances from those two.
+type numbering struct {
+	firstJDK, lastJDK    int
+	constraint, aliasing int64
+}
+
+var numberings = []numbering{
+	{8, 8, 12, 20},
+	{9, 9, 12, 22},
+	{10, 10, 12, 23},
+	{11, 12, 13, 24},
+	{13, 16, 14, 25},
+	{17, 23, 14, 26},
+	{24, 24, 14, 25},
+	{25, 25, 15, 26},
+}
+
+// These are the reasons from numbering.constraint and from numbering.aliasing on. Only C2 gives the empty ones.
+var (
+	fromConstraint = []string{"RuntimeConstraint", "ArithmeticException", "", "", "LoopLimitCheck"}
+	fromAliasing   = []string{"Aliasing", "TransferToInterpreter", "NotCompiledExceptionHandler", "Unresolved", "JavaSubroutineMismatch"}
+)
+
+// reason returns what d's number means, or "" if Graal cannot have written d on those JDKs.
+func (n numbering) reason(d Deopt) string {
+	name := ""
+	if i := d.number - n.constraint; i >= 0 && i < int64(len(fromConstraint)) {
+		name = fromConstraint[i]
+	}
+	if i := d.number - n.aliasing; i >= 0 && i < int64(len(fromAliasing)) {
+		name = fromAliasing[i]
+	}
+	if !goTogether(name, d.Action) {
+		return ""
+	}
+	return name
+}
+
+// goTogether reports whether Graal ever pairs a reason with an action.
+func goTogether(reason, action string) bool {
+	switch reason {
+	case "ArithmeticException":
+		return action != "None"
+	case "NotCompiledExceptionHandler":
+		return action == "InvalidateRecompile"
+	}
+	return true
+}
+
+// fitsRelease reports whether the Graal that dumped g runs on those JDKs.
+func (n numbering) fitsRelease(g *Graph, class string) bool {
+	switch {
+	case strings.HasPrefix(class, "jdk.graal."): // since 24.0
+		return n.lastJDK >= 21
+	case !strings.HasPrefix(class, "org.graalvm."):
+		return true
+	case g.Dumped.Props.Get("speculationLog") != nil: // after 21.2, the last release for JDK 16
+		return n.firstJDK == 8 || n.firstJDK == 11 || n.firstJDK == 17
+	case g.Dumped.Props.Get("StageFlags") != nil: // later than the copies in JDK 9 and 10
+		return n.firstJDK <= 21 && n.firstJDK != 9 && n.firstJDK != 10
+	}
+	return n.firstJDK <= 21
+}
+
+// nameReasons sets the Reason of each deoptimization whose number depends on the JDK.
+func (g *Graph) nameReasons(deopts []Deopt) {
+	possible := slices.Clone(numberings)
+	for _, d := range deopts {
+		if d.number != 0 {
+			possible = slices.DeleteFunc(possible, func(n numbering) bool {
+				return n.reason(d) == "" || !n.fitsRelease(g, d.Node.ClassName())
+			})
+		}
+	}
+	for i, d := range deopts {
+		if d.number == 0 || len(possible) == 0 {
+			continue
+		}
+		var names []string
+		for _, n := range possible {
+			if name := n.reason(d); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		deopts[i].Reason = strings.Join(names, "|")
+	}
+}
+
+// PackedReasons returns a function that names the reason in a code that HotSpot's machine code
+// stores before it deoptimizes. The name is "" if no deoptimization of g has that code. Without
+// a graph every code is taken on trust, and a reason whose number depends on the JDK is a number.
+func PackedReasons(g *Graph) func(code int32) string {
+	byID := map[int32][]Deopt{}
+	if g != nil {
+		for _, d := range g.Deopts() {
+			byID[d.DebugID] = append(byID[d.DebugID], d)
+			if id := d.reportedID(); id != d.DebugID {
+				byID[id] = append(byID[id], d)
+			}
+		}
+	}
+	return func(code int32) string {
+		packed := unpack(nil, strconv.Itoa(int(code)))
+		if g == nil && packed.Reason != "None" && slices.Contains(actions, packed.Action) {
+			return packed.Reason
+		}
+		name := ""
+		for _, d := range byID[packed.DebugID] {
+			switch {
+			case d.Action != packed.Action:
+			case d.Reason == packed.Reason || d.number != 0 && d.number == packed.number:
+				return d.Reason
+			case packed.number == 0 || d.number != 0 || slices.Contains(hotSpotReasons, d.Reason):
+			case name == "" || name == d.Reason:
+				name = d.Reason // The graph has this reason by its name, and not by its number.
+			default:
+				name = packed.Reason
+			}
+		}
+		return name
+	}
 }

@@ -1,9 +1,3 @@
-// This file recovers the control flow from a graph's edges. It collects the control edges,
-// cuts the chains of fixed nodes into basic blocks at every split and Begin, and sorts the
-// blocks in reverse postorder. The files dominators.go, loops.go and frequency.go then add
-// their parts, in that order. What is irregular is recorded as a Fault, and is not an error,
-// because dumps from the middle of a phase are irregular.
-
 package ir
 
 import (
@@ -11,6 +5,12 @@ import (
 	"slices"
 	"strconv"
 )
+
+// This part recovers the control flow from a graph's edges. It collects the control edges,
+// cuts the chains of fixed nodes into basic blocks at every split and Begin, and sorts the
+// blocks in reverse postorder. The files loops.go and frequency.go then add
+// their parts, in that order. What is irregular is recorded as a Fault, and is not an error,
+// because dumps from the middle of a phase are irregular.
 
 // Flow is the control flow of a graph. It comes from the control edges, as a
 // dump's own blocks are absent or stale between schedules.
@@ -295,3 +295,125 @@ func (f *Flow) fixedBlock(n *Node) *Block {
 
 // IsFixed reports whether n is part of the control flow.
 func (n *Node) IsFixed() bool { return n.graph.Flow().blockOf[n.Place] != nil }
+
+// This part tells whether one fixed node can run after another. Dominance answers most such
+// questions at once. The rest are answered by a bounded search along the exits of blocks.
+
+// maxOrderSteps bounds the edges that are followed for one question.
+const maxOrderSteps = 1000
+
+// runOrder answers questions about one graph. It is not safe for concurrent use.
+type runOrder struct {
+	flow     *Flow
+	position []int // of each fixed node in its block, by place
+	visited  []int // for each block, the last search that came to it
+	searches int
+}
+
+func newRunOrder(g *Graph) *runOrder {
+	o := &runOrder{flow: g.Flow(), position: make([]int, len(g.Nodes))}
+	o.visited = make([]int, len(o.flow.Blocks))
+	for _, b := range o.flow.Blocks {
+		for position, n := range b.Fixed {
+			o.position[n.Place] = position
+		}
+	}
+	return o
+}
+
+// isDead reports whether n is a fixed node that the start of the graph does not lead to.
+func (o *runOrder) isDead(n *Node) bool {
+	b := o.flow.fixedBlock(n)
+	return b != nil && !b.Reachable && o.flow.HasStart()
+}
+
+// dominates reports whether every way to the fixed node second leads through the fixed node first.
+func (o *runOrder) dominates(first, second *Node) bool {
+	from := o.flow.fixedBlock(first)
+	to := o.flow.fixedBlock(second)
+	if from == to {
+		return o.position[first.Place] < o.position[second.Place]
+	}
+	return from.Dominates(to)
+}
+
+// leadsTo reports whether a way was found from the fixed node first to the fixed node second
+// that does not enter the block avoided, which may be nil.
+func (o *runOrder) leadsTo(first, second *Node, avoided *Block) bool {
+	if o.dominates(first, second) {
+		return true
+	}
+	o.searches++
+	target := o.flow.fixedBlock(second)
+	queue := []*Block{o.flow.fixedBlock(first)}
+	for steps := 0; len(queue) > 0 && steps < maxOrderSteps; queue = queue[1:] {
+		exits := queue[0].Exits
+		for _, exit := range exits[:min(len(exits), maxOrderSteps)] {
+			steps++
+			b := exit.To
+			if b == avoided || o.visited[b.Index] == o.searches {
+				continue
+			}
+			// The way down from a dominator of the avoided block would enter that block.
+			if b.Dominates(target) && (avoided == nil || !b.Dominates(avoided) || !avoided.Dominates(target)) {
+				return true
+			}
+			o.visited[b.Index] = o.searches
+			queue = append(queue, b)
+		}
+	}
+	return false
+}
+
+// Next returns the node that follows n unless n branches or throws, or nil.
+func (n *Node) Next() *Node {
+	for i, port := range n.Class.Successors {
+		if port.Name == "next" && len(n.Successors[i]) > 0 && n.Successors[i][0] >= 0 {
+			return n.graph.Node(n.Successors[i][0])
+		}
+	}
+	return nil
+}
+
+// This part finds the nodes that a graph from the middle of a phase holds, although they are no
+// part of its program. To replace a fixed node, Graal first adds the new nodes, then links them
+// into the control flow in place of the old node, and only then deletes the old node. At high
+// dump levels a graph is written between those steps.
+
+// IsDetached reports whether n has been cut out of the control flow, or is not yet linked into it.
+func (n *Node) IsDetached() bool {
+	if n.isUnlinked() {
+		return true
+	}
+	pending := n.graph.pending.get(n.graph.findPending)
+	return pending != nil && pending[n.Place]
+}
+
+// isUnlinked reports whether n is a fixed node that no other node leads to.
+func (n *Node) isUnlinked() bool {
+	return !n.HasPredecessor && n.Text("category") == "fixed"
+}
+
+// findPending marks, by place, the fixed nodes that await being linked in. They cannot be reached,
+// and are newer than every fixed node that can. It returns nil for a graph that is all linked.
+func (g *Graph) findPending() []bool {
+	if !slices.ContainsFunc(g.Nodes, (*Node).startsDetachedCode) || !g.Flow().HasStart() {
+		return nil
+	}
+	pending := make([]bool, len(g.Nodes))
+	for _, n := range slices.Backward(g.Nodes) {
+		b := g.Flow().fixedBlock(n)
+		if b != nil && b.Reachable {
+			break
+		}
+		pending[n.Place] = b != nil
+	}
+	return pending
+}
+
+func (n *Node) startsDetachedCode() bool {
+	return !n.HasPredecessor && len(n.Successors) > 0 && !n.isMerge() && !n.IsStart()
+}
+
+// HasStart reports whether the first block begins with the graph's start node.
+func (f *Flow) HasStart() bool { return len(f.Blocks) > 0 && f.Blocks[0].First().IsStart() }

@@ -21,11 +21,14 @@ package ir
 
 import (
 	"cmp"
+	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/text/plain"
 )
 
 // Graph is a dumped graph whose nodes know their neighbours.
@@ -156,4 +159,69 @@ func (g *Graph) findUsages() [][]Usage {
 		}
 	}
 	return usages
+}
+
+// SharesNodesWith reports whether g has the very nodes of another graph: see [Node.IsSharedWith].
+func (g *Graph) SharesNodesWith(other *Graph) bool {
+	mine := g.Dumped.Nodes
+	theirs := other.Dumped.Nodes
+	return len(mine) > 0 && len(mine) == len(theirs) && &mine[0] == &theirs[0]
+}
+
+// Repeats reports whether g shares the nodes of another graph, and has its kind
+// and its blocks too. What is derived from the nodes is then the same for both.
+func (g *Graph) Repeats(other *Graph) bool {
+	return g.SharesNodesWith(other) && g.isOracleCallTree() == other.isOracleCallTree() &&
+		slices.EqualFunc(g.Dumped.Blocks, other.Dumped.Blocks, sameBlock)
+}
+
+// HasScheduleOf reports whether two graphs agree in the bookkeeping that [Graph.Flow] and
+// [Graph.Schedule] may use: the dumped blocks, and each node's frequency and predecessor.
+func (g *Graph) HasScheduleOf(other *Graph) bool {
+	if !slices.EqualFunc(g.Dumped.Blocks, other.Dumped.Blocks, sameBlock) {
+		return false
+	}
+	return g.SharesNodesWith(other) || slices.EqualFunc(g.Nodes, other.Nodes, func(a, b *Node) bool {
+		const key = "relativeFrequency"
+		return a.IsSharedWith(b) || a.HasPredecessor == b.HasPredecessor && cmp.Compare(a.Number(key), b.Number(key)) == 0
+	})
+}
+
+func sameBlock(a, b bgv.Block) bool {
+	return a.ID == b.ID && slices.Equal(a.Nodes, b.Nodes) && slices.Equal(a.Successors, b.Successors)
+}
+
+// MissingNode is an id that an edge or a block names, but that no node has.
+type MissingNode struct {
+	ID    int32
+	Where string // such as "the edge x of 12-Add"
+}
+
+// Missing yields the missing nodes of the graph, and of the graphs in its nodes' properties.
+func (g *Graph) Missing() iter.Seq[MissingNode] {
+	return func(yield func(MissingNode) bool) { g.yieldMissing("", yield) }
+}
+
+func (g *Graph) yieldMissing(within string, yield func(MissingNode) bool) bool {
+	for _, n := range g.Nodes {
+		for edge := range n.Edges() {
+			if g.Node(edge.To) == nil && !yield(MissingNode{edge.To, "the edge " + Slot(edge) + " of " + n.Name() + within}) {
+				return false
+			}
+		}
+		for _, p := range n.Props {
+			sub, isGraph := p.Value.(*bgv.Graph)
+			if isGraph && !New(sub).yieldMissing(" in "+plain.Cut(p.Key, maxName)+" of "+n.Name()+within, yield) {
+				return false
+			}
+		}
+	}
+	for _, block := range g.Dumped.Blocks {
+		for _, id := range block.Nodes {
+			if id >= 0 && g.Node(id) == nil && !yield(MissingNode{id, fmt.Sprint("block ", block.ID, within)}) {
+				return false
+			}
+		}
+	}
+	return true
 }

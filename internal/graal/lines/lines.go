@@ -5,14 +5,16 @@
 // stacks.
 //
 // A grep of a whole run renders gigabytes of this text, so work is reused. Nodes with the same
-// class and keys share their sorted and escaped keys (layout.go), each frame is written once
-// (stacks.go), and a [Writer] copies the lines of unchanged nodes from the graph before
+// class and keys share their sorted and escaped keys, each frame is written once,
+// and a [Writer] copies the lines of unchanged nodes from the graph before
 // (earlier.go).
 package lines
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -231,4 +233,144 @@ func (w *writer) list(elements bgv.List) {
 		}
 		w.value(element)
 	}
+}
+
+const maxLayouts = 4096
+
+// lineLayout is the part of a line that nodes of one class and one list of keys
+// share, sorted and escaped once.
+type lineLayout struct {
+	className          string
+	keys               []string
+	class              string
+	fields             []propField
+	inputs, successors []string
+}
+
+type propField struct {
+	prop  int
+	start string
+}
+
+type layoutKey struct {
+	class, keys uint64
+}
+
+// layoutOf returns the layout for a node. The key of the cache is cheap and may collide, so a
+// cached layout is checked against the node.
+func (w *writer) layoutOf(n *bgv.Node) *lineLayout {
+	key := layoutKey{class: n.Class.Hash()}
+	for i := range n.Props {
+		key.keys = key.keys*31 + uint64(len(n.Props[i].Key))
+	}
+	l := w.layouts[key]
+	if l == nil || !l.fits(n) {
+		l = newLayout(n)
+		if w.layouts == nil {
+			w.layouts = map[layoutKey]*lineLayout{}
+		}
+		w.layouts[key] = l
+	}
+	return l
+}
+
+func (l *lineLayout) fits(n *bgv.Node) bool {
+	return l.className == n.ClassName() && slices.EqualFunc(l.keys, n.Props, func(key string, p bgv.Prop) bool { return key == p.Key })
+}
+
+func newLayout(n *bgv.Node) *lineLayout {
+	l := &lineLayout{
+		className: n.ClassName(), class: "\tclass=" + plain.Escape(n.ClassName()),
+		inputs: portStarts("\t<", n.Class.Inputs), successors: portStarts("\t>", n.Class.Successors),
+	}
+	for i, prop := range n.Props {
+		l.keys = append(l.keys, prop.Key)
+		l.fields = append(l.fields, propField{prop: i, start: "\t" + plain.Escape(prop.Key) + "="})
+	}
+	slices.SortStableFunc(l.fields, func(a, b propField) int { return cmp.Compare(l.keys[a.prop], l.keys[b.prop]) })
+	return l
+}
+
+func portStarts(mark string, ports []bgv.Port) []string {
+	starts := make([]string, len(ports))
+	for i, port := range ports {
+		starts[i] = mark + plain.Escape(port.Name) + "="
+	}
+	return starts
+}
+
+// stacks collects the positions of one file. Whole inlining stacks would make
+// Truffle text many times its source, so a node's line has only a tag for its
+// stack, and each frame is given once, at the end.
+type stacks struct {
+	used   []*bgv.Position
+	frames map[uint64]struct{}
+	guests map[bgv.Location]struct{}
+	text   []byte
+}
+
+func (s *stacks) appendPosition(dst []byte, p *bgv.Position) []byte {
+	s.used = append(s.used, p)
+	dst = plain.AppendEscaped(dst, p.Text())
+	for guest := range p.Guests() {
+		dst = s.appendGuest(append(dst, ", "...), guest)
+		break
+	}
+	return appendTag(append(dst, ' '), p)
+}
+
+func (s *stacks) appendGuest(dst []byte, guest *bgv.Location) []byte {
+	s.text = guest.AppendText(s.text[:0])
+	return plain.AppendEscaped(dst, s.text)
+}
+
+func appendTag(dst []byte, p *bgv.Position) []byte {
+	tag := [13]byte{'@'}
+	for i := range len(tag) - 1 {
+		tag[i+1] = "0123456789abcdef"[p.Hash()>>(4*i)&15]
+	}
+	return append(dst, tag[:]...)
+}
+
+func (s *stacks) appendStacks(dst []byte) []byte {
+	if s.frames == nil {
+		s.frames = map[uint64]struct{}{}
+		s.guests = map[bgv.Location]struct{}{}
+	}
+	for _, p := range s.used {
+		for ; p != nil && addNew(s.frames, p.Hash()); p = p.Caller {
+			dst = appendTag(append(dst, '#'), p)
+			dst = plain.AppendEscaped(append(dst, '\t'), p.Text())
+			if p.Caller != nil {
+				dst = appendTag(append(dst, '\t'), p.Caller)
+			}
+			dst = append(dst, '\n')
+		}
+	}
+	for _, p := range s.used {
+		for guest := range p.Guests() {
+			if addNew(s.guests, bgv.Location{URI: guest.URI, Language: guest.Language, Line: guest.Line}) {
+				dst = append(s.appendGuest(append(dst, "#guest\t"...), guest), '\n')
+			}
+		}
+	}
+	return dst
+}
+
+func addNew[K comparable](set map[K]struct{}, key K) bool {
+	before := len(set)
+	set[key] = struct{}{}
+	return len(set) > before
+}
+
+func (s *stacks) forgetStacks() {
+	clear(s.used)
+	s.used = s.used[:0]
+	// Clearing a map costs its largest size so far.
+	if len(s.frames) > 1<<10 {
+		s.frames = nil
+		s.guests = nil
+	}
+	clear(s.frames)
+	clear(s.guests)
 }

@@ -67,3 +67,23 @@ func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {
 	}
 	return row.AppendDetailed(dst, []string{string(AST), name, n.Label(), n.Source()}, depth, detail("slot", b.Slot), target, detail("cost", strings.TrimPrefix(n.Text("cost"), "NodeCost.")))
 }
+
+// Series writes the summaries of successive graphs, and reuses the last text when a phase
+// changed nothing. The zero Series is ready for use. It is not safe for concurrent use.
+type Series struct {
+	latest  *ir.Graph
+	text    []byte // of latest
+	scratch []byte
+}
+
+// Text returns the same bytes as [Text]. Several graphs may share the result, so the caller
+// must not change it.
+func (s *Series) Text(g *ir.Graph) []byte {
+	if s.latest != nil && g.Repeats(s.latest) {
+		return s.text
+	}
+	s.scratch = appendText(s.scratch[:0], g)
+	s.latest = g
+	s.text = append([]byte(nil), s.scratch...)
+	return s.text
+}

@@ -9,14 +9,19 @@ package bgvview
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
+
+	"github.com/dustin/go-humanize/english"
 
 	"bgvfs/cache"
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/ahead"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/format"
 	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/text/plain"
 )
 
 // Dump shows a BGV dump as directories and files, and holds the caches behind them.
@@ -109,4 +114,118 @@ func file(render func(context.Context) ([]byte, error)) tree.Entry {
 // alias returns an unlisted link, which gives an entry a second name.
 func alias(name, target string) tree.Entry {
 	return tree.Entry{Name: name, Slot: tree.NoSlot, Link: target, Hidden: true}
+}
+
+// Open makes the views of a BGV dump.
+var Open = view.OpenerOf(newDump)
+
+var _ view.Grower = (*Dump)(nil)
+
+// Grow implements view.Grower.
+func (d *Dump) Grow(source view.Source) error {
+	summary, err := format.Summary[bgv.Summary](source.Summary)
+	if err != nil {
+		return err
+	}
+	d.Dump.Grow(source.Store, summary)
+	return nil
+}
+
+// Overview implements view.Dump.
+func (d *Dump) Overview() view.Overview {
+	s := d.Archive.Summary()
+	const perNode, perGraph = 5, 12
+	return view.Overview{
+		Contents: english.Plural(s.Graphs, "graph", ""),
+		Problem:  view.Problem(d.source.Damage, s.Damage),
+		Entries:  int64(s.NodeProps) + perNode*int64(s.Nodes) + perGraph*int64(s.Graphs),
+	}
+}
+
+func (d *Dump) info(context.Context) ([]byte, error) {
+	s := d.Archive.Summary()
+	var info plain.Info
+	info.Add("format", format.BGV)
+	info.Add("version", s.Version.String())
+	info.State(d.Overview().Problem)
+	info.Count("groups", s.Groups)
+	info.Count("graphs", s.Graphs)
+	info.Count("nodes", s.Nodes)
+	info.Count("edges", s.Edges)
+	info.Count("node properties", s.NodeProps)
+	info.Count("blocks", s.Blocks)
+	info.Add("source", d.source.Path)
+	if d.source.IsOutput {
+		info.Add("written by", "the inbox")
+	}
+	info.Add("by name", "dump.json, N (graph N, wherever it is), last; for graphs outside any group, timeline.tsv and history/ID; methods/, compilations.tsv, phases.tsv, deopts.tsv, phases.html")
+	return info, nil
+}
+
+// wholeFile is a file that covers the whole dump at one generation, and so is served
+// in pieces. It is kept outside the cache, as learning where its pieces start takes
+// a pass over the dump.
+type wholeFile struct {
+	*tree.Pieces
+	generation int64
+}
+
+func (d *Dump) wholeFile(kept *atomic.Pointer[wholeFile], start func(*dump.Contents) tree.Piece) tree.Entry {
+	return tree.Entry{Changing: d.source.Growing, File: func(context.Context) (tree.Content, error) {
+		c, err := d.Contents()
+		if err != nil {
+			return nil, err
+		}
+		whole := kept.Load()
+		if whole == nil || whole.generation != c.Generation {
+			whole = &wholeFile{tree.NewPieces(d.source.Cache, start(c)), c.Generation}
+			kept.Store(whole)
+		}
+		return whole.Pieces, nil
+	}}
+}
+
+func jsonStart(c *dump.Contents) tree.Piece {
+	return func() ([]byte, tree.Piece, error) {
+		outline, err := c.Dump.Archive.Outline(c.Catalogue)
+		if err != nil {
+			return nil, nil, err
+		}
+		return outline.AppendJSON(nil), jsonFrom(c, 0), nil
+	}
+}
+
+func jsonFrom(c *dump.Contents, first int) tree.Piece {
+	return func() (data []byte, next tree.Piece, err error) {
+		for n := first; n < c.NumGraphs(); n++ {
+			if len(data) >= tree.PieceSize {
+				return data, jsonFrom(c, n), nil
+			}
+			g, err := c.Graph(context.Background(), n)
+			if err != nil {
+				return nil, nil, err
+			}
+			data = g.Dumped.AppendJSON(data, n, c.Entry(n).Group)
+		}
+		return append(data, bgv.JSONEnd...), nil, nil
+	}
+}
+
+func tableStart(c *dump.Contents) tree.Piece {
+	return func() ([]byte, tree.Piece, error) {
+		return []byte("index\tnodes\tedges\ttitle\tpath\n"), tableFrom(c, 0), nil
+	}
+}
+
+func tableFrom(c *dump.Contents, first int) tree.Piece {
+	return func() (data []byte, next tree.Piece, err error) {
+		for n := first; n < c.NumGraphs(); n++ {
+			if len(data) >= tree.PieceSize {
+				return data, tableFrom(c, n), nil
+			}
+			g := c.Entry(n)
+			data = fmt.Appendf(data, "%d\t%d\t%d\t%s\t%s\n", n, g.Nodes, g.Edges, plain.Escape(g.Title), c.GraphPath(n))
+		}
+		return data, nil, nil
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
@@ -194,4 +195,33 @@ func (f folder) pageFile() tree.Entry {
 	return f.growingFile(f.key(), page.Name, func(ctx context.Context, c *dump.Contents) ([]byte, error) {
 		return page.OfGroup(ctx, c, f.group, page.Extras{})
 	})
+}
+
+const lastName = "last"
+
+// groupDir is the directory of a group or a dump in dumps/. It answers to last, with a link to
+// its last IR graph.
+type groupDir struct{ folderDir }
+
+func (d groupDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	if name != lastName {
+		return d.folderDir.Lookup(ctx, name)
+	}
+	f := d.Owner
+	c, err := f.Contents()
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	n, err := c.LastIR(ctx, f.group)
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	if n == dump.None {
+		return tree.Entry{}, fs.ErrNotExist
+	}
+	link := alias(name, strings.TrimPrefix(c.GraphPath(n), c.GroupPath(f.group)+"/"))
+	if f.source.Growing { // The kernel keeps a link's target, so each target needs a version of its own.
+		link.Version = uint64(n) + 1
+	}
+	return link, nil
 }

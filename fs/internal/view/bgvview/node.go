@@ -2,16 +2,20 @@ package bgvview
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
 
+	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/drawing"
 	"bgvfs/internal/text/names"
+	"bgvfs/internal/text/plain"
 )
 
 type nodesDir struct{ *graph }
@@ -93,4 +97,119 @@ func (n node) propsDir() tree.Entry {
 
 func (n node) neighbourhood() tree.Entry {
 	return n.svg("around "+strconv.Itoa(int(n.id)), drawing.Options{Around: []int32{n.id}})
+}
+
+// direction says how an edge relates to a node. Its value is the word that the node's
+// edges file shows.
+type direction string
+
+const (
+	inputs       direction = "input"
+	successors   direction = "successor"
+	usages       direction = "usage"
+	predecessors direction = "predecessor"
+)
+
+// edges yields a node's edges of one direction, each with the name of the other node.
+func (m *model) edges(place int, way direction) iter.Seq2[bgv.Edge, string] {
+	return func(yield func(bgv.Edge, string) bool) {
+		if way == inputs || way == successors {
+			for edge := range m.Nodes[place].Edges() {
+				if edge.Successor == (way == successors) && !yield(edge, m.NameOf(edge.To)) {
+					return
+				}
+			}
+			return
+		}
+		for _, u := range m.Nodes[place].Usages() {
+			if u.Successor == (way == predecessors) && !yield(u.Edge, u.By.Name()) {
+				return
+			}
+		}
+	}
+}
+
+func (m *model) edgeLines(place int) (text []byte) {
+	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
+		for edge, other := range m.edges(place, way) {
+			text = fmt.Appendf(text, "%s\t%s", way, plain.Escape(edge.Port.Name))
+			if edge.Port.List {
+				text = fmt.Appendf(text, "[%d]", edge.Index)
+			}
+			text = fmt.Appendf(text, "\t%s\t", other)
+			if edge.Port.Type != nil {
+				text = plain.AppendEscaped(text, edge.Port.Type.Text())
+			}
+			text = append(text, '\n')
+		}
+	}
+	return text
+}
+
+// linkList is the content of a linksDir.
+type linkList struct {
+	*roster
+	targets []string
+}
+
+type linksKey struct {
+	place int
+	way   direction
+}
+
+func (m *model) linkList(key linksKey) *linkList {
+	if known, ok := m.links.Load(key); ok {
+		return known.(*linkList)
+	}
+	var all, targets []string
+	var taken names.Set
+	for edge, other := range m.edges(key.place, key.way) {
+		name := names.Key(edge.Port.Name)
+		switch {
+		case key.way == usages && len(targets) > 0 && targets[len(targets)-1] == other:
+			continue
+		case key.way == usages:
+			name = other
+		case edge.Port.List:
+			name += "." + strconv.Itoa(edge.Index)
+		}
+		all = append(all, taken.Claim(name))
+		targets = append(targets, other)
+	}
+	list := &linkList{newRoster(all), targets}
+	m.links.Store(key, list)
+	return list
+}
+
+// linksDir has a link to each neighbour in one direction.
+type linksDir struct {
+	node
+	way direction
+}
+
+func linksOf(way direction) func(node) tree.Entry {
+	return func(n node) tree.Entry { return tree.Entry{Dir: linksDir{n, way}} }
+}
+
+func (d linksDir) At(ctx context.Context, position int) (tree.Entry, error) {
+	m, err := d.load(ctx)
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	list := m.linkList(linksKey{d.place, d.way})
+	if position >= len(list.names) {
+		return tree.Entry{}, io.EOF
+	}
+	return tree.Entry{Name: list.names[position], Slot: position, Link: "../../" + list.targets[position]}, nil
+}
+
+func (d linksDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	m, err := d.load(ctx)
+	if err != nil {
+		return tree.Entry{}, err
+	}
+	if position, ok := m.linkList(linksKey{d.place, d.way}).find(name); ok {
+		return d.At(ctx, position)
+	}
+	return tree.Entry{}, fs.ErrNotExist
 }

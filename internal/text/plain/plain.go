@@ -1,9 +1,34 @@
+// Package plain writes text from a dump so that it stays text: on one line,
+// within a length, or as a JSON string.
 package plain
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
+
+// Prefix returns at most limit bytes of text, and splits no character.
+func Prefix(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := limit
+	for end > max(limit-utf8.UTFMax, 0) && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
+}
+
+// Cut is Prefix, with "..." in place of what is left out.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return Prefix(text, limit) + "..."
+}
 
 const hexDigits = "0123456789abcdef"
 
@@ -74,4 +99,28 @@ func Printable(message string) string {
 		parts[i] = Escape(part)
 	}
 	return strings.Join(parts, `\`)
+}
+
+// AppendJSONString appends a JSON string. If text is not valid UTF-8, it writes
+// U+FFFD for the bad bytes and reports false.
+func AppendJSONString[Text ~string | ~[]byte](dst []byte, text Text) (out []byte, exact bool) {
+	out, err := jsontext.AppendQuote(dst, text)
+	return out, err == nil
+}
+
+// Info is the content of an info file.
+type Info []byte
+
+// Add appends a "key: value" line.
+func (i *Info) Add(key, value string) { *i = fmt.Appendf(*i, "%s: %s\n", key, Escape(value)) }
+
+// Count appends a line with a number.
+func (i *Info) Count(key string, n int) { *i = fmt.Appendf(*i, "%s: %d\n", key, n) }
+
+// State appends the line that says whether a dump is complete.
+func (i *Info) State(problem string) {
+	if problem == "" {
+		problem = "complete"
+	}
+	i.Add("state", problem)
 }
