@@ -200,14 +200,14 @@ func (w *worker) do(ctx context.Context, j job) {
 			})
 		})
 	})
-	if err == nil {
-		return
-	}
-	isAskedFor := w.start.Lifetime != nil && w.start.Lifetime.Err() != nil // The user named the very dump that has gone.
-	if !tree.IsGone(err) || isAskedFor {
+	// IsGone comes first, as it may be what ends the lifetime.
+	if err != nil && (!tree.IsGone(err) || w.hasStartGone()) {
 		w.result.Faults = append(w.result.Faults, j.path+": "+err.Error())
 	}
 }
+
+// hasStartGone reports whether the user asked for the very dump that has gone.
+func (s *Search) hasStartGone() bool { return s.start.Lifetime != nil && s.start.Lifetime.Err() != nil }
 
 func (w *worker) flush() {
 	if !w.result.isEmpty() {
