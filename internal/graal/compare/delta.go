@@ -46,8 +46,9 @@ func (d *Delta) Differs() bool { return len(d.Added)+len(d.Removed)+len(d.Change
 func Phases(before, after *ir.Graph) *Delta {
 	d := &Delta{Before: before, After: after}
 	d.Added, d.Removed = pairByID(before, after, func(old, now *ir.Node) {
-		d.Ignored += len(propDifferences(old.Props, now.Props, ir.IsBookkeeping))
-		if found := nodeDifferences(old, now); len(found) > 0 {
+		found, ignored := nodeDifferences(old, now)
+		d.Ignored += ignored
+		if len(found) > 0 {
 			d.Changed = append(d.Changed, Change{old, now, found})
 		}
 	})
@@ -98,8 +99,10 @@ func sameNode(old, now *ir.Node) bool {
 }
 
 // nodeDifferences compares a node with itself in a later phase.
-func nodeDifferences(old, now *ir.Node) []Difference {
-	return append(propDifferences(old.Props, now.Props, isNodesOwn), edgeDifferences(old, now)...)
+func nodeDifferences(old, now *ir.Node) (found []Difference, ignored int) {
+	all := propDifferences(old.Props, now.Props, anyKey)
+	found = slices.DeleteFunc(all, func(d Difference) bool { return ir.IsBookkeeping(d.Key) })
+	return append(found, edgeDifferences(old, now)...), len(all) - len(found)
 }
 
 func isNodesOwn(key string) bool { return !ir.IsBookkeeping(key) }
@@ -156,7 +159,7 @@ func propDifferences(old, now bgv.Props, counts func(key string) bool) (all []Di
 	for {
 		switch {
 		case len(old) > 0 && len(now) > 0 && old[0].Key == now[0].Key:
-			if counts(old[0].Key) && !sameValue(old[0].Value, now[0].Value) {
+			if !sameValue(old[0].Value, now[0].Value) && counts(old[0].Key) {
 				all = append(all, Difference{old[0].Key, propField(old[0]), propField(now[0])})
 			}
 			old = old[1:]
@@ -165,6 +168,8 @@ func propDifferences(old, now bgv.Props, counts func(key string) bool) (all []Di
 			old = old[1:]
 		case len(now) > 0 && !counts(now[0].Key):
 			now = now[1:]
+		case len(old)+len(now)+len(all) == 0:
+			return nil
 		default:
 			all = append(all, differences(propFields(old, counts), propFields(now, counts))...)
 			slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Compare(a.Key, b.Key) })

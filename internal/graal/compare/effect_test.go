@@ -56,7 +56,7 @@ func TestPropertiesInStepDifferAsSortedOnesDo(t *testing.T) {
 		start := some()
 		old := slices.Concat(start, some())
 		now := slices.Concat(start, some())
-		for _, counts := range []func(string) bool{anyKey, isNodesOwn, ir.IsBookkeeping} {
+		for _, counts := range []func(string) bool{anyKey, isNodesOwn} {
 			want := differences(propFields(old, counts), propFields(now, counts))
 			if got := propDifferences(old, now, counts); !slices.Equal(texts(got), texts(want)) {
 				t.Fatalf("%v against %v gives %q, want %q", old, now, texts(got), texts(want))

@@ -23,9 +23,9 @@ type Phase struct {
 // Start stands for the empty graph before a compilation's first phase.
 var Start = Phase{Index: -1, Load: func(context.Context) (*ir.Graph, error) { return ir.Empty, nil }}
 
-// walk decodes each phase in turn. It visits the graph together with the latest earlier graph of
+// Walk decodes each phase in turn. It visits the graph together with the latest earlier graph of
 // its kind, or ir.Empty, so that a tree among the IR does not count as a change.
-func walk(ctx context.Context, phases []Phase, visit func(position int, before, after *ir.Graph)) error {
+func Walk(ctx context.Context, phases []Phase, visit func(position int, before, after *ir.Graph)) error {
 	latest := map[ir.Kind]*ir.Graph{}
 	for position, phase := range phases {
 		if err := ctx.Err(); err != nil {
@@ -59,7 +59,7 @@ type Step struct {
 func Timeline(ctx context.Context, phases []Phase, found func(position int, g *ir.Graph)) ([]Step, error) {
 	steps := make([]Step, len(phases))
 	latest := map[ir.Kind]Step{}
-	err := walk(ctx, phases, func(position int, before, after *ir.Graph) {
+	err := Walk(ctx, phases, func(position int, before, after *ir.Graph) {
 		kind := after.Kind()
 		step, hasEarlier := latest[kind]
 		step.Index = phases[position].Index
@@ -114,7 +114,7 @@ type Event struct {
 // fs.ErrNotExist if no graph has the node, nor a deoptimization with its id.
 func History(ctx context.Context, id int32, phases []Phase) ([]Event, error) {
 	h := history{id: id, deopts: map[int32]bool{}}
-	err := walk(ctx, phases, func(position int, before, after *ir.Graph) {
+	err := Walk(ctx, phases, func(position int, before, after *ir.Graph) {
 		h.phase = phases[position]
 		h.before = before
 		h.after = after
@@ -167,7 +167,7 @@ func (h *history) addNode() {
 }
 
 func (h *history) addChanges(old, now *ir.Node) {
-	found := nodeDifferences(old, now)
+	found, _ := nodeDifferences(old, now)
 	if len(found) == 0 {
 		h.add(Same, now.Name())
 	}
