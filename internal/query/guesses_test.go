@@ -24,7 +24,7 @@ func TestAMisspeltKeyIsGuessedFromPostingsAndFields(t *testing.T) {
 	for text, want := range map[string][]string{
 		"stmp=i32":           {"stamp=i32"},
 		"@input.x.stmp!~i32": {"@input.x.stamp!~i32"},
-		"clas=If":            {"class=If", "prop.class=If"},
+		"claps=If":           {"class=If", "prop.class=If"},
 		"kind=alloc":         {"@kind=alloc", "kind=alloc"},
 		"nothing=1":          nil,
 	} {
