@@ -142,8 +142,13 @@ func (g *grepper) searchSource(source string) error {
 }
 
 func (g *grepper) print(next func(context.Context) (grep.Result, error)) error {
+	ctx, cancel := context.WithCancel(g.ctx)
+	defer func() {
+		cancel()
+		_, _ = next(ctx) // This waits for the search to stop, before its dumps are closed.
+	}()
 	for {
-		result, err := next(g.ctx)
+		result, err := next(ctx)
 		if err == io.EOF { //nolint:errorlint // one that is wrapped is a fault
 			return nil
 		}

@@ -15,22 +15,31 @@ import (
 type Files struct {
 	table *cache.Table[fileKey, []byte]
 	owner uint64
+	dir   string
 }
 
 type fileKey struct {
 	owner, version uint64
-	name           string
+	dir, name      string
 }
 
 // NewFiles returns an empty table.
 func NewFiles(c *cache.Cache) Files { return Files{table: cache.NewTable[fileKey, []byte](c)} }
 
 // ForNewOwner returns the same table for an owner whose names are apart from all others.
-func (f Files) ForNewOwner() Files { return Files{f.table, rand.Uint64()} }
+func (f Files) ForNewOwner() Files { return Files{table: f.table, owner: rand.Uint64()} }
+
+// In returns the owner's files in one of its directories.
+func (f Files) In(dir string) Files { return Files{f.table, f.owner, dir} }
+
+// IsLoading reports whether a file is being rendered, so that Get would wait.
+func (f Files) IsLoading(name string, version uint64) bool {
+	return f.table.Loading(fileKey{f.owner, version, f.dir, name})
+}
 
 // Get returns a file, and renders it if need be. The version must change whenever the file may.
 func (f Files) Get(ctx context.Context, name string, version uint64, render func(context.Context) ([]byte, error)) ([]byte, error) {
-	return f.table.GetContext(ctx, fileKey{f.owner, version, name}, func(ctx context.Context) ([]byte, int, error) {
+	return f.table.GetContext(ctx, fileKey{f.owner, version, f.dir, name}, func(ctx context.Context) ([]byte, int, error) {
 		text, err := render(ctx)
 		return text, cap(text), err
 	})

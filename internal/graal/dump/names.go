@@ -3,6 +3,7 @@ package dump
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ func (c *Contents) Describe(m bgv.Member) *bgv.Listing {
 	return c.Entry(m.Number)
 }
 
-// Name returns the name of a member's directory, such as "0014-After_phase" or "g000-Shop.checkout".
+// Name returns the name of the directory of a group or a graph, such as "0014-After_phase" or "g000-Shop.checkout".
 func (c *Contents) Name(m bgv.Member) string { return MemberName(m, c.Describe(m).Title) }
 
 // MemberName is [Contents.Name] for a caller that has no catalogue.
@@ -37,7 +38,7 @@ func MemberName(m bgv.Member, title string) string {
 	return name
 }
 
-// Find returns the position of the member of a group whose number starts a name.
+// Find returns the position of the child of a group whose number starts a name.
 // The caller must check the rest of the name.
 func (c *Contents) Find(group int, name string) (position int, ok bool) {
 	var m bgv.Member
@@ -73,4 +74,19 @@ func PropNames(props bgv.Props) []string {
 		all[i] = taken.Claim(names.Key(prop.Key))
 	}
 	return all
+}
+
+// GroupsAlong returns the groups that a path within the dump's directory leads through or to,
+// outermost first. The list starts with bgv.NoGroup, which stands for the dump itself.
+func (c *Contents) GroupsAlong(path string) []int {
+	groups := []int{bgv.NoGroup}
+	isOnPath := func(m bgv.Member) bool { return m.IsGroup && strings.HasPrefix(path+"/", c.GroupPath(m.Number)+"/") }
+	for {
+		children := c.Members(groups[len(groups)-1])
+		next := slices.IndexFunc(children, isOnPath)
+		if next < 0 {
+			return groups
+		}
+		groups = append(groups, children[next].Number)
+	}
 }

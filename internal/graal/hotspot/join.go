@@ -80,12 +80,12 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 }
 
 func (c *Compilation) isOfAnotherMethod(dumped *run.Compilation) bool {
-	if dumped.HasTitleOfFailure() {
+	if dumped.Unit.HasTitleOfFailure() {
 		return false
 	}
 	name := c.Method.Name()
 	if dumped.Unit.Guest {
-		return !strings.Contains(name, "CallTarget.")
+		return !ir.IsGuestRoot(name)
 	}
 	// Titles spell classes in several ways, so only the method's own name is compared.
 	return !strings.HasSuffix(dumped.Name, name[strings.LastIndex(name, "."):])

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -145,4 +146,45 @@ func IDWithin(name string) string {
 		return parts[1]
 	}
 	return ""
+}
+
+// IsTruffle reports whether g is the compilation of a guest function, whose Java root takes
+// its arguments as an array.
+func (g *Graph) IsTruffle() bool {
+	if strings.Contains(g.Dumped.Props.Text("scope"), ".Truffle") {
+		return true
+	}
+	return strings.Contains(g.Identifier(), "Truffle") || slices.ContainsFunc(g.Nodes, func(n *Node) bool {
+		return n.IsParameter() && strings.Contains(n.Text("stamp"), "OptimizedCallTarget")
+	})
+}
+
+// TruffleTier returns the tier of a guest function's graph, or 0 if the graph does not show it.
+//
+// Code of the first tier counts its calls, and then calls Truffle to ask for the last tier.
+// A graph without that call may still be of the first tier, because no other tier follows
+// with engine.Mode=latency. The graph is therefore of tier 2 only if it has also passed a
+// stage that the first tier's economy configuration leaves out.
+func (g *Graph) TruffleTier() int {
+	for _, call := range g.Calls() {
+		if strings.Contains(call.Target, "OptimizedCallTarget.lastTierCompile(") ||
+			strings.Contains(call.Target, "OptimizedCallTarget.firstTierCall(") {
+			return 1
+		}
+	}
+	stages := g.Dumped.Props.Text("StageFlags")
+	if strings.Contains(stages, "FINAL_PARTIAL_ESCAPE") || strings.Contains(stages, "FLOATING_READS") {
+		return 2
+	}
+	return 0
+}
+
+// IsGuestRoot reports whether a Java method is one through which Truffle enters a guest function. The
+// VM takes every guest compilation for one of such a method.
+func IsGuestRoot(method string) bool { return strings.Contains(method, "CallTarget.") }
+
+// HasTitleOfFailure reports whether the unit has a title that Graal gives to the parts of a failure.
+// Such a title does not name what was compiled.
+func (u Unit) HasTitleOfFailure() bool {
+	return u.ID == "" && (u.Name == "Original failure" || strings.HasSuffix(u.Name, ".OptimizedCallTarget.profiledPERoot(Object[])"))
 }

@@ -117,7 +117,7 @@ func (c *Compilation) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if named, ok := sample.Unit(); ok && c.HasTitleOfFailure() {
+	if named, ok := sample.Unit(); ok && c.Unit.HasTitleOfFailure() {
 		c.Unit = named
 	}
 	respelt := c.Unit.Respelt(sample)
@@ -127,7 +127,7 @@ func (c *Compilation) identify(ctx context.Context) error {
 	c.ID = cmp.Or(c.Unit.ID, ir.IDWithin(sample.Identifier()))
 	c.Tier = c.Unit.Tier
 	if c.Unit.Guest && c.Tier == 0 {
-		c.Tier = tierShownBy(sample)
+		c.Tier = sample.TruffleTier()
 	}
 	c.Outcome, c.Failure = c.ending()
 	return nil
@@ -140,7 +140,7 @@ func (c *Compilation) sample(ctx context.Context) (*ir.Graph, error) {
 		return ir.Empty, nil
 	}
 	phase := c.Phases[0]
-	if c.Unit.Guest && c.Unit.Tier == 0 || c.HasTitleOfFailure() {
+	if c.Unit.Guest && c.Unit.Tier == 0 || c.Unit.HasTitleOfFailure() {
 		phase = *c.Last() // The tier shows best in a late graph.
 	}
 	return phase.Contents.Graph(ctx, phase.Number)
@@ -241,24 +241,4 @@ func (c *Compilation) ending() (outcome Outcome, failure string) {
 
 func (c *Compilation) hasPhase(title *regexp.Regexp) bool {
 	return slices.ContainsFunc(c.Phases, func(g Graph) bool { return title.MatchString(g.Title()) })
-}
-
-// tierShownBy returns the tier of a guest function's graph, or 0 if the graph does not show it.
-//
-// Code of the first tier counts its calls, and then calls Truffle to ask for the last tier.
-// A graph without that call may still be of the first tier, because no other tier follows
-// with engine.Mode=latency. The graph is therefore of tier 2 only if it has also passed a
-// stage that the first tier's economy configuration leaves out.
-func tierShownBy(g *ir.Graph) int {
-	for _, call := range g.Calls() {
-		if strings.Contains(call.Target, "OptimizedCallTarget.lastTierCompile(") ||
-			strings.Contains(call.Target, "OptimizedCallTarget.firstTierCall(") {
-			return 1
-		}
-	}
-	stages := g.Dumped.Props.Text("StageFlags")
-	if strings.Contains(stages, "FINAL_PARTIAL_ESCAPE") || strings.Contains(stages, "FLOATING_READS") {
-		return 2
-	}
-	return 0
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // This file joins the parts of one compilation: Truffle's trees and its IR, and a failure and its retry. With
@@ -15,13 +14,6 @@ import (
 
 // isDiagnostic reports whether Graal wrote the dump to diagnose a failure.
 func (s *Source) isDiagnostic() bool { return isDiagnostics(filepath.Dir(filepath.Dir(s.Path))) }
-
-// HasTitleOfFailure reports whether the group has a title that Graal gives to the parts of
-// a failure. Such a title does not name what was compiled.
-func (c *Compilation) HasTitleOfFailure() bool {
-	isTruffleRoot := strings.HasSuffix(c.Unit.Name, ".OptimizedCallTarget.profiledPERoot(Object[])")
-	return c.Unit.ID == "" && (c.Unit.Name == "Original failure" || isTruffleRoot)
-}
 
 // joinRetriesWithin joins the attempts that follow each other in one dump.
 func joinRetriesWithin(parts []Compilation) (all []Compilation) {

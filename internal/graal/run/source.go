@@ -34,7 +34,7 @@ type Source struct {
 
 // findings are the compilations in one generation of a dump.
 type findings struct {
-	generation   int64
+	generation   uint64
 	compilations []Compilation
 }
 
@@ -138,6 +138,15 @@ func (g Graph) totals(ctx context.Context) (summary.Totals, error) {
 	})
 }
 
+// PhasesToCompare returns the phases, numbered by their positions.
+func (c *Compilation) PhasesToCompare() []compare.Phase {
+	phases := make([]compare.Phase, len(c.Phases))
+	for i, phase := range c.Phases {
+		phases[i] = compare.Phase{Index: i, Title: phase.Title(), Load: phase.Load}
+	}
+	return phases
+}
+
 // span is the numbers of the first and the last phase of a compilation.
 type span struct{ first, last int }
 
@@ -150,16 +159,10 @@ func effectsOf(ctx context.Context, c *Compilation) ([]compare.Effect, error) {
 	key := span{c.Phases[0].Number, last.Number}
 	return last.Source.effects.GetContext(ctx, key, func(ctx context.Context) ([]compare.Effect, int, error) {
 		effects := make([]compare.Effect, len(c.Phases))
-		before := ir.Empty
-		for i, phase := range c.Phases {
-			after, err := phase.Load(ctx)
-			if err != nil {
-				return nil, 0, err
-			}
-			effects[i] = compare.EffectOf(before, after)
-			before = after
-		}
+		err := compare.Walk(ctx, c.PhasesToCompare(), func(position int, before, after *ir.Graph) {
+			effects[position] = compare.EffectOf(before, after)
+		})
 		const bytesPerEffect = 24
-		return effects, bytesPerEffect * len(effects), nil
+		return effects, bytesPerEffect * len(effects), err
 	})
 }

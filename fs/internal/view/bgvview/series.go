@@ -96,14 +96,12 @@ func groupCost(c *dump.Contents, group int) (cost int) {
 
 // readInOrder notes that file n of a series is about to be read, and works ahead
 // for as long as another goroutine is rendering that file.
-func (d *Dump) readInOrder(ctx context.Context, s *ahead.Series[*Dump], n int, key fileKey) {
+func (d *Dump) readInOrder(ctx context.Context, s *ahead.Series[*Dump], n int, isLoading func() bool) {
 	s.Read(d, n)
-	s.Help(d, func() bool { return ctx.Err() == nil && d.files.Loading(key) })
+	s.Help(d, func() bool { return ctx.Err() == nil && isLoading() })
 }
 
 const summaryName = "summary.txt"
-
-func summaryKey(n int) fileKey { return fileKey{owner: strconv.Itoa(n), name: summaryName} }
 
 func (g *graph) summaryFile() tree.Entry {
 	entry := rendered(summaryName, func(g *ir.Graph) ([]byte, error) { return summary.Text(g), nil })(g)
@@ -111,7 +109,7 @@ func (g *graph) summaryFile() tree.Entry {
 		return entry
 	}
 	return tree.Entry{File: func(ctx context.Context) (tree.Content, error) {
-		g.readInOrder(ctx, summaries, g.number, summaryKey(g.number))
+		g.readInOrder(ctx, summaries, g.number, func() bool { return g.files.In(g.path).IsLoading(summaryName, 0) })
 		return entry.File(ctx)
 	}}
 }
@@ -125,7 +123,7 @@ func (d *Dump) renderSummaries(first, end int) {
 	}
 	var series summary.Series
 	for n := first; n < end; n++ {
-		_, _ = d.cached(context.Background(), summaryKey(n), func(ctx context.Context) ([]byte, error) {
+		_, _ = d.files.In(strconv.Itoa(n)).Get(context.Background(), summaryName, 0, func(ctx context.Context) ([]byte, error) {
 			g, err := c.Graph(ctx, n)
 			if err != nil {
 				return nil, err
@@ -147,7 +145,7 @@ func (f folder) timelineFile() tree.Entry {
 		if err != nil {
 			return nil, err
 		}
-		f.readInOrder(ctx, timelines, f.group, fileKey{f.key(), timelineName, c.Generation})
+		f.readInOrder(ctx, timelines, f.group, func() bool { return f.files.In(f.key()).IsLoading(timelineName, c.Generation) })
 		return entry.File(ctx)
 	}}
 }

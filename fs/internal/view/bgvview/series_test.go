@@ -1,6 +1,8 @@
 package bgvview
 
 import (
+	"context"
+	"errors"
 	"strconv"
 	"testing"
 
@@ -19,7 +21,10 @@ func TestSummariesRenderedAheadAreThoseOfFreshGraphs(t *testing.T) {
 	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
 	d.renderSummaries(0, len(graphs))
 	for n, g := range graphs {
-		text, _ := d.files.Take(summaryKey(n))
+		text, err := d.files.In(strconv.Itoa(n)).Get(t.Context(), summaryName, 0, func(context.Context) ([]byte, error) {
+			return nil, errors.New("it was not rendered ahead")
+		})
+		testdata.Must(t, err)
 		testdata.Same(t, g.Title(), string(text), string(summary.Text(ir.New(g))))
 	}
 }
@@ -30,13 +35,12 @@ func TestTimelinesOfSharedNodesAreThoseOfFreshGraphs(t *testing.T) {
 	testdata.Must(t, err)
 	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
 	group := c.Entry(0).Group
-	steps, err := compare.Timeline(func(yield func(compare.Phase, error) bool) {
-		for n, g := range graphs {
-			if c.Entry(n).Group == group {
-				yield(compare.Phase{Index: n, Title: c.Entry(n).Title, Graph: ir.New(g)}, nil)
-			}
-		}
-	})
+	fresh := func(_ context.Context, n int) (*ir.Graph, error) { return ir.New(graphs[n]), nil }
+	var phases []compare.Phase
+	for _, n := range c.GraphsIn(group) {
+		phases = append(phases, phase(c, n, fresh))
+	}
+	steps, err := compare.Timeline(t.Context(), phases, nil)
 	testdata.Must(t, err)
 	text, err := folder{d, group}.timeline(t.Context(), c)
 	testdata.Must(t, err)

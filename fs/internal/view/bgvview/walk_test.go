@@ -6,10 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/cache"
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/tree"
-	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
 	"bgvfs/internal/format"
 	"bgvfs/testdata"
@@ -22,7 +20,7 @@ func openBytes(t testing.TB, data []byte) (*Dump, error) {
 	if err != nil {
 		return nil, err
 	}
-	dump, err := Open(view.Source{Store: store, Summary: summary, Cache: cache.New(8 << 20)})
+	dump, err := Open(viewtest.Source(store, summary, 8<<20))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,21 +85,5 @@ func TestRepeatedKeysAndDanglingEdges(t *testing.T) {
 		"0/graph.txt":                "#title\t\n2\tD\tD\tclass=D\t<v=5, null, 5\n5\tC\tC\tclass=a.B$CNode\tk=1\tk=2\t<x=9\n",
 	} {
 		testdata.Same(t, path, viewtest.Cat(t, dump, path), want)
-	}
-}
-
-func BenchmarkText(b *testing.B) {
-	dump, err := openBytes(b, testdata.Read(b, testdata.Path("shop.bgv")))
-	if err != nil {
-		b.Fatal(err)
-	}
-	for b.Loop() {
-		var size int
-		for n := range dump.Archive.Summary().Graphs {
-			text, _ := dump.renderText(b.Context(), n)
-			size += len(text.Bytes)
-			text.Release()
-		}
-		b.SetBytes(int64(size))
 	}
 }

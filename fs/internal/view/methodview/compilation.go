@@ -154,9 +154,9 @@ func (m *listed) openInLastGraph(ctx context.Context, name string) (tree.Content
 	return trail[len(trail)-1].File(ctx)
 }
 
-// cached returns a file that is made of the compilation and of all the files of its VM.
+// cached returns a file that is made of the compilation, its dump and all the files of its VM.
 func (m *listed) cached(ctx context.Context, name string, render func(context.Context) ([]byte, error)) ([]byte, error) {
-	version := m.Version() + run.VersionOf(m.VM.Files(inlining.LogKind))
+	version := m.Version() + run.VersionOf(m.VM.Files(inlining.LogKind)) + m.Last().Contents.Generation
 	return m.index.caches.files.Get(ctx, name, version, render)
 }
 

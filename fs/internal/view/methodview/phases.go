@@ -10,6 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"bgvfs/fs/internal/ahead"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
@@ -33,43 +34,16 @@ type phasesKey struct {
 func (m *listed) phasesKey() phasesKey { return phasesKey{m.key, m.Phases[0].Number, m.Last().Number} }
 
 // survey is what one pass over a compilation's graphs finds.
-type survey struct {
-	steps []compare.Step
-	// origins has for each graph the position of the latest graph up to it that differs from
-	// the graph before. The two have the same code. The first graph is its own origin.
-	origins []int
-}
+type survey struct{ steps []compare.Step }
 
 // survey returns the compilation's survey. If that must be made, and found is not nil, then
 // found is called with each graph that is its own origin.
 func (m *listed) survey(ctx context.Context, found func(position int, g *ir.Graph)) (*survey, error) {
 	return m.index.caches.surveys.GetContext(ctx, m.phasesKey(), func(ctx context.Context) (*survey, int, error) {
-		s := &survey{origins: make([]int, len(m.Phases))}
-		var err error
-		s.steps, err = compare.Timeline(func(yield func(compare.Phase, error) bool) {
-			var before *ir.Graph
-			for i, phase := range m.Phases {
-				g, err := phase.Load(ctx)
-				if !yield(compare.Phase{Index: i, Title: phase.Title(), Graph: g}, err) {
-					return
-				}
-				s.origins[i] = i
-				if i > 0 && readsTheSame(before, g) {
-					s.origins[i] = s.origins[i-1]
-				} else if found != nil {
-					found(i, g)
-				}
-				before = g
-			}
-		})
+		steps, err := compare.Timeline(ctx, m.PhasesToCompare(), found)
 		const bytesPerStep = 100
-		return s, bytesPerStep * len(m.Phases), err
+		return &survey{steps}, bytesPerStep * len(steps), err
 	})
-}
-
-// readsTheSame reports whether two graphs are equal in all that a listing depends on.
-func readsTheSame(before, after *ir.Graph) bool {
-	return after.HasScheduleOf(before) && compare.EffectOf(before, after) == compare.Effect{}
 }
 
 func (c compilation) timeline(ctx context.Context) ([]byte, error) {
@@ -101,7 +75,9 @@ func (m *listed) code(ctx context.Context, position int, g *ir.Graph) ([]byte, e
 }
 
 // hasDiff reports whether the graph at a position differs from one before it.
-func (s *survey) hasDiff(position int) bool { return position > 0 && s.origins[position] == position }
+func (s *survey) hasDiff(position int) bool {
+	return position > 0 && s.steps[position].Origin == position
+}
 
 // diff returns the unified diff of the listing at a position against the listing before.
 func (m *listed) diff(ctx context.Context, s *survey, position int) ([]byte, error) {
@@ -109,7 +85,7 @@ func (m *listed) diff(ctx context.Context, s *survey, position int) ([]byte, err
 		return nil, nil
 	}
 	return m.cachedOfPhase(ctx, position, diffSuffix, func(ctx context.Context) ([]byte, error) {
-		before, err := m.code(ctx, s.origins[position-1], nil)
+		before, err := m.code(ctx, s.steps[position-1].Origin, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -197,5 +173,79 @@ func (m *listed) phaseText(ctx context.Context, position int, isDiff bool) ([]by
 	if isDiff {
 		return m.diff(ctx, s, position)
 	}
-	return m.code(ctx, s.origins[position], nil)
+	return m.code(ctx, s.steps[position].Origin, nil)
+}
+
+// compilations renders whole compilations ahead of a reader, such as grep -r, who reads in
+// phases/ of one compilation after another. Listing a directory starts no such work, and
+// nor does reading only the final code of each method.
+var compilations = &ahead.Series[*Index]{
+	Progress:  func(x *Index) *ahead.Progress { return &x.progress },
+	Following: func(*Index) *Index { return nil },
+	Costs: func(x *Index) (int, func(int) int) {
+		return len(x.walk), func(n int) int { return x.walk[n].nodes() }
+	},
+	Window: func(x *Index) int {
+		// A node takes some tens of bytes in a listing, so the plan fits into the cache many times.
+		const budgetPerNode = 256
+		_, budget := x.caches.cache.Usage()
+		return int(budget / budgetPerNode)
+	},
+	Render: func(x *Index, n, _ int) { x.walk[n].renderAhead() },
+	Batch:  1,
+}
+
+func (m *listed) nodes() (total int) {
+	for _, phase := range m.Phases {
+		total += phase.Nodes()
+	}
+	return total
+}
+
+// renderAhead puts the compilation's files into the cache. It renders each listing while
+// the survey has the graph at hand, so that no graph is decoded twice. It drops errors, as
+// the reader meets them again.
+func (m *listed) renderAhead() {
+	if m.Last() == nil {
+		return
+	}
+	ctx := context.Background()
+	s, err := m.survey(ctx, func(position int, g *ir.Graph) { _, _ = m.code(ctx, position, g) })
+	if err != nil {
+		return
+	}
+	for _, name := range lastGraphFiles {
+		_, _ = m.openInLastGraph(ctx, name)
+	}
+	_, _ = m.inlining(ctx)
+	for position := range m.Phases {
+		_, _ = m.diff(ctx, s, position)
+	}
+}
+
+// awaitSurvey returns the survey. While another goroutine is making it, awaitSurvey renders
+// other planned compilations instead of waiting.
+func (m *listed) awaitSurvey(ctx context.Context) (*survey, error) {
+	compilations.Help(m.index, func() bool { return ctx.Err() == nil && m.index.caches.surveys.Loading(m.phasesKey()) })
+	return m.survey(ctx, nil)
+}
+
+// phaseContent is the content of a file in phases/. It tells the read-ahead when its bytes
+// are read, but not when only its size is asked for.
+type phaseContent struct {
+	tree.Bytes
+	of *listed
+}
+
+func (c phaseContent) Lend(ctx context.Context, use func([]byte)) {
+	compilations.Read(c.of.index, c.of.position)
+	c.Bytes.Lend(ctx, use)
+}
+
+// LendAhead implements tree.Foreseen.
+func (c phaseContent) LendAhead(ctx context.Context, use func([]byte)) { c.Bytes.Lend(ctx, use) }
+
+func (c phaseContent) ReadAt(ctx context.Context, p []byte, offset int64) (int, error) {
+	compilations.Read(c.of.index, c.of.position)
+	return c.Bytes.ReadAt(ctx, p, offset)
 }

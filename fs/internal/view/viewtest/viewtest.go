@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/cache"
+	"bgvfs/codec"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/testdata"
@@ -32,4 +34,10 @@ func Content(t testing.TB, file tree.File) string {
 func Cat(t testing.TB, d view.Dump, path string) string {
 	t.Helper()
 	return Content(t, Find(t, d, path).File)
+}
+
+// Source returns a scanned dump with a cache of its own, whose budget is in bytes.
+func Source(store codec.Store, summary []byte, budget int64) view.Source {
+	c := cache.New(budget)
+	return view.Source{Store: store, Summary: summary, Cache: c, Files: view.NewFiles(c)}
 }
