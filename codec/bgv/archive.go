@@ -84,39 +84,9 @@ func (a *Archive) Catalogue() (c *Catalogue, err error) {
 	return c, nil
 }
 
-// Graph decodes graph n of c. It also returns about how much memory that takes.
-func (a *Archive) Graph(c *Catalogue, n int) (g *Graph, size int, err error) {
-	r := &c.graphs[n]
-	w := workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
-	spare := w.arenas
-	w.arenas = arenas{props: arena[Prop]{chunk: make([]Prop, r.NodeProps+16)}}
-	defer func() { w.arenas = spare }()
-	record, err := a.decode(w, r)
-	return record.Graph, w.sizeOf(r), err
-}
-
-// sizeOf estimates the memory of the graph just decoded, at about 7 times its size in
-// the dump plus its pool entries.
-func (w *workspace) sizeOf(r *row) int { return 7*r.length + objectSize*len(w.entries) }
-
-// Visit decodes graph n of c and passes it to visit. It allocates less than
-// [Archive.Graph], because it reuses the graph's memory as soon as visit returns.
-// Neither the graph nor any slice of it may be used after that, by any goroutine.
-func (a *Archive) Visit(c *Catalogue, n int, visit func(*Graph)) error {
-	w := workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
-	w.arenas.recycle()
-	record, err := a.decode(w, &c.graphs[n])
-	if err == nil {
-		visit(record.Graph)
-	}
-	return err
-}
-
 // Group decodes the header of group n of c.
 func (a *Archive) Group(c *Catalogue, n int) (*Group, error) {
-	record, err := a.decode(&workspace{}, &c.groups[n])
+	record, err := a.decode(&c.groups[n])
 	return record.Group, err
 }
 
@@ -124,7 +94,7 @@ func (a *Archive) Group(c *Catalogue, n int) (*Group, error) {
 func (a *Archive) Props(c *Catalogue) (Props, error) {
 	var documents []Props
 	for i := range c.documents {
-		record, err := a.decode(&workspace{}, &c.documents[i])
+		record, err := a.decode(&c.documents[i])
 		if err != nil {
 			return nil, err
 		}
@@ -161,18 +131,17 @@ type slotUse struct {
 	id   int32
 }
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
-
-func (a *Archive) decode(w *workspace, r *row) (Record, error) {
-	defer w.pool.rollback(func(*entry) {})
-	if err := a.load(w, r); err != nil {
+// decode decodes a record that is no graph.
+func (a *Archive) decode(r *row) (Record, error) {
+	var w workspace
+	if err := a.load(&w, r); err != nil {
 		return Record{}, err
 	}
 	return w.parse(r)
 }
 
-// load reads a record's bytes and fills the pool for it. The caller must roll the pool
-// back afterwards.
+// load reads a record's bytes and fills the pool for it. To use w again, the caller must
+// roll the pool back.
 func (a *Archive) load(w *workspace, r *row) error {
 	w.raw = slices.Grow(w.raw[:0], r.length)[:r.length]
 	if n, err := a.current.Load().store.ReadAt(w.raw, r.offset); n < len(w.raw) {

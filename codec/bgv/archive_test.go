@@ -84,12 +84,13 @@ func readConcurrently(t *testing.T, shared *cache.Cache) {
 	for range 8 {
 		readers.Go(func() {
 			c, err := a.Catalogue()
+			var f Follower
 			for n := 0; err == nil && n < len(graphs); n++ {
-				err = a.Visit(c, n, func(g *Graph) {
-					if graphContent(g) != graphContent(graphs[n]) {
-						t.Errorf("graph %d differs", n)
-					}
-				})
+				var g *Graph
+				g, _, err = a.Follow(t.Context(), &f, c, n)
+				if err == nil && graphContent(g) != graphContent(graphs[n]) {
+					t.Errorf("graph %d differs", n)
+				}
 			}
 			if err != nil {
 				t.Error(err)
@@ -101,13 +102,12 @@ func readConcurrently(t *testing.T, shared *cache.Cache) {
 
 func TestOneGraphAsADump(t *testing.T) {
 	a, c := scan(t, samples(t)["truffle.bgv.gz"])
-	g, _, err := a.Graph(c, 1)
-	testdata.Must(t, err)
+	g := alone(t, a, c, 1)
 	outline, err := a.OutlineOf(c, 1)
 	testdata.Must(t, err)
-	var alone bytes.Buffer
-	testdata.Must(t, outline.Encode(&alone, g))
-	records := decode(t, alone.Bytes())
+	var dump bytes.Buffer
+	testdata.Must(t, outline.Encode(&dump, g))
+	records := decode(t, dump.Bytes())
 	sameContent(t, content(decode(t, fromJSON(t, outline.JSON(g), Version{}))), content(records))
 	if got, want := structure(records), "TruffleIR::price()/ >Call Tree/ >>After Inline"; got != want || graphContent(graphsOf(records)[0]) != graphContent(g) {
 		t.Errorf("got %q, want the same graph as %q", got, want)
@@ -139,8 +139,7 @@ func TestNothingIsAllocatedForANode(t *testing.T) {
 	text := g.AppendJSON(nil, 0, 0)
 	for name, work := range map[string]func(){
 		"Scan":       func() { _, _ = Scan(bytes.NewReader(out.Bytes()), discardRecords{}) },
-		"Visit":      func() { testdata.Must(t, a.Visit(c, 0, func(*Graph) {})) },
-		"Graph":      func() { _, _, _ = a.Graph(c, 0) },
+		"Follow":     func() { alone(t, a, c, 0) },
 		"AppendJSON": func() { g.AppendJSON(text[:0], 0, 0) },
 	} {
 		if allocations := testing.AllocsPerRun(3, work); allocations > 150 {

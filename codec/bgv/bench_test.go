@@ -54,19 +54,30 @@ func BenchmarkScan(b *testing.B) {
 	})
 }
 
-// BenchmarkVisit starts with an empty cache, as the first grep of a mount does.
-func BenchmarkVisit(b *testing.B) {
-	benchmarkArchive(b, func(a *Archive, c *Catalogue, n int) error { return a.Visit(c, n, func(*Graph) {}) })
-}
-
-func BenchmarkGraph(b *testing.B) {
-	benchmarkArchive(b, func(a *Archive, c *Catalogue, n int) error {
-		_, _, err := a.Graph(c, n)
-		return err
+// BenchmarkDecoder builds the nodes that a scan skims. Beside BenchmarkScan it shows what
+// skim.go gains.
+func BenchmarkDecoder(b *testing.B) {
+	benchmarkDumps(b, func(data []byte) func() {
+		return func() {
+			_, _, err := eachRecord(opener(data), func(Record) error { return nil })
+			testdata.Must(b, err)
+		}
 	})
 }
 
-func benchmarkArchive(b *testing.B, decode func(a *Archive, c *Catalogue, n int) error) {
+// BenchmarkFollow decodes each graph in turn, from an empty cache, as the first grep of a
+// mount does. Its two cases show what the sharing of nodes gains.
+func BenchmarkFollow(b *testing.B) {
+	b.Run("sharing", func(b *testing.B) {
+		f := new(Follower)
+		benchmarkFollow(b, func() *Follower { return f })
+	})
+	b.Run("alone", func(b *testing.B) {
+		benchmarkFollow(b, func() *Follower { return new(Follower) })
+	})
+}
+
+func benchmarkFollow(b *testing.B, follower func() *Follower) {
 	benchmarkDumps(b, func(data []byte) func() {
 		store := testdata.NewStore(data)
 		summary, err := Scan(bytes.NewReader(data), store)
@@ -74,9 +85,16 @@ func benchmarkArchive(b *testing.B, decode func(a *Archive, c *Catalogue, n int)
 		return func() {
 			a, c := open(b, store, summary)
 			for n := range c.NumGraphs() {
-				testdata.Must(b, decode(a, c, n))
+				_, _, err := a.Follow(b.Context(), follower(), c, n)
+				testdata.Must(b, err)
 			}
 		}
+	})
+}
+
+func BenchmarkTranscode(b *testing.B) {
+	benchmarkDumps(b, func(data []byte) func() {
+		return func() { testdata.Must(b, Transcode(io.Discard, opener(data), Version{})) }
 	})
 }
 

@@ -2,6 +2,7 @@ package bgv_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -73,7 +74,8 @@ func ExampleArchive() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	last, _, err := archive.Graph(catalogue, catalogue.NumGraphs()-1)
+	var follower bgv.Follower // with the same one, the next graph reuses unchanged nodes
+	last, _, err := archive.Follow(context.Background(), &follower, catalogue, catalogue.NumGraphs()-1)
 	if err != nil {
 		log.Fatal(err)
 	}

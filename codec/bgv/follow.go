@@ -35,6 +35,10 @@ const maxSharers = 64
 // maxSpare is the size of the largest record whose buffers are kept for reuse.
 const maxSpare = 4 << 20
 
+// decodedRatio is about how many times larger a graph is in memory than in the dump,
+// without its pool entries.
+const decodedRatio = 7
+
 // previousGraph is what a Follower keeps of the last graph that it decoded.
 type previousGraph struct {
 	archive *Archive
@@ -51,10 +55,11 @@ type previousGraph struct {
 // skip the definition.
 type span struct{ start, end int32 }
 
-// Follow returns the same graph as [Archive.Graph], but reuses the nodes that are
-// unchanged since the last graph that f decoded. A reused node has the same Props slice
-// in both graphs, and if all nodes are unchanged the graphs may have the same Nodes
-// slice. If ctx ends while a large graph is being decoded, Follow returns its error.
+// Follow decodes graph n of c, and also returns about how much memory the graph takes.
+// It reuses the nodes that are unchanged since the last graph that f decoded. A reused
+// node has the same Props slice in both graphs, and if all nodes are unchanged the graphs
+// may have the same Nodes slice. If ctx ends while a large graph is being decoded, Follow
+// returns its error.
 func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) (g *Graph, size int, err error) {
 	r := &c.graphs[n]
 	defer f.pool.rollback(func(*entry) {})
@@ -86,7 +91,7 @@ func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) 
 	f.raw = spare.raw
 	f.spans = spare.spans
 	f.used = spare.used
-	return record.Graph, f.sizeOf(r), nil
+	return record.Graph, decodedRatio*r.length + objectSize*len(f.entries), nil
 }
 
 // learnEntries keeps the entries that the record used in f.known, because the next

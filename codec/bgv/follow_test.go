@@ -16,9 +16,7 @@ func checkFollow(t testing.TB, a *Archive, c *Catalogue) (shared int) {
 		n := min(step, 2*c.NumGraphs()-1-step)
 		got, _, err := a.Follow(t.Context(), &f, c, n)
 		testdata.Must(t, err)
-		want, _, err := a.Graph(c, n)
-		testdata.Must(t, err)
-		sameContent(t, []string{graphContent(got)}, []string{graphContent(want)})
+		sameContent(t, []string{graphContent(got)}, []string{graphContent(alone(t, a, c, n))})
 		for i := 0; before != nil && i < min(len(before.Nodes), len(got.Nodes)); i++ {
 			old := before.Nodes[i].Props
 			if now := got.Nodes[i].Props; len(old) > 0 && len(now) > 0 && &old[0] == &now[0] {

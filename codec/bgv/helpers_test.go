@@ -196,15 +196,21 @@ func sameContent(t testing.TB, got, want []string) {
 	}
 }
 
+// alone decodes a graph that shares no nodes with any other.
+func alone(t testing.TB, a *Archive, c *Catalogue, n int) *Graph {
+	t.Helper()
+	g, _, err := a.Follow(t.Context(), new(Follower), c, n)
+	testdata.Must(t, err)
+	return g
+}
+
 // archived returns the records of an archive, each decoded alone, the last
 // graph first.
 func archived(t testing.TB, a *Archive, c *Catalogue) []Record {
 	t.Helper()
 	graphs := make([]*Graph, c.NumGraphs())
 	for n := len(graphs) - 1; n >= 0; n-- {
-		var err error
-		graphs[n], _, err = a.Graph(c, n)
-		testdata.Must(t, err)
+		graphs[n] = alone(t, a, c, n)
 	}
 	props, err := a.Props(c)
 	testdata.Must(t, err)
@@ -255,7 +261,7 @@ func archivedJSON(t testing.TB, a *Archive, c *Catalogue) []byte {
 	testdata.Must(t, err)
 	text := outline.AppendJSON(nil)
 	for n := range c.NumGraphs() {
-		testdata.Must(t, a.Visit(c, n, func(g *Graph) { text = g.AppendJSON(text, n, c.Graph(n).Group) }))
+		text = alone(t, a, c, n).AppendJSON(text, n, c.Graph(n).Group)
 	}
 	return append(text, JSONEnd...)
 }
@@ -279,13 +285,11 @@ func checkSieve(t testing.TB, a *Archive, c *Catalogue) {
 	seen := 0
 	for n, err := range a.Sieve(c, func(int) bool { return true }, all) {
 		testdata.Must(t, err)
-		testdata.Must(t, a.Visit(c, n, func(g *Graph) {
-			eachTerm(g, map[Value]bool{}, func(kind PostingKind, text string) {
-				if posted[term{kind, text}]>>c.graphs[n].bit&1 == 0 {
-					t.Fatalf("graph %d is not posted under %d %q", n, kind, text)
-				}
-			})
-		}))
+		eachTerm(alone(t, a, c, n), map[Value]bool{}, func(kind PostingKind, text string) {
+			if posted[term{kind, text}]>>c.graphs[n].bit&1 == 0 {
+				t.Fatalf("graph %d is not posted under %d %q", n, kind, text)
+			}
+		})
 		seen++
 	}
 	if seen != c.NumGraphs() {
