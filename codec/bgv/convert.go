@@ -9,8 +9,8 @@ import (
 )
 
 // A conversion reads a dump twice, so that it holds only one graph at a time. The first
-// pass collects the outline, which both JSON and the assembler need before any graph.
-// The second pass converts the graphs.
+// pass collects the outline, because the version, the document's properties and, in JSON,
+// the groups are written before any graph. The second pass converts the graphs.
 
 // eachRecord calls visit for every whole record. A graph is valid only until visit
 // returns. Damage is returned separately from other errors, because the records before
@@ -62,66 +62,39 @@ func readOutline(open codec.Opener) (o *Outline, groupOfGraph []int, err error) 
 	return o, groupOfGraph, err
 }
 
-// convert reads a dump twice. It calls start with the outline, then graph for
-// each graph, then finish.
-func convert(open codec.Opener, start func(*Outline), graph func(g *Graph, n, group int) error, finish func() error) error {
-	outline, groups, err := readOutline(open)
+// ToJSON writes a dump as JSON, holding one graph at a time. For a damaged
+// dump it writes all that is whole, and returns the [*codec.Damage].
+func ToJSON(w io.Writer, open codec.Opener) error {
+	outline, groupOfGraph, err := readOutline(open)
 	if err != nil {
 		return err
 	}
-	start(outline)
+	out := outline.AppendJSON(nil)
 	n := 0
-	_, damage, err := eachRecord(open, func(record Record) error {
-		if record.Graph == nil || n == len(groups) { // the file may have grown
+	_, damage, err := eachRecord(open, func(record Record) (err error) {
+		if record.Graph == nil || n == len(groupOfGraph) { // the file may have grown
 			return nil
 		}
+		out = record.Graph.AppendJSON(out, n, groupOfGraph[n])
 		n++
-		return graph(record.Graph, n-1, groups[n-1])
+		if len(out) >= flushBytes {
+			_, err = w.Write(out)
+			out = out[:0]
+		}
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(finish(), damage)
-}
-
-// ToJSON writes a dump as JSON, holding one graph at a time. For a damaged
-// dump it writes all that is whole, and returns the [*codec.Damage].
-func ToJSON(w io.Writer, open codec.Opener) error {
-	var out []byte
-	flush := func() error {
-		_, err := w.Write(out)
-		out = out[:0]
-		return err
-	}
-	return convert(open, func(o *Outline) { out = o.AppendJSON(out) },
-		func(g *Graph, n, group int) error {
-			out = g.AppendJSON(out, n, group)
-			if len(out) >= flushBytes {
-				return flush()
-			}
-			return nil
-		},
-		func() error {
-			out = append(out, JSONEnd...)
-			return flush()
-		})
+	_, err = w.Write(append(out, JSONEnd...))
+	return cmp.Or(err, damage)
 }
 
 // Transcode writes a dump again as one stream of the given version. The zero Version
 // keeps the dump's version. Transcode treats damage as [ToJSON] does.
 func Transcode(w io.Writer, open codec.Opener, version Version) error {
-	w, open = metered(w, open)
-	var a *assembler
-	return convert(open,
-		func(o *Outline) {
-			if version != (Version{}) {
-				o.version = version
-			}
-			a = newAssembler(w, o)
-		},
-		func(g *Graph, _, group int) error {
-			a.graph(g, group)
-			return a.encoder.err
-		},
-		func() error { return a.finish() })
+	return Rewrite(w, open, version, func(record Record, write func(Record)) error {
+		write(record)
+		return nil
+	})
 }
