@@ -14,8 +14,7 @@ import (
 // This file gives random access to gzip. Inflating can start at the boundary of any
 // deflate block, given the boundary's position in bits and the 32 KiB of output before
 // it. During a scan the gunzipper notes such restart points, and the pager stores the
-// nearest one for each page. In this file a member is one of the gzip streams that a
-// file may concatenate.
+// nearest one for each page. A file may concatenate several gzip streams.
 
 const gzipMagic = "\x1f\x8b"
 
@@ -42,8 +41,8 @@ func parseRestartPoint(data []byte) restartPoint {
 // points, and start from one.
 type gunzipper struct {
 	in       *input
-	member   io.Reader // nil between members
-	resumed  bool      // reading began inside this member, so its checksum cannot be checked
+	inflater io.Reader // nil between streams
+	resumed  bool      // reading began inside this stream, so its checksum cannot be checked
 	checksum uint32
 	produced int64
 
@@ -53,22 +52,22 @@ type gunzipper struct {
 
 func resumeGunzip(file io.ReaderAt, size int64, from restartPoint) *gunzipper {
 	in := newInput(io.NewSectionReader(file, from.compressed, size-from.compressed), from.compressed)
-	member := flate.NewReaderOpts(in.Reader, flate.WithResumeFrom(flate.InflateCheckpoint{BitOffset: from.bit, Window: from.window}))
-	return &gunzipper{in: in, member: member, resumed: true}
+	inflater := flate.NewReaderOpts(in.Reader, flate.WithResumeFrom(flate.InflateCheckpoint{BitOffset: from.bit, Window: from.window}))
+	return &gunzipper{in: in, inflater: inflater, resumed: true}
 }
 
 func (g *gunzipper) Read(p []byte) (int, error) {
 	for {
-		if g.member == nil {
-			if err := g.startMember(); err != nil {
+		if g.inflater == nil {
+			if err := g.startStream(); err != nil {
 				return 0, err
 			}
 		}
-		n, err := g.member.Read(p)
+		n, err := g.inflater.Read(p)
 		g.checksum = crc32.Update(g.checksum, crc32.IEEETable, p[:n])
 		g.produced += int64(n)
 		if errors.Is(err, io.EOF) {
-			err = g.endMember()
+			err = g.endStream()
 		}
 		if n > 0 || err != nil || len(p) == 0 {
 			return n, err
@@ -76,7 +75,7 @@ func (g *gunzipper) Read(p []byte) (int, error) {
 	}
 }
 
-func (g *gunzipper) startMember() error {
+func (g *gunzipper) startStream() error {
 	// Like gzip itself, pass over the zeros that block devices and tar pad with.
 	for {
 		next, _ := g.in.Peek(1)
@@ -98,12 +97,12 @@ func (g *gunzipper) startMember() error {
 	g.resumed = false
 	g.checksum = 0
 	if !g.noting {
-		g.member = flate.NewReader(g.in.Reader)
+		g.inflater = flate.NewReader(g.in.Reader)
 		return nil
 	}
 	start := restartPoint{compressed: g.in.offset(), uncompressed: g.produced}
 	g.note(start)
-	g.member = flate.NewReaderOpts(g.in.Reader, flate.WithEobCallback(func(c flate.InflateCheckpoint) {
+	g.inflater = flate.NewReaderOpts(g.in.Reader, flate.WithEobCallback(func(c flate.InflateCheckpoint) {
 		if !c.Final {
 			g.note(restartPoint{start.compressed + c.CompressedOffset, start.uncompressed + c.UncompressedOffset, c.BitOffset, c.Window})
 		}
@@ -111,12 +110,12 @@ func (g *gunzipper) startMember() error {
 	return nil
 }
 
-func (g *gunzipper) endMember() error {
+func (g *gunzipper) endStream() error {
 	var trailer [8]byte
 	if _, err := io.ReadFull(g.in, trailer[:]); err != nil {
 		return io.ErrUnexpectedEOF
 	}
-	g.member = nil
+	g.inflater = nil
 	if !g.resumed && binary.LittleEndian.Uint32(trailer[:]) != g.checksum {
 		return gzip.ErrChecksum
 	}

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -34,9 +33,10 @@ type Other struct {
 
 // scanMembers scans each member of a container, and adds its record to r. It returns an
 // error only if it finds no member to add.
-func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out *sink) error {
+func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked) error {
 	if kind.Seeks && in.origin != inFile {
 		in.origin = nowhere // the outer container cannot be read back until its own scan ends
+		in.stopNoting()
 	}
 	// readsBack says whether members will be read through the container's stream. If
 	// that would mean copying the whole stream into the index, only the dumps in it are
@@ -46,12 +46,12 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		in.stopNoting()
 	}
 	r.Paged = readsBack && (in.compressed || in.origin == nowhere)
-	stream := in.open(r.Paged, out)
+	stream := s.open(r, in.stream, in.gzip)
 	content := container.Content{Stream: stream}
 	if kind.Seeks {
 		whole, err := s.readWhole(r, stream, in.origin)
 		if err != nil {
-			out.failed.Store(&err)
+			s.fail(err)
 			return err
 		}
 		content = container.Content{Whole: whole}
@@ -67,15 +67,15 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		var member record
 		switch {
 		case m.LinkTo == "":
-			member = s.scanMember(r, m, out)
+			member = s.scanMember(r, m)
 		case byName[m.LinkTo] == nil:
 			return nil
 		default:
 			member = *byName[m.LinkTo]
 		}
 		byName[m.Name] = &member
-		if out.failed.Load() != nil {
-			return *out.failed.Load()
+		if err := s.failure(); err != nil {
+			return err
 		}
 		if member.Refusal == nil || !member.Refusal.NotDump {
 			member.Member = paths.Claim(m.Name)
@@ -85,7 +85,6 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		}
 		return nil
 	})
-	r.StreamBytes, r.Damage = stream.outcome()
 	if err != nil && r.Damage == nil && !errors.As(err, &r.Damage) {
 		r.Damage = codec.NewDamage(r.StreamBytes, "the "+kind.Name+" file", err)
 	}
@@ -100,7 +99,7 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 
 // readWhole consumes a stream, so that its checksums or pages are stored, and returns
 // random access to it.
-func (s *scanner) readWhole(r *record, stream scannedStream, from origin) (*io.SectionReader, error) {
+func (s *scanner) readWhole(r *record, stream io.Reader, from origin) (*io.SectionReader, error) {
 	_, err := io.Copy(io.Discard, stream)
 	if err == nil && from == inFile {
 		err = s.sums.finish()
@@ -110,19 +109,17 @@ func (s *scanner) readWhole(r *record, stream scannedStream, from origin) (*io.S
 	}
 	stored := *r
 	stored.FileBytes = s.sums.offset
-	stored.StreamBytes, _ = stream.outcome()
 	source := s.index.source(stored, nil)
 	source.get = s.db.get
 	return io.NewSectionReader(source, 0, stored.StreamBytes), err
 }
 
-func (s *scanner) scanMember(parent *record, m container.Member, parentOut *sink) record {
+func (s *scanner) scanMember(parent *record, m container.Member) record {
 	r := record{File: File{Path: parent.Path + "/" + m.Name, Hint: parent.Hint, IsMember: true}, ID: rand.Uint64(), Start: m.Offset}
 	r.Identity.Modified = parent.Identity.Modified
 	if !m.ModTime.IsZero() {
 		r.Identity.Modified = m.ModTime.UnixNano()
 	}
-	out := &sink{to: s.db, record: &r}
 	refused := m.Err
 	if refused == nil {
 		from := inParent
@@ -130,17 +127,11 @@ func (s *scanner) scanMember(parent *record, m container.Member, parentOut *sink
 			from = nowhere
 		}
 		content := progressReader{m.Content, func(int64) error { return s.progress(0) }}
-		refused = s.scanStream(&r, packed{content, from, m.Gzipped}, out)
+		refused = s.scanStream(&r, packed{content, from, m.Gzipped})
 	}
-	if refused != nil {
-		r.Refusal = &refusal{refused.Error(), errors.Is(refused, ErrNotDump)}
-	}
+	r.refuse(refused)
 	r.File = File{} // Member names it
-	parentOut.bytes.Add(out.bytes.Load())
-	if err := s.progress(0); err != nil {
-		out.failed.Store(&err)
-	}
-	parentOut.failed.Store(cmp.Or(parentOut.failed.Load(), out.failed.Load()))
+	s.fail(s.progress(0))
 	return r
 }
 

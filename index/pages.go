@@ -1,7 +1,6 @@
 package index
 
 import (
-	"errors"
 	"io"
 	"strconv"
 
@@ -30,15 +29,9 @@ const (
 	pageRestart = 'r'
 )
 
-// withinPacking is the Damage.Within of a fault in the compression, or in a mirror's
-// input.
-const withinPacking = "the compressed data"
-
 func pageKey(page int64) string { return ".p" + strconv.FormatInt(page, 10) }
 
-// pager is a reader of a stream that stores a record for each page. It turns a read
-// error into io.EOF, so that the scan keeps all that came before, and outcome reports
-// the error as damage.
+// pager is a reader of a stream that stores a record for each page.
 type pager struct {
 	from   io.Reader
 	gzip   *gunzipper // may be nil
@@ -47,7 +40,6 @@ type pager struct {
 	unread []byte
 	size   int64
 	err    error
-	damage *codec.Damage
 }
 
 func (p *pager) Read(dst []byte) (int, error) {
@@ -62,15 +54,11 @@ func (p *pager) Read(dst []byte) (int, error) {
 	return n, nil
 }
 
-func (p *pager) outcome() (int64, *codec.Damage) { return p.size, p.damage }
-
 func (p *pager) nextPage() {
 	if p.record == nil {
 		p.record = make([]byte, 1+firstPageRoom)
 		p.record[0] = pageHeld
 	}
-	// This loop replaces io.ReadFull, which returns io.ErrUnexpectedEOF both for a
-	// short last page and for a stream that fails with that error.
 	n := 0
 	for n < pageSize && p.err == nil {
 		if 1+n == len(p.record) {
@@ -84,12 +72,6 @@ func (p *pager) nextPage() {
 	record := p.record[:1+n]
 	p.size += int64(n)
 	p.unread = record[1:]
-	if p.err != nil && !errors.Is(p.err, io.EOF) {
-		if !errors.As(p.err, &p.damage) {
-			p.damage = codec.NewDamage(p.size, withinPacking, p.err)
-		}
-		p.err = io.EOF
-	}
 	if n == 0 {
 		return
 	}

@@ -13,31 +13,25 @@ import (
 
 const maxParts = 100_000
 
-func (s *scanner) scanParts(r *record, format Format, in *unpacked, out *sink) error {
+func (s *scanner) scanParts(r *record, format Format, in *unpacked) error {
 	in.stopNoting()
 	count := 0
 	var firstErr error
 	caveats, err := format.Split(in.stream, func(content io.Reader) error {
 		count++
 		if count == 1 {
-			firstErr = scanPart(r, format, content, out)
+			firstErr = s.scanPart(r, format, content)
 			return firstErr
 		}
 		if count > maxParts {
 			return errors.New("it has too many parts")
 		}
 		part := record{Identity: r.Identity, ID: rand.Uint64(), Format: format.Name}
-		partOut := &sink{to: s.db, record: &part}
-		if err := scanPart(&part, format, content, partOut); err != nil {
+		if err := s.scanPart(&part, format, content); err != nil {
 			part.Refusal = &refusal{Message: err.Error()}
 		}
 		r.Parts = append(r.Parts, part)
-		out.bytes.Add(partOut.bytes.Load())
-		if failed := partOut.failed.Load(); failed != nil {
-			out.failed.Store(failed)
-			return *failed
-		}
-		return nil
+		return s.failure()
 	})
 	if err != nil || firstErr != nil {
 		return cmp.Or(firstErr, err)
@@ -49,11 +43,9 @@ func (s *scanner) scanParts(r *record, format Format, in *unpacked, out *sink) e
 	return nil
 }
 
-func scanPart(r *record, format Format, content io.Reader, out *sink) (err error) {
+func (s *scanner) scanPart(r *record, format Format, content io.Reader) (err error) {
 	r.Paged = true
-	stream := &pager{from: content, sink: out}
-	r.Summary, err = format.Scan(stream, out)
-	r.StreamBytes, r.Damage = stream.outcome()
+	r.Summary, err = format.Scan(s.open(r, content, nil), sink{s, r})
 	if err != nil && r.Damage != nil && !errors.Is(err, ErrNotDump) {
 		return r.Damage
 	}

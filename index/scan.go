@@ -19,7 +19,7 @@ import (
 
 // This file scans one file, in a single pass through a chain of readers:
 //
-//	file -> checksummer -> decompressor -> mirror -> pager -> Format.Scan
+//	file -> checksummer -> decompressor -> mirror -> damageCatcher -> pager -> Format.Scan
 //
 // The checksummer and the pager store what is needed to read the stream again later. An
 // uncompressed file with no mirror needs no pages, because it is read back directly.
@@ -28,36 +28,58 @@ import (
 // HeadSize is the most bytes of a stream's start that Options.Choose is given.
 const HeadSize = 4096
 
-// sink stores the records of one scan, under keys that start with the ID of its record.
-type sink struct {
-	to     *database
-	record *record
-	bytes  atomic.Int64
-	failed atomic.Pointer[error] // a fault of the database, or a panic
+// scanner is the scan of one file, with any members or parts.
+type scanner struct {
+	index    *Index
+	db       *database
+	sums     checksummer
+	budget   *container.Budget
+	progress func(n int64) error
+
+	stored atomic.Int64          // bytes of records
+	failed atomic.Pointer[error] // a fault of the database, a panic, or a request to stop
 }
 
-var _ codec.Sink = (*sink)(nil)
-
-func (s *sink) Put(key string, value []byte) error {
-	stored, err := s.to.put(s.record.key(key), value)
-	s.bytes.Add(int64(stored))
+// fail notes a fault that ends the scan of the whole file, unless err is nil.
+func (s *scanner) fail(err error) {
 	if err != nil {
-		s.failed.Store(&err)
+		first := err // taking the address of err would allocate in every call
+		s.failed.CompareAndSwap(nil, &first)
 	}
-	return err
+}
+
+// failure returns the first fault that was noted, or nil.
+func (s *scanner) failure() error {
+	if err := s.failed.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // guard runs a part of the scan, and turns a panic into a failure of this file alone.
 // The failure is not stored as a refusal, because a stored refusal would remain after
 // the bug was fixed.
-func (s *sink) guard(work func()) {
-	err := guard.Run(func() error {
+func (s *scanner) guard(work func()) {
+	s.fail(guard.Run(func() error {
 		work()
 		return nil
-	})
-	if err != nil {
-		s.failed.Store(&err)
-	}
+	}))
+}
+
+// sink stores what is scanned of one stream, under keys that start with the ID of the
+// stream's record.
+type sink struct {
+	scanner *scanner
+	record  *record
+}
+
+var _ codec.Sink = sink{}
+
+func (s sink) Put(key string, value []byte) error {
+	stored, err := s.scanner.db.put(s.record.key(key), value)
+	s.scanner.stored.Add(int64(stored))
+	s.scanner.fail(err)
+	return err
 }
 
 // progressReader reports the bytes that pass, and stops if the report fails.
@@ -74,56 +96,51 @@ func (p progressReader) Read(dst []byte) (int, error) {
 // withFile opens the file of r, calls read, and completes r with the outcome. An error
 // from read means that the content was refused, and is stored in r. withFile itself
 // returns only faults of the system, which are not stored because they may not recur.
-func withFile(db *database, r *record, read func(*os.File, *checksummer, *sink) error) error {
+func (s *scanner) withFile(r *record, read func(*os.File) error) error {
 	file, err := os.OpenFile(r.Location(), readWithoutWaiting, 0)
 	if err != nil {
 		return errors.Unwrap(err) // the caller names the file
 	}
 	defer file.Close()
-	out := &sink{to: db, record: r}
-	sums := &checksummer{sink: out}
+	s.sums.sink = sink{s, r}
 	var refused error
-	out.guard(func() { refused = read(file, sums, out) })
-	err = sums.finish()
-	if out.failed.Load() != nil {
-		return *out.failed.Load()
+	s.guard(func() { refused = read(file) })
+	err = s.sums.finish()
+	if failure := s.failure(); failure != nil {
+		return failure
 	}
 	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 		return pathErr.Err
 	}
-	if refused != nil {
-		r.Refusal = &refusal{refused.Error(), errors.Is(refused, ErrNotDump)}
-	}
-	r.FileBytes = sums.offset
-	r.IndexBytes += out.bytes.Load()
+	r.refuse(refused)
+	r.FileBytes = s.sums.offset
+	r.IndexBytes += s.stored.Load()
 	if !r.Paged {
 		r.StreamBytes = r.FileBytes
 	}
 	return err
 }
 
-// scanner is the scan of one file, with any members.
-type scanner struct {
-	index    *Index
-	db       *database
-	sums     *checksummer
-	budget   *container.Budget
-	progress func(n int64) error
+// refuse notes why the stream is no dump or cannot be read, unless err is nil.
+func (r *record) refuse(err error) {
+	if err != nil {
+		r.Refusal = &refusal{err.Error(), errors.Is(err, ErrNotDump)}
+	}
 }
 
 func (ix *Index) scan(db *database, f File, id identity, progress func(n int64) error) (record, error) {
 	r := record{File: f, Identity: id, ID: rand.Uint64()}
-	err := withFile(db, &r, func(file *os.File, sums *checksummer, out *sink) error {
-		sums.file = progressReader{io.NewSectionReader(file, 0, id.Size), progress}
-		s := scanner{ix, db, sums, container.NewBudget(id.Size), progress}
-		return s.scanStream(&r, packed{content: sums, origin: inFile}, out)
+	s := &scanner{index: ix, db: db, budget: container.NewBudget(id.Size), progress: progress}
+	err := s.withFile(&r, func(file *os.File) error {
+		s.sums.file = progressReader{io.NewSectionReader(file, 0, id.Size), progress}
+		return s.scanStream(&r, packed{content: &s.sums, origin: inFile})
 	})
 	return r, err
 }
 
 // scanStream decompresses a file or a member, chooses its format, scans it and fills in
 // r. It returns the reason if the stream is refused.
-func (s *scanner) scanStream(r *record, from packed, out *sink) error {
+func (s *scanner) scanStream(r *record, from packed) error {
 	var budget *container.Budget
 	if r.IsMember {
 		budget = s.budget
@@ -147,21 +164,19 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 	}
 	r.Format = format.Name
 	if format.Container {
-		return s.scanMembers(r, container.Named(format.Name), in, out)
+		return s.scanMembers(r, container.Named(format.Name), in)
 	}
 	if format.Split != nil {
-		return s.scanParts(r, format, in, out)
+		return s.scanParts(r, format, in)
 	}
 	r.Paged = in.compressed || in.origin == nowhere || format.Mirror != nil
 	if format.Mirror != nil {
 		in.stopNoting()
-		mirrored := mirror(format, in.stream, out)
+		mirrored := s.mirror(format, in.stream)
 		defer mirrored.Close()
 		in.stream = mirrored
 	}
-	stream := in.open(r.Paged, out)
-	r.Summary, err = format.Scan(stream, out)
-	r.StreamBytes, r.Damage = stream.outcome()
+	r.Summary, err = format.Scan(s.open(r, in.stream, in.gzip), sink{s, r})
 	switch {
 	case err == nil, r.Damage == nil, errors.Is(err, ErrNotDump):
 		return err
@@ -169,6 +184,46 @@ func (s *scanner) scanStream(r *record, from packed, out *sink) error {
 		return errors.New(r.Damage.Cause) // not called damage, as the file may only exceed a limit of ours
 	}
 	return r.Damage
+}
+
+// These are the Damage.Within of a stream that fails to be read.
+const (
+	withinPacking = "the compressed data" // or a mirror's input; for a stream that has pages
+	withinArchive = "the packed data"     // for any other stream
+)
+
+// open returns the reader that the scan of r is given. It stores the stream's pages if r
+// is Paged. gzip has the stream's restart points, or is nil.
+func (s *scanner) open(r *record, stream io.Reader, gzip *gunzipper) io.Reader {
+	if r.Paged {
+		return &pager{from: damageCatcher{stream, r, withinPacking}, gzip: gzip, sink: sink{s, r}}
+	}
+	return damageCatcher{stream, r, withinArchive}
+}
+
+// damageCatcher is a reader that counts a stream's bytes in its record. It turns a read
+// error into io.EOF, so that the scan keeps all that came before, and notes the error in
+// the record as damage.
+type damageCatcher struct {
+	from   io.Reader
+	record *record
+	within string
+}
+
+func (c damageCatcher) Read(p []byte) (int, error) {
+	r := c.record
+	if r.Damage != nil {
+		return 0, io.EOF
+	}
+	n, err := c.from.Read(p)
+	r.StreamBytes += int64(n)
+	if err == nil || errors.Is(err, io.EOF) {
+		return n, err
+	}
+	if !errors.As(err, &r.Damage) {
+		r.Damage = codec.NewDamage(r.StreamBytes, c.within, err)
+	}
+	return n, io.EOF
 }
 
 type failingReader struct{ err error }
@@ -187,10 +242,10 @@ func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 
 // mirror runs format.Mirror in a goroutine and returns its output. The caller must close
 // the output, which waits for the goroutine to end.
-func mirror(format Format, from io.Reader, out *sink) io.ReadCloser {
+func (s *scanner) mirror(format Format, from io.Reader) io.ReadCloser {
 	return parallel.Pipe(func(w io.Writer) (err error) {
 		buffered := bufio.NewWriterSize(w, 64<<10)
-		out.guard(func() { err = format.Mirror(buffered, from) })
+		s.guard(func() { err = format.Mirror(buffered, from) })
 		_ = buffered.Flush() // fails only if the reader has left
 		return err
 	})
@@ -219,7 +274,9 @@ func (s *Source) grewTo(now identity) bool {
 func (s *Source) resume(db *database, format Format, now identity) (record, error) {
 	r := s.record
 	r.Identity = now
-	err := withFile(db, &r, func(file *os.File, sums *checksummer, out *sink) (err error) {
+	scan := &scanner{db: db}
+	sums := &scan.sums
+	err := scan.withFile(&r, func(file *os.File) (err error) {
 		r.Summary, err = format.Resume(func(offset int64) io.Reader {
 			sums.offset = offset - offset%blockSize
 			sums.file = io.NewSectionReader(file, sums.offset, now.Size-sums.offset)
@@ -234,7 +291,7 @@ func (s *Source) resume(db *database, format Format, now identity) (record, erro
 				return failingReader{err}
 			}
 			return sums
-		}, out, s.Summary, s)
+		}, sink{scan, &r}, s.Summary, s)
 		return err
 	})
 	return r, err

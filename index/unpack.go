@@ -1,10 +1,8 @@
 package index
 
 import (
-	"errors"
 	"io"
 
-	"bgvfs/codec"
 	"bgvfs/internal/source/container"
 )
 
@@ -64,6 +62,9 @@ func unpack(from packed, budget *container.Budget) (*unpacked, error) {
 		in.gzip = plain.gzip
 		in.gzip.noting = true
 	}
+	if from.origin == nowhere { // a restart point is of no use without the compressed bytes
+		in.stopNoting()
+	}
 	return in, nil
 }
 
@@ -74,43 +75,3 @@ func (in *unpacked) stopNoting() {
 		in.gzip = nil
 	}
 }
-
-// scannedStream is the reader that a scan is given. A read error ends it with io.EOF,
-// and outcome then reports that error as damage.
-type scannedStream interface {
-	io.Reader
-	outcome() (size int64, damage *codec.Damage)
-}
-
-// open returns the stream to scan, which stores its pages in out if paged is set.
-func (in *unpacked) open(paged bool, out *sink) scannedStream {
-	if in.origin == nowhere {
-		in.stopNoting()
-	}
-	if paged {
-		return &pager{from: in.stream, gzip: in.gzip, sink: out}
-	}
-	return &unpaged{from: in.stream}
-}
-
-// unpaged is the scannedStream for which no pages are stored.
-type unpaged struct {
-	from   io.Reader
-	size   int64
-	damage *codec.Damage
-}
-
-func (u *unpaged) Read(p []byte) (int, error) {
-	if u.damage != nil {
-		return 0, io.EOF
-	}
-	n, err := u.from.Read(p)
-	u.size += int64(n)
-	if err != nil && !errors.Is(err, io.EOF) {
-		u.damage = codec.NewDamage(u.size, "the packed data", err)
-		err = io.EOF
-	}
-	return n, err
-}
-
-func (u *unpaged) outcome() (int64, *codec.Damage) { return u.size, u.damage }
