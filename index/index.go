@@ -6,7 +6,7 @@
 // records, and the uncompressed stream at any offset. The package itself handles:
 //
 //   - compression, by reading the stream back in pages (pages.go);
-//   - zip, tar and pcap files, whose members become Sources too (members.go);
+//   - containers such as zip files, whose members become Sources too (members.go);
 //   - files that change, by checking each block that is read (checksums.go).
 //
 // # The two databases
@@ -36,6 +36,7 @@ import (
 
 	"bgvfs/cache"
 	"bgvfs/codec"
+	"bgvfs/internal/source/container"
 )
 
 // ErrNotDump is the error that Options.Choose returns for a file of no known format.
@@ -64,9 +65,9 @@ func (f File) Location() string { return cmp.Or(f.Copy, f.Path) }
 // a dot, because the index uses those for checksums and pages.
 type Format struct {
 	Name string
-	// Container is set, with the Name "zip", "tar" or "pcap" and nothing else, for a
-	// stream whose members are indexed. Options.Choose is asked about each.
-	Container bool
+	// Container is set, with the Name and nothing else, for a stream whose members are
+	// indexed. Options.Choose is asked about each.
+	Container *container.Kind
 	// Mirror, if set, converts the file's stream to another, as from JSON to UBJSON.
 	// The converted stream is the one that is scanned, stored and read back.
 	Mirror func(w io.Writer, r io.Reader) error

@@ -9,7 +9,7 @@ import (
 	"bgvfs/internal/source/container"
 )
 
-// This file indexes the members of a zip, tar or pcap file. Each member is scanned like
+// This file indexes the members of a container, such as a zip. Each member is scanned like
 // a file, and may itself be compressed or a container. Where possible the index keeps
 // only a member's offset, and later reads its bytes through the container's Source.
 // Otherwise, as for a tar in zstd or a TCP stream in a pcap, it stores the member's

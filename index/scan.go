@@ -163,8 +163,8 @@ func (s *scanner) scanStream(r *record, from packed) error {
 		return err
 	}
 	r.Format = format.Name
-	if format.Container {
-		return s.scanMembers(r, container.Named(format.Name), in)
+	if format.Container != nil {
+		return s.scanMembers(r, format.Container, in)
 	}
 	if format.Split != nil {
 		return s.scanParts(r, format, in)

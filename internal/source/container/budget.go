@@ -44,9 +44,8 @@ func (b *Budget) enter() error {
 
 func (b *Budget) leave() { b.depth-- }
 
-func (b *Budget) countEntry() error { return b.countEntries(1) }
-
-func (b *Budget) countEntries(n int) error {
+// CountEntries charges the budget for n entries, and returns an error once it is spent.
+func (b *Budget) CountEntries(n int) error {
 	b.entries += n
 	if b.entries > maxEntries {
 		b.spent = errEntries

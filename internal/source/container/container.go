@@ -1,9 +1,9 @@
-// Package container walks the members of zip and tar archives and of packet captures.
-// [ShownBy] finds the [Kind] from a file's first bytes, and [Kind.Walk] visits each member
-// with its content and, where it has one, its offset, so that the index can later read the
-// member in place. One [Budget] bounds the cost of a file with all containers nested in
-// it. The package writes nothing under a member's name, so a name such as ../x does no
-// harm.
+// Package container walks the members of a file that holds other files. [Zip] and [Tar]
+// are the kinds that it has, and another package may define a [Kind] too. [Kind.Walk]
+// visits each member with its content and, where it has one, its offset, so that the index
+// can later read the member in place. One [Budget] bounds the cost of a file with all
+// containers nested in it. The package writes nothing under a member's name, so a name
+// such as ../x does no harm.
 package container
 
 import (
@@ -12,47 +12,22 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"bgvfs/internal/source/pcap"
 )
 
-// Kind describes a container format: zip, tar or pcap.
+// Kind describes a format of containers.
 type Kind struct {
 	Name string
 	// Seeks is set if a walk needs Content.Whole in place of Content.Stream.
 	Seeks bool
 	// Reassembles is set if every member is Scattered.
 	Reassembles bool
-
-	extensions []string // in lower case
-	starts     func(head []byte) bool
-	walk       func(Content, *Budget, func(Member) error) error
-}
-
-var table = []*Kind{
-	{Name: "zip", Seeks: true, extensions: []string{".zip"}, starts: startsZip, walk: walkZip},
-	{Name: "tar", extensions: []string{".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst"}, starts: startsTar, walk: walkTar},
-	{Name: "pcap", Reassembles: true, extensions: []string{".pcap", ".pcapng", ".cap"}, starts: pcap.Starts, walk: walkPcap},
-}
-
-// Named returns the kind with a name, or nil.
-func Named(name string) *Kind {
-	for _, kind := range table {
-		if kind.Name == name {
-			return kind
-		}
-	}
-	return nil
-}
-
-// ShownBy returns the kind of container that starts with head, or nil.
-func ShownBy(head []byte) *Kind {
-	for _, kind := range table {
-		if kind.starts(head) {
-			return kind
-		}
-	}
-	return nil
+	// Extensions are those of such files, in lower case.
+	Extensions []string
+	// Starts reports whether a file's first bytes show this kind.
+	Starts func(head []byte) bool
+	// Members is the part of [Kind.Walk] that differs between kinds. It must count each
+	// entry in the budget.
+	Members func(content Content, budget *Budget, visit func(Member) error) error
 }
 
 // Extension returns a name's extension in lower case, passing over that of a
@@ -63,11 +38,6 @@ func Extension(name string) string {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
 	return path.Ext(name)
-}
-
-// HasExtension reports whether a name has the [Extension] of a container.
-func HasExtension(name string) bool {
-	return slices.ContainsFunc(table, func(kind *Kind) bool { return slices.Contains(kind.extensions, Extension(name)) })
 }
 
 // Content is a container's decompressed bytes. Whole is set if the kind Seeks, and Stream
@@ -106,7 +76,7 @@ func (k *Kind) Walk(content Content, budget *Budget, visit func(Member) error) e
 		return err
 	}
 	defer budget.leave()
-	return k.walk(content, budget, func(m Member) error {
+	return k.Members(content, budget, func(m Member) error {
 		if len(m.Name) > maxName {
 			return errLongName
 		}

@@ -28,9 +28,12 @@ func zipOf(t *testing.T, prefix string, headers ...zip.FileHeader) []byte {
 
 func membersOf(t *testing.T, file []byte) (members []Member, err error) {
 	t.Helper()
-	kind := ShownBy(file)
-	if kind == nil {
-		t.Fatal("the file is taken for no container")
+	if Zip.Starts(file) == Tar.Starts(file) {
+		t.Fatal("the file is taken for no container, or for both kinds")
+	}
+	kind := Zip
+	if Tar.Starts(file) {
+		kind = Tar
 	}
 	whole := io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file)))
 	err = kind.Walk(Content{whole, whole}, NewBudget(whole.Size()), func(m Member) error {

@@ -18,6 +18,9 @@ const (
 	tarNonFiles = "23456gDMV"
 )
 
+// Tar is the kind of a tar file.
+var Tar = &Kind{Name: "tar", Extensions: []string{".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst"}, Starts: startsTar, Members: walkTar}
+
 // startsTar reports whether head starts with a tar header. It tests the header's checksum,
 // because the oldest tar format has no magic number.
 func startsTar(head []byte) bool {
@@ -53,7 +56,7 @@ func walkTar(content Content, budget *Budget, visit func(Member) error) error {
 		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return err
 		}
-		if err := budget.countEntry(); err != nil {
+		if err := budget.CountEntries(1); err != nil {
 			return err
 		}
 		member := Member{Name: header.Name, ModTime: header.ModTime, Content: archive, Offset: position.n}
@@ -65,7 +68,7 @@ func walkTar(content Content, budget *Budget, visit func(Member) error) error {
 			if !found || path.Join("/", header.Linkname) == path.Join("/", header.Name) {
 				continue
 			}
-			if err := budget.countEntries(target.entries); err != nil {
+			if err := budget.CountEntries(target.entries); err != nil {
 				return err
 			}
 			member = Member{Name: header.Name, ModTime: header.ModTime, LinkTo: target.name}

@@ -32,6 +32,9 @@ var (
 	errBigDirectory = fmt.Errorf("the zip's directory is larger than the limit of %d MiB; unpack it first", maxDirectory>>20)
 )
 
+// Zip is the kind of a zip file.
+var Zip = &Kind{Name: "zip", Seeks: true, Extensions: []string{".zip"}, Starts: startsZip, Members: walkZip}
+
 func startsZip(head []byte) bool {
 	// A zip that was allowed to be split starts with either marker, even if it has one part.
 	head = bytes.TrimPrefix(head, []byte("PK\x07\x08"))
@@ -101,7 +104,7 @@ func walkZip(content Content, budget *Budget, visit func(Member) error) error {
 	slices.SortStableFunc(entries, func(a, b zipEntry) int { return cmp.Compare(a.offset, b.offset) })
 	var end int64
 	for _, entry := range entries {
-		if err := budget.countEntry(); err != nil {
+		if err := budget.CountEntries(1); err != nil {
 			return err
 		}
 		// What zip read from a pipe or a device has the mode of that source, and is a file.

@@ -51,7 +51,7 @@ func walkZipHeaders(whole *io.SectionReader, budget *Budget, visit func(Member) 
 			return zip.ErrFormat
 		}
 		_, _ = in.Discard(gap + len(zipLocalMagic))
-		if err := budget.countEntry(); err != nil {
+		if err := budget.CountEntries(1); err != nil {
 			return err
 		}
 		err := visitAtHeader(in, budget, visit)

@@ -22,8 +22,8 @@ const (
 // or nanoseconds.
 var magics = []string{"\xa1\xb2\xc3\xd4", "\xd4\xc3\xb2\xa1", "\xa1\xb2\x3c\x4d", "\x4d\x3c\xb2\xa1"}
 
-// Starts reports whether head is the start of a pcap or pcapng file.
-func Starts(head []byte) bool {
+// starts reports whether head is the start of a pcap or pcapng file.
+func starts(head []byte) bool {
 	if len(head) >= 12 && string(head[:4]) == ngMagic {
 		byteOrder := string(head[8:12])
 		return byteOrder == ngBigEndian || byteOrder == "\x4d\x3c\x2b\x1a"

@@ -19,6 +19,7 @@ import (
 	"github.com/gopacket/gopacket/reassembly"
 
 	"bgvfs/codec/mix"
+	"bgvfs/internal/source/container"
 	"bgvfs/internal/source/pcap/timed"
 )
 
@@ -34,13 +35,25 @@ const (
 	probeSize = 3 << 20
 )
 
-// Streams calls each for every direction of a TCP connection that carries MIX,
+// Kind shows a packet capture as a container, whose members are the directions that carry MIX.
+var Kind = &container.Kind{Name: "pcap", Reassembles: true, Extensions: []string{".pcap", ".pcapng", ".cap"}, Starts: starts, Members: walk}
+
+func walk(content container.Content, budget *container.Budget, visit func(container.Member) error) error {
+	return streams(content.Stream, func(name string, stream io.Reader) error {
+		if err := budget.CountEntries(1); err != nil {
+			return err
+		}
+		return visit(container.Member{Name: name, Content: stream, Offset: container.Scattered})
+	})
+}
+
+// streams calls each for every direction of a TCP connection that carries MIX,
 // in order of first packet. The stream is in the framing of package timed, which
 // package mix reads, and is valid until each returns.
 //
 // If the file is cut short, so are its open streams. A corrupt file gives the
 // streams up to the fault, and then an error.
-func Streams(r io.Reader, each func(name string, stream io.Reader) error) error {
+func streams(r io.Reader, each func(name string, stream io.Reader) error) error {
 	next, err := openPackets(r)
 	if err != nil {
 		return fmt.Errorf("bad pcap header: %w", err)

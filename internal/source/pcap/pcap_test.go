@@ -115,8 +115,8 @@ type capture struct {
 
 func read(t testing.TB, file []byte) (all []capture) {
 	t.Helper()
-	testdata.Same(t, "Starts", Starts(file), true)
-	testdata.Must(t, Streams(bytes.NewReader(file), func(name string, r io.Reader) error {
+	testdata.Same(t, "Starts", Kind.Starts(file), true)
+	testdata.Must(t, streams(bytes.NewReader(file), func(name string, r io.Reader) error {
 		stream, err := io.ReadAll(r)
 		var plain, text bytes.Buffer
 		_ = mix.ToJSON(&text, bytes.NewReader(stream)) // it fails as Transcode does
@@ -176,7 +176,7 @@ func TestHoles(t *testing.T) {
 		m := medium{link: layers.LinkTypeEthernet, snap: 54 + 90}
 		wantOne(t, m.file(t, connection(1, 0, data, 200)), slices.Concat(data[:80], data[200:280]), "of which 110")
 		m.snap = 68
-		testdata.WantError(t, Streams(bytes.NewReader(m.file(t, s)), nil), "cut to 68 bytes")
+		testdata.WantError(t, streams(bytes.NewReader(m.file(t, s)), nil), "cut to 68 bytes")
 	})
 	for _, m := range []medium{ethernet, {link: layers.LinkTypeRaw, ng: true}} {
 		file := m.file(t, s)
@@ -196,7 +196,7 @@ func TestConnectionsStayApart(t *testing.T) {
 
 func TestMoreThanMemoryHolds(t *testing.T) {
 	data := bytes.Repeat(messages(t, 100), maxPending/3500)
-	testdata.Must(t, Streams(bytes.NewReader(ethernet.file(t, connection(1, 0, data, 1448))), func(_ string, r io.Reader) error {
+	testdata.Must(t, streams(bytes.NewReader(ethernet.file(t, connection(1, 0, data, 1448))), func(_ string, r io.Reader) error {
 		defer func() { data = nil }()
 		var got bytes.Buffer
 		err := mix.Transcode(&got, r)
@@ -211,7 +211,7 @@ func TestTooManyConnections(t *testing.T) {
 	for i := range segments {
 		segments[i] = sent{seq: uint32(i), syn: true}
 	}
-	testdata.WantError(t, Streams(bytes.NewReader(ethernet.file(t, segments)), nil), "more than 50000 TCP connections")
+	testdata.WantError(t, streams(bytes.NewReader(ethernet.file(t, segments)), nil), "more than 50000 TCP connections")
 }
 
 func TestCase(t *testing.T) {
@@ -227,7 +227,7 @@ func FuzzStreams(f *testing.F) {
 	f.Add(medium{link: layers.LinkTypeLinuxSLL2, ipv6: true, ng: true}.file(f, slices.Concat(segments[3:], segments[:2])))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		// Any file may be refused, but no stream that is given.
-		_ = Streams(bytes.NewReader(file), func(_ string, r io.Reader) error {
+		_ = streams(bytes.NewReader(file), func(_ string, r io.Reader) error {
 			_, err := mix.Scan(r, discard{})
 			testdata.Must(t, err)
 			return nil
