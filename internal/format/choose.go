@@ -8,7 +8,6 @@ import (
 	"bgvfs/index"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/cfg"
-	"bgvfs/internal/source/container"
 )
 
 // This file decides whether a file is a dump, and of which format. The evidence
@@ -41,11 +40,11 @@ type Clues struct {
 // Choose says how to index a file whose decompressed content starts with head. It
 // returns [index.ErrNotDump] for a file that is to be passed over.
 func (c Clues) Choose(head []byte) (index.Format, error) {
-	kind := container.ShownBy(head)
+	kind := ContainerShownBy(head)
 	byName := Suggested(c.Name)
 	switch {
-	case kind != nil && (c.Origin == Given || container.HasExtension(c.Name)):
-		return index.Format{Name: kind.Name, Container: true}, nil
+	case kind != nil && (c.Origin == Given || HasContainerExtension(c.Name)):
+		return index.Format{Name: kind.Name, Container: kind}, nil
 	case kind != nil: // such as a .jar file, which is a zip
 	case c.Origin == Given && c.Asked == nil && cfg.Recognises(head):
 		return index.Format{Name: CFG, Scan: beside.CFG.Scan}, nil

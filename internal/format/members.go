@@ -48,7 +48,7 @@ func OnlyDump(r io.ReaderAt, size int64, asked string) (*Extracted, error) {
 		return nil, nil //nolint:nilerr // the caller meets the error again when it reads the content as a dump
 	}
 	defer plain.Close()
-	kind := container.ShownBy(head)
+	kind := ContainerShownBy(head)
 	if kind == nil {
 		return nil, nil
 	}
@@ -131,8 +131,8 @@ func (x *extraction) visit(m container.Member, name string) (err error) {
 	switch {
 	case errors.Is(err, index.ErrNotDump):
 		return nil
-	case chosen.Container:
-		return x.walk(container.Named(chosen.Name), x.budget.Meter(stream), name+"/")
+	case chosen.Container != nil:
+		return x.walk(chosen.Container, x.budget.Meter(stream), name+"/")
 	case startsWrapped(head):
 		return x.takeWrapped(stream, name)
 	case chosen.Mirror == nil:

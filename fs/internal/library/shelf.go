@@ -12,9 +12,9 @@ import (
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
+	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/parallel"
-	"bgvfs/internal/source/container"
 )
 
 // This file indexes the files beside the dumps. The dumps' own index is sealed once they
@@ -193,8 +193,8 @@ func (l *Library) openShelf(s *shelf) error {
 
 // choose takes the files of the shelf's kind, and the archives that may hold some.
 func (s *shelf) choose(file index.File, head []byte) (index.Format, error) {
-	if archive := container.ShownBy(head); archive != nil && (!file.IsMember || container.HasExtension(file.Path)) {
-		return index.Format{Name: archive.Name, Container: true}, nil
+	if archive := format.ContainerShownBy(head); archive != nil && (!file.IsMember || format.HasContainerExtension(file.Path)) {
+		return index.Format{Name: archive.Name, Container: archive}, nil
 	}
 	if file.IsMember && beside.Recognise(file.Path, head, false) != s.kind {
 		return index.Format{}, index.ErrNotDump
