@@ -18,8 +18,9 @@ import (
 // exactInJQ is the largest integer that jq does not round.
 const exactInJQ = 1 << 53
 
-// AppendJSON appends the message as a line of JSON.
-func (m *Message) AppendJSON(dst []byte) []byte {
+// AppendJSON appends the frame's message as a line of JSON, with its time if it has one.
+func (f *Frame) AppendJSON(dst []byte) []byte {
+	m := &f.Message
 	dst = append(dst, `{"event":"`+m.Event.String()+`","feature_type":"`+m.Feature.Type.String()+`"`...)
 	switch n := m.Feature.number; {
 	case m.Feature.Type.textual():
@@ -34,17 +35,12 @@ func (m *Message) AppendJSON(dst []byte) []byte {
 	dst = jsonio.AppendFloat(append(dst, `,"covariance":`...), float64(m.Covariance), 32)
 	dst = fmt.Appendf(dst, `,"clock":%d,"delta_updates":%d,"cancel":%t`, m.Clock, m.DeltaUpdates, m.Cancel)
 	dst = m.Group.appendJSON(dst, "group")
-	return fmt.Appendf(dst, `,"weight_bits":"%08x","covariance_bits":"%08x"}`+"\n", math.Float32bits(m.Weight), math.Float32bits(m.Covariance))
-}
-
-// AppendJSON appends the frame's message as a line of JSON, with its time if it has one.
-func (f *Frame) AppendJSON(dst []byte) []byte {
-	dst = f.Message.AppendJSON(dst)
-	if f.Time.IsZero() {
-		return dst
+	dst = fmt.Appendf(dst, `,"weight_bits":"%08x","covariance_bits":"%08x"`, math.Float32bits(m.Weight), math.Float32bits(m.Covariance))
+	if !f.Time.IsZero() {
+		dst = f.Time.AppendFormat(append(dst, `,"time":"`...), timed.Layout)
+		dst = append(dst, '"')
 	}
-	dst = append(dst[:len(dst)-len("}\n")], `,"time":"`...)
-	return append(f.Time.AppendFormat(dst, timed.Layout), "\"}\n"...)
+	return append(dst, "}\n"...)
 }
 
 func (t Text) appendJSON(dst []byte, field string) []byte {
