@@ -130,7 +130,7 @@ func (s *scanner) scanMember(parent *record, m container.Member) record {
 		refused = s.scanStream(&r, packed{content, from, m.Gzipped})
 	}
 	r.refuse(refused)
-	r.File = File{} // Member names it
+	r.File = File{} // only the path within the container is stored, in r.Member
 	s.fail(s.progress(0))
 	return r
 }

@@ -181,7 +181,9 @@ func (s *scanner) scanStream(r *record, from packed) error {
 	case err == nil, r.Damage == nil, errors.Is(err, ErrNotDump):
 		return err
 	case r.Damage.Offset == 0 && r.Damage.Within == withinPacking && !r.Damage.Truncated:
-		return errors.New(r.Damage.Cause) // not called damage, as the file may only exceed a limit of ours
+		// Decompression gave no byte at all. The file may be sound and only exceed a limit,
+		// such as that on the window, so the error does not call it corrupt.
+		return errors.New(r.Damage.Cause)
 	}
 	return r.Damage
 }

@@ -12,14 +12,14 @@ type origin int
 const (
 	inFile   origin = iota
 	inParent        // in the stream of its container
-	nowhere         // so the index has to hold them
+	nowhere         // the bytes cannot be read again, so the index stores a copy
 )
 
 // packed is a stream that may be compressed, as it lies in a file or a container.
 type packed struct {
 	content io.Reader
 	origin  origin
-	gzipped bool // by its container, besides any compression of its own
+	gzipped bool // the container has deflated it, and its content may be compressed as well
 }
 
 // unpacked is a stream that is being decompressed.
@@ -51,7 +51,9 @@ func unpack(from packed, budget *container.Budget) (*unpacked, error) {
 	in := &unpacked{ReadCloser: plain, stream: plain, origin: from.origin, compressed: from.gzipped || plain.compressed(), gzip: outer}
 	if budget != nil {
 		in.stream = budget.Meter(plain)
-		if plain.compressed() { // any amount of padding decompresses to nothing
+		// The compressed bytes count too. Padding after a stream gives no output, so a member
+		// could otherwise have any amount of it read at no cost to the budget.
+		if plain.compressed() {
 			content.Reader = budget.Meter(content.Reader)
 		}
 	}

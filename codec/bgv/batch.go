@@ -82,7 +82,8 @@ func (b *batch) integer(n int64) {
 
 // flush stores the uses and the postings of batch n, and resets b and its entries.
 func (b *batch) flush(sink codec.Sink, n int) error {
-	b.used = slices.DeleteFunc(b.used, func(e *entry) bool { return e.users == 0 }) // rolled back
+	// An entry has no users if it was defined by an attempt at a record that was undone.
+	b.used = slices.DeleteFunc(b.used, func(e *entry) bool { return e.users == 0 })
 	slices.SortFunc(b.used, func(x, y *entry) int { return cmp.Compare(x.id, y.id) })
 	err := sink.Put(usesKey(n), b.uses())
 	b.addCallers()
@@ -138,7 +139,7 @@ func (b *batch) postings() []byte {
 		switch v := e.self.(type) {
 		case *Position:
 			frames[e.text] |= e.indirect
-			if e.users == 0 { // only a caller
+			if e.users == 0 { // no node refers to this position: it is only the caller of another
 				continue
 			}
 			for l := range v.Guests() {

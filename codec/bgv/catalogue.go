@@ -73,7 +73,7 @@ type Member struct {
 type Catalogue struct {
 	pages                     int
 	graphs, groups, documents []row
-	members                   [][]Member // of the top level, then of each group
+	children                  [][]Member // of the top level, then of each group
 	graphsBefore              []int      // for each group, the number of graphs that precede it
 }
 
@@ -90,14 +90,14 @@ func (c *Catalogue) Graph(n int) *Listing { return &c.graphs[n].Listing }
 func (c *Catalogue) Group(n int) *Listing { return &c.groups[n].Listing }
 
 // Members returns what a group, or NoGroup, holds directly, in dump order.
-func (c *Catalogue) Members(group int) []Member { return c.members[group+1] }
+func (c *Catalogue) Members(group int) []Member { return c.children[group+1] }
 
 // extended returns a new catalogue of the given number of pages, and reads only the
 // pages that c lacks. It only appends to c's slices, so c stays valid for those who
 // hold it.
 func (c *Catalogue) extended(pages int, get func(key string) ([]byte, error)) (*Catalogue, error) {
 	next := *c
-	next.members = slices.Clone(c.members)
+	next.children = slices.Clone(c.children)
 	titles := map[string]string{}
 	for ; next.pages < pages; next.pages++ {
 		data, err := get(catalogueKey(next.pages))
@@ -118,14 +118,14 @@ func (c *Catalogue) extended(pages int, get func(key string) ([]byte, error)) (*
 }
 
 func (c *Catalogue) add(r row) {
-	switch siblings := c.members[r.Group+1]; r.token {
+	switch siblings := c.children[r.Group+1]; r.token {
 	case tokenGraph:
-		c.members[r.Group+1] = append(siblings, Member{false, len(c.graphs)})
+		c.children[r.Group+1] = append(siblings, Member{false, len(c.graphs)})
 		c.graphs = append(c.graphs, r)
 	case tokenGroup:
-		c.members[r.Group+1] = append(siblings, Member{true, len(c.groups)})
+		c.children[r.Group+1] = append(siblings, Member{true, len(c.groups)})
 		c.groups = append(c.groups, r)
-		c.members = append(c.members, nil)
+		c.children = append(c.children, nil)
 		c.graphsBefore = append(c.graphsBefore, len(c.graphs))
 	case tokenDocument:
 		c.documents = append(c.documents, r)

@@ -39,13 +39,13 @@ func (e *encoder) cannotHold(what string, since uint8) {
 
 // within calls write, and prefixes any error that it causes with a description such as
 // "node 4".
-func (e *encoder) within(place func() string, write func()) {
+func (e *encoder) within(describe func() string, write func()) {
 	if e.err != nil {
 		return
 	}
 	write()
 	if e.err != nil {
-		e.err = fmt.Errorf("%s: %w", place(), e.err)
+		e.err = fmt.Errorf("%s: %w", describe(), e.err)
 	}
 }
 

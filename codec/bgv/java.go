@@ -6,7 +6,7 @@ import (
 	"bgvfs/internal/text/java"
 )
 
-// This file writes parameters, members and stack frames in Java's usual notation.
+// This file writes parameters, qualified names and stack frames in Java's usual notation.
 
 func appendParams(dst []byte, params []string) []byte {
 	dst = append(dst, '(')
@@ -19,7 +19,7 @@ func appendParams(dst []byte, params []string) []byte {
 	return append(dst, ')')
 }
 
-func appendMember(dst []byte, class, name string) []byte {
+func appendQualified(dst []byte, class, name string) []byte {
 	dst = append(dst, class...)
 	dst = append(dst, '.')
 	return append(dst, name...)
@@ -30,7 +30,7 @@ func appendFrame(dst []byte, p *Position) []byte {
 	if p.Method == nil {
 		dst = append(dst, '?')
 	} else {
-		dst = appendMember(dst, p.Method.Class.Name, p.Method.Name)
+		dst = appendQualified(dst, p.Method.Class.Name, p.Method.Name)
 	}
 	dst = appendJavaLocation(append(dst, '('), p.Locations)
 	return strconv.AppendInt(append(dst, ") bci="...), int64(p.BCI), 10)

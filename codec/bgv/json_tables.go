@@ -109,7 +109,7 @@ func (w *jsonWriter) taggedObject(object Object) {
 		w.int(w.tables.positionIndex(o))
 	case *Field:
 		w.raw(`{"field":{`)
-		w.member(o.Class, o.Name, o.Modifiers)
+		w.fieldOrMethod(o.Class, o.Name, o.Modifiers)
 		w.raw(`,"type":`)
 		w.text(o.Type)
 		w.raw("}")
@@ -154,7 +154,7 @@ func (w *jsonWriter) method(m *Method) {
 	}
 }
 
-func (w *jsonWriter) member(class *Class, name string, modifiers int32) {
+func (w *jsonWriter) fieldOrMethod(class *Class, name string, modifiers int32) {
 	w.raw(`"class":`)
 	w.class(class)
 	w.raw(`,"name":`)
@@ -249,7 +249,7 @@ func (w *jsonWriter) positionRow(p *Position) {
 }
 
 func (w *jsonWriter) methodRow(m *Method) {
-	w.member(m.Class, m.Name, m.Modifiers)
+	w.fieldOrMethod(m.Class, m.Name, m.Modifiers)
 	w.raw(",")
 	w.signature(m.Signature)
 	if m.Code != nil {

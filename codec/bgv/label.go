@@ -70,11 +70,11 @@ func (n *Node) appendPropLabel(dst []byte, placeholder string) []byte {
 		return append(dst, v.text...)
 	case *Method:
 		if length == "s" || length == "m" {
-			return appendMember(dst, classLabel(v.Class, length), v.Name)
+			return appendQualified(dst, classLabel(v.Class, length), v.Name)
 		}
 		return v.appendText(dst)
 	case *Field:
-		return appendMember(dst, classLabel(v.Class, length), v.Name)
+		return appendQualified(dst, classLabel(v.Class, length), v.Name)
 	case *Class:
 		return append(dst, classLabel(v, length)...)
 	case *Position:

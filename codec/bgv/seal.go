@@ -106,7 +106,7 @@ func (s *sealer) method(m *Method) {
 	s.ints(m.Modifiers)
 	s.flag(m.Code != nil)
 	s.content = append(s.content, m.Code...)
-	s.text = appendMember(s.text, m.Class.Name, m.Name)
+	s.text = appendQualified(s.text, m.Class.Name, m.Name)
 	s.text = appendParams(s.text, m.Signature.Params)
 }
 

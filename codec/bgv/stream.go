@@ -91,7 +91,7 @@ func (s *stream) record(read func(token byte)) byte {
 	token := s.u8()
 	switch {
 	case s.err != nil:
-		return tokenClose // so that the damage names no record
+		return tokenClose // no record has started, and for this token the damage names none
 	case token == tokenHeader:
 		s.pos = 0
 		s.header()

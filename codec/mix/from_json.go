@@ -55,7 +55,7 @@ func FromJSON(w io.Writer, input io.Reader) error {
 var messageFields = []string{
 	"event", "feature_type", "feature", "feature_hex", "weight", "covariance", "clock", "delta_updates",
 	"cancel", "group", "group_hex", "weight_bits", "covariance_bits",
-	"time", // which the wire has no place for
+	"time", // ignored: ToJSON writes it, but a frame cannot hold it
 }
 
 func readMessage(v jsonio.Value) Message {
@@ -188,7 +188,7 @@ func IsJSON(input io.Reader) bool {
 	r := jsonio.NewLenientReader(input)
 	keys := map[string]bool{}
 	if r.Peek() == '[' {
-		_, _ = r.Next() // it was peeked
+		_, _ = r.Next() // cannot fail, because Peek has read the token
 	}
 	// Faulty JSON is reported later, by the encoder that is chosen.
 	_ = r.Members(func(key string) error {

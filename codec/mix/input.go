@@ -69,7 +69,7 @@ func resumeInput(capture io.ReaderAt, start blockStart) *input {
 	in.position = start.position
 	in.offset -= start.intoChunk
 	in.fill()
-	if in.lost > 0 { // which is before the block
+	if in.lost > 0 { // the block starts in the chunk after a hole
 		in.offset -= in.lost
 		in.crossHole()
 	}
@@ -165,7 +165,7 @@ func (in *input) here(number int) blockStart {
 	return start
 }
 
-// sizeAt returns the size, with its prefix, of a frame at a place in the window.
+// sizeAt returns the size, with its prefix, of a frame at an offset in the window.
 func (in *input) sizeAt(at int) (size int64, ok bool) {
 	data := in.peek(at + prefixSize)
 	if len(data) < at+prefixSize {
@@ -174,7 +174,7 @@ func (in *input) sizeAt(at int) (size int64, ok bool) {
 	return prefixSize + int64(binary.BigEndian.Uint32(data[at:])), true
 }
 
-// bodyAt returns the body of a frame at a place in the window, if it is whole and within the limit.
+// bodyAt returns the body of a frame at an offset in the window, if it is whole and within the limit.
 func (in *input) bodyAt(at int) (body []byte, ok bool) {
 	size, ok := in.sizeAt(at)
 	if !ok || size > maxFrame {

@@ -230,7 +230,9 @@ func (s *scanner) skipHole(atStart bool) error {
 	step := int64(1)
 	if s.in.exactAt(0) {
 		size, _ := s.in.sizeAt(0)
-		if s.in.offset < s.doubted { // frames within frames would take quadratic time
+		// This frame lies within one that was refused too. It is skipped whole, because
+		// judging each of many nested frames would take quadratic time.
+		if s.in.offset < s.doubted {
 			step = size
 		}
 		s.doubted = max(s.doubted, s.in.offset+size)

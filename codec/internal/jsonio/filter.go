@@ -111,7 +111,7 @@ func (f *filter) lineAt(offset int64) int {
 	return f.linesPassed + 1
 }
 
-func (f *filter) place(offset int64) (line, column int) {
+func (f *filter) lineAndColumn(offset int64) (line, column int) {
 	line = f.lineAt(offset)
 	return line, int(offset-f.lineStarts[0]) + 1
 }

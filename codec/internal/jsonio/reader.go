@@ -40,7 +40,7 @@ type Token struct {
 	Raw []byte
 }
 
-// Error is a fault in the input, with its place.
+// Error is a fault in the input, with its position.
 type Error struct {
 	Line, Column int // Column counts bytes, and is 0 if unknown
 	Offset       int64
@@ -49,14 +49,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	place := fmt.Sprint("line ", e.Line)
+	where := fmt.Sprint("line ", e.Line)
 	if e.Column > 0 {
-		place += fmt.Sprint(", column ", e.Column)
+		where += fmt.Sprint(", column ", e.Column)
 	}
 	if e.Path != "" {
-		place += ", at " + e.Path
+		where += ", at " + e.Path
 	}
-	return place + ": " + e.Err.Error()
+	return where + ": " + e.Err.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Err }
@@ -207,7 +207,7 @@ var errTrailingComma = errors.New("JSON allows no comma before a closing bracket
 var endsWithComma = regexp.MustCompile(`^\s*,\s*[\]}]`).Match
 
 func (r *Reader) errorAt(offset int64, path string, err error) *Error {
-	line, column := r.input.place(offset)
+	line, column := r.input.lineAndColumn(offset)
 	return &Error{line, column, offset, path, err}
 }
 

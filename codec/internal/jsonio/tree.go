@@ -41,7 +41,7 @@ type Value struct {
 	lacks string
 }
 
-// Read replaces the tree with the next value of r, whose place is path.
+// Read replaces the tree with the next value of r. Errors give path as that value's jq path.
 func (t *Tree) Read(r *Reader, path string) (Value, error) {
 	*t = Tree{items: t.items[:0], text: t.text[:0], path: path}
 	var open []int

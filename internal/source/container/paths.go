@@ -39,7 +39,7 @@ func (p *Paths) Claim(name string) string {
 		wanted := path.Join(dir, part)
 		if p.folders[wanted] == "" {
 			p.folders[wanted] = p.taken.Claim(wanted)
-			_ = p.budget.CountEntries(1) // the walk ends after this member
+			_ = p.budget.CountEntries(1) // if this spends the budget, Walk fails once the member has been visited
 		}
 		dir = p.folders[wanted]
 	}

@@ -41,7 +41,7 @@ type packet struct {
 // openPackets returns a function that gives each packet, and then an error.
 func openPackets(r io.Reader) (func() (packet, error), error) {
 	in := bufio.NewReaderSize(r, 64<<10)
-	head, _ := in.Peek(len(ngMagic)) // the reader below meets the error too
+	head, _ := in.Peek(len(ngMagic)) // an error comes again with the next read
 	if !bytes.Equal(head, []byte(ngMagic)) {
 		file, err := pcapgo.NewReader(in)
 		return func() (packet, error) {

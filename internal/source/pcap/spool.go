@@ -53,7 +53,7 @@ func (s *spool) makeRoom() error {
 	}
 	out := bufio.NewWriterSize(s.file, 64<<10)
 	for _, stream := range s.waiting {
-		_, _ = out.Write(stream.pending) // Flush reports it
+		_, _ = out.Write(stream.pending) // Flush returns any error
 		size := int64(len(stream.pending))
 		stream.extents = append(stream.extents, extent{s.size, size})
 		stream.pending = nil

@@ -69,8 +69,8 @@ func weightsText(weights []mix.Weight) []byte {
 type cursor struct {
 	capture *capture
 	rank    int
-	block   int         // the next to read
-	frames  []mix.Frame // what is left of the last
+	block   int         // the next block to read
+	frames  []mix.Frame // those of the previous block that have not been replayed
 }
 
 // refill reads further blocks if frames is empty. It leaves frames empty only at the end
