@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"bgvfs/codec"
 )
 
 // NaN has the bits of the NaN that Java, C++ and Python write, at either width. Go's
@@ -40,4 +42,14 @@ func ParseFloat(raw []byte, bits int) (float64, error) {
 		return NaN, nil
 	}
 	return f, nil
+}
+
+// AppendFloat appends a number, or a string for one that JSON lacks, as
+// Value.Float reads it.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		dst = codec.AppendFloat(append(dst, '"'), f, bits)
+		return append(dst, '"')
+	}
+	return codec.AppendFloat(dst, f, bits)
 }

@@ -3,7 +3,7 @@
 // A capture is a sequence of frames, each of which holds one message. The index divides
 // the frames into blocks, and records which blocks each group of messages appears in. A
 // single frame is read by decoding its block. The tables are rendered in pieces, some
-// blocks at a time (tables.go), and weights.tsv comes from replaying the messages into a
+// blocks at a time (frame.go), and weights.tsv comes from replaying the messages into a
 // model of the server (weights.go).
 package mixview
 
