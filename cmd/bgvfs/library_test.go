@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"go/doc"
 	"go/parser"
 	"go/token"
@@ -70,12 +71,11 @@ func TestLibraryProgram(t *testing.T) {
 		// import, which have not been downloaded.
 		"GOFLAGS=-buildvcs=false -e",
 	)
-	for _, way := range ways {
+	for i, way := range ways {
 		commands := way[1]
-		dir, err := os.MkdirTemp(s.root, "user")
-		testdata.Must(t, err)
-		testdata.Must(t, os.WriteFile(dir+"/main.go", []byte(program), 0o600))
-		s.dir = dir
+		s.dir = fmt.Sprint(s.root, "/user", i)
+		testdata.Must(t, os.Mkdir(s.dir, 0o700))
+		testdata.Must(t, os.WriteFile(s.dir+"/main.go", []byte(program), 0o600))
 		s.output("go mod init user")
 		// Go's build cache knows a package by its path, so through the link all of bgvfs would be compiled again.
 		s.output(strings.ReplaceAll(commands, "../bgvfs", `"$SOURCE"`))
