@@ -10,7 +10,7 @@ import (
 	"bgvfs/internal/source/container"
 )
 
-// This file indexes the members of a zip, tar or pcap file. Each member is scanned like
+// This file indexes the members of a container, such as a zip. Each member is scanned like
 // a file, and may itself be compressed or a container. Where possible the index keeps
 // only a member's offset, and later reads its bytes through the container's Source.
 // Otherwise, as for a tar in zstd or a TCP stream in a pcap, it stores the member's
@@ -34,9 +34,10 @@ type Other struct {
 
 // scanMembers scans each member of a container, and adds its record to r. It returns an
 // error only if it finds no member to add.
-func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out *sink) error {
+func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked) error {
 	if kind.Seeks && in.origin != inFile {
 		in.origin = nowhere // the outer container cannot be read back until its own scan ends
+		in.stopNoting()
 	}
 	// readsBack says whether members will be read through the container's stream. If
 	// that would mean copying the whole stream into the index, only the dumps in it are
@@ -46,12 +47,12 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		in.stopNoting()
 	}
 	r.Paged = readsBack && (in.compressed || in.origin == nowhere)
-	stream := in.open(r.Paged, out)
+	stream := s.open(r, in.stream, in.gzip)
 	content := container.Content{Stream: stream}
 	if kind.Seeks {
 		whole, err := s.readWhole(r, stream, in.origin)
 		if err != nil {
-			out.failed.Store(&err)
+			s.fail(err)
 			return err
 		}
 		content = container.Content{Whole: whole}
@@ -67,15 +68,15 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		var member record
 		switch {
 		case m.LinkTo == "":
-			member = s.scanMember(r, m, out)
+			member = s.scanMember(r, m)
 		case byName[m.LinkTo] == nil:
 			return nil
 		default:
 			member = *byName[m.LinkTo]
 		}
 		byName[m.Name] = &member
-		if out.failed.Load() != nil {
-			return *out.failed.Load()
+		if err := s.failure(); err != nil {
+			return err
 		}
 		if member.Refusal == nil || !member.Refusal.NotDump {
 			member.Member = paths.Claim(m.Name)
@@ -85,7 +86,6 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 		}
 		return nil
 	})
-	r.StreamBytes, r.Damage = stream.outcome()
 	if err != nil && r.Damage == nil && !errors.As(err, &r.Damage) {
 		r.Damage = codec.NewDamage(r.StreamBytes, "the "+kind.Name+" file", err)
 	}
@@ -100,7 +100,7 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked, out
 
 // readWhole consumes a stream, so that its checksums or pages are stored, and returns
 // random access to it.
-func (s *scanner) readWhole(r *record, stream scannedStream, from origin) (*io.SectionReader, error) {
+func (s *scanner) readWhole(r *record, stream io.Reader, from origin) (*io.SectionReader, error) {
 	_, err := io.Copy(io.Discard, stream)
 	if err == nil && from == inFile {
 		err = s.sums.finish()
@@ -110,19 +110,17 @@ func (s *scanner) readWhole(r *record, stream scannedStream, from origin) (*io.S
 	}
 	stored := *r
 	stored.FileBytes = s.sums.offset
-	stored.StreamBytes, _ = stream.outcome()
 	source := s.index.source(stored, nil)
 	source.get = s.db.get
 	return io.NewSectionReader(source, 0, stored.StreamBytes), err
 }
 
-func (s *scanner) scanMember(parent *record, m container.Member, parentOut *sink) record {
+func (s *scanner) scanMember(parent *record, m container.Member) record {
 	r := record{File: File{Path: parent.Path + "/" + m.Name, Hint: parent.Hint, IsMember: true}, ID: rand.Uint64(), Start: m.Offset}
 	r.Identity.Modified = parent.Identity.Modified
 	if !m.ModTime.IsZero() {
 		r.Identity.Modified = m.ModTime.UnixNano()
 	}
-	out := &sink{to: s.db, record: &r}
 	refused := m.Err
 	if refused == nil {
 		from := inParent
@@ -130,17 +128,11 @@ func (s *scanner) scanMember(parent *record, m container.Member, parentOut *sink
 			from = nowhere
 		}
 		content := progressReader{m.Content, func(int64) error { return s.progress(0) }}
-		refused = s.scanStream(&r, packed{content, from, m.Gzipped}, out)
+		refused = s.scanStream(&r, packed{content, from, m.Gzipped})
 	}
-	if refused != nil {
-		r.Refusal = &refusal{refused.Error(), errors.Is(refused, ErrNotDump)}
-	}
-	r.File = File{} // Member names it
-	parentOut.bytes.Add(out.bytes.Load())
-	if err := s.progress(0); err != nil {
-		out.failed.Store(&err)
-	}
-	parentOut.failed.Store(cmp.Or(parentOut.failed.Load(), out.failed.Load()))
+	r.refuse(refused)
+	r.File = File{} // only the path within the container is stored, in r.Member
+	s.fail(s.progress(0))
 	return r
 }
 
@@ -161,4 +153,58 @@ func (s *Source) packedBytes() (io.ReaderAt, int64) {
 	}
 	size := s.parent.record.StreamBytes - s.record.Start
 	return io.NewSectionReader(s.parent, s.record.Start, size), size
+}
+
+// Format.Split divides a stream into parts, such as a pickle with several models. Unlike
+// members, parts have no names. The record of the file is that of its first part, and
+// holds the records of the others. The pages of every part are stored.
+
+const maxParts = 100_000
+
+func (s *scanner) scanParts(r *record, format Format, in *unpacked) error {
+	in.stopNoting()
+	count := 0
+	var firstErr error
+	caveats, err := format.Split(in.stream, func(content io.Reader) error {
+		count++
+		if count == 1 {
+			firstErr = s.scanPart(r, format, content)
+			return firstErr
+		}
+		if count > maxParts {
+			return errors.New("it has too many parts")
+		}
+		part := record{Identity: r.Identity, ID: rand.Uint64(), Format: format.Name}
+		if err := s.scanPart(&part, format, content); err != nil {
+			part.Refusal = &refusal{Message: err.Error()}
+		}
+		r.Parts = append(r.Parts, part)
+		return s.failure()
+	})
+	if err != nil || firstErr != nil {
+		return cmp.Or(firstErr, err)
+	}
+	r.Caveats = caveats[0]
+	for i := range r.Parts {
+		r.Parts[i].Caveats = caveats[i+1]
+	}
+	return nil
+}
+
+func (s *scanner) scanPart(r *record, format Format, content io.Reader) (err error) {
+	r.Paged = true
+	r.Summary, err = format.Scan(s.open(r, content, nil), sink{s, r})
+	if err != nil && r.Damage != nil && !errors.Is(err, ErrNotDump) {
+		return r.Damage
+	}
+	return err
+}
+
+// addParts makes a Source for each further part in a record.
+func (s *Source) addParts() {
+	for _, r := range s.record.Parts {
+		part := s.index.source(r, nil)
+		part.parent = s
+		s.Parts = append(s.Parts, part)
+	}
 }

@@ -13,7 +13,6 @@ import (
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
 	"bgvfs/internal/parallel"
-	"bgvfs/internal/source/container"
 )
 
 // Input is content of a known format, which can be read any number of times,
@@ -46,7 +45,7 @@ func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 	if len(head) == 0 { // the conversion meets any later fault again, and reports its offset
 		return nil, cmp.Or(err, errors.New("it is empty"))
 	}
-	if clues.Origin == Given && container.ShownBy(head) != nil {
+	if clues.Origin == Given && ContainerShownBy(head) != nil {
 		return nil, ErrContainer
 	}
 	told := clues.tell(head)

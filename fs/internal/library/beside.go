@@ -19,9 +19,9 @@ import (
 
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
+	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
-	"bgvfs/internal/source/container"
 )
 
 // listing has the files on disk for the directory of a VM, or for everyDirectory.
@@ -178,7 +178,7 @@ func (n *neighbours) examine(directory, path string) *run.File {
 		onDisk.Copy = named.copy
 	}
 	head := headOf(onDisk.Location())
-	if container.ShownBy(head) != nil && named == nil { // The first bytes of a tar may show a log within it.
+	if format.ContainerShownBy(head) != nil && named == nil { // The first bytes of a tar may show a log within it.
 		return nil
 	}
 	kind := beside.Recognise(path, head, named != nil)

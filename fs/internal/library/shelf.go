@@ -20,10 +20,10 @@ import (
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
+	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/parallel"
-	"bgvfs/internal/source/container"
 )
 
 type shelf struct {
@@ -187,8 +187,8 @@ func (l *Library) directoriesOf(holders []*shelved) (paths []string) {
 
 // choose takes the files of the shelf's kind, and the archives that may hold some.
 func (s *shelf) choose(file index.File, head []byte) (index.Format, error) {
-	if archive := container.ShownBy(head); archive != nil && (!file.IsMember || container.HasExtension(file.Path)) {
-		return index.Format{Name: archive.Name, Container: true}, nil
+	if archive := format.ContainerShownBy(head); archive != nil && (!file.IsMember || format.HasContainerExtension(file.Path)) {
+		return index.Format{Name: archive.Name, Container: archive}, nil
 	}
 	if file.IsMember && beside.Recognise(file.Path, head, false) != s.kind {
 		return index.Format{}, index.ErrNotDump
