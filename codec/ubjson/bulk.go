@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"bgvfs/internal/ubjtype"
 )
 
 // This file has the fast paths of a Cursor, which read many members in one step: runs
@@ -120,10 +122,10 @@ func (c *Cursor) packed() (element byte, count int) {
 		return 0, 0
 	}
 	f := &c.open[len(c.open)-1]
-	if f.closer != ']' || f.unsigned || f.element == 'C' || widths[f.element] == 0 {
+	if f.closer != ']' || f.unsigned || f.element == 'C' || ubjtype.Width(f.element) == 0 {
 		return 0, 0
 	}
-	return f.element, f.atMost(len(c.atHand()) / widths[f.element])
+	return f.element, f.atMost(len(c.atHand()) / ubjtype.Width(f.element))
 }
 
 // AppendNumbers reads the next elements of a typed array of numbers, at most 65,536,
@@ -134,7 +136,7 @@ func (c *Cursor) AppendNumbers(dst []float64) []float64 {
 	if count == 0 {
 		return dst
 	}
-	data := c.pass(count, count*widths[element])
+	data := c.pass(count, count*ubjtype.Width(element))
 	dst = slices.Grow(dst, count)
 	numbers := dst[len(dst) : len(dst)+count]
 	switch element {
@@ -156,7 +158,7 @@ func (c *Cursor) AppendNumbers(dst []float64) []float64 {
 		}
 	default:
 		for i := range numbers {
-			numbers[i] = float64(decodeInteger(element, data[i*widths[element]:]))
+			numbers[i] = float64(ubjtype.Integer(element, data[i*ubjtype.Width(element):]))
 		}
 	}
 	return dst[:len(dst)+count]
@@ -172,7 +174,7 @@ func (c *Cursor) SkipSame(other *Cursor) int {
 	if count == 0 || element != otherElement {
 		return 0
 	}
-	width := widths[element]
+	width := ubjtype.Width(element)
 	count = commonPrefix(c.in.window[:count*width], other.in.window[:count*width]) / width
 	c.pass(count, count*width)
 	other.pass(count, count*width)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"bgvfs/internal/ubjtype"
 	"bgvfs/testdata"
 )
 
@@ -73,7 +74,7 @@ func TestAppendNumbers(t *testing.T) {
 	for _, element := range []byte("iUIlLdD") {
 		data := typedArrayHead(element, count)
 		for range count + 1 { // the last is not the array's
-			data = appendBits(data, element, r.Uint64())
+			data = ubjtype.AppendBits(data, element, r.Uint64())
 		}
 		single := NewCursor(bytes.NewReader(data))
 		bulk := NewCursor(bytes.NewReader(data))

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file is the tokenizer. A Cursor keeps a stack of the open containers, each with
@@ -132,7 +133,7 @@ func (c *Cursor) element(f *frame) (err error) {
 		c.in.advance(1)
 	}
 	err = c.payload(marker, f.unsigned && (f.closer == ']' || string(c.key) == "values"))
-	if c.xgboost && f.closer == '}' && string(c.key) == "type" && isInteger(marker) {
+	if c.xgboost && f.closer == '}' && string(c.key) == "type" && ubjtype.IsInteger(marker) {
 		f.unsigned = isUnsignedType(c.token.Int)
 	}
 	return err
@@ -160,7 +161,7 @@ func (c *Cursor) atEnd(f *frame) (bool, error) {
 	switch {
 	case f.left == 0:
 		return true, nil
-	case f.closer == ']' && isEmpty(f.element):
+	case f.closer == ']' && ubjtype.IsEmpty(f.element):
 		return false, nil
 	case c.in.offset >= c.end:
 		return true, nil
@@ -208,21 +209,21 @@ func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 	t.Marker = marker
 	t.offset = c.in.offset
 	switch {
-	case isContainer(marker):
+	case ubjtype.IsContainer(marker):
 		return c.enter(marker, unsigned)
-	case isInteger(marker):
+	case ubjtype.IsInteger(marker):
 		t.Int, err = c.integer(marker)
 		if unsigned && t.Int < 0 {
 			t.asUnsigned()
 		}
-	case widths[marker] > 0:
+	case ubjtype.Width(marker) > 0:
 		err = c.fixed(marker)
 	case marker == 'S' || marker == 'H':
 		t.Text, err = c.text()
 		if err == nil && marker == 'H' && !isNumber(t.Text) {
 			err = fmt.Errorf("the high-precision number %.40q is not a number", t.Text)
 		}
-	case !isEmpty(marker):
+	case !ubjtype.IsEmpty(marker):
 		c.in.offset--
 		err = fmt.Errorf("unknown type marker %q", []byte{marker})
 	}
@@ -232,7 +233,7 @@ func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 // asUnsigned reads a negative integer as the unsigned number with the same bits, which
 // is how XGBoost stores categories. A number too large for an int64 becomes an H.
 func (t *Token) asUnsigned() {
-	if width := widths[t.Marker]; width < 8 {
+	if width := ubjtype.Width(t.Marker); width < 8 {
 		t.Int += 1 << (8 * width)
 	} else {
 		t.Marker, t.Text = 'H', strconv.AppendUint(nil, uint64(t.Int), 10)
@@ -240,7 +241,7 @@ func (t *Token) asUnsigned() {
 }
 
 func (c *Cursor) fixed(marker byte) error {
-	b, err := c.in.take(widths[marker])
+	b, err := c.in.take(ubjtype.Width(marker))
 	switch {
 	case err != nil:
 	case marker == 'd':
@@ -254,25 +255,11 @@ func (c *Cursor) fixed(marker byte) error {
 }
 
 func (c *Cursor) integer(marker byte) (int64, error) {
-	b, err := c.in.take(widths[marker])
+	b, err := c.in.take(ubjtype.Width(marker))
 	if err != nil {
 		return 0, err
 	}
-	return decodeInteger(marker, b), nil
-}
-
-func decodeInteger(marker byte, b []byte) int64 {
-	switch marker {
-	case 'i':
-		return int64(int8(b[0]))
-	case 'U':
-		return int64(b[0])
-	case 'I':
-		return int64(int16(binary.BigEndian.Uint16(b)))
-	case 'l':
-		return int64(int32(binary.BigEndian.Uint32(b)))
-	}
-	return int64(binary.BigEndian.Uint64(b))
+	return ubjtype.Integer(marker, b), nil
 }
 
 func (c *Cursor) length(what string, limit int64) (int64, error) {
@@ -280,7 +267,7 @@ func (c *Cursor) length(what string, limit int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !isInteger(marker) {
+	if !ubjtype.IsInteger(marker) {
 		return 0, fmt.Errorf("expected the integer type of %s, found %q", what, []byte{marker})
 	}
 	c.in.advance(1)
@@ -322,7 +309,7 @@ func (c *Cursor) enter(marker byte, unsigned bool) error {
 		c.in.advance(1)
 		f.left, err = c.length("a container's count", maxCount)
 	}
-	if err == nil && marker == '[' && isEmpty(f.element) {
+	if err == nil && marker == '[' && ubjtype.IsEmpty(f.element) {
 		c.empties += f.left
 		if c.empties > maxEmptyElements {
 			err = fmt.Errorf("arrays claim %d elements of no bytes, over the limit of %d", c.empties, maxEmptyElements)
@@ -349,7 +336,7 @@ func (c *Cursor) elementType() (byte, error) {
 // reads ahead without moving c, so it works only for a cursor of a [Document].
 func (c *Cursor) AllScalars() (bool, error) {
 	f := c.open[len(c.open)-1]
-	if f.element != 0 && !isContainer(f.element) {
+	if f.element != 0 && !ubjtype.IsContainer(f.element) {
 		return true, nil
 	}
 	ahead := Cursor{in: input{window: c.in.window, offset: c.in.offset, fetch: c.in.fetch}, open: []frame{f}, end: c.end}

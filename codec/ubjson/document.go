@@ -9,6 +9,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/codec/internal/pack"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file gives random access to a scanned file. A Value is little more than an
@@ -32,7 +33,9 @@ type Value struct {
 func (v Value) IsObject() bool { return v.marker == '{' }
 
 // IsLeaf reports whether the value is a scalar or an array of scalars.
-func (v Value) IsLeaf() bool { return v.scalars || !isContainer(v.marker) && v.marker != topLevel }
+func (v Value) IsLeaf() bool {
+	return v.scalars || !ubjtype.IsContainer(v.marker) && v.marker != topLevel
+}
 
 // Members lists the members of an object, or of an array that holds a container.
 type Members struct {

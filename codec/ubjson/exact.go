@@ -1,6 +1,10 @@
 package ubjson
 
-import "bytes"
+import (
+	"bytes"
+
+	"bgvfs/internal/ubjtype"
+)
 
 // Exact JSON is JSON from which the same UBJSON bytes can be restored, and which
 // survives editing with jq. It is a stored format: what any release wrote must stay
@@ -51,19 +55,10 @@ func habitsOf(head []byte) habits {
 	return habits{lengths: 'i', integers: 'i'}
 }
 
-// holds reports whether n fits in an integer type.
-func holds(marker byte, n int64) bool {
-	if marker == 'U' {
-		return n == int64(uint8(n))
-	}
-	unused := 64 - 8*widths[marker]
-	return n == n<<unused>>unused
-}
-
 // widened returns marker if that holds n, and else the narrowest type that does.
 func widened(marker byte, n int64) byte {
 	for _, candidate := range [...]byte{marker, 'i', 'U', 'I', 'l'} {
-		if holds(candidate, n) {
+		if ubjtype.Holds(candidate, n) {
 			return candidate
 		}
 	}
@@ -72,5 +67,5 @@ func widened(marker byte, n int64) byte {
 
 func appendWidened(dst []byte, marker byte, n int64) []byte {
 	marker = widened(marker, n)
-	return appendBits(append(dst, marker), marker, uint64(n))
+	return ubjtype.AppendBits(append(dst, marker), marker, uint64(n))
 }

@@ -11,6 +11,7 @@ import (
 
 	"bgvfs/codec/internal/jsonio"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/ubjtype"
 )
 
 // A JSON key cannot be wrapped in a tag, so exact JSON appends "~ubj" and notes to a
@@ -84,7 +85,7 @@ func (e *exactEncoder) key(key []byte, member jsonio.Value) {
 		case notNumber == nil && isNoOps:
 			e.noOps(member, n)
 		case notNumber == nil: // it only tells repeats apart
-		case len(note) == 1 && isInteger(note[0]):
+		case len(note) == 1 && ubjtype.IsInteger(note[0]):
 			length = note[0]
 		case note == "hex":
 			key = decodeHex(member, key)

@@ -13,6 +13,7 @@ import (
 
 	"bgvfs/cache"
 	"bgvfs/codec"
+	"bgvfs/internal/ubjtype"
 	"bgvfs/testdata"
 )
 
@@ -103,12 +104,12 @@ func (w *wireInventor) payload(marker byte, depth int) {
 		w.anyText()
 	case marker == 'H':
 		w.text(w.oneOf("1", "-0", "1.50", "1E400", "18446744073709551616"))
-	case isContainer(marker):
+	case ubjtype.IsContainer(marker):
 		w.container(marker, depth-1)
-	case widths[marker] > 0:
+	case ubjtype.Width(marker) > 0:
 		tops := []uint64{0, 1 << 63, 0x7FF << 52, 0xFFF8 << 48, usualNaN64, 0x7FF0000000000001, 0x7F800001 << 32, 0xFF8 << 52, usualNaN32 << 32, 0x4 << 60}
-		choices := []uint64{w.Uint64(), w.Uint64() >> w.IntN(64), tops[w.IntN(len(tops))] >> (64 - 8*widths[marker])}
-		w.out = appendBits(w.out, marker, choices[w.IntN(len(choices))])
+		choices := []uint64{w.Uint64(), w.Uint64() >> w.IntN(64), tops[w.IntN(len(tops))] >> (64 - 8*ubjtype.Width(marker))}
+		w.out = ubjtype.AppendBits(w.out, marker, choices[w.IntN(len(choices))])
 	}
 }
 

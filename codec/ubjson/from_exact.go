@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file encodes exact JSON, which exact.go describes. It reads the whole JSON into
@@ -89,7 +90,7 @@ func habit(v jsonio.Value) byte {
 	if v.Null() {
 		return 'i'
 	}
-	if marker := v.Bytes(); len(marker) == 1 && isInteger(marker[0]) {
+	if marker := v.Bytes(); len(marker) == 1 && ubjtype.IsInteger(marker[0]) {
 		return marker[0]
 	}
 	v.Failf("expected an integer type: i, U, I, l or L")
@@ -165,7 +166,7 @@ func (e *exactEncoder) bareNumber(raw []byte) {
 			return
 		}
 	} else if f, err := jsonio.ParseFloat(raw, 64); err == nil && f != 0 && len(significantDigits(nil, raw)) <= doubleDigits {
-		e.out = appendBits(append(e.out, 'D'), 'D', math.Float64bits(f))
+		e.out = ubjtype.AppendBits(append(e.out, 'D'), 'D', math.Float64bits(f))
 		return
 	}
 	e.out = appendNumber(e.out, raw)
@@ -199,10 +200,10 @@ func (e *exactEncoder) tag(tag jsonio.Fields, t wireType, implied byte) {
 // marked encodes a value with its own marker, which is widened if the value needs that.
 func (e *exactEncoder) marked(v jsonio.Value, t wireType) {
 	switch {
-	case isEmpty(t.marker):
+	case ubjtype.IsEmpty(t.marker):
 		e.bare(v)
 		return
-	case isInteger(t.marker):
+	case ubjtype.IsInteger(t.marker):
 		t.marker = widened(t.marker, v.Long())
 	case t.marker == 'C' && len(v.Bytes()) != 1:
 		t.marker = 'S'
@@ -233,28 +234,28 @@ func (e *exactEncoder) payload(v jsonio.Value, t wireType) {
 		}
 	default:
 		n := v.Long()
-		if !holds(t.marker, n) {
+		if !ubjtype.Holds(t.marker, n) {
 			v.Failf("%d does not fit its container's type, $%c: if its readers take a wider one, put that in the container's tag", n, t.marker)
 		}
-		e.out = appendBits(e.out, t.marker, uint64(n))
+		e.out = ubjtype.AppendBits(e.out, t.marker, uint64(n))
 	}
 }
 
 func (e *exactEncoder) float(v jsonio.Value, marker byte) {
 	if v.Kind() == '"' && bytes.HasPrefix(v.Bytes(), []byte("NaN:")) {
 		bits := decodeHex(v, v.Bytes()[len("NaN:"):])
-		if len(bits) != widths[marker] {
-			v.Failf("a NaN of type %c has %d hexadecimal digits", marker, 2*widths[marker])
+		if len(bits) != ubjtype.Width(marker) {
+			v.Failf("a NaN of type %c has %d hexadecimal digits", marker, 2*ubjtype.Width(marker))
 		}
 		e.out = append(e.out, bits...)
 		return
 	}
-	f := v.Float(8 * widths[marker])
+	f := v.Float(8 * ubjtype.Width(marker))
 	bits := math.Float64bits(f)
 	if marker == 'd' {
 		bits = uint64(math.Float32bits(float32(f)))
 	}
-	e.out = appendBits(e.out, marker, bits)
+	e.out = ubjtype.AppendBits(e.out, marker, bits)
 }
 
 func (e *exactEncoder) textPayload(at jsonio.Value, t wireType, text []byte) {
@@ -291,9 +292,9 @@ func decodeHex(at jsonio.Value, digits []byte) []byte {
 func (e *exactEncoder) hexPayload(v jsonio.Value, t wireType) {
 	payload := decodeHex(v, v.Bytes())
 	switch {
-	case t.marker == 'S' || t.marker == 'C':
+	case ubjtype.IsString(t.marker):
 		e.textPayload(v, t, payload)
-	case isContainer(t.marker) && t.length == 0:
+	case ubjtype.IsContainer(t.marker) && t.length == 0:
 		v.Fail(checkContainer(t.marker, payload, e.depth))
 		e.out = append(e.out, payload...)
 	default:

@@ -2,7 +2,6 @@ package ubjson
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -10,6 +9,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file chooses among the three encodings of JSON, and implements the plain one.
@@ -188,13 +188,6 @@ func appendText(dst, text []byte) []byte {
 // appendSmallest appends n with the marker of the narrowest type that holds it.
 func appendSmallest(dst []byte, n int64) []byte { return appendWidened(dst, 'i', n) }
 
-// appendBits appends the payload of a fixed-size type.
-func appendBits(dst []byte, marker byte, bits uint64) []byte {
-	var b [8]byte
-	binary.BigEndian.PutUint64(b[:], bits)
-	return append(dst, b[8-widths[marker]:]...)
-}
-
 func spelledAsInteger(raw []byte) bool {
 	return !bytes.ContainsAny(raw, ".eENI") && string(raw) != "-0"
 }
@@ -205,7 +198,7 @@ func appendNumber(dst, raw []byte) []byte {
 			return appendSmallest(dst, n)
 		}
 	} else if f, err := jsonio.ParseFloat(raw, 64); err == nil && keepsValue(raw, f) {
-		return appendBits(append(dst, 'D'), 'D', math.Float64bits(f))
+		return ubjtype.AppendBits(append(dst, 'D'), 'D', math.Float64bits(f))
 	}
 	return appendText(append(dst, 'H'), raw)
 }

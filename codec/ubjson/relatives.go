@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bgvfs/codec"
+	"bgvfs/internal/ubjtype"
 )
 
 // UBJSON's Drafts 8 and 9, and BJData, look like Draft 12 but have other widths or
@@ -130,7 +131,7 @@ func (p *probe) payload(marker byte) bool {
 	case marker == 'S' || marker == 'H':
 		return p.text()
 	}
-	return isContainer(marker) && p.container(marker)
+	return ubjtype.IsContainer(marker) && p.container(marker)
 }
 
 // A probe refuses a length of maxPlausible or more, because such a length more likely

@@ -12,6 +12,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/codec/internal/pack"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file is the scan. UBJSON does not give the size of a container in bytes, so
@@ -105,7 +106,7 @@ func Scan(r io.Reader, sink codec.Sink) (Summary, error) {
 // container reads the members of a container that was just opened, as far as they are
 // whole, and builds its table. scalars reports whether it is an array of scalars.
 func (s *scanner) container(v Value, pathLength int) (members int, scalars bool, err error) {
-	if f := &s.open[len(s.open)-1]; f.closer == ']' && (widths[f.element] > 0 || isEmpty(f.element)) {
+	if f := &s.open[len(s.open)-1]; f.closer == ']' && (ubjtype.Width(f.element) > 0 || ubjtype.IsEmpty(f.element)) {
 		return 0, true, s.skipElements(f)
 	}
 	mark := len(s.tables)
@@ -200,7 +201,7 @@ func (s *scanner) member(t *Token, distance, pathLength int) (err error) {
 }
 
 func (s *scanner) skipElements(f *frame) error {
-	start, width := s.in.offset, int64(widths[f.element])
+	start, width := s.in.offset, int64(ubjtype.Width(f.element))
 	err := s.in.skip(min(f.left*width, max(s.end-start, 0)))
 	s.summary.End = s.in.offset - (s.in.offset-start)%max(width, 1)
 	s.open = s.open[:len(s.open)-1]

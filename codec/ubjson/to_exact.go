@@ -16,6 +16,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/codec/internal/jsonio"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file writes exact JSON, which exact.go describes. The writer is a state machine
@@ -264,11 +265,11 @@ func (w *ExactWriter) appendValue(dst []byte, v wireValue) ([]byte, error) {
 	if err := w.cursor.payload(v.marker, false); err != nil {
 		return dst, err
 	}
-	if !isInteger(v.marker) && !isEmpty(v.marker) {
+	if !ubjtype.IsInteger(v.marker) && !ubjtype.IsEmpty(v.marker) {
 		return w.appendText(dst, v, t.Text), nil
 	}
 	large := v.marker == 'L' && (t.Int >= inexactInJQ || t.Int <= -inexactInJQ)
-	unusual := isInteger(v.marker) && (large || v.marker != widened(w.habits.integers, t.Int))
+	unusual := ubjtype.IsInteger(v.marker) && (large || v.marker != widened(w.habits.integers, t.Int))
 	tagged := v.noOps > 0 || unusual && !v.implied
 	if tagged {
 		dst = v.startTag(dst, nil, "value")
@@ -285,7 +286,7 @@ func (w *ExactWriter) appendValue(dst []byte, v wireValue) ([]byte, error) {
 }
 
 func (w *ExactWriter) appendFloat(dst []byte, v wireValue) ([]byte, error) {
-	payload, err := w.cursor.in.take(widths[v.marker])
+	payload, err := w.cursor.in.take(ubjtype.Width(v.marker))
 	if err != nil {
 		return dst, err
 	}
@@ -353,7 +354,7 @@ func (w *ExactWriter) appendContainer(dst []byte, v wireValue) ([]byte, error) {
 		w.stage = inHex
 		dst = append(v.startTag(dst, nil, "hex"), '"')
 		if f.left != uncounted {
-			markers = appendBits(markers, c.lengthMarker, uint64(f.left))
+			markers = ubjtype.AppendBits(markers, c.lengthMarker, uint64(f.left))
 		}
 		return hex.AppendEncode(dst, markers), nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/ubjtype"
 )
 
 // JSONWriter renders a value as JSON, a piece at a time. The output is standard JSON,
@@ -62,7 +63,7 @@ func (t *Token) appendJSON(dst []byte, xgboost bool) []byte {
 	switch {
 	case t.Opens() || t.Closes():
 		return append(dst, t.Marker)
-	case t.Marker == 'S' || t.Marker == 'C':
+	case ubjtype.IsString(t.Marker):
 		dst, _ = plain.AppendJSONString(dst, t.Text)
 		return dst
 	case t.Marker == 'd' && !xgboost: // only XGBoost reads it back at 32 bits

@@ -30,6 +30,7 @@ import (
 	"strconv"
 
 	"bgvfs/codec"
+	"bgvfs/internal/ubjtype"
 )
 
 // Token is a scalar, or the start or end of a container. Its slices are valid
@@ -45,7 +46,7 @@ type Token struct {
 }
 
 // Opens reports whether the token starts a container.
-func (t *Token) Opens() bool { return isContainer(t.Marker) }
+func (t *Token) Opens() bool { return ubjtype.IsContainer(t.Marker) }
 
 // Closes reports whether the token ends a container.
 func (t *Token) Closes() bool { return t.Marker == ']' || t.Marker == '}' }
@@ -64,7 +65,7 @@ func (t *Token) Number() (value float64, ok bool) {
 	case 'F':
 		return 0, true
 	}
-	return float64(t.Int), isInteger(t.Marker)
+	return float64(t.Int), ubjtype.IsInteger(t.Marker)
 }
 
 // AppendText appends a scalar as text: a string as it is, and a float in its
@@ -85,20 +86,6 @@ func (t *Token) AppendText(dst []byte) []byte {
 	return strconv.AppendInt(dst, t.Int, 10)
 }
 
-// widths has the payload size of each fixed-size type that has one.
-var widths = [256]int{'i': 1, 'U': 1, 'C': 1, 'I': 2, 'l': 4, 'd': 4, 'L': 8, 'D': 8}
-
-func isContainer(marker byte) bool { return marker == '[' || marker == '{' }
-
-// isEmpty reports whether a type has no payload.
-func isEmpty(marker byte) bool {
-	return marker == 'Z' || marker == 'T' || marker == 'F' || marker == 'N'
-}
-
-func isInteger(marker byte) bool {
-	return marker == 'i' || marker == 'U' || marker == 'I' || marker == 'l' || marker == 'L'
-}
-
 func isType(marker byte) bool {
-	return widths[marker] > 0 || isEmpty(marker) || isContainer(marker) || marker == 'H' || marker == 'S'
+	return ubjtype.Width(marker) > 0 || ubjtype.IsEmpty(marker) || ubjtype.IsContainer(marker) || marker == 'H' || marker == 'S'
 }

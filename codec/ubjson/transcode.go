@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"bgvfs/codec"
+	"bgvfs/internal/ubjtype"
 )
 
 // Transcode checks a file and copies it unchanged, which keeps every width and
@@ -54,15 +55,15 @@ func writeTokens(w io.Writer, c *Cursor) error {
 }
 
 func (t *Token) appendWire(dst []byte) []byte {
-	if isInteger(t.Marker) {
+	if ubjtype.IsInteger(t.Marker) {
 		return appendSmallest(dst, t.Int)
 	}
 	dst = append(dst, t.Marker)
 	switch t.Marker {
 	case 'd':
-		return appendBits(dst, 'd', uint64(math.Float32bits(float32(t.Float))))
+		return ubjtype.AppendBits(dst, 'd', uint64(math.Float32bits(float32(t.Float))))
 	case 'D':
-		return appendBits(dst, 'D', math.Float64bits(t.Float))
+		return ubjtype.AppendBits(dst, 'D', math.Float64bits(t.Float))
 	case 'C':
 		return append(dst, t.Text...)
 	case 'S', 'H':

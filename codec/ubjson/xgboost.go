@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/ubjtype"
 	"bgvfs/internal/xgboost/layout"
 )
 
@@ -126,7 +127,7 @@ func appendFloat32(dst []byte, r modelReader, t jsonio.Token) ([]byte, error) {
 			f = math.Inf(int(math.Copysign(1, f)))
 		}
 	}
-	return appendBits(dst, 'd', uint64(math.Float32bits(float32(f)))), nil
+	return ubjtype.AppendBits(dst, 'd', uint64(math.Float32bits(float32(f)))), nil
 }
 
 func modelInteger(r modelReader, t jsonio.Token) (int64, error) {
@@ -152,7 +153,7 @@ func modelInteger(r modelReader, t jsonio.Token) (int64, error) {
 // fits reports whether n can be stored under marker. It allows the unsigned range too,
 // because XGBoost stores unsigned values in signed types of the same width.
 func fits(n int64, marker byte) bool {
-	bits := 8 * widths[marker]
+	bits := 8 * ubjtype.Width(marker)
 	return bits == 64 || n < 1<<bits && (n >= 0 || marker != 'U' && n >= -1<<(bits-1))
 }
 
@@ -172,7 +173,7 @@ func modelFloats(r modelReader) (p part, err error) {
 		payload, err = appendFloat32(payload, r, t)
 		return err
 	})
-	p.add(typedArrayHead('d', len(payload)/widths['d']), payload)
+	p.add(typedArrayHead('d', len(payload)/ubjtype.Width('d')), payload)
 	return p, err
 }
 
@@ -277,13 +278,13 @@ func elementType(key string, siblings map[string]part) byte {
 }
 
 func (p *part) encodeIntegers(r modelReader, key string, element byte) error {
-	encoded := slices.Grow(typedArrayHead(element, len(p.integers)), len(p.integers)*widths[element])
+	encoded := slices.Grow(typedArrayHead(element, len(p.integers)), len(p.integers)*ubjtype.Width(element))
 	for i, n := range p.integers {
 		signed := key != "values" && element == 'l'
 		if !fits(n, element) || signed && n > math.MaxInt32 {
-			return r.Errorf("%s[%d]: %d is out of range for a %d-bit integer", key, i, n, 8*widths[element])
+			return r.Errorf("%s[%d]: %d is out of range for a %d-bit integer", key, i, n, 8*ubjtype.Width(element))
 		}
-		encoded = appendBits(encoded, element, uint64(n))
+		encoded = ubjtype.AppendBits(encoded, element, uint64(n))
 	}
 	p.add(encoded)
 	return nil

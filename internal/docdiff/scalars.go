@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file decides when two scalars are equal. A number in JSON equals a float in
@@ -18,13 +19,10 @@ import (
 // more digits is taken to be exact, and is not rounded.
 const float64Digits = 17
 
-func isString(t *ubjson.Token) bool { return t.Marker == 'S' || t.Marker == 'C' }
-func isFloat(t *ubjson.Token) bool  { return t.Marker == 'd' || t.Marker == 'D' }
-func isNumber(t *ubjson.Token) bool { return isInteger(t) || isFloat(t) || t.Marker == 'H' }
-
-func isInteger(t *ubjson.Token) bool {
-	return t.Marker == 'i' || t.Marker == 'U' || t.Marker == 'I' || t.Marker == 'l' || t.Marker == 'L'
-}
+func isString(t *ubjson.Token) bool  { return ubjtype.IsString(t.Marker) }
+func isInteger(t *ubjson.Token) bool { return ubjtype.IsInteger(t.Marker) }
+func isFloat(t *ubjson.Token) bool   { return t.Marker == 'd' || t.Marker == 'D' }
+func isNumber(t *ubjson.Token) bool  { return isInteger(t) || isFloat(t) || t.Marker == 'H' }
 
 // Float32 returns a token's value under [AsFloat32], and reports whether the token has
 // such a value.
