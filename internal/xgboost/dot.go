@@ -31,19 +31,19 @@ func (m *Model) Dot(n int) ([]byte, error) {
 	out = append(out, '\n')
 	largest := t.largestLeaf()
 	var label []byte
-	for _, at := range t.order {
-		label = m.appendLabel(label[:0], t, at.id)
-		label = t.appendStatistics(label, at.id)
-		out = appendInt(append(out, '\t'), at.id)
+	for _, at := range t.Order {
+		label = m.appendLabel(label[:0], t, at.ID)
+		label = t.appendStatistics(label, at.ID)
+		out = appendInt(append(out, '\t'), at.ID)
 		out = graphviz.AppendQuoted(append(out, " [label="...), string(label))
-		if t.isLeaf(at.id) {
-			out = appendColour(append(out, `, style="filled,rounded", fillcolor="`...), t.leaf(at.id), largest)
+		if t.IsLeaf(at.ID) {
+			out = appendColour(append(out, `, style="filled,rounded", fillcolor="`...), t.firstLeafValue(at.ID)/largest, t.LeafSize)
 			out = append(out, "\"]\n"...)
 			continue
 		}
-		s := m.split(t, at.id)
-		out = s.appendEdge(append(out, "]\n"...), at.id, s.yes, "yes")
-		out = s.appendEdge(out, at.id, s.no, "no")
+		s := m.split(t, at.ID)
+		out = s.appendEdge(append(out, "]\n"...), at.ID, s.yes, "yes")
+		out = s.appendEdge(out, at.ID, s.no, "no")
 	}
 	return append(out, "}\n"...), nil
 }
@@ -59,9 +59,9 @@ func (s split) appendEdge(dst []byte, from, to int, answer string) []byte {
 	return append(dst, " \"]\n"...)
 }
 
-func (m *Model) title(n int, t *decisionTree) string {
+func (m *Model) title(n int, t *Tree) string {
 	title := fmt.Sprint("tree ", n)
-	if m.outputs > 1 && t.leafSize == 1 && n < len(m.treeOutputs) {
+	if m.outputs > 1 && t.LeafSize == 1 && n < len(m.treeOutputs) {
 		title += fmt.Sprint(", output ", m.treeOutputs[n])
 	}
 	if n < len(m.treeWeights) {
@@ -72,38 +72,42 @@ func (m *Model) title(n int, t *decisionTree) string {
 
 func appendShortest(dst []byte, f float32) []byte { return codec.AppendFloat(dst, float64(f), 32) }
 
-func (m *Model) appendLabel(label []byte, t *decisionTree, id int) []byte {
-	if t.isLeaf(id) {
-		return appendJoined(label, t.leaf(id), "\n", appendShortest)
+func (m *Model) appendLabel(label []byte, t *Tree, id int) []byte {
+	if t.IsLeaf(id) {
+		return appendJoined(label, t.appendLeaf(nil, id), "\n", appendShortest)
 	}
-	label = append(label, m.featureName(t.feature[id])...)
+	label = append(label, m.featureName(t.Feature(id))...)
 	switch m.split(t, id).test {
 	case isLess:
-		label = appendShortest(append(label, " < "...), t.threshold[id])
+		label = appendShortest(append(label, " < "...), t.threshold(id))
 	case isLessWhole:
-		label = appendCeiling(append(label, " < "...), t.threshold[id])
+		label = appendCeiling(append(label, " < "...), t.threshold(id))
 	case isAmong:
-		label = m.appendCategories(append(label, " in {"...), t.feature[id], t.categories[id])
+		label = m.appendCategories(append(label, " in {"...), t.Feature(id), t.Categories[id])
 		label = append(label, '}')
 	}
 	return label
 }
 
-func (t *decisionTree) appendStatistics(dst []byte, id int) []byte {
+func (t *Tree) appendStatistics(dst []byte, id int) []byte {
 	dst = appendInt(append(dst, "\n#"...), id)
-	if t.gain != nil && !t.isLeaf(id) {
-		dst = strconv.AppendFloat(append(dst, "  gain "...), float64(t.gain[id]), 'g', 6, 32)
+	if t.hasStatistics() && !t.IsLeaf(id) {
+		dst = strconv.AppendFloat(append(dst, "  gain "...), float64(t.gain(id)), 'g', 6, 32)
 	}
-	if t.cover != nil {
-		dst = strconv.AppendFloat(append(dst, "  cover "...), float64(t.cover[id]), 'g', 6, 32)
+	if t.hasStatistics() {
+		dst = strconv.AppendFloat(append(dst, "  cover "...), float64(t.cover(id)), 'g', 6, 32)
 	}
 	return dst
 }
 
-func (t *decisionTree) largestLeaf() (largest float64) {
-	for _, at := range t.order {
-		if t.isLeaf(at.id) {
-			largest = max(largest, math.Abs(float64(t.leaf(at.id)[0])))
+func (t *Tree) firstLeafValue(id int) float64 {
+	return float64(float32(t.Leaves.Numbers[t.LeafStart(id)]))
+}
+
+func (t *Tree) largestLeaf() (largest float64) {
+	for _, at := range t.Order {
+		if t.IsLeaf(at.ID) {
+			largest = max(largest, math.Abs(t.firstLeafValue(at.ID)))
 		}
 	}
 	return largest
@@ -111,11 +115,10 @@ func (t *decisionTree) largestLeaf() (largest float64) {
 
 // appendColour appends a leaf's colour as Graphviz's hue, saturation and value. A
 // positive leaf is blue and a negative leaf orange, and a larger leaf has a deeper
-// colour.
-func appendColour(dst []byte, leaf []float32, largest float64) []byte {
-	share := float64(leaf[0]) / largest
+// colour. share is the leaf's value divided by the size of the largest leaf.
+func appendColour(dst []byte, share float64, leafSize int) []byte {
 	switch {
-	case len(leaf) > 1 || math.IsNaN(share):
+	case leafSize > 1 || math.IsNaN(share):
 		return append(dst, "white"...)
 	case share < 0:
 		dst = append(dst, "0.08 "...)

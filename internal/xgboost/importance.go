@@ -41,7 +41,7 @@ func (m *Model) Scores() (*Scores, error) {
 			return nil, err
 		default:
 			t.addScores(scores.ByFeature, 0)
-			scores.HasStatistics = scores.HasStatistics && t.gain != nil
+			scores.HasStatistics = scores.HasStatistics && t.hasStatistics()
 		}
 	}
 	for feature, s := range scores.ByFeature {
@@ -83,25 +83,26 @@ func byRank(a, b *Score) int {
 	return cmp.Or(cmp.Compare(b.Gain, a.Gain), cmp.Compare(b.Splits, a.Splits), cmp.Compare(a.Feature, b.Feature))
 }
 
-func (t *decisionTree) addScores(scores map[int]*Score, id int) {
-	if t.isLeaf(id) {
+func (t *Tree) addScores(scores map[int]*Score, id int) {
+	if t.IsLeaf(id) {
 		return
 	}
-	s := scores[t.feature[id]]
+	s := scores[t.Feature(id)]
 	if s == nil {
-		s = &Score{Feature: t.feature[id]}
+		s = &Score{Feature: t.Feature(id)}
 		scores[s.Feature] = s
 	}
 	s.Splits++
-	if t.gain != nil {
-		s.Gain += t.gain[id]
-		s.Cover += t.cover[id]
+	if t.hasStatistics() {
+		s.Gain += t.gain(id)
+		s.Cover += t.cover(id)
 	}
-	if _, isCategorical := t.categories[id]; !isCategorical {
-		s.addThreshold(t.threshold[id])
+	if _, isCategorical := t.Categories[id]; !isCategorical {
+		s.addThreshold(t.threshold(id))
 	}
-	t.addScores(scores, t.right[id])
-	t.addScores(scores, t.left[id])
+	left, right := t.Children(id)
+	t.addScores(scores, right)
+	t.addScores(scores, left)
 }
 
 func (s *Score) addThreshold(threshold float32) {

@@ -28,10 +28,7 @@ func (in Input) value(feature int) (value float32, present bool) {
 // ParseInput reads arguments of the form FEATURE=VALUE. The error for an unknown feature or
 // category offers the nearest names.
 func (m *Model) ParseInput(arguments []string) (Input, error) {
-	numbers := make(map[string]int, len(m.names))
-	for feature, name := range m.names {
-		numbers[name] = feature
-	}
+	numbers := m.FeatureNumbers()
 	in := Input{}
 	for _, argument := range arguments {
 		feature, text, err := m.cutArgument(argument, numbers)
@@ -73,10 +70,7 @@ func (m *Model) cutArgument(argument string, numbers map[string]int) (feature in
 
 // parseValue returns NaN for a missing value.
 func (m *Model) parseValue(feature int, text string) (float32, error) {
-	var categories []string
-	if feature < len(m.categoryNames) {
-		categories = m.categoryNames[feature]
-	}
+	categories := m.Feature(feature).Categories
 	if code := slices.Index(categories, text); code >= 0 {
 		return float32(code), nil
 	}
@@ -87,7 +81,7 @@ func (m *Model) parseValue(feature int, text string) (float32, error) {
 		return value, nil
 	case len(categories) > 0:
 		return 0, fmt.Errorf("the feature %q has no category %q: %s", name, text, offerNames(text, categories))
-	case m.featureType(feature) == "c" && (err != nil || value < 0 || !isWhole(float64(value))):
+	case m.Feature(feature).Type == "c" && (err != nil || value < 0 || !isWhole(float64(value))):
 		return 0, fmt.Errorf("the model stores no names for the categories of %q: give a code from 0 up, and not %q", name, text)
 	case err != nil:
 		return 0, fmt.Errorf("the value %q of the feature %q %w", text, name, err)

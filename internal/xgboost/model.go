@@ -5,17 +5,20 @@
 // [Read] locates the model's parts with package layout, and keeps all that is not a
 // tree. A tree is read only when it is asked for, and is then checked far enough that
 // walking it is safe. A fault in one tree therefore leaves the other trees readable:
-// see [IsMalformed]. Package check applies XGBoost's own, stricter rules.
+// see [IsMalformed].
+//
+// Package check applies XGBoost's own, stricter rules, and package ubjedit changes a
+// model. Both read a stream into an outline, and share [Tree] with this package.
 package xgboost
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/outline"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost/layout"
 )
@@ -35,7 +38,7 @@ type Model struct {
 	Trees []ubjson.Value
 
 	doc   *ubjson.Document
-	fault malformed // the first fault outside the trees
+	fault error // the first fault outside the trees
 
 	version            []int
 	booster, objective string
@@ -44,12 +47,20 @@ type Model struct {
 	declaredTrees      int
 	bestIteration      string // empty unless the model was trained with early stopping
 	names, types       []string
-	categoryNames      [][]string
+	categories         []Feature // with no Type
 	treeOutputs        []int
 	roundStarts        []int // the first tree of each round, and then the number of trees
 	parallelTrees      int
 	treeWeights        []float32 // of dart
 	coefficients       []float32 // of gblinear
+}
+
+// settingKeys are the keys that New needs. A column's offsets come before its values, for [DetailOf].
+var settingKeys = []string{
+	"Model", "version", "learner", "attributes", "best_iteration", "objective", "name", "feature_names", "feature_types",
+	"learner_model_param", "base_score", "num_class", "num_feature", "num_target",
+	"gradient_booster", "gbtree", "model", "gbtree_model_param", "num_parallel_tree", "num_trees",
+	"tree_info", "iteration_indptr", "weight_drop", "weights", "cats", "enc", "offsets", "values",
 }
 
 // Read reads the model in a document for which [ubjson.Summary] has XGBoost set. A
@@ -59,42 +70,45 @@ func Read(doc *ubjson.Document) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{Doc: doc}
-	parts := layout.Find(root, func(v ubjson.Value, key string) ubjson.Value { return r.members(v).get(key) })
-	learner := r.members(parts.Learner)
-	params := r.members(parts.Params)
-	booster := r.members(parts.Booster)
-	model := r.members(parts.Model)
-
-	m := &Model{doc: doc, Parts: parts}
-	m.Trees = r.members(parts.Trees).Values
-	m.declaredTrees = r.count(parts.TreeCount)
-	m.booster = r.Text(booster.get("name"))
-	m.objective = r.Text(learner.child("objective").get("name"))
-	m.baseScore = r.Text(params.get("base_score"))
-	m.bestIteration = r.Text(learner.child("attributes").get("best_iteration"))
-	m.features = r.count(parts.FeatureCount)
-	m.outputs = max(r.count(params.get("num_class")), r.count(params.get("num_target")), 1)
-	m.version = r.members(parts.Saved).integers("version")
-	m.names = learner.strings("feature_names")
-	m.types = learner.strings("feature_types")
-	m.treeOutputs = model.integers("tree_info")
-	m.roundStarts = model.integers("iteration_indptr")
-	m.parallelTrees = max(r.count(model.child("gbtree_model_param").get("num_parallel_tree")), 1)
-	m.treeWeights = model.floats("weight_drop")
-	if parts.TreeWeights != model.get("weight_drop") {
-		m.treeWeights = booster.floats("weight_drop")
-	}
-	m.coefficients = model.floats("weights")
-	for i, name := range m.names {
-		m.names[i] = plain.Cut(name, maxName)
-	}
-	m.categoryNames = readCategoryNames(model.child("cats").child("enc"), m.version)
-	if errors.As(r.Err, &m.fault) {
-		return m, nil
-	}
-	return m, r.Err
+	l := Loader{Doc: doc}
+	m := New(layout.Find(l.Load(root, settingKeys...), (*outline.Value).Get))
+	m.doc = doc
+	m.Parts = layout.Find(root, l.member)
+	m.Trees = l.members(m.Parts.Trees).Values
+	return m, l.Err
 }
+
+// New returns a model that has the settings in an outline, and no trees.
+func New(parts layout.Parts[*outline.Value]) *Model {
+	var f verifier
+	m := &Model{}
+	m.declaredTrees = count(parts.TreeCount)
+	m.booster = parts.Booster.Get("name").String()
+	m.objective = parts.Learner.Get("objective").Get("name").String()
+	m.baseScore = parts.Params.Get("base_score").String()
+	m.bestIteration = parts.Learner.Get("attributes").Get("best_iteration").String()
+	m.features = count(parts.FeatureCount)
+	m.outputs = max(count(parts.Params.Get("num_class")), count(parts.Params.Get("num_target")), 1)
+	m.parallelTrees = max(count(parts.Model.Get("gbtree_model_param").Get("num_parallel_tree")), 1)
+	m.version = f.integers(parts.Saved.Get("version")).Ints()
+	m.names = f.strings(parts.Learner.Get("feature_names"))
+	cutLong(m.names)
+	m.types = f.strings(parts.Learner.Get("feature_types"))
+	m.treeOutputs = f.integers(parts.TreeOutputs).Ints()
+	m.roundStarts = f.integers(parts.Rounds).Ints()
+	m.treeWeights = toFloat32(f.floats(parts.TreeWeights))
+	m.coefficients = toFloat32(f.floats(parts.Model.Get("weights")))
+	if columns := parts.Model.Get("cats").Get("enc"); columns.Is('[') {
+		for _, column := range columns.Members {
+			m.categories = append(m.categories, readCategories(&f, column, m.version))
+		}
+	}
+	m.fault = f.fault
+	return m
+}
+
+// NumOutputs returns the number of classes or targets, which is at least 1.
+func (m *Model) NumOutputs() int { return m.outputs }
 
 // NumTrees returns the number of trees.
 func (m *Model) NumTrees() int { return len(m.Trees) }
@@ -120,8 +134,14 @@ func (m *Model) roundOf(tree int) int {
 	if len(m.roundStarts) == 0 { // Before 2.0, every round has the same number of trees.
 		return tree / m.parallelTrees / m.outputs
 	}
-	started, _ := slices.BinarySearch(m.roundStarts, tree+1)
-	if started == 0 || started == len(m.roundStarts) {
+	return RoundAmong(m.roundStarts, tree)
+}
+
+// RoundAmong returns the round that made a tree, given iteration_indptr. It returns -1 for a tree
+// that the list does not cover.
+func RoundAmong(starts []int, tree int) int {
+	started, _ := slices.BinarySearch(starts, tree+1)
+	if started == 0 || started == len(starts) {
 		return noRound
 	}
 	return started - 1
@@ -130,49 +150,10 @@ func (m *Model) roundOf(tree int) int {
 // Size returns about how many bytes the model holds.
 func (m *Model) Size() int {
 	size := 16*len(m.Trees) + 8*(len(m.treeOutputs)+len(m.roundStarts)) + 4*(len(m.treeWeights)+len(m.coefficients))
-	for _, texts := range append([][]string{m.names, m.types}, m.categoryNames...) {
-		for _, text := range texts {
-			size += 24 + len(text)
-		}
+	for _, text := range slices.Concat(m.names, m.types, m.Names(ColumnCategories)) {
+		size += 24 + len(text)
 	}
-	return size
-}
-
-func (m *Model) featureName(feature int) string {
-	if feature < len(m.names) {
-		return m.names[feature]
-	}
-	return "f" + strconv.Itoa(feature)
-}
-
-// Unnamed returns a copy of the model that calls features and categories by their numbers.
-func (m *Model) Unnamed() *Model {
-	unnamed := *m
-	unnamed.names = nil
-	unnamed.categoryNames = nil
-	return &unnamed
-}
-
-// HasFeature reports whether the model has a feature with this name.
-func (m *Model) HasFeature(name string) bool { return slices.Contains(m.names, name) }
-
-// Names returns the model's feature names or category names, if the column holds such
-// names.
-func (m *Model) Names(c Column) []string {
-	switch c {
-	case ColumnFeature:
-		return m.names
-	case ColumnCategories:
-		return slices.Concat(m.categoryNames...)
-	}
-	return nil
-}
-
-func (m *Model) featureType(feature int) string {
-	if feature < len(m.types) {
-		return m.types[feature]
-	}
-	return ""
+	return size + 48*len(m.categories)
 }
 
 // Describe adds the model's settings to an info file.
@@ -183,7 +164,9 @@ func (m *Model) Describe(info *plain.Info) {
 		}
 	}
 	info.Add("model", m.kind())
-	known("model fault", string(m.fault))
+	if m.fault != nil {
+		info.Add("model fault", m.fault.Error())
+	}
 	if m.treeWeights != nil { // From 3.4, a dart booster is saved with the name gbtree.
 		info.Add("booster", "dart")
 	} else {
@@ -211,8 +194,8 @@ func (m *Model) Describe(info *plain.Info) {
 // DescribePrediction adds to an info file what decides a prediction besides the leaves.
 func (m *Model) DescribePrediction(info *plain.Info) {
 	if m.baseScore != "" {
-		objectiveLink, _ := linkOf(m.objective)
-		info.Add("base margin", objectiveLink.baseMargin)
+		objective, _ := ObjectiveNamed(m.objective)
+		info.Add("base margin", objective.Link.baseMargin)
 	}
 	if best, ok := m.BestIteration(); ok {
 		info.Add("best iteration", strconv.Itoa(best))

@@ -86,16 +86,6 @@ func TestMalformedTreesNameTheirFault(t *testing.T) {
 	}
 }
 
-func TestNumbersTakesOnlyAShortArrayOfNumbers(t *testing.T) {
-	for text, want := range map[string]bool{"[]": true, "[1,2]": true, "[1,2,3]": false, `["1"]`: false, "[[1]]": false, "{}": false, "1": false} {
-		m := readJSON(t, `{"learner":{"gradient_booster":{"model":{"tree_info":`+text+`}}}}`)
-		r := Reader{Doc: m.doc}
-		_, ok := r.Numbers(m.Parts.TreeOutputs, 2)
-		testdata.Must(t, r.Err)
-		testdata.Same(t, text, ok, want)
-	}
-}
-
 // appendRowByFields is the plain form of Node.AppendRow.
 func appendRowByFields(n *Node, dst []byte) []byte {
 	for c := range ColumnTreeWeight {

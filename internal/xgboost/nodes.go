@@ -72,7 +72,7 @@ func (m *Model) Nodes(tree int) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes := make([]Node, 0, len(t.order))
+	nodes := make([]Node, 0, len(t.Order))
 	m.visitNodes(tree, t, func(n *Node) { nodes = append(nodes, *n) })
 	return nodes, nil
 }
@@ -88,31 +88,33 @@ func (m *Model) VisitNodes(tree int, use func(*Node)) error {
 	return nil
 }
 
-func (m *Model) visitNodes(tree int, t *decisionTree, use func(*Node)) {
+func (m *Model) visitNodes(tree int, t *Tree, use func(*Node)) {
 	output := NoOutput
-	if t.leafSize == 1 && tree < len(m.treeOutputs) {
+	if t.LeafSize == 1 && tree < len(m.treeOutputs) {
 		output = m.treeOutputs[tree]
 	}
-	levels := make([]int, len(t.left)) // counted from 1, so that a dead node has none
-	for _, at := range t.order {
-		levels[at.id] = at.depth + 1
+	levels := make([]int, t.NumNodes()) // counted from 1, so that a dead node has none
+	for _, at := range t.Order {
+		levels[at.ID] = at.Depth + 1
 	}
 	round := m.roundOf(tree)
 	weight, hasWeight := m.TreeWeight(tree)
+	leaves := make([]float32, 0, (len(t.Order)+1)/2*t.LeafSize)
 	var n Node
 	for id, level := range levels {
 		if level == 0 {
 			continue
 		}
-		n = Node{Tree: tree, Output: output, ID: id, Depth: level - 1, HasStatistics: t.cover != nil}
+		n = Node{Tree: tree, Output: output, ID: id, Depth: level - 1, HasStatistics: t.hasStatistics()}
 		n.round = round
 		n.treeWeight = weight
 		n.hasTreeWeight = hasWeight
 		if n.HasStatistics {
-			n.Cover = t.cover[id]
+			n.Cover = t.cover(id)
 		}
-		if t.isLeaf(id) {
-			n.Leaf = t.leaf(id)
+		if t.IsLeaf(id) {
+			leaves = t.appendLeaf(leaves, id)
+			n.Leaf = leaves[len(leaves)-t.LeafSize:]
 		} else {
 			m.fillSplit(&n, t)
 		}
@@ -120,8 +122,8 @@ func (m *Model) visitNodes(tree int, t *decisionTree, use func(*Node)) {
 	}
 }
 
-func (m *Model) fillSplit(n *Node, t *decisionTree) {
-	feature := t.feature[n.ID]
+func (m *Model) fillSplit(n *Node, t *Tree) {
+	feature := t.Feature(n.ID)
 	s := t.storedSplit(n.ID)
 	n.Feature = m.featureName(feature)
 	n.Yes = s.yes
@@ -129,14 +131,14 @@ func (m *Model) fillSplit(n *Node, t *decisionTree) {
 	n.Missing = s.missing
 	n.IsCategorical = s.test == isAmong
 	if n.HasStatistics {
-		n.Gain = t.gain[n.ID]
+		n.Gain = t.gain(n.ID)
 	}
 	if !n.IsCategorical {
-		n.Threshold = t.threshold[n.ID]
+		n.Threshold = t.threshold(n.ID)
 		return
 	}
-	n.Categories = make([]string, len(t.categories[n.ID]))
-	for i, code := range t.categories[n.ID] {
+	n.Categories = make([]string, len(t.Categories[n.ID]))
+	for i, code := range t.Categories[n.ID] {
 		n.Categories[i] = m.categoryName(feature, code)
 	}
 }
@@ -344,7 +346,7 @@ func (m *Model) AppendRows(dst []byte, tree int) ([]byte, error) {
 		return nil, err
 	}
 	const usualRowSize = 64
-	dst = slices.Grow(dst, usualRowSize*len(t.order))
+	dst = slices.Grow(dst, usualRowSize*len(t.Order))
 	m.visitNodes(tree, t, func(n *Node) { dst = n.AppendRow(dst) })
 	return dst, nil
 }

@@ -1,4 +1,4 @@
-// This file has the two conversions that each of XGBoost's objectives defines. The saved base
+// This file has XGBoost's objectives, and the two conversions that each defines. The saved base
 // score is in the units of a prediction, and the first conversion (ProbToMargin in XGBoost's
 // src/objective) turns it into a margin. The second (PredTransform) turns the final margins
 // into the prediction. Both follow XGBoost 3.4, which computes in single precision.
@@ -13,39 +13,70 @@ import (
 // epsilon is XGBoost's kRtEps.
 const epsilon = 1e-6
 
-// link converts between predictions and margins. Each slice has a value for each output, but
+// Link converts between predictions and margins. Each slice has a value for each output, but
 // the prediction of multi:softmax is a single class. No function changes its argument.
-type link struct {
+type Link struct {
 	toMargins, toPredictions func([]float32) []float32
 	// baseMargin says in words what toMargins makes of the base score.
 	baseMargin string
 }
 
-// linkOf returns the link of an objective. An unknown objective gets a link that changes nothing.
-func linkOf(objective string) (l link, known bool) {
-	same := slices.Clone[[]float32]
-	const unchanged = "the base score"
-	switch objective {
-	case "reg:squarederror", "reg:linear", "reg:squaredlogerror", "reg:pseudohubererror", "reg:absoluteerror",
-		"binary:logitraw", "rank:pairwise", "rank:ndcg", "rank:map":
-		return link{same, same, unchanged}, true
-	case "binary:logistic", "reg:logistic":
-		return link{forEach(logit), forEach(sigmoid), "ln(p / (1 - p)), where p is the base score"}, true
-	case "count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft":
-		return link{forEach(math.Log), forEach(math.Exp), "ln of the base score"}, true
-	case "binary:hinge":
-		return link{same, forEach(isPositive), unchanged}, true
-	case "multi:softprob":
-		return link{same, softmax, unchanged}, true
-	case "multi:softmax":
-		return link{same, largestClass, unchanged}, true
-	case "reg:quantileerror":
-		return link{same, sortedQuantiles, unchanged}, true
-	case "reg:expectileerror":
-		const stepwise = "the base score for the first output, and for each other the inverse softplus of its step from the one before"
-		return link{expectileMargins, expectiles, stepwise}, true
+const unchanged = "the base score"
+
+var same = slices.Clone[[]float32]
+
+// The links that limit the base score: to a probability, and to a positive number.
+var (
+	Logit     = &Link{forEach(logit), forEach(sigmoid), "ln(p / (1 - p)), where p is the base score"}
+	Logarithm = &Link{forEach(math.Log), forEach(math.Exp), "ln of the base score"}
+)
+
+var (
+	identity = &Link{same, same, unchanged}
+	stepwise = &Link{
+		expectileMargins, expectiles,
+		"the base score for the first output, and for each other the inverse softplus of its step from the one before",
 	}
-	return link{same, same, "unknown for this objective"}, false
+)
+
+// Objective is what a model was trained for.
+type Objective struct {
+	Link   *Link
+	Params string // the key of the parameters that XGBoost needs for this objective
+	Alphas string // the parameter that lists a quantile or an expectile for each output
+}
+
+// Objectives has all of XGBoost's objectives, by name.
+var Objectives = map[string]Objective{
+	"binary:hinge":         {Link: &Link{same, forEach(isPositive), unchanged}},
+	"binary:logistic":      {Link: Logit},
+	"binary:logitraw":      {Link: identity},
+	"count:poisson":        {Link: Logarithm, Params: "poisson_regression_param"},
+	"multi:softmax":        {Link: &Link{same, largestClass, unchanged}, Params: "softmax_multiclass_param"},
+	"multi:softprob":       {Link: &Link{same, softmax, unchanged}, Params: "softmax_multiclass_param"},
+	"rank:map":             {Link: identity},
+	"rank:ndcg":            {Link: identity},
+	"rank:pairwise":        {Link: identity},
+	"reg:absoluteerror":    {Link: identity},
+	"reg:expectileerror":   {Link: stepwise, Params: "expectile_loss_param", Alphas: "expectile_alpha"},
+	"reg:gamma":            {Link: Logarithm},
+	"reg:linear":           {Link: identity},
+	"reg:logistic":         {Link: Logit},
+	"reg:pseudohubererror": {Link: identity},
+	"reg:quantileerror":    {Link: &Link{same, sortedQuantiles, unchanged}, Params: "quantile_loss_param", Alphas: "quantile_alpha"},
+	"reg:squarederror":     {Link: identity},
+	"reg:squaredlogerror":  {Link: identity},
+	"reg:tweedie":          {Link: Logarithm, Params: "tweedie_regression_param"},
+	"survival:aft":         {Link: Logarithm, Params: "aft_loss_param"},
+	"survival:cox":         {Link: Logarithm},
+}
+
+// ObjectiveNamed returns an objective. An unknown objective gets a link that changes nothing.
+func ObjectiveNamed(name string) (objective Objective, known bool) {
+	if objective, known = Objectives[name]; !known {
+		objective.Link = &Link{same, same, "unknown for this objective"}
+	}
+	return objective, known
 }
 
 func forEach(convert func(float64) float64) func([]float32) []float32 {

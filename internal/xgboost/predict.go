@@ -7,7 +7,6 @@ package xgboost
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -17,8 +16,9 @@ import (
 const (
 	// maxOutputs keeps a small file from claiming enough outputs to exhaust memory.
 	maxOutputs = 1 << 20
-	// maxCategory is the code from which XGBoost takes a value for no category at all.
-	maxCategory = 1 << 24
+	// MaxCategories is how many whole numbers a 32-bit float can tell apart. XGBoost takes a
+	// value from there on for no category at all.
+	MaxCategories = 1 << 24
 )
 
 // Prediction is what a model predicts for one input, and how it gets there.
@@ -76,15 +76,15 @@ type Term struct {
 // Predict returns a prediction for each input. It reads each tree once. Unless allTrees is
 // set, it stops after best_iteration, as XGBoost's scikit-learn interface does.
 func (m *Model) Predict(ctx context.Context, inputs []Input, allTrees bool) ([]Prediction, error) {
-	if m.fault != "" {
+	if m.fault != nil {
 		return nil, m.fault
 	}
 	scores, err := m.baseScores()
 	if err != nil {
 		return nil, err
 	}
-	link, known := linkOf(m.objective)
-	base := link.toMargins(scores)
+	objective, known := ObjectiveNamed(m.objective)
+	base := objective.Link.toMargins(scores)
 	if m.booster == "gblinear" { // XGBoost's linear predictor starts every output from the first score.
 		base = slices.Repeat(base[:1], m.outputs)
 	}
@@ -105,13 +105,11 @@ func (m *Model) Predict(ctx context.Context, inputs []Input, allTrees bool) ([]P
 	}
 	if known {
 		for i := range predictions {
-			predictions[i].Values = link.toPredictions(predictions[i].Margins)
+			predictions[i].Values = objective.Link.toPredictions(predictions[i].Margins)
 		}
 	}
 	return predictions, nil
 }
-
-func malformedf(format string, args ...any) error { return malformed(fmt.Sprintf(format, args...)) }
 
 // baseScores returns the saved base score of each output. A single score serves all outputs.
 func (m *Model) baseScores() ([]float32, error) {
@@ -179,7 +177,7 @@ func (m *Model) addTree(n int, inputs []Input, predictions []Prediction) error {
 		return err
 	}
 	output := m.treeOutputs[n]
-	if output < 0 || output+t.leafSize > m.outputs {
+	if output < 0 || output+t.LeafSize > m.outputs {
 		return malformedf("tree %d adds to an output that the model does not have", n)
 	}
 	weight, ok := m.TreeWeight(n)
@@ -188,12 +186,12 @@ func (m *Model) addTree(n int, inputs []Input, predictions []Prediction) error {
 	}
 	for i, in := range inputs {
 		path := Path{Output: output, Weight: weight}
-		for !t.isLeaf(path.Leaf) {
+		for !t.IsLeaf(path.Leaf) {
 			step := t.step(path.Leaf, in)
 			path.Steps = append(path.Steps, step)
 			path.Leaf = step.Next
 		}
-		path.Values = slices.Clone(t.leaf(path.Leaf))
+		path.Values = t.appendLeaf(nil, path.Leaf)
 		for offset, value := range path.Values {
 			predictions[i].Margins[output+offset] += float32(value * weight) // The conversion forbids a fused operation.
 		}
@@ -203,11 +201,11 @@ func (m *Model) addTree(n int, inputs []Input, predictions []Prediction) error {
 }
 
 // step applies the split with this id to an input.
-func (t *decisionTree) step(id int, in Input) Step {
+func (t *Tree) step(id int, in Input) Step {
 	split := t.storedSplit(id)
-	value, present := in.value(t.feature[id])
-	s := Step{Node: id, Feature: t.feature[id], Threshold: t.threshold[id], Value: value}
-	s.Categories, s.IsCategorical = t.categories[id]
+	value, present := in.value(t.Feature(id))
+	s := Step{Node: id, Feature: t.Feature(id), Threshold: t.threshold(id), Value: value}
+	s.Categories, s.IsCategorical = t.Categories[id]
 	switch {
 	case !present:
 		s.Way, s.Next = WayMissing, split.missing
@@ -223,7 +221,7 @@ func (s *Step) holds() bool {
 	if !s.IsCategorical {
 		return s.Value < s.Threshold
 	}
-	return s.Value >= 0 && s.Value < maxCategory && slices.Contains(s.Categories, int(s.Value))
+	return s.Value >= 0 && s.Value < MaxCategories && slices.Contains(s.Categories, int(s.Value))
 }
 
 // addTerms applies a linear model. Its weights are a row of coefficients for each feature,

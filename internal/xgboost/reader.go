@@ -7,24 +7,17 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"sync"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/outline"
 )
 
-// malformed is a fault in a model, rather than a failure to read its file.
-type malformed string
+// This file reads the parts of a model into an outline, and takes lists of numbers from an outline.
 
-func (m malformed) Error() string { return string(m) }
-
-// IsMalformed reports whether err is a fault in a model, rather than a failure to read
-// its file.
-func IsMalformed(err error) bool { return errors.As(err, new(malformed)) }
-
-// Reader reads the values of a model. It keeps its first error, so that a caller
-// can read many values and check once. It is not safe for concurrent use, but a
-// copy of it is independent.
-type Reader struct {
+// Loader reads values of a scanned document, and touches no other part of it. It keeps its first
+// error, so that a caller can read many values and check once. It is not safe for concurrent use,
+// but a copy of it is independent.
+type Loader struct {
 	Doc *ubjson.Document
 	Err error
 }
@@ -32,223 +25,151 @@ type Reader struct {
 // missing stands for a value that the document lacks.
 var missing ubjson.Value
 
-func (r *Reader) fail(format string, args ...any) {
-	if r.Err == nil {
-		r.Err = malformed(fmt.Sprintf(format, args...))
+// members lists a container. A leaf or a missing value has no members.
+func (l *Loader) members(at ubjson.Value) *ubjson.Members {
+	if at.IsLeaf() {
+		return &ubjson.Members{}
 	}
-}
-
-// check records a fault unless ok is true.
-func (r *Reader) check(ok bool, format string, args ...any) {
-	if !ok {
-		r.fail(format, args...)
-	}
-}
-
-// object is an object of the document. A missing object has no members, so a chain of
-// lookups needs no checks between its steps.
-type object struct {
-	*Reader
-	ubjson.Members
-}
-
-func (r *Reader) members(v ubjson.Value) object {
-	if v.IsLeaf() {
-		return object{Reader: r}
-	}
-	members, err := r.Doc.Members(v)
+	members, err := l.Doc.Members(at)
 	if err != nil {
-		r.Err = cmp.Or(r.Err, err)
-		return object{Reader: r}
+		l.Err = cmp.Or(l.Err, err)
+		return &ubjson.Members{}
 	}
-	return object{r, *members}
+	return members
 }
 
-func (o object) has(key string) bool {
-	_, found := o.Get(key)
-	return found
+func (l *Loader) member(object ubjson.Value, key string) ubjson.Value {
+	at, _ := l.members(object).Get(key)
+	return at
 }
 
-func (o object) get(key string) ubjson.Value {
-	v, _ := o.Get(key)
+// Load reads a scalar, an array of scalars, or those members of an object that have one of the
+// keys, at any depth. It returns nil for a missing value.
+func (l *Loader) Load(at ubjson.Value, keys ...string) *outline.Value {
+	return l.load(nil, "", at, keys)
+}
+
+func (l *Loader) load(parent *outline.Value, key string, at ubjson.Value, keys []string) *outline.Value {
+	if at == missing {
+		return nil
+	}
+	if at.IsLeaf() {
+		r, v := outline.NewReader(l.Doc.Read(at))
+		v.Parent, v.Key = parent, key
+		r.Read(v, DetailOf(v), nil)
+		l.Err = cmp.Or(l.Err, r.Err)
+		return v
+	}
+	v := &outline.Value{Parent: parent, Key: key, Marker: '['}
+	switch {
+	case at.IsObject():
+		v.Marker = '{'
+		l.loadMembers(v, at, keys)
+	case key == "enc": // It is the only list of objects, besides the trees.
+		for _, element := range l.members(at).Values {
+			v.Members = append(v.Members, l.load(v, "", element, keys))
+		}
+	}
 	return v
 }
 
-func (o object) child(key string) object { return o.members(o.get(key)) }
-
-// first returns the first token of v, and a cursor that is past that token. The
-// token is nil if v is missing or cannot be read.
-func (r *Reader) first(v ubjson.Value) (*ubjson.Token, *ubjson.Cursor) {
-	if v == missing {
-		return nil, nil
+func (l *Loader) loadMembers(object *outline.Value, at ubjson.Value, keys []string) {
+	members := l.members(at)
+	for _, key := range keys {
+		if member, found := members.Get(key); found {
+			object.Members = append(object.Members, l.load(object, key, member, keys))
+		}
 	}
-	c := r.Doc.Read(v)
-	t, err := c.Next()
-	if err != nil {
-		r.Err = cmp.Or(r.Err, err)
-		return nil, nil
-	}
-	return t, c
 }
 
-// Text returns a scalar as text, and "" for any other value. XGBoost saves its
+// DetailOf returns what [New] and [ReadTree] need of the elements of an array.
+func DetailOf(array *outline.Value) outline.Detail {
+	// A category can be an integer that a float does not hold exactly.
+	holdsCategories := array.Key == "values" && array.Parent.Get("offsets") == nil
+	if holdsCategories || array.Key == "feature_names" || array.Key == "feature_types" {
+		return outline.Numbers | outline.Texts
+	}
+	return outline.Numbers
+}
+
+// count returns a parameter that is a count, and 0 for any other value. XGBoost saves its
 // parameters as strings, but an edited model may have numbers in their place.
-func (r *Reader) Text(v ubjson.Value) string {
-	t, _ := r.first(v)
-	if t == nil || t.Opens() {
-		return ""
-	}
-	return string(t.AppendText(nil))
-}
-
-// count returns a parameter that is a count, and 0 for any other value.
-func (r *Reader) count(v ubjson.Value) int {
-	n, _ := strconv.ParseUint(r.Text(v), 10, 32)
+func count(v *outline.Value) int {
+	n, _ := strconv.ParseUint(v.String(), 10, 32)
 	return int(n)
 }
 
-// Numbers returns the elements of v, and reports whether v is an array of at most
-// limit numbers. Any other value is not an error.
-func (r *Reader) Numbers(v ubjson.Value, limit int) (values []float64, ok bool) {
-	t, c := r.first(v)
-	if t == nil || t.Marker != '[' {
-		return nil, false
+// malformed is a fault in a model, rather than a failure to read its file.
+type malformed string
+
+func (m malformed) Error() string { return string(m) }
+
+func malformedf(format string, args ...any) error { return malformed(fmt.Sprintf(format, args...)) }
+
+// IsMalformed reports whether err is a fault in a model, rather than a failure to read
+// its file.
+func IsMalformed(err error) bool { return errors.As(err, new(malformed)) }
+
+// verifier keeps the first fault that it is told of. After that it takes every list for empty.
+type verifier struct{ fault error }
+
+func (f *verifier) fail(format string, args ...any) {
+	if f.fault == nil {
+		f.fault = malformedf(format, args...)
 	}
-	for len(values) <= limit {
-		t, err := c.Next()
-		if err != nil {
-			r.Err = cmp.Or(r.Err, err)
-			break
-		}
-		if t.Closes() {
-			return values, true
-		}
-		value, isNumber := t.Number()
-		if !isNumber {
-			break
-		}
-		values = append(values, value)
+}
+
+// noList stands for a list that is missing or faulty.
+var noList = &outline.Value{}
+
+// list returns an array whose elements are all of the allowed kinds. Any value but an array of
+// scalars counts as an empty list, and is no fault.
+func (f *verifier) list(v *outline.Value, allowed outline.Kinds, what string) *outline.Value {
+	if f.fault != nil || !v.Is('[') || v.Holds(outline.Containers) {
+		return noList
 	}
-	return nil, false
-}
-
-// array returns a cursor inside an array of scalars, or nil for any other member.
-func (o object) array(key string) *ubjson.Cursor {
-	v := o.get(key)
-	if !v.IsLeaf() || o.Err != nil {
-		return nil
+	if v.Holds(^allowed) {
+		f.fail("%s[%d] is not %s", v.Key, v.First(^allowed), what)
+		return noList
 	}
-	if t, c := o.first(v); t != nil && t.Opens() {
-		return c
+	return v
+}
+
+const numberKinds = outline.Integers | outline.Floats
+
+func (f *verifier) strings(v *outline.Value) []string {
+	return f.list(v, outline.Strings, "a string").Texts
+}
+
+// floats takes null for NaN, as jq writes it.
+func (f *verifier) floats(v *outline.Value) []float64 {
+	return f.list(v, numberKinds|outline.Booleans|outline.Nulls, "a number").Numbers
+}
+
+func (f *verifier) flags(v *outline.Value) []float64 {
+	return f.list(v, numberKinds|outline.Booleans, "a flag").Numbers
+}
+
+// integers returns the list itself, because a tree's long arrays are used without a conversion.
+func (f *verifier) integers(v *outline.Value) *outline.Value {
+	if v.Is('[') && v.Element != 'l' && !v.Holds(outline.Containers) {
+		numbers := v.Numbers[:v.First(^numberKinds)]
+		if i := slices.IndexFunc(numbers, func(n float64) bool { return !isWhole(n) }); i >= 0 {
+			f.fail("%s[%d] is not an integer", v.Key, i)
+		}
 	}
-	return nil
-}
-
-// scalars converts each element of the array under key. It records a fault, which
-// names kind, if convert refuses an element. A member that is not an array of scalars
-// gives nil.
-func scalars[T any](o object, key, kind string, convert func(*ubjson.Token) (T, bool)) []T {
-	return elements(o, key, kind, convert, nil)
-}
-
-var numberBuffers = sync.Pool{New: func() any { return new([]float64) }}
-
-// elements is scalars with a way to convert a typed array in bulk. If appendAll is not
-// nil, it converts a run of numbers, and must stop before a number that convert would
-// refuse.
-func elements[T any](o object, key, kind string, convert func(*ubjson.Token) (T, bool), appendAll func([]T, []float64) []T) (values []T) {
-	c := o.array(key)
-	if c == nil {
-		return nil
-	}
-	numbers := numberBuffers.Get().(*[]float64)
-	defer numberBuffers.Put(numbers)
-	for {
-		if appendAll != nil {
-			*numbers = c.AppendNumbers((*numbers)[:0])
-			want := len(values) + len(*numbers)
-			values = appendAll(slices.Grow(values, len(*numbers)), *numbers)
-			if len(values) < want {
-				break
-			}
-		}
-		t, err := c.Next()
-		o.Err = err
-		if err != nil || t.Closes() {
-			return values
-		}
-		value, ok := convert(t)
-		if !ok {
-			break
-		}
-		if len(values) == cap(values) { // append grows a long slice by only a quarter
-			values = slices.Grow(values, max(64, len(values)))
-		}
-		values = append(values, value)
-	}
-	o.fail("%s[%d] is not %s", key, len(values), kind)
-	return nil
-}
-
-func (o object) strings(key string) []string {
-	return scalars(o, key, "a string", func(t *ubjson.Token) (string, bool) {
-		return string(t.Text), t.Marker == 'S' || t.Marker == 'C'
-	})
-}
-
-func (o object) floats(key string) []float32 {
-	return elements(o, key, "a number", func(t *ubjson.Token) (float32, bool) {
-		if t.Marker == 'Z' { // as jq writes NaN
-			return float32(math.NaN()), true
-		}
-		f, ok := t.Number()
-		return float32(f), ok
-	}, appendFloats)
-}
-
-func appendFloats(dst []float32, numbers []float64) []float32 {
-	for _, f := range numbers {
-		dst = append(dst, float32(f))
-	}
-	return dst
-}
-
-// isNumber reports whether a token is a number. It refuses booleans, because a typed
-// array can declare millions of booleans that take no bytes in the file.
-func isNumber(t *ubjson.Token) bool {
-	_, ok := t.Number()
-	return ok && t.Marker != 'T' && t.Marker != 'F'
-}
-
-func (o object) integers(key string) []int {
-	return elements(o, key, "an integer", func(t *ubjson.Token) (int, bool) {
-		f, _ := t.Number()
-		return int(f), isNumber(t) && isWhole(f)
-	}, appendIntegers)
+	return f.list(v, numberKinds, "an integer")
 }
 
 func isWhole(f float64) bool { return math.Abs(f) <= 1<<53 && f == float64(int64(f)) }
 
-func appendIntegers(dst []int, numbers []float64) []int {
-	for _, f := range numbers {
-		if !isWhole(f) {
-			break
-		}
-		dst = append(dst, int(f))
+func toFloat32(numbers []float64) []float32 {
+	if len(numbers) == 0 {
+		return nil
 	}
-	return dst
-}
-
-func (o object) flags(key string) []bool {
-	return elements(o, key, "a flag", func(t *ubjson.Token) (bool, bool) {
-		f, ok := t.Number()
-		return f != 0, ok
-	}, appendFlags)
-}
-
-func appendFlags(dst []bool, numbers []float64) []bool {
-	for _, f := range numbers {
-		dst = append(dst, f != 0)
+	floats := make([]float32, len(numbers))
+	for i, n := range numbers {
+		floats[i] = float32(n)
 	}
-	return dst
+	return floats
 }

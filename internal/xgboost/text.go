@@ -24,26 +24,28 @@ func (m *Model) Text(n int) ([]byte, error) {
 		return nil, err
 	}
 	var out []byte
-	for _, at := range t.order {
-		if t.isLeaf(at.id) {
+	var leaf []float32
+	for _, at := range t.Order {
+		if t.IsLeaf(at.ID) {
 			out = appendID(out, at)
-			out = appendLeaf(append(out, "leaf="...), t.leaf(at.id))
+			leaf = t.appendLeaf(leaf[:0], at.ID)
+			out = appendLeaf(append(out, "leaf="...), leaf)
 		} else {
 			out = m.appendSplit(out, t, at)
 		}
-		if t.cover != nil {
-			out = appendPrecise(append(out, ",cover="...), t.cover[at.id])
+		if t.hasStatistics() {
+			out = appendPrecise(append(out, ",cover="...), t.cover(at.ID))
 		}
 		out = append(out, '\n')
 	}
 	return out, nil
 }
 
-func appendID(dst []byte, at visit) []byte {
-	for range at.depth {
+func appendID(dst []byte, at Visit) []byte {
+	for range at.Depth {
 		dst = append(dst, '\t')
 	}
-	dst = appendInt(dst, at.id)
+	dst = appendInt(dst, at.ID)
 	return append(dst, ':')
 }
 
@@ -65,24 +67,24 @@ func appendInt(dst []byte, n int) []byte {
 
 func digit(n uint) byte { return '0' + byte(n%10) }
 
-func (m *Model) appendSplit(dst []byte, t *decisionTree, at visit) []byte {
-	s := m.split(t, at.id)
+func (m *Model) appendSplit(dst []byte, t *Tree, at Visit) []byte {
+	s := m.split(t, at.ID)
 	dst = appendID(dst, at)
-	dst = m.appendName(append(dst, '['), t.feature[at.id])
+	dst = m.appendName(append(dst, '['), t.Feature(at.ID))
 	switch s.test {
 	case isLess:
-		dst = appendPrecise(append(dst, '<'), t.threshold[at.id])
+		dst = appendPrecise(append(dst, '<'), t.threshold(at.ID))
 	case isLessWhole:
-		dst = appendCeiling(append(dst, '<'), t.threshold[at.id])
+		dst = appendCeiling(append(dst, '<'), t.threshold(at.ID))
 	case isAmong:
-		dst = appendJoined(append(dst, ":{"...), t.categories[at.id], ",", appendInt)
+		dst = appendJoined(append(dst, ":{"...), t.Categories[at.ID], ",", appendInt)
 		dst = append(dst, '}')
 	}
 	dst = appendInt(append(dst, "] yes="...), s.yes)
 	dst = appendInt(append(dst, ",no="...), s.no)
 	dst = appendInt(append(dst, ",missing="...), s.missing)
-	if t.gain != nil {
-		dst = appendPrecise(append(dst, ",gain="...), t.gain[at.id])
+	if t.hasStatistics() {
+		dst = appendPrecise(append(dst, ",gain="...), t.gain(at.ID))
 	}
 	return dst
 }

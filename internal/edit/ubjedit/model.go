@@ -3,50 +3,35 @@ package ubjedit
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/internal/edit"
+	"bgvfs/internal/outline"
 	"bgvfs/internal/text/names"
+	"bgvfs/internal/xgboost"
+	"bgvfs/internal/xgboost/check"
 	"bgvfs/internal/xgboost/layout"
 )
 
-// This file records the edits below a model's nodes/, and mends the counts and lists that must
-// follow when trees are removed. A round that loses all its trees is removed too.
+// This file records the edits below a model's nodes/. It also turns the names that the mount shows
+// for features and categories into their numbers.
 
 // model is the outline of an XGBoost model.
 type model struct {
-	layout.Parts[*value]
-	features  features
-	nodeEdits map[int][]edit.Edit // by tree
-	kept      map[int]bool        // empty unless an edit is a keep
+	layout.Parts[*outline.Value]
+	settings       *xgboost.Model // as they are before any edit
+	featureNumbers map[string]int
+	nodeEdits      map[int][]edit.Edit // by tree
+	kept           map[int]bool        // empty unless an edit is a keep
 }
 
-func newModel(root *value) *model {
-	parts := layout.Find(root, (*value).get)
-	return &model{Parts: parts, features: readFeatures(parts), nodeEdits: map[int][]edit.Edit{}, kept: map[int]bool{}}
-}
-
-// count returns a parameter that is a number in a string, or 0.
-func (v *value) count() int {
-	if v == nil {
-		return 0
-	}
-	n, _ := strconv.Atoi(v.text)
-	return n
-}
-
-// setInteger changes an integer, or a string that holds one, unless the value is missing.
-func (v *value) setInteger(n int) error {
-	if v == nil || v.dropped {
-		return nil
-	}
-	if v.isContainer() {
-		return fmt.Errorf("the model's %s is not a number", v.key)
-	}
-	return v.set(strconv.Itoa(n))
+func newModel(root *outline.Value) *model {
+	m := &model{Parts: layout.Find(root, (*outline.Value).Get), nodeEdits: map[int][]edit.Edit{}, kept: map[int]bool{}}
+	m.settings = xgboost.New(m.Parts)
+	m.featureNumbers = m.settings.FeatureNumbers()
+	return m
 }
 
 func (m *model) edit(e edit.Edit) error {
@@ -58,13 +43,13 @@ func (m *model) edit(e edit.Edit) error {
 		number, _, _ = strings.Cut(number, ".")
 	}
 	n, isNumber := names.Number(number)
-	if !isNumber || m.Trees == nil || n >= m.Trees.length || m.Trees.marker != '[' || m.Trees.at(n).marker != '{' {
+	if !isNumber || !m.Trees.Is('[') || !m.Trees.At(n).Is('{') {
 		return fmt.Errorf("there is no tree %s", number)
 	}
 	isTree := len(e.Path) == 2
 	switch {
 	case e.Verb == edit.Drop && isTree:
-		m.Trees.at(n).dropped = true
+		m.Trees.At(n).Drop()
 	case e.Verb == edit.Keep && isTree:
 		m.kept[n] = true
 	case e.Verb != edit.Set:
@@ -77,137 +62,95 @@ func (m *model) edit(e edit.Edit) error {
 		return m.setWeight(n, e.Value)
 	default:
 		m.nodeEdits[n] = append(m.nodeEdits[n], e)
-		m.Trees.at(n).rewrite = func(encoded []byte) ([]byte, error) { return editTree(encoded, m.features, m.nodeEdits[n]) }
+		m.Trees.At(n).Rewrite(func(encoded []byte) ([]byte, error) { return m.editTree(encoded, m.nodeEdits[n]) })
 	}
 	return nil
 }
 
 // setOutput changes the output that a whole tree adds to.
 func (m *model) setOutput(tree int, text string) error {
-	outputs := m.outputs()
+	outputs := m.settings.NumOutputs()
 	output, isNumber := names.Number(strings.TrimSpace(text))
 	switch {
 	case !isNumber || output >= outputs:
 		return fmt.Errorf("there is no output %.40q: they are numbered from 0, and there are %d", text, outputs)
-	case m.TreeOutputs == nil || tree >= len(m.TreeOutputs.numbers):
+	case !hasNumber(m.TreeOutputs, tree):
 		return fmt.Errorf("the model's tree_info lacks tree %d", tree)
 	}
-	return m.TreeOutputs.at(tree).setInteger(output)
+	return m.TreeOutputs.At(tree).Set(strconv.Itoa(output))
 }
 
 // setWeight changes the factor by which a dart booster counts a whole tree.
 func (m *model) setWeight(tree int, text string) error {
-	if m.TreeWeights == nil || tree >= len(m.TreeWeights.numbers) || m.TreeWeights.hasBranches {
+	if !hasNumber(m.TreeWeights, tree) {
 		return fmt.Errorf("the model stores no weight for tree %d, as only dart does that: scale the tree's leaves", tree)
 	}
-	return m.TreeWeights.at(tree).set(text)
+	return m.TreeWeights.At(tree).Set(text)
+}
+
+// hasNumber reports whether a list of numbers has an element i.
+func hasNumber(list *outline.Value, i int) bool {
+	return list != nil && i >= 0 && i < len(list.Numbers) && !list.Holds(outline.Containers)
 }
 
 // removeTrees removes the trees that are dropped or not kept, with all that belongs to them.
 func (m *model) removeTrees() error {
-	if m.Trees == nil || m.Trees.marker != '[' {
+	if !m.Trees.Is('[') {
 		return nil
 	}
-	before := make([]int, m.Trees.length+1) // the trees that remain before each tree, and in all
-	for n := range m.Trees.length {
-		tree := m.Trees.at(n)
-		tree.dropped = tree.dropped || len(m.kept) > 0 && !m.kept[n]
-		before[n+1] = before[n]
-		if tree.dropped {
-			m.TreeOutputs.dropNumber(n)
-			m.TreeWeights.dropNumber(n)
-		} else {
-			before[n+1]++
+	for n := range m.Trees.Length {
+		if len(m.kept) > 0 && !m.kept[n] {
+			m.Trees.At(n).Drop()
 		}
 	}
-	remaining := before[m.Trees.length]
-	if remaining == m.Trees.length {
-		return nil
+	return check.RemoveTrees(m.Parts, m.settings.NumOutputs())
+}
+
+func (m *model) featureNumber(name string) (int, error) {
+	if n, isKnown := m.featureNumbers[name]; isKnown {
+		return n, nil
 	}
-	for n := range m.Trees.length {
-		if err := m.Trees.at(n).get("id").setInteger(before[n]); err != nil {
-			return err
+	name = strings.TrimSpace(name)
+	if n, isKnown := m.featureNumbers[name]; isKnown {
+		return n, nil
+	}
+	if len(m.featureNumbers) > 0 {
+		return 0, fmt.Errorf("the model has no feature %.40q", name)
+	}
+	digits, hasPrefix := strings.CutPrefix(name, "f")
+	if n, isNumber := names.Number(digits); hasPrefix && isNumber && n < m.settings.NumFeatures() {
+		return n, nil
+	}
+	return 0, fmt.Errorf("the model has no feature %.40q: they are f0 to f%d", name, m.settings.NumFeatures()-1)
+}
+
+// categoryCodes returns the sorted codes of the categories that a list names. The list has a name on each
+// line, or names that commas separate.
+func (m *model) categoryCodes(feature int, list string) ([]int, error) {
+	stored := m.settings.Feature(feature)
+	if stored.IsUncertain {
+		return nil, errors.New("the model does not say for certain where its category names end: set the tree's categories below data/")
+	}
+	known := stored.Categories
+	isLines := strings.Contains(list, "\n") || slices.Contains(known, list)
+	var codes []int
+	for _, name := range splitList(list, isLines) {
+		if !isLines {
+			name = strings.TrimSpace(name)
 		}
-	}
-	mendRounds := m.mendListedRounds
-	if m.Rounds == nil {
-		mendRounds = m.mendEvenRounds
-	}
-	rounds, err := mendRounds(before)
-	return errors.Join(err, m.TreeCount.setInteger(remaining), m.mendBestIteration(rounds))
-}
-
-// dropNumber drops an element of a list, which may be missing or too short.
-func (v *value) dropNumber(i int) {
-	if v != nil && i < len(v.numbers) {
-		v.at(i).dropped = true
-	}
-}
-
-// mendListedRounds mends iteration_indptr, and returns the old numbers of the rounds that remain.
-func (m *model) mendListedRounds(before []int) (rounds []int, err error) {
-	bounds := m.Rounds.numbers
-	if len(bounds) == 0 || bounds[0] != 0 || !slices.IsSorted(bounds) || bounds[len(bounds)-1] != float64(m.Trees.length) {
-		return nil, errors.New("the model's iteration_indptr does not rise from 0 to the number of trees")
-	}
-	for round := range len(bounds) - 1 {
-		end := before[int(bounds[round+1])]
-		if end == before[int(bounds[round])] {
-			m.Rounds.dropNumber(round + 1)
-			continue
+		code, isKnown := names.Number(name)
+		if len(known) > 0 {
+			code = slices.Index(known, name)
+			isKnown = code >= 0
 		}
-		rounds = append(rounds, round)
-		if err := m.Rounds.at(round + 1).setInteger(end); err != nil {
-			return nil, err
+		if !isKnown {
+			return nil, fmt.Errorf("the feature has no category %.40q", name)
 		}
+		codes = append(codes, code)
 	}
-	return rounds, nil
-}
-
-func (m *model) outputs() int {
-	return max(m.Params.get("num_class").count(), m.Params.get("num_target").count(), 1)
-}
-
-func (m *model) parallelTrees() int {
-	return max(m.Model.get("gbtree_model_param").get("num_parallel_tree").count(), 1)
-}
-
-// mendEvenRounds is mendListedRounds for a model from before XGBoost 2.0, which has no list
-// because all its rounds have the same number of trees.
-func (m *model) mendEvenRounds(before []int) (rounds []int, err error) {
-	if m.parallelTrees() > math.MaxInt32/m.outputs() {
-		return nil, errors.New("the model's num_parallel_tree times its number of outputs is too large for a round of trees")
+	if len(codes) == 0 {
+		return nil, errors.New("a split needs at least one category")
 	}
-	size := m.parallelTrees() * m.outputs()
-	for first := 0; first < m.Trees.length; first += size {
-		switch before[min(first+size, m.Trees.length)] - before[first] {
-		case size:
-			rounds = append(rounds, first/size)
-		case 0:
-		default:
-			return nil, fmt.Errorf("a model from before XGBoost 2.0 needs whole rounds: remove all of trees %d to %d, or none", first, first+size-1)
-		}
-	}
-	if len(rounds) == 0 {
-		return nil, errors.New("a model from before XGBoost 2.0 needs at least one round of trees")
-	}
-	return rounds, nil
-}
-
-// mendBestIteration keeps best_iteration at the same round or, if that round is gone, at the last
-// remaining round before it. A value that an edit has set stays.
-func (m *model) mendBestIteration(rounds []int) error {
-	attributes := m.Learner.get("attributes")
-	best := attributes.get("best_iteration")
-	if best == nil || best.replacement != nil || best.count() < 0 {
-		return nil
-	}
-	limit := attributes.get("best_ntree_limit")
-	if len(rounds) == 0 {
-		best.dropped = true
-		return limit.setInteger(0)
-	}
-	upToBest, _ := slices.BinarySearch(rounds, best.count()+1)
-	upToBest = max(upToBest, 1)
-	return errors.Join(best.setInteger(upToBest-1), limit.setInteger(upToBest*m.parallelTrees()))
+	slices.Sort(codes)
+	return slices.Compact(codes), nil
 }

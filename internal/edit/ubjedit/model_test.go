@@ -25,14 +25,20 @@ func fixture(t testing.TB, name string) []byte {
 	return testdata.Read(t, testdata.Path("xgboost/"+name+".ubj"))
 }
 
-// forest returns the nodes of each tree, as the mount shows them.
-func forest(t testing.TB, encoded []byte) (trees [][]xgboost.Node) {
+func read(t testing.TB, encoded []byte) *xgboost.Model {
 	t.Helper()
 	store := testdata.NewStore(encoded)
 	summary, err := ubjson.Scan(bytes.NewReader(encoded), store)
 	testdata.Must(t, err)
 	m, err := xgboost.Read(ubjson.NewDocument(store, summary, cache.New(8<<20)))
 	testdata.Must(t, err)
+	return m
+}
+
+// forest returns the nodes of each tree, as the mount shows them.
+func forest(t testing.TB, encoded []byte) (trees [][]xgboost.Node) {
+	t.Helper()
+	m := read(t, encoded)
 	for n := range m.NumTrees() {
 		nodes, err := m.Nodes(n)
 		testdata.Must(t, err)
@@ -297,6 +303,6 @@ func TestHugeRoundsOfAnOldModelAreRefused(t *testing.T) {
 			"set data/learner/learner_model_param/num_class "+count)
 		testdata.Must(t, err)
 		_, err = apply(source, "drop nodes/0")
-		testdata.WantError(t, err, "too large")
+		testdata.WantError(t, err, "needs whole rounds")
 	}
 }

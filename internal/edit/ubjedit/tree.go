@@ -11,6 +11,7 @@ import (
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/edit"
+	"bgvfs/internal/outline"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/xgboost"
 	"bgvfs/internal/xgboost/layout"
@@ -20,33 +21,30 @@ import (
 // edits stay right. Pruning marks the nodes below a split as deleted, as XGBoost's own pruner does.
 // XGBoost has no such mark for a tree with vector leaves, so there the nodes only become unreachable.
 
-const noChild = -1
-
 // tree is a decision tree that is being edited.
 type tree struct {
-	*value
-	features    features
-	leafSize    int
-	left, right []int
-	existed     []bool // by node: the root reaches it in the source
-	removed     []bool // by node: an edit has pruned a split above it
-	deleted     int    // how many nodes edits have marked as deleted
-	feature     []int
-
-	categories        map[int][]int // by node
+	*xgboost.Tree
+	model             *model
+	existed           []bool // by node: the root reaches it in the source
+	removed           []bool // by node: an edit has pruned a split above it
+	deleted           int    // how many nodes edits have marked as deleted
 	categoriesChanged bool
 
 	err error // the first failure to store a number
 }
 
-func editTree(encoded []byte, f features, edits []edit.Edit) ([]byte, error) {
+func (m *model) editTree(encoded []byte, edits []edit.Edit) ([]byte, error) {
 	root, err := readOutline(bytes.NewReader(encoded), ubjson.Summary{TopLevel: 1, XGBoost: true}, nil)
 	if err != nil {
 		return nil, err
 	}
-	t, err := readTree(root, f)
+	source, err := xgboost.ReadTree(root)
 	if err != nil {
 		return nil, edits[0].Errorf("the tree is malformed: %w", err)
+	}
+	t := &tree{Tree: source, model: m, existed: make([]bool, source.NumNodes()), removed: make([]bool, source.NumNodes())}
+	for _, node := range t.Order {
+		t.existed[node.ID] = true
 	}
 	for _, e := range edits {
 		if err := errors.Join(t.set(e.Path[2], e.Path[4], e.Value), t.err); err != nil {
@@ -57,50 +55,8 @@ func editTree(encoded []byte, f features, edits []edit.Edit) ([]byte, error) {
 		return nil, edits[0].Errorf("%w", t.err)
 	}
 	out := bytes.NewBuffer(make([]byte, 0, len(encoded)))
-	err = splice(out, bytes.NewReader(encoded), root, true)
+	err = outline.Write(out, bytes.NewReader(encoded), root, modelLengths)
 	return out.Bytes(), err
-}
-
-func readTree(root *value, f features) (*tree, error) {
-	t := &tree{
-		value:    root,
-		features: f,
-		leafSize: max(root.get("tree_param").get("size_leaf_vector").count(), 1),
-		left:     root.get("left_children").integers(),
-		right:    root.get("right_children").integers(),
-		feature:  root.get("split_indices").integers(),
-	}
-	count := len(t.left)
-	if count == 0 || len(t.right) != count || len(t.feature) != count {
-		return nil, errors.New("its arrays are empty or differ in length")
-	}
-	t.existed = make([]bool, count)
-	t.removed = make([]bool, count)
-	for pending := []int{0}; len(pending) > 0; pending = pending[1:] {
-		node := pending[0]
-		if node < 0 || node >= count || t.existed[node] {
-			return nil, fmt.Errorf("node %d is missing, or has two parents", node)
-		}
-		t.existed[node] = true
-		if t.left[node] != noChild {
-			pending = append(pending, t.left[node], t.right[node])
-		}
-	}
-	return t, t.readCategories()
-}
-
-func (t *tree) readCategories() error {
-	all := t.get("categories").integers()
-	starts := t.get("categories_segments").integers()
-	sizes := t.get("categories_sizes").integers()
-	t.categories = map[int][]int{}
-	for i, node := range t.get("categories_nodes").integers() {
-		if i >= min(len(starts), len(sizes)) || starts[i] < 0 || sizes[i] < 1 || sizes[i] > len(all)-starts[i] {
-			return fmt.Errorf("node %d lacks its categories", node)
-		}
-		t.categories[node] = all[starts[i]:][:sizes[i]]
-	}
-	return nil
 }
 
 func (t *tree) set(nodeName, property, text string) error {
@@ -115,10 +71,10 @@ func (t *tree) set(nodeName, property, text string) error {
 	case "leaf":
 		return t.setLeaf(node, text)
 	case "cover":
-		t.storeFloat("sum_hessian", node, text)
+		t.store("sum_hessian", node, text)
 		return nil
 	case "threshold", "feature", "categories", "missing", "gain":
-		if t.left[node] == noChild {
+		if t.IsLeaf(node) {
 			return fmt.Errorf("node %d is a leaf, so it has no %s", node, property)
 		}
 		return t.setOnSplit(node, property, text)
@@ -130,10 +86,10 @@ func (t *tree) set(nodeName, property, text string) error {
 }
 
 func (t *tree) setOnSplit(node int, property, text string) (err error) {
-	_, isCategorical := t.categories[node]
+	_, isCategorical := t.Categories[node]
 	switch {
 	case property == "gain":
-		t.storeFloat("loss_changes", node, text)
+		t.store("loss_changes", node, text)
 	case property == "missing":
 		return t.setMissing(node, text)
 	case property == "feature":
@@ -141,108 +97,99 @@ func (t *tree) setOnSplit(node int, property, text string) (err error) {
 	case property == "threshold" && isCategorical:
 		return fmt.Errorf("node %d splits by category, so it has no threshold: set its categories", node)
 	case property == "threshold":
-		t.storeFloat("split_conditions", node, text)
+		t.store("split_conditions", node, text)
 	case !isCategorical:
 		return fmt.Errorf("node %d splits by a threshold, so it has no categories", node)
 	default:
-		t.categories[node], err = t.features.codes(t.feature[node], text)
+		t.Categories[node], err = t.model.categoryCodes(t.Feature(node), text)
 		t.categoriesChanged = true
 	}
 	return err
 }
 
 func (t *tree) setMissing(node int, text string) error {
+	left, right := t.Children(node)
 	switch strings.TrimSpace(text) {
-	case strconv.Itoa(t.left[node]):
+	case strconv.Itoa(left):
 		t.storeInteger("default_left", node, 1)
-	case strconv.Itoa(t.right[node]):
+	case strconv.Itoa(right):
 		t.storeInteger("default_left", node, 0)
 	default:
-		return fmt.Errorf("a missing value must go to a child of node %d, which is %d or %d", node, t.left[node], t.right[node])
+		return fmt.Errorf("a missing value must go to a child of node %d, which is %d or %d", node, left, right)
 	}
 	return nil
 }
 
 func (t *tree) setFeature(node int, name string, isCategorical bool) error {
-	feature, err := t.features.number(name)
+	feature, err := t.model.featureNumber(name)
 	if err != nil {
 		return err
 	}
-	if types := t.features.types; feature < len(types) && feature != t.feature[node] && (types[feature] == "c") != isCategorical {
+	if kind := t.model.settings.Feature(feature).Type; kind != "" && feature != t.Feature(node) && (kind == "c") != isCategorical {
 		return fmt.Errorf("only one of node %d and the feature %.40q is categorical", node, name)
 	}
-	t.feature[node] = feature
 	t.storeInteger("split_indices", node, feature)
 	return nil
 }
 
 func (t *tree) setLeaf(node int, text string) error {
 	values := splitList(text, false)
-	if len(values) != t.leafSize {
-		return fmt.Errorf("the number of values in a leaf of this tree is %d, not %d", t.leafSize, len(values))
+	if len(values) != t.LeafSize {
+		return fmt.Errorf("the number of values in a leaf of this tree is %d, not %d", t.LeafSize, len(values))
 	}
-	if t.left[node] != noChild {
+	if !t.IsLeaf(node) {
 		t.prune(node)
 	}
-	array, place := "split_conditions", node
-	switch {
-	case t.hasLeafWeights():
-		array, place = "leaf_weights", t.right[node]
-	case t.leafSize > 1:
-		array = "base_weights"
-	}
 	for i, value := range values {
-		t.storeFloat(array, place*t.leafSize+i, value)
+		t.store(t.Leaves.Key, t.LeafStart(node)+i, value)
 	}
 	return nil
 }
 
-// hasLeafWeights reports whether a leaf's right child is its place in leaf_weights, as it is for
-// vector leaves from XGBoost 3.2.
-func (t *tree) hasLeafWeights() bool { return t.leafSize > 1 && t.get("leaf_weights") != nil }
-
 // prune turns a split into a leaf.
 func (t *tree) prune(split int) {
-	var leaves []int
-	for pending := []int{split}; len(pending) > 0; pending = pending[1:] {
-		node := pending[0]
-		if t.left[node] != noChild {
-			pending = append(pending, t.left[node], t.right[node])
+	var leaves []xgboost.Visit
+	for w := t.Walk(split); w.Next(); {
+		if t.IsLeaf(w.ID) {
+			leaves = append(leaves, w.Visit)
 		} else {
-			leaves = append(leaves, node)
+			left, right := t.Children(w.ID)
+			w.Follow(right)
+			w.Follow(left)
 		}
-		if node != split {
-			t.remove(node)
+		if w.ID != split {
+			t.remove(w.ID)
 		}
 	}
-	if !t.hasLeafWeights() {
-		t.makeLeaf(split, noChild)
+	if !t.HasLeafWeights {
+		t.makeLeaf(split, xgboost.NoNode)
 		return
 	}
-	// The new leaf takes the vector of a leaf below it. That unreachable leaf then shares another
-	// unreachable leaf's vector, so that the new leaf's vector belongs to it alone.
-	t.makeLeaf(split, t.right[leaves[0]])
-	t.makeLeaf(leaves[0], t.right[leaves[1]])
+	// The new leaf takes the vector of the nearest leaf below it. That unreachable leaf then shares
+	// another unreachable leaf's vector, so that the new leaf's vector belongs to it alone.
+	slices.SortStableFunc(leaves, func(a, b xgboost.Visit) int { return a.Depth - b.Depth })
+	_, nearest := t.Children(leaves[0].ID)
+	_, next := t.Children(leaves[1].ID)
+	t.makeLeaf(split, nearest)
+	t.makeLeaf(leaves[0].ID, next)
 }
 
 func (t *tree) remove(node int) {
 	t.removed[node] = true
-	if t.leafSize > 1 {
+	if t.LeafSize > 1 {
 		return
 	}
-	t.makeLeaf(node, noChild)
+	t.makeLeaf(node, xgboost.NoNode)
 	t.storeInteger("split_indices", node, layout.DeletedFeature)
 	t.storeInteger("default_left", node, 1)
 	t.deleted++
 }
 
 func (t *tree) makeLeaf(node, right int) {
-	t.left[node] = noChild
-	t.right[node] = right
-	t.storeInteger("left_children", node, noChild)
+	t.storeInteger("left_children", node, xgboost.NoNode)
 	t.storeInteger("right_children", node, right)
-	if _, isCategorical := t.categories[node]; isCategorical {
-		delete(t.categories, node)
+	if _, isCategorical := t.Categories[node]; isCategorical {
+		delete(t.Categories, node)
 		t.categoriesChanged = true
 		t.storeInteger("split_type", node, 0)
 	}
@@ -250,53 +197,44 @@ func (t *tree) makeLeaf(node, right int) {
 
 // finish stores what several edits may have changed.
 func (t *tree) finish() {
-	if t.deleted > 0 {
-		declared := t.get("tree_param").get("num_deleted")
-		t.err = declared.setInteger(declared.count() + t.deleted)
+	if declared := t.Get("tree_param").Get("num_deleted"); t.deleted > 0 && declared.Is('S') {
+		before, _ := strconv.Atoi(declared.Text)
+		t.err = declared.Set(strconv.Itoa(before + t.deleted))
 	}
 	if !t.categoriesChanged {
 		return
 	}
 	var nodes, starts, sizes, all []string
-	for _, node := range slices.Sorted(maps.Keys(t.categories)) {
+	for _, node := range slices.Sorted(maps.Keys(t.Categories)) {
 		nodes = append(nodes, strconv.Itoa(node))
 		starts = append(starts, strconv.Itoa(len(all)))
-		sizes = append(sizes, strconv.Itoa(len(t.categories[node])))
-		for _, code := range t.categories[node] {
+		sizes = append(sizes, strconv.Itoa(len(t.Categories[node])))
+		for _, code := range t.Categories[node] {
 			all = append(all, strconv.Itoa(code))
 		}
 	}
 	t.err = errors.Join(t.err,
-		t.get("categories_nodes").setAll(nodes),
-		t.get("categories_segments").setAll(starts),
-		t.get("categories_sizes").setAll(sizes),
-		t.get("categories").setAll(all))
+		t.Get("categories_nodes").SetAll(nodes),
+		t.Get("categories_segments").SetAll(starts),
+		t.Get("categories_sizes").SetAll(sizes),
+		t.Get("categories").SetAll(all))
 }
 
-// element returns a number of one of the tree's arrays. It returns nil after any failure.
-func (t *tree) element(key string, i int) *value {
-	array := t.get(key)
-	if t.err == nil && (array == nil || i < 0 || i >= len(array.numbers) || array.hasBranches) {
+// store changes a number of one of the tree's arrays. It does nothing after any failure.
+func (t *tree) store(key string, i int, text string) {
+	switch array := t.Get(key); {
+	case t.err != nil:
+	case !hasNumber(array, i):
 		t.err = fmt.Errorf("the tree has no %s for this node", key)
-	}
-	if t.err != nil {
-		return nil
-	}
-	return array.at(i)
-}
-
-func (t *tree) storeFloat(key string, i int, text string) {
-	if v := t.element(key, i); v != nil {
-		t.err = v.set(text)
+	default:
+		t.err = array.At(i).Set(text)
 	}
 }
 
 func (t *tree) storeInteger(key string, i, n int) {
-	switch v := t.element(key, i); {
-	case v == nil:
-	case v.marker == 'T' || v.marker == 'F': // Old models have booleans in default_left.
-		t.err = v.set(strconv.FormatBool(n != 0))
-	default:
-		t.err = v.setInteger(n)
+	text := strconv.Itoa(n)
+	if array := t.Get(key); hasNumber(array, i) && outline.KindOf(array.At(i).Marker) == outline.Booleans {
+		text = strconv.FormatBool(n != 0) // Old models have booleans in default_left.
 	}
+	t.store(key, i, text)
 }

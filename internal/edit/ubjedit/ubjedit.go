@@ -7,14 +7,24 @@
 package ubjedit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strconv"
 
 	"bgvfs/codec"
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/edit"
+	"bgvfs/internal/outline"
+	"bgvfs/internal/text/names"
+	"bgvfs/internal/xgboost"
+	"bgvfs/internal/xgboost/layout"
 )
+
+// modelLengths is the type of a new length in a model. XGBoost reads no other.
+const modelLengths = 'L'
 
 // Apply writes the document with the edits made. After an error the output is of no use, and
 // the error is an [*edit.Error] if an edit is its cause. Apply does not check a model: an edit
@@ -28,20 +38,24 @@ func Apply(w io.Writer, open codec.Opener, edits []edit.Edit) error {
 	if err != nil {
 		return err
 	}
-	root, err := readOutline(source, summary, wantedBy(edits))
+	want := wantedBy(edits)
+	root, err := readOutline(source, summary, want)
 	if err != nil {
 		return err
 	}
-	if err := record(root, summary.XGBoost, edits); err != nil {
+	if err := record(root, want, summary.XGBoost, edits); err != nil {
 		return err
 	}
-	if _, growth := root.editedHeader(); summary.TopLevel+growth == 0 && summary.TopLevel > 1 {
+	if summary.TopLevel > 1 && root.NewLength() == 0 {
 		return errors.New("the edits drop every document of the file")
 	}
 	if source, err = open(); err != nil {
 		return err
 	}
-	return splice(w, source, root, summary.XGBoost)
+	if summary.XGBoost {
+		return outline.Write(w, source, root, modelLengths)
+	}
+	return outline.Write(w, source, root, 'i')
 }
 
 func scan(open codec.Opener) (ubjson.Summary, error) {
@@ -58,7 +72,7 @@ func scan(open codec.Opener) (ubjson.Summary, error) {
 }
 
 // record notes each edit in the outline.
-func record(root *value, isModel bool, edits []edit.Edit) error {
+func record(root *outline.Value, want *wanted, isModel bool, edits []edit.Edit) error {
 	var m *model
 	if isModel {
 		m = newModel(root)
@@ -67,7 +81,7 @@ func record(root *value, isModel bool, edits []edit.Edit) error {
 		var err error
 		switch {
 		case isData(e):
-			err = editData(root, e, isModel)
+			err = editData(root, want, e, isModel)
 		case isModel:
 			err = m.edit(e)
 		default:
@@ -81,4 +95,66 @@ func record(root *value, isModel bool, edits []edit.Edit) error {
 		return m.removeTrees()
 	}
 	return nil
+}
+
+// outliner reads an outline. It follows the wanted names down from the root and skips all else, so
+// the outline grows with the edits and not with the file. In a model it also takes all that is
+// outside the trees, and each tree's id.
+type outliner struct {
+	*outline.Reader
+	isModel bool
+}
+
+// readOutline returns the document's root. Several top-level values are read as an array,
+// as the mount shows them.
+func readOutline(source io.Reader, summary ubjson.Summary, want *wanted) (*outline.Value, error) {
+	if summary.TopLevel > 1 {
+		source = io.MultiReader(bytes.NewReader(layout.AppendLength([]byte("[#"), summary.TopLevel)), source)
+	}
+	reader, root := outline.NewReader(ubjson.NewCursor(source))
+	levels := 0
+	if summary.XGBoost {
+		levels = math.MaxInt
+	}
+	outliner{reader, summary.XGBoost}.read(root, want, levels)
+	if summary.TopLevel > 1 { // The array's header is not in the file.
+		root.Lead, root.Payload = root.Body, root.Body
+	}
+	return root, reader.Err
+}
+
+// read takes the wanted members of a value, and all members down to a number of levels.
+func (o outliner) read(v *outline.Value, want *wanted, levels int) {
+	if o.isModel && v.Key == "trees" {
+		levels = min(levels, 1)
+	}
+	var detail outline.Detail
+	if levels > 0 && v.Key != "weights" { // No edit reads a linear model's weights.
+		detail = xgboost.DetailOf(v)
+	}
+	if v.IsPacked() {
+		o.Read(v, detail, nil)
+		return
+	}
+	// If the type of a typed container changes, each member must be written again.
+	takeAll := levels > 0 || v.Element != 0 || v.Is('[') && want != nil && want.isSet
+	var taken names.Set
+	o.Read(v, detail|outline.Spans, func(member *outline.Value) bool {
+		var below *wanted
+		switch {
+		case want == nil || want.below == nil:
+		case v.Is('['):
+			below = want.below[strconv.Itoa(member.Index)]
+		default:
+			below = want.below[taken.Claim(names.Key(member.Key))]
+		}
+		if below != nil {
+			below.found = member
+		}
+		isTaken := takeAll || below != nil || o.isModel && member.Key == "id"
+		if isTaken {
+			o.read(member, below, levels-1)
+		}
+		return isTaken
+	})
 }

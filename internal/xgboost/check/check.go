@@ -3,19 +3,21 @@
 // follow from the edit. The manual's page on model edits lists the rules.
 //
 // The check reads a stream once, so it needs no index and can run on a conversion's
-// input. It holds the model as a tree of values, each with its span of bytes. A
-// decision tree is checked as soon as it has been read, and only a few facts about it
-// are kept. The rules for the whole model run last. A repair is recorded as a
-// replacement for a span, and [Encode] applies the repairs as it writes.
+// input. It holds the model as an outline. A decision tree is checked as soon as it
+// has been read, and only a few facts about it are kept. The rules for the whole model
+// run last. A repair is recorded in the outline, from which [Encode] then writes.
 package check
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/outline"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/ubjtype"
 	"bgvfs/internal/xgboost/layout"
 )
 
@@ -40,30 +42,21 @@ func (f *Faults) Error() string {
 	return text
 }
 
-// mode says where the input came from, which decides what is checked and whether it is
-// repaired.
-type mode int
-
-const (
-	asItIs    mode = iota
-	mirrored       // JSON, which has no wire types to check
-	repairing      // what ubjson encoded from JSON
-)
-
 // checker holds the state of one check.
 type checker struct {
-	cursor *ubjson.Cursor
-	mode   mode
+	reader *outline.Reader
+	root   *outline.Value
 	faults Faults
 
-	scratch []float64 // for reading numbers
+	repairing   bool  // the input is an edit, and what follows from it is to be filled in
+	anyWireType bool  // the types of arrays and lengths do not matter, as in mirrored JSON
+	splitRound  error // set if the edit removes part of a round that must stay whole
 
-	trees    map[*value][]tree // the checked trees, by the array that holds them
-	foreign  *value            // the first value that is not in XGBoost's dialect
-	splices  []splice
+	trees    map[*outline.Value][]tree // the checked trees, by the array that holds them
+	foreign  string                    // the path of the first value that is not in XGBoost's dialect
 	repairs  remarks
 	warnings remarks
-	uses     map[featureUse]splitPlace // the first split that uses a feature in each way
+	uses     map[featureUse]splitID // the first split that uses a feature in each way
 
 	version           release
 	features, outputs int // each is 0 if it was faulty
@@ -72,40 +65,37 @@ type checker struct {
 // UBJSON checks the document at a cursor. It returns nil for a sound model,
 // and for what is not a model. The error is one of reading.
 func UBJSON(cursor *ubjson.Cursor) (*Faults, error) {
-	return (&checker{cursor: cursor, mode: asItIs}).run()
+	return new(checker).run(cursor)
 }
 
 // Review is like [UBJSON], and also returns warnings of what XGBoost loads although it
 // is probably a mistake.
 func Review(cursor *ubjson.Cursor) (warnings []string, faults *Faults, err error) {
-	c := &checker{cursor: cursor, mode: asItIs}
-	faults, err = c.run()
+	c := new(checker)
+	faults, err = c.run(cursor)
 	return c.warnings.counted(), faults, err
 }
 
 // JSON is like [UBJSON] for a document that [ubjson.MirrorJSON] wrote. It does not
 // check wire types.
 func JSON(cursor *ubjson.Cursor) (*Faults, error) {
-	return (&checker{cursor: cursor, mode: mirrored}).run()
+	return (&checker{anyWireType: true}).run(cursor)
 }
 
-func (c *checker) run() (*Faults, error) {
-	t, err := c.cursor.Next()
-	if err != nil || t.Marker != '{' {
-		return nil, err
+func (c *checker) run(cursor *ubjson.Cursor) (*Faults, error) {
+	c.reader, c.root = outline.NewReader(cursor)
+	if !c.root.Is('{') {
+		return nil, c.reader.Err
 	}
-	root := &value{}
-	c.trees = map[*value][]tree{}
-	c.uses = map[featureUse]splitPlace{}
-	if err := c.read(t, root); err != nil {
-		return nil, err
+	c.trees = map[*outline.Value][]tree{}
+	c.uses = map[featureUse]splitID{}
+	c.read(c.root)
+	parts := layout.Find(c.root, (*outline.Value).Get)
+	if c.reader.Err != nil || !isSavedBooster(parts.Booster) {
+		return nil, c.reader.Err
 	}
-	parts := layout.Find(root, (*value).get)
-	if !isSavedBooster(parts.Booster) {
-		return nil, nil
-	}
-	if c.foreign != nil && c.mode != mirrored {
-		c.fault(c.foreign.path(), "XGBoost reads only lengths of type L, and no counted objects: convert the model to JSON and back")
+	if c.foreign != "" && !c.anyWireType {
+		c.fault(c.foreign, "XGBoost reads only lengths of type L, and no counted objects: convert the model to JSON and back")
 	}
 	c.model(parts)
 	c.unknownKeys(parts.Learner)
@@ -115,18 +105,45 @@ func (c *checker) run() (*Faults, error) {
 	return &c.faults, nil
 }
 
+// read reads a value. It checks each element of a list of trees at once and does not keep
+// its nodes, so memory does not grow with the nodes of the whole model.
+func (c *checker) read(v *outline.Value) {
+	holdsTrees := v.Is('[') && v.Key == "trees" && v.Parent.Key == "model"
+	detail := outline.Numbers
+	if holdsTrees {
+		detail = outline.Spans
+	}
+	// The encoding of a header or a length shows in how many bytes it takes.
+	head := v.Body - v.Payload
+	c.wantDialect(v, !ubjtype.IsContainer(v.Marker) || head == 0 || v.Is('[') && (head == 1+layout.LengthSize || head == 3+layout.LengthSize))
+	c.reader.Read(v, detail, func(member *outline.Value) bool {
+		c.wantDialect(member, v.Is('[') || member.Payload-1-member.Lead == int64(layout.LengthSize+len(member.Key)))
+		if v == c.root && member.Key != "learner" && member.Key != "version" && member.Key != "Model" {
+			return false // This may be any document, of any size.
+		}
+		c.read(member)
+		if !holdsTrees || c.reader.Err != nil {
+			return true
+		}
+		t := c.tree(member)
+		c.trees[v] = append(c.trees[v], t)
+		return c.repairing && keepForRepair(member, t)
+	})
+	c.wantDialect(v, !v.Is('S') || v.End-v.Payload == int64(layout.LengthSize+len(v.Text)))
+}
+
+// wantDialect remembers the first value that is not encoded as XGBoost needs.
+func (c *checker) wantDialect(v *outline.Value, holds bool) {
+	if !holds && c.foreign == "" {
+		c.foreign = v.Path()
+	}
+}
+
 // isSavedBooster tells a model's booster from the booster in the output of
 // save_config, which has training parameters and no model.
-func isSavedBooster(booster *value) bool {
-	if booster == nil || booster.marker != '{' {
-		return false
-	}
-	for key := range booster.members {
-		if strings.HasSuffix(key, "_train_param") { // what save_config writes
-			return booster.get("model") != nil
-		}
-	}
-	return true
+func isSavedBooster(booster *outline.Value) bool {
+	isConfig := func(member *outline.Value) bool { return strings.HasSuffix(member.Key, "_train_param") }
+	return booster.Is('{') && (booster.Get("model") != nil || !slices.ContainsFunc(booster.Members, isConfig))
 }
 
 func (c *checker) fault(path, format string, args ...any) {
@@ -145,7 +162,7 @@ func (c *checker) warn(path, format string, args ...any) {
 // faultIfEdited reports what XGBoost fails on and yet can be made to save. It is a fault
 // in ordinary JSON, which is the form that people edit, and a warning otherwise.
 func (c *checker) faultIfEdited(path, format string, args ...any) {
-	if c.mode == repairing {
+	if c.repairing {
 		c.fault(path, format, args...)
 	} else {
 		c.warn(path, format, args...)

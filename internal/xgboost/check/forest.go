@@ -1,17 +1,38 @@
 package check
 
 import (
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
+	"bgvfs/codec/ubjson"
+	"bgvfs/internal/outline"
+	"bgvfs/internal/xgboost"
 	"bgvfs/internal/xgboost/layout"
 )
 
 // This file checks the list of trees against the counts and lists beside it. An edit
 // may add, drop or move trees and leave the rest as it was. Each tree's id then still
 // gives its old position, so a repair uses the ids to find the tree's old output,
-// weight and round.
+// weight and round. A round that loses all its trees is removed too.
+
+// RemoveTrees records in a model's outline all that follows when trees are dropped from it, by the
+// repairs that [Encode] makes. The outline must have every tree with its id, and all that is outside
+// the trees. Faults that a check of the result would find are left to that check.
+func RemoveTrees(parts layout.Parts[*outline.Value], outputs int) error {
+	var remaining []tree
+	for n := range parts.Trees.Length {
+		if !parts.Trees.At(n).IsDropped() {
+			remaining = append(remaining, tree{id: n})
+		}
+	}
+	if len(remaining) == parts.Trees.Length {
+		return nil
+	}
+	c := &checker{repairing: true, anyWireType: true, outputs: outputs, trees: map[*outline.Value][]tree{parts.Trees: remaining}}
+	c.forest(parts.Model, parts.TreeWeights, parts.Learner.Get("attributes"))
+	return c.splitRound
+}
 
 // lineup holds the trees' ids as the input has them.
 type lineup struct {
@@ -34,13 +55,12 @@ func (l lineup) allBelow(limit int) bool {
 }
 
 // forest checks the list of trees and all that must agree with it.
-func (c *checker) forest(model, weights, attributes *value) {
-	c.cats(c.is(model.get("cats"), '{'))
+func (c *checker) forest(model, weights, attributes *outline.Value) {
 	params := c.want(model, "gbtree_model_param", '{')
 	c.texts(params)
-	parallel, _ := c.count(params.get("num_parallel_tree"), 1, math.MaxInt32)
+	parallel, _ := c.count(params.Get("num_parallel_tree"), 1, math.MaxInt32)
 	trees := c.want(model, "trees", '[')
-	info := c.numbers(c.member(model, "tree_info"), integers, untyped)
+	info := c.numbers(c.member(model, "tree_info"), outline.Integers, untyped)
 	if trees == nil || info == nil || params == nil {
 		return
 	}
@@ -49,16 +69,17 @@ func (c *checker) forest(model, weights, attributes *value) {
 		c.treeInModel(trees, i)
 		l.ids = append(l.ids, t.id)
 	}
-	bounds := c.numbers(model.get("iteration_indptr"), integers, untyped)
-	recounted := c.follow(params, "num_trees", trees.length, "the number of trees")
-	l.resized = recounted || info.length != trees.length || bounds != nil && !endsAt(bounds.ints(), trees.length)
+	bounds := c.numbers(model.Get("iteration_indptr"), outline.Integers, untyped)
+	count := len(l.ids)
+	recounted := c.follow(params, "num_trees", count, "the number of trees")
+	l.resized = recounted || info.Length != count || bounds != nil && !endsAt(bounds.Ints(), count)
 	c.renumber(trees)
 
 	groups := c.outputs
-	if trees.length > 0 && !slices.ContainsFunc(c.trees[trees], func(t tree) bool { return t.leafSize <= 1 }) {
+	if count > 0 && !slices.ContainsFunc(c.trees[trees], func(t tree) bool { return t.leafSize <= 1 }) {
 		groups = 1
 	}
-	for i := range info.numbers {
+	for i := range info.Numbers {
 		if groups > 0 {
 			c.within(info, i, groups, "output")
 		}
@@ -66,39 +87,40 @@ func (c *checker) forest(model, weights, attributes *value) {
 	outputs := c.perTree(info, l, groups == 1, "output")
 	for i, t := range c.trees[trees] {
 		if groups > 1 && t.leafSize > 1 && i < len(outputs) && outputs[i] != 0 {
-			c.fault(info.at(i), "it must be 0, as the tree has vector leaves and adds to every output")
+			c.fault(info.PathAt(i), "it must be 0, as the tree has vector leaves and adds to every output")
 		}
 	}
-	if c.numbers(weights, floats, untyped) != nil {
-		c.finite(weights, 0, weights.length, "a tree's weight")
-		c.treeWeights(weights, model, l)
+	// XGBoost reads past the end of a short list of weights. An empty list in model means no dropout.
+	if c.numbers(weights, outline.Floats, untyped) != nil && (weights.Length > 0 || weights.Parent != model) {
+		c.finite(weights, 0, weights.Length, "a tree's weight")
+		c.perTree(weights, l, false, "weight")
 	}
 	switch {
 	case bounds != nil:
 		c.bestIteration(attributes, c.listedRounds(bounds, l), max(parallel, 1))
-	case model.get("iteration_indptr") == nil && groups > 0:
-		c.bestIteration(attributes, c.evenRounds(trees, l, outputs, max(parallel, 1), groups), max(parallel, 1))
+	case model.Get("iteration_indptr") == nil && groups > 0:
+		size := max(parallel, 1) * groups
+		c.wantWholeRounds(trees, l, info.Length, size)
+		c.bestIteration(attributes, c.evenRounds(trees, l, outputs, size, groups), max(parallel, 1))
 	}
-}
-
-// treeWeights checks the length of weight_drop. XGBoost reads past the end of a short list.
-func (c *checker) treeWeights(weights, model *value, l lineup) {
-	if weights.parent == model && weights.length == 0 { // The model has no dropout.
-		return
-	}
-	c.perTree(weights, l, false, "weight")
 }
 
 // renumber requires, or repairs, that each tree's id is its position in the list.
-func (c *checker) renumber(trees *value) {
+func (c *checker) renumber(trees *outline.Value) {
 	for i, t := range c.trees[trees] {
-		switch {
-		case t.id == i || t.idPlace == (place{}):
-		case c.mode == repairing:
-			c.replace(t.idPlace, layout.AppendInteger(nil, int64(i)))
+		if t.isObject && t.id != i && !c.repairing {
+			c.fault(trees.PathAt(i)+".id", "it must be %d, the tree's place in the list", i)
+		}
+	}
+	dropped := 0
+	for _, v := range trees.Members { // The outline has trees only for a repair.
+		position := int64(v.Index - dropped)
+		switch id, ok := v.Get("id").Integer(); {
+		case v.IsDropped():
+			dropped++
+		case v.Is('{') && (!ok || id != position):
+			v.Ensure("id").Replace(&ubjson.Token{Marker: layout.IntegerType(position), Int: position})
 			c.repairs.add("id", "the trees' ids")
-		default:
-			c.fault(trees.at(i)+".id", "it must be %d, the tree's place in the list", i)
 		}
 	}
 }
@@ -106,31 +128,30 @@ func (c *checker) renumber(trees *value) {
 // perTree checks a list that has a number for each tree, and returns its numbers. When
 // repairing, it picks each tree's number by the tree's old id. allZero says that zero
 // is the only valid number, so that no ids are needed.
-func (c *checker) perTree(list *value, l lineup, allZero bool, what string) []float64 {
-	if c.mode != repairing {
+func (c *checker) perTree(list *outline.Value, l lineup, allZero bool, what string) []float64 {
+	if !c.repairing {
 		c.hasLength(list, len(l.ids), "one for each tree")
-		return list.numbers
+		return list.Numbers
 	}
-	fits := list.length == len(l.ids)
+	fits := list.Length == len(l.ids)
 	if fits && (allZero || l.resized || l.inOrder()) {
-		return list.numbers
+		return list.Numbers
 	}
 	followed := make([]float64, len(l.ids))
-	if !allZero {
-		if !l.allBelow(list.length) {
-			c.fault(list.path(), "the trees' ids do not tell the %s of each: give one for each of the %d trees, and number their ids from 0", what, len(l.ids))
-			return nil
-		}
+	switch {
+	case l.allBelow(list.Length):
 		for i, id := range l.ids {
-			followed[i] = list.numbers[id]
+			followed[i] = list.Numbers[id]
 		}
+	case !allZero:
+		c.fault(list.Path(), "the trees' ids do not tell the %s of each: give one for each of the %d trees, and number their ids from 0", what, len(l.ids))
+		return nil
 	}
 	switch {
 	case !fits:
-		c.replace(list.place(), encodeList(followed, list.key == "weight_drop"))
-		c.repairs.add(list.key, "%s", list.key)
-	case !slices.Equal(followed, list.numbers):
-		c.fault(list.path(), "trees have moved, and this list may or may not have moved with them: put it in their order, and number their ids from 0")
+		c.replaceList(list, followed)
+	case !slices.Equal(followed, list.Numbers):
+		c.fault(list.Path(), "trees have moved, and this list may or may not have moved with them: put it in their order, and number their ids from 0")
 	}
 	return followed
 }
@@ -149,12 +170,13 @@ const unknown = -1
 func endsAt(bounds []int, trees int) bool { return len(bounds) > 0 && bounds[len(bounds)-1] == trees }
 
 // regroup divides the remaining trees into rounds, and returns the new
-// iteration_indptr. roundOf gives the old round of an old id.
-func (l lineup) regroup(roundOf func(id int) int) (bounds []float64, r rounds) {
+// iteration_indptr, given the old one.
+func (l lineup) regroup(old []int) (bounds []float64, r rounds) {
 	for i, id := range l.ids {
-		if i == 0 || id <= l.ids[i-1] || roundOf(id) != roundOf(l.ids[i-1]) {
+		round := xgboost.RoundAmong(old, id)
+		if i == 0 || id <= l.ids[i-1] || round != r.origins[len(r.origins)-1] {
 			bounds = append(bounds, float64(i))
-			r.origins = append(r.origins, roundOf(id))
+			r.origins = append(r.origins, round)
 		}
 	}
 	r.count = len(bounds)
@@ -164,10 +186,10 @@ func (l lineup) regroup(roundOf func(id int) int) (bounds []float64, r rounds) {
 
 // listedRounds checks or repairs iteration_indptr, which lists where each round
 // starts.
-func (c *checker) listedRounds(list *value, l lineup) rounds {
-	old := list.ints()
+func (c *checker) listedRounds(list *outline.Value, l lineup) rounds {
+	old := list.Ints()
 	if len(old) == 0 || old[0] != 0 || !slices.IsSorted(old) {
-		c.fault(list.path(), "it must rise from 0 to the number of trees")
+		c.fault(list.Path(), "it must rise from 0 to the number of trees")
 		return rounds{count: unknown}
 	}
 	if endsAt(old, len(l.ids)) {
@@ -182,44 +204,60 @@ func (c *checker) listedRounds(list *value, l lineup) rounds {
 		old = append(slices.Clone(l.ids), len(l.ids))
 		oldTrees = len(l.ids)
 	}
-	if c.mode != repairing || !l.allBelow(oldTrees) {
-		c.fault(list.path(), "it must end at %d, the number of trees, and say where each round starts", len(l.ids))
+	if !c.repairing || !l.allBelow(oldTrees) {
+		c.fault(list.Path(), "it must end at %d, the number of trees, and say where each round starts", len(l.ids))
 		return rounds{count: unknown}
 	}
-	bounds, r := l.regroup(func(id int) int {
-		next, _ := slices.BinarySearch(old, id+1)
-		return next - 1
-	})
-	c.replace(list.place(), encodeList(bounds, false))
-	c.repairs.add(list.key, "%s", list.key)
+	bounds, r := l.regroup(old)
+	c.replaceList(list, bounds)
 	return r
+}
+
+// wantWholeRounds refuses the removal of part of a round from a model whose rounds all have the same
+// size. The trees that remain would otherwise be regrouped across their rounds.
+func (c *checker) wantWholeRounds(trees *outline.Value, l lineup, oldCount, size int) {
+	if !c.repairing || len(l.ids) >= oldCount || !l.allBelow(oldCount) || !slices.IsSorted(l.ids) {
+		return
+	}
+	for round := range slices.Chunk(l.ids, size) {
+		first := round[0] - round[0]%size
+		if len(round) < size || round[0] != first || round[size-1] != first+size-1 {
+			c.splitRound = fmt.Errorf("a model from before XGBoost 2.0 needs whole rounds: remove all of trees %d to %d, or none", first, first+size-1)
+			c.fault(trees.Path(), "%v", c.splitRound)
+			return
+		}
+	}
 }
 
 // evenRounds finds the rounds of a model from before XGBoost 2.0. Such a model has no
 // iteration_indptr, and all its rounds have the same number of trees.
-func (c *checker) evenRounds(trees *value, l lineup, outputs []float64, parallel, groups int) rounds {
-	size := parallel * groups
-	if trees.length%size != 0 || len(outputs) > 0 && int(slices.Max(outputs)) < groups-1 {
-		c.fault(trees.path(), "with no iteration_indptr, XGBoost needs whole rounds of %d trees, for all outputs", size)
+func (c *checker) evenRounds(trees *outline.Value, l lineup, outputs []float64, size, groups int) rounds {
+	if c.splitRound != nil {
 		return rounds{count: unknown}
 	}
-	if trees.length == 0 && l.resized && c.mode == repairing {
-		c.replace(trees.parent.placeOf("iteration_indptr"), encodeList([]float64{0}, false))
-		c.repairs.add("iteration_indptr", "iteration_indptr")
+	if len(l.ids)%size != 0 || len(outputs) > 0 && int(slices.Max(outputs)) < groups-1 {
+		c.fault(trees.Path(), "with no iteration_indptr, XGBoost needs whole rounds of %d trees, for all outputs", size)
+		return rounds{count: unknown}
 	}
-	r := rounds{count: trees.length / size, changed: l.resized}
-	for first := 0; first < trees.length && l.resized && l.allBelow(math.MaxInt); first += size {
-		r.origins = append(r.origins, l.ids[first]/size)
+	if len(l.ids) == 0 && l.resized && c.repairing {
+		c.replaceList(trees.Parent.Ensure("iteration_indptr"), []float64{0})
+	}
+	r := rounds{count: len(l.ids) / size, changed: l.resized}
+	if l.resized && l.allBelow(math.MaxInt) {
+		for round := range slices.Chunk(l.ids, size) {
+			r.origins = append(r.origins, round[0]/size)
+		}
 	}
 	return r
 }
 
 // bestIteration checks the attribute best_iteration, the last round that the wrappers
 // for scikit-learn and R predict with. A repair keeps it at the same round or, if that
-// round was dropped, at the last remaining round before it.
-func (c *checker) bestIteration(attributes *value, r rounds, parallel int) {
-	v := attributes.get("best_iteration")
-	if v == nil || v.marker != 'S' || r.count == unknown {
+// round was dropped, at the last remaining round before it. With no round left, the
+// attribute is removed. A value that a line of an edits file has set stays.
+func (c *checker) bestIteration(attributes *outline.Value, r rounds, parallel int) {
+	v := attributes.Get("best_iteration")
+	if !v.Is('S') || v.IsChanged() || r.count == unknown {
 		return
 	}
 	best, ok := c.count(v, -1, math.MaxInt32)
@@ -233,13 +271,20 @@ func (c *checker) bestIteration(attributes *value, r rounds, parallel int) {
 	}
 	switch {
 	case want == best:
-	case c.mode == repairing && r.changed:
-		c.replace(v.place(), layout.String(strconv.Itoa(want)))
-		c.repairs.add(v.key, "best_iteration (now %d, not %d)", want, best)
-		if attributes.get("best_ntree_limit") != nil {
-			c.follow(attributes, "best_ntree_limit", (want+1)*parallel, "to match best_iteration")
+		return
+	case !c.repairing || !r.changed:
+		if best >= r.count {
+			c.fault(v.Path(), "there is no round %d: they are numbered from 0, and there are %d", best, r.count)
 		}
-	case best >= r.count:
-		c.fault(v.path(), "there is no round %d: they are numbered from 0, and there are %d", best, r.count)
+		return
+	case r.count == 0:
+		v.Drop()
+		c.repairs.add(v.Key, "best_iteration (removed, as no round is left)")
+	default:
+		putCount(v, want)
+		c.repairs.add(v.Key, "best_iteration (now %d, not %d)", want, best)
+	}
+	if attributes.Get("best_ntree_limit") != nil {
+		c.follow(attributes, "best_ntree_limit", (want+1)*parallel, "to match best_iteration")
 	}
 }

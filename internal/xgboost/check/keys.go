@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"bgvfs/internal/outline"
 	"bgvfs/internal/text/nearest"
 )
 
@@ -47,34 +48,35 @@ var knownKeys = map[string][]string{
 }
 
 // unknownKeys checks the keys of a value and of all that it holds.
-func (c *checker) unknownKeys(v *value) {
-	if v == nil {
+func (c *checker) unknownKeys(v *outline.Value) {
+	if v.Is('[') && c.trees[v] == nil { // A tree was checked when it was read.
+		for _, element := range v.Members {
+			c.unknownKeys(element)
+		}
+	}
+	if !v.Is('{') {
 		return
 	}
-	for _, item := range v.items {
-		c.unknownKeys(item)
-	}
-	name := v.key
-	if v.parent.marker == '[' {
-		name = v.parent.key
+	name := v.Key
+	if v.Parent.Marker == '[' {
+		name = v.Parent.Key
 	}
 	known := knownKeys[name]
-	for _, key := range v.keys() {
-		member := v.get(key)
-		if slices.Contains(known, key) {
+	for _, member := range v.ByKey() {
+		if slices.Contains(known, member.Key) {
 			c.unknownKeys(member)
 			continue
 		}
 		if name == "learner_model_param" || name == "tree_param" { // The loader reads every member as a string.
 			c.is(member, 'S')
 		}
-		candidates := nearest.To(key)
+		candidates := nearest.To(member.Key)
 		for _, candidate := range known {
 			candidates.Offer(candidate)
 		}
 		if len(candidates.Found) > 0 {
 			near := candidates.Found[0].Text
-			c.warnings.add(near, "%s: XGBoost ignores this key: did you mean %s?", member.path(), near)
+			c.warnings.add(near, "%s: XGBoost ignores this key: did you mean %s?", member.Path(), near)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"bgvfs/internal/outline"
+	"bgvfs/internal/xgboost"
 	"bgvfs/internal/xgboost/layout"
 )
 
@@ -22,10 +24,10 @@ const (
 	newestKnown      release = 304
 )
 
-func (c *checker) model(parts layout.Parts[*value]) {
-	version := c.numbers(c.member(parts.Saved, "version"), integers, untyped)
+func (c *checker) model(parts layout.Parts[*outline.Value]) {
+	version := c.numbers(c.member(parts.Saved, "version"), outline.Integers, untyped)
 	if c.hasLength(version, 3, "major, minor and patch") {
-		c.version = release(100*version.numbers[0] + version.numbers[1])
+		c.version = release(100*version.Numbers[0] + version.Numbers[1])
 	}
 	learner := parts.Learner
 	params := c.want(learner, "learner_model_param", '{')
@@ -34,44 +36,48 @@ func (c *checker) model(parts layout.Parts[*value]) {
 	c.baseScore(c.want(params, "base_score", 'S'), objective)
 	attributes := c.want(learner, "attributes", '{')
 	c.texts(attributes)
-	c.featureNames(c.perFeature(learner.get("feature_names")))
-	types := c.perFeature(learner.get("feature_types"))
+	c.featureNames(c.perFeature(learner.Get("feature_names")))
+	types := c.perFeature(learner.Get("feature_types"))
 	c.featureTypes(types)
 	c.splitsSuitTypes(learner, types)
 
 	booster := parts.Booster
 	switch name := c.want(booster, "name", 'S'); {
 	case name == nil:
-	case name.text == "gblinear":
+	case name.Text == "gblinear":
 		c.linear(c.want(booster, "model", '{'))
 		c.bestIteration(attributes, rounds{count: math.MaxInt}, 1) // it has no rounds to choose from
-	case name.text == "gbtree":
+	case name.Text == "gbtree":
 		model := c.want(booster, "model", '{')
-		c.forest(model, model.get("weight_drop"), attributes)
-	case name.text == "dart":
+		c.cats(model)
+		c.forest(model, model.Get("weight_drop"), attributes)
+	case name.Text == "dart":
 		inner := c.want(booster, "gbtree", '{')
-		if name := c.want(inner, "name", 'S'); name != nil && name.text != "gbtree" {
-			c.fault(name.path(), `it must be "gbtree"`)
+		if name := c.want(inner, "name", 'S'); name != nil && name.Text != "gbtree" {
+			c.fault(name.Path(), `it must be "gbtree"`)
 		}
-		c.forest(c.want(inner, "model", '{'), c.member(booster, "weight_drop"), attributes)
+		model := c.want(inner, "model", '{')
+		weights := c.member(booster, "weight_drop")
+		c.cats(model)
+		c.forest(model, weights, attributes)
 	default:
-		c.fault(name.path(), "%s is not gbtree, dart or gblinear", quote(name.text))
+		c.fault(name.Path(), "%s is not gbtree, dart or gblinear", quote(name.Text))
 	}
 }
 
 // shape records the numbers of features and outputs, and returns the number of
 // classes.
-func (c *checker) shape(params *value) int {
+func (c *checker) shape(params *outline.Value) int {
 	c.features, _ = c.count(c.member(params, "num_feature"), 1, math.MaxUint32)
-	c.count(params.get("boost_from_average"), 0, 1)
+	c.count(params.Get("boost_from_average"), 0, 1)
 	classes, ok := c.count(c.member(params, "num_class"), 0, math.MaxInt32)
 	targets := 1
-	if given := params.get("num_target"); given != nil {
+	if given := params.Get("num_target"); given != nil {
 		targets, _ = c.count(given, 1, math.MaxInt32)
 	}
 	switch {
 	case classes > 1 && targets > 1:
-		c.fault(params.under("num_target"), "a model cannot have both several classes and several targets")
+		c.fault(params.PathUnder("num_target"), "a model cannot have both several classes and several targets")
 	case ok && targets > 0:
 		c.outputs = max(classes, targets)
 	}
@@ -87,79 +93,80 @@ func parseFloat(text string) (float64, bool) {
 	return f, err == nil && decimal.MatchString(text)
 }
 
-func (c *checker) baseScore(v *value, objective objective) {
+func (c *checker) baseScore(v *outline.Value, objective xgboost.Objective) {
 	if v == nil {
 		return
 	}
-	scores := []string{v.text}
-	if strings.HasPrefix(v.text, "[") && strings.HasSuffix(v.text, "]") {
+	scores := []string{v.Text}
+	if strings.HasPrefix(v.Text, "[") && strings.HasSuffix(v.Text, "]") {
 		if c.version != 0 && c.version < vectorBaseScore {
-			c.fault(v.path(), "before 3.1, XGBoost reads one number here, and no list")
+			c.fault(v.Path(), "before 3.1, XGBoost reads one number here, and no list")
 		}
-		scores = strings.Split(v.text[1:len(v.text)-1], ",")
+		scores = strings.Split(v.Text[1:len(v.Text)-1], ",")
 	}
 	if len(scores) > 1 && c.outputs > 0 && len(scores) != c.outputs {
-		c.fault(v.path(), "it has %d numbers, and must have 1, or %d: one for each output", len(scores), c.outputs)
+		c.fault(v.Path(), "it has %d numbers, and must have 1, or %d: one for each output", len(scores), c.outputs)
 	}
 	for _, text := range scores {
 		score, ok := parseFloat(strings.TrimSpace(text))
 		certain := score == 0 || score == 1
 		switch {
 		case !ok:
-			c.fault(v.path(), "%s is not a finite 32-bit number", quote(text))
-		case objective.link == logit && (score < 0 || score > 1 || certain && c.version < certainBaseScore):
-			c.fault(v.path(), "%s is not between 0 and 1: for this objective it is a probability", text)
-		case objective.link == logarithm && score <= 0:
-			c.fault(v.path(), "%s is not above 0: this objective takes its logarithm", text)
+			c.fault(v.Path(), "%s is not a finite 32-bit number", quote(text))
+		case objective.Link == xgboost.Logit && (score < 0 || score > 1 || certain && c.version < certainBaseScore):
+			c.fault(v.Path(), "%s is not between 0 and 1: for this objective it is a probability", text)
+		case objective.Link == xgboost.Logarithm && score <= 0:
+			c.fault(v.Path(), "%s is not above 0: this objective takes its logarithm", text)
 		}
 	}
 }
 
 // perFeature checks that a list is empty or has a string for each feature, and returns
 // the strings.
-func (c *checker) perFeature(v *value) []*value {
-	if c.is(v, '[') == nil || v.length == 0 {
+func (c *checker) perFeature(v *outline.Value) []*outline.Value {
+	if c.is(v, '[') == nil || v.Length == 0 {
 		return nil
 	}
 	if c.features > 0 {
 		c.hasLength(v, c.features, "one for each of num_feature, unless it is empty")
 	}
-	if len(v.numbers) > 0 {
-		c.fault(v.path(), "XGBoost needs only strings here")
+	if len(v.Numbers) > 0 {
+		c.fault(v.Path(), "XGBoost needs only strings here")
 	}
-	return slices.DeleteFunc(v.items, func(item *value) bool { return c.is(item, 'S') == nil })
+	return slices.DeleteFunc(slices.Clone(v.Members), func(item *outline.Value) bool { return c.is(item, 'S') == nil })
 }
 
-func (c *checker) featureNames(names []*value) {
+func (c *checker) featureNames(names []*outline.Value) {
 	taken := map[string]bool{}
 	for _, name := range names {
-		if taken[name.text] {
-			c.fault(name.path(), "%s names two features, so that no data can match the model", quote(name.text))
+		if taken[name.Text] {
+			c.fault(name.Path(), "%s names two features, so that no data can match the model", quote(name.Text))
 		}
-		if strings.ContainsAny(name.text, "[]<") {
-			c.faultIfEdited(name.path(), "%s has [, ] or <, which Python's DMatrix refuses in a name", quote(name.text))
+		if strings.ContainsAny(name.Text, "[]<") {
+			c.faultIfEdited(name.Path(), "%s has [, ] or <, which Python's DMatrix refuses in a name", quote(name.Text))
 		}
-		taken[name.text] = true
+		taken[name.Text] = true
 	}
 }
 
-func (c *checker) featureTypes(types []*value) {
+func (c *checker) featureTypes(types []*outline.Value) {
 	for _, t := range types {
-		if !slices.Contains([]string{"float", "int", "i", "q", "c"}, t.text) {
-			c.fault(t.path(), "%s is not float, int, i, q or c", quote(t.text))
+		if !slices.Contains([]string{"float", "int", "i", "q", "c"}, t.Text) {
+			c.fault(t.Path(), "%s is not float, int, i, q or c", quote(t.Text))
 		}
 	}
 }
 
-func (c *checker) linear(model *value) {
-	if rounds := model.get("boosted_rounds"); rounds != nil && (kindOf(rounds.marker) != integers || rounds.number < 0) {
-		c.fault(rounds.path(), "XGBoost needs a count here")
+func (c *checker) linear(model *outline.Value) {
+	rounds := model.Get("boosted_rounds")
+	if n, ok := rounds.Integer(); rounds != nil && (!ok || n < 0) {
+		c.fault(rounds.Path(), "XGBoost needs a count here")
 	}
-	weights := c.numbers(c.member(model, "weights"), floats, 'd', untyped)
+	weights := c.numbers(c.member(model, "weights"), outline.Floats, 'd', untyped)
 	if c.features == 0 || c.outputs == 0 {
 		return
 	}
 	if c.hasLength(weights, (c.features+1)*c.outputs, "for each output, a weight for each feature, and a bias") {
-		c.finite(weights, 0, weights.length, "a weight")
+		c.finite(weights, 0, weights.Length, "a weight")
 	}
 }

@@ -22,27 +22,27 @@ func (c *checker) prunedSplits(n nodes, reached []bool, cutOff []int) {
 	}
 	children := map[int][]int{}
 	for _, node := range cutOff {
-		parent := int(n.parents.numbers[node])
+		parent := int(n.parents.Numbers[node])
 		children[parent] = append(children[parent], node)
 	}
 	largest := 0.0
 	vectorUsers := map[float64]int{}
-	for node := range n.count {
-		if n.left.numbers[node] == noNode && !n.isDeleted(node) {
-			vectorUsers[n.right.numbers[node]]++
+	for node := range n.NumNodes() {
+		if n.IsLeaf(node) && !n.isDeleted(node) {
+			vectorUsers[n.Right.Numbers[node]]++
 			if children[node] == nil {
-				largest = max(largest, math.Abs(n.conditions.numbers[node]))
+				largest = max(largest, math.Abs(n.Conditions.Numbers[node]))
 			}
 		}
 	}
-	for node := range n.count {
-		right := n.right.numbers[node]
+	for node := range n.NumNodes() {
+		right := n.Right.Numbers[node]
 		switch {
-		case !reached[node] || n.left.numbers[node] != noNode || children[node] == nil:
-		case n.leafSize == 1:
+		case !reached[node] || !n.IsLeaf(node) || children[node] == nil:
+		case n.LeafSize == 1:
 			c.newLeaf(n, node, n.leavesBelow(node, children), largest)
-		case n.leafWeights != nil && vectorUsers[right] > 1 && slices.Contains(children[node], int(right)):
-			c.fault(n.right.at(node), "the node is now a leaf, but this still names its right child: give the number of its vector in leaf_weights")
+		case n.HasLeafWeights && vectorUsers[right] > 1 && slices.Contains(children[node], int(right)):
+			c.fault(n.Right.PathAt(node), "the node is now a leaf, but this still names its right child: give the number of its vector in leaf_weights")
 		}
 	}
 }
@@ -52,7 +52,7 @@ func (n nodes) leavesBelow(node int, children map[int][]int) (values []float64) 
 	for pending := slices.Clone(children[node]); len(pending) > 0; pending = pending[1:] {
 		below := pending[0]
 		if children[below] == nil {
-			values = append(values, n.conditions.numbers[below])
+			values = append(values, n.Conditions.Numbers[below])
 		}
 		pending = append(pending, children[below]...)
 	}
@@ -61,11 +61,11 @@ func (n nodes) leavesBelow(node int, children map[int][]int) (values []float64) 
 
 func (c *checker) newLeaf(n nodes, node int, replaced []float64, largest float64) {
 	const advice = "set the leaf's value here and, to confirm it, in base_weights"
-	switch leaf := n.conditions.numbers[node]; {
-	case leaf == n.baseWeights.numbers[node]:
+	switch leaf := n.Conditions.Numbers[node]; {
+	case leaf == n.baseWeights.Numbers[node]:
 	case math.Abs(leaf) > implausibleFactor*largest || float32(leaf) == math.SmallestNonzeroFloat32: // A categorical split has the latter.
-		c.fault(n.conditions.at(node), "the node is now a leaf, and %v looks as if it is still its threshold: "+advice, float32(leaf))
+		c.fault(n.Conditions.PathAt(node), "the node is now a leaf, and %v looks as if it is still its threshold: "+advice, float32(leaf))
 	case leaf < slices.Min(replaced) || leaf > slices.Max(replaced):
-		c.warn(n.conditions.at(node), "the node is now a leaf, and %v, which is outside the leaves that it replaces, may still be its threshold: "+advice, float32(leaf))
+		c.warn(n.Conditions.PathAt(node), "the node is now a leaf, and %v, which is outside the leaves that it replaces, may still be its threshold: "+advice, float32(leaf))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"bgvfs/internal/xgboost"
 	"bgvfs/testdata"
 )
 
@@ -67,8 +68,8 @@ func changesOf(example any) []change {
 		}
 	case string:
 		values = []any{"-1", "0", "1", 2, "99", "0.5", "", nil, "c", "i", "a<b", "true", "[]", "[0.5]", "[0.2,0.7]", "[0.7,0.2]", "[10,50]"}
-		if _, isObjective := objectives[example]; isObjective {
-			for _, name := range slices.Sorted(maps.Keys(objectives)) {
+		if _, isObjective := xgboost.Objectives[example]; isObjective {
+			for _, name := range slices.Sorted(maps.Keys(xgboost.Objectives)) {
 				values = append(values, name)
 			}
 		}

@@ -4,56 +4,49 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"bgvfs/internal/outline"
 )
 
 // The helpers in this file each check one thing about a value. They report a value
 // that is missing or wrong, and then return nil or false. They accept nil, and report
-// nothing for it.
+// nothing for it, so one fault is reported once.
 
 var typeNames = map[byte]string{'{': "an object", '[': "an array", 'S': "a string"}
 
-func (c *checker) is(v *value, marker byte) *value {
-	if v != nil && v.marker != marker {
-		c.fault(v.path(), "XGBoost needs %s here", typeNames[marker])
+func (c *checker) is(v *outline.Value, marker byte) *outline.Value {
+	if v != nil && v.Marker != marker {
+		c.fault(v.Path(), "XGBoost needs %s here", typeNames[marker])
 		return nil
 	}
 	return v
 }
 
-func (c *checker) member(object *value, key string) *value {
-	if object != nil && object.get(key) == nil {
-		c.fault(object.under(key), "it is missing, and XGBoost needs it")
+func (c *checker) member(object *outline.Value, key string) *outline.Value {
+	if object != nil && object.Get(key) == nil {
+		c.fault(object.PathUnder(key), "it is missing, and XGBoost needs it")
 	}
-	return object.get(key)
+	return object.Get(key)
 }
 
-func (c *checker) want(object *value, key string, marker byte) *value {
+func (c *checker) want(object *outline.Value, key string, marker byte) *outline.Value {
 	return c.is(c.member(object, key), marker)
 }
 
 // texts checks that every member of an object is a string, and returns the members
 // that are.
-func (c *checker) texts(object *value) []*value {
-	if object == nil {
-		return nil
-	}
-	var texts []*value
-	for _, key := range object.keys() {
-		if text := c.is(object.members[key], 'S'); text != nil {
-			texts = append(texts, text)
-		}
-	}
-	return texts
+func (c *checker) texts(object *outline.Value) []*outline.Value {
+	return slices.DeleteFunc(object.ByKey(), func(member *outline.Value) bool { return c.is(member, 'S') == nil })
 }
 
 // count reads a string that holds a whole number.
-func (c *checker) count(v *value, least, most int64) (n int, ok bool) {
+func (c *checker) count(v *outline.Value, least, most int64) (n int, ok bool) {
 	if c.is(v, 'S') == nil {
 		return 0, false
 	}
-	parsed, err := strconv.ParseInt(v.text, 10, 64)
+	parsed, err := strconv.ParseInt(v.Text, 10, 64)
 	if err != nil || parsed < least || parsed > most {
-		c.fault(v.path(), "%s is not a whole number from %d to %d", quote(v.text), least, most)
+		c.fault(v.Path(), "%s is not a whole number from %d to %d", quote(v.Text), least, most)
 		return 0, false
 	}
 	return int(parsed), true
@@ -63,27 +56,30 @@ func (c *checker) count(v *value, least, most int64) (n int, ok bool) {
 const untyped = 0
 
 // numbers checks an array of integers or floats, whose wire type must be among those given.
-func (c *checker) numbers(v *value, kind markers, types ...byte) *value {
+func (c *checker) numbers(v *outline.Value, kind outline.Kinds, types ...byte) *outline.Value {
 	if c.is(v, '[') == nil {
 		return nil
 	}
 	allowed := kind
-	if v.key == "default_left" {
-		allowed |= booleans
+	if v.Key == "default_left" {
+		allowed |= outline.Booleans
 	}
-	if v.key == "values" { // an unsigned category may be too large for an integer
-		allowed |= floats
+	if v.Key == "values" { // an unsigned category may be too large for an integer
+		allowed |= outline.Floats
 	}
-	if c.mode == mirrored && kind == floats {
-		allowed |= integers | nulls
+	if c.anyWireType && kind == outline.Floats {
+		allowed |= outline.Integers | outline.Nulls
+	}
+	if allowed&outline.Floats != 0 {
+		allowed |= outline.Huge
 	}
 	switch {
-	case v.seen&^allowed != 0 && kind == floats:
-		c.fault(v.path(), "XGBoost needs only floats here")
-	case v.seen&^allowed != 0:
-		c.fault(v.path(), "XGBoost needs only integers here")
-	case c.mode != mirrored && !slices.Contains(types, v.element):
-		c.fault(v.path(), "this is %s, and XGBoost needs %s", arrayName(v.element), arrayName(types[0]))
+	case v.Holds(^allowed) && kind == outline.Floats:
+		c.fault(v.Path(), "XGBoost needs only floats here")
+	case v.Holds(^allowed):
+		c.fault(v.Path(), "XGBoost needs only integers here")
+	case !c.anyWireType && !slices.Contains(types, v.Element):
+		c.fault(v.Path(), "this is %s, and XGBoost needs %s", arrayName(v.Element), arrayName(types[0]))
 	default:
 		return v
 	}
@@ -97,42 +93,34 @@ func arrayName(element byte) string {
 	return "an array of type " + string(element)
 }
 
-func (c *checker) hasLength(v *value, want int, what string) bool {
-	if v != nil && v.length != want {
-		c.fault(v.path(), "its length is %d, and must be %d: %s", v.length, want, what)
+func (c *checker) hasLength(v *outline.Value, want int, what string) bool {
+	if v != nil && v.Length != want {
+		c.fault(v.Path(), "its length is %d, and must be %d: %s", v.Length, want, what)
 	}
-	return v != nil && v.length == want
+	return v != nil && v.Length == want
 }
 
 // within checks that an element is at least 0, and below a limit.
-func (c *checker) within(v *value, i, limit int, what string) bool {
-	if n := v.numbers[i]; n < 0 || n >= float64(limit) {
-		c.fault(v.at(i), "there is no %s %.0f: they are numbered from 0, and there are %d", what, n, limit)
+func (c *checker) within(v *outline.Value, i, limit int, what string) bool {
+	if n := v.Numbers[i]; n < 0 || n >= float64(limit) {
+		c.fault(v.PathAt(i), "there is no %s %.0f: they are numbered from 0, and there are %d", what, n, limit)
 		return false
 	}
 	return true
 }
 
-func (c *checker) noNaN(v *value, i int, what string) {
-	if math.IsNaN(v.numbers[i]) {
-		c.fault(v.at(i), "%s is null or NaN, and must be a number", what)
+func (c *checker) noNaN(v *outline.Value, i int, what string) {
+	if math.IsNaN(v.Numbers[i]) {
+		c.fault(v.PathAt(i), "%s is null or NaN, and must be a number", what)
 	}
 }
 
 // finite checks numbers that go into a prediction.
-func (c *checker) finite(v *value, from, to int, what string) {
+func (c *checker) finite(v *outline.Value, from, to int, what string) {
 	for i := from; i < to; i++ {
 		c.noNaN(v, i, what)
-		if math.IsInf(v.numbers[i], 0) {
-			c.warn(v.at(i), "%s is infinite, so predictions that use it are not finite", what)
+		if math.IsInf(v.Numbers[i], 0) {
+			c.warn(v.PathAt(i), "%s is infinite, so predictions that use it are not finite", what)
 		}
 	}
-}
-
-func (v *value) ints() []int {
-	ints := make([]int, len(v.numbers))
-	for i, n := range v.numbers {
-		ints[i] = int(n)
-	}
-	return ints
 }

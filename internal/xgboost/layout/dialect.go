@@ -3,6 +3,8 @@ package layout
 import (
 	"encoding/binary"
 	"math"
+
+	"bgvfs/internal/ubjtype"
 )
 
 // XGBoost's loader takes only its own dialect of UBJSON: every length is an L, and
@@ -39,16 +41,22 @@ func AppendKey(dst []byte, key string) []byte { return append(AppendLength(dst, 
 // String encodes a string value.
 func String(text string) []byte { return AppendKey([]byte{'S'}, text) }
 
-// AppendInteger appends an integer in the type that XGBoost would choose, which is
+// IntegerType returns the type that XGBoost would choose for an integer, which is
 // the narrowest signed type that has n strictly between its two limits.
-func AppendInteger(dst []byte, n int64) []byte {
+func IntegerType(n int64) byte {
 	switch {
 	case math.MinInt8 < n && n < math.MaxInt8:
-		return append(dst, 'i', byte(n))
+		return 'i'
 	case math.MinInt16 < n && n < math.MaxInt16:
-		return binary.BigEndian.AppendUint16(append(dst, 'I'), uint16(n))
+		return 'I'
 	case math.MinInt32 < n && n < math.MaxInt32:
-		return binary.BigEndian.AppendUint32(append(dst, 'l'), uint32(n))
+		return 'l'
 	}
-	return binary.BigEndian.AppendUint64(append(dst, 'L'), uint64(n))
+	return 'L'
+}
+
+// AppendInteger appends an integer with its marker.
+func AppendInteger(dst []byte, n int64) []byte {
+	marker := IntegerType(n)
+	return ubjtype.AppendBits(append(dst, marker), marker, uint64(n))
 }

@@ -71,8 +71,8 @@ func (r *Result) writeFeatures(out printer) error {
 }
 
 func (r *Result) changedFeatures(a, b *xgboost.Scores) (changes []featureChange) {
-	numbersInA := numbersByName(r.a.named)
-	numbersInB := numbersByName(r.b.named)
+	numbersInA := r.a.named.FeatureNumbers()
+	numbersInB := r.b.named.FeatureNumbers()
 	usageInA := usagesOf(a)
 	usageInB := usagesOf(b)
 	paired := map[int]bool{} // by the number in B
@@ -99,14 +99,6 @@ func (r *Result) changedFeatures(a, b *xgboost.Scores) (changes []featureChange)
 	changes = slices.DeleteFunc(changes, func(c featureChange) bool { return !c.differs() })
 	slices.SortFunc(changes, mostTellingFirst)
 	return changes
-}
-
-func numbersByName(model *xgboost.Model) map[string]int {
-	numbers := map[string]int{}
-	for feature, name := range model.Names(xgboost.ColumnFeature) {
-		numbers[name] = feature
-	}
-	return numbers
 }
 
 // usagesOf returns a function that gives the usage for one of the scores. That function

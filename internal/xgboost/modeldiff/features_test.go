@@ -79,3 +79,13 @@ func TestFeaturesPairByNameAndRankByShare(t *testing.T) {
 		testdata.Same(t, name, strings.ReplaceAll(got, "\t", " "), c.want)
 	}
 }
+
+func TestOnlyAnArrayOfNumbersIsComparedByTree(t *testing.T) {
+	for text, want := range map[string]bool{"[]": true, "[1,2]": true, `["1"]`: false, "[null]": false, "[[1]]": false, "{}": false, "1": false} {
+		doc := encodings(t, []byte(`{"learner":{"gradient_booster":{"model":{"iteration_indptr":`+text+`}}}}`))[1]
+		s, err := readSide(t.Context(), doc)
+		testdata.Must(t, err)
+		_, ok := s.numbers(s.Rounds)
+		testdata.Same(t, text, ok, want)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/outline"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/xgboost"
 	"bgvfs/internal/xgboost/layout"
@@ -13,7 +14,7 @@ import (
 
 // side is one of the two models.
 type side struct {
-	xgboost.Reader
+	xgboost.Loader
 	layout.Parts[ubjson.Value]
 	named, unnamed *xgboost.Model
 
@@ -31,12 +32,12 @@ func readSide(ctx context.Context, doc *ubjson.Document) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &side{Reader: xgboost.Reader{Doc: doc}, Parts: model.Parts, named: model, unnamed: model.Unnamed()}
-	s.features = s.Text(s.FeatureCount)
+	s := &side{Loader: xgboost.Loader{Doc: doc}, Parts: model.Parts, named: model, unnamed: model.Unnamed()}
+	s.features = s.Load(s.FeatureCount).String()
 	if !s.Trees.IsObject() {
 		s.treeValues = model.Trees
-		_, isEmpty := s.Numbers(s.Trees, 0)
-		s.hasTrees = isEmpty || len(s.treeValues) > 0
+		scalars, isList := s.numbers(s.Trees)
+		s.hasTrees = isList && len(scalars) == 0 || len(s.treeValues) > 0
 	}
 	prints, err := parallel.Map(ctx, s.treeValues, func(_ context.Context, tree ubjson.Value) (fingerprint, error) {
 		return fingerprintOf(doc, tree)
@@ -48,19 +49,30 @@ func readSide(ctx context.Context, doc *ubjson.Document) (*side, error) {
 	return s, cmp.Or(s.Err, err)
 }
 
+// numbers returns the elements of v, and reports whether v is an array of numbers.
+func (s *side) numbers(v ubjson.Value) ([]float64, bool) {
+	list := s.Load(v)
+	if !v.IsLeaf() || !list.Is('[') || list.Holds(^(outline.Integers | outline.Floats | outline.Booleans)) {
+		return nil, false
+	}
+	return list.Numbers, true
+}
+
 // perTree returns the elements of v, and reports whether v has one number for each tree.
 func (s *side) perTree(v ubjson.Value) ([]float64, bool) {
-	values, ok := s.Numbers(v, len(s.treeValues))
+	values, ok := s.numbers(v)
 	return values, ok && len(values) == len(s.treeValues)
 }
 
-func (s *side) countsItsTrees() bool { return s.Text(s.TreeCount) == strconv.Itoa(len(s.treeValues)) }
+func (s *side) countsItsTrees() bool {
+	return s.Load(s.TreeCount).String() == strconv.Itoa(len(s.treeValues))
+}
 
 // treesPerRound returns the number of trees in each round, or 0 unless
 // iteration_indptr divides the trees evenly.
 func (s *side) treesPerRound() int {
-	starts, _ := s.Numbers(s.Rounds, len(s.treeValues)+1)
-	if len(starts) < 2 || starts[len(starts)-1] != float64(len(s.treeValues)) {
+	starts, _ := s.numbers(s.Rounds)
+	if len(starts) < 2 || len(starts) > len(s.treeValues)+1 || starts[len(starts)-1] != float64(len(s.treeValues)) {
 		return 0
 	}
 	step := len(s.treeValues) / (len(starts) - 1)
@@ -77,11 +89,11 @@ func (s *side) treesPerRound() int {
 func (s *side) followsFromModel(n int, key string, v ubjson.Value) bool {
 	switch key {
 	case "id":
-		return s.Text(v) == strconv.Itoa(n)
+		return s.Load(v).String() == strconv.Itoa(n)
 	case "num_feature":
-		return s.features != "" && s.Text(v) == s.features
+		return s.features != "" && s.Load(v).String() == s.features
 	case "size_leaf_vector": // before 2.0, a scalar leaf has 0
-		size := s.Text(v)
+		size := s.Load(v).String()
 		return size == "0" || size == "1"
 	}
 	return false
