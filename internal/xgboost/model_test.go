@@ -86,12 +86,18 @@ func TestMalformedTreesNameTheirFault(t *testing.T) {
 	}
 }
 
-// appendRowByFields is the plain form of Node.AppendRow.
+// appendRowByFields is the plain form of Node.AppendRow, for names that need no escaping.
 func appendRowByFields(n *Node, dst []byte) []byte {
-	for c := range ColumnTreeWeight {
-		dst = append(n.AppendField(dst, c), '\t')
+	for c := range ColumnTreeWeight + 1 {
+		for i := range n.Count(c) {
+			if i > 0 {
+				dst = append(dst, listSeparator...)
+			}
+			dst = n.AppendValue(dst, c, i)
+		}
+		dst = append(dst, '\t')
 	}
-	return append(n.AppendField(dst, ColumnTreeWeight), '\n')
+	return append(dst[:len(dst)-1], '\n')
 }
 
 func TestRowIsItsFields(t *testing.T) {

@@ -250,26 +250,8 @@ func (n *Node) Field(c Column) string {
 	return strings.Join(values, listSeparator)
 }
 
-// AppendField appends a column as it is in a row.
-func (n *Node) AppendField(dst []byte, c Column) []byte {
-	for i := range n.Count(c) {
-		if i > 0 {
-			dst = append(dst, listSeparator...)
-		}
-		switch c {
-		case ColumnFeature:
-			dst = plain.AppendEscaped(dst, n.Feature)
-		case ColumnCategories:
-			dst = appendEscapedCategory(dst, n.Categories[i])
-		default:
-			dst = n.AppendValue(dst, c, i)
-		}
-	}
-	return dst
-}
-
 // AppendRow appends the node's line of nodes.tsv. It spells out the columns, which is
-// quicker than a loop over AppendField: see BenchmarkRow.
+// quicker than a loop over AppendValue: see BenchmarkRow.
 func (n *Node) AppendRow(dst []byte) []byte {
 	dst = appendCell(dst, n.Tree)
 	if n.Output != NoOutput {
@@ -307,7 +289,7 @@ func (n *Node) AppendRow(dst []byte) []byte {
 func (n *Node) appendSplitCells(dst []byte) []byte {
 	dst = append(plain.AppendEscaped(dst, n.Feature), '\t')
 	if n.IsCategorical {
-		dst = n.AppendField(append(dst, '\t'), ColumnCategories)
+		dst = appendJoined(append(dst, '\t'), n.Categories, listSeparator, appendEscapedCategory)
 	} else {
 		dst = append(appendShortest(dst, n.Threshold), '\t')
 	}
@@ -326,7 +308,7 @@ func appendCell(dst []byte, n int) []byte { return append(appendInt(dst, n), '\t
 // AppendLabel appends the question that a split asks, or a leaf's values.
 func (n *Node) AppendLabel(dst []byte) []byte {
 	if n.IsLeaf() {
-		return n.AppendField(dst, ColumnLeaf)
+		return appendJoined(dst, n.Leaf, listSeparator, appendShortest)
 	}
 	dst = append(dst, n.Feature...)
 	if n.IsCategorical {

@@ -52,7 +52,7 @@ func setLine(n xgboost.Node, property, text string) string {
 }
 
 func shown(n xgboost.Node, property string) string {
-	return string(n.AppendField(nil, xgboost.Column(slices.Index(xgboost.Columns, property))))
+	return n.Field(xgboost.Column(slices.Index(xgboost.Columns, property)))
 }
 
 var treeFixtures = []string{"binary", "categorical", "dart", "multiclass", "vector"}

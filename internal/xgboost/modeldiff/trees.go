@@ -86,7 +86,7 @@ type treeChanges struct {
 	hasVectors bool
 	resized    bool
 
-	before, after []byte // for comparing fields
+	before, after []byte // the rows of the nodes that are being compared
 }
 
 func (r *Result) writeChanges(ctx context.Context, out printer, p align.Pair) error {
@@ -164,14 +164,18 @@ func summary(n *xgboost.Node) string {
 
 func (t *treeChanges) compareColumns(a, b node) {
 	id := a.named.ID
-	for c := xgboost.ColumnFeature; c <= xgboost.ColumnCover; c++ {
-		t.before = a.unnamed.AppendField(t.before[:0], c)
-		t.after = b.unnamed.AppendField(t.after[:0], c)
-		if bytes.Equal(t.before, t.after) {
+	t.before = a.unnamed.AppendRow(t.before[:0])
+	t.after = b.unnamed.AppendRow(t.after[:0])
+	restOfA, restOfB := t.before, t.after
+	for c := range xgboost.ColumnCover + 1 {
+		var fieldOfA, fieldOfB []byte
+		fieldOfA, restOfA, _ = bytes.Cut(restOfA, []byte("\t"))
+		fieldOfB, restOfB, _ = bytes.Cut(restOfB, []byte("\t"))
+		if c < xgboost.ColumnFeature || bytes.Equal(fieldOfA, fieldOfB) {
 			continue
 		}
-		before := string(t.before) // numbers, which need no escaping
-		after := string(t.after)
+		before := string(fieldOfA) // numbers, which need no escaping
+		after := string(fieldOfB)
 		if c.IsText() && a.named.Field(c) != b.named.Field(c) {
 			before = a.named.Field(c)
 			after = b.named.Field(c)

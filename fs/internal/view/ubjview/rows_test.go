@@ -8,6 +8,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/viewtest"
+	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost"
 	"bgvfs/testdata"
 )
@@ -29,7 +30,7 @@ func TestRowsOfSeveralPieces(t *testing.T) {
 		testdata.Must(t, err)
 		for _, node := range nodes {
 			for c := range xgboost.Columns {
-				want = append(node.AppendField(want, xgboost.Column(c)), '\t')
+				want = append(plain.AppendEscaped(want, node.Field(xgboost.Column(c))), '\t')
 			}
 			want[len(want)-1] = '\n'
 		}
