@@ -164,6 +164,19 @@ func (c *Cursor) AppendNumbers(dst []float64) []float64 {
 	return dst[:len(dst)+count]
 }
 
+// SkipContainer reads past the end of the container that was just opened.
+func (c *Cursor) SkipContainer() error {
+	for outer := len(c.open) - 1; len(c.open) > outer; {
+		element, count := c.packed()
+		c.pass(count, count*ubjtype.Width(element))
+		c.skipScalars()
+		if _, err := c.Next(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // SkipSame moves two cursors in typed arrays of numbers past elements that have the
 // same bytes in both, and returns how many. It may stop before the first difference, or
 // skip nothing, so a caller must alternate it with Next.

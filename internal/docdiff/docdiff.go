@@ -51,7 +51,7 @@ type Comparison struct {
 // those values.
 func (c Comparison) Run(ctx context.Context, a, b ubjson.Value) error {
 	w := walk{Comparison: c, ctx: ctx}
-	return w.values(place{index: -1}, a, b)
+	return w.values(position{index: -1}, a, b)
 }
 
 type walk struct {
@@ -60,33 +60,33 @@ type walk struct {
 	path jq.Path // the path of the value last entered
 }
 
-// place describes a value that the walk is visiting. Its path is the first length
+// position describes a value that the walk is visiting. Its path is the first length
 // bytes of the walk's path.
-type place struct {
+type position struct {
 	length    int // of its path
 	index     int
 	shadowed  bool
 	treatment Treatment
 }
 
-func (w *walk) element(in place, index int) place {
+func (w *walk) element(in position, index int) position {
 	w.path = w.path[:in.length].Index(index)
-	return place{len(w.path), index, in.shadowed, in.treatment}
+	return position{len(w.path), index, in.shadowed, in.treatment}
 }
 
-func (w *walk) member(in place, key string) place {
+func (w *walk) member(in position, key string) position {
 	w.path = w.path[:in.length].Key(key)
-	return place{len(w.path), -1, in.shadowed, in.treatment}
+	return position{len(w.path), -1, in.shadowed, in.treatment}
 }
 
-func (w *walk) report(at place, before, after string) error {
+func (w *walk) report(at position, before, after string) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
 	return w.Found(Difference{pathText(w.path[:at.length]), before, after, at.index, at.shadowed})
 }
 
-func (w *walk) values(at place, a, b ubjson.Value) error {
+func (w *walk) values(at position, a, b ubjson.Value) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (w *walk) values(at place, a, b ubjson.Value) error {
 	return w.arrays(at, inA.Values, inB.Values)
 }
 
-func (w *walk) arrays(at place, a, b []ubjson.Value) (err error) {
+func (w *walk) arrays(at position, a, b []ubjson.Value) (err error) {
 	for i := 0; i < max(len(a), len(b)) && err == nil; i++ {
 		switch element := w.element(at, i); {
 		case i >= len(b):
@@ -139,13 +139,13 @@ func occurrences(keys []string) []occurrence {
 	return all
 }
 
-func (w *walk) objects(at place, a, b *ubjson.Members) error {
+func (w *walk) objects(at position, a, b *ubjson.Members) error {
 	keysOfB := occurrences(b.Keys)
 	unpaired := make(map[occurrence]ubjson.Value, len(keysOfB))
 	for i, o := range keysOfB {
 		unpaired[o] = b.Values[i]
 	}
-	enter := func(o occurrence) place {
+	enter := func(o occurrence) position {
 		member := w.member(at, o.key)
 		member.shadowed = member.shadowed || o.later > 0
 		return member
@@ -173,7 +173,7 @@ func (w *walk) objects(at place, a, b *ubjson.Members) error {
 	return nil
 }
 
-func (w *walk) members(at place, key string, a, b ubjson.Value) error {
+func (w *walk) members(at position, key string, a, b ubjson.Value) error {
 	if w.Treat != nil {
 		at.treatment = w.Treat(key, a, b)
 	}
@@ -183,7 +183,7 @@ func (w *walk) members(at place, key string, a, b ubjson.Value) error {
 	return w.values(at, a, b)
 }
 
-func (w *walk) removed(at place, v ubjson.Value) error {
+func (w *walk) removed(at position, v ubjson.Value) error {
 	text, err := preview(w.A.Read(v))
 	if err != nil {
 		return err
@@ -191,7 +191,7 @@ func (w *walk) removed(at place, v ubjson.Value) error {
 	return w.report(at, text, "")
 }
 
-func (w *walk) added(at place, v ubjson.Value) error {
+func (w *walk) added(at position, v ubjson.Value) error {
 	text, err := preview(w.B.Read(v))
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func advanceBoth(a, b *stream) error {
 
 // flat compares two values of which at least one has no containers inside, or which
 // differ in kind. It streams them, because an array of scalars may be of any length.
-func (w *walk) flat(at place, cursorA, cursorB *ubjson.Cursor) error {
+func (w *walk) flat(at position, cursorA, cursorB *ubjson.Cursor) error {
 	a := &stream{cursor: cursorA}
 	b := &stream{cursor: cursorB}
 	if err := advanceBoth(a, b); err != nil {
@@ -54,7 +54,7 @@ func (w *walk) flat(at place, cursorA, cursorB *ubjson.Cursor) error {
 	}
 }
 
-func (w *walk) unequal(at place, a, b *stream) error {
+func (w *walk) unequal(at position, a, b *stream) error {
 	if isString(a.token) && isString(b.token) {
 		before, after := contrast(a.token.Text, b.token.Text)
 		return w.report(at, before, after)

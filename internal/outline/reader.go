@@ -93,8 +93,8 @@ func (r *Reader) Read(v *Value, detail Detail, keep func(member *Value) bool) {
 		*spare = Value{Parent: v, Key: string(r.token.Key), Index: index, Lead: v.bodyEnd}
 		r.begin(spare)
 		isKept := keep != nil && keep(spare)
-		if spare.End == 0 {
-			r.skipContainer()
+		if spare.End == 0 && r.Err == nil {
+			r.Err = r.cursor.SkipContainer()
 		}
 		if isKept {
 			v.Members = append(v.Members, spare)
@@ -125,44 +125,32 @@ func (r *Reader) count(v *Value, detail Detail) (isOffered bool) {
 		v.firstOf[bits.TrailingZeros8(uint8(kind))] = int32(min(v.Length, math.MaxInt32))
 	}
 	v.LastMarker = r.token.Marker
-	v.Length++
-	if v.Marker == '{' || kind == Containers {
-		return true
+	isElement := v.Marker == '[' && kind != Containers
+	if isElement && detail&Texts != 0 {
+		v.Texts = append(withRoom(v.Texts, 1), r.text())
 	}
-	if detail&Texts != 0 {
-		v.Texts = append(v.Texts, r.text())
-	}
-	if kind == Strings {
+	if !isElement || kind == Strings {
+		v.Length++
 		return true
 	}
 	if !isNumber {
 		number = math.NaN()
 	}
-	var following []float64
+	r.scratch = append(r.scratch[:0], number)
 	if v.Element != 0 && detail&(Texts|Spans) == 0 {
-		r.scratch = r.cursor.AppendNumbers(r.scratch[:0])
-		following = r.scratch
-		v.Length += len(following)
+		r.scratch = r.cursor.AppendNumbers(r.scratch)
 	}
+	v.Length += len(r.scratch)
 	if detail&Numbers != 0 {
-		if needed := 1 + len(following); needed > cap(v.Numbers)-len(v.Numbers) { // append grows a long slice by only a quarter
-			v.Numbers = slices.Grow(v.Numbers, max(needed, len(v.Numbers)))
-		}
-		v.Numbers = append(append(v.Numbers, number), following...)
+		v.Numbers = append(withRoom(v.Numbers, len(r.scratch)), r.scratch...)
 	}
 	return detail&Spans != 0
 }
 
-func (r *Reader) skipContainer() {
-	for depth := 1; depth > 0; {
-		r.scratch = r.cursor.AppendNumbers(r.scratch[:0])
-		switch {
-		case !r.next():
-			return
-		case r.token.Opens():
-			depth++
-		case r.token.Closes():
-			depth--
-		}
+// withRoom doubles a slice that has no room for more elements. append grows a long slice by only a quarter.
+func withRoom[T any](list []T, more int) []T {
+	if more <= cap(list)-len(list) {
+		return list
 	}
+	return slices.Grow(list, max(more, len(list)))
 }

@@ -12,7 +12,7 @@ import (
 	"bgvfs/internal/ubjtype"
 )
 
-// This file writes the output. It walks the outline in the order of the file, copies the bytes
+// This file writes the changed document. It walks the outline in the order of the file, copies the bytes
 // between its values, and writes new bytes for a changed scalar and for the header of a container
 // whose count or type changes. A typed container keeps its type if it can. An integer that does
 // not fit widens all members, and any other value that does not fit gives each member a marker.

@@ -44,8 +44,8 @@ func (m *Matcher) InModel() *ModelTester {
 
 // columns returns the columns of a model that the term is matched against.
 func (t *Term) columns() (columns []xgboost.Column) {
-	for place, key := range xgboost.Columns {
-		column := xgboost.Column(place)
+	for index, key := range xgboost.Columns {
+		column := xgboost.Column(index)
 		// A bare 1 would match every node by its tree's weight, so the last columns must be named.
 		isSearched := t.field == fieldAny && column <= xgboost.ColumnCover
 		if isSearched || t.field == fieldProp && t.key == key || t.field == fieldID && column == xgboost.ColumnNode {

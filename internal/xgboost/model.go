@@ -194,7 +194,7 @@ func (m *Model) Describe(info *plain.Info) {
 // DescribePrediction adds to an info file what decides a prediction besides the leaves.
 func (m *Model) DescribePrediction(info *plain.Info) {
 	if m.baseScore != "" {
-		objective, _ := ObjectiveNamed(m.objective)
+		objective, _ := objectiveNamed(m.objective)
 		info.Add("base margin", objective.Link.baseMargin)
 	}
 	if best, ok := m.BestIteration(); ok {

@@ -71,8 +71,8 @@ var Objectives = map[string]Objective{
 	"survival:cox":         {Link: Logarithm},
 }
 
-// ObjectiveNamed returns an objective. An unknown objective gets a link that changes nothing.
-func ObjectiveNamed(name string) (objective Objective, known bool) {
+// objectiveNamed returns an objective. An unknown objective gets a link that changes nothing.
+func objectiveNamed(name string) (objective Objective, known bool) {
 	if objective, known = Objectives[name]; !known {
 		objective.Link = &Link{same, same, "unknown for this objective"}
 	}

@@ -83,7 +83,7 @@ func (m *Model) Predict(ctx context.Context, inputs []Input, allTrees bool) ([]P
 	if err != nil {
 		return nil, err
 	}
-	objective, known := ObjectiveNamed(m.objective)
+	objective, known := objectiveNamed(m.objective)
 	base := objective.Link.toMargins(scores)
 	if m.booster == "gblinear" { // XGBoost's linear predictor starts every output from the first score.
 		base = slices.Repeat(base[:1], m.outputs)

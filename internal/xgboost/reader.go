@@ -82,7 +82,7 @@ func (l *Loader) loadMembers(object *outline.Value, at ubjson.Value, keys []stri
 	}
 }
 
-// DetailOf returns what [New] and [ReadTree] need of the elements of an array.
+// DetailOf returns what [New] needs of the elements of an array.
 func DetailOf(array *outline.Value) outline.Detail {
 	// A category can be an integer that a float does not hold exactly.
 	holdsCategories := array.Key == "values" && array.Parent.Get("offsets") == nil

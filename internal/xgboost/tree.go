@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"bgvfs/internal/outline"
 )
@@ -58,7 +59,8 @@ func TreeOf(v *outline.Value) *Tree {
 }
 
 func leafSizeOf(tree *outline.Value) int {
-	return max(count(tree.Get("tree_param").Get("size_leaf_vector")), 1)
+	size, _ := strconv.Atoi(tree.Get("tree_param").Get("size_leaf_vector").String())
+	return max(size, 1)
 }
 
 // NumNodes returns the length of the tree's arrays. Pruning leaves unreachable nodes in them.
@@ -140,8 +142,17 @@ var treeKeys = []string{
 
 // tree reads and checks tree n.
 func (m *Model) tree(n int) (t *Tree, err error) {
-	l := Loader{Doc: m.doc}
-	v := l.Load(m.Trees[n], treeKeys...)
+	r, v := outline.NewReader(m.doc.Read(m.Trees[n]))
+	var take func(*outline.Value) bool
+	take = func(member *outline.Value) bool {
+		isNeeded := slices.Contains(treeKeys, member.Key)
+		if isNeeded {
+			r.Read(member, outline.Numbers, take)
+		}
+		return isNeeded
+	}
+	r.Read(v, 0, take)
+	l := Loader{Doc: m.doc, Err: r.Err}
 	if leafSizeOf(v) > 1 && v.Get("leaf_weights") == nil {
 		l.loadMembers(v, m.Trees[n], []string{"base_weights"})
 	}

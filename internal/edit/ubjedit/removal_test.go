@@ -116,3 +116,9 @@ func TestRenumberedTreesAreEncodedAlikeBothWays(t *testing.T) {
 	source := prepared(t, "binary", `G.trees |= [range(130) as $n | .[0] | .id = $n]`)
 	testdata.Same(t, "the trees", len(forest(t, removeBothWays(t, source, 0))), 129)
 }
+
+func TestAListThatAnEditHasResizedStays(t *testing.T) {
+	got, err := apply(fixture(t, "dart"), "keep nodes/1", "set data/learner/gradient_booster/model/weight_drop 0.125")
+	testdata.Must(t, err)
+	testdata.Same(t, "weight", shown(forest(t, got)[0][0], "tree_weight"), "0.125")
+}

@@ -88,8 +88,12 @@ func putCount(v *outline.Value, n int) {
 	v.Replace(&ubjson.Token{Marker: 'S', Text: []byte(strconv.Itoa(n))})
 }
 
-// replaceList repairs an untyped list. Only weight_drop holds floats.
+// replaceList repairs an untyped list. Only weight_drop holds floats. A list to which lines of an
+// edits file have given a new length stays as they made it.
 func (c *checker) replaceList(v *outline.Value, numbers []float64) {
+	if v.NewLength() != v.Length {
+		return
+	}
 	list := layout.AppendLength([]byte("[#"), len(numbers))
 	for _, n := range numbers {
 		if v.Key == "weight_drop" {

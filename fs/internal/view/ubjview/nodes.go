@@ -131,9 +131,9 @@ func nodeFiles(n *xgboost.Node) tree.Fixed {
 // propFiles has a file for each column, with a line for each value.
 func propFiles(n *xgboost.Node) tree.Fixed {
 	files := make(tree.Fixed, len(xgboost.Columns))
-	for place, key := range xgboost.Columns {
-		column := xgboost.Column(place)
-		files[place] = tree.Entry{Name: key, File: tree.Rendered(func(context.Context) (lines []byte, _ error) {
+	for index, key := range xgboost.Columns {
+		column := xgboost.Column(index)
+		files[index] = tree.Entry{Name: key, File: tree.Rendered(func(context.Context) (lines []byte, _ error) {
 			for i := range n.Count(column) {
 				lines = append(n.AppendValue(lines, column, i), '\n')
 			}
