@@ -1,6 +1,7 @@
 package ubjson
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -346,4 +347,95 @@ func (c *Cursor) AllScalars() (bool, error) {
 			return t.Closes(), err
 		}
 	}
+}
+
+// NewCursor returns a cursor for the first value of a stream. After that value's tokens
+// it returns one more, a ']'. It reads unsigned categories as in an XGBoost model.
+func NewCursor(r io.Reader) *Cursor {
+	return &Cursor{in: streamInput(r), end: noEnd, xgboost: true, open: []frame{{closer: ']', left: 1}}}
+}
+
+// Span returns the offsets of the last token's marker and of its end. For an element of
+// a typed container, which has no marker, start is not meaningful.
+func (c *Cursor) Span() (start, end int64) { return c.token.offset - 1, c.in.offset }
+
+// ArrayType returns the type of all elements of the array that was just opened, or 0.
+func (c *Cursor) ArrayType() byte { return c.open[len(c.open)-1].element }
+
+const pageSize = 64 << 10
+
+// input is a window on a stream or on a document's cached pages.
+type input struct {
+	window []byte
+	offset int64 // of window[0]
+	// fetch returns some bytes at an offset, or an error. A stream is asked
+	// only for the offset that it has reached.
+	fetch  func(offset int64) ([]byte, error)
+	joined []byte
+}
+
+func streamInput(r io.Reader) input {
+	page := make([]byte, pageSize)
+	return input{fetch: func(int64) ([]byte, error) {
+		n, err := io.ReadAtLeast(r, page, 1)
+		return page[:n], err
+	}}
+}
+
+// peek returns io.EOF at the end.
+func (in *input) peek() (byte, error) {
+	if len(in.window) == 0 {
+		window, err := in.fetch(in.offset)
+		if err != nil {
+			return 0, err
+		}
+		in.window = window
+	}
+	return in.window[0], nil
+}
+
+// need returns the next byte as peek does, but returns io.ErrUnexpectedEOF at the end
+// of the input.
+func (in *input) need() (byte, error) {
+	b, err := in.peek()
+	return b, unexpected(err)
+}
+
+func (in *input) advance(n int) []byte {
+	b := in.window[:n]
+	in.window, in.offset = in.window[n:], in.offset+int64(n)
+	return b
+}
+
+// skipAll skips the bytes at the start of the window that are in among. The first byte
+// of the window must be such a byte.
+func (in *input) skipAll(among string) {
+	in.advance(copies(in.window, 1))
+	in.advance(len(in.window) - len(bytes.TrimLeft(in.window, among)))
+}
+
+// take returns the next n bytes, which are valid until the next call. Its buffer grows
+// only as bytes arrive, so a false length cannot make it allocate.
+func (in *input) take(n int) ([]byte, error) {
+	if n <= len(in.window) {
+		return in.advance(n), nil
+	}
+	in.joined = in.joined[:0]
+	for len(in.joined) < n {
+		if _, err := in.need(); err != nil {
+			return nil, err
+		}
+		in.joined = append(in.joined, in.advance(min(n-len(in.joined), len(in.window)))...)
+	}
+	return in.joined, nil
+}
+
+func (in *input) skip(n int64) error {
+	for n > 0 {
+		if _, err := in.need(); err != nil {
+			return err
+		}
+		n -= int64(len(in.advance(int(min(n, int64(len(in.window)))))))
+	}
+	return nil
 }

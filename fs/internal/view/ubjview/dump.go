@@ -20,6 +20,7 @@ import (
 	"bgvfs/internal/format"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost"
+	"bgvfs/internal/xgboost/check"
 )
 
 // dump is an open document, with the caches behind its files.
@@ -189,4 +190,47 @@ func (d *dump) info() ([]byte, error) {
 		model.DescribePrediction(&info)
 	}
 	return info, nil
+}
+
+// infoEntry returns the file named info. It is costly for a model, because the check
+// reads the whole model.
+func (d *dump) infoEntry() tree.Entry {
+	entry := d.cached("info", d.info)
+	entry.Costly = d.summary.XGBoost
+	return entry
+}
+
+// describeFaults adds what would make XGBoost fail on the model.
+func (d *dump) describeFaults(info *plain.Info) error {
+	if d.problem != "" { // In a damaged file, every lost part would be reported as a fault.
+		return nil
+	}
+	root, err := d.doc.Root()
+	if err != nil {
+		return err
+	}
+	find := check.JSON
+	if d.isBinary() {
+		find = check.UBJSON
+	}
+	faults, err := find(d.doc.Read(root))
+	if faults == nil {
+		return err
+	}
+	for _, fault := range faults.First {
+		info.Add("fault", fault)
+	}
+	if faults.More > 0 {
+		info.Count("more faults", faults.More)
+	}
+	return nil
+}
+
+// DocumentOf returns the document that a dump shows, or nil if it has another format.
+func DocumentOf(v view.Dump) (doc *ubjson.Document, isModel bool) {
+	d, isDocument := v.(*dump)
+	if !isDocument {
+		return nil, false
+	}
+	return d.doc, d.summary.XGBoost
 }
