@@ -55,11 +55,11 @@ type Model struct {
 	coefficients       []float32 // of gblinear
 }
 
-// settingKeys are the keys that New needs. A column's offsets come before its values, for [DetailOf].
+// settingKeys are the keys that New needs.
 var settingKeys = []string{
-	"Model", "version", "learner", "attributes", "best_iteration", "objective", "name", "feature_names", "feature_types",
+	"version", "attributes", "best_iteration", "objective", "name", "feature_names", "feature_types",
 	"learner_model_param", "base_score", "num_class", "num_feature", "num_target",
-	"gradient_booster", "gbtree", "model", "gbtree_model_param", "num_parallel_tree", "num_trees",
+	"gbtree_model_param", "num_parallel_tree", "num_trees",
 	"tree_info", "iteration_indptr", "weight_drop", "weights", "cats", "enc", "offsets", "values",
 }
 
@@ -71,7 +71,7 @@ func Read(doc *ubjson.Document) (*Model, error) {
 		return nil, err
 	}
 	l := Loader{Doc: doc}
-	m := New(layout.Find(l.Load(root, settingKeys...), (*outline.Value).Get))
+	m := New(layout.Find(l.loadSettings("", root), (*outline.Value).Get))
 	m.doc = doc
 	m.Parts = layout.Find(root, l.member)
 	m.Trees = l.members(m.Parts.Trees).Values

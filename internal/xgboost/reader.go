@@ -43,51 +43,59 @@ func (l *Loader) member(object ubjson.Value, key string) ubjson.Value {
 	return at
 }
 
-// Load reads a scalar, an array of scalars, or those members of an object that have one of the
-// keys, at any depth. It returns nil for a missing value.
+// Load reads a value. Of an object at any depth it takes only the members that have one of the
+// keys. It returns nil for a missing value.
 func (l *Loader) Load(at ubjson.Value, keys ...string) *outline.Value {
-	return l.load(nil, "", at, keys)
+	return l.load("", at, keys)
 }
 
-func (l *Loader) load(parent *outline.Value, key string, at ubjson.Value, keys []string) *outline.Value {
+func (l *Loader) load(key string, at ubjson.Value, keys []string) *outline.Value {
 	if at == missing {
 		return nil
 	}
-	if at.IsLeaf() {
-		r, v := outline.NewReader(l.Doc.Read(at))
-		v.Parent, v.Key = parent, key
-		r.Read(v, DetailOf(v), nil)
-		l.Err = cmp.Or(l.Err, r.Err)
-		return v
-	}
-	v := &outline.Value{Parent: parent, Key: key, Marker: '['}
-	switch {
-	case at.IsObject():
-		v.Marker = '{'
-		l.loadMembers(v, at, keys)
-	case key == "enc": // It is the only list of objects, besides the trees.
-		for _, element := range l.members(at).Values {
-			v.Members = append(v.Members, l.load(v, "", element, keys))
+	r, v := outline.NewReader(l.Doc.Read(at))
+	v.Key = key
+	var take func(*outline.Value) bool
+	take = func(member *outline.Value) bool {
+		isNeeded := slices.Contains(keys, member.Key) || member.Parent.Key == "enc"
+		if isNeeded {
+			r.Read(member, DetailOf(member), take)
 		}
+		return isNeeded
 	}
+	r.Read(v, DetailOf(v), take)
+	l.Err = cmp.Or(l.Err, r.Err)
 	return v
 }
 
-func (l *Loader) loadMembers(object *outline.Value, at ubjson.Value, keys []string) {
+// aroundTrees are the keys of the objects that hold the trees.
+var aroundTrees = []string{"Model", "learner", "gradient_booster", "gbtree", "model"}
+
+// loadSettings loads the settingKeys of such an object. It lists the members, so that it need not
+// read past the trees.
+func (l *Loader) loadSettings(key string, at ubjson.Value) *outline.Value {
+	object := &outline.Value{Key: key, Marker: '{'}
 	members := l.members(at)
-	for _, key := range keys {
-		if member, found := members.Get(key); found {
-			object.Members = append(object.Members, l.load(object, key, member, keys))
+	for i, key := range members.Keys {
+		switch {
+		case slices.Contains(aroundTrees, key):
+			object.Members = append(object.Members, l.loadSettings(key, members.Values[i]))
+		case slices.Contains(settingKeys, key):
+			object.Members = append(object.Members, l.load(key, members.Values[i], settingKeys))
 		}
 	}
+	return object
 }
 
 // DetailOf returns what [New] needs of the elements of an array.
 func DetailOf(array *outline.Value) outline.Detail {
 	// A category can be an integer that a float does not hold exactly.
 	holdsCategories := array.Key == "values" && array.Parent.Get("offsets") == nil
-	if holdsCategories || array.Key == "feature_names" || array.Key == "feature_types" {
+	switch {
+	case holdsCategories, array.Key == "feature_names", array.Key == "feature_types":
 		return outline.Numbers | outline.Texts
+	case array.Key == "enc": // Its elements count by their index, whatever they are.
+		return outline.Spans
 	}
 	return outline.Numbers
 }

@@ -142,19 +142,10 @@ var treeKeys = []string{
 
 // tree reads and checks tree n.
 func (m *Model) tree(n int) (t *Tree, err error) {
-	r, v := outline.NewReader(m.doc.Read(m.Trees[n]))
-	var take func(*outline.Value) bool
-	take = func(member *outline.Value) bool {
-		isNeeded := slices.Contains(treeKeys, member.Key)
-		if isNeeded {
-			r.Read(member, outline.Numbers, take)
-		}
-		return isNeeded
-	}
-	r.Read(v, 0, take)
-	l := Loader{Doc: m.doc, Err: r.Err}
+	l := Loader{Doc: m.doc}
+	v := l.Load(m.Trees[n], treeKeys...)
 	if leafSizeOf(v) > 1 && v.Get("leaf_weights") == nil {
-		l.loadMembers(v, m.Trees[n], []string{"base_weights"})
+		v.Members = append(v.Members, l.Load(m.Trees[n], "base_weights").Members...)
 	}
 	if err = l.Err; err == nil {
 		t, err = ReadTree(v)

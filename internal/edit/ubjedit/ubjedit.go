@@ -147,7 +147,8 @@ func (o outliner) read(v *outline.Value, want *wanted, levels int) {
 		switch {
 		case want == nil || want.below == nil:
 		case v.Is('['):
-			below = want.below[strconv.Itoa(member.Index)]
+			var digits [20]byte // An array can have millions of elements, and this lookup allocates nothing.
+			below = want.below[string(strconv.AppendInt(digits[:0], int64(member.Index), 10))]
 		default:
 			below = want.below[taken.Claim(names.Key(member.Key))]
 		}

@@ -59,8 +59,11 @@ func readSide(ctx context.Context, doc *ubjson.Document) (*side, error) {
 
 // numbers returns the elements of v, and reports whether v is an array of numbers.
 func (s *side) numbers(v ubjson.Value) ([]float64, bool) {
+	if !v.IsLeaf() {
+		return nil, false
+	}
 	list := s.Load(v)
-	if !v.IsLeaf() || !list.Is('[') || list.Holds(^(outline.Integers | outline.Floats | outline.Booleans)) {
+	if !list.Is('[') || list.Holds(^(outline.Integers | outline.Floats | outline.Booleans)) {
 		return nil, false
 	}
 	return list.Numbers, true
