@@ -1,6 +1,7 @@
 package ubjson
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bgvfs/codec/internal/jsonio"
+	"bgvfs/internal/ubjtype"
 )
 
 // This file is the tokenizer. A Cursor keeps a stack of the open containers, each with
@@ -132,7 +134,7 @@ func (c *Cursor) element(f *frame) (err error) {
 		c.in.advance(1)
 	}
 	err = c.payload(marker, f.unsigned && (f.closer == ']' || string(c.key) == "values"))
-	if c.xgboost && f.closer == '}' && string(c.key) == "type" && isInteger(marker) {
+	if c.xgboost && f.closer == '}' && string(c.key) == "type" && ubjtype.IsInteger(marker) {
 		f.unsigned = isUnsignedType(c.token.Int)
 	}
 	return err
@@ -160,7 +162,7 @@ func (c *Cursor) atEnd(f *frame) (bool, error) {
 	switch {
 	case f.left == 0:
 		return true, nil
-	case f.closer == ']' && isEmpty(f.element):
+	case f.closer == ']' && ubjtype.IsEmpty(f.element):
 		return false, nil
 	case c.in.offset >= c.end:
 		return true, nil
@@ -208,21 +210,21 @@ func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 	t.Marker = marker
 	t.offset = c.in.offset
 	switch {
-	case isContainer(marker):
+	case ubjtype.IsContainer(marker):
 		return c.enter(marker, unsigned)
-	case isInteger(marker):
+	case ubjtype.IsInteger(marker):
 		t.Int, err = c.integer(marker)
 		if unsigned && t.Int < 0 {
 			t.asUnsigned()
 		}
-	case widths[marker] > 0:
+	case ubjtype.Width(marker) > 0:
 		err = c.fixed(marker)
 	case marker == 'S' || marker == 'H':
 		t.Text, err = c.text()
 		if err == nil && marker == 'H' && !isNumber(t.Text) {
 			err = fmt.Errorf("the high-precision number %.40q is not a number", t.Text)
 		}
-	case !isEmpty(marker):
+	case !ubjtype.IsEmpty(marker):
 		c.in.offset--
 		err = fmt.Errorf("unknown type marker %q", []byte{marker})
 	}
@@ -232,7 +234,7 @@ func (c *Cursor) payload(marker byte, unsigned bool) (err error) {
 // asUnsigned reads a negative integer as the unsigned number with the same bits, which
 // is how XGBoost stores categories. A number too large for an int64 becomes an H.
 func (t *Token) asUnsigned() {
-	if width := widths[t.Marker]; width < 8 {
+	if width := ubjtype.Width(t.Marker); width < 8 {
 		t.Int += 1 << (8 * width)
 	} else {
 		t.Marker, t.Text = 'H', strconv.AppendUint(nil, uint64(t.Int), 10)
@@ -240,7 +242,7 @@ func (t *Token) asUnsigned() {
 }
 
 func (c *Cursor) fixed(marker byte) error {
-	b, err := c.in.take(widths[marker])
+	b, err := c.in.take(ubjtype.Width(marker))
 	switch {
 	case err != nil:
 	case marker == 'd':
@@ -254,25 +256,11 @@ func (c *Cursor) fixed(marker byte) error {
 }
 
 func (c *Cursor) integer(marker byte) (int64, error) {
-	b, err := c.in.take(widths[marker])
+	b, err := c.in.take(ubjtype.Width(marker))
 	if err != nil {
 		return 0, err
 	}
-	return decodeInteger(marker, b), nil
-}
-
-func decodeInteger(marker byte, b []byte) int64 {
-	switch marker {
-	case 'i':
-		return int64(int8(b[0]))
-	case 'U':
-		return int64(b[0])
-	case 'I':
-		return int64(int16(binary.BigEndian.Uint16(b)))
-	case 'l':
-		return int64(int32(binary.BigEndian.Uint32(b)))
-	}
-	return int64(binary.BigEndian.Uint64(b))
+	return ubjtype.Integer(marker, b), nil
 }
 
 func (c *Cursor) length(what string, limit int64) (int64, error) {
@@ -280,7 +268,7 @@ func (c *Cursor) length(what string, limit int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !isInteger(marker) {
+	if !ubjtype.IsInteger(marker) {
 		return 0, fmt.Errorf("expected the integer type of %s, found %q", what, []byte{marker})
 	}
 	c.in.advance(1)
@@ -322,7 +310,7 @@ func (c *Cursor) enter(marker byte, unsigned bool) error {
 		c.in.advance(1)
 		f.left, err = c.length("a container's count", maxCount)
 	}
-	if err == nil && marker == '[' && isEmpty(f.element) {
+	if err == nil && marker == '[' && ubjtype.IsEmpty(f.element) {
 		c.empties += f.left
 		if c.empties > maxEmptyElements {
 			err = fmt.Errorf("arrays claim %d elements of no bytes, over the limit of %d", c.empties, maxEmptyElements)
@@ -349,7 +337,7 @@ func (c *Cursor) elementType() (byte, error) {
 // reads ahead without moving c, so it works only for a cursor of a [Document].
 func (c *Cursor) AllScalars() (bool, error) {
 	f := c.open[len(c.open)-1]
-	if f.element != 0 && !isContainer(f.element) {
+	if f.element != 0 && !ubjtype.IsContainer(f.element) {
 		return true, nil
 	}
 	ahead := Cursor{in: input{window: c.in.window, offset: c.in.offset, fetch: c.in.fetch}, open: []frame{f}, end: c.end}
@@ -359,4 +347,95 @@ func (c *Cursor) AllScalars() (bool, error) {
 			return t.Closes(), err
 		}
 	}
+}
+
+// NewCursor returns a cursor for the first value of a stream. After that value's tokens
+// it returns one more, a ']'. It reads unsigned categories as in an XGBoost model.
+func NewCursor(r io.Reader) *Cursor {
+	return &Cursor{in: streamInput(r), end: noEnd, xgboost: true, open: []frame{{closer: ']', left: 1}}}
+}
+
+// Span returns the offsets of the last token's marker and of its end. For an element of
+// a typed container, which has no marker, start is not meaningful.
+func (c *Cursor) Span() (start, end int64) { return c.token.offset - 1, c.in.offset }
+
+// ArrayType returns the type of all elements of the array that was just opened, or 0.
+func (c *Cursor) ArrayType() byte { return c.open[len(c.open)-1].element }
+
+const pageSize = 64 << 10
+
+// input is a window on a stream or on a document's cached pages.
+type input struct {
+	window []byte
+	offset int64 // of window[0]
+	// fetch returns some bytes at an offset, or an error. A stream is asked
+	// only for the offset that it has reached.
+	fetch  func(offset int64) ([]byte, error)
+	joined []byte
+}
+
+func streamInput(r io.Reader) input {
+	page := make([]byte, pageSize)
+	return input{fetch: func(int64) ([]byte, error) {
+		n, err := io.ReadAtLeast(r, page, 1)
+		return page[:n], err
+	}}
+}
+
+// peek returns io.EOF at the end.
+func (in *input) peek() (byte, error) {
+	if len(in.window) == 0 {
+		window, err := in.fetch(in.offset)
+		if err != nil {
+			return 0, err
+		}
+		in.window = window
+	}
+	return in.window[0], nil
+}
+
+// need returns the next byte as peek does, but returns io.ErrUnexpectedEOF at the end
+// of the input.
+func (in *input) need() (byte, error) {
+	b, err := in.peek()
+	return b, unexpected(err)
+}
+
+func (in *input) advance(n int) []byte {
+	b := in.window[:n]
+	in.window, in.offset = in.window[n:], in.offset+int64(n)
+	return b
+}
+
+// skipAll skips the bytes at the start of the window that are in among. The first byte
+// of the window must be such a byte.
+func (in *input) skipAll(among string) {
+	in.advance(copies(in.window, 1))
+	in.advance(len(in.window) - len(bytes.TrimLeft(in.window, among)))
+}
+
+// take returns the next n bytes, which are valid until the next call. Its buffer grows
+// only as bytes arrive, so a false length cannot make it allocate.
+func (in *input) take(n int) ([]byte, error) {
+	if n <= len(in.window) {
+		return in.advance(n), nil
+	}
+	in.joined = in.joined[:0]
+	for len(in.joined) < n {
+		if _, err := in.need(); err != nil {
+			return nil, err
+		}
+		in.joined = append(in.joined, in.advance(min(n-len(in.joined), len(in.window)))...)
+	}
+	return in.joined, nil
+}
+
+func (in *input) skip(n int64) error {
+	for n > 0 {
+		if _, err := in.need(); err != nil {
+			return err
+		}
+		n -= int64(len(in.advance(int(min(n, int64(len(in.window)))))))
+	}
+	return nil
 }

@@ -51,7 +51,7 @@ type Comparison struct {
 // those values.
 func (c Comparison) Run(ctx context.Context, a, b ubjson.Value) error {
 	w := walk{Comparison: c, ctx: ctx}
-	return w.values(place{index: -1}, a, b)
+	return w.values(position{index: -1}, a, b)
 }
 
 type walk struct {
@@ -60,33 +60,33 @@ type walk struct {
 	path jq.Path // the path of the value last entered
 }
 
-// place describes a value that the walk is visiting. Its path is the first length
+// position describes a value that the walk is visiting. Its path is the first length
 // bytes of the walk's path.
-type place struct {
+type position struct {
 	length    int // of its path
 	index     int
 	shadowed  bool
 	treatment Treatment
 }
 
-func (w *walk) element(in place, index int) place {
+func (w *walk) element(in position, index int) position {
 	w.path = w.path[:in.length].Index(index)
-	return place{len(w.path), index, in.shadowed, in.treatment}
+	return position{len(w.path), index, in.shadowed, in.treatment}
 }
 
-func (w *walk) member(in place, key string) place {
+func (w *walk) member(in position, key string) position {
 	w.path = w.path[:in.length].Key(key)
-	return place{len(w.path), -1, in.shadowed, in.treatment}
+	return position{len(w.path), -1, in.shadowed, in.treatment}
 }
 
-func (w *walk) report(at place, before, after string) error {
+func (w *walk) report(at position, before, after string) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
 	return w.Found(Difference{pathText(w.path[:at.length]), before, after, at.index, at.shadowed})
 }
 
-func (w *walk) values(at place, a, b ubjson.Value) error {
+func (w *walk) values(at position, a, b ubjson.Value) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (w *walk) values(at place, a, b ubjson.Value) error {
 	return w.arrays(at, inA.Values, inB.Values)
 }
 
-func (w *walk) arrays(at place, a, b []ubjson.Value) (err error) {
+func (w *walk) arrays(at position, a, b []ubjson.Value) (err error) {
 	for i := 0; i < max(len(a), len(b)) && err == nil; i++ {
 		switch element := w.element(at, i); {
 		case i >= len(b):
@@ -139,13 +139,13 @@ func occurrences(keys []string) []occurrence {
 	return all
 }
 
-func (w *walk) objects(at place, a, b *ubjson.Members) error {
+func (w *walk) objects(at position, a, b *ubjson.Members) error {
 	keysOfB := occurrences(b.Keys)
 	unpaired := make(map[occurrence]ubjson.Value, len(keysOfB))
 	for i, o := range keysOfB {
 		unpaired[o] = b.Values[i]
 	}
-	enter := func(o occurrence) place {
+	enter := func(o occurrence) position {
 		member := w.member(at, o.key)
 		member.shadowed = member.shadowed || o.later > 0
 		return member
@@ -173,7 +173,7 @@ func (w *walk) objects(at place, a, b *ubjson.Members) error {
 	return nil
 }
 
-func (w *walk) members(at place, key string, a, b ubjson.Value) error {
+func (w *walk) members(at position, key string, a, b ubjson.Value) error {
 	if w.Treat != nil {
 		at.treatment = w.Treat(key, a, b)
 	}
@@ -183,7 +183,7 @@ func (w *walk) members(at place, key string, a, b ubjson.Value) error {
 	return w.values(at, a, b)
 }
 
-func (w *walk) removed(at place, v ubjson.Value) error {
+func (w *walk) removed(at position, v ubjson.Value) error {
 	text, err := preview(w.A.Read(v))
 	if err != nil {
 		return err
@@ -191,10 +191,78 @@ func (w *walk) removed(at place, v ubjson.Value) error {
 	return w.report(at, text, "")
 }
 
-func (w *walk) added(at place, v ubjson.Value) error {
+func (w *walk) added(at position, v ubjson.Value) error {
 	text, err := preview(w.B.Read(v))
 	if err != nil {
 		return err
 	}
 	return w.report(at, "", text)
+}
+
+// stream is a cursor with the token that it is at.
+type stream struct {
+	cursor *ubjson.Cursor
+	token  *ubjson.Token
+}
+
+// advance moves on, unless the array has ended.
+func (s *stream) advance() (err error) {
+	if s.token == nil || !s.token.Closes() {
+		s.token, err = s.cursor.Next()
+	}
+	return err
+}
+
+func advanceBoth(a, b *stream) error {
+	if err := a.advance(); err != nil {
+		return err
+	}
+	return b.advance()
+}
+
+// flat compares two values of which at least one has no containers inside, or which
+// differ in kind. It streams them, because an array of scalars may be of any length.
+func (w *walk) flat(at position, cursorA, cursorB *ubjson.Cursor) error {
+	a := &stream{cursor: cursorA}
+	b := &stream{cursor: cursorB}
+	if err := advanceBoth(a, b); err != nil {
+		return err
+	}
+	if a.token.Marker != '[' || b.token.Marker != '[' {
+		if equal(a.token, b.token, at.treatment) {
+			return nil
+		}
+		return w.unequal(at, a, b)
+	}
+	for i := 0; ; i++ {
+		i += cursorA.SkipSame(cursorB)
+		if err := advanceBoth(a, b); err != nil {
+			return err
+		}
+		if a.token.Closes() && b.token.Closes() {
+			return nil
+		}
+		if equal(a.token, b.token, at.treatment) {
+			continue
+		}
+		if err := w.unequal(w.element(at, i), a, b); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *walk) unequal(at position, a, b *stream) error {
+	if isString(a.token) && isString(b.token) {
+		before, after := contrast(a.token.Text, b.token.Text)
+		return w.report(at, before, after)
+	}
+	before, err := a.takeValue()
+	if err != nil {
+		return err
+	}
+	after, err := b.takeValue()
+	if err != nil {
+		return err
+	}
+	return w.report(at, before, after)
 }

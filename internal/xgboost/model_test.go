@@ -86,22 +86,18 @@ func TestMalformedTreesNameTheirFault(t *testing.T) {
 	}
 }
 
-func TestNumbersTakesOnlyAShortArrayOfNumbers(t *testing.T) {
-	for text, want := range map[string]bool{"[]": true, "[1,2]": true, "[1,2,3]": false, `["1"]`: false, "[[1]]": false, "{}": false, "1": false} {
-		m := readJSON(t, `{"learner":{"gradient_booster":{"model":{"tree_info":`+text+`}}}}`)
-		r := Reader{Doc: m.doc}
-		_, ok := r.Numbers(m.Parts.TreeOutputs, 2)
-		testdata.Must(t, r.Err)
-		testdata.Same(t, text, ok, want)
-	}
-}
-
-// appendRowByFields is the plain form of Node.AppendRow.
+// appendRowByFields is the plain form of Node.AppendRow, for names that need no escaping.
 func appendRowByFields(n *Node, dst []byte) []byte {
-	for c := range ColumnTreeWeight {
-		dst = append(n.AppendField(dst, c), '\t')
+	for c := range ColumnTreeWeight + 1 {
+		for i := range n.Count(c) {
+			if i > 0 {
+				dst = append(dst, listSeparator...)
+			}
+			dst = n.AppendValue(dst, c, i)
+		}
+		dst = append(dst, '\t')
 	}
-	return append(n.AppendField(dst, ColumnTreeWeight), '\n')
+	return append(dst[:len(dst)-1], '\n')
 }
 
 func TestRowIsItsFields(t *testing.T) {
