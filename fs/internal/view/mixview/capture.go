@@ -33,7 +33,6 @@ type capture struct {
 
 	layouts  *cache.Table[struct{}, *layout]
 	blocks   *cache.Table[int, []mix.Frame]
-	weights  *cache.Table[struct{}, tree.Bytes]
 	messages *cache.Table[int, *tree.Pieces] // by group
 	// A tree.Pieces remembers where the pieces of a file start, which is small but slow to
 	// find again. For large files it is kept here, because in the cache the pieces
@@ -53,7 +52,6 @@ func newCapture(source view.Source, summary mix.Summary) *capture {
 		summary:  summary,
 		layouts:  cache.NewTable[struct{}, *layout](source.Cache),
 		blocks:   cache.NewTable[int, []mix.Frame](source.Cache),
-		weights:  cache.NewTable[struct{}, tree.Bytes](source.Cache),
 		messages: cache.NewTable[int, *tree.Pieces](source.Cache),
 	}
 	c.text = c.pieces(frameTable{header: c.header(), appendRow: appendRow})
@@ -61,7 +59,7 @@ func newCapture(source view.Source, summary mix.Summary) *capture {
 		return tree.Fixed{
 			{Name: "info", File: tree.Rendered(c.info)},
 			{Name: "groups", Dir: groupsDir{c}},
-			{Name: WeightsTable, File: c.openWeights, Hidden: true, Costly: true},
+			{Name: WeightsTable, File: tree.Rendered(c.weights), Hidden: true, Costly: true},
 			{Name: "dump.jsonl", File: c.pieces(frameTable{appendRow: appendJSON}).Open, Hidden: true, Costly: true},
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/cache"
 	"bgvfs/codec/mix"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
@@ -29,7 +28,9 @@ func tryLoad(data []byte) (view.Dump, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Open(view.Source{Path: "sample", Store: store, Summary: summary, Cache: cache.New(0)})
+	source := viewtest.Source(store, summary, 0)
+	source.Path = "sample"
+	return Open(source)
 }
 
 func load(t testing.TB, data []byte) view.Dump {

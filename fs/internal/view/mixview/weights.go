@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"bgvfs/codec/mix"
-	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/text/plain"
 )
@@ -14,10 +13,9 @@ import (
 // WeightsTable is the name of what [Weights] returns.
 const WeightsTable = "weights.tsv"
 
-func (c *capture) openWeights(ctx context.Context) (tree.Content, error) {
-	return c.weights.GetContext(ctx, struct{}{}, func(ctx context.Context) (tree.Bytes, int, error) {
-		text, err := Weights(ctx, []view.Dump{c})
-		return text, cap(text), err
+func (c *capture) weights(ctx context.Context) ([]byte, error) {
+	return c.source.Files.Get(ctx, WeightsTable, 0, func(ctx context.Context) ([]byte, error) {
+		return Weights(ctx, []view.Dump{c})
 	})
 }
 

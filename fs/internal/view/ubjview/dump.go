@@ -34,7 +34,6 @@ type dump struct {
 	model    *cache.Table[struct{}, *xgboost.Model]
 	listings *cache.Table[ubjson.Value, *listing]
 	leaves   *cache.Table[ubjson.Value, tree.Content]
-	rendered *cache.Table[string, tree.Bytes]  // by file name
 	nodes    *cache.Table[int, []xgboost.Node] // by tree
 	// These record where each piece of a large file starts. That record is small and slow
 	// to rebuild, so it is kept outside the cache, where the pieces would evict it.
@@ -58,7 +57,6 @@ func newDump(source view.Source, summary ubjson.Summary) *dump {
 		model:    cache.NewTable[struct{}, *xgboost.Model](c),
 		listings: cache.NewTable[ubjson.Value, *listing](c),
 		leaves:   cache.NewTable[ubjson.Value, tree.Content](c),
-		rendered: cache.NewTable[string, tree.Bytes](c),
 		nodes:    cache.NewTable[int, []xgboost.Node](c),
 	}
 	d.rows = tree.NewPieces(c, d.rowsHeader)
@@ -144,10 +142,7 @@ func (d *dump) entries(context.Context) (tree.Fixed, error) {
 // cached returns a file that is rendered whole. Its name must be unique in the dump.
 func (d *dump) cached(name string, render func() ([]byte, error)) tree.Entry {
 	return tree.Entry{Name: name, File: tree.Rendered(func(ctx context.Context) ([]byte, error) {
-		return d.rendered.GetContext(ctx, name, func(context.Context) (tree.Bytes, int, error) {
-			data, err := render()
-			return data, cap(data), err
-		})
+		return d.source.Files.Get(ctx, name, 0, func(context.Context) ([]byte, error) { return render() })
 	})}
 }
 

@@ -46,6 +46,7 @@ func index(f *format.Format, data []byte) (source view.Source, err error) {
 
 func open(t testing.TB, source view.Source) view.Dump {
 	t.Helper()
+	source.Files = view.NewFiles(source.Cache)
 	d, err := Open(source)
 	testdata.Must(t, err)
 	return d

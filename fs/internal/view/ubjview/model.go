@@ -66,10 +66,7 @@ func (d *dump) svg(name string, n int) tree.File {
 		return model.Dot(n)
 	}
 	return picture.SVG(dot, func(ctx context.Context, render picture.Render) ([]byte, error) {
-		return d.rendered.GetContext(ctx, name, func(ctx context.Context) (tree.Bytes, int, error) {
-			data, err := render(ctx)
-			return data, cap(data), err
-		})
+		return d.source.Files.Get(ctx, name, 0, render)
 	})
 }
 
