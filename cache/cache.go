@@ -155,25 +155,9 @@ func (t *Table[K, V]) Take(key K) (value V, ok bool) {
 	if it == nil || it.place == nil {
 		return value, false
 	}
-	t.remove(it)
+	c.used -= c.recent.Remove(it.place).(resident).weight
+	t.drop(key)
 	return it.value, true
-}
-
-// Clear removes the values that have been loaded. A load that is under way still adds its value.
-func (t *Table[K, V]) Clear() {
-	t.cache.mu.Lock()
-	defer t.cache.mu.Unlock()
-	for _, it := range t.items {
-		if it.place != nil {
-			t.remove(it)
-		}
-	}
-}
-
-// remove takes a loaded item out of the table and the budget. The caller holds the cache's lock.
-func (t *Table[K, V]) remove(it *item[K, V]) {
-	t.cache.used -= t.cache.recent.Remove(it.place).(resident).weight
-	t.drop(it.key)
 }
 
 // Loading reports whether the value for key is being loaded, so that a Get would wait.

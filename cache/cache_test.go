@@ -114,7 +114,9 @@ func TestOnlyItsTableKeepsAValueAlive(t *testing.T) {
 	for key := range 10 { // This evicts the item that has been freed.
 		_, _ = table.Get(key, load)
 	}
-	table.Clear()
+	for key := range 10 {
+		table.Take(key)
+	}
 	if used, _ := c.Usage(); used != 0 {
 		t.Errorf("%d bytes are used", used)
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"strings"
 
 	"bgvfs/codec"
 	"bgvfs/codec/bgv"
@@ -16,7 +15,6 @@ import (
 	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/edit"
 	"bgvfs/internal/format"
-	"bgvfs/internal/parallel"
 	"bgvfs/internal/spool"
 )
 
@@ -70,7 +68,7 @@ func Convert(ctx context.Context, in, out string, c Conversion) error {
 
 // isWholeFile reports whether an argument is a file or a pipe, and stands for nothing but its bytes.
 func isWholeFile(argument string) bool {
-	if library.IsStdin(argument) {
+	if spool.IsStdin(argument) {
 		return true
 	}
 	mount, err := askMount(argument)
@@ -78,38 +76,27 @@ func isWholeFile(argument string) bool {
 }
 
 func (c Conversion) convertFile(ctx context.Context, in, out string, options Options) error {
-	source, size, err := openSeekable(ctx, in)
+	source, isCopy, err := openSeekable(ctx, in)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
 	clues := format.Clues{Origin: format.Given, Name: in, Asked: format.Named(options.Format)}
-	input, err := format.Inspect(format.Interruptible(ctx, source), size, clues)
-	switch {
-	case errors.Is(err, format.ErrContainer) && source.Name() == in:
+	input, err := format.Inspect(format.Interruptible(ctx, source), info.Size(), clues)
+	if errors.Is(err, format.ErrContainer) {
+		if isCopy {
+			options.copyOfPipe = spool.PathOf(source)
+		}
 		return c.convertIndexed(ctx, in, out, options)
-	case errors.Is(err, format.ErrContainer):
-		return c.convertPipedContainer(ctx, in, source, out, options)
-	case err != nil:
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", in, err)
 	}
 	return c.write(ctx, in, in, out, input, nil)
-}
-
-// convertPipedContainer indexes the copy of a pipe, as the pipe itself cannot be read again.
-func (c Conversion) convertPipedContainer(ctx context.Context, in string, copied *os.File, out string, options Options) error {
-	path := fmt.Sprintf("/dev/fd/%d", copied.Fd())
-	options.forgetsIndex = true
-	t, err := resolve(ctx, path, options)
-	if err == nil {
-		defer t.close()
-		t.argument, t.source = in, in
-		err = c.convertTarget(ctx, t, out)
-	}
-	if err != nil && strings.Contains(err.Error(), path) {
-		return errors.New(strings.ReplaceAll(err.Error(), path, in))
-	}
-	return err
 }
 
 // write converts the input to the path out. The input comes from a file, and its name for messages is in.
@@ -209,32 +196,15 @@ func (c Conversion) target(out string, input *format.Input) (target format.Targe
 }
 
 // openSeekable opens a regular file, or copies any other input to a temporary file.
-func openSeekable(ctx context.Context, path string) (file *os.File, size int64, err error) {
-	from := os.Stdin
-	if path != "-" {
-		from, err = os.Open(path)
-		if err != nil {
-			return nil, 0, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
-		}
-		if info, err := from.Stat(); err == nil && info.Mode().IsRegular() {
-			return from, info.Size(), nil
-		}
-		defer from.Close()
+func openSeekable(ctx context.Context, path string) (file *os.File, isCopy bool, err error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == "-" {
+		file, err = spool.Drain(ctx, path)
+		return file, true, err
 	}
-	return spoolUntil(ctx, from)
-}
-
-// spoolUntil copies a stream to a temporary file. It returns as soon as ctx is done, even
-// while a read from a terminal or a pipe is blocked.
-func spoolUntil(ctx context.Context, from io.Reader) (*os.File, int64, error) {
-	copied := parallel.Pipe(func(w io.Writer) error {
-		_, err := io.Copy(w, from)
-		return err
-	})
-	defer copied.Abandon(nil)
-	stop := context.AfterFunc(ctx, func() { copied.Abandon(ctx.Err()) })
-	defer stop()
-	return spool.Copy(copied)
+	if file, err = os.Open(path); err != nil {
+		return nil, false, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	return file, false, nil
 }
 
 // Edit is a change that [Convert] makes. docs/reference/edits.md says what each verb can do.
@@ -256,19 +226,16 @@ func (c Conversion) convertIndexed(ctx context.Context, in, out string, options 
 		return err
 	}
 	defer t.close()
-	return c.convertTarget(ctx, t, out)
-}
-
-func (c Conversion) convertTarget(ctx context.Context, t *target, out string) error {
 	dump, edits, err := c.editsOf(ctx, t)
 	if err != nil {
 		return err
 	}
-	isMember := outerFile(dump.Path) != dump.Path
+	file := dump.File()
+	isMember := file.Path != dump.Path
 	switch {
 	case len(edits) > 0:
 	case dump.Format == format.JSON && !isMember: // Only the file can tell in which line a fault is.
-		return c.convertFile(ctx, dump.Path, out, t.options)
+		return c.convertFile(ctx, file.Location(), out, options)
 	case isMember && t.mount == nil && outerFile(t.source) == t.source:
 		if err := c.checkContainer(t); err != nil {
 			return err
@@ -279,7 +246,7 @@ func (c Conversion) convertTarget(ctx context.Context, t *target, out string) er
 		return t.fault(err)
 	}
 	Options{Warn: c.Warn}.warnOfBooster(t.source, dump)
-	return c.write(ctx, t.source, dump.Path, out, input, edits)
+	return c.write(ctx, t.source, file.Location(), out, input, edits)
 }
 
 // checkContainer is for a container that stands for its only dump. A part of it that cannot be read

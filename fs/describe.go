@@ -4,18 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	iofs "io/fs"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/locate"
-	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/format"
 	"bgvfs/internal/text/names"
@@ -25,8 +21,8 @@ import (
 // directory of the root. No dump can have a name there, so no data can imitate an answer, and whoever
 // may read the mount may ask.
 //
-//	DEPTH/PATH                     is the description of a path of DEPTH names, encoded with gob
-//	bytes/NUMBER/VERSION/SIZE/NAME is the first SIZE bytes of a dump, uncompressed, under any name
+//	DEPTH/PATH                is the description of a path of DEPTH names, encoded with gob
+//	bytes/NUMBER-VERSION-SIZE is the first SIZE bytes of a dump, uncompressed
 const (
 	// describeService must change when the description does.
 	describeService = ".describe1"
@@ -55,8 +51,8 @@ func (d describer) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	case isPath && len(asked) == 1+depth:
 		entry.File = tree.Rendered(func(ctx context.Context) ([]byte, error) { return d.mount.answer(ctx, path.Join(asked[1:]...)) })
 		entry.Changing = true
-	case !isPath && len(asked) == 5:
-		entry.File = func(context.Context) (tree.Content, error) { return d.mount.bytesOf(path.Join(asked[1:4]...)) }
+	case !isPath && len(asked) == 2:
+		entry.File = func(context.Context) (tree.Content, error) { return d.mount.bytesOf(name) }
 	default:
 		entry.Dir = describer{d.mount, asked}
 	}
@@ -84,87 +80,34 @@ func (m *Mounted) describe(ctx context.Context, within string) (description, err
 	if err != nil {
 		return description{}, err
 	}
-	d := description{Part: thing.Part, Format: m.options.Format, Out: m.out}
-	for _, path := range m.with {
-		d.With = append(d.With, diskFileAt(path))
+	d := description{Part: thing.Part, Roots: l.Roots(), IndexRoot: m.options.indexRoot(), IndexArguments: l.IndexArguments()}
+	for _, given := range l.Given() {
+		d.With = append(d.With, diskFileAt(given.Path))
 	}
-	var listed []locate.Listed
 	if thing.Dump != nil {
-		listed = []locate.Listed{{Dump: thing.Dump, Relative: "."}}
-	} else if thing.Kind == locate.Run {
-		if listed, err = finder.DumpsIn(ctx, thing); err != nil {
-			return description{}, err
-		}
-		d.Sources = sourcesOf(l, thing.Path(), listed)
+		d.Dir = "dumps/" + thing.Dump.Name
 	}
-	// A path in text/ or methods/ stands for a dump, but does not lead to the dump's directory.
-	leadsThere := (thing.Kind == locate.Run || thing.Kind == locate.Dump) && !thing.IsShownElsewhere
-	files := newFileStates(l)
-	for _, each := range listed {
-		dump, err := files.describe(each.Dump)
+	dumps, err := finder.DumpsOf(ctx, thing)
+	if err != nil {
+		return description{}, err
+	}
+	for _, dump := range dumps {
+		described, err := describeDump(dump)
 		if err != nil {
 			return description{}, err
 		}
-		if leadsThere {
-			dump.Relative = each.Relative
-		}
-		d.Dumps = append(d.Dumps, dump)
+		d.Dumps = append(d.Dumps, described)
 	}
 	return d, nil
 }
 
-// sourcesOf returns the arguments that the directory of a run stands for: some of the mount's own,
-// or the directory that a folder shows.
-func sourcesOf(l *library.Library, run string, listed []locate.Listed) (sources []string) {
-	if strings.HasPrefix(run, "dumps/") && len(listed) > 0 {
-		dir := listed[0].Dump.Path
-		for range strings.Split(listed[0].Relative, "/") {
-			dir = filepath.Dir(dir)
-		}
-		return []string{dir}
+// describeDump returns tree.ErrGone if the mount has just replaced the dump.
+func describeDump(dump *library.Dump) (describedDump, error) {
+	d := describedDump{Ticket: dump.Ticket(), Version: dump.Version}
+	if d.File.Copy == "" {
+		d.OnDisk = diskFileAt(d.File.Path)
 	}
-	for _, root := range l.Roots() {
-		if slices.Contains([]string{"", "dumps", "runs", "runs/" + root.Run}, run) {
-			sources = append(sources, root.Shown)
-		}
-	}
-	return sources
-}
-
-// fileStates says how the files of a library stand to the dumps that it shows.
-type fileStates struct {
-	library *library.Library
-	states  map[*library.Dump]library.State
-	isPiped map[string]bool // by the name of a run
-}
-
-func newFileStates(l *library.Library) fileStates {
-	f := fileStates{l, map[*library.Dump]library.State{}, map[string]bool{}}
-	for _, state := range l.States() {
-		f.states[state.Dump] = state
-	}
-	for _, root := range l.Roots() {
-		f.isPiped[root.Run] = root.IsPipe
-	}
-	return f
-}
-
-// describe returns tree.ErrGone if the mount has just replaced the dump.
-func (f fileStates) describe(dump *library.Dump) (describedDump, error) {
-	d := describedDump{File: diskFile{Path: dump.Path}, Dir: "dumps/" + dump.Name, Format: dump.Format, Version: dump.Version}
-	if !f.isPiped[dump.Run] {
-		d.File = diskFileAt(dump.Path)
-	}
-	var changed error
-	switch state, isKnown := f.states[dump]; {
-	case dump.Version != 0:
-		changed = f.library.Refresh(outerFile(dump.Path)) // The watcher may not have seen the last change yet.
-	case isKnown:
-		changed = state.Stale()
-	default:
-		changed = errors.New("an output has taken its path")
-	}
-	if changed != nil {
+	if changed := dump.Changed(); changed != nil {
 		d.Changed = changed.Error()
 	}
 	content, damage, err := dump.Content()
@@ -174,19 +117,19 @@ func (f fileStates) describe(dump *library.Dump) (describedDump, error) {
 	if damage != nil {
 		d.Damage = damage.Error()
 	}
-	d.Content = fmt.Sprintf("%s/%s/%d/%d/%d/%s", describeService, bytesQuestion, dump.Number, dump.Version, content.Size(), filepath.Base(dump.Path))
+	d.Content = fmt.Sprintf("%s/%s/%d-%d-%d", describeService, bytesQuestion, dump.Number, dump.Version, content.Size())
 	if dump.Format == format.JSON { // The index has only a mirror of it.
-		d.Content = d.Dir + "/dump.json"
+		d.Content = "dumps/" + dump.Name + "/dump.json"
 	}
 	return d, nil
 }
 
-// bytesOf takes NUMBER/VERSION/SIZE. Those bytes never change, so the kernel may keep them.
+// bytesOf takes NUMBER-VERSION-SIZE. Those bytes never change, so the kernel may keep them.
 func (m *Mounted) bytesOf(which string) (tree.Content, error) {
 	var number int
 	var version uint64
 	var size int64
-	if _, err := fmt.Sscanf(which, "%d/%d/%d", &number, &version, &size); err != nil || number < 0 || size < 0 {
+	if _, err := fmt.Sscanf(which, "%d-%d-%d", &number, &version, &size); err != nil || number < 0 || size < 0 {
 		return nil, iofs.ErrNotExist
 	}
 	dump := m.dumps.library.Numbered(number)
@@ -206,14 +149,4 @@ func (b dumpBytes) Size(context.Context) (int64, error) { return b.section.Size(
 
 func (b dumpBytes) ReadAt(_ context.Context, p []byte, offset int64) (int, error) {
 	return b.section.ReadAt(p, offset)
-}
-
-// absolute returns paths as another process can use them. A link keeps its own name, by which the
-// kind of a log may be told.
-func absolute(paths []string) (all []string) {
-	for _, path := range paths {
-		dir, name := filepath.Split(path)
-		all = append(all, filepath.Join(mounts.Real(dir), name))
-	}
-	return all
 }

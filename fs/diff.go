@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,7 +53,7 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 	}
 	for _, side := range sides {
 		if side.Kind == locate.Run && side.dumps == nil {
-			side.mount.keepGraphs()
+			side.mount.Dumps = slices.DeleteFunc(side.mount.Dumps, func(d describedDump) bool { return d.Format != format.BGV })
 			if len(side.mount.Dumps) == 0 {
 				return false, errNoGraphs(side)
 			}
@@ -61,7 +62,7 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 			return false, err
 		}
 	}
-	if documentOf(sides[0]) != nil || documentOf(sides[1]) != nil {
+	if documentOf(a, sides[0].Dump) != nil || documentOf(b, sides[1].Dump) != nil {
 		return diffDocuments(ctx, w, sides[0], sides[1], options)
 	}
 	return diffRuns(ctx, w, sides[0], sides[1], all)
@@ -112,7 +113,7 @@ func errNoGraphs(t *target) error {
 // nameOf returns a graph's directory in the mount, or FILE:INDEX, spelt with the same start as the target.
 func (t *target) nameOf(g run.Graph) string {
 	if t.mount != nil {
-		return t.mount.dirOf(g.Source.Path) + "/" + g.Contents.GraphPath(g.Number)
+		return t.mount.dirOf(g.Source.Name) + "/" + g.Contents.GraphPath(g.Number)
 	}
 	file := g.Source.Path
 	if relative, err := filepath.Rel(t.dumps.library.Roots()[0].Shown, file); err == nil {
@@ -129,16 +130,23 @@ type document struct {
 	dump    *library.Dump
 }
 
-// documentOf returns nil if an opened target is anything else.
-func documentOf(t *target) *document {
-	if t.Dump == nil {
+// documentOf returns nil for any other dump, or for none.
+func documentOf(target string, dump *library.Dump) *document {
+	if dump == nil {
 		return nil
 	}
-	doc, isModel := ubjview.DocumentOf(t.Dump.View)
+	doc, isModel := ubjview.DocumentOf(dump.View)
 	if doc == nil {
 		return nil
 	}
-	return &document{doc, isModel, t.argument, t.Dump}
+	return &document{doc, isModel, target, dump}
+}
+
+func (d *document) checkWhole() error {
+	if problem := d.dump.View.Overview().Problem; problem != "" {
+		return fmt.Errorf("%s is damaged, so it cannot be compared: %s", d.target, problem)
+	}
+	return nil
 }
 
 // errNotDocument says why a target cannot be compared with a document.
@@ -156,18 +164,16 @@ func errNotDocument(t *target, other *document) error {
 
 // diffDocuments compares two sides of which at least one is a document.
 func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, options Options) (different bool, err error) {
-	a := documentOf(sideA)
-	b := documentOf(sideB)
+	a := documentOf(sideA.argument, sideA.Dump)
+	b := documentOf(sideB.argument, sideB.Dump)
 	switch {
 	case a == nil:
 		return false, errNotDocument(sideA, b)
 	case b == nil:
 		return false, errNotDocument(sideB, a)
 	}
-	for _, d := range [...]*document{a, b} {
-		if problem := d.dump.View.Overview().Problem; problem != "" {
-			return false, fmt.Errorf("%s is damaged, so it cannot be compared: %s", d.target, problem)
-		}
+	if err := cmp.Or(a.checkWhole(), b.checkWhole()); err != nil {
+		return false, err
 	}
 	if a.isModel && b.isModel {
 		return diffBoosters(ctx, w, a, b, options)
@@ -179,6 +185,11 @@ func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, optio
 }
 
 func diffModels(ctx context.Context, w io.Writer, a, b *document, options Options) (different bool, err error) {
+	if err := cmp.Or(a.checkWhole(), b.checkWhole()); err != nil {
+		return false, err
+	}
+	options.warnOfCaveats(a.target, a.dump)
+	options.warnOfCaveats(b.target, b.dump)
 	result, err := modeldiff.Compare(ctx, a.Document, b.Document)
 	if err != nil {
 		return false, err
@@ -213,8 +224,6 @@ func diffBoosters(ctx context.Context, w io.Writer, a, b *document, options Opti
 	inA := a.dump.Boosters()
 	inB := b.dump.Boosters()
 	if len(inA) == 1 && len(inB) == 1 {
-		options.warnOfCaveats(a.target, a.dump)
-		options.warnOfCaveats(b.target, b.dump)
 		return diffModels(ctx, w, a, b, options)
 	}
 	for i := range max(len(inA), len(inB)) {
@@ -226,13 +235,8 @@ func diffBoosters(ctx context.Context, w io.Writer, a, b *document, options Opti
 		case i >= len(inB):
 			change = "removed"
 		default:
-			var pair [2]*document
-			for side, dump := range [...]*library.Dump{inA[i], inB[i]} {
-				if pair[side], err = boosterOf([...]*document{a, b}[side].target+"/"+strconv.Itoa(i), dump, options); err != nil {
-					return false, err
-				}
-			}
-			differs, err := diffModels(ctx, &rows, pair[0], pair[1], options)
+			number := "/" + strconv.Itoa(i)
+			differs, err := diffModels(ctx, &rows, documentOf(a.target+number, inA[i]), documentOf(b.target+number, inB[i]), options)
 			if err != nil {
 				return false, err
 			}
@@ -246,14 +250,4 @@ func diffBoosters(ctx context.Context, w io.Writer, a, b *document, options Opti
 		}
 	}
 	return different, nil
-}
-
-// boosterOf returns a booster as a side of a diff, if it is whole.
-func boosterOf(target string, dump *library.Dump, options Options) (*document, error) {
-	if problem := dump.View.Overview().Problem; problem != "" {
-		return nil, fmt.Errorf("%s is damaged, so it cannot be compared: %s", target, problem)
-	}
-	options.warnOfCaveats(target, dump)
-	doc, isModel := ubjview.DocumentOf(dump.View)
-	return &document{doc, isModel, target, dump}, nil
 }

@@ -40,16 +40,11 @@ type Options struct {
 	// Warn, if set, is told of damaged files and other faults that are not fatal.
 	Warn func(message string)
 
-	// forgetsIndex is set if a source has a path that no later command will be given.
-	forgetsIndex bool
+	// copyOfPipe is set if the only source is a pipe that has been read already.
+	copyOfPipe string
 }
 
-func (o Options) indexRoot() string {
-	if o.forgetsIndex {
-		return ""
-	}
-	return mounts.Real(cmp.Or(o.Index, defaults.Index()))
-}
+func (o Options) indexRoot() string { return mounts.Real(cmp.Or(o.Index, defaults.Index())) }
 
 func (o Options) warn(message string) {
 	if o.Warn != nil {
@@ -62,44 +57,54 @@ type Dumps struct {
 	library *library.Library
 	cache   *cache.Cache
 
-	named  string // is the path from the root of what the argument of Open names
+	start  string // is the directory that the argument of Open names, with a slash at its end
 	isPart bool   // is set if that is less than the library holds
+	// isSavedModel is set if start is the only model in a directory that was given.
+	isSavedModel bool
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
 // done already. The source may also be a pipe, or "-" for standard input, or a path
 // in a mount. If it names a part of a dump, as FILE:3 does, paths start at that part.
 func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
-	return openArgument(ctx, source, options)
-}
-
-func open(ctx context.Context, sources []string, options MountOptions) (*Dumps, error) {
-	if options.Progress == nil {
-		options.Progress = func(int64, int64) {}
+	t, err := resolve(ctx, source, options)
+	if err == nil {
+		err = t.open(ctx)
 	}
-	c := cache.New(cmp.Or(options.CacheSize, defaults.CacheSize))
-	l, err := library.Open(ctx, library.Options{
-		Sources: sources, Format: options.Format, With: options.With, Watched: options.Watch,
-		IndexRoot: options.indexRoot(), Out: options.outDir(),
-		Cache: c, Progress: options.Progress, Warn: options.warn,
-	})
 	if err != nil {
 		return nil, err
 	}
-	return &Dumps{library: l, cache: c}, nil
+	t.dumps.start = t.start()
+	return t.dumps, nil
+}
+
+// open opens a library. what says which dumps it has, and the options say how they are read.
+func (o Options) open(ctx context.Context, what library.Options) (*Dumps, error) {
+	what.Format = o.Format
+	what.With = o.With
+	what.Copy = o.copyOfPipe
+	what.IndexRoot = o.indexRoot()
+	what.Out = cmp.Or(what.Out, mounts.Real(defaults.Out))
+	what.Cache = cache.New(cmp.Or(o.CacheSize, defaults.CacheSize))
+	what.Warn = o.warn
+	what.Progress = o.Progress
+	if what.Progress == nil {
+		what.Progress = func(int64, int64) {}
+	}
+	l, err := library.Open(ctx, what)
+	if err != nil {
+		return nil, err
+	}
+	return &Dumps{library: l, cache: what.Cache}, nil
 }
 
 // Close lets go of the index.
 func (d *Dumps) Close() error { return d.library.Close() }
 
-// start returns what the argument of Open names. Without one it returns the only dump's directory,
-// or else the folder that shows the source.
-func (d *Dumps) start() string { return cmp.Or(d.named, path.Join("dumps", d.library.Start())) + "/" }
-
 // find follows a path from start.
 func (d *Dumps) find(relative string) (tree.Entry, error) {
-	trail, err := tree.Resolve(context.Background(), d.views(), d.start()+relative)
-	if err != nil && d.library.Roots()[0].IsDir { // a saved model's directory also has the paths of any directory
+	trail, err := tree.Resolve(context.Background(), d.views(), d.start+relative)
+	if err != nil && d.isSavedModel { // Its directory also has the paths of any directory.
 		if inFolder, folderErr := tree.Resolve(context.Background(), d.views(), "dumps/"+relative); folderErr == nil {
 			trail, err = inFolder, nil
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"bgvfs/fs/internal/grep"
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/testdata"
@@ -34,7 +35,7 @@ func newWatchedDir(t *testing.T, watched bool, sample string, names ...string) w
 	for _, name := range names {
 		w.write(name, sample)
 	}
-	w.Dumps, err = open(t.Context(), []string{w.dir}, MountOptions{Options: Options{Index: t.TempDir()}, Watch: watched})
+	w.Dumps, err = Options{Index: t.TempDir()}.open(t.Context(), library.Options{Sources: []string{w.dir}, Watched: watched})
 	testdata.Must(t, err)
 	t.Cleanup(func() { testdata.Must(t, w.Close()) })
 	return w

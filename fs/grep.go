@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/grep"
-	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/internal/spool"
 )
 
 // GrepOptions are the flags of [Grep].
@@ -82,10 +82,10 @@ func (g *grepper) fail(err error) {
 func (g *grepper) search(path, shown string) error {
 	info, err := os.Stat(path)
 	point, start := mounts.All().Holding(mounts.Real(path))
-	if source, _ := splitArgument(path); err != nil && !exists(outerFile(source)) && !library.IsStdin(source) {
+	if source, _ := splitArgument(path); err != nil && !exists(outerFile(source)) && !spool.IsStdin(source) {
 		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
-	if err != nil || point == "" || library.IsStdin(path) {
+	if err != nil || point == "" || spool.IsStdin(path) {
 		return g.searchSource(path)
 	}
 	if !info.IsDir() && !g.several {

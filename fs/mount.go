@@ -21,6 +21,7 @@ import (
 
 	"bgvfs/fs/internal/fusefs"
 	"bgvfs/fs/internal/inbox"
+	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/live"
 	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/mounts"
@@ -52,7 +53,6 @@ type MountOptions struct {
 type Mounted struct {
 	options    MountOptions
 	point, out string
-	with       []string // options.With, as absolute paths
 	made       []string // the mount point and its parents, as far as we made them
 	dumps      *Dumps
 	inbox      *inbox.Inbox // nil if the mount has none
@@ -73,10 +73,7 @@ func Mount(ctx context.Context, sources []string, point string, options MountOpt
 		return nil, err
 	}
 	sweepLeftovers()
-	m := &Mounted{
-		options: options, point: mounts.Real(point), out: options.outDir(), with: absolute(options.With),
-		faults: latest.Lines{Limit: keptFaults},
-	}
+	m := &Mounted{options: options, point: mounts.Real(point), out: mounts.Real(cmp.Or(options.Out, defaults.Out)), faults: latest.Lines{Limit: keptFaults}}
 	if err := m.start(ctx, sources); err != nil {
 		return nil, errors.Join(err, m.clearUp())
 	}
@@ -92,7 +89,7 @@ func (m *Mounted) start(ctx context.Context, sources []string) (err error) {
 			return fmt.Errorf("%w; close IGV if it has the port, or give another --listen-addr", err)
 		}
 	}
-	if m.dumps, err = open(ctx, sources, m.options); err != nil {
+	if m.dumps, err = m.options.open(ctx, library.Options{Sources: sources, Watched: m.options.Watch, Out: m.out}); err != nil {
 		return err
 	}
 	if err := m.follow(); err != nil {
@@ -126,8 +123,6 @@ func (m *Mounted) startSession() (err error) {
 func (m *Mounted) site(point string) fusefs.Site {
 	return fusefs.Site{Point: point, Session: m.session, AllowOther: m.options.AllowOther}
 }
-
-func (o MountOptions) outDir() string { return mounts.Real(cmp.Or(o.Out, defaults.Out)) }
 
 // hasOutputs reports whether the mount may write to its output directory.
 func (o MountOptions) hasOutputs() bool { return !o.ReadOnly || o.Listen != "" }

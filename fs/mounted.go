@@ -2,7 +2,6 @@ package fs
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"io"
 	iofs "io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,34 +20,35 @@ import (
 	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/format"
+	"bgvfs/internal/spool"
 )
 
 // This file is a command's side of a path in a mount. The command runs in another process than the
 // daemon, so it asks the mount what the path names (describe.go). If it needs more than the files of
-// the tree, it opens the same dumps itself, with the mount's options. It takes a dump from the disk
-// only if that is the very file that the mount shows, and otherwise reads it through the mount.
+// the tree, it opens the same dumps itself, under the same names. It takes a dump from the disk only
+// if that is the very file that the mount shows, and otherwise reads it through the mount.
 
 // description is what a mount says of a path.
 type description struct {
 	locate.Part
-	// Dumps are those of a run, or else the one that holds the path.
+	// Dir is the directory of the dump that holds the path, from the mount's root. It is empty for a run.
+	Dir string
+	// Dumps are those that the run or the compilation is made of, or else the one that holds the path.
 	Dumps []describedDump
-	// Sources are the arguments that would open a run.
-	Sources []string
 
-	// These are the mount's options.
-	Format, Out string
-	With        []diskFile
+	// These are the mount's own.
+	Roots          []library.Root
+	With           []diskFile
+	IndexRoot      string
+	IndexArguments []string
 
 	Fault string // is set, and nothing else, if the path cannot be described
 }
 
 type describedDump struct {
-	File     diskFile
-	Dir      string // from the mount's root
-	Relative string // from the described path, if that is the dump or a run
-	Format   string
-	Version  uint64
+	library.Ticket
+	OnDisk  diskFile // is zero for a pipe
+	Version uint64
 	// Changed says how the file differs from what the mount shows, if it does.
 	Changed string
 	// Content is the path from the mount's root to the dump's bytes.
@@ -58,7 +57,7 @@ type describedDump struct {
 	Damage string
 }
 
-// diskFile is a file or a directory that a mount reads. Its path may lead on into an archive.
+// diskFile is a file or a directory that a mount reads.
 type diskFile struct {
 	Path string
 	// These are zero for what cannot be opened again, such as a pipe.
@@ -67,26 +66,18 @@ type diskFile struct {
 
 func diskFileAt(path string) diskFile {
 	var status unix.Stat_t
-	err := unix.Stat(outerFile(path), &status)
+	err := unix.Stat(path, &status)
 	if kind := status.Mode & unix.S_IFMT; err != nil || kind != unix.S_IFREG && kind != unix.S_IFDIR {
 		return diskFile{Path: path}
 	}
 	return diskFile{path, uint64(status.Dev), status.Ino} //nolint:unconvert // Dev has another type on macOS
 }
 
-// outerFile returns the archive that a path leads into, or else the path.
-func outerFile(path string) string {
-	archive, _, _ := library.SplitMember(path)
-	return cmp.Or(archive, path)
-}
-
 // isAtHand reports whether the path gives this process the same file. The mount may be another
 // user's, or lie outside this process's container.
 func (f diskFile) isAtHand() bool {
-	return f.Inode != 0 && diskFileAt(f.Path) == f && unix.Access(outerFile(f.Path), unix.R_OK) == nil
+	return f.Inode != 0 && diskFileAt(f.Path) == f && unix.Access(f.Path, unix.R_OK) == nil
 }
-
-func (d describedDump) isAtHand() bool { return d.Changed == "" && d.File.isAtHand() }
 
 // mountedPath is a source that lies in a mount.
 type mountedPath struct {
@@ -94,15 +85,13 @@ type mountedPath struct {
 	source string // as the user wrote it
 	point  string
 	within string // is the path from the mount's root, without links
-	// hasLooseDumps is set if a run may be opened as its dumps, without its folders and its name.
-	hasLooseDumps bool
 }
 
 // askMount returns nil for a source in no mount. It does so too for a file that shows no graph or
 // tree, such as graph.bgv, which is a source as any other file is.
 func askMount(source string) (*mountedPath, error) {
 	point, within := mounts.Trees().Holding(mounts.Real(source))
-	if point == "" || library.IsStdin(source) || !exists(source) {
+	if point == "" || spool.IsStdin(source) || !exists(source) {
 		return nil, nil
 	}
 	m := &mountedPath{source: source, point: point, within: within}
@@ -122,7 +111,8 @@ func isDir(path string) bool {
 }
 
 func (m *mountedPath) ask() (d description, err error) {
-	answer, err := os.ReadFile(filepath.Join(m.point, questionAbout(m.within)))
+	depth := len(strings.FieldsFunc(m.within, func(r rune) bool { return r == '/' }))
+	answer, err := os.ReadFile(filepath.Join(m.point, describeService, strconv.Itoa(depth), m.within))
 	if errors.Is(err, iofs.ErrNotExist) {
 		return d, fmt.Errorf("%s is in a mount of another version of bgvfs: mount it again", m.source)
 	}
@@ -138,69 +128,51 @@ func (m *mountedPath) ask() (d description, err error) {
 	return d, nil
 }
 
-// questionAbout returns the file that describes a path. Both are given from the mount's root.
-func questionAbout(within string) string {
-	depth := len(strings.FieldsFunc(within, func(r rune) bool { return r == '/' }))
-	return path.Join(describeService, strconv.Itoa(depth), within)
-}
-
 // read returns a file of the dump that holds the path. The name is from the mount's root.
 func (m *mountedPath) read(name string) ([]byte, error) {
 	content, err := os.ReadFile(filepath.Join(m.point, name))
-	if err != nil && m.Dumps[0].Changed != "" {
-		return nil, m.Dumps[0].errChanged()
+	if changed := slices.IndexFunc(m.Dumps, func(d describedDump) bool { return d.Changed != "" }); err != nil && changed >= 0 {
+		return nil, m.Dumps[changed].errChanged()
 	}
 	return content, err
 }
 
 func (d describedDump) errChanged() error {
-	return fmt.Errorf("the mount's source %s has changed, so it cannot be read (%s): mount it again", d.File.Path, d.Changed)
+	return fmt.Errorf("the mount's source %s has changed, so it cannot be read (%s): mount it again", d.Path, d.Changed)
 }
 
-// dirOf returns the directory of a dump that has been reopened, spelt with the same start as the source.
-func (m *mountedPath) dirOf(reopened string) string {
-	dump := m.Dumps[slices.IndexFunc(m.Dumps, func(d describedDump) bool { return d.File.Path == reopened || m.contentOf(d) == reopened })]
-	if dump.Relative != "" {
-		return filepath.Join(m.source, dump.Relative)
+// dirOf returns the directory of the dump with a name, spelt with the same start as the source.
+func (m *mountedPath) dirOf(name string) string {
+	dump := m.Dumps[slices.IndexFunc(m.Dumps, func(d describedDump) bool { return d.Name == name })]
+	if way, ok := dump.PathFrom(strings.TrimPrefix(m.within, ".")); ok { // runs/ is a link to .runs/.
+		return filepath.Join(m.source, way)
 	}
 	for above := filepath.Clean(m.source); mounts.Within(mounts.Real(above), m.point); above = filepath.Join(above, "..") {
 		if mounts.Real(above) == m.point {
-			return filepath.Join(above, dump.Dir)
+			return filepath.Join(above, "dumps", name)
 		}
 	}
-	return filepath.Join(m.point, dump.Dir)
-}
-
-func (m *mountedPath) contentOf(dump describedDump) string {
-	return filepath.Join(m.point, dump.Content)
-}
-
-// keepGraphs leaves a run only its dumps of compiler graphs, which can then be opened one by one.
-func (m *mountedPath) keepGraphs() {
-	m.Dumps = slices.DeleteFunc(m.Dumps, func(d describedDump) bool { return d.Format != format.BGV })
-	m.hasLooseDumps = true
+	return filepath.Join(m.point, "dumps", name)
 }
 
 // reopen opens the described dumps in this process.
-func (m *mountedPath) reopen(ctx context.Context, own Options) (*Dumps, error) {
+func (m *mountedPath) reopen(ctx context.Context, options Options) (*Dumps, error) {
 	if len(m.Dumps) == 0 {
 		return nil, fmt.Errorf("%s names no dump: in a mount, give a dump or a part of one, a folder of dumps, runs/NAME or a compilation", m.source)
 	}
-	options := MountOptions{Options: own, Out: m.Out}
-	options.Format = m.Format
-	options.With = slices.Clone(own.With)
+	options.With = slices.Clone(options.With)
 	for _, file := range m.With {
 		if file.isAtHand() {
 			options.With = append(options.With, file.Path)
 		} else {
-			own.warn("the mount's --with " + file.Path + " is left out, as it cannot be opened again")
+			options.warn("the mount's --with " + file.Path + " is left out, as it cannot be opened again")
 		}
 	}
-	opener := m.openEach
-	if m.Kind == locate.Run && !m.hasLooseDumps {
-		opener = m.openSources
+	excerpt, err := m.excerpt(options)
+	var dumps *Dumps
+	if err == nil {
+		dumps, err = options.open(ctx, library.Options{Excerpt: excerpt})
 	}
-	dumps, err := opener(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.source, err)
 	}
@@ -212,71 +184,44 @@ func (m *mountedPath) reopen(ctx context.Context, own Options) (*Dumps, error) {
 	return dumps, nil
 }
 
-var errRunDiffers = errors.New("its sources have changed or cannot be opened again: name one dump in it, or read the mount's own files")
-
-// openSources opens a run from its sources, so that its dumps have the paths that they have in the mount.
-func (m *mountedPath) openSources(ctx context.Context, options MountOptions) (*Dumps, error) {
-	if len(m.Sources) == 0 || slices.ContainsFunc(m.Dumps, func(d describedDump) bool { return !d.isAtHand() }) {
-		return nil, errRunDiffers
-	}
-	dumps, err := open(ctx, m.Sources, options)
-	if err != nil {
-		return nil, err
-	}
-	var described, found []string
-	for _, dump := range m.Dumps {
-		described = append(described, dump.File.Path)
-	}
-	slices.Sort(described)
-	for _, dump := range dumps.library.Dumps() {
-		if _, isFurtherBooster := slices.BinarySearch(described, filepath.Dir(dump.Path)); !isFurtherBooster {
-			found = append(found, dump.Path)
-		}
-	}
-	slices.Sort(found)
-	if !slices.Equal(described, found) {
-		dumps.Close()
-		return nil, errRunDiffers
-	}
-	return dumps, nil
-}
-
-// openEach opens each described dump as a source of its own.
-func (m *mountedPath) openEach(ctx context.Context, options MountOptions) (*Dumps, error) {
-	var sources []string
+// excerpt says where this process finds the described dumps.
+func (m *mountedPath) excerpt(options Options) (*library.Excerpt, error) {
+	excerpt := &library.Excerpt{Roots: m.Roots}
+	sharesIndex := m.IndexRoot == options.indexRoot()
 	lacksNeighbours := false
 	for _, dump := range m.Dumps {
-		// In a directory, --format takes more files. For a named file it overrides the content.
-		if asked := format.Named(options.Format); asked != nil && asked.Name != dump.Format {
-			options.Format = ""
-		}
-		if dump.isAtHand() {
-			sources = append(sources, dump.File.Path)
+		sharesIndex = sharesIndex && dump.Version == 0 // What may change is in the daemon's private index.
+		isAtHand := dump.OnDisk.isAtHand()
+		if isAtHand && dump.Changed == "" {
+			excerpt.Tickets = append(excerpt.Tickets, dump.Ticket)
 			continue
 		}
 		if err := m.checkContent(dump); err != nil {
 			return nil, err
 		}
-		sources = append(sources, m.contentOf(dump))
-		options.forgetsIndex = true
-		lacksNeighbours = lacksNeighbours || dump.Format == format.BGV && dump.File.Inode != 0
+		excerpt.Tickets = append(excerpt.Tickets, dump.WithCopy(filepath.Join(m.point, dump.Content)))
+		hasLostArchive := dump.Path != dump.File.Path
+		lacksNeighbours = lacksNeighbours || dump.Format == format.BGV && dump.OnDisk.Inode != 0 && (!isAtHand || hasLostArchive)
 	}
 	if lacksNeighbours {
-		options.warn(m.source + " is read through the mount, without any logs beside its source, which has changed or cannot be opened")
+		options.warn(m.source + " is read through the mount, and may lack the logs beside its source, which has changed or cannot be opened")
 	}
-	return open(ctx, sources, options)
+	if sharesIndex && !slices.ContainsFunc(m.Roots, func(root library.Root) bool { return root.IsPipe }) {
+		excerpt.IndexArguments = m.IndexArguments
+	}
+	return excerpt, nil
 }
 
 // checkContent fails unless the mount can give all the bytes of a dump. It still can if the file has
 // only been touched or has grown.
 func (m *mountedPath) checkContent(dump describedDump) error {
 	if dump.Damage != "" {
-		return fmt.Errorf("%s is damaged (%s), and its file cannot be opened again: give a graph's directory", dump.Dir, dump.Damage)
+		return fmt.Errorf("dumps/%s is damaged (%s), and its file cannot be opened again: give a graph's directory", dump.Name, dump.Damage)
 	}
 	if dump.Changed == "" {
 		return nil
 	}
-	content, err := os.Open(m.contentOf(dump))
+	content, err := os.Open(filepath.Join(m.point, dump.Content))
 	if err == nil {
 		defer content.Close()
 		_, err = io.Copy(io.Discard, content)
@@ -295,11 +240,11 @@ func (m *mountedPath) checkUnchanged() error {
 	}
 	current := map[string]describedDump{}
 	for _, dump := range now.Dumps {
-		current[dump.Dir] = dump
+		current[dump.Name] = dump
 	}
 	for _, before := range m.Dumps {
-		if after := current[before.Dir]; after.File != before.File || after.Version != before.Version || after.Changed != before.Changed {
-			return fmt.Errorf("%s: the mount's source %s has just changed: try again", m.source, before.File.Path)
+		if after := current[before.Name]; after.OnDisk != before.OnDisk || after.Version != before.Version || after.Changed != before.Changed {
+			return fmt.Errorf("%s: the mount's source %s has just changed: try again", m.source, before.Path)
 		}
 	}
 	return nil

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/internal/durable"
+	"bgvfs/internal/spool"
 )
 
 // writeOutput writes standard output, a device or a pipe directly. It replaces a regular
@@ -54,7 +54,7 @@ func writeOutput(path string, sources []string, write func(io.Writer) error) err
 func limitToReadersOf(readers *durable.Readers, source string) {
 	source = outerFile(source)
 	// The modes in a mount do not tell that the mount is private.
-	if library.IsStdin(source) || mounts.Inside(source) {
+	if spool.IsStdin(source) || mounts.Inside(source) {
 		readers.LimitToOwner()
 		return
 	}

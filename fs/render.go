@@ -34,56 +34,47 @@ type Drawing struct {
 // tree, given as for [Diff] or by its path in a mount. Options.Warn is told if a
 // flowchart is larger than Mermaid draws.
 func Render(ctx context.Context, target string, d Drawing, options Options) ([]byte, error) {
-	r := renderJob{options: options}
-	return r.render(ctx, target, d)
+	picture, _, err := render(ctx, target, d, options)
+	return picture, err
 }
 
 // RenderFile writes what [Render] returns to the path out, as [Convert] writes its output.
 func RenderFile(ctx context.Context, target, out string, d Drawing, options Options) error {
-	r := renderJob{options: options}
-	picture, err := r.render(ctx, target, d)
+	picture, filesRead, err := render(ctx, target, d, options)
 	if err != nil {
 		return err
 	}
-	return writeOutput(out, r.filesRead, func(w io.Writer) error {
+	return writeOutput(out, filesRead, func(w io.Writer) error {
 		_, err := w.Write(picture)
 		return err
 	})
 }
 
-// renderJob is the making of one picture or page.
-type renderJob struct {
-	options Options
-	// filesRead are the files that the result tells of, and so decide who may read it.
-	filesRead []string
-}
-
-func (r *renderJob) render(ctx context.Context, argument string, d Drawing) ([]byte, error) {
+// render also returns the files that the picture tells of, which decide who may read it.
+func render(ctx context.Context, argument string, d Drawing, options Options) (picture []byte, filesRead []string, err error) {
 	switch {
 	case d.Format == "html" && (len(d.Around) > 0 || d.All || d.Blocks || d.Loop != nil):
-		return nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
+		return nil, nil, errors.New("a page shows whole graphs: leave out --around, --all, --blocks and --loop")
 	case d.Format != "html" && d.Source != "":
-		return nil, errors.New("only a page shows source files: write -o FILE.html, or leave out --source")
+		return nil, nil, errors.New("only a page shows source files: write -o FILE.html, or leave out --source")
 	}
-	t, err := resolve(ctx, argument, r.options)
+	t, err := resolve(ctx, argument, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer t.close()
-	var picture []byte
 	switch {
 	case d.Format == "html":
-		picture, err = r.renderPage(ctx, t, d.Source)
+		picture, err = renderPage(ctx, t, d.Source)
 	case t.Kind == locate.Tree:
 		picture, err = drawTree(ctx, t, d)
 	default:
-		picture, err = r.drawGraph(ctx, t, d)
+		picture, err = drawGraph(ctx, t, d)
 	}
-	r.filesRead = append(r.filesRead, t.file())
-	return picture, err
+	return picture, t.filesRead(), err
 }
 
-func (r *renderJob) drawGraph(ctx context.Context, t *target, d Drawing) ([]byte, error) {
+func drawGraph(ctx context.Context, t *target, d Drawing) ([]byte, error) {
 	g, err := t.graph(ctx)
 	if err != nil {
 		return nil, err
@@ -93,7 +84,11 @@ func (r *renderJob) drawGraph(ctx context.Context, t *target, d Drawing) ([]byte
 		part.Around = append([]int32{t.NodeID}, d.Around...)
 	}
 	if d.Format == "mmd" {
-		return flowchart(g, part, r.options)
+		text, err := drawing.Mermaid(g, part)
+		if why := mermaid.TooLarge(text); why != "" {
+			t.options.warn(why + ": draw less with --blocks, --loop ID or --around IDS")
+		}
+		return text, err
 	}
 	dot, err := drawing.DOT(g, part)
 	if err != nil {
@@ -125,42 +120,34 @@ func fromDOT(ctx context.Context, dot []byte, format string) ([]byte, error) {
 	return graphviz.Render(ctx, dot, format)
 }
 
-func flowchart(g *ir.Graph, part drawing.Options, options Options) ([]byte, error) {
-	text, err := drawing.Mermaid(g, part)
-	if why := mermaid.TooLarge(text); why != "" {
-		options.warn(why + ": draw less with --blocks, --loop ID or --around IDS")
-	}
-	return text, err
-}
-
 var errNoPage = errors.New("a page shows compiler graphs: give a BGV dump, one of its graphs, or the directory of either or of a group in a mount")
 
 // renderPage returns the page of a graph, a group, a compilation or a dump. It includes source
 // files unless sourceDir is "".
-func (r *renderJob) renderPage(ctx context.Context, t *target, sourceDir string) ([]byte, error) {
+func renderPage(ctx context.Context, t *target, sourceDir string) ([]byte, error) {
 	if sourceDir == "" {
-		return r.pageOf(ctx, t, nil)
+		return pageOf(ctx, t, nil)
 	}
 	sources, err := sourcefile.Open(sourceDir)
 	if err != nil {
 		return nil, fmt.Errorf("--source: %w", err)
 	}
 	defer sources.Close()
-	html, err := r.pageOf(ctx, t, sources)
+	html, err := pageOf(ctx, t, sources)
 	if err == nil && len(sources.Files) == 0 {
-		r.options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
+		t.options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
 	}
 	for _, file := range sources.Files {
 		if file.Refusal != "" {
-			r.options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+			t.options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
 			continue
 		}
-		r.filesRead = append(r.filesRead, sourceDir+"/"+file.Path)
+		t.alsoRead = append(t.alsoRead, sourceDir+"/"+file.Path)
 	}
 	return html, err
 }
 
-func (r *renderJob) pageOf(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {
+func pageOf(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {
 	switch t.Kind {
 	case locate.Graph, locate.Node:
 		return pageOfGraph(ctx, t, sources)
@@ -168,7 +155,7 @@ func (r *renderJob) pageOf(ctx context.Context, t *target, sources *sourcefile.D
 		return nil, t.fault(errNoPage)
 	}
 	isServed := t.dumps == nil && t.Kind != locate.Run && t.mount.Dumps[0].Format == format.BGV
-	if isServed && sources == nil && len(r.options.With) == 0 {
+	if isServed && sources == nil && len(t.options.With) == 0 {
 		return mountedPage(ctx, t)
 	}
 	if err := t.openDump(ctx, errNoPage); err != nil {
@@ -183,7 +170,7 @@ func (r *renderJob) pageOf(ctx context.Context, t *target, sources *sourcefile.D
 	}
 	filesBeside := t.dumps.library.FilesBeside()
 	for _, file := range filesBeside {
-		r.filesRead = append(r.filesRead, file.Path)
+		t.alsoRead = append(t.alsoRead, file.Path)
 	}
 	extras := page.Extras{Sources: sources}
 	if sources != nil || len(filesBeside) > 0 {

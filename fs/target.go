@@ -21,6 +21,7 @@ import (
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/spool"
 	"bgvfs/internal/text/names"
 )
 
@@ -42,6 +43,8 @@ type target struct {
 	dumps *Dumps       // is nil until the target is opened
 	// several says why an archive stands for no single dump.
 	several error
+	// alsoRead are the files besides the dumps that an output tells of.
+	alsoRead []string
 }
 
 // resolve returns what an argument names. The caller closes it.
@@ -78,20 +81,6 @@ func resolve(ctx context.Context, argument string, options Options) (*target, er
 	return t, nil
 }
 
-// openArgument does the work of [Open].
-func openArgument(ctx context.Context, argument string, options Options) (*Dumps, error) {
-	t, err := resolve(ctx, argument, options)
-	if err == nil {
-		err = t.open(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	t.dumps.named = t.Path()
-	t.dumps.isPart = t.isPart()
-	return t.dumps, nil
-}
-
 // splitArgument splits SOURCE:NAME. Both may hold colons, so the longest source that exists wins.
 func splitArgument(argument string) (source, name string) {
 	if exists(argument) {
@@ -103,7 +92,7 @@ func splitArgument(argument string) (source, name string) {
 	}
 	last := strings.LastIndexByte(argument, ':')
 	for colon := last; colon > 0; colon = strings.LastIndexByte(argument[:colon], ':') {
-		if exists(argument[:colon]) || library.IsStdin(argument[:colon]) {
+		if exists(argument[:colon]) || spool.IsStdin(argument[:colon]) {
 			return argument[:colon], argument[colon+1:]
 		}
 	}
@@ -118,6 +107,12 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// outerFile returns the archive that a path leads into, or else the path.
+func outerFile(path string) string {
+	archive, _, _ := library.SplitMember(path)
+	return cmp.Or(archive, path)
+}
+
 // open has the target's dumps indexed in this process, unless that is done.
 func (t *target) open(ctx context.Context) (err error) {
 	switch {
@@ -126,29 +121,29 @@ func (t *target) open(ctx context.Context) (err error) {
 	case t.mount != nil:
 		return t.reopen(ctx)
 	}
-	if t.dumps, err = open(ctx, []string{t.source}, MountOptions{Options: t.options}); err != nil {
+	if t.dumps, err = t.options.open(ctx, library.Options{Sources: []string{t.source}}); err != nil {
 		return err
 	}
+	l := t.dumps.library
+	t.Part = locate.Part{Kind: locate.Run, Names: []string{"dumps", l.Start()}}
 	var only *library.Dump
-	only, t.several = t.dumps.library.Only()
-	t.Part = locate.Part{Kind: locate.Run, Names: strings.Split(t.dumps.start(), "/")}
-	if only != nil {
+	if only, t.several = l.Only(); only != nil {
 		t.become(only)
+		t.dumps.isSavedModel = l.Roots()[0].IsDir
 	}
 	return nil
 }
 
+// reopen opens a target in a mount. Its dumps have the same paths in this process.
 func (t *target) reopen(ctx context.Context) (err error) {
 	if t.dumps, err = t.mount.reopen(ctx, t.options); err != nil {
 		return err
 	}
-	switch {
-	case t.Kind != locate.Run:
-		t.Dump = t.dumps.library.Dumps()[0]
-	case len(t.Names) > 1 && t.Names[0] == "dumps": // A folder of an archive is not at the top.
-		t.Names = strings.Split(t.dumps.start(), "/")
-	default:
-		t.Names = []string{"dumps"}
+	t.dumps.isPart = t.Kind != locate.Run && t.Kind != locate.Dump
+	for _, dump := range t.dumps.library.Dumps() {
+		if "dumps/"+dump.Name == t.mount.Dir {
+			t.Dump = dump
+		}
 	}
 	return nil
 }
@@ -167,16 +162,13 @@ func (t *target) become(dump *library.Dump) {
 func (t *target) fault(err error) error { return fmt.Errorf("%s: %w", t.source, err) }
 
 // start returns the directory of an opened target in its own tree, with a slash at its end.
-func (t *target) start() string { return t.Path() + "/" }
+func (t *target) start() string { return cmp.Or(t.Path(), "dumps") + "/" }
 
 // openDump opens the target for a command that needs one dump. A run that has only one dump stands
 // for it. The refusal is for any other directory.
 func (t *target) openDump(ctx context.Context, refusal error) error {
-	if t.Kind == locate.Run && t.dumps == nil {
-		if len(t.mount.Dumps) != 1 {
-			return t.fault(refusal)
-		}
-		t.mount.hasLooseDumps = true
+	if t.Kind == locate.Run && t.dumps == nil && len(t.mount.Dumps) != 1 {
+		return t.fault(refusal)
 	}
 	if err := t.open(ctx); err != nil || t.Dump != nil {
 		return err
@@ -191,6 +183,7 @@ func (t *target) openDump(ctx context.Context, refusal error) error {
 // narrow makes an opened target what a name stands for within it. The name of a graph or a tree
 // comes before a path, as a title may hold any character.
 func (t *target) narrow(ctx context.Context, name string) error {
+	t.dumps.isPart = true
 	finder := locate.Finder{Library: t.dumps.library, Root: t.dumps.views()}
 	atPath, pathErr := finder.Find(ctx, t.start()+name)
 	if t.Kind != locate.Dump && pathErr == nil {
@@ -317,7 +310,7 @@ func (t *target) loadMounted(ctx context.Context) (*ir.Graph, error) {
 // read returns a file by its path in the directory of the target's dump.
 func (t *target) read(ctx context.Context, name string) ([]byte, error) {
 	if t.Dump == nil {
-		return t.mount.read(path.Join(t.mount.Dumps[0].Dir, name))
+		return t.mount.read(path.Join(t.mount.Dir, name))
 	}
 	trail, err := tree.Resolve(ctx, t.Dump.View.Dir(), name)
 	if err != nil {
@@ -328,17 +321,20 @@ func (t *target) read(ctx context.Context, name string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// file returns the file that the target's dump is read from, which decides who may read an output.
-func (t *target) file() string {
+// filesRead returns the files that decide who may read what is made of the target.
+func (t *target) filesRead() []string {
 	if t.Dump == nil {
-		return t.source
+		return append(t.alsoRead, t.source)
 	}
-	return t.Dump.Path
-}
-
-// isPart reports whether the target is less than what has been opened for it.
-func (t *target) isPart() bool {
-	return t.argument != t.source || t.Kind != locate.Run && t.Kind != locate.Dump
+	dumps := []*library.Dump{t.Dump}
+	if t.mount != nil {
+		dumps = t.dumps.library.Dumps()
+	}
+	files := t.alsoRead
+	for _, dump := range dumps {
+		files = append(files, dump.File().Location())
+	}
+	return files
 }
 
 // compilations returns the compilations of an opened target. Those of a part have a graph in it.
@@ -347,12 +343,10 @@ func (t *target) compilations(ctx context.Context) ([]*run.Compilation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !t.isPart() {
-		return whole.Compilations, nil
+	if t.dumps.isPart {
+		return t.Among(whole.Compilations), nil
 	}
-	isInside := func(g run.Graph) bool { return strings.HasPrefix("dumps/"+g.Path(), t.start()) }
-	isOutside := func(c *run.Compilation) bool { return !slices.ContainsFunc(c.Graphs, isInside) }
-	return slices.DeleteFunc(slices.Clone(whole.Compilations), isOutside), nil
+	return whole.Compilations, nil
 }
 
 // listedTitles is how many graphs the error for an ambiguous name lists.

@@ -2,10 +2,7 @@ package format
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"bgvfs/codec"
 	"bgvfs/index"
@@ -20,20 +17,6 @@ import (
 // directory holds much besides dumps, so a file in a directory needs BGV's magic, a
 // known extension, or --format. A member of a container may also be recognized by
 // its content alone, as members are often saved with no extension.
-
-// ErrNoDumps is for a container of which no member is a dump.
-var ErrNoDumps = errors.New("it holds no dumps: BGV, UBJSON, XGBoost models and MIX are taken, and others with --format")
-
-// ErrSeveral returns the error for a container that holds the dumps at paths, when one
-// dump was wanted.
-func ErrSeveral(paths []string) error {
-	const most = 5
-	listing := strings.Join(paths[:min(most, len(paths))], ", ")
-	if len(paths) > most {
-		listing += ", ..."
-	}
-	return fmt.Errorf("it holds %d dumps (%s)", len(paths), listing)
-}
 
 // Origin says how bgvfs came by a file.
 type Origin int

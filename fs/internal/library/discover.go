@@ -8,13 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
 	"bgvfs/internal/defaults"
-	"bgvfs/internal/parallel"
 	"bgvfs/internal/spool"
+	"bgvfs/internal/text/names"
 )
 
 // WorkDir is where the inbox keeps its own files, within the output directory.
@@ -63,8 +62,8 @@ func SplitMember(path string) (file, member string, ok bool) {
 }
 
 func newRoot(argument string) (Root, error) {
-	if IsStdin(argument) {
-		return Root{Argument: argument, Path: stdinPath, Shown: stdinPath, IsPipe: true}, nil
+	if spool.IsStdin(argument) {
+		return Root{Argument: argument, Path: spool.StdinPath, Shown: spool.StdinPath, IsPipe: true}, nil
 	}
 	if file, member, ok := SplitMember(argument); ok {
 		root, err := newRoot(file)
@@ -91,25 +90,24 @@ func newRoot(argument string) (Root, error) {
 	return Root{Argument: argument, Path: path, Shown: path, IsPipe: !info.Mode().IsRegular()}, nil
 }
 
-// discover makes the roots, and lists their files. The arguments that it returns are the
-// roots' paths, by which the index of an earlier mount is found.
-func (l *Library) discover(ctx context.Context) (files []*file, arguments []string, err error) {
+// discover makes the roots, and lists their files.
+func (l *Library) discover(ctx context.Context) (files []*file, err error) {
+	var runs names.Set
 	for _, argument := range l.options.Sources {
 		root, err := newRoot(argument)
+		if err == nil && root.IsPipe {
+			root.copy, err = l.drain(ctx, argument)
+		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if root.IsPipe {
-			if root.copy, err = l.drain(ctx, argument); err != nil {
-				return nil, nil, err
-			}
-		}
+		root.Run = runs.Claim(slugOf(filepath.Base(root.Shown)))
+		root.links = &folder{run: root.Run}
 		l.roots = append(l.roots, root)
-		if root.Shown == root.Path || !slices.Contains(arguments, root.Path) { // members share their container's index
-			arguments = append(arguments, root.Path)
+		if root.Shown == root.Path || !slices.Contains(l.arguments, root.Path) { // members share their container's index
+			l.arguments = append(l.arguments, root.Path)
 		}
 	}
-	l.nameRuns()
 	isNamed := map[string]bool{}
 	for i, root := range l.roots {
 		isNamed[root.Path] = !root.IsDir
@@ -128,10 +126,10 @@ func (l *Library) discover(ctx context.Context) (files []*file, arguments []stri
 		if !root.IsDir {
 			add(root.Path)
 		} else if err := l.Walk(root.Path, func(string) {}, add); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", root.Argument, errors.Unwrap(err))
+			return nil, fmt.Errorf("%s: %w", root.Argument, errors.Unwrap(err))
 		}
 	}
-	return files, arguments, nil
+	return files, nil
 }
 
 // register adds a file within a root to the library, not yet indexed. It needs mu, once
@@ -202,66 +200,18 @@ func (l *Library) Walk(top string, visitDir, visitFile func(path string)) error 
 	})
 }
 
-// stdinPath is what standard input is shown as.
-const stdinPath = "/dev/stdin"
-
-// IsStdin reports whether a source argument stands for standard input.
-func IsStdin(argument string) bool {
-	return argument == "-" || argument == stdinPath || argument == "/dev/fd/0"
-}
-
-// stdinCopy stays open, as standard input can be read only once and diff may ask for it twice.
-var stdinCopy = sync.OnceValues(func() (*os.File, error) {
-	info, err := os.Stdin.Stat()
-	if err == nil && info.Mode()&fs.ModeCharDevice != 0 {
-		return nil, errors.New("nothing is piped in: pipe a dump into the command, or give its file")
-	}
-	return copyOf(os.Stdin)
-})
-
-func copyOf(pipe *os.File) (*os.File, error) {
-	file, size, err := spool.Copy(pipe)
-	if err == nil && size == 0 {
-		file.Close()
-		return nil, errors.New("it is empty")
-	}
-	return file, err
-}
-
-func copyPipe(argument string) (*os.File, error) {
-	if IsStdin(argument) {
-		return stdinCopy()
-	}
-	pipe, err := os.Open(argument)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer pipe.Close()
-	return copyOf(pipe)
-}
-
 // drain reads a pipe to its end, and returns a path by which this process can open the copy.
 func (l *Library) drain(ctx context.Context, argument string) (string, error) {
-	var copied *os.File
-	// Neither opening nor reading a pipe can be interrupted.
-	err := parallel.Await(ctx, func() (err error) {
-		copied, err = copyPipe(argument)
-		if err != nil {
-			return fmt.Errorf("%s: %w", argument, err)
-		}
-		return nil
-	})
+	if l.options.Copy != "" {
+		return l.options.Copy, nil
+	}
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&fs.ModeCharDevice != 0 && spool.IsStdin(argument) {
+		return "", fmt.Errorf("%s: nothing is piped in: pipe a dump into the command, or give its file", argument)
+	}
+	copied, err := spool.Drain(ctx, argument)
 	if err != nil {
 		return "", err
 	}
-	if !IsStdin(argument) {
-		l.copies = append(l.copies, copied)
-	}
-	return fmt.Sprintf("/dev/fd/%d", copied.Fd()), nil
-}
-
-func (l *Library) closeCopies() {
-	for _, file := range l.copies {
-		file.Close()
-	}
+	l.copies = append(l.copies, copied)
+	return spool.PathOf(copied), nil
 }

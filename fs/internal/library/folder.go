@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -29,10 +30,12 @@ const (
 )
 
 // folder is dumps/ itself, or stands for a sub-directory of a source, a container, or a
-// folder in a container. It exists only while it holds a dump. Reading or changing a
-// folder needs the Library's mu.
+// folder in a container. It exists only while it holds a dump. The folder of a run has a link to
+// each child of dumps/ that came from one root, under the name that it would have if that root
+// were mounted alone. Reading or changing a folder needs the Library's mu.
 type folder struct {
 	self     *child // nil at the top
+	run      string // is set in the folder of a run
 	children []*child
 	byName   map[string]*child // also by the names in text/, and aliases
 	repeats  map[string]int
@@ -74,7 +77,7 @@ func (c *child) path() string {
 
 func (f *folder) scope() Scope {
 	if f.self == nil {
-		return Scope{}
+		return Scope{Run: f.run}
 	}
 	return Scope{Path: f.self.path()}
 }
@@ -99,8 +102,8 @@ func slugOf(name string) string {
 // extension matches the end of a name such as a.bgv or a.bgv.gz.
 var extension = regexp.MustCompile(`\.[A-Za-z0-9]{1,7}(\.(gz|zst|xz|bz2))?$`)
 
-// add adds a child for a path, under a name that is free in both dumps/ and text/.
-func (f *folder) add(source string, hasTextFile bool) *child {
+// add adds a child for a path. Unless a name is given, it finds one that is free in both dumps/ and text/.
+func (f *folder) add(source, name string, hasTextFile bool) *child {
 	if f.byName == nil {
 		f.byName = map[string]*child{}
 		f.repeats = map[string]int{}
@@ -111,7 +114,7 @@ func (f *folder) add(source string, hasTextFile bool) *child {
 	if strings.HasSuffix(slug, lost) {
 		lost = ""
 	}
-	c := &child{parent: f, name: slug + lost, source: source}
+	c := &child{parent: f, name: cmp.Or(name, slug+lost), source: source}
 	for f.holds(c.name) || hasTextFile && f.holds(c.name+textSuffix) {
 		f.repeats[slug]++
 		c.name = slug + "~" + strconv.Itoa(1+f.repeats[slug]) + lost
@@ -130,11 +133,11 @@ func (f *folder) add(source string, hasTextFile bool) *child {
 // addChild adds a child for a file, or for a directory above it, to the right folder. At
 // the top of dumps/ it also adds the link in runs/.
 func (l *Library) addChild(source string, f *file, hasTextFile bool) *child {
-	c := l.folderFor(filepath.Dir(source), f).add(source, hasTextFile)
+	c := l.folderFor(filepath.Dir(source), f).add(source, l.givenNames[source], hasTextFile)
 	if c.parent != l.top || f.root == nil {
 		return c
 	}
-	c.link = f.root.links.add(source, false)
+	c.link = f.root.links.add(source, "", false)
 	c.link.target = c
 	if l.options.Watched {
 		l.allowRemoval(c.link)
@@ -192,7 +195,7 @@ func (l *Library) DumpsDir() tree.Dir { return folderDir{l, l.top, false} }
 // TextDir returns text/.
 func (l *Library) TextDir() tree.Dir { return folderDir{l, l.top, true} }
 
-// folderDir shows a folder as a directory of dumps/, or of text/ if text is set.
+// folderDir shows a folder as a directory of dumps/ or runs/, or of text/ if text is set.
 type folderDir struct {
 	library *Library
 	folder  *folder
@@ -208,6 +211,8 @@ func (d folderDir) entry(c *child) (entry tree.Entry) {
 	switch {
 	case c.folder != nil:
 		entry = tree.Entry{Dir: folderDir{d.library, c.folder, d.text}, Version: c.version, Changing: c.version != 0}
+	case c.target != nil:
+		entry = tree.Entry{Link: "../../dumps/" + c.target.name, Version: c.version}
 	case d.text:
 		entry = c.dump.View.Text()
 		entry.Version = c.dump.Version
@@ -288,7 +293,7 @@ func (d folderDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	case name == entry.Name:
 		return entry, nil
 	case name != c.name && name == filepath.Base(c.source):
-		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: entry.Name, Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
+		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: cmp.Or(entry.Link, entry.Name), Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }

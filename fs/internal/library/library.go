@@ -7,7 +7,8 @@
 // a folder of the dumps in it (members.go). While the mount lives, the watcher, the
 // listener and the inbox call [Library.Refresh] to mount a file as it is now (update.go).
 // The VM's logs are found and indexed only when compilations are needed (beside.go), and
-// joins.go keeps those compilations until a file in their directory changes.
+// joins.go keeps those compilations until a file in their directory changes. Another process
+// can mount some of the dumps again (tickets.go).
 package library
 
 import (
@@ -33,8 +34,12 @@ import (
 // Options say what a Library holds, and where it keeps its index.
 type Options struct {
 	Sources []string // files and directories
-	Format  string   // may be empty
-	With    []string // logs and the like, and directories of them, which are offered to all dumps
+	// Excerpt, if set, is mounted in place of any Sources.
+	Excerpt *Excerpt
+	// Copy, if set, holds the content of the only source, a pipe that the caller has read already.
+	Copy   string
+	Format string   // may be empty
+	With   []string // logs and the like, and directories of them, which are offered to all dumps
 	// Watched sources may be given to Refresh, and directories may be empty.
 	Watched   bool
 	IndexRoot string
@@ -61,12 +66,14 @@ type Dump struct {
 	// Caveats are what a reader of a model must know, such as that a pipeline transforms its input.
 	Caveats []string
 
-	further *folder // the boosters after this first one; the Library's mu guards it
-	end     context.CancelFunc
-	library *Library
-	file    *file
-	files   view.Files
-	rank    rank // set only if the sources are watched
+	isFurtherBooster bool
+	inRuns           string  // is as in [Ticket]
+	further          *folder // the boosters after this first one; the Library's mu guards it
+	end              context.CancelFunc
+	library          *Library
+	file             *file
+	files            view.Files
+	rank             rank // set only if the sources are watched
 }
 
 // Library is safe for concurrent use. Its locks are taken in this order: updates,
@@ -75,10 +82,13 @@ type Library struct {
 	options Options
 	index   *index.Index
 	roots   []Root
-	named   map[string]*Root // the roots that are not directories, by Shown
-	copies  []*os.File       // of pipes
-	top     *folder
-	retries retries
+	// arguments are the paths by which the lasting index is found.
+	arguments  []string
+	named      map[string]*Root  // the root of each file or member that was asked for by its path
+	givenNames map[string]string // the names that an excerpt has for its dumps and folders, by their paths
+	copies     []*os.File        // of pipes
+	top        *folder
+	retrying   sync.Once
 
 	rendered view.Files
 	methods  *methodview.Caches
@@ -141,54 +151,74 @@ type file struct {
 // Open indexes the sources. It fails if one that is named is no dump, and
 // warns of damage, and of bad files in directories.
 func Open(ctx context.Context, options Options) (*Library, error) {
-	l := &Library{options: options, top: new(folder), named: map[string]*Root{}, files: map[string]*file{}, folders: map[string]*folder{}}
-	l.joins = map[string]map[joinKey]*join{}
-	l.rendered = view.NewFiles(options.Cache)
-	l.methods = methodview.NewCaches(options.Cache, l.rendered)
-	l.neighbours.listed = map[string]*listing{}
-	l.neighbours.archived = map[string]map[string]*run.File{}
-	l.neighbours.shelves = newShelves(l)
-	l.lifetime, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	if options.Format != "" && format.Named(options.Format) == nil {
 		return nil, fmt.Errorf("there is no format %q: use --format %s", options.Format, strings.Join(format.Names(), "|"))
 	}
-	files, arguments, err := l.discover(ctx)
-	if err == nil {
-		err = l.acceptGiven(ctx)
+	l := &Library{
+		options: options, top: new(folder), rendered: view.NewFiles(options.Cache),
+		named: map[string]*Root{}, givenNames: map[string]string{}, files: map[string]*file{},
+		folders: map[string]*folder{}, joins: map[string]map[joinKey]*join{},
 	}
-	if err != nil {
-		l.closeCopies()
-		return nil, err
-	}
-	wanted := make([]index.File, len(files))
-	for i, f := range files {
-		wanted[i] = f.File
-	}
-	indexRoot := options.IndexRoot
-	if slices.ContainsFunc(l.roots, func(root Root) bool { return root.IsPipe }) {
-		indexRoot = "" // nothing could use it again
-	}
-	var sources []*index.Source
-	l.index, sources, err = index.Open(ctx, index.Options{
-		Root: indexRoot, Arguments: arguments, Cache: options.Cache,
-		Choose: choose, Label: labelMember, Progress: options.Progress, Warn: options.Warn,
-	}, wanted)
-	if err != nil {
-		l.closeCopies()
-		return nil, err
-	}
-	for i, f := range files {
-		l.mount(f, sources[i])
-	}
-	if err := l.report(files); err != nil {
+	l.methods = methodview.NewCaches(options.Cache, l.rendered)
+	l.neighbours = neighbours{shelves: newShelves(l), listed: map[string]*listing{}, archived: map[string]map[string]*run.File{}}
+	l.lifetime, l.end = context.WithCancel(context.WithoutCancel(ctx))
+	if err := l.load(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
 }
 
-// report fails if a file that the user named gives no dump, or if there are no dumps at
-// all. It warns of the other files that are damaged or left out.
-func (l *Library) report(files []*file) error {
+func (l *Library) load(ctx context.Context) (err error) {
+	var files []*file
+	if l.options.Excerpt != nil {
+		files = l.redeem(l.options.Excerpt)
+	} else if files, err = l.discover(ctx); err != nil {
+		return err
+	}
+	if err := l.acceptGiven(ctx); err != nil {
+		return err
+	}
+	options := index.Options{
+		Root: l.options.IndexRoot, Arguments: l.arguments, Cache: l.options.Cache,
+		Choose: choose, Label: labelMember, Progress: l.options.Progress, Warn: l.options.Warn,
+	}
+	switch excerpt := l.options.Excerpt; {
+	case excerpt == nil:
+	case excerpt.IndexArguments != nil:
+		options.Arguments = excerpt.IndexArguments
+	default: // A mount of the same paths may hold their index, with earlier states of the files.
+		options.Part = "excerpt"
+	}
+	var wanted []index.File
+	for _, f := range files {
+		wanted = append(wanted, f.File)
+	}
+	var sources []*index.Source
+	if l.index, sources, err = openIndex(ctx, options, wanted); err != nil {
+		return err
+	}
+	for i, f := range files {
+		l.mount(f, sources[i])
+	}
+	if err := l.checkFound(); err != nil {
+		return err
+	}
+	return l.report(files)
+}
+
+// openIndex leaves no index on disk if a file is a copy, which no later command will be given.
+func openIndex(ctx context.Context, options index.Options, files []index.File) (*index.Index, []*index.Source, error) {
+	if slices.ContainsFunc(files, func(f index.File) bool { return f.Copy != "" }) {
+		options.Root = ""
+	}
+	return index.Open(ctx, options, files)
+}
+
+// checkFound fails if a file that was asked for by its path gives no dump.
+func (l *Library) checkFound() error {
+	if l.options.Excerpt != nil {
+		return l.checkRedeemed(l.options.Excerpt)
+	}
 	for i := range l.roots {
 		root := &l.roots[i]
 		if root.IsDir {
@@ -198,6 +228,11 @@ func (l *Library) report(files []*file) error {
 			return fmt.Errorf("%s: %w", root.Argument, err)
 		}
 	}
+	return nil
+}
+
+// report warns of the files that are damaged or left out, and fails if there are no dumps at all.
+func (l *Library) report(files []*file) error {
 	var all []*file
 	for _, f := range files {
 		all = append(all, f.withMembers()...)
@@ -283,9 +318,6 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	}
 	dump.Number = len(l.numbered)
 	dump.View = opened
-	if f.root != nil {
-		dump.Run = f.root.Run
-	}
 	if f.role != fixed {
 		dump.Version = l.nextVersion()
 	}
@@ -298,6 +330,11 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	}
 	dump.further.self = f.child
 	dump.Name = f.child.path()
+	dump.isFurtherBooster = f.first != nil
+	if f.root != nil {
+		dump.Run = f.root.Run
+		dump.inRuns = f.child.pathInRuns()
+	}
 	if l.options.Watched {
 		dump.rank = l.rankOf(f)
 	}
@@ -374,6 +411,12 @@ func (l *Library) Numbered(n int) *Dump {
 // Roots returns the sources as they were given.
 func (l *Library) Roots() []Root { return l.roots }
 
+// Given returns the files and directories of Options.With.
+func (l *Library) Given() []Root { return l.neighbours.given }
+
+// IndexArguments returns the paths by which the lasting index is found.
+func (l *Library) IndexArguments() []string { return l.arguments }
+
 // IndexLocation returns the directory that holds the index.
 func (l *Library) IndexLocation() string { return l.index.Location() }
 
@@ -390,19 +433,26 @@ func (l *Library) IsSource(candidate os.FileInfo) bool {
 
 // Close lets go of the index.
 func (l *Library) Close() error {
-	l.retries.close()
 	l.end()
 	l.updates.Lock()
 	defer l.updates.Unlock()
-	defer l.closeCopies()
-	errs := []error{l.index.Close()}
+	var errs []error
+	if l.index != nil {
+		errs = append(errs, l.index.Close())
+	}
 	for _, s := range l.neighbours.shelves {
 		if opened := s.index.Swap(nil); opened != nil {
 			errs = append(errs, opened.Close())
 		}
 	}
+	for _, copied := range l.copies {
+		copied.Close()
+	}
 	return errors.Join(errs...)
 }
+
+// File returns the file that the dump is read from: its own, or the archive that holds it.
+func (d *Dump) File() index.File { return d.file.outermost().File }
 
 // Content returns the dump's uncompressed bytes, as they were indexed. damage is set if the
 // file could not be decompressed to its end.

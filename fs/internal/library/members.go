@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bgvfs/index"
-	"bgvfs/internal/format"
 )
 
 // This file mounts the members of containers. A member is a file of the library whose path
@@ -80,7 +80,7 @@ func (l *Library) isWanted(f *file) bool {
 // rootOfMember returns the root under which a member is shown. It returns nil if the user
 // asked only for other members of the container.
 func (l *Library) rootOfMember(f *file, path string) *Root {
-	if f.root == nil || f.root.IsDir {
+	if f.root == nil || f.root.IsDir && l.options.Excerpt == nil {
 		return f.root
 	}
 	for ; len(path) >= len(f.Path); path = filepath.Dir(path) {
@@ -100,7 +100,7 @@ func (l *Library) checkNamed(root *Root) error {
 	f := l.files[root.Path]
 	switch {
 	case errors.Is(f.err, index.ErrNotDump):
-		return format.ErrNoDumps
+		return errors.New("it holds no dumps: BGV, UBJSON, XGBoost models and MIX are taken, and others with --format")
 	case f.err != nil, f.dump != nil && root.Shown == root.Path:
 		return f.err
 	case len(root.links.children) > 0, l.folders[root.Shown] != nil, l.named[root.Shown] != root:
@@ -134,18 +134,20 @@ func (l *Library) Only() (*Dump, error) {
 	if root.IsDir {
 		return nil, nil
 	}
-	paths := make([]string, len(dumps))
-	for i, dump := range dumps {
-		paths[i], _ = filepath.Rel(root.Shown, dump.Path) // both are absolute
+	const most = 5
+	var paths []string
+	for _, dump := range dumps[:min(most, len(dumps))] {
+		path, _ := filepath.Rel(root.Shown, dump.Path) // both are absolute
+		paths = append(paths, path)
 	}
-	return nil, fmt.Errorf("%w: name one, as in %s/MEMBER", format.ErrSeveral(paths), root.Argument)
+	if len(dumps) > most {
+		paths = append(paths, "...")
+	}
+	return nil, fmt.Errorf("it holds %d dumps (%s): name one, as in %s/MEMBER", len(dumps), strings.Join(paths, ", "), root.Argument)
 }
 
-// Start returns the path in dumps/ of what the first root stands for.
+// Start returns the path in dumps/ of the folder that shows the first root.
 func (l *Library) Start() string {
-	if only, _ := l.Only(); only != nil {
-		return only.Name
-	}
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	if folder := l.folders[l.roots[0].Shown]; folder != nil {

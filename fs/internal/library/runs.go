@@ -5,9 +5,7 @@ package library
 import (
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +15,6 @@ import (
 	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/internal/graal/run"
-	"bgvfs/internal/text/names"
 )
 
 // Scope is some of the dumps: those of a run, or those at or below a path in dumps/.
@@ -113,68 +110,11 @@ func (d withViews) Lookup(ctx context.Context, name string) (tree.Entry, error) 
 	return d.Dir.Lookup(ctx, name)
 }
 
-// nameRuns gives each root its name in runs/.
-func (l *Library) nameRuns() {
-	var taken names.Set
-	for i := range l.roots {
-		root := &l.roots[i]
-		root.Run = taken.Claim(slugOf(filepath.Base(root.Shown)))
-		root.links = new(folder)
-	}
-}
-
 // RunsDir returns runs/, which must be beside dumps/.
 func (l *Library) RunsDir() tree.Dir {
 	entries := make(tree.Fixed, len(l.roots))
 	for i, root := range l.roots {
-		entries[i] = tree.Entry{Name: root.Run, Dir: runDir{l, root.Run, root.links}, Changing: l.options.Watched}
+		entries[i] = tree.Entry{Name: root.Run, Dir: folderDir{l, root.links, false}, Changing: l.options.Watched}
 	}
 	return entries
-}
-
-// runDir has a link to each child of dumps/ that came from one root, under the
-// name that it would have if that root were mounted alone.
-type runDir struct {
-	library *Library
-	run     string
-	links   *folder
-}
-
-var (
-	_ tree.Dir         = runDir{}
-	_ tree.Snapshotter = runDir{}
-)
-
-func (d runDir) entry(name string, link *child) tree.Entry {
-	return tree.Entry{
-		Name: name, Slot: tree.NoSlot, Link: "../../dumps/" + link.target.name, Hidden: name != link.name,
-		Version: link.version, Lifetime: link.lifetime,
-	}
-}
-
-func (d runDir) At(_ context.Context, position int) (tree.Entry, error) {
-	d.library.mu.RLock()
-	defer d.library.mu.RUnlock()
-	if position >= len(d.links.children) {
-		return tree.Entry{}, io.EOF
-	}
-	link := d.links.children[position]
-	return d.entry(link.name, link), nil
-}
-
-func (d runDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
-	d.library.mu.RLock()
-	defer d.library.mu.RUnlock()
-	if link := d.links.byName[name]; link != nil {
-		return d.entry(name, link), nil
-	}
-	return d.library.view(Scope{Run: d.run}, name)
-}
-
-// Snapshot implements tree.Snapshotter, so that a removal shifts no listing.
-func (d runDir) Snapshot() tree.Dir {
-	d.library.mu.RLock()
-	defer d.library.mu.RUnlock()
-	d.links = &folder{children: slices.Clone(d.links.children)}
-	return d
 }

@@ -155,11 +155,8 @@ func (s *shelf) open() error {
 	var files []index.File
 	for _, holder := range holders {
 		files = append(files, holder.File)
-		if holder.Copy != "" { // Nothing could use the index of a pipe again.
-			options.Root = ""
-		}
 	}
-	opened, sources, err := index.Open(l.lifetime, options, files)
+	opened, sources, err := openIndex(l.lifetime, options, files)
 	if err != nil {
 		return err
 	}

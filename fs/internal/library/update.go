@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"bgvfs/codec"
@@ -83,7 +81,7 @@ func (l *Library) refresh(path string) error {
 	}
 	source, grew := l.index.Update(f.File, resumed)
 	if errors.Is(source.Err, index.ErrTemporaryIndex) {
-		l.retryLater(path)
+		l.retrying.Do(func() { go l.retry() })
 		if earlier.source != nil && earlier.Err == nil {
 			l.mu.Lock()
 			defer l.mu.Unlock()
@@ -236,63 +234,35 @@ func (l *Library) States() (states []State) {
 // leastPause is the time between two tries at a file that the index had no room for.
 const leastPause = time.Second
 
-// retries holds the files that the temporary index had no room for. Nothing announces that
-// there is room again, so a timer refreshes them until they fit.
-type retries struct {
-	mu     sync.Mutex // guards the fields below; no other lock is taken under it
-	paths  map[string]bool
-	timer  *time.Timer // set from the first failure until a round ends with none
-	closed bool
-}
-
-func (l *Library) retryLater(path string) {
-	r := &l.retries
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.paths == nil {
-		r.paths = map[string]bool{}
-	}
-	r.paths[path] = true
-	if r.timer == nil && !r.closed {
-		r.timer = time.AfterFunc(leastPause, l.retry)
-	}
-}
-
+// retry refreshes the files that the temporary index had no room for, until the library is closed.
+// Nothing announces that there is room again.
 func (l *Library) retry() {
-	start := time.Now()
-	for _, path := range l.retries.take() {
-		_ = l.Refresh(path) // which puts it back if there is still no room
+	for pause := leastPause; ; {
+		select {
+		case <-l.lifetime.Done():
+			return
+		case <-time.After(pause):
+		}
+		start := time.Now()
+		for _, path := range l.waitingForRoom() {
+			_ = l.Refresh(path) // status tells if there is still no room
+		}
+		// A large file may be scanned for a long time before the room runs out, so the pause
+		// grows with the time that the round took.
+		pause = max(leastPause, 10*time.Since(start))
 	}
-	// A large file may be scanned for a long time before the room runs out, so the pause
-	// grows with the time that the round took.
-	l.retries.endRound(max(leastPause, 10*time.Since(start)))
 }
 
-func (r *retries) take() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	paths := slices.Sorted(maps.Keys(r.paths))
-	r.paths = nil
+func (l *Library) waitingForRoom() (paths []string) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	for path, f := range l.files {
+		if f.behind != nil || errors.Is(f.err, index.ErrTemporaryIndex) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
 	return paths
-}
-
-func (r *retries) endRound(pause time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.paths) == 0 || r.closed {
-		r.timer = nil
-		return
-	}
-	r.timer.Reset(pause)
-}
-
-func (r *retries) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.closed = true
-	if r.timer != nil {
-		r.timer.Stop()
-	}
 }
 
 // rank orders the dumps of a watched mount as [Open] would meet their files. Their numbers

@@ -21,6 +21,7 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
 	textnames "bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
 )
@@ -54,8 +55,6 @@ type Part struct {
 type Thing struct {
 	Part
 	Dump *library.Dump // nil for what lies in no dump
-	// IsShownElsewhere is set if the path ends in text/ or methods/.
-	IsShownElsewhere bool
 	// Load decodes the graph of a Graph or a Node.
 	Load func(context.Context) (*ir.Graph, error)
 }
@@ -92,7 +91,7 @@ func (f *Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error)
 	if err != nil {
 		return Thing{}, err
 	}
-	t := Thing{IsShownElsewhere: shown != nil}
+	var t Thing
 	trail := given
 	if shown != nil {
 		trail = shown
@@ -107,7 +106,7 @@ func (f *Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error)
 		t.Kind = Dump
 		t.Number = bgv.NoGroup
 	case isPart:
-		t.Kind = kindOf(part, t.IsShownElsewhere && namesOf(given)[0] != "text")
+		t.Kind = kindOf(part, shown != nil && namesOf(given)[0] != "text")
 		t.Number = part.Number
 		t.NodeID = part.NodeID
 		t.Load = part.Load
@@ -226,51 +225,40 @@ func boosterOf(dump *library.Dump, names []string) (*library.Dump, []string) {
 	return dump, names
 }
 
-// Listed is a dump that a run lists.
-type Listed struct {
-	Dump     *library.Dump
-	Relative string // is the path from the run's directory to the dump's
-}
-
-// DumpsIn returns the dumps of a run, sorted as ls sorts them. An output of the inbox is in no run.
-func (f *Finder) DumpsIn(ctx context.Context, run Thing) ([]Listed, error) {
-	if len(run.Names) == 0 {
-		return f.dumpsBelow(ctx, "", "dumps")
-	}
-	return f.dumpsBelow(ctx, run.Path(), "")
-}
-
-func (f *Finder) dumpsBelow(ctx context.Context, run, relative string) (all []Listed, err error) {
-	trail, err := tree.Resolve(ctx, f.Root, path.Join(run, relative))
-	if errors.Is(err, fs.ErrNotExist) { // It has gone since its folder was listed.
+// DumpsOf returns the dumps that a thing is made of, in the library's order. A compilation may have
+// graphs in several, as Truffle writes its trees into a file of their own.
+func (f *Finder) DumpsOf(ctx context.Context, t Thing) ([]*library.Dump, error) {
+	switch {
+	case t.Kind == Run:
+		return f.Library.DumpsBelow(t.Path()), nil
+	case t.Dump == nil:
 		return nil, nil
+	case t.Kind != Compilation:
+		return []*library.Dump{t.Dump}, nil
 	}
+	own, err := f.Library.Run(ctx, library.Scope{Path: t.Dump.Name})
 	if err != nil {
 		return nil, err
 	}
-	dump, _ := f.dumpOf(trail)
-	switch {
-	case dump != nil && dump.IsOutput:
-		return nil, nil
-	case dump != nil:
-		return []Listed{{dump, relative}}, nil
-	}
-	var names []string
-	for entry, err := range tree.List(ctx, trail[len(trail)-1].Dir) {
-		if err != nil {
-			return nil, err
+	isNeeded := map[*run.Source]bool{}
+	for _, c := range t.Among(own.Compilations) {
+		for _, g := range c.Graphs {
+			isNeeded[g.Source] = true
 		}
-		names = append(names, entry.Name)
 	}
-	slices.Sort(names)
-	for _, name := range names {
-		below, err := f.dumpsBelow(ctx, run, path.Join(relative, name))
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, below...)
+	dumps := slices.DeleteFunc(f.Library.Dumps(), func(d *library.Dump) bool { return d != t.Dump && !isNeeded[d.Graphs] })
+	if !slices.Contains(dumps, t.Dump) {
+		return nil, tree.ErrGone
 	}
-	return all, nil
+	return dumps, nil
+}
+
+// Among returns the compilations that have a graph within the thing.
+func (t Thing) Among(all []*run.Compilation) []*run.Compilation {
+	prefix := t.Path() + "/"
+	isInside := func(g run.Graph) bool { return strings.HasPrefix("dumps/"+g.Path(), prefix) }
+	isOutside := func(c *run.Compilation) bool { return !slices.ContainsFunc(c.Graphs, isInside) }
+	return slices.DeleteFunc(slices.Clone(all), isOutside)
 }
 
 // Explain returns the error of a lookup as the user is told it, with the path as it was written.

@@ -87,22 +87,23 @@ func TestANodeKnowsItsGraph(t *testing.T) {
 	testdata.Same(t, "the node", g.Dumped.Title()+" "+g.Node(node.NodeID).Name(), "After parsing 4-NewInstance")
 }
 
-func TestDumpsInGivesPathsFromTheRun(t *testing.T) {
+func TestDumpsOfGivesPathsFromTheRun(t *testing.T) {
 	l := openSamples(t)
 	finder := Finder{Library: l, Root: rootOf(l)}
 	for given, want := range map[string][]string{
-		"":          {"dumps/a.bgv", "dumps/binary.ubj", "dumps/sub/b.bgv"},
+		"":          {"dumps/a.bgv", "dumps/sub/b.bgv", "dumps/binary.ubj"},
 		"runs/run":  {"a.bgv", "sub/b.bgv"},
 		"dumps/sub": {"b.bgv"},
 	} {
 		run, err := finder.Find(t.Context(), given)
 		testdata.Must(t, err)
-		listed, err := finder.DumpsIn(t.Context(), run)
+		dumps, err := finder.DumpsOf(t.Context(), run)
 		testdata.Must(t, err)
 		var got []string
-		for _, each := range listed {
-			testdata.Same(t, "the dump", path.Base(each.Dump.Name), path.Base(each.Relative))
-			got = append(got, each.Relative)
+		for _, dump := range dumps {
+			way, _ := dump.Ticket().PathFrom(run.Path())
+			testdata.Same(t, "the dump", path.Base(dump.Name), path.Base(way))
+			got = append(got, way)
 		}
 		testdata.Same(t, "the dumps in "+given, got, want)
 	}
