@@ -85,7 +85,7 @@ func (m *Mounted) describe(ctx context.Context, within string) (description, err
 		d.With = append(d.With, diskFileAt(given.Path))
 	}
 	if thing.Dump != nil {
-		d.Dir = "dumps/" + thing.Dump.Name
+		d.Holder = thing.Dump.Name
 	}
 	dumps, err := finder.DumpsOf(ctx, thing)
 	if err != nil {

@@ -31,8 +31,8 @@ import (
 // description is what a mount says of a path.
 type description struct {
 	locate.Part
-	// Dir is the directory of the dump that holds the path, from the mount's root. It is empty for a run.
-	Dir string
+	// Holder is the name of the dump that holds the path, if one does.
+	Holder string
 	// Dumps are those that the run or the compilation is made of, or else the one that holds the path.
 	Dumps []describedDump
 
@@ -131,10 +131,14 @@ func (m *mountedPath) ask() (d description, err error) {
 // read returns a file of the dump that holds the path. The name is from the mount's root.
 func (m *mountedPath) read(name string) ([]byte, error) {
 	content, err := os.ReadFile(filepath.Join(m.point, name))
-	if changed := slices.IndexFunc(m.Dumps, func(d describedDump) bool { return d.Changed != "" }); err != nil && changed >= 0 {
-		return nil, m.Dumps[changed].errChanged()
+	if holder := m.dumpNamed(m.Holder); err != nil && holder.Changed != "" {
+		return nil, holder.errChanged()
 	}
 	return content, err
+}
+
+func (m *mountedPath) dumpNamed(name string) describedDump {
+	return m.Dumps[slices.IndexFunc(m.Dumps, func(d describedDump) bool { return d.Name == name })]
 }
 
 func (d describedDump) errChanged() error {
@@ -143,8 +147,7 @@ func (d describedDump) errChanged() error {
 
 // dirOf returns the directory of the dump with a name, spelt with the same start as the source.
 func (m *mountedPath) dirOf(name string) string {
-	dump := m.Dumps[slices.IndexFunc(m.Dumps, func(d describedDump) bool { return d.Name == name })]
-	if way, ok := dump.PathFrom(strings.TrimPrefix(m.within, ".")); ok { // runs/ is a link to .runs/.
+	if way, ok := m.dumpNamed(name).PathFrom(strings.TrimPrefix(m.within, ".")); ok { // runs/ is a link to .runs/.
 		return filepath.Join(m.source, way)
 	}
 	for above := filepath.Clean(m.source); mounts.Within(mounts.Real(above), m.point); above = filepath.Join(above, "..") {

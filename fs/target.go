@@ -141,7 +141,7 @@ func (t *target) reopen(ctx context.Context) (err error) {
 	}
 	t.dumps.isPart = t.Kind != locate.Run && t.Kind != locate.Dump
 	for _, dump := range t.dumps.library.Dumps() {
-		if "dumps/"+dump.Name == t.mount.Dir {
+		if dump.Name == t.mount.Holder {
 			t.Dump = dump
 		}
 	}
@@ -310,7 +310,7 @@ func (t *target) loadMounted(ctx context.Context) (*ir.Graph, error) {
 // read returns a file by its path in the directory of the target's dump.
 func (t *target) read(ctx context.Context, name string) ([]byte, error) {
 	if t.Dump == nil {
-		return t.mount.read(path.Join(t.mount.Dir, name))
+		return t.mount.read(path.Join("dumps", t.mount.Holder, name))
 	}
 	trail, err := tree.Resolve(ctx, t.Dump.View.Dir(), name)
 	if err != nil {

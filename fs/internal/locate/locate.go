@@ -225,8 +225,9 @@ func boosterOf(dump *library.Dump, names []string) (*library.Dump, []string) {
 	return dump, names
 }
 
-// DumpsOf returns the dumps that a thing is made of, in the library's order. A compilation may have
-// graphs in several, as Truffle writes its trees into a file of their own.
+// DumpsOf returns the dumps that a thing is made of, in the library's order. Truffle writes the trees
+// of a compilation into a file of their own, and a compilation is numbered and found in a log by
+// its position among those of its method. So a compilation needs the dumps of all of those.
 func (f *Finder) DumpsOf(ctx context.Context, t Thing) ([]*library.Dump, error) {
 	switch {
 	case t.Kind == Run:
@@ -242,8 +243,10 @@ func (f *Finder) DumpsOf(ctx context.Context, t Thing) ([]*library.Dump, error) 
 	}
 	isNeeded := map[*run.Source]bool{}
 	for _, c := range t.Among(own.Compilations) {
-		for _, g := range c.Graphs {
-			isNeeded[g.Source] = true
+		for _, other := range c.VM.Dumped() {
+			for _, g := range other.Graphs {
+				isNeeded[g.Source] = isNeeded[g.Source] || other.Name == c.Name
+			}
 		}
 	}
 	dumps := slices.DeleteFunc(f.Library.Dumps(), func(d *library.Dump) bool { return d != t.Dump && !isNeeded[d.Graphs] })
