@@ -280,7 +280,7 @@ func (c Conversion) editsOf(ctx context.Context, t *target) (*library.Dump, []ed
 	if err != nil {
 		return nil, nil, err
 	}
-	paths := locate.EditPaths{Library: t.dumps.library, Root: t.dumps.views(), Start: t.start(), OfFlags: true}
+	paths := locate.EditPaths{Finder: t.dumps.finder(), Start: t.start(), OfFlags: true}
 	var requests []edit.Request
 	if t.Dump != nil && t.Kind != locate.Dump {
 		paths.Start = "dumps/" + t.Dump.Name + "/"

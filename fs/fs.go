@@ -165,16 +165,21 @@ func (d *Dumps) Info(w io.Writer) error {
 		return d.Cat(w, "info")
 	}
 	for i, dump := range d.library.Dumps() {
-		info, err := dump.View.Dir().Lookup(context.Background(), "info")
-		if err == nil {
-			_, err = io.WriteString(w, strings.Repeat("\n", min(i, 1)))
+		if _, err := io.WriteString(w, strings.Repeat("\n", min(i, 1))); err != nil {
+			return err
 		}
-		if err == nil {
-			err = info.File.Copy(context.Background(), w)
-		}
-		if err != nil {
+		if err := copyFile(context.Background(), w, dump, "info"); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// copyFile writes a file by its path in a dump's directory.
+func copyFile(ctx context.Context, w io.Writer, dump *library.Dump, name string) error {
+	trail, err := tree.Resolve(ctx, dump.View.Dir(), name)
+	if err != nil {
+		return err
+	}
+	return trail[len(trail)-1].File.Copy(ctx, w)
 }

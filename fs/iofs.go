@@ -44,15 +44,11 @@ func (t treeFS) Open(name string) (iofs.File, error) {
 	if found.IsDir() {
 		return &openDir{fileInfo: fileInfo{dirEntry: found}}, nil
 	}
-	content, err := found.entry.File(context.Background())
-	var size int64
-	if err == nil {
-		size, err = content.Size(context.Background())
-	}
+	m, err := found.entry.Measure(context.Background())
 	if err != nil {
 		return nil, &iofs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return openFile{fileInfo{found, size}, tree.Reader(context.Background(), content, size)}, nil
+	return openFile{fileInfo{found, m.Size}, tree.Reader(context.Background(), m.Content, m.Size)}, nil
 }
 
 func (t treeFS) Lstat(name string) (iofs.FileInfo, error) {
@@ -79,11 +75,11 @@ func (e dirEntry) IsDir() bool         { return e.entry.Dir != nil }
 func (e dirEntry) Type() iofs.FileMode { return e.entry.Mode().Type() }
 
 func (e dirEntry) Info() (iofs.FileInfo, error) {
-	size, err := e.entry.Size(context.Background())
+	m, err := e.entry.Measure(context.Background())
 	if err != nil {
 		return nil, &iofs.PathError{Op: "stat", Path: e.Name(), Err: err}
 	}
-	return fileInfo{e, size}, nil
+	return fileInfo{e, m.Size}, nil
 }
 
 // fileInfo is also what open files and directories have in common.

@@ -104,7 +104,7 @@ func (m *Mounted) startSession() (err error) {
 	if err != nil || m.options.ReadOnly {
 		return err
 	}
-	in := inbox.New(m.out, m.access(), locate.EditPaths{Library: m.dumps.library, Root: m.dumps.views(), Point: m.point})
+	in := inbox.New(m.out, m.access(), locate.EditPaths{Finder: m.dumps.finder(), Point: m.point})
 	unencoded, err := in.Recover()
 	if err != nil {
 		m.options.warn("cannot clear up the inbox of an earlier mount: " + err.Error())

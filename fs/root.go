@@ -9,6 +9,7 @@ import (
 
 	"bgvfs/fs/internal/fusefs"
 	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/methodview"
@@ -43,6 +44,8 @@ func (d *Dumps) views() tree.Fixed {
 		linked(tree.Entry{Name: methodview.Name, Dir: d.library.MethodsDir(library.Scope{}, "dumps/"), Changing: true}),
 	)
 }
+
+func (d *Dumps) finder() locate.Finder { return locate.Finder{Library: d.library, Root: d.views()} }
 
 // root is the top directory of a mount. It shows its link to the output directory only
 // once that directory exists.

@@ -17,7 +17,6 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/locate"
-	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
@@ -140,11 +139,7 @@ func (t *target) reopen(ctx context.Context) (err error) {
 		return err
 	}
 	t.dumps.isPart = t.Kind != locate.Run && t.Kind != locate.Dump
-	for _, dump := range t.dumps.library.Dumps() {
-		if dump.Name == t.mount.Holder {
-			t.Dump = dump
-		}
-	}
+	t.Dump, _ = t.dumps.library.DumpAt(strings.Split(t.mount.Holder, "/"))
 	return nil
 }
 
@@ -163,6 +158,11 @@ func (t *target) fault(err error) error { return fmt.Errorf("%s: %w", t.source, 
 
 // start returns the directory of an opened target in its own tree, with a slash at its end.
 func (t *target) start() string { return cmp.Or(t.Path(), "dumps") + "/" }
+
+// find follows a path from an opened target.
+func (t *target) find(ctx context.Context, path string) (locate.Thing, error) {
+	return t.dumps.finder().Find(ctx, t.start()+path)
+}
 
 // openDump opens the target for a command that needs one dump. A run that has only one dump stands
 // for it. The refusal is for any other directory.
@@ -184,8 +184,7 @@ func (t *target) openDump(ctx context.Context, refusal error) error {
 // comes before a path, as a title may hold any character.
 func (t *target) narrow(ctx context.Context, name string) error {
 	t.dumps.isPart = true
-	finder := locate.Finder{Library: t.dumps.library, Root: t.dumps.views()}
-	atPath, pathErr := finder.Find(ctx, t.start()+name)
+	atPath, pathErr := t.find(ctx, name)
 	if t.Kind != locate.Dump && pathErr == nil {
 		t.Thing = atPath
 		return nil
@@ -196,7 +195,7 @@ func (t *target) narrow(ctx context.Context, name string) error {
 	if t.Kind != locate.Dump {
 		return t.fault(locate.Explain(name, pathErr))
 	}
-	named, err := t.graphOrTree(ctx, &finder, name)
+	named, err := t.graphOrTree(ctx, name)
 	switch {
 	case err == nil:
 		t.Thing = named
@@ -209,9 +208,9 @@ func (t *target) narrow(ctx context.Context, name string) error {
 }
 
 // graphOrTree returns the graph or the tree that a name stands for in the target's dump.
-func (t *target) graphOrTree(ctx context.Context, finder *locate.Finder, name string) (locate.Thing, error) {
+func (t *target) graphOrTree(ctx context.Context, name string) (locate.Thing, error) {
 	if t.Dump.Graphs == nil {
-		thing, err := finder.Find(ctx, t.start()+"nodes/"+name)
+		thing, err := t.find(ctx, "nodes/"+name)
 		if thing.Kind != locate.Tree && (err == nil || errors.Is(err, iofs.ErrNotExist)) {
 			err = t.errNoGraph()
 		}
@@ -228,7 +227,7 @@ func (t *target) graphOrTree(ctx context.Context, finder *locate.Finder, name st
 	if err != nil {
 		return locate.Thing{}, err
 	}
-	return finder.Find(ctx, t.start()+strconv.Itoa(n))
+	return t.find(ctx, strconv.Itoa(n))
 }
 
 func (t *target) errNoGraph() error {
@@ -312,12 +311,8 @@ func (t *target) read(ctx context.Context, name string) ([]byte, error) {
 	if t.Dump == nil {
 		return t.mount.read(path.Join("dumps", t.mount.Holder, name))
 	}
-	trail, err := tree.Resolve(ctx, t.Dump.View.Dir(), name)
-	if err != nil {
-		return nil, err
-	}
 	var content bytes.Buffer
-	err = trail[len(trail)-1].File.Copy(ctx, &content)
+	err := copyFile(ctx, &content, t.Dump, name)
 	return content.Bytes(), err
 }
 

@@ -58,13 +58,17 @@ func takesValue(flags []cli.Flag, name string) bool {
 // many stands for no limit on the number of arguments.
 const many = 1 << 30
 
-// arguments returns a command's arguments, or a usage error if there are too few or too
-// many.
-func arguments(c *cli.Context, least, most int) ([]string, error) {
-	if c.NArg() < least || c.NArg() > most {
-		return nil, misuse(c, "usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+// action is the work of a command, which is given its arguments.
+type action func(c *cli.Context, args []string) error
+
+// taking returns an action that first fails if there are too few or too many arguments.
+func taking(least, most int, run action) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if c.NArg() < least || c.NArg() > most {
+			return misuse(c, "usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+		}
+		return run(c, c.Args().Slice())
 	}
-	return c.Args().Slice(), nil
 }
 
 // misuse says what is wrong with a command line, and where to find help.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"bgvfs/index"
+	"bgvfs/internal/defaults"
 	"bgvfs/internal/text/plain"
 )
 
@@ -40,17 +42,14 @@ func cacheCommand() *cli.Command {
 // withStores makes the action of a cache subcommand. It passes run the indexes, most
 // recently used first.
 func withStores(run func(*cli.Context, []index.Store) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		if _, err := arguments(c, 0, 0); err != nil {
-			return err
-		}
-		stores, err := index.Stores(indexRoot(c))
+	return taking(0, 0, func(c *cli.Context, _ []string) error {
+		stores, err := index.Stores(cmp.Or(c.String("index"), defaults.Index()))
 		if err != nil {
 			return err
 		}
 		slices.SortFunc(stores, func(a, b index.Store) int { return b.LastUsed.Compare(a.LastUsed) })
 		return run(c, stores)
-	}
+	})
 }
 
 // isStale reports whether any source of an index no longer exists.

@@ -15,11 +15,7 @@ func completionCommand() *cli.Command {
    source <(bgvfs completion bash)
    source <(bgvfs completion zsh)
    bgvfs completion fish | source`,
-		Action: func(c *cli.Context) error {
-			args, err := arguments(c, 1, 1)
-			if err != nil {
-				return err
-			}
+		Action: taking(1, 1, func(c *cli.Context, args []string) (err error) {
 			var script string
 			switch args[0] {
 			case "bash":
@@ -33,7 +29,7 @@ func completionCommand() *cli.Command {
 			}
 			fmt.Print(script)
 			return err
-		},
+		}),
 	}
 }
 

@@ -47,28 +47,21 @@ edit starts at the dump's directory, as for bgvfs cat, and edits may be repeated
 			&cli.GenericFlag{Name: "keep", Value: editFlag{"keep", &edits}, Usage: "keep the graph, group or tree at `PATH`, and remove those not kept"},
 			indexFlag(),
 		},
-		Action: func(c *cli.Context) error { return runConvert(c, edits) },
+		Action: taking(2, 2, func(c *cli.Context, args []string) error { return runConvert(c, args[0], args[1], edits) }),
 	}
 }
 
-func runConvert(c *cli.Context, edits []fs.Edit) error {
-	args, err := arguments(c, 2, 2)
-	if err != nil {
-		return err
-	}
+func runConvert(c *cli.Context, in, out string, edits []fs.Edit) error {
 	collector.Tune(128 << 20) // an XGBoost model is held whole
 	ctx, stop := untilSignalled()
 	defer stop()
-	conversion := fs.Conversion{From: c.String("format"), To: c.String("to"), BGVVersion: c.String("bgv-version")}
-	conversion.Edits = edits
-	conversion.Index = indexRoot(c)
-	conversion.Exact = c.Bool("exact")
-	conversion.Unchecked = c.Bool("no-check")
-	conversion.Unmasked = c.Bool("no-mask")
-	conversion.Note = func(message string) { say("note: " + message) }
-	conversion.Warn = warn
+	conversion := fs.Conversion{
+		From: c.String("format"), To: c.String("to"), BGVVersion: c.String("bgv-version"), Edits: edits, Index: c.String("index"),
+		Exact: c.Bool("exact"), Unchecked: c.Bool("no-check"), Unmasked: c.Bool("no-mask"),
+		Note: func(message string) { say("note: " + message) }, Warn: warn,
+	}
 	if c.Bool("partial") {
 		conversion.Partial = warn
 	}
-	return fs.Convert(ctx, args[0], args[1], conversion)
+	return fs.Convert(ctx, in, out, conversion)
 }

@@ -14,13 +14,10 @@ func manCommand() *cli.Command {
 		Description: `Read it with:
 
    bgvfs man | man -l -`,
-		Action: func(c *cli.Context) error {
-			if _, err := arguments(c, 0, 0); err != nil {
-				return err
-			}
+		Action: taking(0, 0, func(c *cli.Context, _ []string) error {
 			_, err := c.App.Writer.Write(md2man.Render([]byte(manual(newApp()))))
 			return err
-		},
+		}),
 	}
 }
 

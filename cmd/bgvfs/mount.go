@@ -40,20 +40,21 @@ a daemon.
 			&cli.StringFlag{Name: "log", Usage: "append the daemon's messages to `FILE`", TakesFile: true},
 			&cli.BoolFlag{Name: "allow-other", Usage: "let other users read the mount and its outputs"},
 		),
-		Action: runMount,
+		Action: func(c *cli.Context) error {
+			if listens(c) {
+				return taking(1, many, runMount)(c)
+			}
+			return taking(2, many, runMount)(c)
+		},
 	}
 }
 
-func runMount(c *cli.Context) error {
+func listens(c *cli.Context) bool { return c.Bool("listen") || c.IsSet("listen-addr") }
+
+func runMount(c *cli.Context, args []string) (err error) {
 	options := fs.MountOptions{Out: c.String("out"), Watch: c.Bool("watch"), AllowOther: c.Bool("allow-other"), ReadOnly: c.Bool("read-only")}
-	least := 2
-	if c.Bool("listen") || c.IsSet("listen-addr") {
+	if listens(c) {
 		options.Listen = withLoopback(c.String("listen-addr"))
-		least = 1
-	}
-	args, err := arguments(c, least, many)
-	if err != nil {
-		return err
 	}
 	parent := parentOfDaemon()
 	if parent == nil && !c.Bool("foreground") {
@@ -120,17 +121,13 @@ also end a mount cleanly.
 
    bgvfs unmount /tmp/g`,
 		Flags: []cli.Flag{&cli.BoolFlag{Name: "lazy", Aliases: []string{"z"}, Usage: "detach a busy mount now; it ends when its last user leaves"}},
-		Action: func(c *cli.Context) error {
-			args, err := arguments(c, 1, 1)
-			if err != nil {
-				return err
-			}
+		Action: taking(1, 1, func(c *cli.Context, args []string) error {
 			notes, err := fs.Unmount(args[0], c.Bool("lazy"))
 			for _, note := range notes {
 				warn(note)
 			}
 			return err
-		},
+		}),
 	}
 }
 

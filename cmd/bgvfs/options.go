@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,7 +18,6 @@ import (
 
 	"bgvfs/fs"
 	"bgvfs/internal/collector"
-	"bgvfs/internal/defaults"
 )
 
 func indexFlag() cli.Flag {
@@ -47,35 +45,28 @@ func (r *repeated) Set(value string) error {
 
 func (r *repeated) String() string { return strings.Join(*r, " ") }
 
-func indexRoot(c *cli.Context) string { return cmp.Or(c.String("index"), defaults.Index()) }
-
 func sourceOptions(c *cli.Context) (fs.Options, error) {
 	size, err := humanize.ParseBytes(c.String("cache-size"))
 	if err != nil || size > math.MaxInt64/4 {
 		return fs.Options{}, fmt.Errorf("--cache-size %q is not a size: write it as in 512MiB or 2G", c.String("cache-size"))
 	}
 	collector.Tune(int64(size))
-	options := fs.Options{Format: c.String("format"), Index: indexRoot(c), CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn}
-	if with, ok := c.Generic("with").(*repeated); ok {
-		options.With = *with
-	}
-	return options, nil
+	return fs.Options{
+		Format: c.String("format"), With: *c.Generic("with").(*repeated), Index: c.String("index"),
+		CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn,
+	}, nil
 }
 
 // withSources makes the action of a command that has sourceFlags. The action checks
 // the number of arguments, and calls run with them and with the options.
 func withSources(least, most int, run func(c *cli.Context, args []string, options fs.Options) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		args, err := arguments(c, least, most)
-		if err != nil {
-			return err
-		}
+	return taking(least, most, func(c *cli.Context, args []string) error {
 		options, err := sourceOptions(c)
 		if err != nil {
 			return err
 		}
 		return run(c, args, options)
-	}
+	})
 }
 
 func warn(message string) {

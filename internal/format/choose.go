@@ -19,14 +19,14 @@ import (
 // its content alone, as members are often saved with no extension.
 
 // Origin says how bgvfs came by a file.
-type Origin int
+type Origin string
 
 // The origins of a file.
 const (
-	Given       Origin = iota // named on the command line, or written by bgvfs
-	InDirectory               // found in a directory that was given
-	InContainer               // a member of an archive or of a packet capture
-	InInbox                   // written to the inbox, where a name says what to make of the content
+	Given       Origin = "named"  // named on the command line, or written by bgvfs
+	InDirectory Origin = "found"  // found in a directory that was given
+	InContainer Origin = "packed" // a member of an archive or of a packet capture, or a part of a saved model
+	InInbox     Origin = "inbox"  // written to the inbox, where a name says what to make of the content
 )
 
 // Clues are all that decides a file's format, apart from its content.

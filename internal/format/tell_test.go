@@ -42,7 +42,7 @@ func TestCluesAgainstContent(t *testing.T) {
 	} {
 		head := []byte(c.content[:min(len(c.content), index.HeadSize)])
 		if got := c.clues.tell(head).Name; got != c.want {
-			t.Errorf("%.20q named %q, of origin %d, is taken for %s, want %s", head, c.clues.Name, c.clues.Origin, got, c.want)
+			t.Errorf("%.20q named %q, of origin %s, is taken for %s, want %s", head, c.clues.Name, c.clues.Origin, got, c.want)
 		}
 	}
 }

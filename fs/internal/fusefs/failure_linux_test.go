@@ -182,7 +182,7 @@ func TestAFileThatEndsShortOfItsSizeFails(t *testing.T) {
 func mountInbox(t *testing.T, out string, root tree.Dir) (path string, in *inbox.Inbox) {
 	t.Helper()
 	t.Setenv("TMPDIR", t.TempDir())
-	in = inbox.New(out, durable.Private, locate.EditPaths{Library: librarytest.Open(t), Root: root})
+	in = inbox.New(out, durable.Private, locate.EditPaths{Finder: locate.Finder{Library: librarytest.Open(t), Root: root}})
 	point := mounts.Real(t.TempDir())
 	server, err := MountInbox(Site{Point: point}, in, nil)
 	keepMounted(t, server, err)

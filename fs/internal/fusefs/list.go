@@ -202,15 +202,15 @@ func (f *treeFS) addEntry(ctx context.Context, l *listing, item *listed, add add
 	if details == nil || isDot || entry.Costly || needsPin(entry, nil) {
 		return fits
 	}
-	m, err := measure(ctx, entry)
-	if err != nil || needsPin(entry, m.content) {
+	m, err := entry.Measure(ctx)
+	if err != nil || needsPin(entry, m.Content) {
 		return true // a lookup will report the error, or pin the file
 	}
-	if f.introduce(&l.node, entry, m.size, details) != nil {
+	if f.introduce(&l.node, entry, m.Size, details) != nil {
 		return true
 	}
 	if entry.File != nil && !f.needsOpen {
-		l.lastFiles = append(l.lastFiles, listedFile{details.NodeId, m.content})
+		l.lastFiles = append(l.lastFiles, listedFile{details.NodeId, m.Content})
 	}
 	return true
 }

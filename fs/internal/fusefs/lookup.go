@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"context"
 	"syscall"
 	"time"
 
@@ -25,24 +24,6 @@ func modeOf(entry *tree.Entry) uint32 {
 		kind = syscall.S_IFREG
 	}
 	return kind | uint32(mode.Perm())
-}
-
-// measured is an entry's size, and the content of a file.
-type measured struct {
-	size    int64
-	content tree.Content
-}
-
-func measure(ctx context.Context, entry *tree.Entry) (measured, error) {
-	if entry.File == nil {
-		return measured{size: int64(len(entry.Link))}, nil
-	}
-	content, err := entry.File(ctx)
-	if err != nil {
-		return measured{}, err
-	}
-	size, err := content.Size(ctx)
-	return measured{size, content}, err
 }
 
 func (f *treeFS) attributesOf(id uint64, entry *tree.Entry, size int64) fuse.Attr {
@@ -82,10 +63,10 @@ func (f *treeFS) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, 
 	if err != nil {
 		return f.status(err)
 	}
-	if needsPin(&child, m.content) {
+	if needsPin(&child, m.Content) {
 		return f.status(f.pin(&parent, &child, m, out))
 	}
-	return f.status(f.introduce(&parent, &child, m.size, out))
+	return f.status(f.introduce(&parent, &child, m.Size, out))
 }
 
 func (f *treeFS) Forget(id, lookups uint64) {
@@ -100,15 +81,15 @@ func (f *treeFS) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fuse.A
 	if err != nil {
 		return f.status(err)
 	}
-	m, err := measure(ctx, &n.Entry)
+	m, err := n.Measure(ctx)
 	if err == nil {
-		err = refuseExcuse(&n, m.content)
+		err = refuseExcuse(&n, m.Content)
 	}
 	if err != nil {
 		return f.status(err)
 	}
-	out.Attr = f.attributesOf(n.id, &n.Entry, m.size)
-	if !isGrowing(m.content) {
+	out.Attr = f.attributesOf(n.id, &n.Entry, m.Size)
+	if !isGrowing(m.Content) {
 		out.SetTimeout(forGood)
 	}
 	return fuse.OK

@@ -33,9 +33,9 @@ func needsPin(entry *tree.Entry, content tree.Content) bool {
 }
 
 // pin fills in the reply that tells the kernel of a new node for a file.
-func (f *treeFS) pin(parent *node, child *tree.Entry, m measured, out *fuse.EntryOut) (err error) {
+func (f *treeFS) pin(parent *node, child *tree.Entry, m tree.Measured, out *fuse.EntryOut) (err error) {
 	child.Inherit(parent.ModTime)
-	content := m.content
+	content := m.Content
 	release := func() {}
 	switch c := content.(type) {
 	case tree.Excuse:
@@ -50,7 +50,7 @@ func (f *treeFS) pin(parent *node, child *tree.Entry, m measured, out *fuse.Entr
 	if out.NodeId, err = f.nodes.pin(key, pinned, release); err != nil {
 		return err
 	}
-	out.Attr = f.attributesOf(out.NodeId, child, m.size)
+	out.Attr = f.attributesOf(out.NodeId, child, m.Size)
 	if !isGrowing(content) {
 		out.SetAttrTimeout(forGood)
 	}
@@ -62,19 +62,19 @@ func (f *treeFS) pin(parent *node, child *tree.Entry, m measured, out *fuse.Entr
 
 // excuse is the result of a failed attempt to render a file.
 type excuse struct {
-	measured
+	tree.Measured
 	goodTill time.Time
 }
 
 // measureOrExcuse measures an entry, unless it is a file that has only just failed. One open can make
 // two lookups, which would otherwise both wait for the same failure.
-func (f *treeFS) measureOrExcuse(ctx context.Context, inode uint64, entry *tree.Entry) (measured, error) {
+func (f *treeFS) measureOrExcuse(ctx context.Context, inode uint64, entry *tree.Entry) (tree.Measured, error) {
 	key := taskKey{node: inode}
 	if last, ok := f.excuses.take(key); ok && time.Now().Before(last.goodTill) {
-		return last.measured, nil
+		return last.Measured, nil
 	}
-	m, err := measure(ctx, entry)
-	if _, failed := m.content.(tree.Excuse); failed {
+	m, err := entry.Measure(ctx)
+	if _, failed := m.Content.(tree.Excuse); failed {
 		f.excuses.put(key, excuse{m, time.Now().Add(openFollows)}, reader{})
 	}
 	return m, err

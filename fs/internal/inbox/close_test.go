@@ -14,7 +14,7 @@ import (
 
 func TestCloseKeepsWhatIsNowhereElseAndRefusesMore(t *testing.T) {
 	dir := t.TempDir()
-	in := New(dir, durable.Private, locate.EditPaths{Library: librarytest.Open(t)})
+	in := New(dir, durable.Private, locate.EditPaths{Finder: locate.Finder{Library: librarytest.Open(t)}})
 	write := func(name, content string) *Handle {
 		file, err := in.Create(name, 0o600)
 		testdata.Must(t, err)

@@ -121,12 +121,12 @@ func (f *File) encode(r outputRequest) (outcome string, remarks format.Remarks, 
 	if err != nil {
 		return "", remarks, err
 	}
-	in.library.Expect(path, false)
+	in.paths.Library.Expect(path, false)
 	if err := output.Commit(path, replaces); err != nil {
 		return "", remarks, err
 	}
 	outcome = fmt.Sprintf("encoded as %s (%s)", name, humanize.Bytes(uint64(digest.size)))
-	if err := in.library.Refresh(path); err != nil {
+	if err := in.paths.Library.Refresh(path); err != nil {
 		return "", remarks, fmt.Errorf("%s, but that cannot be mounted: %w", outcome, err)
 	}
 	return outcome, remarks, nil

@@ -30,7 +30,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
@@ -48,7 +47,6 @@ var errClosed = fmt.Errorf("the inbox is closed (%w)", syscall.EROFS)
 type Inbox struct {
 	dir     string
 	access  durable.Access
-	library *library.Library
 	paths   locate.EditPaths
 	results latest.Lines
 	outputs sync.Map // a *sync.Mutex for each output's name, which guards that file and its ledger entry
@@ -64,7 +62,7 @@ type Inbox struct {
 // New returns an empty inbox, whose outputs go to dir and are mounted in the library of paths.
 func New(dir string, access durable.Access, paths locate.EditPaths) *Inbox {
 	return &Inbox{
-		dir: dir, access: access, library: paths.Library, paths: paths, results: latest.Lines{Limit: keptResults},
+		dir: dir, access: access, paths: paths, results: latest.Lines{Limit: keptResults},
 		byName: map[string]*File{}, bySerial: map[uint64]*File{},
 		serial: rand.Uint64() >> 2, // so that the files of two mounts differ
 	}

@@ -27,7 +27,7 @@ func FuzzWrite(f *testing.F) {
 	log.SetOutput(io.Discard)
 	f.Setenv("TMPDIR", f.TempDir())
 	dir, l := f.TempDir(), librarytest.Open(f)
-	in := New(dir, durable.Private, locate.EditPaths{Library: l})
+	in := New(dir, durable.Private, locate.EditPaths{Finder: locate.Finder{Library: l}})
 	f.Fuzz(func(t *testing.T, choice uint8, content []byte) {
 		name := fileNames[int(choice)%len(fileNames)]
 		file, err := in.Create(name, 0o600)

@@ -67,7 +67,7 @@ func (in *Inbox) earlierOutput(path, entry string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if in.library.IsSource(info) {
+	if in.paths.Library.IsSource(info) {
 		return "", fmt.Errorf("%s is a source of this mount, so it is not replaced: use another name (%w)", path, syscall.EEXIST)
 	}
 	if recorded, err := os.ReadFile(entry); err == nil && info.Mode().IsRegular() {

@@ -12,6 +12,7 @@ import (
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
 	"bgvfs/internal/defaults"
+	"bgvfs/internal/format"
 	"bgvfs/internal/spool"
 	"bgvfs/internal/text/names"
 )
@@ -135,14 +136,14 @@ func (l *Library) discover(ctx context.Context) (files []*file, err error) {
 // register adds a file within a root to the library, not yet indexed. It needs mu, once
 // Open has returned.
 func (l *Library) register(path string, root *Root) *file {
-	request := request{named, l.options.Format}
+	origin := format.Given
 	if root.IsDir {
-		request.origin = found
+		origin = format.InDirectory
 	}
-	if root.IsDir && request.asked == "" && mayBeSavedModel(path) {
-		request.origin = saved
+	if root.IsDir && l.options.Format == "" && mayBeSavedModel(path) {
+		origin = format.InContainer
 	}
-	f := &file{File: index.File{Path: path, Hint: request.hint(), Copy: root.copy}, root: root}
+	f := &file{File: index.File{Path: path, Hint: hintOf(origin, l.options.Format), Copy: root.copy}, root: root}
 	if l.options.Watched && !root.IsPipe {
 		f.role = watched
 	}

@@ -189,6 +189,28 @@ func (l *Library) remove(c *child) {
 	}
 }
 
+// DumpAt returns the dump that a path in dumps/ leads into, and the names below that dump, or else
+// nil. It enters the numbered directory of a booster.
+func (l *Library) DumpAt(names []string) (dump *Dump, below []string) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	for f := l.top; len(names) > 0; names = names[1:] {
+		c := f.byName[names[0]]
+		switch {
+		case dump != nil && len(f.children) > 0 && names[0] == "0":
+			return dump, names[1:]
+		case c == nil || c.name != names[0]:
+			return dump, names
+		case c.dump != nil:
+			dump = c.dump
+			f = dump.further
+		default:
+			f = c.folder
+		}
+	}
+	return dump, nil
+}
+
 // DumpsDir returns dumps/.
 func (l *Library) DumpsDir() tree.Dir { return folderDir{l, l.top, false} }
 

@@ -22,38 +22,18 @@ var views = map[string]view.Opener{
 	format.CFG:    methodview.OpenCFG,
 }
 
-// origin is how a file came to be a source.
-type origin string
-
-const (
-	named origin = "named" // on the command line, or written by bgvfs
-	found origin = "found" // in a directory
-	saved origin = "saved" // where Spark or MLflow puts a model
-)
-
-// request is all that decides a file's format, besides its name and content.
-// It travels as the index.File's Hint, so that under another the file is indexed again.
-type request struct {
-	origin origin
-	asked  string // the format, or ""
+// hintOf returns the Hint of an index.File. It has all that decides the file's format, besides its
+// name and content, so that the file is indexed again if that changes. asked is a format, or "".
+func hintOf(origin format.Origin, asked string) string {
+	return string(origin) + ":" + strings.ToLower(asked)
 }
 
-func (r request) hint() string { return string(r.origin) + ":" + strings.ToLower(r.asked) }
-
-func requestOf(file index.File) request {
-	how, asked, _ := strings.Cut(file.Hint, ":")
-	return request{origin(how), asked}
-}
-
-// choose says how a file is indexed, from the request in its Hint.
+// choose says how a file is indexed.
 func choose(file index.File, head []byte) (index.Format, error) {
-	request := requestOf(file)
-	clues := format.Clues{Origin: format.InDirectory, Name: file.Path, Asked: format.Named(request.asked)}
-	switch {
-	case file.IsMember, request.origin == saved:
+	origin, asked, _ := strings.Cut(file.Hint, ":")
+	clues := format.Clues{Origin: format.Origin(origin), Name: file.Path, Asked: format.Named(asked)}
+	if file.IsMember {
 		clues.Origin = format.InContainer
-	case request.origin == named:
-		clues.Origin = format.Given
 	}
 	return clues.Choose(head)
 }

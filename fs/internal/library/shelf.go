@@ -22,7 +22,6 @@ import (
 	"bgvfs/index"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
-	"bgvfs/internal/parallel"
 	"bgvfs/internal/source/container"
 )
 
@@ -64,15 +63,14 @@ func (s *shelf) add(path string, onDisk index.File) *run.File {
 		s.files[onDisk.Path] = &shelved{File: onDisk}
 	}
 	holder := s.files[onDisk.Path]
-	var known atomic.Pointer[scanned]
+	version := unbudgeted[struct{}, scanned]()
 	return run.NewFile(path, s.kind, func(ctx context.Context) (run.Facts, io.ReaderAt, error) {
-		if known.Load() == nil {
-			// The scan goes on if the caller leaves, as the next caller will need it.
-			if err := parallel.Await(ctx, func() error { return s.scan(holder, path, &known) }); err != nil {
-				return nil, nil, err
-			}
-		}
-		return known.Load().facts, known.Load().content, nil
+		// The scan goes on if the caller leaves, and the holder keeps its result for the next caller.
+		known, err := version.GetContext(ctx, struct{}{}, func(context.Context) (scanned, int, error) {
+			known, err := s.scan(holder, path)
+			return known, 0, err
+		})
+		return known.facts, known.content, err
 	})
 }
 
@@ -82,38 +80,31 @@ type scanned struct {
 	content io.ReaderAt
 }
 
-// scan stores the present state of the file at a path, unless another caller has just done so.
-func (s *shelf) scan(holder *shelved, path string, into *atomic.Pointer[scanned]) (err error) {
+// scan returns the present state of the file at a path.
+func (s *shelf) scan(holder *shelved, path string) (scanned, error) {
 	s.library.updates.RLock()
 	defer s.library.updates.RUnlock()
 	if err := s.open(); err != nil {
-		return err
+		return scanned{}, err
 	}
 	holder.mu.Lock()
 	defer holder.mu.Unlock()
-	if into.Load() != nil {
-		return nil
-	}
 	if holder.source == nil || holder.source.Stale() != nil {
 		holder.source, _ = s.index.Load().Update(holder.File, holder.source)
 	}
 	source := memberAt(holder.source, holder.Path, path)
 	switch {
 	case source == nil:
-		return fs.ErrNotExist
+		return scanned{}, fs.ErrNotExist
 	case source.Err != nil:
-		return source.Err
+		return scanned{}, source.Err
 	case len(source.Members) > 0:
-		return errors.New("it is an archive: unpack it first")
+		return scanned{}, errors.New("it is an archive: unpack it first")
+	case holder.scanner != nil && source == holder.source:
+		return scanned{holder.scanner.Facts(), source}, nil
 	}
-	version := &scanned{content: source}
-	if holder.scanner != nil && source == holder.source {
-		version.facts = holder.scanner.Facts()
-	} else if version.facts, err = s.kind.Stored(source); err != nil {
-		return err
-	}
-	into.Store(version)
-	return nil
+	facts, err := s.kind.Stored(source)
+	return scanned{facts, source}, err
 }
 
 // memberAt returns the source at a path, which is or leads through the path of outer.

@@ -10,8 +10,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bgvfs/index"
+	"bgvfs/internal/format"
 )
 
 // Ticket says how a library came by a dump, and where it shows it.
@@ -55,7 +57,7 @@ func (t Ticket) PathFrom(dir string) (way string, ok bool) {
 
 // WithCopy returns the ticket for a dump that is read from a copy of its uncompressed bytes.
 func (t Ticket) WithCopy(path string) Ticket {
-	t.File = index.File{Path: t.Path, Hint: request{named, t.Format}.hint(), Copy: path}
+	t.File = index.File{Path: t.Path, Hint: hintOf(format.Given, t.Format), Copy: path}
 	return t
 }
 
@@ -112,12 +114,8 @@ func (l *Library) redeem(excerpt *Excerpt) (files []*file) {
 
 // checkRedeemed fails if a ticket has given no dump.
 func (l *Library) checkRedeemed(excerpt *Excerpt) error {
-	isMounted := map[string]bool{}
-	for _, d := range l.Dumps() {
-		isMounted[d.Name] = true
-	}
 	for _, t := range excerpt.Tickets {
-		if !isMounted[t.Name] {
+		if dump, _ := l.DumpAt(strings.Split(t.Name, "/")); dump == nil {
 			return fmt.Errorf("%s: %w", t.Path, cmp.Or(l.files[t.File.Path].err, index.ErrNotDump))
 		}
 	}

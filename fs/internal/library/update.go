@@ -40,10 +40,10 @@ func (l *Library) Expect(path string, grows bool) {
 			l.withdraw(f)
 		}
 	}
-	f := &file{File: index.File{Path: path, Hint: request{origin: named}.hint()}, role: output}
+	f := &file{File: index.File{Path: path, Hint: hintOf(format.Given, "")}, role: output}
 	if grows {
 		f.role = recording
-		f.Hint = request{named, format.BGV}.hint()
+		f.Hint = hintOf(format.Given, format.BGV)
 	}
 	l.files[path] = f
 }

@@ -27,8 +27,7 @@ const (
 
 // EditPaths says how the paths of edits are to be read.
 type EditPaths struct {
-	Library *library.Library
-	Root    tree.Dir
+	Finder
 	// Start is the directory that paths are relative to, with a slash at its end, or "" for Root.
 	Start string
 	// Point is where Root is mounted. If it is set, paths may be absolute.
@@ -37,16 +36,9 @@ type EditPaths struct {
 	OfFlags bool
 }
 
-// editReader is the state of one call of Resolve.
-type editReader struct {
-	EditPaths
-	finder Finder
-}
-
 // Resolve returns the dump that the requests are about, and their edits in the same order. An
 // error is that of the first request that has one.
 func (p EditPaths) Resolve(ctx context.Context, requests []edit.Request) (*library.Dump, []edit.Edit, error) {
-	r := editReader{p, Finder{Library: p.Library, Root: p.Root}}
 	edits := make([]edit.Edit, len(requests))
 	dumps := make([]*library.Dump, len(requests))
 	firstFaulty := len(requests)
@@ -56,7 +48,7 @@ func (p EditPaths) Resolve(ctx context.Context, requests []edit.Request) (*libra
 			continue
 		}
 		var err error
-		if dumps[i], edits[i], err = r.read(ctx, requests[i]); err != nil {
+		if dumps[i], edits[i], err = p.read(ctx, requests[i]); err != nil {
 			firstFaulty = i
 			fault = err
 		}
@@ -84,14 +76,14 @@ func orderOfPaths(requests []edit.Request) []int {
 	return order
 }
 
-func (r *editReader) read(ctx context.Context, request edit.Request) (*library.Dump, edit.Edit, error) {
+func (p EditPaths) read(ctx context.Context, request edit.Request) (*library.Dump, edit.Edit, error) {
 	e := edit.Edit{Verb: request.Verb, Where: request.Where}
 	var thing Thing
 	var err error
 	if e.Verb == edit.Set {
-		thing, e.Value, err = r.assignment(ctx, request.Text)
+		thing, e.Value, err = p.assignment(ctx, request.Text)
 	} else {
-		thing, err = r.existing(ctx, strings.Trim(request.Text, edit.Blanks))
+		thing, err = p.existing(ctx, strings.Trim(request.Text, edit.Blanks))
 	}
 	if err != nil {
 		// The cause is not wrapped, as the inbox would pass an errno of the lookup on to close.
@@ -102,24 +94,24 @@ func (r *editReader) read(ctx context.Context, request edit.Request) (*library.D
 }
 
 // existing is locate for a path that may also name a line of a file, as an element of an array.
-func (r *editReader) existing(ctx context.Context, path string) (Thing, error) {
-	thing, err := r.locate(ctx, path)
+func (p EditPaths) existing(ctx context.Context, path string) (Thing, error) {
+	thing, err := p.locate(ctx, path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return thing, err
 	}
 	file, element := splitName(path)
-	if trail, fileErr := r.follow(ctx, file); fileErr != nil || trail[len(trail)-1].File == nil {
+	if trail, fileErr := p.follow(ctx, file); fileErr != nil || trail[len(trail)-1].File == nil {
 		return Thing{}, err
 	}
-	return r.locateIn(ctx, file, element)
+	return p.locateIn(ctx, file, element)
 }
 
 // assignment splits the text of a set. The path ends at the first separator that follows the
 // name of a file. If there is no such file, it names a new file in the deepest directory that
 // the text leads through.
-func (r *editReader) assignment(ctx context.Context, text string) (file Thing, value string, err error) {
+func (p EditPaths) assignment(ctx context.Context, text string) (file Thing, value string, err error) {
 	separators := "="
-	if !r.OfFlags {
+	if !p.OfFlags {
 		separators = edit.Blanks
 		text += " " // a line may end after its path, which sets the empty value
 	}
@@ -127,27 +119,27 @@ func (r *editReader) assignment(ctx context.Context, text string) (file Thing, v
 	if end < 0 {
 		return Thing{}, "", errors.New("write it as PATH=VALUE")
 	}
-	end, isNew, err := r.endOfPath(ctx, text, separators, end)
+	end, isNew, err := p.endOfPath(ctx, text, separators, end)
 	if err != nil {
 		return Thing{}, "", err
 	}
 	value = text[end+1:]
-	if !r.OfFlags {
+	if !p.OfFlags {
 		value = strings.TrimLeft(strings.TrimSuffix(value, " "), edit.Blanks)
 	}
 	path := strings.Trim(text[:end], edit.Blanks)
 	if !isNew {
-		file, err = r.locate(ctx, path)
+		file, err = p.locate(ctx, path)
 		return file, value, err
 	}
 	dir, name := splitName(path)
-	file, err = r.locateIn(ctx, dir, name)
+	file, err = p.locateIn(ctx, dir, name)
 	return file, value, err
 }
 
 // endOfPath tries each separator from the one at first, and returns the position of the
 // separator that ends the path.
-func (r *editReader) endOfPath(ctx context.Context, text, separators string, first int) (end int, isNew bool, err error) {
+func (p EditPaths) endOfPath(ctx context.Context, text, separators string, first int) (end int, isNew bool, err error) {
 	end = -1
 	deepest := ""
 	var dirErr error
@@ -160,8 +152,8 @@ func (r *editReader) endOfPath(ctx context.Context, text, separators string, fir
 		if len(name) > longestName && end >= 0 {
 			break
 		}
-		if _, dirErr = r.follow(ctx, dir); dirErr != nil {
-			if end >= 0 && r.isInDump(ctx, deepest) {
+		if _, dirErr = p.follow(ctx, dir); dirErr != nil {
+			if end >= 0 && p.isInDump(ctx, deepest) {
 				break // the slash belongs to the value
 			}
 			if errors.Is(dirErr, fs.ErrNotExist) {
@@ -170,11 +162,11 @@ func (r *editReader) endOfPath(ctx context.Context, text, separators string, fir
 			end = -1
 			continue // the separator may be in the name of a directory above the mount
 		}
-		trail, err := r.follow(ctx, path)
+		trail, err := p.follow(ctx, path)
 		if err == nil && trail[len(trail)-1].File != nil {
 			return at, false, nil
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && r.isInDump(ctx, dir) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && p.isInDump(ctx, dir) {
 			return 0, false, err
 		}
 		if end < 0 || dir != deepest {
@@ -195,12 +187,12 @@ func splitName(path string) (dir, name string) {
 }
 
 // locate returns the part of a dump that a path stands for.
-func (r *editReader) locate(ctx context.Context, path string) (Thing, error) {
-	trail, err := r.follow(ctx, path)
+func (p EditPaths) locate(ctx context.Context, path string) (Thing, error) {
+	trail, err := p.follow(ctx, path)
 	if err != nil {
 		return Thing{}, err
 	}
-	thing, err := r.finder.thingAt(ctx, trail)
+	thing, err := p.thingAt(ctx, trail)
 	if err == nil && thing.Dump == nil {
 		err = fmt.Errorf("%s is not a part of a dump", quotable(path))
 	}
@@ -208,27 +200,27 @@ func (r *editReader) locate(ctx context.Context, path string) (Thing, error) {
 }
 
 // locateIn is locate for a name that the tree does not have, within a path that it has.
-func (r *editReader) locateIn(ctx context.Context, path, name string) (Thing, error) {
-	parent, err := r.locate(ctx, path)
+func (p EditPaths) locateIn(ctx context.Context, path, name string) (Thing, error) {
+	parent, err := p.locate(ctx, path)
 	return Thing{Dump: parent.Dump, Part: Part{Names: append(parent.Names, name)}}, err
 }
 
-func (r *editReader) isInDump(ctx context.Context, path string) bool {
-	trail, err := r.follow(ctx, path)
-	dump, _ := r.finder.dumpOf(trail)
+func (p EditPaths) isInDump(ctx context.Context, path string) bool {
+	trail, err := p.follow(ctx, path)
+	dump, _ := p.dumpOf(trail)
 	return err == nil && dump != nil
 }
 
 // follow returns the entries that a path leads through, from the root.
-func (r *editReader) follow(ctx context.Context, path string) ([]tree.Entry, error) {
-	relative := r.Start + path
-	if r.Point != "" && filepath.IsAbs(path) {
+func (p EditPaths) follow(ctx context.Context, path string) ([]tree.Entry, error) {
+	relative := p.Start + path
+	if p.Point != "" && filepath.IsAbs(path) {
 		var inside bool
-		if relative, inside = below(r.Point, path); !inside {
-			return nil, fmt.Errorf("%s is not in this mount, which is at %s", quotable(path), r.Point)
+		if relative, inside = below(p.Point, path); !inside {
+			return nil, fmt.Errorf("%s is not in this mount, which is at %s", quotable(path), p.Point)
 		}
 	}
-	trail, err := tree.Resolve(ctx, r.Root, relative)
+	trail, err := tree.Resolve(ctx, p.Root, relative)
 	if err != nil {
 		return nil, Explain(path, err)
 	}

@@ -67,18 +67,14 @@ func (t Thing) Path() string {
 	return path.Join("dumps", t.Dump.Name, path.Join(t.Names...))
 }
 
-// Finder follows paths in the tree of a library. It serves one request of one goroutine, as it
-// remembers the dumps that it has seen.
+// Finder follows paths in the tree of a library.
 type Finder struct {
 	Library *library.Library
 	Root    tree.Dir
-
-	dumps   map[string]*library.Dump // by name
-	changes uint64                   // is the library's count when dumps was made
 }
 
 // Find returns what a path from the root names.
-func (f *Finder) Find(ctx context.Context, path string) (Thing, error) {
+func (f Finder) Find(ctx context.Context, path string) (Thing, error) {
 	trail, err := tree.Resolve(ctx, f.Root, path)
 	if err != nil {
 		return Thing{}, err
@@ -86,7 +82,7 @@ func (f *Finder) Find(ctx context.Context, path string) (Thing, error) {
 	return f.thingAt(ctx, trail)
 }
 
-func (f *Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error) {
+func (f Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error) {
 	shown, err := f.original(ctx, given)
 	if err != nil {
 		return Thing{}, err
@@ -153,7 +149,7 @@ func isRun(trail []tree.Entry) bool {
 
 // original follows a trail that ends in text/ or methods/ to what it shows in dumps/. It returns
 // nil for any other trail.
-func (f *Finder) original(ctx context.Context, trail []tree.Entry) ([]tree.Entry, error) {
+func (f Finder) original(ctx context.Context, trail []tree.Entry) ([]tree.Entry, error) {
 	names := namesOf(trail)
 	if len(names) == 0 {
 		return nil, nil
@@ -195,40 +191,20 @@ func namesOf(trail []tree.Entry) (names []string) {
 
 // dumpOf returns the dump that a trail leads into, and the names below that dump. For any other
 // trail it returns nil, and the names below the root.
-func (f *Finder) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
+func (f Finder) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
 	names := namesOf(trail)
-	if len(names) == 0 || names[0] != "dumps" {
-		return nil, names
-	}
-	if f.dumps == nil || f.changes != f.Library.Changes() {
-		f.changes = f.Library.Changes()
-		f.dumps = map[string]*library.Dump{}
-		for _, dump := range f.Library.Dumps() {
-			f.dumps[dump.Name] = dump
-		}
-	}
-	for end := 2; end <= len(names); end++ {
-		if dump := f.dumps[strings.Join(names[1:end], "/")]; dump != nil {
-			return boosterOf(dump, names[end:])
+	if len(names) > 0 && names[0] == "dumps" {
+		if dump, below := f.Library.DumpAt(names[1:]); dump != nil {
+			return dump, below
 		}
 	}
 	return nil, names
 }
 
-// boosterOf enters the numbered directory of a booster, if the names below a dump start with one.
-func boosterOf(dump *library.Dump, names []string) (*library.Dump, []string) {
-	if boosters := dump.Boosters(); len(boosters) > 1 && len(names) > 0 {
-		if number, ok := textnames.Number(names[0]); ok && number < len(boosters) {
-			return boosters[number], names[1:]
-		}
-	}
-	return dump, names
-}
-
 // DumpsOf returns the dumps that a thing is made of, in the library's order. Truffle writes the trees
 // of a compilation into a file of their own, and a compilation is numbered and found in a log by
 // its position among those of its method. So a compilation needs the dumps of all of those.
-func (f *Finder) DumpsOf(ctx context.Context, t Thing) ([]*library.Dump, error) {
+func (f Finder) DumpsOf(ctx context.Context, t Thing) ([]*library.Dump, error) {
 	switch {
 	case t.Kind == Run:
 		return f.Library.DumpsBelow(t.Path()), nil

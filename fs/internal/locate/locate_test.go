@@ -120,7 +120,7 @@ func TestEditsKeepTheirOrderAndTheirValues(t *testing.T) {
 	l := openSamples(t)
 	outside := t.TempDir()
 	testdata.Must(t, os.Symlink("point", outside+"/a link"))
-	paths := EditPaths{Library: l, Root: rootOf(l), Point: outside + "/point"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Point: outside + "/point"}
 	dump, edits, err := paths.Resolve(t.Context(), parse(t,
 		"set runs/run/a.bgv/3/nodes/4/props/note a / b",
 		"keep text/a.bgv/"+shopGroup,
@@ -137,7 +137,7 @@ func TestEditsKeepTheirOrderAndTheirValues(t *testing.T) {
 
 func TestTheErrorIsThatOfTheFirstFaultyLine(t *testing.T) {
 	l := openSamples(t)
-	paths := EditPaths{Library: l, Root: rootOf(l), Start: "dumps/"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Start: "dumps/"}
 	for want, lines := range map[string][]string{
 		"line 2: a.bgv/99: no such path":     {"keep a.bgv/3", "keep a.bgv/99", "keep a.bgv/98", "keep sub/b.bgv/3"},
 		"line 2: this edit is about a.bgv, ": {"keep sub/b.bgv/3", "keep a.bgv/3", "keep a.bgv/99"},
@@ -150,7 +150,7 @@ func TestTheErrorIsThatOfTheFirstFaultyLine(t *testing.T) {
 
 func TestAnErrorCutsALongPath(t *testing.T) {
 	l := openSamples(t)
-	paths := EditPaths{Library: l, Root: rootOf(l), Point: "/point"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Point: "/point"}
 	long := strings.Repeat("./", 1<<16)
 	for path, want := range map[string]string{long + "nothing": "no such path", long + "dumps": "not a part of a dump", "/" + long: "not in this mount"} {
 		_, _, err := paths.Resolve(t.Context(), parse(t, "drop "+path))
@@ -169,7 +169,7 @@ func TestEditsThatTakeTurnsDecodeEachGraphOnce(t *testing.T) {
 	})
 	testdata.Must(t, err)
 	defer l.Close()
-	paths := EditPaths{Library: l, Root: rootOf(l), Start: "dumps/shop.bgv/"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Start: "dumps/shop.bgv/"}
 	const lines, graphs = 80, 8
 	allocations := func(graphOf func(line int) int) float64 {
 		var text bytes.Buffer

@@ -60,16 +60,23 @@ func (e *Entry) Mode() fs.FileMode {
 	return fs.ModeSymlink | 0o777
 }
 
-// Size returns the size that stat shows. A file is opened for it.
-func (e *Entry) Size(ctx context.Context) (int64, error) {
+// Measured is the size that stat shows of an entry, and the content of a file.
+type Measured struct {
+	Size    int64
+	Content Content
+}
+
+// Measure opens a file to learn its size.
+func (e *Entry) Measure(ctx context.Context) (Measured, error) {
 	if e.File == nil {
-		return int64(len(e.Link)), nil
+		return Measured{Size: int64(len(e.Link))}, nil
 	}
 	content, err := e.File(ctx)
 	if err != nil {
-		return 0, err
+		return Measured{}, err
 	}
-	return content.Size(ctx)
+	size, err := content.Size(ctx)
+	return Measured{size, content}, err
 }
 
 // Inherit gives the entry its parent's time, unless it has its own.
