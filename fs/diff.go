@@ -53,6 +53,7 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 	}
 	for _, side := range sides {
 		if side.Kind == locate.Run && side.dumps == nil {
+			// Its other dumps are not compared, so a change to one of them does not matter.
 			side.mount.Dumps = slices.DeleteFunc(side.mount.Dumps, func(d describedDump) bool { return d.Format != format.BGV })
 			if len(side.mount.Dumps) == 0 {
 				return false, errNoGraphs(side)

@@ -203,8 +203,8 @@ func (m *mountedPath) excerpt(options Options) (*library.Excerpt, error) {
 			return nil, err
 		}
 		excerpt.Tickets = append(excerpt.Tickets, dump.WithCopy(filepath.Join(m.point, dump.Content)))
-		hasLostArchive := dump.Path != dump.File.Path
-		lacksNeighbours = lacksNeighbours || dump.Format == format.BGV && dump.OnDisk.Inode != 0 && (!isAtHand || hasLostArchive)
+		findsNeighbours := isAtHand && dump.Path == dump.File.Path // Those of a member are in its archive.
+		lacksNeighbours = lacksNeighbours || dump.Format == format.BGV && dump.OnDisk.Inode != 0 && !findsNeighbours
 	}
 	if lacksNeighbours {
 		options.warn(m.source + " is read through the mount, and may lack the logs beside its source, which has changed or cannot be opened")
