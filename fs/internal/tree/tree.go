@@ -12,9 +12,13 @@ package tree
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"iter"
+	"strings"
+	"syscall"
 	"time"
 )
 
@@ -159,4 +163,87 @@ func Linked(target Entry) (link, hidden Entry) {
 	target.Name = link.Link
 	target.Hidden = true
 	return link, target
+}
+
+// Resolve follows a relative path from a directory, and any links on the way,
+// as the kernel would. It returns the entries it went through, root first.
+func Resolve(ctx context.Context, root Dir, path string) ([]Entry, error) {
+	return resolve(ctx, root, path, true)
+}
+
+// ResolveToLink is Resolve, but does not follow a link that ends the path.
+func ResolveToLink(ctx context.Context, root Dir, path string) ([]Entry, error) {
+	return resolve(ctx, root, path, false)
+}
+
+func resolve(ctx context.Context, root Dir, path string, followLast bool) ([]Entry, error) {
+	trail := []Entry{{Dir: root}}
+	for rest := strings.Split(path, "/"); len(rest) > 0; {
+		parent := trail[len(trail)-1]
+		name := rest[0]
+		rest = rest[1:]
+		switch {
+		case parent.Dir == nil:
+			return nil, syscall.ENOTDIR
+		case name == "" || name == ".":
+			continue
+		case name == ".." && len(trail) == 1:
+			return nil, fs.ErrNotExist
+		case name == "..":
+			trail = trail[:len(trail)-1]
+			continue
+		}
+		entry, err := parent.Dir.Lookup(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		entry.Inherit(parent.ModTime)
+		if entry.Link != "" && (followLast || len(rest) > 0) {
+			rest = append(strings.Split(entry.Link, "/"), rest...)
+		} else {
+			trail = append(trail, entry)
+		}
+	}
+	return trail, nil
+}
+
+// A dump may be removed or replaced while a view of many dumps reads it. Such a view must leave
+// that dump out, but must still report the errors of the dumps that exist. IsGone tells the
+// two kinds of error apart.
+
+// ErrGone is returned by a Dir or a File that stands for something which no longer exists.
+var ErrGone = fmt.Errorf("it has been removed or replaced (%w)", fs.ErrNotExist)
+
+// StaleError is a failed read of a dump whose file has changed since it was indexed.
+type StaleError struct {
+	Err error
+	// HasGone brings the mount up to date with the file, and reports whether the dump has then
+	// been removed or replaced. It may have to scan the file.
+	HasGone func() bool
+}
+
+func (e *StaleError) Error() string { return e.Err.Error() }
+
+func (e *StaleError) Unwrap() error { return e.Err }
+
+// IsGone reports whether an error is about a dump that is no longer mounted.
+func IsGone(err error) bool {
+	if stale, ok := errors.AsType[*StaleError](err); ok {
+		return stale.HasGone()
+	}
+	return errors.Is(err, ErrGone)
+}
+
+// WithoutGone calls build again for as long as it fails because a dump has gone. Each call of
+// build must start from the dumps that are mounted at that time.
+func WithoutGone[T any](ctx context.Context, build func(context.Context) (T, error)) (T, error) {
+	for {
+		built, err := build(ctx)
+		if !IsGone(err) {
+			return built, err
+		}
+		if ctx.Err() != nil {
+			return built, ctx.Err()
+		}
+	}
 }
