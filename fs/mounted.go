@@ -27,9 +27,9 @@ import (
 )
 
 // This file starts with a command's side of a path in a mount. The command runs in another process
-// than the daemon, so it asks the mount what the path names. If it needs more than the files of
-// the tree, it opens the same dumps itself, under the same names. It takes a dump from the disk only
-// if that is the very file that the mount shows, and otherwise reads it through the mount.
+// than the daemon, so it asks the mount what the path names. If it needs more than the files of the
+// tree, it opens the same dumps itself, under the same names. It takes a dump from the disk only if
+// that is the very file that the mount shows, and otherwise reads it through the mount.
 
 // description is what a mount says of a path.
 type description struct {
