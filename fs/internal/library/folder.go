@@ -45,6 +45,7 @@ type folder struct {
 type child struct {
 	parent  *folder
 	name    string
+	stem    string // is the name without an extension that was added again; no other child may have it
 	source  string
 	modTime time.Time
 	dump    *Dump // stays set once the file is withdrawn, for listings that are under way
@@ -85,7 +86,7 @@ func (f *folder) scope() Scope {
 // holds reports whether a name is in use, other than as an alias.
 func (f *folder) holds(name string) bool {
 	c := f.byName[name]
-	return c != nil && (name == c.name || name == c.name+textSuffix)
+	return c != nil && (name == c.name || name == c.name+textSuffix || name == c.stem)
 }
 
 // slugOf returns the slug of a name. The slug is never empty, and starts with a dot only
@@ -114,15 +115,17 @@ func (f *folder) add(source, name string, hasTextFile bool) *child {
 	if strings.HasSuffix(slug, lost) {
 		lost = ""
 	}
-	c := &child{parent: f, name: cmp.Or(name, slug+lost), source: source}
-	for f.holds(c.name) || hasTextFile && f.holds(c.name+textSuffix) {
+	stem := slug
+	for name == "" && (f.holds(stem) || f.holds(stem+lost) || hasTextFile && f.holds(stem+lost+textSuffix)) {
 		f.repeats[slug]++
-		c.name = slug + "~" + strconv.Itoa(1+f.repeats[slug]) + lost
+		stem = slug + "~" + strconv.Itoa(1+f.repeats[slug])
 	}
+	c := &child{parent: f, name: cmp.Or(name, stem+lost), stem: cmp.Or(name, stem), source: source}
 	if f.byName[exact] == nil {
 		f.byName[exact] = c
 	}
 	f.byName[c.name] = c
+	f.byName[c.stem] = c
 	if hasTextFile {
 		f.byName[c.name+textSuffix] = c
 	}
@@ -177,7 +180,7 @@ func (l *Library) remove(c *child) {
 		c.end()
 	}
 	f := c.parent
-	for _, name := range [...]string{c.name, c.name + textSuffix, filepath.Base(c.source)} {
+	for _, name := range [...]string{c.name, c.stem, c.name + textSuffix, filepath.Base(c.source)} {
 		if f.byName[name] == c {
 			delete(f.byName, name)
 		}
