@@ -2,10 +2,7 @@ package format
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"bgvfs/codec"
 	"bgvfs/index"
@@ -20,29 +17,15 @@ import (
 // known extension, or --format. A member of a container may also be recognized by
 // its content alone, as members are often saved with no extension.
 
-// ErrNoDumps is for a container of which no member is a dump.
-var ErrNoDumps = errors.New("it holds no dumps: BGV, UBJSON, XGBoost models and MIX are taken, and others with --format")
-
-// ErrSeveral returns the error for a container that holds the dumps at paths, when one
-// dump was wanted.
-func ErrSeveral(paths []string) error {
-	const most = 5
-	listing := strings.Join(paths[:min(most, len(paths))], ", ")
-	if len(paths) > most {
-		listing += ", ..."
-	}
-	return fmt.Errorf("it holds %d dumps (%s)", len(paths), listing)
-}
-
 // Origin says how bgvfs came by a file.
-type Origin int
+type Origin string
 
 // The origins of a file.
 const (
-	Given       Origin = iota // named on the command line, or written by bgvfs
-	InDirectory               // found in a directory that was given
-	InContainer               // a member of an archive or of a packet capture
-	InInbox                   // written to the inbox, where a name says what to make of the content
+	Given       Origin = "named"  // named on the command line, or written by bgvfs
+	InDirectory Origin = "found"  // found in a directory that was given
+	InContainer Origin = "packed" // a member of an archive or of a packet capture, or a part of a saved model
+	InInbox     Origin = "inbox"  // written to the inbox, where a name says what to make of the content
 )
 
 // Clues are all that decides a file's format, apart from its content.

@@ -2,13 +2,13 @@
 // encoded into the output directory, and the output is then mounted.
 //
 // A file's bytes go to the spool, a private folder within the output directory. When the
-// writer closes the file, its name says what to make (names.go). It holds JSON, a dump, or
+// writer closes the file, its name says what to make. It holds JSON, a dump, or
 // edits of a mounted dump. The output is written
 // under a temporary name, entered in the ledger, and renamed (encode.go). The ledger keeps
-// the inbox from replacing a file that it did not write (ledger.go). If encoding fails,
+// the inbox from replacing a file that it did not write. If encoding fails,
 // close fails, and the cause and the bytes are kept beside the outputs (records.go). Bytes
 // that were never encoded are moved there when the mount ends, or by the next mount after
-// a crash (spool.go).
+// a crash (file.go).
 //
 // An error wraps a syscall.Errno where one fits. Any other error means bad input.
 package inbox
@@ -30,7 +30,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/locate"
 	"bgvfs/internal/durable"
 	"bgvfs/internal/latest"
@@ -48,7 +47,6 @@ var errClosed = fmt.Errorf("the inbox is closed (%w)", syscall.EROFS)
 type Inbox struct {
 	dir     string
 	access  durable.Access
-	library *library.Library
 	paths   locate.EditPaths
 	results latest.Lines
 	outputs sync.Map // a *sync.Mutex for each output's name, which guards that file and its ledger entry
@@ -64,7 +62,7 @@ type Inbox struct {
 // New returns an empty inbox, whose outputs go to dir and are mounted in the library of paths.
 func New(dir string, access durable.Access, paths locate.EditPaths) *Inbox {
 	return &Inbox{
-		dir: dir, access: access, library: paths.Library, paths: paths, results: latest.Lines{Limit: keptResults},
+		dir: dir, access: access, paths: paths, results: latest.Lines{Limit: keptResults},
 		byName: map[string]*File{}, bySerial: map[uint64]*File{},
 		serial: rand.Uint64() >> 2, // so that the files of two mounts differ
 	}

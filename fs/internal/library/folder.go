@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -29,10 +30,12 @@ const (
 )
 
 // folder is dumps/ itself, or stands for a sub-directory of a source, a container, or a
-// folder in a container. It exists only while it holds a dump. Reading or changing a
-// folder needs the Library's mu.
+// folder in a container. It exists only while it holds a dump. The folder of a run has a link to
+// each child of dumps/ that came from one root, under the name that it would have if that root
+// were mounted alone. Reading or changing a folder needs the Library's mu.
 type folder struct {
 	self     *child // nil at the top
+	run      string // is set in the folder of a run
 	children []*child
 	byName   map[string]*child // also by the names in text/, and aliases
 	repeats  map[string]int
@@ -42,6 +45,7 @@ type folder struct {
 type child struct {
 	parent  *folder
 	name    string
+	stem    string // is the name without an extension that was added again; no other child may have it
 	source  string
 	modTime time.Time
 	dump    *Dump // stays set once the file is withdrawn, for listings that are under way
@@ -74,7 +78,7 @@ func (c *child) path() string {
 
 func (f *folder) scope() Scope {
 	if f.self == nil {
-		return Scope{}
+		return Scope{Run: f.run}
 	}
 	return Scope{Path: f.self.path()}
 }
@@ -82,7 +86,7 @@ func (f *folder) scope() Scope {
 // holds reports whether a name is in use, other than as an alias.
 func (f *folder) holds(name string) bool {
 	c := f.byName[name]
-	return c != nil && (name == c.name || name == c.name+textSuffix)
+	return c != nil && (name == c.name || name == c.name+textSuffix || name == c.stem)
 }
 
 // slugOf returns the slug of a name. The slug is never empty, and starts with a dot only
@@ -99,8 +103,8 @@ func slugOf(name string) string {
 // extension matches the end of a name such as a.bgv or a.bgv.gz.
 var extension = regexp.MustCompile(`\.[A-Za-z0-9]{1,7}(\.(gz|zst|xz|bz2))?$`)
 
-// add adds a child for a path, under a name that is free in both dumps/ and text/.
-func (f *folder) add(source string, hasTextFile bool) *child {
+// add adds a child for a path. Unless a name is given, it finds one that is free in both dumps/ and text/.
+func (f *folder) add(source, name string, hasTextFile bool) *child {
 	if f.byName == nil {
 		f.byName = map[string]*child{}
 		f.repeats = map[string]int{}
@@ -111,15 +115,17 @@ func (f *folder) add(source string, hasTextFile bool) *child {
 	if strings.HasSuffix(slug, lost) {
 		lost = ""
 	}
-	c := &child{parent: f, name: slug + lost, source: source}
-	for f.holds(c.name) || hasTextFile && f.holds(c.name+textSuffix) {
+	stem := slug
+	for name == "" && (f.holds(stem) || f.holds(stem+lost) || hasTextFile && f.holds(stem+lost+textSuffix)) {
 		f.repeats[slug]++
-		c.name = slug + "~" + strconv.Itoa(1+f.repeats[slug]) + lost
+		stem = slug + "~" + strconv.Itoa(1+f.repeats[slug])
 	}
+	c := &child{parent: f, name: cmp.Or(name, stem+lost), stem: cmp.Or(name, stem), source: source}
 	if f.byName[exact] == nil {
 		f.byName[exact] = c
 	}
 	f.byName[c.name] = c
+	f.byName[c.stem] = c
 	if hasTextFile {
 		f.byName[c.name+textSuffix] = c
 	}
@@ -130,11 +136,11 @@ func (f *folder) add(source string, hasTextFile bool) *child {
 // addChild adds a child for a file, or for a directory above it, to the right folder. At
 // the top of dumps/ it also adds the link in runs/.
 func (l *Library) addChild(source string, f *file, hasTextFile bool) *child {
-	c := l.folderFor(filepath.Dir(source), f).add(source, hasTextFile)
+	c := l.folderFor(filepath.Dir(source), f).add(source, l.givenNames[source], hasTextFile)
 	if c.parent != l.top || f.root == nil {
 		return c
 	}
-	c.link = f.root.links.add(source, false)
+	c.link = f.root.links.add(source, "", false)
 	c.link.target = c
 	if l.options.Watched {
 		l.allowRemoval(c.link)
@@ -174,7 +180,7 @@ func (l *Library) remove(c *child) {
 		c.end()
 	}
 	f := c.parent
-	for _, name := range [...]string{c.name, c.name + textSuffix, filepath.Base(c.source)} {
+	for _, name := range [...]string{c.name, c.stem, c.name + textSuffix, filepath.Base(c.source)} {
 		if f.byName[name] == c {
 			delete(f.byName, name)
 		}
@@ -186,13 +192,35 @@ func (l *Library) remove(c *child) {
 	}
 }
 
+// DumpAt returns the dump that a path in dumps/ leads into, and the names below that dump, or else
+// nil. It enters the numbered directory of a booster.
+func (l *Library) DumpAt(names []string) (dump *Dump, below []string) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	for f := l.top; len(names) > 0; names = names[1:] {
+		c := f.byName[names[0]]
+		switch {
+		case dump != nil && len(f.children) > 0 && names[0] == "0":
+			return dump, names[1:]
+		case c == nil || c.name != names[0]:
+			return dump, names
+		case c.dump != nil:
+			dump = c.dump
+			f = dump.further
+		default:
+			f = c.folder
+		}
+	}
+	return dump, nil
+}
+
 // DumpsDir returns dumps/.
 func (l *Library) DumpsDir() tree.Dir { return folderDir{l, l.top, false} }
 
 // TextDir returns text/.
 func (l *Library) TextDir() tree.Dir { return folderDir{l, l.top, true} }
 
-// folderDir shows a folder as a directory of dumps/, or of text/ if text is set.
+// folderDir shows a folder as a directory of dumps/ or runs/, or of text/ if text is set.
 type folderDir struct {
 	library *Library
 	folder  *folder
@@ -208,6 +236,8 @@ func (d folderDir) entry(c *child) (entry tree.Entry) {
 	switch {
 	case c.folder != nil:
 		entry = tree.Entry{Dir: folderDir{d.library, c.folder, d.text}, Version: c.version, Changing: c.version != 0}
+	case c.target != nil:
+		entry = tree.Entry{Link: "../../dumps/" + c.target.name, Version: c.version}
 	case d.text:
 		entry = c.dump.View.Text()
 		entry.Version = c.dump.Version
@@ -288,7 +318,7 @@ func (d folderDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 	case name == entry.Name:
 		return entry, nil
 	case name != c.name && name == filepath.Base(c.source):
-		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: entry.Name, Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
+		return tree.Entry{Name: name, Slot: tree.NoSlot, Link: cmp.Or(entry.Link, entry.Name), Hidden: true, Version: entry.Version, Lifetime: entry.Lifetime}, nil
 	}
 	return tree.Entry{}, fs.ErrNotExist
 }

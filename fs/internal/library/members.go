@@ -2,13 +2,18 @@ package library
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
+	"bgvfs/fs/internal/tree"
 	"bgvfs/index"
-	"bgvfs/internal/format"
 )
 
 // This file mounts the members of containers. A member is a file of the library whose path
@@ -80,7 +85,7 @@ func (l *Library) isWanted(f *file) bool {
 // rootOfMember returns the root under which a member is shown. It returns nil if the user
 // asked only for other members of the container.
 func (l *Library) rootOfMember(f *file, path string) *Root {
-	if f.root == nil || f.root.IsDir {
+	if f.root == nil || f.root.IsDir && l.options.Excerpt == nil {
 		return f.root
 	}
 	for ; len(path) >= len(f.Path); path = filepath.Dir(path) {
@@ -100,7 +105,7 @@ func (l *Library) checkNamed(root *Root) error {
 	f := l.files[root.Path]
 	switch {
 	case errors.Is(f.err, index.ErrNotDump):
-		return format.ErrNoDumps
+		return errors.New("it holds no dumps: BGV, UBJSON, XGBoost models and MIX are taken, and others with --format")
 	case f.err != nil, f.dump != nil && root.Shown == root.Path:
 		return f.err
 	case len(root.links.children) > 0, l.folders[root.Shown] != nil, l.named[root.Shown] != root:
@@ -134,22 +139,123 @@ func (l *Library) Only() (*Dump, error) {
 	if root.IsDir {
 		return nil, nil
 	}
-	paths := make([]string, len(dumps))
-	for i, dump := range dumps {
-		paths[i], _ = filepath.Rel(root.Shown, dump.Path) // both are absolute
+	const most = 5
+	var paths []string
+	for _, dump := range dumps[:min(most, len(dumps))] {
+		path, _ := filepath.Rel(root.Shown, dump.Path) // both are absolute
+		paths = append(paths, path)
 	}
-	return nil, fmt.Errorf("%w: name one, as in %s/MEMBER", format.ErrSeveral(paths), root.Argument)
+	if len(dumps) > most {
+		paths = append(paths, "...")
+	}
+	return nil, fmt.Errorf("it holds %d dumps (%s): name one, as in %s/MEMBER", len(dumps), strings.Join(paths, ", "), root.Argument)
 }
 
-// Start returns the path in dumps/ of what the first root stands for.
+// Start returns the path in dumps/ of the folder that shows the first root.
 func (l *Library) Start() string {
-	if only, _ := l.Only(); only != nil {
-		return only.Name
-	}
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	if folder := l.folders[l.roots[0].Shown]; folder != nil {
 		return folder.self.path()
 	}
 	return ""
+}
+
+// Models are mounted as other programs keep them. A file with several boosters is the
+// dump of its first booster. Each further booster is a member of that file, and its directory
+// lies within the first's, under its number. A directory that Spark or MLflow saved has its
+// files told by their content, as a container has.
+
+// Boosters returns the dumps of a file that holds several boosters, starting with d. For any
+// other dump it returns d alone.
+func (d *Dump) Boosters() []*Dump {
+	d.library.mu.RLock()
+	defer d.library.mu.RUnlock()
+	all := []*Dump{d}
+	for _, c := range d.further.children {
+		all = append(all, c.dump)
+	}
+	return all
+}
+
+// boostersOf returns the further boosters of a source as members, and the first too if asked.
+func boostersOf(s *index.Source, withFirst bool) (members []index.Member) {
+	if withFirst && len(s.Parts) > 0 {
+		first := *s
+		first.Parts = nil
+		members = append(members, index.Member{Path: "0", Source: &first})
+	}
+	for i, part := range s.Parts {
+		members = append(members, index.Member{Path: strconv.Itoa(i + 1), Source: part})
+	}
+	return members
+}
+
+// addDump gives a file its entry in a folder. It needs mu.
+func (l *Library) addDump(f *file, hasTextFile bool) *child {
+	if f.first != nil && f.first.dump != nil {
+		return f.first.dump.further.add(f.Path, "", hasTextFile)
+	}
+	return l.addChild(f.Path, f, hasTextFile)
+}
+
+// withBoosters is the directory of a file with several boosters. The numbered directories
+// precede the entries of the first booster.
+type withBoosters struct {
+	tree.Dir
+	numbered tree.Fixed
+}
+
+// boostersDir needs mu.
+func (d folderDir) boostersDir(first *Dump) tree.Dir {
+	link, hidden := tree.Linked(tree.Entry{Name: "0", Dir: first.View.Dir()}) // so that a walk meets it once
+	numbered := tree.Fixed{link, hidden}
+	for _, c := range first.further.children {
+		numbered = append(numbered, d.entry(c))
+	}
+	return withBoosters{first.View.Dir(), numbered}
+}
+
+func (d withBoosters) At(ctx context.Context, position int) (tree.Entry, error) {
+	if position >= len(d.numbered) {
+		return d.afterNumbered(d.Dir.At(ctx, position-len(d.numbered)))
+	}
+	entry, err := d.numbered.At(ctx, position)
+	entry.Slot = tree.NoSlot
+	return entry, err
+}
+
+func (d withBoosters) Lookup(ctx context.Context, name string) (tree.Entry, error) {
+	entry, err := d.numbered.Lookup(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.afterNumbered(d.Dir.Lookup(ctx, name))
+	}
+	entry.Slot = tree.NoSlot
+	return entry, err
+}
+
+// afterNumbered moves the slot of an entry of the first booster past the numbered directories.
+func (d withBoosters) afterNumbered(entry tree.Entry, err error) (tree.Entry, error) {
+	if entry.Slot != tree.NoSlot {
+		entry.Slot += len(d.numbered)
+	}
+	return entry, err
+}
+
+// isModelDir reports whether MLflow or Spark saved a model as a directory.
+func isModelDir(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, "MLmodel")); err == nil {
+		return true
+	}
+	metadata, _ := os.ReadDir(filepath.Join(dir, "metadata")) // most directories have none
+	return slices.ContainsFunc(metadata, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), "part-") })
+}
+
+// mayBeSavedModel reports whether a file lies where MLflow or Spark puts a model.
+func mayBeSavedModel(path string) bool {
+	dir := filepath.Dir(path)
+	if name := filepath.Base(dir); (name == "model" || name == "data") && isModelDir(filepath.Dir(dir)) {
+		return true
+	}
+	return strings.HasPrefix(filepath.Base(path), "model.") && isModelDir(dir)
 }

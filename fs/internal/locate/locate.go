@@ -21,6 +21,7 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/bgvview"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/run"
 	textnames "bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
 )
@@ -54,8 +55,6 @@ type Part struct {
 type Thing struct {
 	Part
 	Dump *library.Dump // nil for what lies in no dump
-	// IsShownElsewhere is set if the path ends in text/ or methods/.
-	IsShownElsewhere bool
 	// Load decodes the graph of a Graph or a Node.
 	Load func(context.Context) (*ir.Graph, error)
 }
@@ -68,18 +67,14 @@ func (t Thing) Path() string {
 	return path.Join("dumps", t.Dump.Name, path.Join(t.Names...))
 }
 
-// Finder follows paths in the tree of a library. It serves one request of one goroutine, as it
-// remembers the dumps that it has seen.
+// Finder follows paths in the tree of a library.
 type Finder struct {
 	Library *library.Library
 	Root    tree.Dir
-
-	dumps   map[string]*library.Dump // by name
-	changes uint64                   // is the library's count when dumps was made
 }
 
 // Find returns what a path from the root names.
-func (f *Finder) Find(ctx context.Context, path string) (Thing, error) {
+func (f Finder) Find(ctx context.Context, path string) (Thing, error) {
 	trail, err := tree.Resolve(ctx, f.Root, path)
 	if err != nil {
 		return Thing{}, err
@@ -87,12 +82,12 @@ func (f *Finder) Find(ctx context.Context, path string) (Thing, error) {
 	return f.thingAt(ctx, trail)
 }
 
-func (f *Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error) {
+func (f Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error) {
 	shown, err := f.original(ctx, given)
 	if err != nil {
 		return Thing{}, err
 	}
-	t := Thing{IsShownElsewhere: shown != nil}
+	var t Thing
 	trail := given
 	if shown != nil {
 		trail = shown
@@ -107,7 +102,7 @@ func (f *Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error)
 		t.Kind = Dump
 		t.Number = bgv.NoGroup
 	case isPart:
-		t.Kind = kindOf(part, t.IsShownElsewhere && namesOf(given)[0] != "text")
+		t.Kind = kindOf(part, shown != nil && namesOf(given)[0] != "text")
 		t.Number = part.Number
 		t.NodeID = part.NodeID
 		t.Load = part.Load
@@ -154,7 +149,7 @@ func isRun(trail []tree.Entry) bool {
 
 // original follows a trail that ends in text/ or methods/ to what it shows in dumps/. It returns
 // nil for any other trail.
-func (f *Finder) original(ctx context.Context, trail []tree.Entry) ([]tree.Entry, error) {
+func (f Finder) original(ctx context.Context, trail []tree.Entry) ([]tree.Entry, error) {
 	names := namesOf(trail)
 	if len(names) == 0 {
 		return nil, nil
@@ -196,81 +191,53 @@ func namesOf(trail []tree.Entry) (names []string) {
 
 // dumpOf returns the dump that a trail leads into, and the names below that dump. For any other
 // trail it returns nil, and the names below the root.
-func (f *Finder) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
+func (f Finder) dumpOf(trail []tree.Entry) (*library.Dump, []string) {
 	names := namesOf(trail)
-	if len(names) == 0 || names[0] != "dumps" {
-		return nil, names
-	}
-	if f.dumps == nil || f.changes != f.Library.Changes() {
-		f.changes = f.Library.Changes()
-		f.dumps = map[string]*library.Dump{}
-		for _, dump := range f.Library.Dumps() {
-			f.dumps[dump.Name] = dump
-		}
-	}
-	for end := 2; end <= len(names); end++ {
-		if dump := f.dumps[strings.Join(names[1:end], "/")]; dump != nil {
-			return boosterOf(dump, names[end:])
+	if len(names) > 0 && names[0] == "dumps" {
+		if dump, below := f.Library.DumpAt(names[1:]); dump != nil {
+			return dump, below
 		}
 	}
 	return nil, names
 }
 
-// boosterOf enters the numbered directory of a booster, if the names below a dump start with one.
-func boosterOf(dump *library.Dump, names []string) (*library.Dump, []string) {
-	if boosters := dump.Boosters(); len(boosters) > 1 && len(names) > 0 {
-		if number, ok := textnames.Number(names[0]); ok && number < len(boosters) {
-			return boosters[number], names[1:]
-		}
-	}
-	return dump, names
-}
-
-// Listed is a dump that a run lists.
-type Listed struct {
-	Dump     *library.Dump
-	Relative string // is the path from the run's directory to the dump's
-}
-
-// DumpsIn returns the dumps of a run, sorted as ls sorts them. An output of the inbox is in no run.
-func (f *Finder) DumpsIn(ctx context.Context, run Thing) ([]Listed, error) {
-	if len(run.Names) == 0 {
-		return f.dumpsBelow(ctx, "", "dumps")
-	}
-	return f.dumpsBelow(ctx, run.Path(), "")
-}
-
-func (f *Finder) dumpsBelow(ctx context.Context, run, relative string) (all []Listed, err error) {
-	trail, err := tree.Resolve(ctx, f.Root, path.Join(run, relative))
-	if errors.Is(err, fs.ErrNotExist) { // It has gone since its folder was listed.
+// DumpsOf returns the dumps that a thing is made of, in the library's order. Truffle writes the trees
+// of a compilation into a file of their own, and a compilation is numbered and found in a log by
+// its position among those of its method. So a compilation needs the dumps of all of those.
+func (f Finder) DumpsOf(ctx context.Context, t Thing) ([]*library.Dump, error) {
+	switch {
+	case t.Kind == Run:
+		return f.Library.DumpsBelow(t.Path()), nil
+	case t.Dump == nil:
 		return nil, nil
+	case t.Kind != Compilation:
+		return []*library.Dump{t.Dump}, nil
 	}
+	own, err := f.Library.Run(ctx, library.Scope{Path: t.Dump.Name})
 	if err != nil {
 		return nil, err
 	}
-	dump, _ := f.dumpOf(trail)
-	switch {
-	case dump != nil && dump.IsOutput:
-		return nil, nil
-	case dump != nil:
-		return []Listed{{dump, relative}}, nil
-	}
-	var names []string
-	for entry, err := range tree.List(ctx, trail[len(trail)-1].Dir) {
-		if err != nil {
-			return nil, err
+	isNeeded := map[*run.Source]bool{}
+	for _, c := range t.Among(own.Compilations) {
+		for _, other := range c.VM.Dumped() {
+			for _, g := range other.Graphs {
+				isNeeded[g.Source] = isNeeded[g.Source] || other.Name == c.Name
+			}
 		}
-		names = append(names, entry.Name)
 	}
-	slices.Sort(names)
-	for _, name := range names {
-		below, err := f.dumpsBelow(ctx, run, path.Join(relative, name))
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, below...)
+	dumps := slices.DeleteFunc(f.Library.Dumps(), func(d *library.Dump) bool { return d != t.Dump && !isNeeded[d.Graphs] })
+	if !slices.Contains(dumps, t.Dump) {
+		return nil, tree.ErrGone
 	}
-	return all, nil
+	return dumps, nil
+}
+
+// Among returns the compilations that have a graph within the thing.
+func (t Thing) Among(all []*run.Compilation) []*run.Compilation {
+	prefix := t.Path() + "/"
+	isInside := func(g run.Graph) bool { return strings.HasPrefix("dumps/"+g.Path(), prefix) }
+	isOutside := func(c *run.Compilation) bool { return !slices.ContainsFunc(c.Graphs, isInside) }
+	return slices.DeleteFunc(slices.Clone(all), isOutside)
 }
 
 // Explain returns the error of a lookup as the user is told it, with the path as it was written.

@@ -87,22 +87,23 @@ func TestANodeKnowsItsGraph(t *testing.T) {
 	testdata.Same(t, "the node", g.Dumped.Title()+" "+g.Node(node.NodeID).Name(), "After parsing 4-NewInstance")
 }
 
-func TestDumpsInGivesPathsFromTheRun(t *testing.T) {
+func TestDumpsOfGivesPathsFromTheRun(t *testing.T) {
 	l := openSamples(t)
 	finder := Finder{Library: l, Root: rootOf(l)}
 	for given, want := range map[string][]string{
-		"":          {"dumps/a.bgv", "dumps/binary.ubj", "dumps/sub/b.bgv"},
+		"":          {"dumps/a.bgv", "dumps/sub/b.bgv", "dumps/binary.ubj"},
 		"runs/run":  {"a.bgv", "sub/b.bgv"},
 		"dumps/sub": {"b.bgv"},
 	} {
 		run, err := finder.Find(t.Context(), given)
 		testdata.Must(t, err)
-		listed, err := finder.DumpsIn(t.Context(), run)
+		dumps, err := finder.DumpsOf(t.Context(), run)
 		testdata.Must(t, err)
 		var got []string
-		for _, each := range listed {
-			testdata.Same(t, "the dump", path.Base(each.Dump.Name), path.Base(each.Relative))
-			got = append(got, each.Relative)
+		for _, dump := range dumps {
+			way, _ := dump.Ticket().PathFrom(run.Path())
+			testdata.Same(t, "the dump", path.Base(dump.Name), path.Base(way))
+			got = append(got, way)
 		}
 		testdata.Same(t, "the dumps in "+given, got, want)
 	}
@@ -119,7 +120,7 @@ func TestEditsKeepTheirOrderAndTheirValues(t *testing.T) {
 	l := openSamples(t)
 	outside := t.TempDir()
 	testdata.Must(t, os.Symlink("point", outside+"/a link"))
-	paths := EditPaths{Library: l, Root: rootOf(l), Point: outside + "/point"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Point: outside + "/point"}
 	dump, edits, err := paths.Resolve(t.Context(), parse(t,
 		"set runs/run/a.bgv/3/nodes/4/props/note a / b",
 		"keep text/a.bgv/"+shopGroup,
@@ -136,7 +137,7 @@ func TestEditsKeepTheirOrderAndTheirValues(t *testing.T) {
 
 func TestTheErrorIsThatOfTheFirstFaultyLine(t *testing.T) {
 	l := openSamples(t)
-	paths := EditPaths{Library: l, Root: rootOf(l), Start: "dumps/"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Start: "dumps/"}
 	for want, lines := range map[string][]string{
 		"line 2: a.bgv/99: no such path":     {"keep a.bgv/3", "keep a.bgv/99", "keep a.bgv/98", "keep sub/b.bgv/3"},
 		"line 2: this edit is about a.bgv, ": {"keep sub/b.bgv/3", "keep a.bgv/3", "keep a.bgv/99"},
@@ -149,7 +150,7 @@ func TestTheErrorIsThatOfTheFirstFaultyLine(t *testing.T) {
 
 func TestAnErrorCutsALongPath(t *testing.T) {
 	l := openSamples(t)
-	paths := EditPaths{Library: l, Root: rootOf(l), Point: "/point"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Point: "/point"}
 	long := strings.Repeat("./", 1<<16)
 	for path, want := range map[string]string{long + "nothing": "no such path", long + "dumps": "not a part of a dump", "/" + long: "not in this mount"} {
 		_, _, err := paths.Resolve(t.Context(), parse(t, "drop "+path))
@@ -168,7 +169,7 @@ func TestEditsThatTakeTurnsDecodeEachGraphOnce(t *testing.T) {
 	})
 	testdata.Must(t, err)
 	defer l.Close()
-	paths := EditPaths{Library: l, Root: rootOf(l), Start: "dumps/shop.bgv/"}
+	paths := EditPaths{Finder: Finder{Library: l, Root: rootOf(l)}, Start: "dumps/shop.bgv/"}
 	const lines, graphs = 80, 8
 	allocations := func(graphOf func(line int) int) float64 {
 		var text bytes.Buffer
