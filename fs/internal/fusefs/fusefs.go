@@ -9,11 +9,11 @@
 // entry again by walking the tree, and the daemon keeps nothing for most files (nodes.go). What a
 // handle would hold is kept only from one part of a file or a listing to the next (unfinished.go).
 // The handler calls the tree with a context that ends if the calling process is told to stop
-// (server.go).
+// (request.go).
 //
 // The kernel caches all names, attributes, listings and content for good, and is given small files
-// before it asks (read.go). What changes is kept out of those caches: a file by a new node for each
-// lookup (lookup.go), and a listing by an invalidation at its end (list.go). The kernel is also told
+// before it asks (store.go). What changes is kept out of those caches: a file by a new node for each
+// lookup (pinned.go), and a listing by an invalidation at its end (list.go). The kernel is also told
 // when a dump has gone, so that it forgets the dump's nodes (expiry.go).
 //
 // The lock of expiry comes before that of the nodes, and before the server's lock of notifications.

@@ -2,13 +2,13 @@
 // encoded into the output directory, and the output is then mounted.
 //
 // A file's bytes go to the spool, a private folder within the output directory. When the
-// writer closes the file, its name says what to make. It holds JSON, a dump, or
+// writer closes the file, its name says what to make (names.go). It holds JSON, a dump, or
 // edits of a mounted dump. The output is written
 // under a temporary name, entered in the ledger, and renamed (encode.go). The ledger keeps
-// the inbox from replacing a file that it did not write. If encoding fails,
+// the inbox from replacing a file that it did not write (ledger.go). If encoding fails,
 // close fails, and the cause and the bytes are kept beside the outputs (records.go). Bytes
 // that were never encoded are moved there when the mount ends, or by the next mount after
-// a crash (file.go).
+// a crash (spool.go).
 //
 // An error wraps a syscall.Errno where one fits. Any other error means bad input.
 package inbox

@@ -10,18 +10,13 @@ package library
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
 	"math"
 	"slices"
-	"strings"
 
 	"bgvfs/cache"
-	"bgvfs/fs/internal/mounts"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/methodview"
-	"bgvfs/fs/internal/view/mixview"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/parallel"
 )
@@ -186,108 +181,4 @@ func (d *Dump) Compilations(ctx context.Context) ([]run.Compilation, error) {
 		}
 	}
 	return own, nil
-}
-
-// The rest of this file has runs/, and the views that cover many dumps: methods/ and the tables.
-
-// Scope is some of the dumps: those of a run, or those at or below a path in dumps/.
-// The zero Scope is all of them.
-type Scope struct {
-	Run  string
-	Path string
-}
-
-// Holds reports whether the scope covers the dump that has a run and a path in dumps/.
-func (s Scope) Holds(run, path string) bool {
-	inRun := s.Run == "" || run == s.Run
-	inFolder := s.Path == "" || mounts.Within(path, s.Path)
-	return inRun && inFolder
-}
-
-// toDumps returns the relative path from the scope's directory to dumps/. It is empty or
-// ends in a slash.
-func (s Scope) toDumps() string {
-	switch {
-	case s.Run != "":
-		return "../../dumps/"
-	case s.Path != "":
-		return strings.Repeat("../", 1+strings.Count(s.Path, "/"))
-	}
-	return ""
-}
-
-// view returns methods/ or a table of a scope. Such an entry is found by name only.
-func (l *Library) view(scope Scope, name string) (tree.Entry, error) {
-	// Outputs join any mount, and may later take the name.
-	entry := tree.Entry{Name: name, Slot: tree.NoSlot, Hidden: true, Changing: true, Version: viewVersion}
-	table := slices.IndexFunc(run.Tables, func(t run.Table) bool { return t.Name == name })
-	switch {
-	case name == methodview.Name:
-		entry.Dir = l.MethodsDir(scope, scope.toDumps())
-	case name == mixview.WeightsTable:
-		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.weights(ctx, scope) })
-	case table >= 0:
-		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.table(ctx, scope, run.Tables[table]) })
-	default:
-		return tree.Entry{}, fs.ErrNotExist
-	}
-	return entry, nil
-}
-
-// MethodsDir returns the methods/ of a scope. toDumps is as in [methodview.Scope].
-func (l *Library) MethodsDir(scope Scope, toDumps string) tree.Dir {
-	index := func(ctx context.Context) (*methodview.Index, error) { return l.indexOf(ctx, scope) }
-	return methodview.Dir(methodview.Scope{Index: index, ToDumps: toDumps})
-}
-
-// untilNoneGoes returns a file that is rendered again if a dump goes meanwhile.
-func untilNoneGoes(render func(context.Context) ([]byte, error)) tree.File {
-	return tree.Rendered(func(ctx context.Context) ([]byte, error) { return tree.WithoutGone(ctx, render) })
-}
-
-func (l *Library) table(ctx context.Context, scope Scope, table run.Table) ([]byte, error) {
-	r, err := l.Run(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	return l.rendered.Get(ctx, table.Name, r.Version, func(ctx context.Context) ([]byte, error) { return table.Render(ctx, r) })
-}
-
-func (l *Library) weights(ctx context.Context, scope Scope) ([]byte, error) {
-	name := fmt.Sprintf("%s of %q", mixview.WeightsTable, scope)
-	return l.rendered.Get(ctx, name, l.Changes(), func(ctx context.Context) ([]byte, error) {
-		var captures []view.Dump
-		for _, dump := range l.Dumps() {
-			if scope.Holds(dump.Run, dump.Name) && !dump.IsOutput {
-				captures = append(captures, dump.View)
-			}
-		}
-		return mixview.Weights(ctx, captures)
-	})
-}
-
-// viewVersion is one that no dump is given.
-const viewVersion = 1 << 62
-
-// withViews is the directory of a BGV dump.
-type withViews struct {
-	tree.Dir
-	library *Library
-	path    string
-}
-
-func (d withViews) Lookup(ctx context.Context, name string) (tree.Entry, error) {
-	if entry, err := d.library.view(Scope{Path: d.path}, name); err == nil {
-		return entry, nil
-	}
-	return d.Dir.Lookup(ctx, name)
-}
-
-// RunsDir returns runs/, which must be beside dumps/.
-func (l *Library) RunsDir() tree.Dir {
-	entries := make(tree.Fixed, len(l.roots))
-	for i, root := range l.roots {
-		entries[i] = tree.Entry{Name: root.Run, Dir: folderDir{l, root.links, false}, Changing: l.options.Watched}
-	}
-	return entries
 }

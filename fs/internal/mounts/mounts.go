@@ -1,7 +1,7 @@
 // Package mounts finds, inspects and ends bgvfs mounts from outside the daemon that serves
 // them. A daemon has a mount for its tree, and one for its inbox within its session
 // (session.go). A mount is dead if its daemon has gone, though it stays in the kernel's
-// table of mounts.
+// table of mounts (dead.go).
 package mounts
 
 import (
