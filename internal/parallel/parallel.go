@@ -70,21 +70,20 @@ func Await(ctx context.Context, work func() error) error {
 // PipeReader reads what a function on another goroutine writes.
 type PipeReader struct {
 	reader *io.PipeReader
-	writer *io.PipeWriter
 	done   chan struct{} // closed when the function has returned
 	err    error         // the function's result, once done is closed
 }
 
 // Pipe calls write on a new goroutine, and returns a reader of its output. After
 // the last byte, Read returns the error of write, or io.EOF if there was none. A
-// panic in write counts as an error. The caller must call Close or Abandon.
+// panic in write counts as an error. The caller must call Close.
 func Pipe(write func(io.Writer) error) *PipeReader {
-	p := &PipeReader{done: make(chan struct{})}
-	p.reader, p.writer = io.Pipe()
+	reader, writer := io.Pipe()
+	p := &PipeReader{reader: reader, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
-		p.err = guard.Run(func() error { return write(p.writer) })
-		p.writer.CloseWithError(p.err)
+		p.err = guard.Run(func() error { return write(writer) })
+		writer.CloseWithError(p.err)
 	}()
 	return p
 }
@@ -98,7 +97,3 @@ func (p *PipeReader) Close() error {
 	<-p.done
 	return p.err
 }
-
-// Abandon makes further writes fail, and makes Read return cause. It does not wait
-// for the writing function, which may be blocked in a read from a terminal.
-func (p *PipeReader) Abandon(cause error) { p.writer.CloseWithError(cause) }

@@ -108,14 +108,3 @@ func TestPipeCloseStopsTheWriterAndWaitsForIt(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestPipeAbandonDoesNotWait(t *testing.T) {
-	r := Pipe(func(io.Writer) error {
-		<-t.Context().Done()
-		return nil
-	})
-	r.Abandon(errTest)
-	if _, err := io.ReadAll(r); !errors.Is(err, errTest) {
-		t.Errorf("got %v", err)
-	}
-}

@@ -113,11 +113,11 @@ func (n *neighbours) list(directory string) *listing {
 	made := &listing{files: map[string]*run.File{}}
 	var paths []string
 	if directory != everyDirectory {
-		paths = made.lookInto(directory)
+		paths = made.lookInto(directory, map[string]bool{})
 	} else {
 		for _, root := range n.given {
 			paths = append(paths, root.Path)
-			paths = append(paths, made.lookInto(root.Path)...)
+			paths = append(paths, made.lookInto(root.Path, map[string]bool{})...)
 		}
 	}
 	for _, path := range paths {
@@ -129,14 +129,15 @@ func (n *neighbours) list(directory string) *listing {
 	return made
 }
 
-// lookInto returns the paths in a directory, and in the folders that a VM makes in it.
-func (made *listing) lookInto(directory string) (paths []string) {
+// lookInto returns the paths in a directory, and in the folders that a VM makes in it. Links may
+// lead back to a folder, so entered holds the real paths of those that have been looked into.
+func (made *listing) lookInto(directory string, entered map[string]bool) (paths []string) {
 	made.folders = append(made.folders, directory)
+	entered[mounts.Real(directory)] = true
 	for _, path := range entriesOf(directory) {
-		if run.IsFolderOfVM(path) {
-			paths = append(paths, made.lookInto(path)...)
-		} else {
-			paths = append(paths, path)
+		paths = append(paths, path)
+		if run.IsFolderOfVM(path) && !entered[mounts.Real(path)] {
+			paths = append(paths, made.lookInto(path, entered)...)
 		}
 	}
 	return paths

@@ -90,6 +90,15 @@ func TestFilesBesideAreFoundWhereAVMWritesThem(t *testing.T) {
 	}
 }
 
+func TestFoldersOfAVMMayHoldAnything(t *testing.T) {
+	countScanned(t)
+	const run = "graal_diagnostics_1"
+	r := newRig(t, map[string]string{run + "/a.bgv": sample(t, "shop.bgv"), run + "/retry.log": "once"})
+	testdata.Must(t, os.Symlink(".", r.path(run+"/optimization_log")))
+	testdata.Must(t, os.Symlink(".", r.path(run+"/graal_diagnostics_2")))
+	r.expectBeside(r.open(Options{}, run), run+"/retry.log=once")
+}
+
 func TestFilesBesideAreFoundInArchives(t *testing.T) {
 	scanned := countScanned(t)
 	var zipped, tarred bytes.Buffer
