@@ -15,6 +15,7 @@ import (
 	"io"
 	iofs "io/fs"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"bgvfs/cache"
@@ -70,13 +71,19 @@ type Dumps struct {
 // in a mount. If it names a part of a dump, as FILE:3 does, paths start at that part.
 func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 	t, err := resolve(ctx, source, options)
-	if err == nil {
-		err = t.open(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
+	if t.InMethods != "" && t.dumps == nil { // Its names and numbers depend on all the dumps in its scope.
+		return Open(ctx, filepath.Join(t.mount.point, t.Scope)+":"+t.InMethods, options)
+	}
+	if err := t.open(ctx); err != nil {
+		return nil, err
+	}
 	t.dumps.start = t.start()
+	if t.InMethods != "" {
+		t.dumps.start = path.Join(t.Scope, t.InMethods) + "/"
+	}
 	return t.dumps, nil
 }
 

@@ -20,6 +20,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/bgvview"
+	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	textnames "bgvfs/internal/text/names"
@@ -49,6 +50,9 @@ type Part struct {
 	// Number is that of the group, the graph or the tree. For a dump it is bgv.NoGroup.
 	Number int
 	NodeID int32
+	// These are set for a methods/ and the directories in it. Scope is the path from the root to the
+	// directory that has the methods/, and InMethods is the rest, as in methods/M/1.
+	Scope, InMethods string
 }
 
 // Thing is what a path names.
@@ -111,6 +115,12 @@ func (f Finder) thingAt(ctx context.Context, given []tree.Entry) (Thing, error) 
 			t.Kind = Tree
 			t.Number = number
 		}
+	}
+	names := namesOf(given)
+	isOwnKind := t.Kind == Compilation || t.Kind == Other
+	if at := slices.Index(names, methodview.Name); at >= 0 && isOwnKind && given[len(given)-1].Dir != nil {
+		t.Scope = path.Join(names[:at]...)
+		t.InMethods = path.Join(names[at:]...)
 	}
 	return t, nil
 }
