@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/text/row"
 )
 
 type operator string
@@ -92,13 +92,13 @@ func (c *comparison) matches(text string) bool {
 	return ok && c.matchesNumber(n)
 }
 
-// matchesFigure tests a result of [summary.Heat]. Only a regular expression needs its text.
+// matchesFigure tests a result of [ir.Node.Heat]. Only a regular expression needs its text.
 func (c *comparison) matchesFigure(figure float64) bool {
 	switch {
 	case math.IsNaN(figure):
 		return false
 	case c.operator == contains:
-		return c.matches(summary.FigureText(figure))
+		return c.matches(row.Figure(figure))
 	}
 	return c.matchesNumber(number{float: figure})
 }

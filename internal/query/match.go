@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 // Matcher tests dumps, graphs and nodes against all of some terms. It is safe
@@ -128,14 +131,7 @@ func (t *termTest) matchesItem(text []byte) bool {
 
 // matchesValue reports whether any line of the value's file matches.
 func (t *termTest) matchesValue(v bgv.Value) bool {
-	anyItem := func() bool {
-		for item := range bgv.Items(v, nil) {
-			if t.matchesItem(item) {
-				return true
-			}
-		}
-		return false
-	}
+	anyItem := func() bool { return lists.Any(bgv.Items(v, nil), t.matchesItem) }
 	switch v := v.(type) {
 	case *bgv.Graph:
 		return false
@@ -231,7 +227,7 @@ type Tester struct {
 	facts *summary.Index
 	// reached holds the verdicts on neighbours, by each node's place. Without it, a chain of steps
 	// would take time exponential in its length.
-	reached map[remainingTerm][]verdict
+	reached memo.Map[remainingTerm, []verdict]
 }
 
 // remainingTerm is what remains of a term after some of its steps.
@@ -250,7 +246,7 @@ const (
 
 // In returns the tester of a graph's nodes.
 func (m *Matcher) In(g *ir.Graph) *Tester {
-	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g), reached: map[remainingTerm][]verdict{}}
+	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g)}
 }
 
 // Matches reports whether a node meets all the terms on nodes.
@@ -277,11 +273,7 @@ func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
 }
 
 func (r *Tester) neighbourMeets(l remainingTerm, n *ir.Node) bool {
-	verdicts := r.reached[l]
-	if verdicts == nil {
-		verdicts = make([]verdict, len(r.graph.Nodes))
-		r.reached[l] = verdicts
-	}
+	verdicts := r.reached.Get(l, func() []verdict { return make([]verdict, len(r.graph.Nodes)) })
 	if verdicts[n.Place] == untested {
 		verdicts[n.Place] = unmet
 		if r.meets(l, n) {
@@ -305,14 +297,15 @@ func (r *Tester) hasMatch(t *termTest, n *ir.Node) bool {
 	case fieldSource:
 		return slices.ContainsFunc(r.facts.Sources(n), func(source string) bool { return t.matchesItem([]byte(source)) })
 	case fieldDepth:
-		_, depth := summary.Heat(r.graph, n)
-		return t.matchesFigure(depth)
+		return t.matchesFigure(n.Heat().Depth)
 	case fieldFreq:
-		freq, _ := summary.Heat(r.graph, n)
-		return t.matchesFigure(freq)
+		return t.matchesFigure(n.Heat().Frequency)
 	case fieldMeasured:
-		measured := summary.Measured(r.graph, n)
-		return measured != "" && t.matches(measured)
+		heat := n.Heat()
+		if heat.IsGuess {
+			return t.matches("no")
+		}
+		return !math.IsNaN(heat.Frequency) && t.matches("yes")
 	}
 	for _, prop := range n.Props {
 		if (t.field == fieldAny || prop.Key == t.key) && t.matchesValue(prop.Value) {

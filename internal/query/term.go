@@ -26,6 +26,7 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
 )
 
 type field int
@@ -204,7 +205,7 @@ func (t *Term) check(name string) error {
 
 // kinds returns the kinds that a term on @kind matches.
 func (t *Term) kinds() []summary.Kind {
-	return slices.DeleteFunc(slices.Clone(summary.NodeKinds), func(kind summary.Kind) bool { return !t.matches(string(kind)) })
+	return lists.Where(summary.NodeKinds, func(kind summary.Kind) bool { return t.matches(string(kind)) })
 }
 
 // holds reports whether a field with these values meets the term.

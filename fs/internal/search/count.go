@@ -15,6 +15,7 @@ import (
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
 
@@ -43,18 +44,15 @@ func Count(terms []query.Term, l *library.Library) (int, error) {
 func counts(terms []query.Term, dumps []*library.Dump) iter.Seq2[int, error] {
 	m := query.NewMatcher(terms)
 	return newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
-		return searchableOf(p.dump).count(ctx, m, p.graph)
+		count := 0
+		err := searchableOf(p.dump).search(ctx, m, p.graph, func(match) { count++ })
+		return count, err
 	}).all(context.Background())
-}
-
-// termsThat returns the terms that pass a test.
-func termsThat(terms []query.Term, test func(query.Term) bool) []query.Term {
-	return slices.DeleteFunc(slices.Clone(terms), func(t query.Term) bool { return !test(t) })
 }
 
 // checkWhole fails if a file that may have held a match could not be read to its end.
 func checkWhole(terms []query.Term, l *library.Library) error {
-	m := query.NewMatcher(termsThat(terms, query.Term.IsOnNames))
+	m := query.NewMatcher(lists.Where(terms, query.Term.IsOnNames))
 	for _, state := range l.States() {
 		problem, err := damageOf(state, m, l.Roots()[0].Run)
 		if err != nil {
@@ -104,11 +102,7 @@ func chosenCompilations(m *query.Matcher, d *library.Dump) (chosen []run.Compila
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, c := range all {
-		if covered[c.Graphs[0].Number] {
-			chosen = append(chosen, c)
-		}
-	}
+	chosen = lists.Where(all, func(c run.Compilation) bool { return covered[c.Graphs[0].Number] })
 	return chosen, len(all) - len(chosen), nil
 }
 
@@ -117,7 +111,7 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 	if !slices.ContainsFunc(terms, query.Term.ChoosesLast) {
 		return nil
 	}
-	m := query.NewMatcher(termsThat(terms, query.Term.IsOnCompilations))
+	m := query.NewMatcher(lists.Where(terms, query.Term.IsOnCompilations))
 	for _, d := range dumps {
 		if d.Graphs == nil || !covers(m, d) {
 			continue
@@ -142,7 +136,7 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 
 // checkChosen fails if the terms choose no graph, or a tree that cannot be searched.
 func checkChosen(terms []query.Term, dumps []*library.Dump) error {
-	reasons, err := whyUnchosen(termsThat(terms, query.Term.IsOnGraphs), dumps)
+	reasons, err := whyUnchosen(lists.Where(terms, query.Term.IsOnGraphs), dumps)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"strconv"
 
@@ -16,9 +15,6 @@ import (
 type forest struct{ dump *library.Dump }
 
 func titleOf(tree int) string { return "tree " + strconv.Itoa(tree) }
-
-// pathOf returns the directory of a tree's nodes, relative to the directory of its model.
-func pathOf(tree int) string { return "nodes/" + strconv.Itoa(tree) }
 
 func (f forest) model() (*xgboost.Model, error) { return f.dump.View.(view.ModelHolder).Model() }
 
@@ -52,9 +48,13 @@ func (f forest) candidates(ctx context.Context, m *query.Matcher) (trees []graph
 	return trees, err
 }
 
+func (f forest) locate(tree int) (title, dir string, err error) {
+	return titleOf(tree), "nodes/" + strconv.Itoa(tree), nil
+}
+
 // search calls use for each node of a tree that matches. A malformed tree gives no
 // matches and no error; forest.fault reports what is wrong with it.
-func (f forest) search(m *query.Matcher, tree int, use func(*xgboost.Node)) error {
+func (f forest) search(_ context.Context, m *query.Matcher, tree int, use func(match)) error {
 	model, err := f.model()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (f forest) search(m *query.Matcher, tree int, use func(*xgboost.Node)) erro
 	tester := m.InModel()
 	err = model.VisitNodes(tree, func(n *xgboost.Node) {
 		if tester.Matches(n) {
-			use(n)
+			use(treeNode{n})
 		}
 	})
 	if xgboost.IsMalformed(err) {
@@ -84,46 +84,31 @@ func (f forest) fault(tree int) (string, error) {
 	return "", err
 }
 
-func (f forest) count(_ context.Context, m *query.Matcher, tree int) (matches int, err error) {
-	err = f.search(m, tree, func(*xgboost.Node) { matches++ })
-	return matches, err
+// treeNode is a match in a tree.
+type treeNode struct{ *xgboost.Node }
+
+func (n treeNode) link() (name, dir string) {
+	id := strconv.Itoa(n.ID)
+	return id + "-" + n.Class(), id
 }
 
-func (f forest) links(_ context.Context, m *query.Matcher, tree int) (treePath string, links []link, err error) {
-	err = f.search(m, tree, func(n *xgboost.Node) {
-		id := strconv.Itoa(n.ID)
-		links = append(links, link{id + "-" + n.Class(), id})
-	})
-	return pathOf(tree), links, err
+func (n treeNode) describe() (id int, class, label string) {
+	return n.ID, n.Class(), string(n.AppendLabel(nil))
 }
 
-func (f forest) lines(_ context.Context, m *query.Matcher, tree int, asJSON bool, emit func([]byte)) error {
-	treePath := f.dump.Name + "/" + pathOf(tree)
-	var line []byte
-	return f.search(m, tree, func(n *xgboost.Node) {
-		if asJSON {
-			line = f.appendJSON(line[:0], treePath, n)
-		} else {
-			line = append(line[:0], treePath...)
-			line = n.AppendRow(append(line, '\t'))
-		}
-		emit(line)
-	})
-}
+func (n treeNode) appendLine(dst []byte) []byte { return n.AppendRow(dst) }
 
-func (f forest) appendJSON(dst []byte, treePath string, n *xgboost.Node) []byte {
-	dst = fmt.Appendf(dst, jsonHead, quoted(f.dump.Name), n.Tree, quoted(titleOf(n.Tree)),
-		quoted(treePath+"/"+strconv.Itoa(n.ID)), n.ID, quoted(n.Class()), quoted(n.AppendLabel(nil)))
+func (n treeNode) appendProps(dst []byte) []byte {
 	separator := ""
 	for i, key := range xgboost.Columns {
 		column := xgboost.Column(i)
 		if n.Count(column) > 0 {
 			dst = append(dst, separator+`"`+key+`":`...)
-			dst = appendColumn(dst, n, column)
+			dst = appendColumn(dst, n.Node, column)
 			separator = ","
 		}
 	}
-	return append(dst, "}}\n"...)
+	return dst
 }
 
 func appendColumn(dst []byte, n *xgboost.Node, column xgboost.Column) []byte {

@@ -60,58 +60,30 @@ func (g graphs) sift(ctx context.Context, m *query.Matcher, choose func(iter.Seq
 	return candidates, nil
 }
 
-// search decodes a graph, and returns its matches.
-func (g graphs) search(ctx context.Context, m *query.Matcher, graph int) (*dump.Contents, []match, error) {
+func (g graphs) locate(graph int) (title, dir string, err error) {
 	c, err := g.contents()
 	if err != nil {
-		return nil, nil, err
+		return "", "", err
 	}
-	decoded, err := c.Graph(ctx, graph)
-	if err != nil {
-		return nil, nil, err
-	}
-	f := finder{matcher: m}
-	f.searchGraph(decoded, "", "")
-	return c, f.found, nil
+	return c.Entry(graph).Title, c.GraphPath(graph), nil
 }
 
-func (g graphs) count(ctx context.Context, m *query.Matcher, graph int) (int, error) {
-	_, matches, err := g.search(ctx, m, graph)
-	return len(matches), err
-}
-
-func (g graphs) links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, links []link, err error) {
-	c, matches, err := g.search(ctx, m, graph)
-	if err != nil {
-		return "", nil, err
-	}
-	for _, match := range matches {
-		name := names.Slug(strings.ReplaceAll(match.prefix, "/", ",")) + match.node.Name()
-		links = append(links, link{name, match.path})
-	}
-	return c.GraphPath(graph), links, nil
-}
-
-func (g graphs) lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool, emit func([]byte)) error {
-	c, matches, err := g.search(ctx, m, graph)
+// search decodes the graph, and stops early if ctx ends.
+func (g graphs) search(ctx context.Context, m *query.Matcher, graph int, use func(match)) error {
+	c, err := g.contents()
 	if err != nil {
 		return err
 	}
-	graphPath := g.dump.Name + "/" + c.GraphPath(graph)
-	var line []byte
-	for _, match := range matches {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if asJSON {
-			line = appendJSON(line[:0], graphRef{g.dump, graph}, c.Entry(graph).Title, graphPath, match)
-		} else {
-			line = append(line[:0], graphPath+"\t"...)
-			line = lines.AppendNode(line, match.prefix, match.node.Node)
-		}
-		emit(line)
+	decoded, err := c.Graph(ctx, graph)
+	if err != nil {
+		return err
 	}
-	return nil
+	finder{m, func(found match) {
+		if ctx.Err() == nil {
+			use(found)
+		}
+	}}.searchGraph(decoded, "", "")
+	return ctx.Err()
 }
 
 func (g graphs) teach(ctx context.Context, m *query.Matcher, guesser *query.Guesser) error {
@@ -125,24 +97,19 @@ func (g graphs) teach(ctx context.Context, m *query.Matcher, guesser *query.Gues
 	return err
 }
 
-// match is a node that a query found.
-type match struct {
-	node   *ir.Node
-	prefix string // precedes its id in text, if it is in a subgraph
-	path   string // its directory, relative to that of the graph
-}
-
-// finder collects the matches in a graph and its subgraphs, in the order of its text.
+// finder visits the matches in a graph and its subgraphs, in the order of its text.
 type finder struct {
 	matcher *query.Matcher
-	found   []match
+	use     func(match)
 }
 
-func (f *finder) searchGraph(g *ir.Graph, prefix, dir string) {
+func (f finder) searchGraph(g *ir.Graph, prefix, dir string) {
 	tester := f.matcher.In(g)
+	found := &graphNode{prefix: prefix, graphDir: dir}
 	for _, n := range g.Nodes {
 		if tester.Matches(n) {
-			f.found = append(f.found, match{n, prefix, dir + "nodes/" + n.Name()})
+			found.Node = n
+			f.use(found)
 		}
 		if slices.ContainsFunc(n.Props, isSubgraph) {
 			f.searchProps(n, n.Props, prefix, dir+"nodes/"+n.Name()+"/")
@@ -158,10 +125,58 @@ func isSubgraph(prop bgv.Prop) bool {
 	return ok
 }
 
-func (f *finder) searchProps(owner *ir.Node, props bgv.Props, prefix, dir string) {
+func (f finder) searchProps(owner *ir.Node, props bgv.Props, prefix, dir string) {
 	for i, name := range dump.PropNames(props) {
 		if sub, ok := props[i].Value.(*bgv.Graph); ok {
 			f.searchGraph(ir.New(sub), lines.SubgraphPrefix(prefix, owner, props[i].Key), dir+"props/"+name+"/")
 		}
 	}
+}
+
+// graphNode is a match in a graph. Its prefix and graphDir are empty unless it is in a subgraph.
+type graphNode struct {
+	*ir.Node
+	prefix   string // precedes its id in text
+	graphDir string // relative to the directory of the outermost graph
+}
+
+func (n *graphNode) link() (name, dir string) {
+	own := n.Name()
+	return names.Slug(strings.ReplaceAll(n.prefix, "/", ",")) + own, n.graphDir + "nodes/" + own
+}
+
+func (n *graphNode) describe() (id int, class, label string) {
+	return int(n.ID), n.ClassName(), n.Label()
+}
+
+func (n *graphNode) appendLine(dst []byte) []byte {
+	return lines.AppendNode(dst, n.prefix, n.Node.Node)
+}
+
+func (n *graphNode) appendProps(dst []byte) []byte {
+	for i, prop := range n.Props {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, quoted(prop.Key)...)
+		dst = appendValue(append(dst, ':'), prop.Value)
+	}
+	return dst
+}
+
+func appendValue(dst []byte, v bgv.Value) []byte {
+	switch v.(type) {
+	case nil, bgv.Int, bgv.Bool:
+		return bgv.AppendText(dst, v)
+	case bgv.Ints, bgv.Doubles, bgv.List, *bgv.Position:
+		dst = append(dst, '[')
+		separator := ""
+		for item := range bgv.Items(v, nil) {
+			dst = append(dst, separator...)
+			dst = append(dst, quoted(item)...)
+			separator = ","
+		}
+		return append(dst, ']')
+	}
+	return append(dst, quoted(bgv.AppendText(nil, v))...)
 }

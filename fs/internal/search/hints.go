@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bgvfs/fs/internal/library"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
 
@@ -24,7 +25,7 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 
 // whyUnsearched returns a sentence if any tree that may hold a match is malformed.
 func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
-	models := slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !d.View.Overview().IsModel })
+	models := lists.Where(dumps, func(d *library.Dump) bool { return d.View.Overview().IsModel })
 	faults := newStream(m, models, func(_ context.Context, p graphRef) (string, error) { return forest{p.dump}.fault(p.graph) })
 	for fault, err := range faults.all(context.Background()) {
 		if err != nil {
@@ -38,12 +39,12 @@ func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
 }
 
 func whyUnmet(terms []query.Term, dumps []*library.Dump) ([]string, error) {
-	onGraphs := termsThat(terms, query.Term.IsOnGraphs)
+	onGraphs := lists.Where(terms, query.Term.IsOnGraphs)
 	reasons, err := whyUnchosen(onGraphs, dumps)
 	if len(reasons) > 0 || err != nil {
 		return reasons, err
 	}
-	onNodes := slices.DeleteFunc(slices.Clone(terms), query.Term.IsOnGraphs)
+	onNodes := lists.Without(terms, query.Term.IsOnGraphs)
 	return scope{dumps, onGraphs}.blame(onNodes)
 }
 

@@ -182,18 +182,23 @@ type hits struct {
 
 func (d *dir) hitsIn(ctx context.Context, p graphRef) (*hits, error) {
 	return d.hits.GetContext(ctx, p.id(), func(ctx context.Context) (h *hits, size int, err error) {
-		graphPath, links, err := searchableOf(p.dump).links(ctx, d.matcher(), p.graph)
+		source := searchableOf(p.dump)
+		_, graphPath, err := source.locate(p.graph)
+		if err != nil {
+			return nil, 0, err
+		}
 		h = &hits{numbers: map[string]int{}}
 		h.graphDir = strings.Repeat("../", len(d.terms)+1) + "dumps/" + p.dump.Name + "/" + graphPath + "/"
 		start := fmt.Sprintf("%d:%s:%d:", p.dump.Number, path.Base(p.dump.Name), p.graph)
 		var taken names.Set
-		for n, link := range links {
-			name := resultNamed(start+link.name, &taken)
+		err = source.search(ctx, d.matcher(), p.graph, func(found match) {
+			name, dir := found.link()
+			name = resultNamed(start+name, &taken)
+			h.numbers[name] = len(h.names)
 			h.names = append(h.names, name)
-			h.paths = append(h.paths, link.path)
-			h.numbers[name] = n
-			size += 100 + len(name) + len(link.path)
-		}
+			h.paths = append(h.paths, dir)
+			size += 100 + len(name) + len(dir)
+		})
 		return h, size + len(h.graphDir), err
 	})
 }

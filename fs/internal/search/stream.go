@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"slices"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/tree"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/query"
 	"bgvfs/internal/text/plain"
@@ -37,7 +37,7 @@ type stream[R any] struct {
 
 // newStream returns a stream that calls evaluate for each graph that may hold a match.
 func newStream[R any](m *query.Matcher, dumps []*library.Dump, evaluate func(context.Context, graphRef) (R, error)) *stream[R] {
-	dumps = slices.DeleteFunc(slices.Clone(dumps), func(d *library.Dump) bool { return !covers(m, d) })
+	dumps = lists.Where(dumps, func(d *library.Dump) bool { return covers(m, d) })
 	return &stream[R]{matcher: m, evaluate: evaluate, dumps: dumps}
 }
 
@@ -101,21 +101,25 @@ type searchable interface {
 	covered(ctx context.Context, m *query.Matcher) ([]bool, error)
 	// candidates returns the covered graphs that may hold a match.
 	candidates(ctx context.Context, m *query.Matcher) ([]graphRef, error)
-	count(ctx context.Context, m *query.Matcher, graph int) (matches int, _ error)
-	// links returns a graph's path within its dump, and its matches.
-	links(ctx context.Context, m *query.Matcher, graph int) (graphPath string, _ []link, _ error)
-	// lines calls emit with each line that the query command prints for a graph. A line is
-	// valid until emit returns.
-	lines(ctx context.Context, m *query.Matcher, graph int, asJSON bool, emit func(line []byte)) error
+	// locate returns a graph's title, and its directory within that of its dump.
+	locate(graph int) (title, dir string, _ error)
+	// search calls use for each match in a graph. A match is valid until use returns.
+	search(ctx context.Context, m *query.Matcher, graph int, use func(match)) error
 	// teach passes the words that occur in the covered graphs to a guesser, which
 	// suggests similar terms from them.
 	teach(ctx context.Context, m *query.Matcher, guesser *query.Guesser) error
 }
 
-// link is a match as search/ lists it.
-type link struct {
-	name string // within its graph
-	path string // relative to its graph's
+// match is a node that a query found.
+type match interface {
+	// link returns the match's name within its graph, and its directory within that of the graph.
+	link() (name, dir string)
+	// describe returns what the JSON of every match has.
+	describe() (id int, class, label string)
+	// appendProps appends the members of the JSON object of its properties.
+	appendProps(dst []byte) []byte
+	// appendLine appends the line that it has in text/.
+	appendLine(dst []byte) []byte
 }
 
 // searchableOf returns nil for a dump that has no nodes.
@@ -147,8 +151,20 @@ func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (f
 // printGraph emits the lines of a graph in chunks, each of which costs a write.
 func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, emit func(chunk []byte, size int)) error {
 	const chunkBytes = 64 << 10
-	var chunk []byte
-	err := searchableOf(p.dump).lines(ctx, m, p.graph, asJSON, func(line []byte) {
+	source := searchableOf(p.dump)
+	title, dir, err := source.locate(p.graph)
+	if err != nil {
+		return err
+	}
+	graphPath := p.dump.Name + "/" + dir
+	var chunk, line []byte
+	err = source.search(ctx, m, p.graph, func(found match) {
+		if asJSON {
+			line = appendJSON(line[:0], p, title, graphPath, found)
+		} else {
+			line = append(line[:0], graphPath...)
+			line = found.appendLine(append(line, '\t'))
+		}
 		if len(chunk) > 0 && len(chunk)+len(line) > chunkBytes {
 			emit(chunk, len(chunk))
 			chunk = make([]byte, 0, chunkBytes)
@@ -161,37 +177,12 @@ func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, 
 	return err
 }
 
-const jsonHead = `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`
-
-func appendJSON(dst []byte, p graphRef, title, graphPath string, m match) []byte {
-	n := m.node
-	dst = fmt.Appendf(dst, jsonHead,
-		quoted(p.dump.Name), p.graph, quoted(title), quoted(graphPath+"/"+m.path), n.ID, quoted(n.ClassName()), quoted(n.Label()))
-	for i, prop := range n.Props {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = append(dst, quoted(prop.Key)...)
-		dst = appendValue(append(dst, ':'), prop.Value)
-	}
-	return append(dst, "}}\n"...)
-}
-
-func appendValue(dst []byte, v bgv.Value) []byte {
-	switch v.(type) {
-	case nil, bgv.Int, bgv.Bool:
-		return bgv.AppendText(dst, v)
-	case bgv.Ints, bgv.Doubles, bgv.List, *bgv.Position:
-		dst = append(dst, '[')
-		separator := ""
-		for item := range bgv.Items(v, nil) {
-			dst = append(dst, separator...)
-			dst = append(dst, quoted(item)...)
-			separator = ","
-		}
-		return append(dst, ']')
-	}
-	return append(dst, quoted(bgv.AppendText(nil, v))...)
+func appendJSON(dst []byte, p graphRef, title, graphPath string, found match) []byte {
+	_, dir := found.link()
+	id, class, label := found.describe()
+	dst = fmt.Appendf(dst, `{"dump":%s,"graph":%d,"title":%s,"path":%s,"id":%d,"class":%s,"label":%s,"props":{`,
+		quoted(p.dump.Name), p.graph, quoted(title), quoted(graphPath+"/"+dir), id, quoted(class), quoted(label))
+	return append(found.appendProps(dst), "}}\n"...)
 }
 
 func quoted[T string | []byte](text T) []byte {

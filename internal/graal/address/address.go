@@ -18,6 +18,7 @@ import (
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
 )
 
@@ -65,10 +66,7 @@ func addSource(info *plain.Info, s source, graph *ir.Graph) {
 		info.Add("source", "unknown: dump with TrackNodeSourcePosition=true")
 		return
 	}
-	var frames []string
-	for _, frame := range s.stack {
-		frames = append(frames, frameText(frame))
-	}
+	frames := lists.Map(s.stack, frameText)
 	if s.node != nil && graph != nil && graph.Node(s.node.id) != nil {
 		frames = framesInGraph(graph.Node(s.node.id), frames)
 	}
@@ -203,11 +201,11 @@ func sourceInNodes(c *cfg.Compilation, id int, operations []cfg.Operation, curre
 	if err != nil {
 		return source{}, err
 	}
-	block := slices.IndexFunc(generated.Blocks, func(b *cfg.Block) bool { return b.ID == id })
-	if block < 0 {
+	block := lists.Find(generated.Blocks, func(b *cfg.Block) bool { return b.ID == id })
+	if block == nil {
 		return source{}, nil
 	}
-	traced := trace(operations, generated.Blocks[block].Operations, nodes)
+	traced := trace(operations, block.Operations, nodes)
 	i := nearest(current, len(traced), func(i int) bool { return traced[i] != nil && traced[i].stack != nil })
 	switch {
 	case i == current:

@@ -10,6 +10,7 @@ import (
 
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/text/java"
 )
 
 // This part traces an operation of the final code back to the node that it was generated for.
@@ -134,9 +135,7 @@ func parseFrame(line string) (cfg.Frame, bool) {
 // ownFrames leaves out the frames of the compiler's snippets and intrinsics, as code.txt does.
 func ownFrames(stack []cfg.Frame) []cfg.Frame {
 	for i := len(stack) - 2; i >= 0; i-- {
-		method := stack[i].Method
-		class := method[:max(0, strings.LastIndexByte(method, '.'))]
-		if stack[i].BCI < 0 || ir.HoldsSnippets(class) {
+		if stack[i].BCI < 0 || ir.HoldsSnippets(java.Qualifier(stack[i].Method)) {
 			return stack[i+1:]
 		}
 	}

@@ -21,6 +21,7 @@ import (
 
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
 )
 
@@ -102,10 +103,7 @@ func OfCode(c *cfg.Compilation, code *cfg.Code, names cfg.Names, graph *ir.Graph
 
 func listingOf(code *cfg.Code, lir *cfg.Pass, names cfg.Names, graph *ir.Graph) *Listing {
 	l := &Listing{layout: layoutOf(code), noted: map[int]*Instruction{}, reasonOf: ir.PackedReasons(graph)}
-	blocks := map[int]*cfg.Block{}
-	for _, b := range lir.Blocks {
-		blocks[b.ID] = b
-	}
+	blocks := lists.Index(lir.Blocks, func(b *cfg.Block) int { return b.ID })
 	l.divide(code, blocks, names)
 	l.remarkOnMarks(code)
 	l.remarkOnOperations(code)
@@ -280,9 +278,7 @@ func (in *Instruction) Line() string {
 
 // Comment returns the operation, the remarks and the source, escaped to fit on a line.
 func (in *Instruction) Comment() string {
-	parts := []string{in.Operation, strings.Join(in.Remarks, ", "), sourceText(in.Stack)}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return plain.Escape(strings.Join(parts, "  "))
+	return plain.Escape(plain.Join("  ", in.Operation, strings.Join(in.Remarks, ", "), sourceText(in.Stack)))
 }
 
 // sourceText writes a source as code.txt does: its file and line, and the method if that was inlined.

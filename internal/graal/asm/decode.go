@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/lists"
 )
 
 // flow says where control goes from an instruction.
@@ -61,10 +62,7 @@ type line struct {
 
 func layoutOf(code *cfg.Code) layout {
 	l := layout{code: code, decodeOne: decoders[strings.ToLower(code.Architecture)], padding: len(code.Bytes)}
-	tables := map[int]cfg.JumpTable{}
-	for _, table := range code.JumpTables {
-		tables[table.Offset] = table
-	}
+	tables := lists.Index(code.JumpTables, func(table cfg.JumpTable) int { return table.Offset })
 	filler := startOfFiller(code.Bytes)
 	offset := 0
 	for _, limit := range knownStarts(code) {

@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 )
@@ -87,14 +89,8 @@ func (l *Listing) remarkOnOperations(code *cfg.Code) {
 // constantsIn names what an operation reads from the data beside the code. The file does not
 // have that data, and does not say which constant of a switch an instruction reads.
 func constantsIn(operands string) string {
-	var names []string
-	for _, match := range lirConstant.FindAllStringSubmatch(operands, maxRemark) {
-		if match[1] != "" {
-			names = append(names, match[1])
-		} else {
-			names = append(names, shortName(match[0]))
-		}
-	}
+	matches := lirConstant.FindAllStringSubmatch(operands, maxRemark)
+	names := lists.Map(matches, func(match []string) string { return cmp.Or(match[1], shortName(match[0])) })
 	return strings.Join(names, " or ")
 }
 

@@ -13,6 +13,7 @@ import (
 	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/textlog"
+	"bgvfs/internal/lists"
 )
 
 // Kinds are in the order in which they are joined, so each may build on those above it.
@@ -31,7 +32,7 @@ func Compare(a, b *run.File) int {
 
 // Named returns the kind with a name, or nil.
 func Named(name string) *run.Kind {
-	return first(func(kind *run.Kind) bool { return kind.Name == name })
+	return lists.Find(Kinds, func(kind *run.Kind) bool { return kind.Name == name })
 }
 
 // Recognise returns the kind of a file whose decompressed content starts with head, or nil.
@@ -41,11 +42,11 @@ func Recognise(path string, head []byte, given bool) *run.Kind {
 		return nil
 	}
 	path = run.Uncompressed(path)
-	if kind := first(func(kind *run.Kind) bool { return !kind.Fallback && kind.Recognises(path, head) }); kind != nil {
+	if kind := lists.Find(Kinds, func(kind *run.Kind) bool { return !kind.Fallback && kind.Recognises(path, head) }); kind != nil {
 		return kind
 	}
 	assumed := given || isOutput(path, head)
-	return first(func(kind *run.Kind) bool { return kind.Fallback && (assumed || kind.Recognises(path, head)) })
+	return lists.Find(Kinds, func(kind *run.Kind) bool { return kind.Fallback && (assumed || kind.Recognises(path, head)) })
 }
 
 // isOutput reports whether a file is text, and is named as people name a program's output.
@@ -55,11 +56,4 @@ func isOutput(path string, head []byte) bool {
 	lastWord := name[strings.LastIndexAny(name, ".-_")+1:]
 	isNamedSo := slices.Contains([]string{"log", "out", "err", "output", "stdout", "stderr"}, lastWord)
 	return isNamedSo && !bytes.Contains(head, []byte{0})
-}
-
-func first(matches func(*run.Kind) bool) *run.Kind {
-	if i := slices.IndexFunc(Kinds, matches); i >= 0 {
-		return Kinds[i]
-	}
-	return nil
 }

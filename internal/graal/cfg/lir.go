@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
 )
 
@@ -38,16 +39,9 @@ func (o Operation) IsReload() bool {
 // SpillsInLoops counts the spills and the reloads in the blocks that lie in a loop.
 func (p *Pass) SpillsInLoops() (spills, reloads int) {
 	for _, b := range p.Blocks {
-		if b.LoopDepth == 0 {
-			continue
-		}
-		for _, o := range b.Operations {
-			if o.IsSpill() {
-				spills++
-			}
-			if o.IsReload() {
-				reloads++
-			}
+		if b.LoopDepth != 0 {
+			spills += lists.Count(b.Operations, Operation.IsSpill)
+			reloads += lists.Count(b.Operations, Operation.IsReload)
 		}
 	}
 	return spills, reloads
@@ -143,9 +137,7 @@ func fieldsOf(text string) (fields []field) {
 	words := splitOutsideBrackets(text)
 	for len(words) > 0 && isGroup(words[0]) {
 		group := splitOutsideBrackets(words[0][1 : len(words[0])-1])
-		for i := range group {
-			group[i] = strings.TrimSuffix(group[i], ",")
-		}
+		group = lists.Map(group, func(word string) string { return strings.TrimSuffix(word, ",") })
 		fields = append(fields, joinWords(group)...)
 		words = words[1:]
 	}
@@ -227,7 +219,7 @@ func (o Operation) Text(names Names) string {
 		}
 	}
 	parts := slices.Concat([]string{o.resultText(), name, strings.Join(operands, ", ")}, details, branchText(branch))
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+	return plain.Join(" ", parts...)
 }
 
 func isNothing(value string) bool {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/lists"
 )
 
 const mask = "<masked>"
@@ -61,12 +62,7 @@ func Split(joined string) []string {
 }
 
 // Mask returns the VM's arguments as they may be sent, in the same order.
-func Mask(arguments []string) (masked []string) {
-	for _, argument := range arguments {
-		masked = append(masked, maskArgument(argument))
-	}
-	return masked
-}
+func Mask(arguments []string) []string { return lists.Map(arguments, maskArgument) }
 
 func maskArgument(argument string) string {
 	if shownWhole.MatchString(argument) {

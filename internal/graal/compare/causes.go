@@ -7,7 +7,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/row"
 )
 
@@ -30,11 +30,8 @@ type Cause struct {
 }
 
 func causeAt(kind EventKind, n *ir.Node) Cause {
-	cause := Cause{Kind: kind, Node: n.Name(), Label: n.Label()}
-	if origin := n.SourceNode(); origin != nil {
-		cause.Source, cause.Via = origin.Source(), origin.Via()
-	}
-	return cause
+	origin := n.SourceNode()
+	return Cause{Kind: kind, Node: n.Name(), Label: n.Label(), Source: origin.Source(), Via: origin.Via()}
 }
 
 // Details returns the details of the cause's row.
@@ -102,11 +99,8 @@ func (d *Delta) Causes(limit int, early *Delta) []Cause {
 		others = d.without(costs).ranked(limit)
 	}
 	// Costs leave half of the room to the other differences, which may be the reason for them.
-	var causes []Cause
-	for _, c := range costs[:min(len(costs), max(limit/2, limit-len(others)))] {
-		causes = append(causes, c.cause())
-	}
-	causes = append(causes, others...)
+	costs = costs[:min(len(costs), max(limit/2, limit-len(others)))]
+	causes := append(lists.Map(costs, cost.cause), others...)
 	return causes[:min(limit, len(causes))]
 }
 
@@ -195,7 +189,7 @@ func (c cost) cause() Cause {
 	cause := causeAt(Added, c.node)
 	cause.Source = c.source
 	cause.Type = c.javaType
-	cause.Frequency = summary.FigureText(c.frequency)
+	cause.Frequency = row.Figure(c.frequency)
 	return cause
 }
 
@@ -217,10 +211,7 @@ func (d *Delta) addedCosts() []cost {
 		unclaimed[c.work]++
 		atSite[c.site()]++
 	}
-	isUnpaired := map[*ir.Node]bool{}
-	for _, n := range d.Added {
-		isUnpaired[n] = true
-	}
+	isUnpaired := lists.Set(d.Added)
 	costs := costsOf(d.After)
 	claim := func(isOld func(cost) bool) {
 		costs = slices.DeleteFunc(costs, func(c cost) bool {
@@ -237,30 +228,22 @@ func (d *Delta) addedCosts() []cost {
 	claim(func(cost) bool { return true })
 
 	for i := range costs {
-		costs[i].frequency, _ = summary.Heat(d.After, costs[i].node)
+		costs[i].frequency = costs[i].node.Heat().Frequency
 	}
 	slices.SortStableFunc(costs, func(a, b cost) int { return cmp.Compare(b.frequency, a.frequency) })
-	seen := map[site]bool{}
-	return slices.DeleteFunc(costs, func(c cost) bool {
-		isCopy := seen[c.site()]
-		seen[c.site()] = true
-		return isCopy
-	})
+	return lists.DistinctBy(costs, cost.site)
 }
 
 // without returns the delta less the added nodes that are forms or copies of some costs.
 func (d *Delta) without(costs []cost) *Delta {
-	isGiven := map[site]bool{}
-	for _, c := range costs {
-		isGiven[c.site()] = true
-	}
+	isGiven := lists.Set(lists.Map(costs, cost.site))
 	repeats := map[*ir.Node]bool{}
 	for _, c := range costsOf(d.After) {
 		// A commit has a cost for each of its objects, and any of them makes it a repeat.
 		repeats[c.node] = repeats[c.node] || isGiven[c.site()]
 	}
 	rest := *d
-	rest.Added = slices.DeleteFunc(slices.Clone(d.Added), func(n *ir.Node) bool { return repeats[n] })
+	rest.Added = lists.Without(d.Added, func(n *ir.Node) bool { return repeats[n] })
 	return &rest
 }
 
@@ -281,9 +264,9 @@ func (d *Delta) lastingTo(last *Delta) *Delta {
 	after := linesOf(last.After, inAfter)
 	return &Delta{
 		Before: d.Before, After: d.After,
-		Added:   slices.DeleteFunc(slices.Clone(d.Added), after.lacks),
-		Removed: slices.DeleteFunc(slices.Clone(d.Removed), before.lacks),
-		Changed: slices.DeleteFunc(slices.Clone(d.Changed), func(c Change) bool { return before.lacks(c.Old) && after.lacks(c.New) }),
+		Added:   lists.Without(d.Added, after.lacks),
+		Removed: lists.Without(d.Removed, before.lacks),
+		Changed: lists.Without(d.Changed, func(c Change) bool { return before.lacks(c.Old) && after.lacks(c.New) }),
 	}
 }
 
@@ -309,12 +292,6 @@ func linesOf(g *ir.Graph, nodes []*ir.Node) lines {
 }
 
 func lineOf(origin ir.Origin) string {
-	switch {
-	case origin.Guest != nil:
-		return string(origin.Guest.AppendText(nil))
-	case origin.Java != nil:
-		line, _, _ := strings.Cut(origin.Java.Text(), " bci=")
-		return line
-	}
-	return ""
+	line, _, _ := strings.Cut(origin.Text(), " bci=")
+	return line
 }

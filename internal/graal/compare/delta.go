@@ -22,6 +22,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 )
 
 // Delta is the result of a comparison.
@@ -250,15 +251,24 @@ func digest(v bgv.Value) uint64 {
 		}
 		return mix(2, math.Float64bits(float64(v)))
 	case bgv.List:
-		sum := uint64(3)
-		for _, element := range v {
-			sum = mix(sum, digest(element))
-		}
-		return sum
+		return listDigest(v, digest)
 	case *bgv.Graph:
 		return graphDigest(v)
 	}
 	return xxh3.Hash(bgv.AppendText(make([]byte, 0, 32), v))
+}
+
+func listDigest(list bgv.List, digest func(bgv.Value) uint64) uint64 {
+	sum := uint64(3)
+	for _, element := range list {
+		sum = mix(sum, digest(element))
+	}
+	return sum
+}
+
+// fieldsDigest returns a hash that does not depend on the order of the fields.
+func fieldsDigest(fields []*field) uint64 {
+	return lists.Sum(fields, func(f *field) uint64 { return mix(xxh3.HashString(f.key), f.digest) })
 }
 
 // sameValue reports whether two values are equal. It hashes them only if they are not
@@ -277,9 +287,7 @@ func graphDigest(g *bgv.Graph) (sum uint64) {
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
 		own := mix(uint64(n.ID), xxh3.HashString(n.ClassName()))
-		for _, f := range slices.Concat(propFields(n.Props, isNodesOwn), edgeFields(n, byID)) {
-			own += mix(xxh3.HashString(f.key), f.digest)
-		}
+		own += fieldsDigest(propFields(n.Props, isNodesOwn)) + fieldsDigest(edgeFields(n, byID))
 		sum += mix(4, own)
 	}
 	return sum

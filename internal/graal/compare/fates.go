@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
 )
 
@@ -30,11 +31,12 @@ type Fate struct {
 	Trace *ir.Node
 }
 
-// facts returns the fields of the row for an allocation that was merged, untraced or
-// eliminated.
+// facts returns the fields of the allocation's row.
 func (f *Fate) facts() []string {
 	facts := []string{f.Node.Name(), f.Type, f.Source}
 	switch {
+	case f.Outcome == Became:
+		return []string{f.Next.Node.Name(), f.Next.Type, f.Next.Source}
 	case f.Outcome == Merged:
 		return append(facts, "into="+f.Next.Node.Name())
 	case f.Outcome == Untraced:
@@ -45,11 +47,8 @@ func (f *Fate) facts() []string {
 	return facts
 }
 
-func allocations(g *ir.Graph) (all []*Fate) {
-	for _, a := range g.Allocations() {
-		all = append(all, &Fate{Allocation: a, Source: a.Object.Source()})
-	}
-	return all
+func allocations(g *ir.Graph) []*Fate {
+	return lists.Map(g.Allocations(), func(a ir.Allocation) *Fate { return &Fate{Allocation: a, Source: a.Object.Source()} })
 }
 
 // resemblance is a key under which allocations of two graphs are paired. The functions below
@@ -121,7 +120,8 @@ func Fates(before, after *ir.Graph) []*Fate {
 	p.pair(sameType, unknownType) // and folding can reveal it
 	p.settle(func(f *Fate) {
 		t := trails[f]
-		switch stranger := tracer.suspect(f, t); {
+		// An allocation with no next form may have gone into any of these.
+		switch stranger := cmp.Or(t.stranger, tracer.byType[f.Type], tracer.obfuscated); {
 		case t.allocations != nil:
 			p.join(f, t.allocations[0])
 		case stranger != nil:
@@ -162,12 +162,8 @@ func (p *pairing) join(f, next *Fate) {
 // pair joins each open allocation with a free allocation of the later graph that has the same
 // key.
 func (p *pairing) pair(oldKey, newKey func(*Fate) resemblance) {
-	candidates := map[resemblance][]*Fate{}
-	for _, f := range p.now {
-		if !p.taken[f] {
-			candidates[newKey(f)] = append(candidates[newKey(f)], f)
-		}
-	}
+	free := lists.Without(p.now, func(f *Fate) bool { return p.taken[f] })
+	candidates := lists.Group(free, newKey)
 	p.settle(func(f *Fate) {
 		if key := oldKey(f); len(candidates[key]) > 0 {
 			p.join(f, candidates[key][0])
@@ -179,12 +175,7 @@ func (p *pairing) pair(oldKey, newKey func(*Fate) resemblance) {
 // mergeCommits settles each open allocation whose virtual object another commit still allocates,
 // as when the commits of two branches are moved above the branch.
 func (p *pairing) mergeCommits() {
-	committed := map[resemblance]*Fate{}
-	for _, f := range p.now {
-		if f.Object != f.Node {
-			committed[sameObject(f)] = f
-		}
-	}
+	committed := lists.Index(lists.Where(p.now, func(f *Fate) bool { return f.Object != f.Node }), sameObject)
 	p.settle(func(f *Fate) {
 		if next := committed[sameObject(f)]; next != nil {
 			p.join(f, next)
@@ -256,11 +247,6 @@ func (t *tracer) isStranger(n *ir.Node) bool {
 		return false
 	}
 	return !n.IsConstant() && !n.IsParameter() && !n.IsCommittedObject() && !n.MakesException()
-}
-
-// suspect returns a node that an allocation with no next form may have gone into.
-func (t *tracer) suspect(f *Fate, found trail) *ir.Node {
-	return cmp.Or(found.stranger, t.byType[f.Type], t.obfuscated)
 }
 
 func (t *tracer) trail(f *Fate) trail {
@@ -366,8 +352,8 @@ func (w *trailWalk) addAllocations(found []*Fate) {
 	for _, next := range found[:min(len(found), maxTrailSteps)] {
 		w.steps++
 		alike := next.Type == w.fate.Type || next.Type == ir.UnknownType || w.fate.Type == ir.UnknownType
-		if alike && !slices.Contains(w.allocations, next) {
-			w.allocations = append(w.allocations, next)
+		if alike {
+			w.allocations = lists.AppendNew(w.allocations, next)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 // This part prepares a graph for matching, by colour refinement. A node's colour at level 0 is
@@ -42,16 +44,11 @@ type neighbourLink struct {
 	isUsage bool
 }
 
-func newSide(g *ir.Graph, digests map[uint64]uint64) *colouredGraph {
+func newSide(g *ir.Graph, digests memo.Map[uint64, uint64]) *colouredGraph {
 	s := &colouredGraph{Graph: g, mask: newMasker(g, digests), links: make([][]neighbourLink, len(g.Nodes))}
 	for i, n := range g.Nodes {
 		class := xxh3.HashString(n.ShortClass())
-		content := class
-		for _, f := range s.mask.fields(n) {
-			if !isProfile(f) {
-				content += mix(xxh3.HashString(f.key), f.digest)
-			}
-		}
+		content := class + fieldsDigest(slices.DeleteFunc(s.mask.fields(n), isProfile))
 		for _, f := range edgeFields(n.Node, byID) {
 			slot := xxh3.HashString(f.key)
 			if to := g.Node(f.to); to != nil {
@@ -99,11 +96,8 @@ func (s *colouredGraph) refine(colours []uint64, withUsages bool) []uint64 {
 
 // digest returns a hash that is equal for graphs that differ only in ids and in what is
 // masked.
-func (s *colouredGraph) digest() (sum uint64) {
-	for _, colour := range s.colours[levels-1] {
-		sum += colour
-	}
-	return sum
+func (s *colouredGraph) digest() uint64 {
+	return lists.Sum(s.colours[levels-1], func(colour uint64) uint64 { return colour })
 }
 
 // This part pairs the nodes of two graphs whose ids are unrelated. It first pairs nodes whose
@@ -178,11 +172,7 @@ type candidate struct {
 // pairUnique pairs the nodes whose key occurs exactly once in each graph.
 func (m *matcher) pairUnique(like likeness) {
 	all := func(s *colouredGraph) []candidate {
-		candidates := make([]candidate, len(s.Nodes))
-		for i := range candidates {
-			candidates[i] = candidate{like(s, i), i}
-		}
-		return candidates
+		return lists.Map(s.Nodes, func(n *ir.Node) candidate { return candidate{like(s, n.Place), n.Place} })
 	}
 	m.pairSole(all(m.a), all(m.b))
 }

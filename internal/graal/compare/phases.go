@@ -188,12 +188,8 @@ func (h *history) addSuccessors(old *ir.Node) {
 		return
 	}
 	for _, f := range Fates(h.before, h.after) {
-		switch {
-		case f.Node != old:
-		case f.Outcome != Became:
+		if f.Node == old {
 			h.add(f.Outcome, f.facts()...)
-		default:
-			h.add(Became, f.Next.Node.Name(), f.Next.Type, f.Next.Source)
 		}
 	}
 }

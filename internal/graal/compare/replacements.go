@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 )
 
 // This part decides which node took the place of which, for histories and for the page. Graal
@@ -33,7 +34,7 @@ func Replacements(before, after *ir.Graph, fates []*Fate) []Replacement {
 	if len(gone) == 0 {
 		return l.all
 	}
-	forms := newForms(&l, gone, nodesOnlyIn(after, before))
+	forms := forms{&l, formsOf(gone, before), formsOf(nodesOnlyIn(after, before), after)}
 	forms.linkBySite()
 	l.linkByUsers(gone)
 	forms.linkBySurroundings()
@@ -50,13 +51,8 @@ func onlyIn(n *ir.Node, other *ir.Graph) bool {
 	return (!sameNode(n, counterpart) || counterpart.IsDetached()) && !n.IsDetached()
 }
 
-func nodesOnlyIn(g, other *ir.Graph) (nodes []*ir.Node) {
-	for _, n := range g.Nodes {
-		if onlyIn(n, other) {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
+func nodesOnlyIn(g, other *ir.Graph) []*ir.Node {
+	return lists.Where(g.Nodes, func(n *ir.Node) bool { return onlyIn(n, other) })
 }
 
 // linker collects the replacements between two graphs.
@@ -240,10 +236,6 @@ type forms struct {
 	gone, fresh []form
 }
 
-func newForms(l *linker, gone, fresh []*ir.Node) forms {
-	return forms{l, formsOf(gone, l.before), formsOf(fresh, l.after)}
-}
-
 func formsOf(nodes []*ir.Node, g *ir.Graph) (all []form) {
 	anchored := anchorsOf(nodes, g)
 	for _, n := range nodes {
@@ -395,13 +387,10 @@ func (f forms) linkTwins() {
 	if len(wanted) == 0 {
 		return
 	}
-	became := map[*ir.Node]*ir.Node{}
-	for _, r := range f.all {
-		became[r.Old] = r.New
-	}
+	became := lists.Index(f.all, func(r Replacement) *ir.Node { return r.Old })
 	remaining := map[twinKey]*ir.Node{}
 	for _, n := range f.before.Nodes {
-		now := became[n]
+		now := became[n].New
 		if now == nil && !n.IsDetached() && !onlyIn(n, f.after) {
 			now = f.after.Node(n.ID)
 		}

@@ -12,15 +12,16 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/memo"
 )
 
 // Runs compares graphs of two compilations, whose ids are unrelated. With all,
 // nothing is masked or passed over.
 func Runs(before, after *ir.Graph, all bool) *Delta {
-	return byContent(before, after, all, map[uint64]uint64{})
+	return byContent(before, after, all, memo.Map[uint64, uint64]{})
 }
 
-func byContent(before, after *ir.Graph, all bool, digests map[uint64]uint64) *Delta {
+func byContent(before, after *ir.Graph, all bool, digests memo.Map[uint64, uint64]) *Delta {
 	a := newSide(before, digests)
 	b := newSide(after, digests)
 	match(a, b)
@@ -84,15 +85,15 @@ func unmaskedDifferences(old, now *ir.Node) []Difference {
 // concurrent use.
 type Structure struct {
 	withProfiles bool
-	digests      map[uint64]uint64
+	digests      memo.Map[uint64, uint64]
 }
 
 // NewStructure returns a comparison in which probabilities and frequencies count only if asked.
 func NewStructure(withProfiles bool) *Structure {
-	return &Structure{withProfiles, map[uint64]uint64{}}
+	return &Structure{withProfiles, memo.Map[uint64, uint64]{}}
 }
 
-func (s *Structure) counts(f *field) bool { return s.withProfiles || !isProfile(f) }
+func (s *Structure) ignores(f *field) bool { return !s.withProfiles && isProfile(f) }
 
 // Delta returns what Runs does, less the differences that do not count.
 func (s *Structure) Delta(before, after *ir.Graph) *Delta {
@@ -100,7 +101,7 @@ func (s *Structure) Delta(before, after *ir.Graph) *Delta {
 	for i := range d.Changed {
 		change := &d.Changed[i]
 		change.Differences = slices.DeleteFunc(change.Differences, func(difference Difference) bool {
-			return !s.counts(difference.either())
+			return s.ignores(difference.either())
 		})
 	}
 	d.Changed = slices.DeleteFunc(d.Changed, func(c Change) bool { return len(c.Differences) == 0 })
@@ -130,12 +131,7 @@ func (s *Structure) Fingerprint(g *ir.Graph) (sum uint64) {
 		number(root)
 		for ; hashed < len(reached); hashed++ {
 			n := reached[hashed]
-			own := xxh3.HashString(n.ShortClass())
-			for _, f := range mask.fields(n) {
-				if s.counts(f) {
-					own += mix(xxh3.HashString(f.key), f.digest)
-				}
-			}
+			own := xxh3.HashString(n.ShortClass()) + fieldsDigest(slices.DeleteFunc(mask.fields(n), s.ignores))
 			for edge := range n.Edges() {
 				slot := mix(xxh3.HashString(edge.Port.Name), uint64(edge.Index))
 				own += mix(slot, number(g.Node(edge.To)))
@@ -163,11 +159,11 @@ var unstable = regexp.MustCompile(`@[0-9a-f]+\b|\b0x[0-9a-f]{6,}\b|\$\$Lambda\$\
 type masker struct {
 	// Packed debug ids are compared by the reason and action that they also hold.
 	constants, nullChecks map[*ir.Node]uint64
-	carriers              map[*ir.Node]bool // the phis and the like through which those ids flow
-	digests               map[uint64]uint64 // of masked pool objects
+	carriers              map[*ir.Node]bool        // the phis and the like through which those ids flow
+	digests               memo.Map[uint64, uint64] // of masked pool objects
 }
 
-func newMasker(g *ir.Graph, digests map[uint64]uint64) *masker {
+func newMasker(g *ir.Graph, digests memo.Map[uint64, uint64]) *masker {
 	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, map[*ir.Node]bool{}, digests}
 	for _, d := range g.Deopts() {
 		m.addCarriers(d.Node)
@@ -224,18 +220,9 @@ func (m *masker) digest(v bgv.Value) uint64 {
 	case *bgv.NodeRef:
 		return xxh3.HashString(bgv.ShortName(v.Class.Name))
 	case bgv.Object:
-		masked, ok := m.digests[v.Hash()]
-		if !ok {
-			masked = xxh3.HashString(unstable.ReplaceAllLiteralString(v.Text(), "*"))
-			m.digests[v.Hash()] = masked
-		}
-		return masked
+		return m.digests.Get(v.Hash(), func() uint64 { return xxh3.HashString(unstable.ReplaceAllLiteralString(v.Text(), "*")) })
 	case bgv.List:
-		sum := uint64(3)
-		for _, element := range v {
-			sum = mix(sum, m.digest(element))
-		}
-		return sum
+		return listDigest(v, m.digest)
 	case *bgv.Graph:
 		return newSide(ir.New(v), m.digests).digest()
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/graphviz"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
@@ -77,8 +78,7 @@ func (f *figure) dot() []byte {
 // controlFirst moves the control arrows to the front. Of several arrows between two nodes, dot
 // draws the first straight.
 func controlFirst(arrows []*arrow) []*arrow {
-	others := slices.DeleteFunc(slices.Clone(arrows), (*arrow).isControl)
-	return append(slices.DeleteFunc(arrows, func(a *arrow) bool { return !a.isControl() }), others...)
+	return append(lists.Where(arrows, (*arrow).isControl), lists.Without(arrows, (*arrow).isControl)...)
 }
 
 // appendAttributes starts a node's list of attributes. The caller must close it with "]".
@@ -126,7 +126,7 @@ func (f *figure) describe(s *shape) (r role, label string) {
 	case s.node.IsInstanceOf():
 		return roleOf(s.node), lines(s.label(), checkedType(s.node))
 	}
-	return roleOf(s.node), lines(s.label(), f.allocated[s.node].String())
+	return roleOf(s.node), lines(s.label(), allocatedTypes(s.node))
 }
 
 func checkedType(instanceOf *ir.Node) string {
@@ -149,12 +149,15 @@ func (f *figure) appendShape(dst []byte, s *shape) []byte {
 	return append(dst, "]\n"...)
 }
 
-func (o objects) String() string {
-	first := shorten(o.first)
-	if o.count > 1 {
-		return fmt.Sprintf("%s and %d more", first, o.count-1)
+func allocatedTypes(n *ir.Node) string {
+	switch all := n.Allocations(); len(all) {
+	case 0:
+		return ""
+	case 1:
+		return shorten(all[0].Type)
+	default:
+		return fmt.Sprintf("%s and %d more", shorten(all[0].Type), len(all)-1)
 	}
-	return first
 }
 
 var wrapping = regexp.MustCompile(`Object\[(?:Instance<(.*)>|(null))\]`)
@@ -167,12 +170,7 @@ func shorten(text string) string {
 	return java.WithoutPackages(wrapping.ReplaceAllString(text, "$1$2"))
 }
 
-func lines(first, second string) string {
-	if second == "" {
-		return first
-	}
-	return first + "\n" + plain.Cut(second, maxLabel)
-}
+func lines(first, second string) string { return plain.Join("\n", first, plain.Cut(second, maxLabel)) }
 
 func (s *shape) label() string {
 	label := s.node.Label()

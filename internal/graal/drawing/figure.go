@@ -12,12 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/memo"
 	"bgvfs/internal/text/plain"
 )
 
@@ -92,18 +92,11 @@ func compose(g *ir.Graph, o Options) (p picture, err error) {
 // figure is a picture of a graph's nodes. Simplifying and cropping hide its shapes and
 // redirect its arrows.
 type figure struct {
-	graph     *ir.Graph
-	kind      ir.Kind
-	shapes    []*shape // one for each of graph.Nodes, and then for missing nodes
-	missing   map[int32]*shape
-	arrows    []*arrow
-	allocated map[*ir.Node]objects
-}
-
-// objects describes the objects that one node allocates.
-type objects struct {
-	first string // the type of the first
-	count int
+	graph   *ir.Graph
+	kind    ir.Kind
+	shapes  []*shape // one for each of graph.Nodes, and then for missing nodes
+	missing memo.Map[int32, *shape]
+	arrows  []*arrow
 }
 
 // shape is a node in a figure.
@@ -134,10 +127,7 @@ func (a *arrow) isControl() bool { return a.meaning == flow || a.meaning == exce
 func (a *arrow) visible() bool { return !a.hidden && !a.from.hidden && !a.to.hidden }
 
 func newFigure(g *ir.Graph) *figure {
-	f := &figure{graph: g, kind: g.Kind(), allocated: map[*ir.Node]objects{}, missing: map[int32]*shape{}}
-	for _, a := range slices.Backward(g.Allocations()) {
-		f.allocated[a.Node] = objects{a.Type, f.allocated[a.Node].count + 1}
-	}
+	f := &figure{graph: g, kind: g.Kind()}
 	for _, n := range g.Nodes {
 		f.addShape(n.ID, n)
 	}
@@ -170,10 +160,7 @@ func (f *figure) shapeOf(id int32) *shape {
 	if n := f.graph.Node(id); n != nil {
 		return f.shapes[n.Place]
 	}
-	if f.missing[id] == nil {
-		f.missing[id] = f.addShape(id, nil)
-	}
-	return f.missing[id]
+	return f.missing.Get(id, func() *shape { return f.addShape(id, nil) })
 }
 
 func (f *figure) arrowFor(owner, other *shape, edge bgv.Edge) *arrow {

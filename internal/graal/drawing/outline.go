@@ -8,6 +8,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/graphviz"
 	"bgvfs/internal/text/plain"
 )
@@ -28,7 +29,7 @@ type outline struct {
 type box struct {
 	name, label, source string
 	role                role
-	loop                *ir.Loop
+	block               *ir.Block // nil if the box only shows where a loop exits to
 }
 
 type jump struct {
@@ -42,13 +43,9 @@ func newOutline(g *ir.Graph, only *ir.Loop) (*outline, error) {
 	if g.Kind() != ir.IR || len(g.Flow().Blocks) == 0 {
 		return nil, errors.New("the graph has no control flow: leave out --blocks")
 	}
-	var inLoop map[*ir.Block]bool
-	if only != nil {
-		inLoop = blocksOf(g, only)
-	}
 	var o outline
 	blocks := listing.Of(g).Blocks
-	shown := func(b *listing.Block) bool { return only == nil || inLoop[b.Flow[0]] }
+	shown := func(b *listing.Block) bool { return only == nil || only.Holds(b.Flow[0]) }
 	for _, b := range blocks {
 		if shown(b) {
 			o.boxes = append(o.boxes, boxOf(b))
@@ -71,30 +68,22 @@ func boxName(b *listing.Block) string { return fmt.Sprint("k", b.Flow[0].Index) 
 // boxOf shows a block's calls and allocations, and how it ends.
 func boxOf(b *listing.Block) box {
 	last := b.Last().Last()
-	result := box{name: boxName(b), role: effect, loop: b.Flow[0].Loop, source: last.SourceNode().Source()}
+	result := box{name: boxName(b), role: effect, block: b.Flow[0], source: last.SourceNode().Source()}
 	text := []string{strings.TrimSpace(b.Name() + "  " + b.Times())}
-	var ending []string
-	notable := 0
-	for _, line := range b.Lines {
-		switch n := line.Node; {
-		case n == last:
-			ending = []string{plain.Cut(line.Code, maxLabel)}
-		case n != nil && (n.IsCall() || n.Allocates()):
-			notable++
-			if notable <= maxNotable {
-				text = append(text, plain.Cut(line.Code, maxLabel))
-			}
-		}
+	notable := lists.Where(b.Lines, func(l listing.Line) bool { return l.Node != last && (l.Node.IsCall() || l.Node.Allocates()) })
+	for _, line := range notable[:min(len(notable), maxNotable)] {
+		text = append(text, plain.Cut(line.Code, maxLabel))
 	}
-	if notable > maxNotable {
-		text = append(text, fmt.Sprintf("(%d more)", notable-maxNotable))
+	if len(notable) > maxNotable {
+		text = append(text, fmt.Sprintf("(%d more)", len(notable)-maxNotable))
 	}
+	ending := lists.Find(b.Lines, func(l listing.Line) bool { return l.Node == last })
 	if last.IsDeopt() {
 		result.role = check
 	} else if b.IsLoopHeader() {
 		result.role = control
 	}
-	result.label = strings.Join(append(text, ending...), "\n")
+	result.label = plain.Join("\n", append(text, plain.Cut(ending.Code, maxLabel))...)
 	return result
 }
 
@@ -119,13 +108,13 @@ func jumpOf(b *listing.Block, exit listing.Exit) jump {
 func (o *outline) walk(begin func(name, label string), visit func(box), end func()) {
 	var open []*ir.Loop
 	for _, b := range o.boxes {
-		for len(open) > 0 && !open[len(open)-1].Encloses(b.loop) {
+		for len(open) > 0 && !open[len(open)-1].Holds(b.block) {
 			open = open[:len(open)-1]
 			end()
 		}
-		if b.loop != nil && (len(open) == 0 || open[len(open)-1] != b.loop) {
-			open = append(open, b.loop)
-			begin("cluster_"+b.name, fmt.Sprint("loop ", b.loop.Header.First().ID))
+		if b.block != nil && b.block.IsHeader() {
+			open = append(open, b.block.Loop)
+			begin("cluster_"+b.name, fmt.Sprint("loop ", b.block.First().ID))
 		}
 		visit(b)
 	}

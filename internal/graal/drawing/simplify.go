@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
 )
 
@@ -83,7 +84,7 @@ func (f *figure) hideStates() {
 func (f *figure) mergeAliases() {
 	originals := map[*shape]*arrow{}
 	for _, s := range f.shapes {
-		if a := f.original(s); a != nil && a.visible() && !s.focus && len(s.out) > 0 {
+		if a := s.original(); a != nil && a.visible() && !s.focus && len(s.out) > 0 {
 			originals[s] = a
 		}
 	}
@@ -102,7 +103,7 @@ func (f *figure) mergeAliases() {
 	// What is left of a virtual object then only repeats its allocation's label.
 	for _, s := range f.shapes {
 		if s.node != nil && s.node.IsVirtual() && !s.focus {
-			if uses := visible(s.out); len(uses) == 1 && f.allocated[uses[0].to.node].count == 1 && uses[0].port == "virtualObjects" {
+			if uses := visible(s.out); len(uses) == 1 && len(uses[0].to.node.Allocations()) == 1 && uses[0].port == "virtualObjects" {
 				s.hidden = true
 			}
 		}
@@ -110,20 +111,14 @@ func (f *figure) mergeAliases() {
 }
 
 // original returns the input that s merely passes on, or nil.
-func (f *figure) original(s *shape) *arrow {
-	for _, a := range s.in {
-		switch {
-		case s.node.IsTypeCast() && len(s.in) == 1 && a.port == "object",
-			s.node.IsCommittedObject() && a.port == "commit" && f.allocated[a.from.node].count == 1:
-			return a
-		}
-	}
-	return nil
+func (s *shape) original() *arrow {
+	return lists.Find(s.in, func(a *arrow) bool {
+		return s.node.IsTypeCast() && len(s.in) == 1 && a.port == "object" ||
+			s.node.IsCommittedObject() && a.port == "commit" && len(a.from.node.Allocations()) == 1
+	})
 }
 
-func visible(arrows []*arrow) []*arrow {
-	return slices.DeleteFunc(slices.Clone(arrows), func(a *arrow) bool { return !a.visible() })
-}
+func visible(arrows []*arrow) []*arrow { return lists.Where(arrows, (*arrow).visible) }
 
 // bypass joins the control flow around a node that nothing else refers to,
 // unless the two arms of a branch would then lie on top of each other.
@@ -165,13 +160,8 @@ const roomy = 30
 
 // crop keeps the focus, its neighbours, and theirs if there is room.
 func (f *figure) crop() {
-	kept := map[*shape]bool{}
-	for _, s := range f.shapes {
-		if s.focus {
-			kept[s] = true
-		}
-	}
-	kept = f.widen(kept)
+	foci := lists.Where(f.shapes, func(s *shape) bool { return s.focus })
+	kept := f.widen(lists.Set(foci))
 	if wider := f.widen(kept); len(wider) <= roomy {
 		kept = wider
 	}
@@ -247,9 +237,7 @@ func (s *shape) leaveControlFlow() bool {
 	return true
 }
 
-func controlOnly(arrows []*arrow) []*arrow {
-	return slices.DeleteFunc(visible(arrows), func(a *arrow) bool { return !a.isControl() })
-}
+func controlOnly(arrows []*arrow) []*arrow { return lists.Where(visible(arrows), (*arrow).isControl) }
 
 // dropInputs hides the arrows into s, and the casts that only s used.
 func (s *shape) dropInputs() {
@@ -283,27 +271,9 @@ func findLoop(g *ir.Graph, id int32) (*ir.Loop, error) {
 	return nil, fmt.Errorf("the graph has no loop %d: its loops are %s", id, strings.Join(others, ", "))
 }
 
-// blocksOf returns the blocks of a loop and of the loops in it.
-func blocksOf(g *ir.Graph, loop *ir.Loop) map[*ir.Block]bool {
-	loops := map[*ir.Loop]bool{loop: true}
-	for _, other := range g.Flow().Loops { // an outer loop comes first
-		if loops[other.Parent] {
-			loops[other] = true
-		}
-	}
-	blocks := map[*ir.Block]bool{}
-	for _, b := range g.Flow().Blocks {
-		if loops[b.Loop] {
-			blocks[b] = true
-		}
-	}
-	return blocks
-}
-
 // cropToLoop keeps a loop's nodes, what they use, and where control goes on.
 func (f *figure) cropToLoop(loop *ir.Loop) {
-	blocks := blocksOf(f.graph, loop)
-	inside := func(s *shape) bool { return s.node != nil && !s.isLeaf() && blocks[s.node.Block()] }
+	inside := func(s *shape) bool { return s.node != nil && !s.isLeaf() && loop.Holds(s.node.Block()) }
 	kept := map[*shape]bool{}
 	for _, a := range visible(f.arrows) {
 		if inside(a.to) || inside(a.from) && a.isControl() {

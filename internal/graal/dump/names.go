@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/names"
 )
 
@@ -68,12 +69,8 @@ func (c *Contents) GraphPath(n int) string {
 
 // PropNames returns the name of each property's entry in a props directory.
 func PropNames(props bgv.Props) []string {
-	all := make([]string, len(props))
 	var taken names.Set
-	for i, prop := range props {
-		all[i] = taken.Claim(names.Key(prop.Key))
-	}
-	return all
+	return lists.Map(props, func(prop bgv.Prop) string { return taken.Claim(names.Key(prop.Key)) })
 }
 
 // GroupsAlong returns the groups that a path within the dump's directory leads through or to,

@@ -8,13 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 )
 
 // Kind is the XML log of -XX:+LogCompilation.
@@ -50,10 +50,7 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 	if log.Process == "" {
 		return errors.New("no <hotspot_log> element names a process")
 	}
-	byID := make(map[string]*Compilation, len(log.Compilations))
-	for _, logged := range log.Compilations {
-		byID[strconv.Itoa(logged.ID)] = logged
-	}
+	byID := lists.Index(log.Compilations, func(logged *Compilation) string { return strconv.Itoa(logged.ID) })
 	for _, c := range vm.Dumped() {
 		if logged := byID[c.ID]; logged != nil && logged.isOfAnotherMethod(c) {
 			return fmt.Errorf("its compilation %s is of %s, and not of %s", c.ID, logged.Name(), c.Name)
@@ -72,7 +69,7 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 		}
 	}
 	identify(vm, byID)
-	undumped := slices.DeleteFunc(slices.Clone(log.Compilations), func(logged *Compilation) bool { return isDumped[logged] || logged.MayBeOfC2 })
+	undumped := lists.Without(log.Compilations, func(logged *Compilation) bool { return isDumped[logged] || logged.MayBeOfC2 })
 	if len(undumped) > 0 {
 		addUndumped(vm, undumped, byID)
 	}

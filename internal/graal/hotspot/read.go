@@ -14,6 +14,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/split"
 )
 
@@ -99,12 +100,11 @@ func (r *reader) visitOnce(piece split.Piece) (goOn bool) {
 // Facts implements run.Scanner.
 func (r *reader) Facts() run.Facts {
 	log := r.log
-	log.Compilations = make([]*Compilation, len(r.log.Compilations))
-	for i, c := range r.log.Compilations {
+	log.Compilations = lists.Map(r.log.Compilations, func(c *Compilation) *Compilation {
 		copied := *c
 		copied.Traps = slices.Clone(c.Traps)
-		log.Compilations[i] = &copied
-	}
+		return &copied
+	})
 	return &log
 }
 
@@ -362,8 +362,8 @@ func (b *brokenDependencies) add(a attributes) {
 	if witness, _, _ := strings.Cut(a.text("witness"), " "); witness != "" {
 		text += ", broken by " + javaClass(witness)
 	}
-	if len(b.texts) <= maxAlternatives && !slices.Contains(b.texts, text) {
-		b.texts = append(b.texts, text)
+	if len(b.texts) <= maxAlternatives {
+		b.texts = lists.AppendNew(b.texts, text)
 	}
 }
 

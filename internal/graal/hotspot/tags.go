@@ -8,6 +8,8 @@ import (
 	"encoding/xml"
 	"math"
 	"strconv"
+
+	"bgvfs/internal/lists"
 )
 
 // maxTag bounds a tag together with the text that follows it.
@@ -56,12 +58,7 @@ func (t tag) text() string {
 type attributes []xml.Attr
 
 func (a attributes) text(name string) string {
-	for _, attribute := range a {
-		if attribute.Name.Local == name {
-			return attribute.Value
-		}
-	}
-	return ""
+	return lists.Find(a, func(attribute xml.Attr) bool { return attribute.Name.Local == name }).Value
 }
 
 // number returns 0 for an attribute that is missing or is not a number of 32 bits.

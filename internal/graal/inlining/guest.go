@@ -13,6 +13,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 )
 
 // guestSite is a site of the call tree.
@@ -44,7 +45,7 @@ func ofGuest(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, err
 	if callTree == ir.Empty {
 		tree.Lack = lacksCallTree
 	}
-	return tree, addProfiles(ctx, c, last, tree.Sites)
+	return tree, addProfiles(ctx, c, last, tree)
 }
 
 // loadCallTree returns the last call tree, and the compiled function's graph from before the
@@ -132,25 +133,22 @@ func guestCallsAround(g *ir.Graph, n *ir.Node) (count int, line string) {
 }
 
 // candidates returns the sites of a kind at a depth that a call from a line may lead to.
-func (t guestTree) candidates(kind Kind, depth int, line string) (sites []*guestSite) {
-	for _, s := range t.byDepth[depth] {
-		if s.Kind == kind && (s.line == "" || line == "" || s.line == line) {
-			sites = append(sites, s)
-		}
-	}
-	return sites
+func (t guestTree) candidates(kind Kind, depth int, line string) []*guestSite {
+	return lists.Where(t.byDepth[depth], func(s *guestSite) bool {
+		return s.Kind == kind && (s.line == "" || line == "" || s.line == line)
+	})
 }
 
 // addNodes gives each inlined site the nodes that can have come from no other site.
 func (t guestTree) addNodes(g *ir.Graph) {
-	type place struct {
+	type nesting struct {
 		depth int
 		line  string
 	}
-	nodes := map[place][]int32{}
+	nodes := map[nesting][]int32{}
 	for _, n := range g.Nodes {
 		if depth, line := guestCallsAround(g, n); depth > 0 && !n.IsCall() {
-			nodes[place{depth, line}] = append(nodes[place{depth, line}], n.ID)
+			nodes[nesting{depth, line}] = append(nodes[nesting{depth, line}], n.ID)
 		}
 	}
 	for p, ids := range nodes {
@@ -164,7 +162,7 @@ func (t guestTree) addNodes(g *ir.Graph) {
 
 // add puts a remaining call into the tree.
 func (t guestTree) add(g *ir.Graph, call ir.Call) {
-	site := remaining(g, call)
+	site := remaining(call)
 	depth, line := guestCallsAround(g, call.Node)
 	site.IsGuest = call.EntersGuest()
 	switch {

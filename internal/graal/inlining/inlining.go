@@ -17,7 +17,6 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/sources"
-	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/text/row"
 )
 
@@ -62,9 +61,7 @@ type Site struct {
 type Call struct {
 	ID   int32
 	Name string
-	// Frequency is how often it runs for each entry of the method, or NaN.
-	Frequency float64
-	IsGuess   bool
+	Heat ir.Heat
 }
 
 // Tree is the call sites of a compilation.
@@ -95,12 +92,11 @@ func Of(ctx context.Context, c *run.Compilation) (Tree, error) {
 }
 
 // remaining returns the site of a call that the graph still makes.
-func remaining(g *ir.Graph, call ir.Call) *Site {
+func remaining(call ir.Call) *Site {
 	n := call.Node
-	frequency, _ := summary.Heat(g, n)
 	site := &Site{
 		Kind: Direct, Callee: call.Target, Source: n.Source(), bci: math.MinInt32,
-		Call: &Call{ID: n.ID, Name: n.Name(), Frequency: frequency, IsGuess: summary.IsGuess(g, n)},
+		Call: &Call{ID: n.ID, Name: n.Name(), Heat: n.Heat()},
 	}
 	if position := n.Position(); position != nil {
 		site.bci = position.BCI
@@ -129,15 +125,20 @@ func (t Tree) Text() (text []byte) {
 	if t.Lack != "" {
 		text = row.Append(text, "# "+t.Lack)
 	}
-	return t.appendSites(text, t.Sites, 0)
+	t.Walk(func(s *Site, depth int) {
+		text = row.AppendDetailed(text, []string{string(s.Kind), sources.Indentation(depth) + s.Callee, s.Source}, t.Details(s)...)
+	})
+	return text
 }
 
-func (t Tree) appendSites(text []byte, sites []*Site, level int) []byte {
+// Walk visits each site before the sites within it. The outermost sites have the depth 0.
+func (t Tree) Walk(visit func(s *Site, depth int)) { walk(t.Sites, 0, visit) }
+
+func walk(sites []*Site, depth int, visit func(*Site, int)) {
 	for _, s := range sites {
-		text = row.AppendDetailed(text, []string{string(s.Kind), sources.Indentation(level) + s.Callee, s.Source}, t.Details(s)...)
-		text = t.appendSites(text, s.Sites, level+1)
+		visit(s, depth)
+		walk(s.Sites, depth+1, visit)
 	}
-	return text
 }
 
 // Details returns what is known of a site besides its kind, callee and source.
@@ -145,8 +146,8 @@ func (t Tree) Details(s *Site) (details []row.Detail) {
 	add := func(key, value string) { details = append(details, row.Detail{Key: key, Value: value}) }
 	if s.Call != nil {
 		add("node", s.Call.Name)
-		add("freq", summary.FigureText(s.Call.Frequency))
-		if s.Call.IsGuess {
+		add("freq", row.Figure(s.Call.Heat.Frequency))
+		if s.Call.Heat.IsGuess {
 			add("measured", "no")
 		}
 	}

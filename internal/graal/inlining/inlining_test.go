@@ -121,5 +121,5 @@ func TestReceivers(t *testing.T) {
 			"JavaTypeProfile<nullSeen=FALSE, types=[0.700000:HotSpotType<La/C;, resolved>, 0,100000:HotSpotType<[I, resolved>], notRecorded:0.200000>"}}`))
 	const receivers = "receivers=a.C:0.7,int[]:0.1,(other):0.2"
 	graaltest.Want(t, graaltest.Rows(summary.Text(g), "call"), "call | 0-Invoke | a.B.f() | - | kind=Interface | "+receivers)
-	graaltest.Want(t, rows(Tree{Sites: []*Site{remaining(g, g.Calls()[0])}}), "indirect | a.B.f() | - | node=0-Invoke | "+receivers)
+	graaltest.Want(t, rows(Tree{Sites: []*Site{remaining(g.Calls()[0])}}), "indirect | a.B.f() | - | node=0-Invoke | "+receivers)
 }

@@ -16,11 +16,12 @@ import (
 	"regexp"
 	"slices"
 
-	"bgvfs/internal/graal/run"
-	"bgvfs/internal/text/split"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/text/split"
 )
 
 const (
@@ -106,11 +107,8 @@ func (s *logScanner) ReadOn(part io.Reader) {
 
 // Facts implements run.Scanner. The tree of a line that is not ended may be whole.
 func (s *logScanner) Facts() run.Facts {
-	index := &logIndex{Lines: map[string][]logLine{}}
-	for _, line := range appendLine(slices.Clip(s.lines), s.pieces.Pending()) {
-		index.Lines[line.id] = append(index.Lines[line.id], line)
-	}
-	return index
+	lines := appendLine(slices.Clip(s.lines), s.pieces.Pending())
+	return &logIndex{Lines: lists.Group(lines, func(line logLine) string { return line.id })}
 }
 
 // loggedTrees returns the whole inlining trees that an optimization log has under a

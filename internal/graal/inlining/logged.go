@@ -16,6 +16,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 )
 
 // shareTolerance allows for the six decimals to which the dump rounds a share.
@@ -88,9 +89,7 @@ func folded(calls []loggedCall) (distinct []loggedCall) {
 		first.Alive = first.Alive || call.Alive
 		first.Calls = append(first.Calls, call.Calls...)
 		for _, reason := range call.Reasons {
-			if !slices.Contains(first.Reasons, reason) {
-				first.Reasons = append(first.Reasons, reason)
-			}
+			first.Reasons = lists.AppendNew(first.Reasons, reason)
 		}
 	}
 	return distinct
@@ -98,10 +97,7 @@ func folded(calls []loggedCall) (distinct []loggedCall) {
 
 // sites joins the calls that the log and the dump have in one method.
 func (j *logJoin) sites(logged []loggedCall, dumped []*Site) (sites []*Site) {
-	byBCI := map[int32][]*Site{}
-	for _, s := range dumped {
-		byBCI[s.bci] = append(byBCI[s.bci], s)
-	}
+	byBCI := lists.Group(dumped, func(s *Site) int32 { return s.bci })
 	for _, call := range folded(logged) {
 		sites = append(sites, j.site(call, byBCI[call.BCI])...)
 	}

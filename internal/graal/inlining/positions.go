@@ -13,32 +13,30 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/sources"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 )
 
 // fromDump returns the tree that the dump alone shows.
 func fromDump(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, error) {
 	top := sources.ByCallSite(last)
-	tree := Tree{Sites: callsOf(last, top), Lack: lacksLog}
+	tree := Tree{Sites: callsOf(top), Lack: lacksLog}
 	if len(top.Callees) == 0 {
 		tree.Lack = lacksPositions
 	}
 	for _, root := range top.Callees {
 		tree.Sites = append(tree.Sites, sitesIn(last, root)...)
 	}
-	return tree, addProfiles(ctx, c, last, tree.Sites)
+	return tree, addProfiles(ctx, c, last, tree)
 }
 
-func callsOf(g *ir.Graph, frame *sources.Frame) (sites []*Site) {
-	for _, n := range frame.Invokes {
-		sites = append(sites, remaining(g, n.Call()))
-	}
-	return sites
+func callsOf(frame *sources.Frame) []*Site {
+	return lists.Map(frame.Invokes, func(n *ir.Node) *Site { return remaining(n.Call()) })
 }
 
 // sitesIn returns the call sites of a frame in the order of its bytecode.
 func sitesIn(g *ir.Graph, frame *sources.Frame) []*Site {
-	sites := callsOf(g, frame)
+	sites := callsOf(frame)
 	for _, callee := range frame.Callees {
 		caller := callee.Position.Caller
 		within := sitesIn(g, callee)
@@ -64,7 +62,7 @@ func isPartOfCaller(g *ir.Graph, frame *sources.Frame) bool {
 	caller := frame.Position.Caller
 	// Graal may put an intrinsic's frame on the stack twice.
 	isRepeat := caller.BCI < 0 && nameOf(caller.Method) == nameOf(frame.Method)
-	return isRepeat || g.OriginOf(frame.Position).InSnippet()
+	return isRepeat || g.OriginOf(frame.Position).InSnippet
 }
 
 // nodesOf returns the ids of a frame's nodes, with those of the snippets that they were lowered to.
@@ -90,9 +88,9 @@ func nameOf(method *bgv.Method) string {
 
 // addProfiles gives the indirect calls the receivers that they had before lowering. Ids may
 // change in between, so a call is found by its stack and its target.
-func addProfiles(ctx context.Context, c *run.Compilation, last *ir.Graph, sites []*Site) error {
+func addProfiles(ctx context.Context, c *run.Compilation, last *ir.Graph, tree Tree) error {
 	var lacking []*Site
-	walk(sites, func(s *Site) {
+	tree.Walk(func(s *Site, _ int) {
 		if s.Kind == Indirect && s.Receivers == nil {
 			lacking = append(lacking, s)
 		}
@@ -125,24 +123,15 @@ func identityOf(n *ir.Node) string {
 	return string(bgv.AppendText([]byte(n.Call().Target), n.Position()))
 }
 
-// walk visits each site before the sites within it.
-func walk(sites []*Site, visit func(*Site)) {
-	for _, s := range sites {
-		visit(s)
-		walk(s.Sites, visit)
-	}
-}
-
 // comparableName returns what the dump's and the log's spellings of a method have in common.
 // The log has no packages in parameters, and may rename the classes that the VM generates.
 func comparableName(method string) string {
 	name, _, _ := strings.Cut(method, "(")
-	dot := strings.LastIndexByte(name, '.')
-	class := name[:max(dot, 0)]
+	class := java.Qualifier(name)
 	for _, generated := range []string{"$$Lambda", "$MH", "$DMH", "$BMH", "$VH", "/0x", ".0x"} {
 		class, _, _ = strings.Cut(class, generated)
 	}
-	return java.WithoutPackage(class) + "." + name[dot+1:]
+	return java.WithoutPackage(class) + "." + java.WithoutPackage(name)
 }
 
 // simpleName returns a method's name without its class and parameters.

@@ -41,6 +41,14 @@ var (
 // their nodes.
 func (g *Graph) Allocations() []Allocation { return g.allocations.get(g.findAllocations) }
 
+// Allocations returns the objects that n allocates.
+func (n *Node) Allocations() []Allocation {
+	if n == nil {
+		return nil
+	}
+	return about(n, n.graph.Allocations(), func(a Allocation) *Node { return a.Node })
+}
+
 func (g *Graph) findAllocations() (all []Allocation) {
 	for _, n := range g.Nodes {
 		switch {
@@ -319,17 +327,16 @@ func (t *allocatedType) add(a Allocation) {
 
 // addWrittenContents notes the value that a lowered box is filled with.
 func (t *allocatedType) addWrittenContents(box *Node) {
-	pending := []*Node{box}
-	for steps := 0; len(pending) > 0 && steps < maxAliases; steps++ {
-		n := pending[0]
-		pending = pending[1:]
+	holders := []*Node{box}
+	for i := 0; i < min(len(holders), maxAliases); i++ {
+		n := holders[i]
 		usages := n.Usages()
 		for _, usage := range usages[:min(len(usages), maxAliases)] {
 			switch user := usage.By; {
 			case usage.Port.Name == "address" && user.Is("Write"):
 				t.contents[user.Input("value")] = true
 			case usage.Port.Name == "base", user.SameObject() == n, user.joinsSlowPath():
-				pending = append(pending, user)
+				holders = append(holders, user)
 			}
 		}
 	}

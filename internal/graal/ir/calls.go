@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 )
 
@@ -21,14 +22,7 @@ type Call struct {
 func (n *Node) IsCall() bool { return n.Is("Invoke", "InvokeWithException") }
 
 // Calls returns the calls of Java methods.
-func (g *Graph) Calls() (calls []Call) {
-	for _, n := range g.Nodes {
-		if n.IsCall() {
-			calls = append(calls, n.Call())
-		}
-	}
-	return calls
-}
+func (g *Graph) Calls() []Call { return lists.Map(lists.Where(g.Nodes, (*Node).IsCall), (*Node).Call) }
 
 // Call describes a node for which IsCall holds.
 func (n *Node) Call() Call {
@@ -140,9 +134,6 @@ func (n *Node) Receivers() (receivers Receivers) {
 
 // Text returns the profile as rows have it, such as "Square:0.8,Circle:0.2".
 func (r Receivers) Text() string {
-	parts := make([]string, len(r))
-	for i, receiver := range r {
-		parts[i] = receiver.Type + ":" + strconv.FormatFloat(receiver.Share, 'g', 4, 64)
-	}
+	parts := lists.Map(r, func(each Receiver) string { return each.Type + ":" + strconv.FormatFloat(each.Share, 'g', 4, 64) })
 	return strings.Join(parts, ",")
 }

@@ -1,11 +1,13 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/lists"
 )
 
 // This part finds the check behind each cause of a deoptimization. The position of the node that
@@ -47,11 +49,7 @@ func (n *Node) SourceNode() *Node {
 	if n == nil || !n.IsDeopt() {
 		return n
 	}
-	var checks []Check
-	for _, d := range n.Deopts() {
-		checks = append(checks, d.Check)
-	}
-	return CommonOrigin(checks)
+	return CommonOrigin(lists.Map(n.Deopts(), func(d Deopt) Check { return d.Check }))
 }
 
 // hasLostItsBranch reports whether d comes from a branch in the program, and Graal has replaced
@@ -59,7 +57,7 @@ func (n *Node) SourceNode() *Node {
 // computed or the object was used, which may be in another method than the branch.
 func (d Deopt) hasLostItsBranch() bool {
 	isBranch := d.Reason == "UnreachedCode" || strings.Contains(d.Reason, "TransferToInterpreter")
-	return isBranch && d.Origin != nil && (d.Origin.Input("address") != nil || d.Origin.IsBegin() && d.Origin.Origin().inSnippet)
+	return isBranch && d.Origin != nil && (d.Origin.Input("address") != nil || d.Origin.IsBegin() && d.Origin.Origin().InSnippet)
 }
 
 // plainCheck returns the check of a Deoptimize node.
@@ -80,8 +78,7 @@ func (f *deoptFinder) checkBefore(last, deopt *Node) Check {
 	var check Check
 	found := false
 	for ways := []*Node{last}; len(ways) > 0; {
-		n := ways[len(ways)-1]
-		ways = ways[:len(ways)-1]
+		n := lists.Pop(&ways)
 		if n == nil || !f.spend(1) {
 			return Check{}
 		}
@@ -141,12 +138,7 @@ func (f *deoptFinder) inlinesAt(split *Node, call *bgv.Position) bool {
 
 // predecessor returns the control edge that leads to n. Its By is nil if there is none.
 func (n *Node) predecessor() Usage {
-	for _, usage := range n.Usages() {
-		if usage.Successor {
-			return usage
-		}
-	}
-	return Usage{}
+	return lists.Find(n.Usages(), func(u Usage) bool { return u.Successor })
 }
 
 func (n *Node) isSplit() bool {
@@ -181,10 +173,7 @@ func mayUseReceiver(access *Node) bool {
 // another source, and that does not come later in the program.
 func (f *deoptFinder) mayFollowAnotherAccess(trap *Node) bool {
 	address := trap.Input("address")
-	object := address.Input("base")
-	if object == nil {
-		object = address.Input("index")
-	}
+	object := cmp.Or(address.Input("base"), address.Input("index"))
 	if object.classEndsWith("Compression") {
 		object = object.Input("value")
 	}

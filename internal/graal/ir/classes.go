@@ -272,17 +272,12 @@ func (n *Node) Subject() string {
 // Unconverted returns the value that n only casts, compresses, widens or narrows, or else n.
 // Lowering puts such nodes between a read and its users.
 func (n *Node) Unconverted() *Node {
-	for range maxAliases {
-		original := n.SameObject()
+	return n.behind(func(n *Node) *Node {
 		if n.Is("SignExtend", "ZeroExtend", "Narrow") {
-			original = n.Input("value")
+			return n.Input("value")
 		}
-		if original == nil {
-			break
-		}
-		n = original
-	}
-	return n
+		return n.SameObject()
+	})
 }
 
 // KeepsOperandOrder reports whether n is known not to commute, so that Graal never swaps its x and y.

@@ -1,10 +1,11 @@
 package ir
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"bgvfs/internal/lists"
 )
 
 // This part finds deoptimizations, which leave the compiled code for the interpreter. In early
@@ -55,12 +56,7 @@ func (g *Graph) Deopts() []Deopt { return g.deopts.get(g.findDeopts) }
 
 // Deopts returns the causes for which n deoptimizes.
 func (n *Node) Deopts() []Deopt {
-	all := n.graph.Deopts()
-	from := func(place int) int {
-		i, _ := slices.BinarySearchFunc(all, place, func(d Deopt, place int) int { return cmp.Compare(d.Node.Place, place) })
-		return i
-	}
-	return all[from(n.Place):from(n.Place+1)]
+	return about(n, n.graph.Deopts(), func(d Deopt) *Node { return d.Node })
 }
 
 // deoptFinder bounds the work on one graph. Many nodes could share one large phi, or one long
@@ -310,14 +306,9 @@ func (g *Graph) nameReasons(deopts []Deopt) {
 		if d.number == 0 || len(possible) == 0 {
 			continue
 		}
-		var names []string
-		for _, n := range possible {
-			if name := n.reason(d); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
+		names := lists.Map(possible, func(n numbering) string { return n.reason(d) })
 		slices.Sort(names)
-		deopts[i].Reason = strings.Join(names, "|")
+		deopts[i].Reason = strings.Join(slices.Compact(names), "|")
 	}
 }
 

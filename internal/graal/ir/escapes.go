@@ -3,8 +3,9 @@ package ir
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"bgvfs/internal/lists"
 )
 
 // This part finds why an object had to be allocated: the store, call, return or throw through
@@ -71,7 +72,7 @@ type heldValue struct{ value, store *Node }
 
 func (g *Graph) findExits() map[reference][]*Node {
 	s := escapeSearch{
-		order:  newRunOrder(g),
+		order:  &runOrder{flow: g.Flow(), visited: make([]int, len(g.Flow().Blocks))},
 		fields: map[reference][]reference{}, stores: map[reference][]heldValue{}, exits: map[reference][]*Node{},
 	}
 	for _, n := range g.Nodes {
@@ -84,18 +85,10 @@ func (g *Graph) findExits() map[reference][]*Node {
 			}
 		}
 	}
-	var constructors, others []escape
-	for _, e := range s.next {
-		switch {
-		case s.order.isDead(e.exit):
-		case e.route == byConstructor:
-			constructors = append(constructors, e)
-		default:
-			others = append(others, e)
-		}
-	}
-	s.spread(others)
-	s.spread(constructors)
+	live := lists.Without(s.next, func(e escape) bool { return s.order.isDead(e.exit) })
+	isConstructor := func(e escape) bool { return e.route == byConstructor }
+	s.spread(lists.Without(live, isConstructor))
+	s.spread(lists.Where(live, isConstructor))
 	return s.exits
 }
 
@@ -138,13 +131,7 @@ func newHolder(store *Node) (holder reference, isNew bool) {
 // addFields reads what the objects of a commit hold. Graal lists the fields of each object, as in
 // object(70)=Shop$Receipt[68,72].
 func (s *escapeSearch) addFields(commit *Node) {
-	node := func(text string) *Node {
-		id, err := strconv.ParseInt(text, 10, 32)
-		if err != nil {
-			return nil
-		}
-		return commit.graph.Node(int32(id))
-	}
+	node := commit.graph.nodeNumbered
 	for _, p := range commit.Props {
 		id, isObject := strings.CutPrefix(p.Key, "object(")
 		if !isObject {
@@ -266,13 +253,16 @@ func (n *Node) SameObject() *Node {
 	return nil
 }
 
-func (n *Node) unaliased() *Node {
+func (n *Node) unaliased() *Node { return n.behind((*Node).SameObject) }
+
+// behind goes from n to the node that original gives for it, and so on, and returns the last.
+func (n *Node) behind(original func(*Node) *Node) *Node {
 	for range maxAliases {
-		original := n.SameObject()
-		if original == nil {
+		next := original(n)
+		if next == nil {
 			break
 		}
-		n = original
+		n = next
 	}
 	return n
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"bgvfs/internal/lists"
 )
 
 // This part recovers the control flow from a graph's edges. It collects the control edges,
@@ -25,7 +27,9 @@ type Flow struct {
 	// are still right, but dominators, loops and frequencies may not be.
 	Faults
 
-	blockOf []*Block // of each fixed node, by place
+	// These have the block of each fixed node and its position there, by place.
+	blockOf  []*Block
+	position []int
 }
 
 // Fault is a reason to trust a Flow less.
@@ -34,11 +38,7 @@ type Fault string
 // Faults is a list in which no fault repeats.
 type Faults []Fault
 
-func (f *Faults) note(fault Fault) {
-	if !slices.Contains(*f, fault) {
-		*f = append(*f, fault)
-	}
-}
+func (f *Faults) note(fault Fault) { *f = lists.AppendNew(*f, fault) }
 
 // The faults of a graph.
 const (
@@ -67,6 +67,7 @@ type Block struct {
 
 	level int    // in the dominator tree
 	jump  *Block // a far dominator: see setDominator
+	ends  lazy[[]*Block]
 }
 
 // Exit is an edge out of a block.
@@ -101,7 +102,7 @@ func (b *Block) Depth() int {
 func (g *Graph) Flow() *Flow { return g.flow.get(g.findFlow) }
 
 func (g *Graph) findFlow() *Flow {
-	f := &Flow{blockOf: make([]*Block, len(g.Nodes))}
+	f := &Flow{blockOf: make([]*Block, len(g.Nodes)), position: make([]int, len(g.Nodes))}
 	if g.Kind() != IR {
 		return f
 	}
@@ -195,6 +196,7 @@ func (f *Flow) addBlock(n *Node, out [][]controlEdge, follows []bool, room []*No
 	b := &Block{}
 	f.Blocks = append(f.Blocks, b)
 	for more := true; more; {
+		f.position[n.Place] = len(room)
 		room = append(room, n)
 		f.blockOf[n.Place] = b
 		if len(out[n.Place]) != 1 {
@@ -247,8 +249,7 @@ func appendPostorder(order []*Block, root *Block, visited []bool) []*Block {
 		leaving bool
 	}
 	for stack := []step{{block: root}}; len(stack) > 0; {
-		top := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
+		top := lists.Pop(&stack)
 		b := top.block
 		if top.leaving {
 			order = append(order, b)
@@ -272,18 +273,14 @@ func appendPostorder(order []*Block, root *Block, visited []bool) []*Block {
 
 // Ends returns the predecessors of a merge's block in the order of its phis' inputs.
 // A predecessor that the graph lacks is nil.
-func (f *Flow) Ends(merge *Block) (ends []*Block) {
-	for _, end := range merge.First().InputList("ends") {
-		ends = append(ends, f.fixedBlock(end))
-	}
-	var back []*Block
-	for _, b := range merge.Predecessors {
-		if b.Last().IsLoopEnd() {
-			back = append(back, b)
-		}
-	}
+func (b *Block) Ends() []*Block { return b.ends.get(b.findEnds) }
+
+func (b *Block) findEnds() []*Block {
+	merge := b.First()
+	forward := lists.Map(merge.InputList("ends"), merge.graph.Flow().fixedBlock)
+	back := lists.Where(b.Predecessors, func(from *Block) bool { return from.Last().IsLoopEnd() })
 	slices.SortStableFunc(back, func(a, b *Block) int { return cmp.Compare(a.Last().Number("endIndex"), b.Last().Number("endIndex")) })
-	return append(ends, back...)
+	return append(forward, back...)
 }
 
 func (f *Flow) fixedBlock(n *Node) *Block {
@@ -305,20 +302,8 @@ const maxOrderSteps = 1000
 // runOrder answers questions about one graph. It is not safe for concurrent use.
 type runOrder struct {
 	flow     *Flow
-	position []int // of each fixed node in its block, by place
 	visited  []int // for each block, the last search that came to it
 	searches int
-}
-
-func newRunOrder(g *Graph) *runOrder {
-	o := &runOrder{flow: g.Flow(), position: make([]int, len(g.Nodes))}
-	o.visited = make([]int, len(o.flow.Blocks))
-	for _, b := range o.flow.Blocks {
-		for position, n := range b.Fixed {
-			o.position[n.Place] = position
-		}
-	}
-	return o
 }
 
 // isDead reports whether n is a fixed node that the start of the graph does not lead to.
@@ -332,7 +317,7 @@ func (o *runOrder) dominates(first, second *Node) bool {
 	from := o.flow.fixedBlock(first)
 	to := o.flow.fixedBlock(second)
 	if from == to {
-		return o.position[first.Place] < o.position[second.Place]
+		return o.flow.position[first.Place] < o.flow.position[second.Place]
 	}
 	return from.Dominates(to)
 }
@@ -368,8 +353,8 @@ func (o *runOrder) leadsTo(first, second *Node, avoided *Block) bool {
 // Next returns the node that follows n unless n branches or throws, or nil.
 func (n *Node) Next() *Node {
 	for i, port := range n.Class.Successors {
-		if port.Name == "next" && len(n.Successors[i]) > 0 && n.Successors[i][0] >= 0 {
-			return n.graph.Node(n.Successors[i][0])
+		if port.Name == "next" {
+			return n.firstOf(n.Successors[i])
 		}
 	}
 	return nil

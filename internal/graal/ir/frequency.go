@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/text/java"
 )
 
 // This part reads the probabilities of branches. Older releases of Graal dump them as
@@ -49,10 +48,7 @@ func (n *Node) Cases() (cases []Case) {
 	if len(successors) == 0 {
 		return nil
 	}
-	var keys []string
-	for key := range bgv.Items(n.Props.Get("keys"), nil) {
-		keys = append(keys, java.WithoutPackage(head(string(key))))
-	}
+	keys := n.shortItems("keys")
 	if len(keys)+1 != len(successors) {
 		return nil
 	}
@@ -73,15 +69,7 @@ func (n *Node) keyProbabilities() []float64 {
 		return probabilities
 	}
 	_, list, _ := strings.Cut(n.Text("profileData"), "keyProbabilities: [")
-	var probabilities []float64
-	for text := range strings.SplitSeq(strings.TrimSuffix(list, "]"), ", ") {
-		p, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			return nil
-		}
-		probabilities = append(probabilities, p)
-	}
-	return probabilities
+	return numbersIn(strings.TrimSuffix(list, "]"), func(text string) (float64, error) { return strconv.ParseFloat(text, 64) })
 }
 
 // certain is the list of probabilities of a node that has at most one way out.
@@ -155,7 +143,7 @@ func (f *Flow) findFrequencies() {
 		for _, exit := range b.Exits {
 			if exit.To.Index > b.Index {
 				forward[exit.To.Index] = append(forward[exit.To.Index], inflow{b, exit.Probability})
-			} else if exit.To.isHeader() && b.Reachable {
+			} else if exit.To.IsHeader() && b.Reachable {
 				back[exit.To.Loop] = append(back[exit.To.Loop], inflow{b, exit.Probability})
 			}
 		}
@@ -178,17 +166,14 @@ func (f *Flow) findFrequencies() {
 		}
 	}
 	for _, b := range f.Blocks {
-		around := b.Loop
-		if b.isHeader() {
-			around = b.Loop.Parent
-		}
+		around := b.loopAround()
 		closeUpTo(around)
 		open = b.Loop
 		b.Frequency = sum(forward[b.Index], around)
 		if b.Index == 0 {
 			b.Frequency = 1
 		}
-		if b.isHeader() {
+		if b.IsHeader() {
 			b.Loop.entries = b.Frequency
 			b.Frequency = 1
 		}
@@ -211,7 +196,7 @@ func (l *Loop) iterations() float64 {
 func (f *Flow) multiplyOut() {
 	for _, b := range f.Blocks {
 		switch {
-		case b.isHeader():
+		case b.IsHeader():
 			b.Frequency = b.Loop.entries * b.Loop.iterations()
 			if b.Loop.Parent != nil {
 				b.Frequency *= b.Loop.Parent.Header.Frequency
@@ -226,6 +211,42 @@ func (f *Flow) multiplyOut() {
 			b.Frequency = b.First().Number("relativeFrequency")
 		}
 	}
+}
+
+// Heat says how often a node runs. A figure that is not known is NaN.
+type Heat struct {
+	// Frequency counts the runs for each entry of the method, to three significant digits. Rows and
+	// queries share the rounding, so that a frequency copied from a row finds that row's node.
+	Frequency float64
+	// Depth is how many loops the node is in.
+	Depth float64
+	// IsGuess says that Frequency is known, but rests on a probability which was not measured.
+	IsGuess bool
+}
+
+// Heat returns how often n runs.
+func (n *Node) Heat() Heat {
+	unknown := Heat{Frequency: math.NaN(), Depth: math.NaN()}
+	flow := n.graph.Flow()
+	// A virtual object never runs.
+	if n.IsVirtual() || !flow.HasStart() || slices.Contains(flow.Faults, Irreducible) {
+		return unknown
+	}
+	b := n.WorkBlock()
+	if b == nil || !b.Reachable {
+		return unknown
+	}
+	frequency := rounded(b.Frequency)
+	return Heat{frequency, float64(b.Depth()), b.IsGuess && !math.IsNaN(frequency)}
+}
+
+// rounded uses strconv because scaling by a power of ten would not round exactly.
+func rounded(frequency float64) float64 {
+	if math.IsInf(frequency, 0) {
+		return math.NaN()
+	}
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(frequency, 'e', 2, 64), 64)
+	return short
 }
 
 // This part finds the blocks whose frequency is a guess, because it rests on a probability that
@@ -285,7 +306,7 @@ func (f *Flow) findGuesses() {
 	}
 	for i, b := range f.Blocks {
 		for _, exit := range b.Exits {
-			for l := b.Loop; l != nil && !l.Encloses(exit.To.Loop); l = l.Parent {
+			for l := b.Loop; l != nil && !l.Holds(exit.To); l = l.Parent {
 				leaving[l.Header.Index].add(b.Frequency*exit.Probability, b.IsGuess || guessedSplits[i])
 			}
 		}
@@ -313,16 +334,8 @@ func (f *Flow) markGuesses(guessedSplits []bool, leaving []traffic) {
 // control has left on its way to b.
 func (b *Block) dominatorOutsideFinishedLoops() *Block {
 	d := b.Dominator
-	for d != nil && d.Loop != nil && !d.Loop.Encloses(b.Loop) {
+	for d != nil && d.Loop != nil && !d.Loop.Holds(b) {
 		d = d.Loop.Header.Dominator
 	}
 	return d
-}
-
-// Encloses reports whether inner is the loop itself, or a loop within it. It is false for nil.
-func (l *Loop) Encloses(inner *Loop) bool {
-	for inner != nil && inner.Depth > l.Depth {
-		inner = inner.Parent
-	}
-	return inner == l
 }

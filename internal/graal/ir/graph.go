@@ -24,6 +24,8 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sort"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -109,6 +111,23 @@ func (g *Graph) Node(id int32) *Node {
 		return nil
 	}
 	return g.Nodes[place]
+}
+
+// nodeNumbered returns the node whose id a text from a property spells, or nil.
+func (g *Graph) nodeNumbered(text string) *Node {
+	id, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return nil
+	}
+	return g.Node(int32(id))
+}
+
+// about returns the items that are about n, out of a list that is in the order of its nodes.
+func about[T any](n *Node, all []T, nodeOf func(T) *Node) []T {
+	from := func(place int) int {
+		return sort.Search(len(all), func(i int) bool { return nodeOf(all[i]).Place >= place })
+	}
+	return all[from(n.Place):from(n.Place+1)]
 }
 
 // tabulate returns the nodes in a slice that is indexed by id. The slice is at most 16 times

@@ -51,7 +51,7 @@ func (n *Node) committedLocks() (locks []Lock) {
 		return nil
 	}
 	objects := n.InputList("virtualObjects")
-	starts := n.lockIndexes()
+	starts := numbersIn(strings.Trim(head(n.Text("lockIndexes")), "[]"), strconv.Atoi)
 	for i := range monitors {
 		lock := Lock{Node: n}
 		next, _ := slices.BinarySearch(starts, i+1)
@@ -61,18 +61,6 @@ func (n *Node) committedLocks() (locks []Lock) {
 		locks = append(locks, lock)
 	}
 	return locks
-}
-
-// lockIndexes reads a list that is dumped as text, such as "[0, 0, 1]".
-func (n *Node) lockIndexes() (indexes []int) {
-	for field := range strings.SplitSeq(strings.Trim(head(n.Text("lockIndexes")), "[]"), ", ") {
-		index, err := strconv.Atoi(field)
-		if err != nil {
-			return nil
-		}
-		indexes = append(indexes, index)
-	}
-	return indexes
 }
 
 // lockScopes returns HotSpot's lowered locks with their objects. Only the call

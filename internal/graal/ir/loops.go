@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"bgvfs/internal/lists"
+)
 
 // This part builds the dominator tree. Block A dominates block B if every path from the entry
 // to B goes through A. In reverse postorder, the immediate dominator of a block is the common
@@ -97,29 +101,27 @@ type Loop struct {
 	Parent *Loop
 	Depth  int // 1 for an outermost loop
 
+	end       int   // the index of the first block after those of the loop
 	outermost *Loop // known so far, while loops are being found
 	// entries is how often it is entered in an iteration of its parent, and
 	// repeats the probability that an iteration is followed by another.
 	entries, repeats float64
 }
 
+// Holds reports whether a block is in the loop, or in a loop within it.
+func (l *Loop) Holds(b *Block) bool { return b != nil && l.Header.Index <= b.Index && b.Index < l.end }
+
 // findLoops gives each block its innermost loop, and then reorders the blocks so that those of
 // a loop are adjacent.
 func (f *Flow) findLoops() {
 	for _, header := range slices.Backward(f.Blocks) {
-		var ends []*Block
-		for _, from := range header.Predecessors {
-			if header.Dominates(from) {
-				ends = append(ends, from)
-			}
-		}
-		if len(ends) > 0 {
+		if ends := lists.Where(header.Predecessors, header.Dominates); len(ends) > 0 {
 			header.Loop = &Loop{Header: header}
 			header.Loop.gather(ends)
 		}
 	}
 	for _, b := range f.Blocks {
-		if b.isHeader() {
+		if b.IsHeader() {
 			b.Loop.Depth = 1
 			if b.Loop.Parent != nil {
 				b.Loop.Depth += b.Loop.Parent.Depth
@@ -132,13 +134,21 @@ func (f *Flow) findLoops() {
 	f.keepLoopsTogether()
 }
 
-func (b *Block) isHeader() bool { return b.Loop != nil && b.Loop.Header == b }
+// IsHeader reports whether the block starts a loop.
+func (b *Block) IsHeader() bool { return b.Loop != nil && b.Loop.Header == b }
+
+// loopAround returns the innermost loop that b is in, but does not start.
+func (b *Block) loopAround() *Loop {
+	if b.IsHeader() {
+		return b.Loop.Parent
+	}
+	return b.Loop
+}
 
 // gather adds to l every block on a path from its header to one of the blocks in work.
 func (l *Loop) gather(work []*Block) {
 	for len(work) > 0 {
-		b := work[len(work)-1]
-		work = work[:len(work)-1]
+		b := lists.Pop(&work)
 		if !l.Header.Dominates(b) {
 			continue
 		}
@@ -164,23 +174,17 @@ func (l *Loop) root() *Loop {
 }
 
 func (f *Flow) keepLoopsTogether() {
-	contents := map[*Loop][]*Block{} // an inner loop's header stands for all of it
-	for _, b := range f.Blocks {
-		around := b.Loop
-		if b.isHeader() {
-			around = b.Loop.Parent
-		}
-		contents[around] = append(contents[around], b)
-	}
+	contents := lists.Group(f.Blocks, (*Block).loopAround) // an inner loop's header stands for all of it
 	f.Blocks = f.Blocks[:0]
 	var add func(*Loop)
 	add = func(l *Loop) {
 		for _, b := range contents[l] {
 			b.Index = len(f.Blocks)
 			f.Blocks = append(f.Blocks, b)
-			if b.isHeader() {
+			if b.IsHeader() {
 				f.Loops = append(f.Loops, b.Loop)
 				add(b.Loop)
+				b.Loop.end = len(f.Blocks)
 			}
 		}
 	}

@@ -4,8 +4,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
 )
@@ -125,25 +128,45 @@ func (n *Node) Number(key string) float64 {
 	return math.NaN()
 }
 
-// InputList returns the nodes of an input port. A null or missing one is nil.
-func (n *Node) InputList(port string) []*Node {
-	ids := n.InputIDs(port)
-	nodes := make([]*Node, len(ids))
-	for i, id := range ids {
-		if id >= 0 {
-			nodes[i] = n.graph.Node(id)
+// numbersIn reads numbers that are dumped as text, such as "0, 0, 1". It returns nil if any is malformed.
+func numbersIn[N int | float64](list string, parse func(string) (N, error)) (numbers []N) {
+	for text := range strings.SplitSeq(list, ", ") {
+		number, err := parse(text)
+		if err != nil {
+			return nil
 		}
+		numbers = append(numbers, number)
 	}
-	return nodes
+	return numbers
 }
 
+// shortItems returns the items of a property, each without its package.
+func (n *Node) shortItems(key string) (items []string) {
+	for item := range bgv.Items(n.Props.Get(key), nil) {
+		items = append(items, java.WithoutPackage(head(string(item))))
+	}
+	return items
+}
+
+// InputList returns the nodes of an input port. A null or missing one is nil.
+func (n *Node) InputList(port string) []*Node { return lists.Map(n.InputIDs(port), n.neighbour) }
+
 // Input returns the first node of an input port.
-func (n *Node) Input(port string) *Node {
-	ids := n.InputIDs(port)
-	if len(ids) == 0 || ids[0] < 0 {
+func (n *Node) Input(port string) *Node { return n.firstOf(n.InputIDs(port)) }
+
+func (n *Node) firstOf(ids []int32) *Node {
+	if len(ids) == 0 {
 		return nil
 	}
-	return n.graph.Node(ids[0])
+	return n.neighbour(ids[0])
+}
+
+// neighbour returns the node that an edge of n leads to, or nil.
+func (n *Node) neighbour(id int32) *Node {
+	if id < 0 {
+		return nil
+	}
+	return n.graph.Node(id)
 }
 
 // InputIDs returns the ids at an input port, without copying them. A null edge is negative.

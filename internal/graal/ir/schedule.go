@@ -10,6 +10,8 @@ package ir
 import (
 	"cmp"
 	"slices"
+
+	"bgvfs/internal/lists"
 )
 
 // Schedule gives every node of a graph a place in its control flow.
@@ -49,12 +51,10 @@ type scheduler struct {
 	*Schedule
 	graph *Graph
 	flow  *Flow
-	ends  map[*Block][]*Block
 	// order has the floating nodes, each after its inputs.
 	order []*Node
 	// earliest is the fixed node after which all of a node's inputs are there.
 	earliest []*Node
-	position []int // of a fixed node in its block
 	progress []progress
 }
 
@@ -62,12 +62,10 @@ func (g *Graph) findSchedule() *Schedule {
 	flow := g.Flow()
 	s := &scheduler{
 		Schedule: &Schedule{Faults: slices.Clone(flow.Faults), blockOf: slices.Clone(flow.blockOf)},
-		graph:    g, flow: flow, ends: map[*Block][]*Block{},
-		earliest: make([]*Node, len(g.Nodes)), position: make([]int, len(g.Nodes)), progress: make([]progress, len(g.Nodes)),
+		graph:    g, flow: flow, earliest: make([]*Node, len(g.Nodes)), progress: make([]progress, len(g.Nodes)),
 	}
 	for _, b := range flow.Blocks {
-		for position, n := range b.Fixed {
-			s.position[n.Place] = position
+		for _, n := range b.Fixed {
 			s.earliest[n.Place] = n
 			s.progress[n.Place] = placed
 		}
@@ -159,7 +157,7 @@ func (s *scheduler) later(a, b *Node) *Node {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	if cmp.Or(s.blockOf[a.Place].Index-s.blockOf[b.Place].Index, s.position[a.Place]-s.position[b.Place]) < 0 {
+	if cmp.Or(s.blockOf[a.Place].Index-s.blockOf[b.Place].Index, s.flow.position[a.Place]-s.flow.position[b.Place]) < 0 {
 		return b
 	}
 	return a
@@ -205,13 +203,10 @@ func (s *scheduler) usedIn(usage Usage, blockOf []*Block) *Block {
 	if !usage.By.IsPhi() || usage.Index < 0 || s.pin(usage.By) == nil {
 		return b
 	}
-	if s.ends[b] == nil {
-		s.ends[b] = s.flow.Ends(b)
+	if ends := b.Ends(); usage.Index < len(ends) {
+		return ends[usage.Index]
 	}
-	if usage.Index >= len(s.ends[b]) {
-		return nil
-	}
-	return s.ends[b][usage.Index]
+	return nil
 }
 
 // dumpedBlocks returns each node's block in the dump's own schedule. It returns nil if that
@@ -315,7 +310,8 @@ func (s *scheduler) sortBlocks() {
 				s.add(b, floating[b.Index]...)
 			}
 			s.add(b, fixed)
-			s.addPhisFirst(b, early[fixed])
+			s.add(b, lists.Where(early[fixed], (*Node).IsPhi)...)
+			s.add(b, early[fixed]...)
 		}
 		s.add(b, floating[b.Index]...)
 	}
@@ -325,15 +321,6 @@ func (s *scheduler) sortBlocks() {
 // false if the block ends only because a Begin follows.
 func (n *Node) leavesBlock(b *Block) bool {
 	return n != b.First() && (len(b.Exits) != 1 || b.Exits[0].Port == "")
-}
-
-func (s *scheduler) addPhisFirst(b *Block, nodes []*Node) {
-	for _, n := range nodes {
-		if n.IsPhi() {
-			s.add(b, n)
-		}
-	}
-	s.add(b, nodes...)
 }
 
 // add appends nodes to a block, each after those of its operands that float there.

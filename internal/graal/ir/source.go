@@ -43,19 +43,28 @@ type Origin struct {
 	// Carries says that Guest comes from the innermost frame, not from a caller.
 	Carries bool
 
-	inSnippet bool
+	// InSnippet says that the frame belongs to one of the compiler's snippets.
+	InSnippet bool
 	// inCall is true from a frame of Truffle's direct call down to the next frame of the language.
 	inCall bool
 }
 
-// InSnippet reports whether the frame belongs to one of the compiler's snippets.
-func (o Origin) InSnippet() bool { return o.inSnippet }
+// Text returns the guest location, or else the Java frame, or else "".
+func (o Origin) Text() string {
+	switch {
+	case o.Guest != nil:
+		return string(o.Guest.AppendText(nil))
+	case o.Java != nil:
+		return o.Java.Text()
+	}
+	return ""
+}
 
 // origins remembers the Origin of each frame, because a graph's stacks share most of their
 // frames.
 type origins struct {
-	mu    sync.Mutex // guards known
-	known map[*bgv.Position]Origin
+	mu     sync.Mutex // guards stacks
+	stacks Stacks[Origin]
 }
 
 // Position returns the innermost frame of the node's inlining stack, or nil.
@@ -90,12 +99,8 @@ func (g *Graph) OriginOf(position *bgv.Position) Origin {
 // Source returns the line of the user's program that a node came from: its
 // guest location, or else its Java frame. It is empty if the dump does not say.
 func (n *Node) Source() string {
-	origin := n.Origin()
-	switch {
-	case origin.Guest != nil:
-		return string(origin.Guest.AppendText(nil))
-	case origin.Java != nil:
-		return origin.Java.Text()
+	if n.Position() != nil {
+		return n.Origin().Text()
 	}
 	// Before version 4.0 a position is text.
 	frame, _, _ := strings.Cut(n.Text("sourceDescription", PositionKey), "\n")
@@ -124,23 +129,32 @@ func (n *Node) Via() string {
 func (o *origins) of(position *bgv.Position) Origin {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.known == nil {
-		o.known = map[*bgv.Position]Origin{}
+	return o.stacks.Fold(position, Origin{}, Origin.entering)
+}
+
+// Stacks remembers a value for each frame of some inlining stacks. A nil Stacks is ready for use.
+type Stacks[V any] map[*bgv.Position]V
+
+// Fold returns the value of a frame. enter makes a frame's value of its caller's, which is start for
+// an outermost frame. It is called once for each frame that has not been met, from the outside in.
+func (s *Stacks[V]) Fold(position *bgv.Position, start V, enter func(caller V, frame *bgv.Position) V) V {
+	if *s == nil {
+		*s = Stacks[V]{}
 	}
-	var origin Origin
+	value := start
 	var unknown []*bgv.Position
 	for frame := position; frame != nil; frame = frame.Caller {
-		if known, ok := o.known[frame]; ok {
-			origin = known
+		if known, ok := (*s)[frame]; ok {
+			value = known
 			break
 		}
 		unknown = append(unknown, frame)
 	}
 	for _, frame := range slices.Backward(unknown) {
-		origin = origin.entering(frame)
-		o.known[frame] = origin
+		value = enter(value, frame)
+		(*s)[frame] = value
 	}
-	return origin
+	return value
 }
 
 // entering returns the origin of a frame, given that of its caller.
@@ -156,10 +170,10 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 		o.Guest = guest
 	}
 	if HoldsSnippets(class) {
-		o.inSnippet = true
+		o.InSnippet = true
 	}
 	isIntrinsic := frame.BCI < 0 && frame.Caller != nil
-	if o.inSnippet || isIntrinsic {
+	if o.InSnippet || isIntrinsic {
 		return o
 	}
 	o.Java = frame

@@ -3,10 +3,10 @@ package ir
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/lists"
 )
 
 // Kind says whether a graph is compiler IR, or one of the trees that are dumped among the IR:
@@ -70,8 +70,7 @@ func (g *Graph) Tree() (branches []Branch) {
 	slices.Reverse(stack)
 	visited := make([]bool, len(g.Nodes))
 	for len(stack) > 0 {
-		b := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
+		b := lists.Pop(&stack)
 		if b.Node == nil || visited[b.Node.Place] {
 			continue
 		}
@@ -119,12 +118,8 @@ func (g *Graph) IsGuestCallTree() bool { return g.Kind() == CallTree && !g.isOra
 // must be the caller's, from before the inliner ran.
 func (n *Node) InvokeIn(caller *Graph) *Node {
 	id, _, _ := strings.Cut(n.Text("invoke"), "-")
-	number, err := strconv.ParseInt(id, 10, 32)
-	if err != nil {
-		return nil
-	}
-	invoke := caller.Node(int32(number))
-	if invoke == nil || !invoke.IsCall() || !invoke.Call().EntersGuest() {
+	invoke := caller.nodeNumbered(id)
+	if !invoke.IsCall() || !invoke.Call().EntersGuest() {
 		return nil
 	}
 	return invoke

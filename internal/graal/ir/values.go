@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/text/java"
 )
 
@@ -103,9 +102,7 @@ func (n *Node) Entries() (fields []string, count int) {
 	if n.Props.Get("fields") == nil {
 		return nil, 0
 	}
-	for field := range bgv.Items(n.Props.Get("fields"), nil) {
-		fields = append(fields, java.WithoutPackage(head(string(field))))
-	}
+	fields = n.shortItems("fields")
 	return fields, len(fields)
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 )
 
 // form is a way to write a node. The comments show an example of each.
@@ -119,14 +120,8 @@ var silentKeys = setOf(
 	`getOp getReverseOp foreignCalls wordTypes registerSupplier`,
 )
 
-func setOf(lists ...string) map[string]bool {
-	set := map[string]bool{}
-	for _, list := range lists {
-		for word := range strings.FieldsSeq(list) {
-			set[word] = true
-		}
-	}
-	return set
+func setOf(texts ...string) map[string]bool {
+	return lists.Set(strings.Fields(strings.Join(texts, " ")))
 }
 
 // attributes returns "key=value" for each telling property of n, or only the key if the value is

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 )
 
 // opposites maps each comparison to its negation. Bars mark an unsigned comparison, as in
@@ -94,10 +95,7 @@ func (t Tests) Of(n *ir.Node) string {
 		}
 		return t.w.test(n)
 	}
-	var cases []string
-	for _, c := range n.Cases() {
-		cases = append(cases, words(literal(c.Key, maxName), Percent(c.Probability)))
-	}
+	cases := lists.Map(n.Cases(), func(c ir.Case) string { return words(literal(c.Key, maxName), Percent(c.Probability)) })
 	return t.w.input(n, "value") + prefixed(": ", strings.Join(cases, ", "))
 }
 

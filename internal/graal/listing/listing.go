@@ -20,6 +20,7 @@ import (
 	"unicode/utf8"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
 )
 
@@ -60,10 +61,7 @@ type Line struct {
 func (b *Block) Name() string { return b.Flow[0].Name() }
 
 // IsLoopHeader reports whether the block starts a loop.
-func (b *Block) IsLoopHeader() bool {
-	first := b.Flow[0]
-	return first.Loop != nil && first.Loop.Header == first
-}
+func (b *Block) IsLoopHeader() bool { return b.Flow[0].IsHeader() }
 
 // Last returns the basic block that b ends with.
 func (b *Block) Last() *ir.Block { return b.Flow[len(b.Flow)-1] }
@@ -139,8 +137,7 @@ func (w *writer) neededLines() []*Line {
 	}
 	lines := make([]*Line, len(w.graph.Nodes))
 	for len(w.pending) > 0 {
-		n := w.pending[len(w.pending)-1]
-		w.pending = w.pending[:len(w.pending)-1]
+		n := lists.Pop(&w.pending)
 		lines[n.Place] = w.line(n)
 	}
 	return lines
@@ -210,11 +207,7 @@ func (b *Block) Heading() string {
 	first := b.Flow[0]
 	parts := []string{b.Name()}
 	if len(b.From) > 1 {
-		var from strings.Builder
-		for _, other := range b.From {
-			from.WriteString(" " + other.Name())
-		}
-		parts[0] += " <-" + from.String()
+		parts[0] += " <- " + strings.Join(lists.Map(b.From, (*Block).Name), " ")
 	}
 	if b.IsLoopHeader() {
 		parts = append(parts, "loop")
@@ -227,7 +220,7 @@ func (b *Block) Heading() string {
 	if len(b.Exits) == 1 && !b.Last().Last().IsBranch() {
 		parts = append(parts, "-> "+b.Exits[0].To.Name())
 	}
-	return strings.Join(nonEmpty(parts...), "  ")
+	return plain.Join("  ", parts...)
 }
 
 // Times writes how often the block runs, with "guess" after a figure that was not measured.
@@ -266,5 +259,5 @@ func (p *printer) comment(line Line) string {
 	} else if source != "" {
 		p.source = source
 	}
-	return strings.Join(nonEmpty(line.Type, plain.Escape(plain.Cut(strings.Join(line.Remarks, ", "), maxName)), plain.Escape(source)), "  ")
+	return plain.Join("  ", line.Type, plain.Escape(plain.Cut(strings.Join(line.Remarks, ", "), maxName)), plain.Escape(source))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 )
@@ -112,10 +113,7 @@ func (w *writer) allocation(n *ir.Node, line *Line) (string, bool) {
 	if !n.Allocates() || n.RuntimeCall() != "" || n.Type() == ir.UnknownType || n.IsClone() {
 		return "", false
 	}
-	var lengths []string
-	for _, length := range slices.Concat(n.InputList("length"), n.InputList("dimensions")) {
-		lengths = append(lengths, w.operand(length))
-	}
+	lengths := lists.Map(slices.Concat(n.InputList("length"), n.InputList("dimensions")), w.operand)
 	return "New " + withLengths(typeName(n.Type()), lengths...), true
 }
 
@@ -174,13 +172,14 @@ func isDefault(constant string) bool {
 // objectNumber returns a suffix such as "#2" if the commit allocates several objects, and
 // otherwise "".
 func (w *writer) objectNumber(commit, object *ir.Node) string {
-	if w.numbers[commit] == nil {
-		w.numbers[commit] = map[*ir.Node]int{}
+	numbers := w.numbers.Get(commit, func() map[*ir.Node]int {
+		numbers := map[*ir.Node]int{}
 		for i, each := range commit.InputList("virtualObjects") {
-			w.numbers[commit][each] = i + 1
+			numbers[each] = i + 1
 		}
-	}
-	if number := w.numbers[commit][object]; number > 0 && len(w.numbers[commit]) > 1 {
+		return numbers
+	})
+	if number := numbers[object]; number > 0 && len(numbers) > 1 {
 		return "#" + strconv.Itoa(number)
 	}
 	return ""

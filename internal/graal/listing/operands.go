@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 // writer turns nodes into code, and collects the other nodes that this code names.
@@ -12,20 +14,16 @@ type writer struct {
 	graph  *ir.Graph
 	blocks []*Block // by the index of a basic block
 
-	names   []string   // by a node's place; empty until it is first an operand
-	needed  []bool     // by a node's place
-	pending []*ir.Node // needed, and not yet written
-	ends    map[*ir.Block][]*ir.Block
-	numbers map[*ir.Node]map[*ir.Node]int // of the objects of each commit
+	names   []string                             // by a node's place; empty until it is first an operand
+	needed  []bool                               // by a node's place
+	pending []*ir.Node                           // needed, and not yet written
+	numbers memo.Map[*ir.Node, map[*ir.Node]int] // of the objects of each commit
 
 	namesakes map[string]bool // nil until hasNamesake is called
 }
 
 func newWriter(g *ir.Graph) *writer {
-	return &writer{
-		graph: g, names: make([]string, len(g.Nodes)), needed: make([]bool, len(g.Nodes)),
-		ends: map[*ir.Block][]*ir.Block{}, numbers: map[*ir.Node]map[*ir.Node]int{},
-	}
+	return &writer{graph: g, names: make([]string, len(g.Nodes)), needed: make([]bool, len(g.Nodes))}
 }
 
 func id(n *ir.Node) string { return "v" + strconv.Itoa(int(n.ID)) }
@@ -71,11 +69,7 @@ func (w *writer) name(n *ir.Node) string {
 func (w *writer) input(n *ir.Node, port string) string { return w.operand(n.Input(port)) }
 
 func (w *writer) inputs(n *ir.Node, port string) string {
-	var all []string
-	for _, input := range n.InputList(port) {
-		all = append(all, w.operand(input))
-	}
-	return strings.Join(all, ", ")
+	return strings.Join(lists.Map(n.InputList(port), w.operand), ", ")
 }
 
 func (w *writer) blockName(b *ir.Block) string {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 )
@@ -123,11 +124,7 @@ func (w *writer) unary(n *ir.Node, port string, line *Line) string {
 func (w *writer) phi(n *ir.Node) string {
 	var ends []*ir.Block
 	if merge := n.Input("merge"); merge != nil && merge.IsFixed() {
-		b := merge.Block()
-		if w.ends[b] == nil {
-			w.ends[b] = w.graph.Flow().Ends(b)
-		}
-		ends = w.ends[b]
+		ends = merge.Block().Ends()
 	}
 	var choices []string
 	for i, value := range n.InputList("values") {
@@ -160,10 +157,7 @@ func (w *writer) call(n *ir.Node, line *Line) string {
 // reasons lists the distinct reasons of the deoptimizations that were merged into n.
 func (w *writer) reasons(n *ir.Node) string {
 	const most = 6
-	var reasons []string
-	for _, d := range n.Deopts() {
-		reasons = append(reasons, literal(d.Reason, maxName))
-	}
+	reasons := lists.Map(n.Deopts(), func(d ir.Deopt) string { return literal(d.Reason, maxName) })
 	slices.Sort(reasons)
 	reasons = nonEmpty(slices.Compact(reasons)...)
 	if len(reasons) > most {

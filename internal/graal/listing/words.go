@@ -102,7 +102,7 @@ func nonEmpty(texts ...string) []string {
 }
 
 // words joins the texts that are not empty, with spaces.
-func words(texts ...string) string { return strings.Join(nonEmpty(texts...), " ") }
+func words(texts ...string) string { return plain.Join(" ", texts...) }
 
 // parenthesized returns "(a, b)", or "" if there are no texts.
 func parenthesized(texts []string) string {

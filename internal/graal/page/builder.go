@@ -14,14 +14,17 @@ import (
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/text/row"
 )
 
 // builder fills a document, one graph after another.
 type builder struct {
 	document
-	series map[seriesKey]*series
+	series memo.Map[seriesKey, *series]
 	known  knownRows
 }
 
@@ -35,14 +38,6 @@ type series struct {
 	number   int
 	latest   *ir.Graph
 	position int // of latest, in Phases
-}
-
-func newBuilder(title string) *builder {
-	return &builder{
-		document: document{Title: shown(title)},
-		series:   map[seriesKey]*series{},
-		known:    knownRows{map[xxh3.Uint128]int{}, map[propertyKey]int{}, map[uint64]int{}, map[*sourcefile.File]int{}},
-	}
 }
 
 // shown bounds a text from the dump, and makes its control characters visible.
@@ -84,10 +79,7 @@ func (b *builder) add(ctx context.Context, sources []Graph) error {
 
 func (b *builder) stepOf(source Graph, g *ir.Graph, position int) *analysedGraph {
 	key := seriesKey{source.Group, g.Kind()}
-	if b.series[key] == nil {
-		b.series[key] = &series{number: len(b.series)}
-	}
-	s := b.series[key]
+	s := b.series.Get(key, func() *series { return &series{number: len(b.series)} })
 	made := &analysedGraph{source: source, graph: g, before: s.latest, positionBefore: s.position}
 	made.phase = phase{Index: source.Index, Title: shown(source.Title), Group: shown(source.GroupTitle), IsTree: key.kind != ir.IR, Series: s.number}
 	s.latest = g
@@ -112,19 +104,11 @@ func analyse(ctx context.Context, s *analysedGraph) (_ *analysedGraph, err error
 
 func (b *builder) addPhase(s *analysedGraph) {
 	p := s.phase
-	for _, n := range s.graph.Nodes {
-		p.Nodes = append(p.Nodes, b.addNode(n))
-	}
-	for _, fault := range s.code.Faults {
-		p.Faults = append(p.Faults, string(fault))
-	}
+	p.Nodes = lists.Map(s.graph.Nodes, b.addNode)
+	p.Faults = s.code.Faults
 	likeliest := likeliestWay(s.code.Blocks)
-	for _, listed := range s.code.Blocks {
-		p.Blocks = append(p.Blocks, b.addBlock(listed, likeliest))
-	}
-	for _, f := range s.facts {
-		p.Facts = append(p.Facts, b.Facts.add(f))
-	}
+	p.Blocks = lists.Map(s.code.Blocks, func(listed *listing.Block) int { return b.addBlock(listed, likeliest) })
+	p.Facts = lists.Map(s.facts, b.Facts.add)
 	if s.source.Sources != nil {
 		p.SourceLines = b.addSourceLines(s)
 	}
@@ -173,15 +157,12 @@ func factsOf(g *ir.Graph) (facts []fact) {
 	s := summary.Of(g)
 	for _, kind := range summary.Kinds {
 		for _, f := range s[kind] {
-			made := fact{Kind: string(kind), Node: f.Node.ID, What: shown(f.What), Source: shown(listing.Source(f.Origin))}
-			frequency, _ := summary.Heat(g, f.Node)
-			made.Frequency = summary.FigureText(frequency)
-			made.Guess = summary.IsGuess(g, f.Node)
-			made.Details = propertiesOf(f.Details)
-			if via := f.Origin.Via(); via != "" {
-				made.Details = append(made.Details, property{"via", shown(via)})
-			}
-			facts = append(facts, made)
+			heat := f.Node.Heat()
+			facts = append(facts, fact{
+				Kind: string(kind), Node: f.Node.ID, What: shown(f.What), Source: shown(listing.Source(f.Origin)),
+				Frequency: row.Figure(heat.Frequency), Guess: heat.IsGuess,
+				Details: propertiesOf(append(f.Details, row.Detail{Key: "via", Value: f.Origin.Via()})),
+			})
 		}
 	}
 	return facts
@@ -207,21 +188,15 @@ func deltaOf(before, after *ir.Graph) *delta {
 	return made
 }
 
-func ids(nodes []*ir.Node) []int32 {
-	all := make([]int32, len(nodes))
-	for i, n := range nodes {
-		all[i] = n.ID
-	}
-	return all
-}
+func ids(nodes []*ir.Node) []int32 { return lists.Map(nodes, func(n *ir.Node) int32 { return n.ID }) }
 
 // knownRows finds the row of a node, property or frame that an earlier graph had too, without
 // encoding it as JSON again.
 type knownRows struct {
-	nodes      map[xxh3.Uint128]int
-	properties map[propertyKey]int
-	frames     map[uint64]int // by hash
-	files      map[*sourcefile.File]int
+	nodes      memo.Map[xxh3.Uint128, int]
+	properties memo.Map[propertyKey, int]
+	frames     memo.Map[uint64, int] // by hash
+	files      memo.Map[*sourcefile.File, int]
 }
 
 // propertyKey holds a pool object by its hash, a Double by its bits, and other single values as they are.
@@ -238,14 +213,10 @@ func (b *builder) addNode(n *ir.Node) int {
 			made.Properties = append(made.Properties, b.addProperty(p))
 		}
 	}
-	key := nodeKey(n, &made)
-	row, known := b.known.nodes[key]
-	if !known {
+	return b.known.nodes.Get(nodeKey(n, &made), func() int {
 		made.describe(n)
-		row = b.Nodes.add(made)
-		b.known.nodes[key] = row
-	}
-	return row
+		return b.Nodes.add(made)
+	})
 }
 
 // nodeKey returns a hash of everything that a node's row is made from.
@@ -288,12 +259,7 @@ func (b *builder) addProperty(p bgv.Prop) int {
 	default:
 		return b.Properties.add(propertyOf(p))
 	}
-	row, known := b.known.properties[key]
-	if !known {
-		row = b.Properties.add(propertyOf(p))
-		b.known.properties[key] = row
-	}
-	return row
+	return b.known.properties.Get(key, func() int { return b.Properties.add(propertyOf(p)) })
 }
 
 func propertyOf(p bgv.Prop) property {
@@ -304,14 +270,11 @@ func (b *builder) addFrame(position *bgv.Position) int {
 	if position == nil {
 		return none
 	}
-	if row, known := b.known.frames[position.Hash()]; known {
-		return row
-	}
-	made := frame{Text: shown(position.Text()), Caller: b.addFrame(position.Caller)}
-	for guest := range position.Guests() {
-		made.Guests = append(made.Guests, shown(string(guest.AppendText(nil))))
-	}
-	row := b.Frames.add(made)
-	b.known.frames[position.Hash()] = row
-	return row
+	return b.known.frames.Get(position.Hash(), func() int {
+		made := frame{Text: shown(position.Text()), Caller: b.addFrame(position.Caller)}
+		for guest := range position.Guests() {
+			made.Guests = append(made.Guests, shown(string(guest.AppendText(nil))))
+		}
+		return b.Frames.add(made)
+	})
 }

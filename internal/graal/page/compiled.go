@@ -68,7 +68,13 @@ func compiledOf(ctx context.Context, c *run.Compilation, last *ir.Graph) (*compi
 		return nil, err
 	}
 	made.SitesLack = shown(tree.Lack)
-	made.addSites(tree, tree.Sites, 0)
+	tree.Walk(func(s *inlining.Site, depth int) {
+		site := callSite{depth, string(s.Kind), shown(s.Callee), shown(s.Source), propertiesOf(tree.Details(s)), s.Nodes}
+		if s.Call != nil {
+			site.Nodes = []int32{s.Call.ID}
+		}
+		made.Sites = append(made.Sites, site)
+	})
 	failed, err := c.Deoptimizations(ctx)
 	for _, d := range failed {
 		details := []row.Detail{{Key: "test", Value: d.Test}, {Key: "times", Value: strconv.Itoa(d.Times)}, {Key: "resumes", Value: d.Resumes()}}
@@ -108,17 +114,6 @@ func disassemble(ctx context.Context, c *run.Compilation, last *ir.Graph) (*asm.
 		last = nil // The code was made from a later graph than the dump has.
 	}
 	return asm.Of(backend.Compilation, backend.Names, last)
-}
-
-func (made *compiled) addSites(tree inlining.Tree, sites []*inlining.Site, depth int) {
-	for _, s := range sites {
-		site := callSite{depth, string(s.Kind), shown(s.Callee), shown(s.Source), propertiesOf(tree.Details(s)), s.Nodes}
-		if s.Call != nil {
-			site.Nodes = []int32{s.Call.ID}
-		}
-		made.Sites = append(made.Sites, site)
-		made.addSites(tree, s.Sites, depth+1)
-	}
 }
 
 func propertiesOf(details []row.Detail) (properties []property) {

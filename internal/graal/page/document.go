@@ -4,6 +4,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
+
+	"bgvfs/internal/graal/ir"
 )
 
 // document is the page's data, which assets/types.js describes to the script.
@@ -31,12 +33,12 @@ type phase struct {
 	Group  string `json:"group"`
 	IsTree bool   `json:"isTree"`
 	// Series is equal for the phases in which an id means one node.
-	Series int      `json:"series"`
-	Faults []string `json:"faults"`
-	Nodes  []int    `json:"nodes"`
-	Blocks []int    `json:"blocks"`
-	Facts  []int    `json:"facts"`
-	Delta  *delta   `json:"delta,omitzero"` // nil for the first of a series
+	Series int        `json:"series"`
+	Faults []ir.Fault `json:"faults"`
+	Nodes  []int      `json:"nodes"`
+	Blocks []int      `json:"blocks"`
+	Facts  []int      `json:"facts"`
+	Delta  *delta     `json:"delta,omitzero"` // nil for the first of a series
 
 	SourceLines []int     `json:"sourceLines,omitzero"`
 	Compiled    *compiled `json:"compiled,omitzero"`

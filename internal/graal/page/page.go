@@ -81,7 +81,7 @@ func (d *document) html() ([]byte, error) {
 
 func documentOf(ctx context.Context, title string, graphs []Graph, l limits) (*document, error) {
 	chosen, gaps := l.choose(graphs)
-	b := newBuilder(title)
+	b := &builder{document: document{Title: shown(title)}}
 	if len(chosen) < len(graphs) {
 		b.LeftOut = l.explain(len(chosen), len(graphs))
 		b.Gaps = gaps

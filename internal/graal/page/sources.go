@@ -5,6 +5,7 @@ package page
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -12,7 +13,8 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/sourcefile"
-	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 type sourceFile struct {
@@ -42,15 +44,14 @@ type lineKey struct {
 type lineFinder struct {
 	*builder
 	dir   *sourcefile.Dir
-	lines []*sourceLine
-	byKey map[lineKey]*sourceLine
+	lines memo.Map[lineKey, *sourceLine]
 	// stacks has the lines on the stack of each frame, innermost first.
-	stacks map[*bgv.Position][]*sourceLine
+	stacks memo.Map[*bgv.Position, []*sourceLine]
 }
 
 // addSourceLines returns the rows of the lines that a graph names.
-func (b *builder) addSourceLines(s *analysedGraph) (rows []int) {
-	f := lineFinder{builder: b, dir: s.source.Sources, byKey: map[lineKey]*sourceLine{}, stacks: map[*bgv.Position][]*sourceLine{}}
+func (b *builder) addSourceLines(s *analysedGraph) []int {
+	f := lineFinder{builder: b, dir: s.source.Sources}
 	// A constant or a frame state has a position too, but does no work that could heat a line.
 	isListed := map[*ir.Node]bool{}
 	for _, listed := range s.code.Blocks {
@@ -66,22 +67,18 @@ func (b *builder) addSourceLines(s *analysedGraph) (rows []int) {
 				l.Inlined = append(l.Inlined, n.ID)
 			}
 			if isListed[n] {
-				l.heatBy(s.graph, n)
+				l.addHeat(n.Heat())
 			}
 		}
 	}
-	slices.SortFunc(f.lines, func(a, b *sourceLine) int { return cmp.Or(a.File-b.File, cmp.Compare(a.Number, b.Number)) })
-	for _, l := range f.lines {
-		rows = append(rows, b.SourceLines.add(*l))
-	}
-	return rows
+	lines := slices.SortedFunc(maps.Values(f.lines), func(a, b *sourceLine) int { return cmp.Or(a.File-b.File, cmp.Compare(a.Number, b.Number)) })
+	return lists.Map(lines, func(l *sourceLine) int { return b.SourceLines.add(*l) })
 }
 
-func (l *sourceLine) heatBy(g *ir.Graph, n *ir.Node) {
-	frequency, _ := summary.Heat(g, n)
-	if !math.IsNaN(frequency) && (l.Frequency == nil || frequency > *l.Frequency) {
-		l.Frequency = &frequency
-		l.Guess = summary.IsGuess(g, n)
+func (l *sourceLine) addHeat(heat ir.Heat) {
+	if !math.IsNaN(heat.Frequency) && (l.Frequency == nil || heat.Frequency > *l.Frequency) {
+		l.Frequency = &heat.Frequency
+		l.Guess = heat.IsGuess
 	}
 }
 
@@ -89,15 +86,21 @@ func (f *lineFinder) linesOf(frame *bgv.Position) []*sourceLine {
 	if frame == nil {
 		return nil
 	}
-	if lines, known := f.stacks[frame]; known {
-		return lines
-	}
-	var own []*sourceLine
+	return f.stacks.Get(frame, func() []*sourceLine {
+		own := f.ownLines(frame)
+		outer := f.linesOf(frame.Caller)
+		if own == nil {
+			return outer
+		}
+		return append(own, lists.Without(outer, func(l *sourceLine) bool { return slices.Contains(own, l) })...)
+	})
+}
+
+// ownLines returns the lines that a frame itself names.
+func (f *lineFinder) ownLines(frame *bgv.Position) (own []*sourceLine) {
 	add := func(file *sourcefile.File, number int32) {
 		if file != nil && number > 0 {
-			if l := f.line(file, number); !slices.Contains(own, l) {
-				own = append(own, l)
-			}
+			own = lists.AppendNew(own, f.line(file, number))
 		}
 	}
 	for guest := range frame.Guests() {
@@ -106,30 +109,16 @@ func (f *lineFinder) linesOf(frame *bgv.Position) []*sourceLine {
 	if java := ir.JavaLineOf(frame); java != nil && frame.Method != nil && frame.Method.Class != nil {
 		add(f.dir.Java(frame.Method.Class.Name, java.URI), java.Line)
 	}
-	lines := f.linesOf(frame.Caller)
-	if len(own) > 0 {
-		outer := slices.DeleteFunc(slices.Clone(lines), func(l *sourceLine) bool { return slices.Contains(own, l) })
-		lines = slices.Concat(own, outer)
-	}
-	f.stacks[frame] = lines
-	return lines
+	return own
 }
 
 func (f *lineFinder) line(file *sourcefile.File, number int32) *sourceLine {
-	key := lineKey{file, number}
-	if f.byKey[key] == nil {
-		f.byKey[key] = &sourceLine{File: f.addFile(file), Number: number}
-		f.lines = append(f.lines, f.byKey[key])
-	}
-	return f.byKey[key]
+	return f.lines.Get(lineKey{file, number}, func() *sourceLine { return &sourceLine{File: f.addFile(file), Number: number} })
 }
 
 func (b *builder) addFile(file *sourcefile.File) int {
-	row, known := b.known.files[file]
-	if !known {
-		row = len(b.Files)
+	return b.known.files.Get(file, func() int {
 		b.Files = append(b.Files, sourceFile{shown(file.Path), file.Lines, shown(file.Refusal)})
-		b.known.files[file] = row
-	}
-	return row
+		return len(b.Files) - 1
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/lists"
 )
 
 // This file joins NAME.cfg to the compilations in NAME.bgv. The files are paired by their names
@@ -70,15 +71,12 @@ type Backend struct {
 
 // byStem sorts some files by their paths without the extension. A given file counts by its name alone.
 func byStem(files []*File) map[string][]*File {
-	sorted := make(map[string][]*File, len(files))
-	for _, f := range files {
-		stem := stemOf(f.Path)
+	return lists.Group(files, func(f *File) string {
 		if f.Given {
-			stem = filepath.Base(stem)
+			return filepath.Base(stemOf(f.Path))
 		}
-		sorted[stem] = append(sorted[stem], f)
-	}
-	return sorted
+		return stemOf(f.Path)
+	})
 }
 
 // cfgs returns the .cfg files that are named as the dump of the compilation's phases.

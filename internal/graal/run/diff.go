@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
 )
 
@@ -62,9 +62,10 @@ func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Resu
 	if err := result.compareFlags(ctx, a, b); err != nil {
 		return nil, err
 	}
-	a, result.UnfinishedA = partition(a, isUnfinished)
-	b, result.UnfinishedB = partition(b, isUnfinished)
-	pairings, err := parallel.Map(ctx, byMethod(a, b), func(ctx context.Context, m *method) (pairing, error) {
+	result.UnfinishedA = lists.Where(a, isUnfinished)
+	result.UnfinishedB = lists.Where(b, isUnfinished)
+	methods := byMethod(lists.Without(a, isUnfinished), lists.Without(b, isUnfinished))
+	pairings, err := parallel.Map(ctx, methods, func(ctx context.Context, m *method) (pairing, error) {
 		return newComparer(ctx, withProfiles).pair(m)
 	})
 	if err != nil {
@@ -98,18 +99,6 @@ func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Resu
 
 func isUnfinished(c *Compilation) bool { return c.Outcome == Unfinished }
 
-// partition returns the compilations that fail a test, and those that pass it.
-func partition(all []*Compilation, test func(*Compilation) bool) (failing, passing []*Compilation) {
-	for _, c := range all {
-		if test(c) {
-			passing = append(passing, c)
-		} else {
-			failing = append(failing, c)
-		}
-	}
-	return failing, passing
-}
-
 // comparer compares graphs for one goroutine.
 type comparer struct {
 	ctx       context.Context
@@ -139,27 +128,13 @@ func lastOf(c *Compilation) Graph {
 type method struct{ a, b []*Compilation }
 
 // byMethod returns the methods of both runs, by name.
-func byMethod(a, b []*Compilation) (all []*method) {
-	methods := map[string]*method{}
-	methodOf := func(c *Compilation) *method {
-		key := fmt.Sprint(c.Method, "\x00", c.Entry, "\x00", c.Outcome == Failed)
-		if methods[key] == nil {
-			methods[key] = &method{}
-		}
-		return methods[key]
-	}
-	for _, c := range InOrder(a) {
-		m := methodOf(c)
-		m.a = append(m.a, c)
-	}
-	for _, c := range InOrder(b) {
-		m := methodOf(c)
-		m.b = append(m.b, c)
-	}
-	for _, key := range slices.Sorted(maps.Keys(methods)) {
-		all = append(all, methods[key])
-	}
-	return all
+func byMethod(a, b []*Compilation) []*method {
+	keyOf := func(c *Compilation) string { return fmt.Sprint(c.Method, "\x00", c.Entry, "\x00", c.Outcome == Failed) }
+	inA := lists.Group(InOrder(a), keyOf)
+	inB := lists.Group(InOrder(b), keyOf)
+	keys := lists.Map(slices.Concat(a, b), keyOf)
+	slices.Sort(keys)
+	return lists.Map(slices.Compact(keys), func(key string) *method { return &method{inA[key], inB[key]} })
 }
 
 type pair struct{ a, b *Compilation }
@@ -181,7 +156,8 @@ var tierPairs = [][2]int{{2, 2}, {1, 1}, {0, anyTier}, {anyTier, 0}}
 // pair pairs the compilations of a method tier by tier.
 func (c *comparer) pair(m *method) (pairing, error) {
 	ofTier := func(all []*Compilation, tier int) (others, chosen []*Compilation) {
-		return partition(all, func(c *Compilation) bool { return tier == anyTier || c.Tier == tier })
+		hasTier := func(c *Compilation) bool { return tier == anyTier || c.Tier == tier }
+		return lists.Without(all, hasTier), lists.Where(all, hasTier)
 	}
 	all := pairing{onlyA: m.a, onlyB: m.b}
 	for _, tiers := range tierPairs {

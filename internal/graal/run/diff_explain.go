@@ -6,6 +6,7 @@ import (
 
 	"bgvfs/internal/align"
 	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/lists"
 )
 
 const maxCauses = 4
@@ -44,7 +45,7 @@ func stepsOf(p pair) []Step {
 	b := phasesOf(p.b)
 	var steps []Step
 	reached := align.Pair{A: align.None, B: align.None}
-	for _, ran := range align.Pairs(len(a), len(b), align.Nearest(titles(a), titles(b))) {
+	for _, ran := range align.Pairs(len(a), len(b), align.Nearest(lists.Map(a, Graph.Title), lists.Map(b, Graph.Title))) {
 		reached = align.Pair{A: max(reached.A, ran.A), B: max(reached.B, ran.B)}
 		if reached.A == align.None || reached.B == align.None {
 			continue
@@ -59,14 +60,6 @@ func stepsOf(p pair) []Step {
 		steps = append(steps, step)
 	}
 	return steps
-}
-
-func titles(graphs []Graph) []string {
-	all := make([]string, len(graphs))
-	for i, g := range graphs {
-		all[i] = g.Title()
-	}
-	return all
 }
 
 // explain returns how a pair differs, or nil if its last graphs are the same after all.

@@ -103,4 +103,4 @@ func detailsOf(c *Compilation) []row.Detail {
 	return []row.Detail{{Key: "nth", Value: strconv.Itoa(c.Nth)}, {Key: "nodes", Value: strconv.Itoa(lastOf(c).Nodes())}, tierDetail(c.Tier)}
 }
 
-func tierDetail(tier int) row.Detail { return row.Detail{Key: "tier", Value: unlessZero(tier)} }
+func tierDetail(tier int) row.Detail { return row.Detail{Key: "tier", Value: row.UnlessZero(tier)} }

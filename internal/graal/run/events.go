@@ -9,6 +9,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/row"
 )
 
@@ -93,18 +94,13 @@ type Deoptimized struct {
 
 // Traps returns how many deoptimizations happened. ok is false if no log tells of the compilation.
 func (c *Compilation) Traps() (count int, ok bool) {
-	for _, trap := range c.Trapped {
-		count += trap.Times
-	}
-	return count, c.IsLogged
+	return lists.Sum(c.Trapped, func(trap Trap) int { return trap.Times }), c.IsLogged
 }
 
 // Deoptimizations returns the checks that failed, in the order of their first failure. It decodes
 // the last graph only if there are any.
-func (c *Compilation) Deoptimizations(ctx context.Context) (all []Deoptimized, err error) {
-	for _, trap := range c.Trapped {
-		all = append(all, Deoptimized{Trap: trap})
-	}
+func (c *Compilation) Deoptimizations(ctx context.Context) ([]Deoptimized, error) {
+	all := lists.Map(c.Trapped, func(trap Trap) Deoptimized { return Deoptimized{Trap: trap} })
 	// Debug ids and states are settled only at the end of the low tier.
 	if len(all) == 0 || !c.hasPhase(EndOfLowTier) {
 		return all, nil
@@ -121,10 +117,7 @@ func (c *Compilation) Deoptimizations(ctx context.Context) (all []Deoptimized, e
 }
 
 func (d *Deoptimized) explain(g *ir.Graph, tests listing.Tests) {
-	var bcis []int32
-	for _, frame := range d.Frames {
-		bcis = append(bcis, frame.BCI)
-	}
+	bcis := lists.Map(d.Frames, func(frame Frame) int32 { return frame.BCI })
 	checks := g.ChecksOfTrap(d.Reason, d.DebugID, bcis)
 	if origin := ir.CommonOrigin(checks); origin != nil {
 		d.Source, d.Java, d.Via = origin.Source(), origin.JavaSource(), origin.Via()
@@ -133,8 +126,8 @@ func (d *Deoptimized) explain(g *ir.Graph, tests listing.Tests) {
 	var required []string
 	for _, check := range checks {
 		required = append(required, tests.Required(check))
-		if n := cmp.Or(check.Test, check.Origin); n != nil && !slices.Contains(d.Nodes, n.ID) {
-			d.Nodes = append(d.Nodes, n.ID)
+		if n := cmp.Or(check.Test, check.Origin); n != nil {
+			d.Nodes = lists.AppendNew(d.Nodes, n.ID)
 		}
 	}
 	slices.Sort(required)
@@ -142,8 +135,6 @@ func (d *Deoptimized) explain(g *ir.Graph, tests listing.Tests) {
 		d.Test = strings.Join(slices.Compact(required), " && ")
 	}
 }
-
-func (d Deoptimized) debugIDText() string { return unlessZero(int(d.DebugID)) }
 
 // Resumes returns where the interpreter took over, if the check's own source is not known.
 func (d Deoptimized) Resumes() string {
@@ -155,7 +146,7 @@ func (d Deoptimized) Resumes() string {
 
 func (d Deoptimized) fields() (kind, what, source string, details []row.Detail) {
 	return "deopt", d.Reason, d.Source, []row.Detail{
-		{Key: "test", Value: d.Test}, {Key: "debugId", Value: d.debugIDText()}, {Key: "times", Value: strconv.Itoa(d.Times)},
+		{Key: "test", Value: d.Test}, {Key: "debugId", Value: row.UnlessZero(d.DebugID)}, {Key: "times", Value: strconv.Itoa(d.Times)},
 		{Key: "java", Value: d.Java}, {Key: "via", Value: d.Via}, {Key: "resumes", Value: d.Resumes()},
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"bgvfs/codec"
+	"bgvfs/internal/lists"
 )
 
 // Kind is a kind of file that a VM writes beside its dumps.
@@ -149,11 +150,8 @@ func (f *File) State() string {
 }
 
 // VersionOf returns a number that changes when one of some files does.
-func VersionOf(files []*File) (version uint64) {
-	for _, f := range files {
-		version += f.serial
-	}
-	return version
+func VersionOf(files []*File) uint64 {
+	return lists.Sum(files, func(f *File) uint64 { return f.serial })
 }
 
 // directory has the files that the VMs of one directory share.
@@ -163,10 +161,7 @@ type directory struct {
 }
 
 func newDirectory(files []*File) *directory {
-	d := &directory{byKind: map[*Kind][]*File{}}
-	for _, f := range files {
-		d.byKind[f.Kind] = append(d.byKind[f.Kind], f)
-	}
+	d := &directory{byKind: lists.Group(files, func(f *File) *Kind { return f.Kind })}
 	d.cfgsByStem = sync.OnceValue(func() map[string][]*File { return byStem(d.byKind[CFG]) })
 	return d
 }

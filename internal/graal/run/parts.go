@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+
+	"bgvfs/internal/lists"
 )
 
 // This file joins the parts of one compilation: Truffle's trees and its IR, and a failure and its retry. With
@@ -66,13 +68,8 @@ func (c *Compilation) addAttempt(other *Compilation) {
 }
 
 // filledPhases counts the phases that have more than the start node.
-func (c *Compilation) filledPhases() (count int) {
-	for _, g := range c.Phases {
-		if g.Nodes() > 1 {
-			count++
-		}
-	}
-	return count
+func (c *Compilation) filledPhases() int {
+	return lists.Count(c.Phases, func(g Graph) bool { return g.Nodes() > 1 })
 }
 
 // joinASTs adds each part that holds only a guest function's trees to a compilation of

@@ -16,12 +16,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/row"
 )
 
@@ -187,15 +187,13 @@ func (c *Compilation) NodesAfter(title *regexp.Regexp) int {
 // dumped the function's trees into a file of their own, or Graal has retried a failure.
 func (c *Compilation) Sources() (sources []*Source) {
 	for _, g := range c.Graphs {
-		if !slices.Contains(sources, g.Source) {
-			sources = append(sources, g.Source)
-		}
+		sources = lists.AppendNew(sources, g.Source)
 	}
 	return sources
 }
 
 // TierText returns the tier as tables and queries spell it.
-func (c *Compilation) TierText() string { return cmp.Or(unlessZero(c.Tier), row.None) }
+func (c *Compilation) TierText() string { return cmp.Or(row.UnlessZero(c.Tier), row.None) }
 
 // Version returns a number that changes when a view of the compilation may. It stays the same
 // when the directory is joined anew for the sake of another compilation.
@@ -204,11 +202,7 @@ func (c *Compilation) Version() uint64 {
 	if c.IsDumped() {
 		text = fmt.Append(text, c.Graphs[0].Number)
 	}
-	version := xxh3.Hash(text)
-	for _, s := range c.Sources() {
-		version += s.serial
-	}
-	return version + VersionOf(c.cfgs())
+	return xxh3.Hash(text) + lists.Sum(c.Sources(), (*Source).Serial) + VersionOf(c.cfgs())
 }
 
 // rank orders the compilations of a VM. It goes by id and not by file, because a file name with
@@ -222,11 +216,4 @@ type rank struct {
 
 func (r rank) compare(other rank) int {
 	return cmp.Or(cmp.Compare(r.id, other.id), cmp.Compare(r.position, other.position), cmp.Compare(r.offset, other.offset))
-}
-
-func unlessZero(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
 }

@@ -10,6 +10,7 @@ import (
 
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/row"
 )
 
@@ -67,12 +68,8 @@ func WithUndumped(dumped []*Compilation) []*Compilation {
 		vm   *VM
 		name string
 	}
-	seen := map[method]bool{}
-	for _, c := range dumped {
-		if key := (method{c.VM, c.Name}); !seen[key] {
-			seen[key] = true
-			all = append(all, c.VM.undumpedByName[c.Name]...)
-		}
+	for _, c := range lists.DistinctBy(dumped, func(c *Compilation) method { return method{c.VM, c.Name} }) {
+		all = append(all, c.VM.undumpedByName[c.Name]...)
 	}
 	return InOrder(all)
 }
@@ -114,9 +111,7 @@ func notesOn(all []*Compilation) (notes []string) {
 	}
 	for _, c := range all {
 		for _, caveat := range c.VM.Caveats {
-			if !slices.Contains(notes, caveat) {
-				notes = append(notes, caveat)
-			}
+			notes = lists.AppendNew(notes, caveat)
 		}
 	}
 	return notes
@@ -204,12 +199,9 @@ func (c *Compilation) ends(ctx context.Context) (events []Event, err error) {
 
 // withoutRepeats drops each cause that differs from an earlier cause only in its node.
 func withoutRepeats(causes []compare.Cause) []compare.Cause {
-	seen := map[compare.Cause]bool{}
-	return slices.DeleteFunc(causes, func(cause compare.Cause) bool {
+	return lists.DistinctBy(causes, func(cause compare.Cause) compare.Cause {
 		cause.Node = ""
-		isRepeat := seen[cause]
-		seen[cause] = true
-		return isRepeat
+		return cause
 	})
 }
 
@@ -221,7 +213,7 @@ func (s Story) Text() (text []byte) {
 			text = row.Append(text, kind+" "+what)
 			continue
 		}
-		text = row.AppendDetailed(text, []string{kind, unlessZero(r.Number), what, source}, details...)
+		text = row.AppendDetailed(text, []string{kind, row.UnlessZero(r.Number), what, source}, details...)
 	}
 	return text
 }
@@ -234,7 +226,7 @@ func (c Compiled) fields() (kind, what, source string, details []row.Detail) {
 			row.Detail{Key: "calls", Value: strconv.Itoa(c.Totals.Calls)},
 			row.Detail{Key: "allocs", Value: strconv.Itoa(c.Totals.Allocs)})
 	}
-	details = append(details, row.Detail{Key: "bytes", Value: unlessZero(c.Size)})
+	details = append(details, row.Detail{Key: "bytes", Value: row.UnlessZero(c.Size)})
 	if !c.IsDumped() {
 		details = append(details, row.Detail{Key: "dumped", Value: "no"})
 	} else if c.IsAmbiguous {

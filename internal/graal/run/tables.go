@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
@@ -57,7 +58,7 @@ func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
 	if count, ok := c.Traps(); ok {
 		traps = strconv.Itoa(count)
 	}
-	return appendWithPath(nil, fields, c.Path, c.TierText(), c.Outcome.Text(), unlessZero(size), traps), nil
+	return appendWithPath(nil, fields, c.Path, c.TierText(), c.Outcome.Text(), row.UnlessZero(size), traps), nil
 }
 
 func (c *Compilation) peak() (nodes int) {
@@ -67,13 +68,7 @@ func (c *Compilation) peak() (nodes int) {
 	return nodes
 }
 
-func numbers(values ...int) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = strconv.Itoa(value)
-	}
-	return texts
-}
+func numbers(values ...int) []string { return lists.Map(values, strconv.Itoa) }
 
 // appendWithPath appends a row of some fields, a path and any further fields. Unlike a field,
 // the path is never cut.
@@ -123,7 +118,7 @@ func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
 	text := row.Append(nil, "times", "run", "method", "reason", "source", "test", "compilations", "id", "debugId", "path",
 		"java", "via", "resumes")
 	for _, c := range checks {
-		fields := []string{strconv.Itoa(c.Times), c.last.VM.Run, c.last.Method, c.Reason, c.Source, c.Test, strconv.Itoa(c.compilations), c.last.ID, c.debugIDText()}
+		fields := []string{strconv.Itoa(c.Times), c.last.VM.Run, c.last.Method, c.Reason, c.Source, c.Test, strconv.Itoa(c.compilations), c.last.ID, row.UnlessZero(c.DebugID)}
 		text = appendWithPath(text, fields, cmp.Or(c.last.Path, row.None), c.Java, c.Via, c.Resumes())
 	}
 	return text, nil

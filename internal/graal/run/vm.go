@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
 )
 
@@ -110,19 +111,19 @@ func claimsOf(ctx context.Context, files []*File) (claims []*claim, unclaimed []
 	slices.SortStableFunc(claiming, func(a, b *File) int { return len(writers[b].Ended) - len(writers[a].Ended) })
 	for _, f := range claiming {
 		writer := writers[f]
-		known := slices.IndexFunc(claims, func(c *claim) bool { return c.Process == writer.Process && c.Started.Equal(writer.Started) })
-		if known < 0 {
+		known := lists.Find(claims, func(c *claim) bool { return c.Process == writer.Process && c.Started.Equal(writer.Started) })
+		if known == nil {
 			claims = append(claims, &claim{writer, []*File{f}})
 		} else {
-			claims[known].add(f)
+			known.add(f)
 		}
 	}
 	return claims, unclaimed
 }
 
 func (c *claim) add(f *File) {
-	if first := slices.IndexFunc(c.files, func(other *File) bool { return other.Kind == f.Kind }); first >= 0 {
-		f.Note(fmt.Errorf("it repeats %s", c.files[first].Path))
+	if first := lists.Find(c.files, func(other *File) bool { return other.Kind == f.Kind }); first != nil {
+		f.Note(fmt.Errorf("it repeats %s", first.Path))
 		return
 	}
 	c.files = append(c.files, f)
@@ -194,20 +195,17 @@ func claimsByProcess(claims []*claim, parts []Compilation) map[string][]*claim {
 }
 
 // chooseClaim returns the only claim that fits a part, or nil.
-func chooseClaim(part *Compilation, claims []*claim) (chosen *claim) {
-	for _, c := range claims {
-		if !c.fits(part) {
-			continue
-		}
-		if chosen != nil {
-			for _, either := range claims {
-				either.refuse("several logs are of a process with the id " + c.Process)
-			}
-			return nil
-		}
-		chosen = c
+func chooseClaim(part *Compilation, claims []*claim) *claim {
+	fitting := lists.Where(claims, func(c *claim) bool { return c.fits(part) })
+	if len(fitting) == 1 {
+		return fitting[0]
 	}
-	return chosen
+	if len(fitting) > 1 {
+		for _, either := range claims {
+			either.refuse("several logs are of a process with the id " + either.Process)
+		}
+	}
+	return nil
 }
 
 // finish works out what depends on all the joins.
@@ -222,10 +220,7 @@ func (vm *VM) finish() {
 		seen[key]++
 		c.Nth = seen[key]
 	}
-	vm.undumpedByName = map[string][]*Compilation{}
-	for _, c := range vm.undumped {
-		vm.undumpedByName[c.Name] = append(vm.undumpedByName[c.Name], c)
-	}
+	vm.undumpedByName = lists.Group(vm.undumped, func(c *Compilation) string { return c.Name })
 }
 
 // number returns the id, or 0 if there is none.

@@ -25,6 +25,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"bgvfs/internal/memo"
+	"bgvfs/internal/text/java"
 )
 
 // The most bytes that are read of one file, and of all files together.
@@ -53,8 +56,8 @@ type Dir struct {
 	root *os.Root
 	// javaFolders has the folders that match each of javaLayouts.
 	javaFolders [][]string
-	byName      map[name]*File
-	byPath      map[string]*File
+	byName      memo.Map[name, *File]
+	byPath      memo.Map[string, *File]
 	room        int64
 }
 
@@ -70,7 +73,7 @@ func Open(directory string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{root: root, byName: map[name]*File{}, byPath: map[string]*File{}, room: maxTotal}
+	d := &Dir{root: root, room: maxTotal}
 	for _, layout := range javaLayouts {
 		folders, _ := fs.Glob(root.FS(), layout) // Glob fails only for a malformed pattern.
 		d.javaFolders = append(d.javaFolders, folders)
@@ -83,29 +86,25 @@ func (d *Dir) Close() error { return d.root.Close() }
 
 // Java returns the file of a class, such as "shop.Cart$Item" in "Cart.java", or nil.
 func (d *Dir) Java(class, file string) *File {
-	return d.find(name{isJava: true, javaPackage: class[:max(0, strings.LastIndexByte(class, '.'))], uri: file})
+	n := name{isJava: true, javaPackage: java.Qualifier(class), uri: file}
+	return d.byName.Get(n, func() *File { return d.at(d.javaPath(n)) })
 }
 
 // Guest returns the file of a guest program that has a URI or a path, or nil.
-func (d *Dir) Guest(uri string) *File { return d.find(name{uri: uri}) }
+func (d *Dir) Guest(uri string) *File {
+	return d.byName.Get(name{uri: uri}, func() *File { return d.at(d.guestPath(uri)) })
+}
 
-func (d *Dir) find(n name) *File {
-	file, known := d.byName[n]
-	if known {
+// at returns the file at a path, or nil for "".
+func (d *Dir) at(found string) *File {
+	if found == "" {
+		return nil
+	}
+	return d.byPath.Get(found, func() *File {
+		file := d.read(found)
+		d.Files = append(d.Files, file)
 		return file
-	}
-	var found string
-	if n.isJava {
-		found = d.javaPath(n)
-	} else {
-		found = d.guestPath(n.uri)
-	}
-	if found != "" && d.byPath[found] == nil {
-		d.byPath[found] = d.read(found)
-		d.Files = append(d.Files, d.byPath[found])
-	}
-	d.byName[n] = d.byPath[found]
-	return d.byPath[found]
+	})
 }
 
 // javaPath returns "" if there is no such file, or if several modules have one.

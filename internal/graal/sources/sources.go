@@ -15,6 +15,8 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
@@ -74,29 +76,18 @@ type builder struct {
 	graph      *ir.Graph
 	top        Frame    // the caller of the roots, which owns the nodes with no position
 	frames     []*Frame // each after its caller
-	byPath     map[callPath]*Frame
-	byPosition map[*bgv.Position]*Frame
-	methods    map[*bgv.Method]int
-	signatures map[string]int
+	byPath     memo.Map[callPath, *Frame]
+	byPosition ir.Stacks[*Frame]
+	methods    memo.Map[*bgv.Method, int]
+	signatures memo.Map[string, int]
 	site       func(caller *bgv.Position) string
-}
-
-func newBuilder(g *ir.Graph, site func(caller *bgv.Position) string) *builder {
-	return &builder{
-		graph:      g,
-		site:       site,
-		byPath:     map[callPath]*Frame{},
-		byPosition: map[*bgv.Position]*Frame{},
-		methods:    map[*bgv.Method]int{},
-		signatures: map[string]int{},
-	}
 }
 
 // ByCallSite returns a tree in which two calls from one line stay apart. The frame that it
 // returns is the caller of the roots, and has the calls with no position. Nothing is counted
 // or sorted.
 func ByCallSite(g *ir.Graph) *Frame {
-	b := newBuilder(g, bytecodeSite)
+	b := &builder{graph: g, site: bytecodeSite}
 	for _, n := range g.Nodes {
 		frame := b.frameOf(n)
 		if n.IsCall() {
@@ -110,7 +101,7 @@ func ByCallSite(g *ir.Graph) *Frame {
 
 // Of returns the inlining tree of a graph.
 func Of(g *ir.Graph) Tree {
-	b := newBuilder(g, lineSite)
+	b := &builder{graph: g, site: lineSite}
 	for _, n := range g.Nodes {
 		own := &b.frameOf(n).Own
 		own.Nodes++
@@ -141,35 +132,24 @@ func heaviestFirst(a, b *Frame) int { return cmp.Compare(b.Total.Nodes, a.Total.
 // frameOf returns the innermost frame of a node, and adds the frames of its stack that the
 // tree lacks.
 func (b *builder) frameOf(n *ir.Node) *Frame {
-	frame := &b.top
-	var unknown []*bgv.Position
-	for position := n.Position(); position != nil; position = position.Caller {
-		if known := b.byPosition[position]; known != nil {
-			frame = known
-			break
-		}
-		unknown = append(unknown, position)
-	}
-	for _, position := range slices.Backward(unknown) {
-		frame = b.callee(frame, position)
-		b.byPosition[position] = frame
-	}
-	return frame
+	return b.byPosition.Fold(n.Position(), &b.top, b.callee)
 }
 
 func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {
 	origin := b.graph.OriginOf(position)
-	key := callPath{caller: caller, method: b.number(position.Method), site: b.site(position.Caller)}
+	key := callPath{caller: caller, method: b.number(position.Method)}
+	if position.Caller != nil {
+		key.site = b.site(position.Caller)
+	}
 	if origin.Guest != nil {
 		key.guest = lineIn(origin.Guest.URI, origin.Guest.Line)
 	}
-	frame := b.byPath[key]
-	if frame == nil {
-		frame = &Frame{Method: position.Method, Site: key.site, Position: position, caller: caller}
-		b.byPath[key] = frame
+	frame := b.byPath.Get(key, func() *Frame {
+		frame := &Frame{Method: position.Method, Site: key.site, Position: position, caller: caller}
 		b.frames = append(b.frames, frame)
 		caller.Callees = append(caller.Callees, frame)
-	}
+		return frame
+	})
 	if origin.Carries {
 		frame.Guest = origin.Guest
 	}
@@ -178,21 +158,15 @@ func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {
 
 // number returns the same number for all definitions of a method, and 0 for nil.
 func (b *builder) number(method *bgv.Method) int {
-	if method == nil || b.methods[method] != 0 {
-		return b.methods[method]
+	if method == nil {
+		return 0
 	}
-	signature := string(bgv.AppendText(nil, method))
-	if b.signatures[signature] == 0 {
-		b.signatures[signature] = len(b.signatures) + 1
-	}
-	b.methods[method] = b.signatures[signature]
-	return b.methods[method]
+	return b.methods.Get(method, func() int {
+		return b.signatures.Get(string(bgv.AppendText(nil, method)), func() int { return len(b.signatures) + 1 })
+	})
 }
 
 func lineSite(caller *bgv.Position) string {
-	if caller == nil {
-		return ""
-	}
 	if line := ir.JavaLineOf(caller); line != nil && line.Line > 0 {
 		return lineIn(fileName(line.URI), line.Line)
 	}
@@ -200,9 +174,6 @@ func lineSite(caller *bgv.Position) string {
 }
 
 func bytecodeSite(caller *bgv.Position) string {
-	if caller == nil {
-		return ""
-	}
 	return "bci " + strconv.Itoa(int(caller.BCI))
 }
 
@@ -232,14 +203,6 @@ const (
 	textPositions = "# This dump has source positions only as text, as BGV did before 4.0. See each node's props/.\n"
 )
 
-// indentedFrame is a frame in its place on the page.
-type indentedFrame struct {
-	*Frame
-	level int
-	// chained says that the frame holds all its caller's nodes, and is not indented further.
-	chained bool
-}
-
 // Text returns sources.txt.
 func Text(g *ir.Graph) []byte {
 	tree := Of(g)
@@ -250,24 +213,23 @@ func Text(g *ir.Graph) []byte {
 		return []byte(noPositions)
 	}
 	text := row.Append(nil, "nodes", "own", "calls", "allocs", "deopts", "guards", "frame")
-	var stack []indentedFrame
-	for _, root := range slices.Backward(tree.Roots) {
-		stack = append(stack, indentedFrame{Frame: root})
-	}
-	for len(stack) > 0 {
-		b := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		text = appendFrame(text, b.Frame, b.indentation()+b.Name())
-		if len(b.Callees) == 1 && b.Own.Nodes == 0 {
-			stack = append(stack, indentedFrame{Frame: b.Callees[0], level: b.level, chained: true})
-			continue
-		}
-		for _, callee := range slices.Backward(b.Callees) {
-			stack = append(stack, indentedFrame{Frame: callee, level: b.level + 1})
-		}
-	}
+	text = appendFrames(text, tree.Roots, 0, "")
 	if tree.Unplaced != (Counts{}) {
 		text = appendFrame(text, &Frame{Own: tree.Unplaced, Total: tree.Unplaced}, "(no position)")
+	}
+	return text
+}
+
+// appendFrames appends some frames with their callees. A callee that holds all its caller's nodes
+// is not indented further, and has a mark before its name.
+func appendFrames(text []byte, frames []*Frame, level int, mark string) []byte {
+	for _, f := range frames {
+		text = appendFrame(text, f, Indentation(level)+mark+f.Name())
+		if len(f.Callees) == 1 && f.Own.Nodes == 0 {
+			text = appendFrames(text, f.Callees, level, "> ")
+		} else {
+			text = appendFrames(text, f.Callees, level+1, "")
+		}
 	}
 	return text
 }
@@ -282,19 +244,9 @@ func Indentation(level int) string {
 	return indentation
 }
 
-func (b indentedFrame) indentation() string {
-	if b.chained {
-		return Indentation(b.level) + "> "
-	}
-	return Indentation(b.level)
-}
-
 func appendFrame(dst []byte, f *Frame, name string) []byte {
-	var fields []string
-	for _, count := range []int{f.Total.Nodes, f.Own.Nodes, f.Total.Calls, f.Total.Allocations, f.Total.Deopts, f.Total.Guards} {
-		fields = append(fields, strconv.Itoa(count))
-	}
-	fields = append(fields, name)
+	counts := []int{f.Total.Nodes, f.Own.Nodes, f.Total.Calls, f.Total.Allocations, f.Total.Deopts, f.Total.Guards}
+	fields := append(lists.Map(counts, strconv.Itoa), name)
 	guest := ""
 	if f.Guest != nil {
 		guest = lineIn(fileName(f.Guest.URI), f.Guest.Line)
@@ -302,15 +254,8 @@ func appendFrame(dst []byte, f *Frame, name string) []byte {
 	return row.AppendDetailed(dst, fields,
 		row.Detail{Key: "at", Value: f.Site},
 		row.Detail{Key: "guest", Value: guest},
-		unlessZero("own-calls", f.Own.Calls),
-		unlessZero("own-allocs", f.Own.Allocations),
-		unlessZero("own-deopts", f.Own.Deopts),
-		unlessZero("own-guards", f.Own.Guards))
-}
-
-func unlessZero(key string, count int) row.Detail {
-	if count == 0 {
-		return row.Detail{}
-	}
-	return row.Detail{Key: key, Value: strconv.Itoa(count)}
+		row.Detail{Key: "own-calls", Value: row.UnlessZero(f.Own.Calls)},
+		row.Detail{Key: "own-allocs", Value: row.UnlessZero(f.Own.Allocations)},
+		row.Detail{Key: "own-deopts", Value: row.UnlessZero(f.Own.Deopts)},
+		row.Detail{Key: "own-guards", Value: row.UnlessZero(f.Own.Guards)})
 }

@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -30,11 +29,6 @@ func TestFrequencyAndDepth(t *testing.T) {
 	g := graaltest.Load(t, testdata.Path("shop.bgv"))[14]
 	graaltest.Want(t, details(rows(g, "call", "virtual", "loop", "branch"), "freq", "depth", "java"),
 		"31-Invoke freq=1 depth=0", "65-VirtualInstance", "9-LoopBegin freq=5.63 depth=1", "17-If freq=5.63 depth=1", "54-If freq=4.63 depth=1")
-	for frequency, want := range map[float64]string{0: "0", 18.04: "18", 12345: "12300", 0.0000123456: "1.23e-05", math.NaN(): "", math.Inf(1): ""} {
-		if got := FigureText(rounded(frequency)); got != want {
-			t.Errorf("%v is written as %q, want %q", frequency, got, want)
-		}
-	}
 }
 
 func TestLoweredAllocationIsAsHotAsBefore(t *testing.T) {

@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 	"bgvfs/internal/text/row"
 )
 
@@ -125,13 +127,8 @@ var NodeKinds = kindsWhere(always)
 // Kinds are the kinds that have facts.
 var Kinds = kindsWhere(func(d Definition) bool { return d.facts != nil })
 
-func kindsWhere(holds func(Definition) bool) (kinds []Kind) {
-	for _, d := range Definitions {
-		if holds(d) {
-			kinds = append(kinds, d.Kind)
-		}
-	}
-	return kinds
+func kindsWhere(holds func(Definition) bool) []Kind {
+	return lists.Map(lists.Where(Definitions, holds), func(d Definition) Kind { return d.Kind })
 }
 
 func (k Kind) definition() *Definition { return &Definitions[slices.Index(NodeKinds, k)] }
@@ -148,13 +145,12 @@ func (k Kind) Keys() []string { return k.definition().keys }
 type Index struct {
 	graph     *ir.Graph
 	graphKind func() ir.Kind
-	isOfKind  map[Kind][]bool         // whether each node is of the kind, by the node's place
-	objects   map[*ir.Node][]*ir.Node // the objects that each node allocates
+	isOfKind  memo.Map[Kind, []bool] // whether each node is of the kind, by the node's place
 }
 
 // NewIndex returns the Index of a graph.
 func NewIndex(g *ir.Graph) *Index {
-	return &Index{graph: g, graphKind: sync.OnceValue(g.Kind), isOfKind: map[Kind][]bool{}}
+	return &Index{graph: g, graphKind: sync.OnceValue(g.Kind)}
 }
 
 // Is reports whether a node is of one of NodeKinds.
@@ -166,27 +162,20 @@ func (x *Index) Is(n *ir.Node, kind Kind) bool {
 	if d.facts == nil {
 		return d.includes(n)
 	}
-	isOfKind := x.isOfKind[kind]
-	if isOfKind == nil {
-		isOfKind = make([]bool, len(x.graph.Nodes))
+	isOfKind := x.isOfKind.Get(kind, func() []bool {
+		isOfKind := make([]bool, len(x.graph.Nodes))
 		for _, fact := range d.facts(x.graph) {
 			isOfKind[fact.Node.Place] = true
 		}
-		x.isOfKind[kind] = isOfKind
-	}
+		return isOfKind
+	})
 	return isOfKind[n.Place]
 }
 
 // Sources returns the sources that a node's rows have, and their via details: the node's own, and
 // those of the objects that it allocates and of the checks for which it deoptimizes.
 func (x *Index) Sources(n *ir.Node) []string {
-	if x.objects == nil {
-		x.objects = map[*ir.Node][]*ir.Node{}
-		for _, a := range x.graph.Allocations() {
-			x.objects[a.Node] = append(x.objects[a.Node], a.Object)
-		}
-	}
-	origins := slices.Clone(x.objects[n])
+	origins := lists.Map(n.Allocations(), func(a ir.Allocation) *ir.Node { return a.Object })
 	if !n.IsDeopt() {
 		origins = append(origins, n)
 	}

@@ -28,7 +28,7 @@ func appendText(text []byte, g *ir.Graph) []byte {
 	}
 	for _, kind := range Kinds {
 		for _, f := range s[kind] {
-			text = appendFact(text, g, f, kind)
+			text = appendFact(text, f, kind)
 		}
 	}
 	for _, c := range Classes(g) {
@@ -37,12 +37,12 @@ func appendText(text []byte, g *ir.Graph) []byte {
 	return text
 }
 
-func appendFact(dst []byte, g *ir.Graph, f Fact, kind Kind) []byte {
-	frequency, depth := Heat(g, f.Node)
+func appendFact(dst []byte, f Fact, kind Kind) []byte {
+	heat := f.Node.Heat()
 	details := make([]row.Detail, 0, 8) // which stays on the stack
 	details = append(details, f.Details...)
-	details = append(details, detail("freq", FigureText(frequency)), detail("depth", FigureText(depth)), detail("java", f.Origin.JavaSource()))
-	if IsGuess(g, f.Node) {
+	details = append(details, detail("freq", row.Figure(heat.Frequency)), detail("depth", row.Figure(heat.Depth)), detail("java", f.Origin.JavaSource()))
+	if heat.IsGuess {
 		details = append(details, detail("measured", "no"))
 	}
 	details = append(details, detail("via", f.Origin.Via()))

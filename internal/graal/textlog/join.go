@@ -13,6 +13,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 )
 
 const partialTrace = "Truffle's log tells more than can be kept, so its later compilations are missing"
@@ -111,7 +112,7 @@ func (c *Compilation) addTo(fate *run.Fate) {
 	if len(causes) == 0 {
 		return
 	}
-	fate.Events = slices.DeleteFunc(slices.Clone(fate.Events), func(event run.Event) bool {
+	fate.Events = lists.Without(fate.Events, func(event run.Event) bool {
 		told, ok := event.(run.Invalidated)
 		return ok && (told.IsVague || slices.Contains(causes, told.Cause))
 	})

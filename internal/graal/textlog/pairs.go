@@ -8,6 +8,7 @@ import (
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 )
 
 // This file pairs the compilations in Truffle's log with those in the dumps.
@@ -57,10 +58,7 @@ func (p *tracePairs) pair(c *run.Compilation, entry *Compilation) {
 }
 
 func (p *tracePairs) pairByID(all []*run.Compilation, entries []Compilation) error {
-	byID := map[string]*run.Compilation{}
-	for _, c := range all {
-		byID[c.ID] = c
-	}
+	byID := lists.Index(all, func(c *run.Compilation) string { return c.ID })
 	for i := range entries {
 		entry := &entries[i]
 		c := byID[entry.ID]
@@ -106,12 +104,8 @@ func functionKey(name string) string {
 
 // pairByNodes pairs the compilations that have as many nodes after a phase as an entry says.
 func (p *tracePairs) pairByNodes(f *function, phase *regexp.Regexp, logged func(*Compilation) int) {
-	waiting := map[int][]*Compilation{}
-	for _, entry := range f.entries {
-		if nodes := logged(entry); nodes > 0 {
-			waiting[nodes] = append(waiting[nodes], entry)
-		}
-	}
+	waiting := lists.Group(f.entries, logged)
+	delete(waiting, 0) // The log does not tell the number.
 	for _, c := range f.known {
 		nodes := c.NodesAfter(phase)
 		// The entries that are skipped are of compilations that the dumps lack.
@@ -132,10 +126,10 @@ func (p *tracePairs) pairRest(f *function) error {
 		}
 		return nil
 	}
-	known := slices.IndexFunc(f.known, func(c *run.Compilation) bool { return c.Outcome == run.Done && c.Last() != nil })
-	logged := slices.IndexFunc(f.entries, func(e *Compilation) bool { return !e.HasFailed() })
-	if known >= 0 && logged >= 0 {
-		return disagreement(f.known[known], f.entries[logged])
+	known := lists.Find(f.known, func(c *run.Compilation) bool { return c.Outcome == run.Done && c.Last() != nil })
+	logged := lists.Find(f.entries, func(e *Compilation) bool { return !e.HasFailed() })
+	if known != nil && logged != nil {
+		return disagreement(known, logged)
 	}
 	for _, entry := range f.entries {
 		p.absent[entry] = len(f.known) == 0 || entry.ID != "" && f.known[0].ID != ""

@@ -27,6 +27,9 @@ func TypeName(descriptor string) string {
 // WithoutPackage turns java.util.Map$Entry into Map$Entry.
 func WithoutPackage(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
 
+// Qualifier returns what [WithoutPackage] drops, less the dot: the package of a class, or the class of a method.
+func Qualifier(name string) string { return name[:max(0, strings.LastIndexByte(name, '.'))] }
+
 var packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.)+([A-Z])`)
 
 // WithoutPackages drops the package of each class that a text names.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/xrash/smetrics"
+
+	"bgvfs/internal/lists"
 )
 
 const (
@@ -57,9 +59,4 @@ func (n *Texts) Offer(text string) {
 }
 
 // Best returns the texts that were kept, the nearest first.
-func (n *Texts) Best() (texts []string) {
-	for _, candidate := range n.Found {
-		texts = append(texts, candidate.Text)
-	}
-	return texts
-}
+func (n *Texts) Best() []string { return lists.Map(n.Found, func(t Text) string { return t.Text }) }

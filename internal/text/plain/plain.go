@@ -3,7 +3,9 @@
 package plain
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -28,6 +30,11 @@ func Cut(text string, limit int) string {
 		return text
 	}
 	return Prefix(text, limit) + "..."
+}
+
+// Join puts a separator between the parts that are not empty. It may overwrite the list of parts.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 const hexDigits = "0123456789abcdef"
@@ -119,8 +126,5 @@ func (i *Info) Count(key string, n int) { *i = fmt.Appendf(*i, "%s: %d\n", key, 
 
 // State appends the line that says whether a dump is complete.
 func (i *Info) State(problem string) {
-	if problem == "" {
-		problem = "complete"
-	}
-	i.Add("state", problem)
+	i.Add("state", cmp.Or(problem, "complete"))
 }

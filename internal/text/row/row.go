@@ -1,10 +1,31 @@
 // Package row writes the tab-separated lines of the analyses.
 package row
 
-import "bgvfs/internal/text/plain"
+import (
+	"math"
+	"strconv"
+
+	"bgvfs/internal/text/plain"
+)
 
 // None stands for an empty field, because the shell's read takes adjacent tabs for one.
 const None = "-"
+
+// UnlessZero returns a number as a field, or "" for 0, which stands for none.
+func UnlessZero[N int | int32](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(int(n))
+}
+
+// Figure returns a number as a field, or "" for NaN, which stands for unknown.
+func Figure(figure float64) string {
+	if math.IsNaN(figure) {
+		return ""
+	}
+	return strconv.FormatFloat(figure, 'g', -1, 64)
+}
 
 // maxField bounds a field's length. A dump holds a text once, but any number of rows may
 // repeat it.

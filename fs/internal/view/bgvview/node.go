@@ -110,6 +110,9 @@ const (
 	predecessors direction = "predecessor"
 )
 
+// directions are in the order of the edges file.
+var directions = []direction{inputs, successors, usages, predecessors}
+
 // edges yields a node's edges of one direction, each with the name of the other node.
 func (m *model) edges(place int, way direction) iter.Seq2[bgv.Edge, string] {
 	return func(yield func(bgv.Edge, string) bool) {
@@ -130,7 +133,7 @@ func (m *model) edges(place int, way direction) iter.Seq2[bgv.Edge, string] {
 }
 
 func (m *model) edgeLines(place int) (text []byte) {
-	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
+	for _, way := range directions {
 		for edge, other := range m.edges(place, way) {
 			text = fmt.Appendf(text, "%s\t%s", way, plain.Escape(edge.Port.Name))
 			if edge.Port.List {

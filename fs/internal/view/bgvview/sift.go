@@ -13,6 +13,8 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 	"bgvfs/internal/text/plain"
 )
 
@@ -91,14 +93,12 @@ type sifter struct {
 	pattern *grep.Pattern
 	model   *model
 	scratch []byte
-	classes map[*bgv.NodeClass]bool // whether a port may match
-	stacks  map[*bgv.Position]bool  // whether a frame matches
+	classes memo.Map[*bgv.NodeClass, bool] // whether a port may match
+	stacks  memo.Map[*bgv.Position, bool]  // whether a frame matches
 }
 
 // places returns the nodes in whose files there may be a match.
 func (s *sifter) places() (places []int) {
-	s.classes = map[*bgv.NodeClass]bool{}
-	s.stacks = map[*bgv.Position]bool{}
 	someEdges := s.edgesMayMatch()
 	for place := range s.model.Nodes {
 		n := s.model.Nodes[place].Node
@@ -119,12 +119,7 @@ func (s *sifter) propMayMatch(prop bgv.Prop) bool {
 	case *bgv.Graph:
 		return true
 	case *bgv.Position:
-		matched, known := s.stacks[v]
-		if !known {
-			matched = s.itemMatches(v)
-			s.stacks[v] = matched
-		}
-		return matched
+		return s.stacks.Get(v, func() bool { return s.itemMatches(v) })
 	case bgv.List, bgv.Ints, bgv.Doubles:
 		return s.itemMatches(v)
 	default:
@@ -133,23 +128,14 @@ func (s *sifter) propMayMatch(prop bgv.Prop) bool {
 }
 
 func (s *sifter) itemMatches(v bgv.Value) bool {
-	for item := range bgv.Items(v, s.scratch) {
-		if s.pattern.Matches(item) {
-			return true
-		}
-	}
-	return false
+	return lists.Any(bgv.Items(v, s.scratch), s.pattern.Matches)
 }
 
 // edgesMayMatch reports whether the edges file of any node may match. It tests the words
 // of which those files are made, and renders no file.
 func (s *sifter) edgesMayMatch() bool {
-	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
-		if s.mayMatch(string(way)) {
-			return true
-		}
-	}
-	if slices.ContainsFunc(s.model.Names(), s.mayMatch) {
+	wayMayMatch := func(way direction) bool { return s.mayMatch(string(way)) }
+	if slices.ContainsFunc(directions, wayMayMatch) || slices.ContainsFunc(s.model.Names(), s.mayMatch) {
 		return true
 	}
 	longest := 0
@@ -174,10 +160,9 @@ func (s *sifter) edgesMayMatch() bool {
 }
 
 func (s *sifter) portsMayMatch(class *bgv.NodeClass) bool {
-	if _, known := s.classes[class]; !known {
-		s.classes[class] = slices.ContainsFunc(class.Inputs, s.portMayMatch) || slices.ContainsFunc(class.Successors, s.portMayMatch)
-	}
-	return s.classes[class]
+	return s.classes.Get(class, func() bool {
+		return slices.ContainsFunc(class.Inputs, s.portMayMatch) || slices.ContainsFunc(class.Successors, s.portMayMatch)
+	})
 }
 
 func (s *sifter) portMayMatch(port bgv.Port) bool {
@@ -188,7 +173,7 @@ func (s *sifter) portMayMatch(port bgv.Port) bool {
 // edgesMatch reports whether a node's edges file matches. It renders the file only if
 // any of the file's fields may match.
 func (s *sifter) edgesMatch(place int) bool {
-	for _, way := range [...]direction{inputs, successors, usages, predecessors} {
+	for _, way := range directions {
 		for edge, other := range s.model.edges(place, way) {
 			if s.mayMatch(other) || s.mayMatch(string(way)) || s.portMayMatch(*edge.Port) ||
 				edge.Port.List && s.mayMatch(strconv.Itoa(edge.Index)) {
@@ -235,10 +220,8 @@ type poolSifter struct {
 
 // mayShow reports whether any way of showing a pool object may have one of the words.
 func (s poolSifter) mayShow(object bgv.Value) bool {
-	for item := range bgv.Items(object, s.scratch) {
-		if s.words.MayBeIn(item) {
-			return true
-		}
+	if lists.Any(bgv.Items(object, s.scratch), s.words.MayBeIn) {
+		return true
 	}
 	switch v := object.(type) {
 	case *bgv.String: // as the title of a subgraph
@@ -262,15 +245,10 @@ func (s poolSifter) inEscaped(text string) bool {
 }
 
 func (s poolSifter) inClass(class *bgv.NodeClass) bool {
-	if s.in(class.Name) || s.in(class.Template) || joinsWords.MatchString(class.Template) {
-		return true
-	}
-	for _, ports := range [...][]bgv.Port{class.Inputs, class.Successors} {
-		for _, port := range ports {
-			if s.inEscaped(port.Name) || port.Type != nil && s.inEscaped(port.Type.Text()) {
-				return true
-			}
-		}
-	}
-	return false
+	return s.in(class.Name) || s.in(class.Template) || joinsWords.MatchString(class.Template) ||
+		slices.ContainsFunc(class.Inputs, s.inPort) || slices.ContainsFunc(class.Successors, s.inPort)
+}
+
+func (s poolSifter) inPort(port bgv.Port) bool {
+	return s.inEscaped(port.Name) || port.Type != nil && s.inEscaped(port.Type.Text())
 }

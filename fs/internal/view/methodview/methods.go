@@ -17,6 +17,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/names"
 )
 
@@ -49,22 +50,23 @@ var _ tree.Snapshotter = methodsDir{}
 // Snapshot implements tree.Snapshotter, so that a new method shifts no listing.
 func (d methodsDir) Snapshot() tree.Dir { return methodsDir{d.scope, new([]string)} }
 
-func (d methodsDir) names(ctx context.Context) ([]string, error) {
-	if d.snapshot != nil && *d.snapshot != nil {
-		return *d.snapshot, nil
+// listIn returns a list of the scope's present index. If snapshot is not nil, it keeps the first such list.
+func listIn[T any](ctx context.Context, scope *Scope, snapshot *[]T, list func(*Index) []T) ([]T, error) {
+	if snapshot != nil && *snapshot != nil {
+		return *snapshot, nil
 	}
-	x, err := d.scope.Index(ctx)
+	x, err := scope.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if d.snapshot != nil {
-		*d.snapshot = x.names
+	if snapshot != nil {
+		*snapshot = list(x)
 	}
-	return x.names, nil
+	return list(x), nil
 }
 
 func (d methodsDir) At(ctx context.Context, position int) (tree.Entry, error) {
-	all, err := d.names(ctx)
+	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) []string { return x.names })
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -106,20 +108,6 @@ var _ tree.Snapshotter = methodDir{}
 // Snapshot implements tree.Snapshotter, so that a compilation which goes shifts no listing.
 func (d methodDir) Snapshot() tree.Dir { return methodDir{d.scope, d.name, new([]*listed)} }
 
-func (d methodDir) compilations(ctx context.Context) ([]*listed, error) {
-	if d.snapshot != nil && *d.snapshot != nil {
-		return *d.snapshot, nil
-	}
-	x, err := d.scope.Index(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if d.snapshot != nil {
-		*d.snapshot = x.methods[d.name]
-	}
-	return x.methods[d.name], nil
-}
-
 const (
 	storyName = "story.txt"
 	lastName  = "last"
@@ -128,7 +116,7 @@ const (
 var namedEntries = []string{storyName, lastName}
 
 func (d methodDir) At(ctx context.Context, position int) (tree.Entry, error) {
-	all, err := d.compilations(ctx)
+	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) []*listed { return x.methods[d.name] })
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -157,11 +145,7 @@ func (d methodDir) Lookup(ctx context.Context, name string) (tree.Entry, error) 
 	if position < 0 {
 		return tree.Entry{}, fs.ErrNotExist
 	}
-	entry, err := d.At(ctx, position)
-	if err == io.EOF { //nolint:errorlint // a wrapped io.EOF means that a source ended too early
-		err = fs.ErrNotExist
-	}
-	return entry, err
+	return entryNamed(ctx, d, position, name)
 }
 
 // lastDone returns the last compilation that is done, or else the last.
@@ -183,10 +167,7 @@ func (d methodDir) tryStory(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var dumped []*run.Compilation
-	for _, m := range x.methods[d.name] {
-		dumped = append(dumped, m.Compilation)
-	}
+	dumped := lists.Map(x.methods[d.name], func(m *listed) *run.Compilation { return m.Compilation })
 	all := run.WithUndumped(dumped)
 	return x.caches.files.Get(ctx, storyName, run.StoryVersion(all), func(ctx context.Context) ([]byte, error) {
 		story, err := run.StoryOf(ctx, all)

@@ -15,6 +15,8 @@ import (
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/names"
 )
 
@@ -195,12 +197,7 @@ var compilations = &ahead.Series[*Index]{
 	Batch:  1,
 }
 
-func (m *listed) nodes() (total int) {
-	for _, phase := range m.Phases {
-		total += phase.Nodes()
-	}
-	return total
-}
+func (m *listed) nodes() int { return lists.Sum(m.Phases, run.Graph.Nodes) }
 
 // renderAhead puts the compilation's files into the cache. It renders each listing while
 // the survey has the graph at hand, so that no graph is decoded twice. It drops errors, as
