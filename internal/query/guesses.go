@@ -115,7 +115,7 @@ func (g *Guesser) OtherValues() (guesses []Guess) {
 		anywhere := g.spelled
 		anywhere.path = ""
 		for _, s := range t.steps {
-			anywhere.path += string(s.direction) + "." + anySlot + "."
+			anywhere.path += "@" + string(s.direction) + "." + anySlot + "."
 		}
 		guesses = appendGuess(guesses, anywhere)
 	}
@@ -253,26 +253,22 @@ type NearMiss struct {
 
 // NearMisses returns the names that are a slip away from the guesser's name, nearest first.
 func (g *Guesser) NearMisses() (misses []NearMiss) {
-	isAbsent := len(g.classes.Found) == 0 || g.classes.Found[0].Edits > 0
+	isAbsent := len(g.classes.Within(0)) == 0
 	if isAbsent && slices.Contains(knownClasses, bgv.ShortName(g.term.value)) {
 		return nil // It is the full name of a known class, and the dumps have that class in no other package.
 	}
 	for _, class := range knownClasses {
 		g.classes.Offer(class)
 	}
-	for _, class := range g.classes.Found {
-		if class.Edits <= maxTypos {
-			misses = append(misses, NearMiss{Name{Text: class.Text}, true})
-		}
+	for _, class := range g.classes.Within(maxTypos) {
+		misses = append(misses, NearMiss{Name{Text: class}, true})
 	}
 	certain := slices.Concat(knownKeys, slices.Collect(maps.Keys(fields)))
 	for _, key := range certain {
 		g.keys.Offer(key)
 	}
-	for _, key := range g.keys.Found {
-		if key.Edits <= maxTypos {
-			misses = append(misses, NearMiss{Name{key.Text, having(key.Text)}, slices.Contains(certain, key.Text)})
-		}
+	for _, key := range g.keys.Within(maxTypos) {
+		misses = append(misses, NearMiss{Name{key, having(key)}, slices.Contains(certain, key)})
 	}
 	return misses
 }

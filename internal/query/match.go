@@ -162,46 +162,43 @@ func (m *Matcher) Choose(postings iter.Seq[bgv.Posting]) uint64 {
 		case t.field == fieldKind:
 			chosen &= t.withKind(postings)
 		case t.field == fieldClass:
-			chosen &= t.withClass(postings)
+			chosen &= graphsWith(postings, t.mayBeClass)
 		case t.field == fieldAny:
 			chosen &= t.withValue(postings, chosen)
 		case t.field == fieldProp:
-			chosen &= t.withValue(postings, chosen&withText(postings, t.key))
+			chosen &= t.withValue(postings, chosen&graphsWith(postings, t.isKey))
 		}
 	}
 	return chosen
 }
 
-func withText(postings iter.Seq[bgv.Posting], text string) (graphs uint64) {
+// graphsWith returns the graphs that have a posting which passes a test.
+func graphsWith(postings iter.Seq[bgv.Posting], test func(bgv.Posting) bool) (graphs uint64) {
 	for p := range postings {
-		if p.Kind == bgv.PostedText && string(p.Text) == text {
+		if test(p) {
 			graphs |= p.Graphs
 		}
 	}
 	return graphs
 }
 
-func (t *termTest) withClass(postings iter.Seq[bgv.Posting]) (graphs uint64) {
-	for p := range postings {
-		if p.Kind == bgv.PostedClass && t.matchesClass(string(p.Text)) || string(p.Text) == astClassKey {
-			graphs |= p.Graphs
-		}
-	}
-	return graphs
+func (t *termTest) isKey(p bgv.Posting) bool {
+	return p.Kind == bgv.PostedText && string(p.Text) == t.key
 }
 
-func (t *termTest) withKind(postings iter.Seq[bgv.Posting]) (graphs uint64) {
+func (t *termTest) mayBeClass(p bgv.Posting) bool {
+	return p.Kind == bgv.PostedClass && t.matchesClass(string(p.Text)) || string(p.Text) == astClassKey
+}
+
+func (t *termTest) withKind(postings iter.Seq[bgv.Posting]) uint64 {
 	keys := []string{astClassKey}
 	for _, kind := range t.wanted {
 		keys = append(keys, kind.Keys()...)
 	}
-	for p := range postings {
+	return graphsWith(postings, func(p bgv.Posting) bool {
 		isKey := slices.ContainsFunc(keys, func(key string) bool { return key == string(p.Text) })
-		if isKey || p.Kind == bgv.PostedClass && t.mayBeWanted(string(p.Text)) {
-			graphs |= p.Graphs
-		}
-	}
-	return graphs
+		return isKey || p.Kind == bgv.PostedClass && t.mayBeWanted(string(p.Text))
+	})
 }
 
 func (t *termTest) withValue(postings iter.Seq[bgv.Posting], among uint64) (graphs uint64) {
@@ -264,8 +261,9 @@ func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
 		return r.hasMatch(l.termTest, n) != l.termTest.negated
 	}
 	rest := remainingTerm{l.termTest, l.taken + 1}
-	for neighbour := range l.termTest.steps[l.taken].neighbours(r.graph, n) {
-		if r.neighbourMeets(rest, neighbour) {
+	step := l.termTest.steps[l.taken]
+	for edge, neighbour := range n.Neighbours(step.direction) {
+		if neighbour != nil && step.takes(edge) && r.neighbourMeets(rest, neighbour) {
 			return true
 		}
 	}

@@ -15,7 +15,6 @@ package query
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"net/url"
 	"regexp"
@@ -213,13 +212,7 @@ func (t *Term) holds(values ...string) bool {
 	return slices.ContainsFunc(values, t.matches) != t.negated
 }
 
-type direction string
-
-const (
-	toInput     direction = "@input"
-	toUsage     direction = "@usage"
-	toSuccessor direction = "@successor"
-)
+var directions = map[string]ir.Direction{"@input": ir.ToInput, "@usage": ir.ToUsage, "@successor": ir.ToSuccessor}
 
 const (
 	anySlot  = "any"
@@ -230,7 +223,7 @@ const (
 
 // step leads from a node to some of its neighbours.
 type step struct {
-	direction direction
+	direction ir.Direction
 	port      string // or anySlot
 	index     int    // within a list, or anyIndex
 }
@@ -242,13 +235,13 @@ var stepSyntax = regexp.MustCompile(`^(@\w+)\.([^.\[]+)(?:\[(\d{1,9})\]|\.(\d{1,
 func cutSteps(name string) (steps []step, rest string, err error) {
 	for {
 		head, _, _ := strings.Cut(name, ".")
-		d := direction(head)
-		if d != toInput && d != toUsage && d != toSuccessor {
+		direction, isStep := directions[head]
+		if !isStep {
 			return steps, name, nil
 		}
 		parts := stepSyntax.FindStringSubmatch(name)
 		if parts == nil {
-			return nil, "", fmt.Errorf("write %s.SLOT.TERM, as in %[1]s.any.class=If", d)
+			return nil, "", fmt.Errorf("write %s.SLOT.TERM, as in %[1]s.any.class=If", head)
 		}
 		if len(steps) == maxSteps {
 			return nil, "", fmt.Errorf("a chain has at most %d neighbours", maxSteps)
@@ -261,34 +254,11 @@ func cutSteps(name string) (steps []step, rest string, err error) {
 		if err != nil {
 			index = anyIndex
 		}
-		steps = append(steps, step{d, port, index})
+		steps = append(steps, step{direction, port, index})
 		name = parts[5]
 	}
 }
 
 func (s step) takes(edge bgv.Edge) bool {
-	return edge.Successor == (s.direction == toSuccessor) &&
-		(s.port == anySlot || s.port == edge.Port.Name) &&
-		(s.index == anyIndex || s.index == edge.Index)
-}
-
-func (s step) neighbours(g *ir.Graph, n *ir.Node) iter.Seq[*ir.Node] {
-	return func(yield func(*ir.Node) bool) {
-		if s.direction == toUsage {
-			for _, usage := range n.Usages() {
-				if s.takes(usage.Edge) && !yield(usage.By) {
-					return
-				}
-			}
-			return
-		}
-		for edge := range n.Edges() {
-			if !s.takes(edge) {
-				continue
-			}
-			if to := g.Node(edge.To); to != nil && !yield(to) {
-				return
-			}
-		}
-	}
+	return (s.port == anySlot || s.port == edge.Port.Name) && (s.index == anyIndex || s.index == edge.Index)
 }

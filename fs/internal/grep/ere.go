@@ -1,11 +1,12 @@
 package grep
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // This file translates an extended regular expression of GNU grep into Go's syntax, by
@@ -42,28 +43,24 @@ var interval = regexp.MustCompile(`^\{(\d*)(,?)(\d*)\}`)
 
 // translator turns an extended regular expression of GNU grep into Go's syntax.
 type translator struct {
-	rest  []rune
+	rest  string // valid UTF-8
 	depth int
 }
 
 func translate(ere string) (string, error) {
-	t := translator{rest: []rune(ere)}
+	t := translator{rest: ere}
 	return t.alternatives()
 }
 
 func (t *translator) next() rune {
-	r := t.rest[0]
-	t.rest = t.rest[1:]
+	r, size := utf8.DecodeRuneInString(t.rest)
+	t.rest = t.rest[size:]
 	return r
 }
 
-func (t *translator) skip(prefix string) bool {
-	runes := []rune(prefix)
-	if len(t.rest) < len(runes) || !slices.Equal(t.rest[:len(runes)], runes) {
-		return false
-	}
-	t.rest = t.rest[len(runes):]
-	return true
+func (t *translator) skip(prefix string) (found bool) {
+	t.rest, found = strings.CutPrefix(t.rest, prefix)
+	return found
 }
 
 // alternatives reads up to the end of the pattern, or of the group that is open.
@@ -95,10 +92,10 @@ func (t *translator) alternatives() (string, error) {
 // repetition reads *, +, ? or an interval, and returns it in Go's syntax. It returns "" if
 // none is next.
 func (t *translator) repetition() string {
-	if strings.ContainsRune("*+?", t.rest[0]) {
+	if strings.Contains("*+?", t.rest[:1]) {
 		return string(t.next())
 	}
-	parts := interval.FindStringSubmatch(string(t.rest))
+	parts := interval.FindStringSubmatch(t.rest)
 	if parts == nil || parts[0] == "{}" {
 		return ""
 	}
@@ -110,12 +107,7 @@ func (t *translator) repetition() string {
 	return "{" + withoutLeadingZeros(parts[1]) + parts[2] + most + "}"
 }
 
-func withoutLeadingZeros(digits string) string {
-	if trimmed := strings.TrimLeft(digits, "0"); trimmed != "" {
-		return trimmed
-	}
-	return "0"
-}
+func withoutLeadingZeros(digits string) string { return cmp.Or(strings.TrimLeft(digits, "0"), "0") }
 
 func (t *translator) atom() (string, error) {
 	switch r := t.next(); r {
@@ -166,7 +158,7 @@ func (t *translator) bracket() (string, error) {
 	if t.skip("^") {
 		class = "[^" + badByte
 	}
-	if bareClass.MatchString(string(t.rest)) {
+	if bareClass.MatchString(t.rest) {
 		return "", errors.New("a class is written as in [[:space:]], not [:space:]")
 	}
 	for first := true; first || !t.skip("]"); first = false {
@@ -176,7 +168,7 @@ func (t *translator) bracket() (string, error) {
 		case t.skip("[.") || t.skip("[="):
 			return "", errors.New("[.x.] and [=x=] are not supported")
 		case t.skip("[:"):
-			name, _, _ := strings.Cut(string(t.rest), ":]")
+			name, _, _ := strings.Cut(t.rest, ":]")
 			if namedClasses[name] == "" || !t.skip(name+":]") {
 				return "", fmt.Errorf("there is no class [:%s:]", name)
 			}

@@ -121,17 +121,6 @@ type node struct {
 // framePattern also matches the frame of an intrinsic, which has a signature in place of a line.
 var framePattern = regexp.MustCompile(`^(?:at )?([^(]+)\((?:([^:]*):(\d+)|.*)\) \[bci: (-?\d+)`)
 
-func parseFrame(line string) (cfg.Frame, bool) {
-	match := framePattern.FindStringSubmatch(line)
-	if match == nil {
-		return cfg.Frame{}, false
-	}
-	frame := cfg.Frame{Method: match[1], File: match[2]}
-	frame.Line, _ = strconv.Atoi(match[3])
-	frame.BCI, _ = strconv.Atoi(match[4])
-	return frame, true
-}
-
 // ownFrames leaves out the frames of the compiler's snippets and intrinsics, as code.txt does.
 func ownFrames(stack []cfg.Frame) []cfg.Frame {
 	for i := len(stack) - 2; i >= 0; i-- {
@@ -162,7 +151,7 @@ func readNodes(c *cfg.Compilation, pass cfg.Section, block int) (nodes []node, e
 		inPosition = key == "nodeSourcePosition:" || inPosition && key == "at"
 		switch {
 		case inPosition:
-			if f, ok := parseFrame(rest); ok {
+			if f, ok := cfg.ParseFrame(framePattern, rest); ok {
 				current.stack = append(current.stack, f)
 			}
 		case key == "tid":

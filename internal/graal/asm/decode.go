@@ -84,19 +84,13 @@ func layoutOf(code *cfg.Code) layout {
 
 // knownStarts returns the offsets at which something is known to start, and then the code's end.
 func knownStarts(code *cfg.Code) []int {
-	starts := []int{len(code.Bytes)}
-	for _, b := range code.Blocks {
-		starts = append(starts, b.Offset)
-	}
-	for _, o := range code.Operations {
-		starts = append(starts, o.Offset)
-	}
-	for _, p := range code.Positions {
-		starts = append(starts, p.Offset)
-	}
-	for _, table := range code.JumpTables {
-		starts = append(starts, table.Offset)
-	}
+	starts := slices.Concat(
+		[]int{len(code.Bytes)},
+		lists.Map(code.Blocks, func(b cfg.BlockStart) int { return b.Offset }),
+		lists.Map(code.Operations, func(o cfg.Operation) int { return o.Offset }),
+		lists.Map(code.Positions, func(p cfg.Position) int { return p.Offset }),
+		lists.Map(code.JumpTables, func(t cfg.JumpTable) int { return t.Offset }),
+	)
 	for _, c := range code.Comments {
 		if strings.HasSuffix(c.Text, "_ENTRY") {
 			starts = append(starts, c.Offset)

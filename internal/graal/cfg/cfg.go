@@ -133,10 +133,13 @@ func (n Names) Heading(b *Block) string {
 func BlockName(id int) string { return "B" + strconv.Itoa(id) }
 
 // blockID returns the number in a name such as B7, which may be in quotes, or else -1.
-func blockID(name string) int {
-	id, err := strconv.Atoi(strings.TrimPrefix(strings.Trim(name, `"`), "B"))
+func blockID(name string) int { return numberIn(strings.TrimPrefix(strings.Trim(name, `"`), "B")) }
+
+// numberIn returns the number that a text spells, or else -1.
+func numberIn(text string) int {
+	number, err := strconv.Atoi(text)
 	if err != nil {
 		return -1
 	}
-	return id
+	return number
 }

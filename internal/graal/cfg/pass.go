@@ -77,9 +77,7 @@ func parseBlock(text string) *Block {
 	if _, first, ok := strings.Cut(nodes, "\ntid "); ok && first != "" {
 		// A letter for the node's kind comes before its id.
 		number, _, _ := strings.Cut(first[1:], " ")
-		if id, err := strconv.Atoi(number); err == nil {
-			b.FirstNode = id
-		}
+		b.FirstNode = numberIn(number)
 	}
 	for row := range strings.SplitSeq(operations, " <|@ <|@\n") {
 		head, instruction, ok := strings.Cut(row, instructionColumn)
@@ -141,10 +139,7 @@ var (
 )
 
 func parseOperation(id, text string) Operation {
-	o := Operation{ID: -1, Offset: -1}
-	if number, err := strconv.Atoi(strings.TrimSpace(id)); err == nil {
-		o.ID = number
-	}
+	o := Operation{ID: numberIn(strings.TrimSpace(id)), Offset: -1}
 	if match := resultAndName.FindStringSubmatch(text); match != nil {
 		o.Result = match[1]
 		o.Name = match[2]
@@ -161,17 +156,25 @@ func parseStack(state string) (stack []Frame) {
 		if !strings.Contains(line, frameMark) {
 			continue
 		}
-		match := framePattern.FindStringSubmatch(line)
-		if match == nil {
-			continue
+		if frame, ok := ParseFrame(framePattern, line); ok {
+			stack = append(stack, frame)
 		}
-		frame := Frame{Method: match[1]}
-		if match[3] != "" {
-			frame.File = match[2]
-			frame.Line, _ = strconv.Atoi(match[3])
-		}
-		frame.BCI, _ = strconv.Atoi(match[4])
-		stack = append(stack, frame)
 	}
 	return stack
+}
+
+// ParseFrame finds a frame in a line. The groups of the pattern are the method, the file, the
+// number of the line and the bci.
+func ParseFrame(pattern *regexp.Regexp, line string) (Frame, bool) {
+	match := pattern.FindStringSubmatch(line)
+	if match == nil {
+		return Frame{}, false
+	}
+	frame := Frame{Method: match[1]}
+	if match[3] != "" {
+		frame.File = match[2]
+		frame.Line, _ = strconv.Atoi(match[3])
+	}
+	frame.BCI, _ = strconv.Atoi(match[4])
+	return frame, true
 }

@@ -12,6 +12,7 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/memo"
 )
 
@@ -30,11 +31,7 @@ func byContent(before, after *ir.Graph, all bool, digests memo.Map[uint64, uint6
 	if all {
 		d.OfGraph = propDifferences(before.Dumped.Props, after.Dumped.Props, anyKey)
 	}
-	for j, n := range b.Nodes {
-		if b.partners[j] == unmatched {
-			d.Added = append(d.Added, n)
-		}
-	}
+	d.Added = lists.Where(b.Nodes, func(n *ir.Node) bool { return b.partners[n.Place] == unmatched })
 	// An edge is unchanged if it leads to the partner of its old target.
 	inA := a.identity(func(place int) int { return a.partners[place] })
 	inB := b.identity(func(place int) int { return place })

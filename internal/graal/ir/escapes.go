@@ -79,8 +79,8 @@ func (g *Graph) findExits() map[reference][]*Node {
 		if n.IsCommit() {
 			s.addFields(n)
 		}
-		for edge := range n.Edges() {
-			if value := g.Node(edge.To); value != nil && !edge.Successor {
+		for edge, value := range n.Neighbours(ToInput) {
+			if value != nil {
 				s.addUse(value, n, edge.Port.Name)
 			}
 		}

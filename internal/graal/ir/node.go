@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -185,6 +186,37 @@ func (n *Node) InputIDs(port string) []int32 {
 // Usages returns the edges that lead to the node: its users' inputs, and its
 // predecessors' successors.
 func (n *Node) Usages() []Usage { return n.graph.usages.get(n.graph.findUsages)[n.Place] }
+
+// Direction says how an edge relates to a node. Its value is the word that files and queries use.
+type Direction string
+
+// The directions.
+const (
+	ToInput       Direction = "input"
+	ToSuccessor   Direction = "successor"
+	ToUsage       Direction = "usage"
+	ToPredecessor Direction = "predecessor"
+)
+
+// Neighbours yields the node's edges of one direction, each with the node at its other end. That
+// node is nil if the graph lacks it.
+func (n *Node) Neighbours(way Direction) iter.Seq2[bgv.Edge, *Node] {
+	return func(yield func(bgv.Edge, *Node) bool) {
+		if way == ToInput || way == ToSuccessor {
+			for edge := range n.Edges() {
+				if edge.Successor == (way == ToSuccessor) && !yield(edge, n.graph.Node(edge.To)) {
+					return
+				}
+			}
+			return
+		}
+		for _, usage := range n.Usages() {
+			if usage.Successor == (way == ToPredecessor) && !yield(usage.Edge, usage.By) {
+				return
+			}
+		}
+	}
+}
 
 // Slot returns the name of an edge within its node, such as "x" or "values[2]".
 func Slot(edge bgv.Edge) string {

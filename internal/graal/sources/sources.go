@@ -56,14 +56,6 @@ type Frame struct {
 	caller *Frame
 }
 
-// Tree is the inlining tree of a graph.
-type Tree struct {
-	// Roots are sorted as callees are. Most graphs have one.
-	Roots []*Frame
-	// Unplaced counts the nodes that have no position.
-	Unplaced Counts
-}
-
 // callPath identifies a frame. It holds no pointer into the dump, because a dump may define one
 // method or position many times.
 type callPath struct {
@@ -99,8 +91,9 @@ func ByCallSite(g *ir.Graph) *Frame {
 	return &b.top
 }
 
-// Of returns the inlining tree of a graph.
-func Of(g *ir.Graph) Tree {
+// Of returns the inlining tree of a graph. The frame that it returns is the caller of the roots, of
+// which most graphs have one. Its Own counts the nodes that have no position.
+func Of(g *ir.Graph) *Frame {
 	b := &builder{graph: g, site: lineSite}
 	for _, n := range g.Nodes {
 		own := &b.frameOf(n).Own
@@ -124,7 +117,7 @@ func Of(g *ir.Graph) Tree {
 		slices.SortStableFunc(f.Callees, heaviestFirst)
 	}
 	slices.SortStableFunc(b.top.Callees, heaviestFirst)
-	return Tree{Roots: b.top.Callees, Unplaced: b.top.Own}
+	return &b.top
 }
 
 func heaviestFirst(a, b *Frame) int { return cmp.Compare(b.Total.Nodes, a.Total.Nodes) }
@@ -205,17 +198,17 @@ const (
 
 // Text returns sources.txt.
 func Text(g *ir.Graph) []byte {
-	tree := Of(g)
-	if len(tree.Roots) == 0 {
+	top := Of(g)
+	if len(top.Callees) == 0 {
 		if slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Source() != "" }) {
 			return []byte(textPositions)
 		}
 		return []byte(noPositions)
 	}
 	text := row.Append(nil, "nodes", "own", "calls", "allocs", "deopts", "guards", "frame")
-	text = appendFrames(text, tree.Roots, 0, "")
-	if tree.Unplaced != (Counts{}) {
-		text = appendFrame(text, &Frame{Own: tree.Unplaced, Total: tree.Unplaced}, "(no position)")
+	text = appendFrames(text, top.Callees, 0, "")
+	if top.Own != (Counts{}) {
+		text = appendFrame(text, &Frame{Own: top.Own, Total: top.Own}, "(no position)")
 	}
 	return text
 }

@@ -69,7 +69,7 @@ func check(t *testing.T, dumped *bgv.Graph) {
 	tree := Of(g)
 	s := summary.Of(g)
 	total := Counts{len(g.Nodes), len(s[summary.Call]), len(s[summary.Alloc]), len(s[summary.Deopt]), len(s[summary.Guard])}
-	for frames := []*Frame{{Own: tree.Unplaced, Total: total, Callees: tree.Roots}}; len(frames) > 0; frames = frames[1:] {
+	for frames := []*Frame{{Own: tree.Own, Total: total, Callees: tree.Callees}}; len(frames) > 0; frames = frames[1:] {
 		f := frames[0]
 		sum := f.Own
 		for i, callee := range f.Callees {

@@ -59,4 +59,10 @@ func (n *Texts) Offer(text string) {
 }
 
 // Best returns the texts that were kept, the nearest first.
-func (n *Texts) Best() []string { return lists.Map(n.Found, func(t Text) string { return t.Text }) }
+func (n *Texts) Best() []string { return n.Within(maxEdits) }
+
+// Within returns those of the best texts that are at most some edits from the word.
+func (n *Texts) Within(edits int) []string {
+	near := lists.Where(n.Found, func(t Text) bool { return t.Edits <= edits })
+	return lists.Map(near, func(t Text) string { return t.Text })
+}

@@ -42,6 +42,15 @@ func (d *Dump) graph(n int) *graph {
 
 func (g *graph) isSubgraph() bool { return g.key != nil }
 
+// decoded returns the graph itself, through the cache.
+func (g *graph) decoded(ctx context.Context) (*ir.Graph, error) {
+	m, err := g.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Graph, nil
+}
+
 var (
 	bodyMenu = slices.Concat(
 		view.Walked("info", func(g *graph) tree.Entry { return file(g.info) }),

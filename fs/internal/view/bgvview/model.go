@@ -56,13 +56,17 @@ func newRoster(names []string) *roster {
 	return r
 }
 
-func (r *roster) find(name string) (position int, ok bool) {
+// lookup returns the entry of a directory whose entries have the roster's names.
+func (r *roster) lookup(ctx context.Context, d tree.Dir, name string) (tree.Entry, error) {
+	position, ok := r.positions[name]
 	if r.positions == nil {
 		position = slices.Index(r.names, name)
-		return position, position >= 0
+		ok = position >= 0
 	}
-	position, ok = r.positions[name]
-	return position, ok
+	if !ok {
+		return tree.Entry{}, fs.ErrNotExist
+	}
+	return d.At(ctx, position)
 }
 
 // propList holds a list of properties and the name of each property's file.
@@ -126,10 +130,7 @@ func (d propsDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if position, ok := l.find(name); ok {
-		return d.At(ctx, position)
-	}
-	return tree.Entry{}, fs.ErrNotExist
+	return l.lookup(ctx, d, name)
 }
 
 func (d propsDir) subgraph(position int, name, key string) tree.Dir {

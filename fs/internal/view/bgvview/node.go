@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/drawing"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
 )
@@ -40,15 +39,17 @@ func (d nodesDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if place, ok := m.nodeNames().find(name); ok {
-		return d.At(ctx, place)
+	// The name of a node always has more than its id.
+	if id, ok := nodeID(name); ok && m.Node(id) != nil {
+		return alias(name, m.NameOf(id)), nil
 	}
-	if id, ok := names.Number(name); ok && id <= math.MaxInt32 {
-		if n := m.Node(int32(id)); n != nil {
-			return alias(name, n.Name()), nil
-		}
-	}
-	return tree.Entry{}, fs.ErrNotExist
+	return m.nodeNames().lookup(ctx, d, name)
+}
+
+// nodeID parses a name that is the id of a node.
+func nodeID(name string) (int32, bool) {
+	id, ok := names.Number(name)
+	return int32(id), ok && id <= math.MaxInt32
 }
 
 type node struct {
@@ -63,9 +64,9 @@ var (
 		view.Walked("label", nodeFile(func(m *model, place int) []byte { return append(m.Nodes[place].AppendLabel(nil), '\n') })),
 		view.Walked("edges", nodeFile((*model).edgeLines)),
 		view.Walked("props", node.propsDir),
-		view.ByName("inputs", linksOf(inputs)),
-		view.ByName("successors", linksOf(successors)),
-		view.ByName("usages", linksOf(usages)),
+		view.ByName("inputs", linksOf(ir.ToInput)),
+		view.ByName("successors", linksOf(ir.ToSuccessor)),
+		view.ByName("usages", linksOf(ir.ToUsage)),
 		view.ByName("graph.svg", node.neighbourhood),
 	)
 	nodeMenu = slices.Concat(subgraphNodeMenu, view.ByName("history.txt", node.historyFile))
@@ -99,47 +100,25 @@ func (n node) neighbourhood() tree.Entry {
 	return n.svg("around "+strconv.Itoa(int(n.id)), drawing.Options{Around: []int32{n.id}})
 }
 
-// direction says how an edge relates to a node. Its value is the word that the node's
-// edges file shows.
-type direction string
-
-const (
-	inputs       direction = "input"
-	successors   direction = "successor"
-	usages       direction = "usage"
-	predecessors direction = "predecessor"
-)
-
 // directions are in the order of the edges file.
-var directions = []direction{inputs, successors, usages, predecessors}
+var directions = []ir.Direction{ir.ToInput, ir.ToSuccessor, ir.ToUsage, ir.ToPredecessor}
 
-// edges yields a node's edges of one direction, each with the name of the other node.
-func (m *model) edges(place int, way direction) iter.Seq2[bgv.Edge, string] {
-	return func(yield func(bgv.Edge, string) bool) {
-		if way == inputs || way == successors {
-			for edge := range m.Nodes[place].Edges() {
-				if edge.Successor == (way == successors) && !yield(edge, m.NameOf(edge.To)) {
-					return
-				}
-			}
-			return
-		}
-		for _, u := range m.Nodes[place].Usages() {
-			if u.Successor == (way == predecessors) && !yield(u.Edge, u.By.Name()) {
-				return
-			}
-		}
+// nameAt returns the name of the node at the other end of an edge, or its id if the graph lacks it.
+func nameAt(edge bgv.Edge, other *ir.Node) string {
+	if other == nil {
+		return strconv.Itoa(int(edge.To))
 	}
+	return other.Name()
 }
 
 func (m *model) edgeLines(place int) (text []byte) {
 	for _, way := range directions {
-		for edge, other := range m.edges(place, way) {
+		for edge, other := range m.Nodes[place].Neighbours(way) {
 			text = fmt.Appendf(text, "%s\t%s", way, plain.Escape(edge.Port.Name))
 			if edge.Port.List {
 				text = fmt.Appendf(text, "[%d]", edge.Index)
 			}
-			text = fmt.Appendf(text, "\t%s\t", other)
+			text = fmt.Appendf(text, "\t%s\t", nameAt(edge, other))
 			if edge.Port.Type != nil {
 				text = plain.AppendEscaped(text, edge.Port.Type.Text())
 			}
@@ -157,7 +136,7 @@ type linkList struct {
 
 type linksKey struct {
 	place int
-	way   direction
+	way   ir.Direction
 }
 
 func (m *model) linkList(key linksKey) *linkList {
@@ -166,12 +145,13 @@ func (m *model) linkList(key linksKey) *linkList {
 	}
 	var all, targets []string
 	var taken names.Set
-	for edge, other := range m.edges(key.place, key.way) {
+	for edge, neighbour := range m.Nodes[key.place].Neighbours(key.way) {
+		other := nameAt(edge, neighbour)
 		name := names.Key(edge.Port.Name)
 		switch {
-		case key.way == usages && len(targets) > 0 && targets[len(targets)-1] == other:
+		case key.way == ir.ToUsage && len(targets) > 0 && targets[len(targets)-1] == other:
 			continue
-		case key.way == usages:
+		case key.way == ir.ToUsage:
 			name = other
 		case edge.Port.List:
 			name += "." + strconv.Itoa(edge.Index)
@@ -187,10 +167,10 @@ func (m *model) linkList(key linksKey) *linkList {
 // linksDir has a link to each neighbour in one direction.
 type linksDir struct {
 	node
-	way direction
+	way ir.Direction
 }
 
-func linksOf(way direction) func(node) tree.Entry {
+func linksOf(way ir.Direction) func(node) tree.Entry {
 	return func(n node) tree.Entry { return tree.Entry{Dir: linksDir{n, way}} }
 }
 
@@ -211,8 +191,5 @@ func (d linksDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if position, ok := m.linkList(linksKey{d.place, d.way}).find(name); ok {
-		return d.At(ctx, position)
-	}
-	return tree.Entry{}, fs.ErrNotExist
+	return m.linkList(linksKey{d.place, d.way}).lookup(ctx, d, name)
 }

@@ -36,12 +36,5 @@ func PartOf(dir tree.Dir) (Part, bool) {
 }
 
 func (g *graph) part() (Part, bool) {
-	load := func(ctx context.Context) (*ir.Graph, error) {
-		m, err := g.load(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return m.Graph, nil
-	}
-	return Part{Number: g.number, Load: load}, g.number != noGraph
+	return Part{Number: g.number, Load: g.decoded}, g.number != noGraph
 }

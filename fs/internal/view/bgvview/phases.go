@@ -5,14 +5,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
 	"strconv"
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/text/names"
+	"bgvfs/internal/lists"
 )
 
 // This file has the files that compare the graphs of a group: a graph's diff.txt, the
@@ -22,11 +21,7 @@ import (
 type loader func(ctx context.Context, n int) (*ir.Graph, error)
 
 func (d *Dump) cachedGraph(ctx context.Context, n int) (*ir.Graph, error) {
-	m, err := d.model(ctx, n)
-	if err != nil {
-		return nil, err
-	}
-	return m.Graph, nil
+	return d.graph(n).decoded(ctx)
 }
 
 // phase returns graph n as package compare takes it, or compare.Start for dump.None.
@@ -50,10 +45,7 @@ func (g *graph) diffFile() tree.Entry {
 // timeline renders the group's timeline.tsv. It needs each graph only once, and so does
 // not cache the graphs.
 func (f folder) timeline(ctx context.Context, c *dump.Contents) ([]byte, error) {
-	var phases []compare.Phase
-	for _, n := range c.GraphsIn(f.group) {
-		phases = append(phases, phase(c, n, c.Graph))
-	}
+	phases := lists.Map(c.GraphsIn(f.group), func(n int) compare.Phase { return phase(c, n, c.Graph) })
 	steps, err := compare.Timeline(ctx, phases, nil)
 	return compare.TimelineText(steps), err
 }
@@ -84,8 +76,8 @@ type historyDir struct{ folder }
 func (historyDir) At(context.Context, int) (tree.Entry, error) { return tree.Entry{}, io.EOF }
 
 func (h historyDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
-	id, ok := names.Number(name)
-	if !ok || id > math.MaxInt32 {
+	id, ok := nodeID(name)
+	if !ok {
 		return tree.Entry{}, fs.ErrNotExist
 	}
 	entry := h.growingFile(h.key(), name, func(ctx context.Context, c *dump.Contents) ([]byte, error) {
@@ -93,7 +85,7 @@ func (h historyDir) Lookup(_ context.Context, name string) (tree.Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		return h.history(ctx, c, kind, int32(id))
+		return h.history(ctx, c, kind, id)
 	})
 	entry.Name = name
 	entry.Slot = tree.NoSlot

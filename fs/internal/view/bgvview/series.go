@@ -11,6 +11,7 @@ import (
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
 )
 
 // This file describes to package ahead the three kinds of file that people read in
@@ -87,11 +88,8 @@ func textCost(c *dump.Contents, n int) int {
 // graphCost counts nodes and their properties.
 func graphCost(c *dump.Contents, n int) int { return c.Entry(n).Nodes + c.Entry(n).NodeProps }
 
-func groupCost(c *dump.Contents, group int) (cost int) {
-	for _, n := range c.GraphsIn(group) {
-		cost += graphCost(c, n)
-	}
-	return cost
+func groupCost(c *dump.Contents, group int) int {
+	return lists.Sum(c.GraphsIn(group), func(n int) int { return graphCost(c, n) })
 }
 
 // readInOrder notes that file n of a series is about to be read, and works ahead

@@ -13,6 +13,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/dump"
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/memo"
 	"bgvfs/internal/text/plain"
@@ -134,7 +135,7 @@ func (s *sifter) itemMatches(v bgv.Value) bool {
 // edgesMayMatch reports whether the edges file of any node may match. It tests the words
 // of which those files are made, and renders no file.
 func (s *sifter) edgesMayMatch() bool {
-	wayMayMatch := func(way direction) bool { return s.mayMatch(string(way)) }
+	wayMayMatch := func(way ir.Direction) bool { return s.mayMatch(string(way)) }
 	if slices.ContainsFunc(directions, wayMayMatch) || slices.ContainsFunc(s.model.Names(), s.mayMatch) {
 		return true
 	}
@@ -174,8 +175,8 @@ func (s *sifter) portMayMatch(port bgv.Port) bool {
 // any of the file's fields may match.
 func (s *sifter) edgesMatch(place int) bool {
 	for _, way := range directions {
-		for edge, other := range s.model.edges(place, way) {
-			if s.mayMatch(other) || s.mayMatch(string(way)) || s.portMayMatch(*edge.Port) ||
+		for edge, other := range s.model.Nodes[place].Neighbours(way) {
+			if s.mayMatch(nameAt(edge, other)) || s.mayMatch(string(way)) || s.portMayMatch(*edge.Port) ||
 				edge.Port.List && s.mayMatch(strconv.Itoa(edge.Index)) {
 				lines := s.model.edgeLines(place)
 				return s.pattern.Matches(lines[:len(lines)-1])

@@ -116,30 +116,25 @@ func (c compilation) marked(entry tree.Entry) tree.Entry {
 	return entry
 }
 
-// file returns a file that is made of the compilation as it is when the file is opened.
-func (d compilationDir) file(open func(compilation, context.Context) (tree.Content, error)) tree.Entry {
-	return tree.Entry{File: func(ctx context.Context) (tree.Content, error) {
+// ofCurrent returns a function that applies get to the compilation as it is at each call.
+func ofCurrent[T any](d compilationDir, get func(compilation, context.Context) (T, error)) func(context.Context) (T, error) {
+	return func(ctx context.Context) (none T, _ error) {
 		c, err := d.current(ctx)
 		if err != nil {
-			return nil, err
+			return none, err
 		}
-		return open(c, ctx)
-	}}
+		return get(c, ctx)
+	}
 }
 
 func rendered(render func(compilation, context.Context) ([]byte, error)) func(compilation) tree.Entry {
-	return func(c compilation) tree.Entry {
-		return c.dir.file(func(c compilation, ctx context.Context) (tree.Content, error) {
-			text, err := render(c, ctx)
-			return tree.Bytes(text), err
-		})
-	}
+	return func(c compilation) tree.Entry { return tree.Entry{File: tree.Rendered(ofCurrent(c.dir, render))} }
 }
 
 func lastGraphMenu() (menu view.Menu[compilation]) {
 	for _, name := range lastGraphFiles {
 		open := func(c compilation, ctx context.Context) (tree.Content, error) { return c.openInLastGraph(ctx, name) }
-		menu = append(menu, view.Walked(name, func(c compilation) tree.Entry { return c.dir.file(open) })...)
+		menu = append(menu, view.Walked(name, func(c compilation) tree.Entry { return tree.Entry{File: ofCurrent(c.dir, open)} })...)
 	}
 	return menu
 }

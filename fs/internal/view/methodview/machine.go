@@ -40,23 +40,10 @@ var machineMenu = slices.Concat(
 )
 
 func (c compilation) machine() machine {
-	dir := c.dir
 	return machine{
 		files: c.index.caches.files, mayChange: c.mayChange(),
-		backend: func(ctx context.Context) (*run.Backend, error) {
-			c, err := dir.current(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return c.Backend(ctx)
-		},
-		lastGraph: func(ctx context.Context) (*ir.Graph, error) {
-			c, err := dir.current(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return c.Last().Load(ctx)
-		},
+		backend:   ofCurrent(c.dir, compilation.Backend),
+		lastGraph: ofCurrent(c.dir, func(c compilation, ctx context.Context) (*ir.Graph, error) { return c.Last().Load(ctx) }),
 	}
 }
 
@@ -129,10 +116,8 @@ func (d lirDir) At(ctx context.Context, position int) (tree.Entry, error) {
 		return tree.Entry{}, err
 	}
 	text := tree.Rendered(func(ctx context.Context) ([]byte, error) { return d.machine.lir(ctx, position) })
-	entry := tree.Entry{File: text, Costly: true, Changing: d.machine.mayChange}
-	entry.Slot = position
-	entry.Name = fmt.Sprintf("%02d-%s.txt", position, names.Slug(backend.Passes[position].Title))
-	return entry, nil
+	name := fmt.Sprintf("%02d-%s.txt", position, names.Slug(backend.Passes[position].Title))
+	return tree.Entry{Name: name, Slot: position, File: text, Costly: true, Changing: d.machine.mayChange}, nil
 }
 
 func (d lirDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {

@@ -65,10 +65,9 @@ func (m *listed) cachedOfPhase(ctx context.Context, position int, suffix string,
 // code returns the listing of the graph at a position. The caller passes the graph if it
 // has it at hand, and otherwise nil.
 func (m *listed) code(ctx context.Context, position int, g *ir.Graph) ([]byte, error) {
-	phase := m.Phases[position]
 	return m.cachedOfPhase(ctx, position, codeSuffix, func(ctx context.Context) (text []byte, err error) {
 		if g == nil {
-			if g, err = phase.Load(ctx); err != nil {
+			if g, err = m.Phases[position].Load(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -129,11 +128,11 @@ func (d phasesDir) At(ctx context.Context, slot int) (tree.Entry, error) {
 	if position >= len(c.Phases) {
 		return tree.Entry{}, io.EOF
 	}
-	entry := c.marked(d.compilation.file(func(c compilation, ctx context.Context) (tree.Content, error) {
+	file := ofCurrent(d.compilation, func(c compilation, ctx context.Context) (tree.Content, error) {
 		text, err := c.phaseText(ctx, position, isDiff)
 		return phaseContent{text, c.listed}, err
-	}))
-	entry.Slot = slot
+	})
+	entry := c.marked(tree.Entry{Slot: slot, File: file})
 	if c.mayChange() {
 		// The graphs of callees stand for the phases until the compiled graph itself is dumped.
 		entry.Version = mayGo
