@@ -136,54 +136,34 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 
 // checkChosen fails if the terms choose no graph, or a tree that cannot be searched.
 func checkChosen(terms []query.Term, dumps []*library.Dump) error {
-	reasons, err := whyUnchosen(lists.Where(terms, query.Term.IsOnGraphs), dumps)
-	if err != nil {
-		return err
-	}
-	unsearched, err := whyUnsearched(query.NewMatcher(terms), dumps)
-	if err != nil {
-		return err
-	}
-	if reasons = append(reasons, unsearched...); len(reasons) > 0 {
+	q := &inquiry{dumps: dumps}
+	reasons := append(q.whyUnchosen(lists.Where(terms, query.Term.IsOnGraphs)), q.whyUnsearched(terms)...)
+	if len(reasons) > 0 && q.err == nil {
 		return errors.New("cannot count: " + strings.Join(reasons, "; "))
 	}
-	return nil
+	return q.err
 }
 
 // checkSpelling fails if a class or key is a near miss. It looks in all graphs, because a name
 // that an earlier phase or another method has is spelt right.
 func checkSpelling(terms []query.Term, dumps []*library.Dump) error {
-	everywhere := scope{dumps: dumps}
+	everywhere := scope{inquiry: &inquiry{dumps: dumps}}
 	for _, term := range terms {
 		for _, name := range term.DoubtfulNames() {
-			meant, err := everywhere.correct(name)
-			if err != nil {
-				return err
-			}
-			if meant != "" {
+			if meant := everywhere.correct(name); meant != "" && everywhere.err == nil {
 				return fmt.Errorf("%s seems misspelt: no node has %q; did you mean %q?", written(term), name.Text, meant)
 			}
 		}
 	}
-	return nil
+	return everywhere.err
 }
 
 // correct returns what a name is a near miss of, or "".
-func (s scope) correct(name query.Name) (string, error) {
-	if occurs, err := s.isMet(name.Proof); occurs || err != nil {
-		return "", err
+func (s scope) correct(name query.Name) string {
+	if s.isMet(name.Proof) {
+		return ""
 	}
 	guesser := name.Guesser()
-	if err := s.teach(guesser); err != nil {
-		return "", err
-	}
-	for _, miss := range guesser.NearMisses() {
-		if miss.IsCertain {
-			return miss.Text, nil
-		}
-		if occurs, err := s.isMet(miss.Proof); occurs || err != nil {
-			return miss.Text, err
-		}
-	}
-	return "", nil
+	s.teach(guesser)
+	return lists.Find(guesser.NearMisses(), func(miss query.NearMiss) bool { return miss.IsCertain || s.isMet(miss.Proof) }).Text
 }

@@ -52,11 +52,11 @@ func coveredGraphs(ctx context.Context, m *query.Matcher, d *library.Dump, c *du
 	return covered, nil
 }
 
-// extent is the cache key for a dump's covered graphs. It includes the number of
-// graphs, because a term can select the last graph, which changes when the dump grows.
+// extent is the cache key for a dump's covered graphs. It includes the dump's generation,
+// because a term can select the last graph, which changes when the dump grows.
 type extent struct {
-	dump   dumpID
-	graphs int
+	dump       dumpID
+	generation uint64
 	// changes is the library's count if the query asks what other files may tell, and else 0.
 	changes uint64
 }
@@ -66,17 +66,15 @@ func (d *dir) checkCovered(ctx context.Context, p graphRef) error {
 	if p.dump == nil || !covers(d.matcher(), p.dump) {
 		return fs.ErrNotExist
 	}
-	source := searchableOf(p.dump)
-	count, err := source.numGraphs()
-	if err != nil {
-		return err
+	key := extent{dump: idOf(p.dump)}
+	if p.dump.Graphs != nil {
+		key.generation = p.dump.Graphs.Generation()
 	}
-	key := extent{dump: idOf(p.dump), graphs: count}
 	if d.matcher().AsksOfRun() {
 		key.changes = d.library.Changes()
 	}
 	covered, err := d.covered.GetContext(ctx, key, func(ctx context.Context) ([]bool, int, error) {
-		covered, err := source.covered(ctx, d.matcher())
+		covered, err := searchableOf(p.dump).covered(ctx, d.matcher())
 		return covered, len(covered), err
 	})
 	if err != nil {

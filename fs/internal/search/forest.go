@@ -18,24 +18,19 @@ func titleOf(tree int) string { return "tree " + strconv.Itoa(tree) }
 
 func (f forest) model() (*xgboost.Model, error) { return f.dump.View.(view.ModelHolder).Model() }
 
-func (f forest) numGraphs() (int, error) {
-	model, err := f.model()
-	if err != nil {
-		return 0, err
-	}
-	return model.NumTrees(), nil
-}
-
 func (f forest) covered(_ context.Context, m *query.Matcher) ([]bool, error) {
 	if !m.PassesModels() {
 		return nil, nil
 	}
-	trees, err := f.numGraphs()
-	covered := make([]bool, trees)
+	model, err := f.model()
+	if err != nil {
+		return nil, err
+	}
+	covered := make([]bool, model.NumTrees())
 	for n := range covered {
 		covered[n] = m.PassesTitle(titleOf(n))
 	}
-	return covered, err
+	return covered, nil
 }
 
 func (f forest) candidates(ctx context.Context, m *query.Matcher) (trees []graphRef, err error) {

@@ -20,14 +20,6 @@ type graphs struct{ dump *library.Dump }
 
 func (g graphs) contents() (*dump.Contents, error) { return g.dump.Graphs.Contents() }
 
-func (g graphs) numGraphs() (int, error) {
-	c, err := g.contents()
-	if err != nil {
-		return 0, err
-	}
-	return c.NumGraphs(), nil
-}
-
 func (g graphs) covered(ctx context.Context, m *query.Matcher) ([]bool, error) {
 	c, err := g.contents()
 	if err != nil {
@@ -68,7 +60,6 @@ func (g graphs) locate(graph int) (title, dir string, err error) {
 	return c.Entry(graph).Title, c.GraphPath(graph), nil
 }
 
-// search decodes the graph, and stops early if ctx ends.
 func (g graphs) search(ctx context.Context, m *query.Matcher, graph int, use func(match)) error {
 	c, err := g.contents()
 	if err != nil {
@@ -78,12 +69,8 @@ func (g graphs) search(ctx context.Context, m *query.Matcher, graph int, use fun
 	if err != nil {
 		return err
 	}
-	finder{m, func(found match) {
-		if ctx.Err() == nil {
-			use(found)
-		}
-	}}.searchGraph(decoded, "", "")
-	return ctx.Err()
+	finder{m, use}.searchGraph(decoded, "", "")
+	return nil
 }
 
 func (g graphs) teach(ctx context.Context, m *query.Matcher, guesser *query.Guesser) error {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,139 +16,108 @@ import (
 // cause. Terms on nodes are tried only in the graphs that the other terms choose, so that a
 // quick query is explained quickly.
 func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
-	reasons, err := whyUnmet(terms, dumps)
-	if err != nil {
-		return nil, err
+	q := &inquiry{dumps: dumps}
+	onGraphs := lists.Where(terms, query.Term.IsOnGraphs)
+	reasons := q.whyUnchosen(onGraphs)
+	if reasons == nil {
+		reasons = scope{q, onGraphs}.blame(lists.Without(terms, query.Term.IsOnGraphs))
 	}
-	unsearched, err := whyUnsearched(query.NewMatcher(terms), dumps)
-	return append(reasons, unsearched...), err
+	reasons = append(reasons, q.whyUnsearched(terms)...)
+	if q.err != nil {
+		return nil, q.err
+	}
+	return reasons, nil
+}
+
+// inquiry makes a series of searches of some dumps. It keeps the first error, as a bufio.Writer
+// does, and its answers mean nothing after that.
+type inquiry struct {
+	dumps []*library.Dump
+	err   error
 }
 
 // whyUnsearched returns a sentence if any tree that may hold a match is malformed.
-func whyUnsearched(m *query.Matcher, dumps []*library.Dump) ([]string, error) {
-	models := lists.Where(dumps, func(d *library.Dump) bool { return d.View.Overview().IsModel })
-	faults := newStream(m, models, func(_ context.Context, p graphRef) (string, error) { return forest{p.dump}.fault(p.graph) })
+func (q *inquiry) whyUnsearched(terms []query.Term) []string {
+	models := lists.Where(q.dumps, func(d *library.Dump) bool { return d.View.Overview().IsModel })
+	faults := newStream(query.NewMatcher(terms), models, func(_ context.Context, p graphRef) (string, error) { return forest{p.dump}.fault(p.graph) })
 	for fault, err := range faults.all(context.Background()) {
-		if err != nil {
-			return nil, err
-		}
+		q.err = cmp.Or(q.err, err)
 		if fault != "" {
-			return []string{"faulty trees were not searched, such as " + fault}, nil
+			return []string{"faulty trees were not searched, such as " + fault}
 		}
 	}
-	return nil, nil
-}
-
-func whyUnmet(terms []query.Term, dumps []*library.Dump) ([]string, error) {
-	onGraphs := lists.Where(terms, query.Term.IsOnGraphs)
-	reasons, err := whyUnchosen(onGraphs, dumps)
-	if len(reasons) > 0 || err != nil {
-		return reasons, err
-	}
-	onNodes := lists.Without(terms, query.Term.IsOnGraphs)
-	return scope{dumps, onGraphs}.blame(onNodes)
+	return nil
 }
 
 // whyUnchosen says why some terms on graphs choose no graph that has nodes. It returns nothing if they choose any.
-func whyUnchosen(onGraphs []query.Term, dumps []*library.Dump) ([]string, error) {
-	if isChosen, err := (scope{dumps, onGraphs}).isMet(); isChosen || err != nil {
-		return nil, err
-	}
-	everywhere := scope{dumps: dumps}
-	hasNodes, err := everywhere.isMet()
-	if err != nil {
-		return nil, err
-	}
-	if !hasNodes {
-		return []string{"there are no nodes to search: only BGV dumps and XGBoost trees have them"}, nil
+func (q *inquiry) whyUnchosen(onGraphs []query.Term) []string {
+	everywhere := scope{inquiry: q}
+	switch {
+	case everywhere.isMet(onGraphs...):
+		return nil
+	case !everywhere.isMet():
+		return []string{"there are no nodes to search: only BGV dumps and XGBoost trees have them"}
 	}
 	return everywhere.blame(onGraphs)
 }
 
 // scope is the graphs that some terms choose.
 type scope struct {
-	dumps []*library.Dump
+	*inquiry
 	terms []query.Term
 }
 
 // isMet reports whether any node of the scope meets all the terms.
-func (s scope) isMet(terms ...query.Term) (bool, error) {
+func (s scope) isMet(terms ...query.Term) bool {
+	if s.err != nil {
+		return false
+	}
 	for count, err := range counts(slices.Concat(s.terms, terms), s.dumps) {
 		if count > 0 || err != nil {
-			return count > 0, err
+			s.err = err
+			return count > 0
 		}
 	}
-	return false, nil
+	return false
 }
 
 // blame is given terms that no node of the scope meets together. It explains each term
 // that no node meets even alone.
-func (s scope) blame(terms []query.Term) (reasons []string, err error) {
-	for _, term := range terms {
-		if len(terms) > 1 {
-			isMet, err := s.isMet(term)
-			if err != nil {
-				return nil, err
-			}
-			if isMet {
-				continue
-			}
-		}
-		reason, err := s.explain(term)
-		if err != nil {
-			return nil, err
-		}
-		reasons = append(reasons, reason)
+func (s scope) blame(terms []query.Term) []string {
+	unmet := lists.Where(terms, func(term query.Term) bool { return len(terms) == 1 || !s.isMet(term) })
+	if unmet == nil {
+		return []string{fmt.Sprintf("%s meets all of %s, although each is met by some", s.noNode(), written(terms...))}
 	}
-	if len(reasons) == 0 {
-		reasons = []string{fmt.Sprintf("%s meets all of %s, although each is met by some", s.noNode(), written(terms...))}
-	}
-	return reasons, nil
+	return lists.Map(unmet, s.explain)
 }
 
 // explain says that no node of the scope meets a term, and suggests a similar term that some node meets.
-func (s scope) explain(term query.Term) (string, error) {
+func (s scope) explain(term query.Term) string {
 	reason := s.noNode() + " meets " + written(term)
 	guesser := query.NewGuesser(term)
-	if err := s.teach(guesser); err != nil {
-		return "", err
-	}
+	s.teach(guesser)
 	guesses := guesser.OtherValues()
-	if proof, isOnProperty := guesser.KeyProof(); isOnProperty {
-		hasKey, err := s.isMet(proof)
-		if err != nil {
-			return "", err
-		}
-		if !hasKey {
-			reason += fmt.Sprintf(", or has a property %q", guesser.Key())
-			guesses = guesser.OtherKeys()
-		}
+	if proof, isOnProperty := guesser.KeyProof(); isOnProperty && !s.isMet(proof) {
+		reason += fmt.Sprintf(", or has a property %q", guesser.Key())
+		guesses = guesser.OtherKeys()
 	}
 	for _, guess := range guesses {
-		isMet, err := s.isMet(guess.Proof)
-		if err != nil {
-			return "", err
-		}
-		if isMet {
-			return reason + "; did you mean " + written(guess.Term) + "?", nil
+		if s.isMet(guess.Proof) {
+			return reason + "; did you mean " + written(guess.Term) + "?"
 		}
 	}
-	return reason, nil
+	return reason
 }
 
 // teach passes the words that occur in the scope's graphs to a guesser, which suggests
 // similar terms from them.
-func (s scope) teach(guesser *query.Guesser) error {
+func (s scope) teach(guesser *query.Guesser) {
 	m := query.NewMatcher(s.terms)
 	for _, d := range s.dumps {
-		if !covers(m, d) {
-			continue
-		}
-		if err := searchableOf(d).teach(context.Background(), m, guesser); err != nil {
-			return err
+		if s.err == nil && covers(m, d) {
+			s.err = searchableOf(d).teach(context.Background(), m, guesser)
 		}
 	}
-	return nil
 }
 
 func (s scope) noNode() string {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,6 @@ func takeSome[In, Out any](ctx context.Context, queue *[]In, each func(context.C
 
 // searchable is a dump that has nodes. The trees of a model count as its graphs.
 type searchable interface {
-	numGraphs() (int, error)
 	// covered reports, for each graph, whether it satisfies the query's terms on
 	// graphs.
 	covered(ctx context.Context, m *query.Matcher) ([]bool, error)
@@ -159,6 +159,9 @@ func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, 
 	graphPath := p.dump.Name + "/" + dir
 	var chunk, line []byte
 	err = source.search(ctx, m, p.graph, func(found match) {
+		if ctx.Err() != nil {
+			return
+		}
 		if asJSON {
 			line = appendJSON(line[:0], p, title, graphPath, found)
 		} else {
@@ -174,7 +177,7 @@ func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, 
 	if len(chunk) > 0 {
 		emit(chunk, len(chunk))
 	}
-	return err
+	return cmp.Or(err, ctx.Err())
 }
 
 func appendJSON(dst []byte, p graphRef, title, graphPath string, found match) []byte {

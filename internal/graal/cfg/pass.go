@@ -12,10 +12,7 @@ import (
 )
 
 // Pass is the LIR after a pass of the back end.
-type Pass struct {
-	Title  string
-	Blocks []*Block
-}
+type Pass struct{ Blocks []*Block }
 
 // Block is a basic block of the back end.
 type Block struct {
@@ -42,7 +39,7 @@ func (c *Compilation) Pass(s Section) (*Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	pass := &Pass{Title: s.Title}
+	pass := &Pass{}
 	_, text, more := strings.Cut(text, blockStart)
 	for more {
 		var block string

@@ -203,7 +203,7 @@ func (a *arrow) appendDOT(dst []byte, from string, taken map[[2]string]bool) []b
 		ends = [2]string{a.to.name, from}
 		direction = " dir=back weight=1"
 	}
-	dst = fmt.Appendf(dst, "%s -> %s [%s%s", ends[0], ends[1], meaningAttributes[a.meaning], direction)
+	dst = fmt.Appendf(dst, "%s -> %s [%s%s", ends[0], ends[1], meaningLooks[a.meaning].attributes, direction)
 	// Within a cluster dot draws edges with the same ends on top of each other.
 	if taken[ends] {
 		dst = append(dst, " tailport=e headport=e"...)

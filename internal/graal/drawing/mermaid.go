@@ -6,15 +6,6 @@ import (
 	"bgvfs/internal/text/mermaid"
 )
 
-var meaningStrokes = [...]mermaid.Stroke{
-	flow:      mermaid.Thick,
-	exception: mermaid.Dotted,
-	data:      mermaid.Thin,
-	ordering:  mermaid.Dotted,
-	tie:       mermaid.Dotted,
-	child:     mermaid.Thin,
-}
-
 func (r role) class() string { return "r" + strconv.Itoa(int(r)) }
 
 func newChart() *mermaid.Chart {
@@ -46,7 +37,7 @@ func (f *figure) mermaid() []byte {
 			from += "_use" + strconv.Itoa(i)
 			chart.Node(from, a.from.leafLabel(), leaf.class())
 		}
-		chart.Edge(from, a.to.name, meaningStrokes[a.meaning], a.label)
+		chart.Edge(from, a.to.name, meaningLooks[a.meaning].stroke, a.label)
 	}
 	return chart.Text()
 }

@@ -141,7 +141,7 @@ func (o *outline) dot() []byte {
 	for _, j := range o.jumps {
 		look := `color="#777777"`
 		if j.hot {
-			look = meaningAttributes[flow]
+			look = meaningLooks[flow].attributes
 		}
 		if j.back { // reversed, so that the loop's head stays on top
 			dst = fmt.Appendf(dst, "%s -> %s [%s dir=back weight=1", j.to, j.from, look)

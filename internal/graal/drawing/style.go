@@ -1,6 +1,9 @@
 package drawing
 
-import "bgvfs/internal/graal/ir"
+import (
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/text/mermaid"
+)
 
 // role is what a node does.
 type role int
@@ -49,13 +52,17 @@ const (
 	child
 )
 
-var meaningAttributes = [...]string{
-	flow:      `color="#c62839" fontcolor="#c62839" penwidth=2.4 weight=8`,
-	exception: `color="#c62839" fontcolor="#c62839" penwidth=1.6 weight=2 style=dashed`,
-	data:      `color="#1d8f84" fontcolor="#17756c"`,
-	ordering:  `color="#8a63c7" fontcolor="#8a63c7" style=dashed`,
-	tie:       `color="#888888" fontcolor="#666666" style=dashed`,
-	child:     `color="#555555" fontcolor="#555555" penwidth=1.4`,
+// meaningLooks say how the edges of each meaning are drawn by Mermaid, and by Graphviz.
+var meaningLooks = [...]struct {
+	stroke     mermaid.Stroke
+	attributes string
+}{
+	flow:      {mermaid.Thick, `color="#c62839" fontcolor="#c62839" penwidth=2.4 weight=8`},
+	exception: {mermaid.Dotted, `color="#c62839" fontcolor="#c62839" penwidth=1.6 weight=2 style=dashed`},
+	data:      {mermaid.Thin, `color="#1d8f84" fontcolor="#17756c"`},
+	ordering:  {mermaid.Dotted, `color="#8a63c7" fontcolor="#8a63c7" style=dashed`},
+	tie:       {mermaid.Dotted, `color="#888888" fontcolor="#666666" style=dashed`},
+	child:     {mermaid.Thin, `color="#555555" fontcolor="#555555" penwidth=1.4`},
 }
 
 func roleOf(n *ir.Node) role {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/memo"
 )
 
 // PositionKey is the property that holds a node's inlining stack.
@@ -63,8 +64,8 @@ func (o Origin) Text() string {
 // origins remembers the Origin of each frame, because a graph's stacks share most of their
 // frames.
 type origins struct {
-	mu     sync.Mutex // guards stacks
-	stacks Stacks[Origin]
+	mu    sync.Mutex // guards known
+	known memo.Map[*bgv.Position, Origin]
 }
 
 // Position returns the innermost frame of the node's inlining stack, or nil.
@@ -129,32 +130,15 @@ func (n *Node) Via() string {
 func (o *origins) of(position *bgv.Position) Origin {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.stacks.Fold(position, Origin{}, Origin.entering)
+	return o.find(position)
 }
 
-// Stacks remembers a value for each frame of some inlining stacks. A nil Stacks is ready for use.
-type Stacks[V any] map[*bgv.Position]V
-
-// Fold returns the value of a frame. enter makes a frame's value of its caller's, which is start for
-// an outermost frame. It is called once for each frame that has not been met, from the outside in.
-func (s *Stacks[V]) Fold(position *bgv.Position, start V, enter func(caller V, frame *bgv.Position) V) V {
-	if *s == nil {
-		*s = Stacks[V]{}
+// find needs o.mu.
+func (o *origins) find(frame *bgv.Position) Origin {
+	if frame == nil {
+		return Origin{}
 	}
-	value := start
-	var unknown []*bgv.Position
-	for frame := position; frame != nil; frame = frame.Caller {
-		if known, ok := (*s)[frame]; ok {
-			value = known
-			break
-		}
-		unknown = append(unknown, frame)
-	}
-	for _, frame := range slices.Backward(unknown) {
-		value = enter(value, frame)
-		(*s)[frame] = value
-	}
-	return value
+	return o.known.Get(frame, func() Origin { return o.find(frame.Caller).entering(frame) })
 }
 
 // entering returns the origin of a frame, given that of its caller.

@@ -99,14 +99,23 @@ func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Resu
 
 func isUnfinished(c *Compilation) bool { return c.Outcome == Unfinished }
 
-// comparer compares graphs for one goroutine.
+// comparer compares graphs for one goroutine. It keeps the first error, as a bufio.Writer does.
+// After that it decodes no more, and its results mean nothing.
 type comparer struct {
 	ctx       context.Context
 	structure *compare.Structure
+	err       error
 }
 
 func newComparer(ctx context.Context, withProfiles bool) *comparer {
-	return &comparer{ctx, compare.NewStructure(withProfiles)}
+	return &comparer{ctx: ctx, structure: compare.NewStructure(withProfiles)}
+}
+
+func (c *comparer) load(g Graph) (decoded *ir.Graph) {
+	if c.err == nil {
+		decoded, c.err = g.Load(c.ctx)
+	}
+	return cmp.Or(decoded, ir.Empty)
 }
 
 // phasesOf returns the graphs to compare, of which there is at least one. They are the
@@ -163,54 +172,37 @@ func (c *comparer) pair(m *method) (pairing, error) {
 	for _, tiers := range tierPairs {
 		othersA, a := ofTier(all.onlyA, tiers[0])
 		othersB, b := ofTier(all.onlyB, tiers[1])
-		p, err := c.pairAlike(&method{a, b})
-		if err != nil {
-			return pairing{}, err
-		}
+		p := c.pairAlike(a, b)
 		all.same += p.same
 		all.suspects = append(all.suspects, p.suspects...)
 		all.onlyA = InOrder(append(othersA, p.onlyA...))
 		all.onlyB = InOrder(append(othersB, p.onlyB...))
 	}
-	return all, nil
+	return all, c.err
 }
 
 // pairAlike first pairs the compilations that end in the same graph, so that an extra
 // recompilation in one run does not change the other pairs. It pairs the remaining
 // compilations from the last backwards, because the VM goes on running the code of a
 // method's last compilation.
-func (c *comparer) pairAlike(m *method) (pairing, error) {
-	if len(m.a) == 0 || len(m.b) == 0 {
-		return pairing{onlyA: m.a, onlyB: m.b}, nil
+func (c *comparer) pairAlike(a, b []*Compilation) pairing {
+	if len(a) == 0 || len(b) == 0 {
+		return pairing{onlyA: a, onlyB: b}
 	}
-	printsA, err := c.fingerprints(m.a)
-	if err != nil {
-		return pairing{}, err
-	}
-	printsB, err := c.fingerprints(m.b)
-	if err != nil {
-		return pairing{}, err
-	}
-	restA := unlike(m.a, printsA, printsB)
-	restB := unlike(m.b, printsB, printsA)
+	printsA := lists.Map(a, c.fingerprint)
+	printsB := lists.Map(b, c.fingerprint)
+	restA := unlike(a, printsA, printsB)
+	restB := unlike(b, printsB, printsA)
 	paired := min(len(restA), len(restB))
-	p := pairing{same: len(m.a) - len(restA), onlyA: restA[:len(restA)-paired], onlyB: restB[:len(restB)-paired]}
+	p := pairing{same: len(a) - len(restA), onlyA: restA[:len(restA)-paired], onlyB: restB[:len(restB)-paired]}
 	for i := range paired {
 		p.suspects = append(p.suspects, pair{restA[len(p.onlyA)+i], restB[len(p.onlyB)+i]})
 	}
-	return p, nil
+	return p
 }
 
-func (c *comparer) fingerprints(all []*Compilation) ([]uint64, error) {
-	prints := make([]uint64, len(all))
-	for i, compilation := range all {
-		g, err := lastOf(compilation).Load(c.ctx)
-		if err != nil {
-			return nil, err
-		}
-		prints[i] = c.structure.Fingerprint(g)
-	}
-	return prints, nil
+func (c *comparer) fingerprint(compilation *Compilation) uint64 {
+	return c.structure.Fingerprint(c.load(lastOf(compilation)))
 }
 
 // unlike returns the compilations in all whose fingerprints, given in prints, are not

@@ -67,9 +67,9 @@ func (c *comparer) explain(p pair) (*Change, error) {
 	steps := stepsOf(p)
 	last := len(steps) - 1
 	change := &Change{Method: p.a.Method, Tier: cmp.Or(p.a.Tier, p.b.Tier), Last: steps[last]}
-	delta, err := c.delta(steps[last])
+	delta := c.delta(steps[last])
 	if delta == nil {
-		return nil, err
+		return nil, c.err
 	}
 	change.A = figuresOf(delta.Before)
 	change.B = figuresOf(delta.After)
@@ -80,70 +80,50 @@ func (c *comparer) explain(p pair) (*Change, error) {
 	first := 0
 	var early *compare.Delta
 	for ; first < last; first++ {
-		early, err = c.delta(steps[first])
-		if err != nil {
-			return nil, err
-		}
-		if early != nil {
+		if early = c.delta(steps[first]); early != nil {
 			break
 		}
 	}
 	change.First = steps[first]
-
-	lasting, err := c.lastingFrom(steps, first)
-	if err != nil {
-		return nil, err
-	}
-	if lasting != first {
+	if lasting := c.lastingFrom(steps, first); lasting != first {
 		change.Lasting = &steps[lasting]
-		early, err = c.delta(steps[lasting])
-		if err != nil {
-			return nil, err
-		}
+		early = c.delta(steps[lasting])
 	}
 	change.Causes = delta.Causes(maxCauses, early)
-	return change, nil
+	return change, c.err
 }
 
 // lastingFrom returns the step from which the graphs differ to the end, given the first step in
 // which they differ.
-func (c *comparer) lastingFrom(steps []Step, first int) (int, error) {
+func (c *comparer) lastingFrom(steps []Step, first int) int {
 	for i := len(steps) - 2; i > first; i-- {
-		if steps[i].A.Nodes() != steps[i].B.Nodes() {
-			continue // The graphs differ, and need no decoding.
-		}
-		if delta, err := c.delta(steps[i]); delta == nil {
-			return i + 1, err
+		// Graphs of different sizes need no decoding.
+		if steps[i].A.Nodes() == steps[i].B.Nodes() && c.delta(steps[i]) == nil {
+			return i + 1
 		}
 	}
-	return first, nil
+	return first
 }
 
 // delta returns how the graphs of a step differ, or nil if they do not.
-func (c *comparer) delta(step Step) (*compare.Delta, error) {
-	a, err := step.A.Load(c.ctx)
-	if err != nil {
-		return nil, err
-	}
-	b, err := step.B.Load(c.ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(a.Nodes) == len(b.Nodes) && c.structure.Fingerprint(a) == c.structure.Fingerprint(b) {
-		return nil, nil
+func (c *comparer) delta(step Step) *compare.Delta {
+	a := c.load(step.A)
+	b := c.load(step.B)
+	if c.err != nil || len(a.Nodes) == len(b.Nodes) && c.structure.Fingerprint(a) == c.structure.Fingerprint(b) {
+		return nil
 	}
 	if delta := c.structure.Delta(a, b); delta.Differs() {
-		return delta, nil
+		return delta
 	}
-	return nil, nil
+	return nil
 }
 
 // causesBetween returns the differences that tell most about the last graphs of two compilations,
 // or nothing if those graphs are the same. It decodes no other graph.
 func causesBetween(ctx context.Context, earlier, later *Compilation) ([]compare.Cause, error) {
-	delta, err := newComparer(ctx, false).delta(Step{A: lastOf(earlier), B: lastOf(later)})
-	if delta == nil {
-		return nil, err
+	c := newComparer(ctx, false)
+	if delta := c.delta(Step{A: lastOf(earlier), B: lastOf(later)}); delta != nil {
+		return delta.Causes(maxCauses, nil), nil
 	}
-	return delta.Causes(maxCauses, nil), nil
+	return nil, c.err
 }

@@ -70,6 +70,22 @@ func TestCompareFindsTheFirstAndTheLastingDifference(t *testing.T) {
 	testdata.Same(t, "lasting", result.Changed[0].Lasting.Title(), "phase 3")
 }
 
+func TestCompareReportsAGraphThatCannotBeDecoded(t *testing.T) {
+	data := testdata.Read(t, testdata.Path("shop.bgv"))
+	broken := runtest.Source(t, "broken.bgv", data)
+	contents, err := broken.Contents()
+	testdata.Must(t, err)
+	clear(data)
+	for phase := range 2 {
+		a := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{1, 2}}))
+		b := compilationsOf(t, sourceOf(t, "b.bgv", testGroup{"1:A.f()", []int{1, 9}}))
+		b[0].Phases[phase] = run.Graph{Source: broken, Contents: contents}
+		if _, err := run.Compare(t.Context(), a, b, false); err == nil || !strings.HasPrefix(err.Error(), "broken.bgv: ") {
+			t.Errorf("with phase %d broken, the error is %v", phase, err)
+		}
+	}
+}
+
 // compilationOf returns a dump whose file is named after a method, and whose graph returns its id.
 func compilationOf(t *testing.T, id int, title, method string) *run.Source {
 	t.Helper()

@@ -69,7 +69,7 @@ type builder struct {
 	top        Frame    // the caller of the roots, which owns the nodes with no position
 	frames     []*Frame // each after its caller
 	byPath     memo.Map[callPath, *Frame]
-	byPosition ir.Stacks[*Frame]
+	byPosition memo.Map[*bgv.Position, *Frame]
 	methods    memo.Map[*bgv.Method, int]
 	signatures memo.Map[string, int]
 	site       func(caller *bgv.Position) string
@@ -81,7 +81,7 @@ type builder struct {
 func ByCallSite(g *ir.Graph) *Frame {
 	b := &builder{graph: g, site: bytecodeSite}
 	for _, n := range g.Nodes {
-		frame := b.frameOf(n)
+		frame := b.frameOf(n.Position())
 		if n.IsCall() {
 			frame.Invokes = append(frame.Invokes, n)
 		} else {
@@ -96,7 +96,7 @@ func ByCallSite(g *ir.Graph) *Frame {
 func Of(g *ir.Graph) *Frame {
 	b := &builder{graph: g, site: lineSite}
 	for _, n := range g.Nodes {
-		own := &b.frameOf(n).Own
+		own := &b.frameOf(n.Position()).Own
 		own.Nodes++
 		if n.IsCall() {
 			own.Calls++
@@ -106,10 +106,10 @@ func Of(g *ir.Graph) *Frame {
 		}
 	}
 	for _, a := range g.Allocations() {
-		b.frameOf(a.Object).Own.Allocations++
+		b.frameOf(a.Object.Position()).Own.Allocations++
 	}
 	for _, d := range g.Deopts() {
-		b.frameOf(d.Origin).Own.Deopts++
+		b.frameOf(d.Origin.Position()).Own.Deopts++
 	}
 	for _, f := range slices.Backward(b.frames) {
 		f.Total.add(f.Own)
@@ -122,10 +122,12 @@ func Of(g *ir.Graph) *Frame {
 
 func heaviestFirst(a, b *Frame) int { return cmp.Compare(b.Total.Nodes, a.Total.Nodes) }
 
-// frameOf returns the innermost frame of a node, and adds the frames of its stack that the
-// tree lacks.
-func (b *builder) frameOf(n *ir.Node) *Frame {
-	return b.byPosition.Fold(n.Position(), &b.top, b.callee)
+// frameOf returns the innermost frame of a stack, and adds those of its frames that the tree lacks.
+func (b *builder) frameOf(position *bgv.Position) *Frame {
+	if position == nil {
+		return &b.top
+	}
+	return b.byPosition.Get(position, func() *Frame { return b.callee(b.frameOf(position.Caller), position) })
 }
 
 func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {

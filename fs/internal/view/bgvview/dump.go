@@ -84,17 +84,18 @@ func (d *Dump) model(ctx context.Context, n int) (*model, error) {
 
 // growingFile returns a cached file that depends on how much of the dump there is.
 func (d *Dump) growingFile(owner, name string, render func(context.Context, *dump.Contents) ([]byte, error)) tree.Entry {
-	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(func(ctx context.Context) ([]byte, error) {
+	return d.changingFile(func(ctx context.Context) ([]byte, error) {
 		c, err := d.Contents()
 		if err != nil {
 			return nil, err
 		}
 		return d.files.In(owner).Get(ctx, name, c.Generation, func(ctx context.Context) ([]byte, error) { return render(ctx, c) })
-	})}
+	})
 }
 
-func file(render func(context.Context) ([]byte, error)) tree.Entry {
-	return tree.Entry{File: tree.Rendered(render)}
+// changingFile returns a file that is rendered at each open, and changes if the dump grows.
+func (d *Dump) changingFile(render func(context.Context) ([]byte, error)) tree.Entry {
+	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(render)}
 }
 
 // alias returns an unlisted link, which gives an entry a second name.

@@ -143,12 +143,10 @@ func (f folder) header() (*header, error) {
 func (f folder) key() string { return "g" + strconv.Itoa(f.group) }
 
 func (f folder) infoFile() tree.Entry {
-	entry := file(f.groupInfo)
 	if f.group == bgv.NoGroup {
-		entry = file(f.info)
+		return f.changingFile(f.info)
 	}
-	entry.Changing = f.source.Growing
-	return entry
+	return f.changingFile(f.groupInfo)
 }
 
 func (f folder) groupInfo(context.Context) ([]byte, error) {

@@ -53,7 +53,7 @@ func (g *graph) decoded(ctx context.Context) (*ir.Graph, error) {
 
 var (
 	bodyMenu = slices.Concat(
-		view.Walked("info", func(g *graph) tree.Entry { return file(g.info) }),
+		view.Walked("info", func(g *graph) tree.Entry { return tree.Entry{File: tree.Rendered(g.info)} }),
 		view.Walked("props", (*graph).propsDir),
 		view.Walked("blocks", (*graph).blocksFile),
 		view.Walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),

@@ -119,5 +119,5 @@ func (n node) historyFile() tree.Entry {
 }
 
 func failingFile(err error) tree.Entry {
-	return file(func(context.Context) ([]byte, error) { return nil, err })
+	return tree.Entry{File: func(context.Context) (tree.Content, error) { return nil, err }}
 }

@@ -22,11 +22,7 @@ import (
 // take a text in parts, as it is large or the kernel has dropped it, puts the text into the
 // cache to stay.
 
-var textMenu = view.Walked("props.txt", func(f folder) tree.Entry {
-	entry := file(f.propsText)
-	entry.Changing = f.source.Growing
-	return entry
-})
+var textMenu = view.Walked("props.txt", func(f folder) tree.Entry { return f.changingFile(f.propsText) })
 
 func (f folder) propsText(context.Context) ([]byte, error) {
 	h, err := f.header()
