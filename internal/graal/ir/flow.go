@@ -353,8 +353,8 @@ func (o *runOrder) leadsTo(first, second *Node, avoided *Block) bool {
 // Next returns the node that follows n unless n branches or throws, or nil.
 func (n *Node) Next() *Node {
 	for i, port := range n.Class.Successors {
-		if port.Name == "next" {
-			return n.firstOf(n.Successors[i])
+		if port.Name == "next" && len(n.Successors[i]) > 0 && n.Successors[i][0] >= 0 {
+			return n.graph.Node(n.Successors[i][0])
 		}
 	}
 	return nil

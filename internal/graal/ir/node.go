@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
@@ -150,24 +149,24 @@ func (n *Node) shortItems(key string) (items []string) {
 }
 
 // InputList returns the nodes of an input port. A null or missing one is nil.
-func (n *Node) InputList(port string) []*Node { return lists.Map(n.InputIDs(port), n.neighbour) }
-
-// Input returns the first node of an input port.
-func (n *Node) Input(port string) *Node { return n.firstOf(n.InputIDs(port)) }
-
-func (n *Node) firstOf(ids []int32) *Node {
-	if len(ids) == 0 {
-		return nil
+func (n *Node) InputList(port string) []*Node {
+	ids := n.InputIDs(port)
+	nodes := make([]*Node, len(ids))
+	for i, id := range ids {
+		if id >= 0 {
+			nodes[i] = n.graph.Node(id)
+		}
 	}
-	return n.neighbour(ids[0])
+	return nodes
 }
 
-// neighbour returns the node that an edge of n leads to, or nil.
-func (n *Node) neighbour(id int32) *Node {
-	if id < 0 {
+// Input returns the first node of an input port.
+func (n *Node) Input(port string) *Node {
+	ids := n.InputIDs(port)
+	if len(ids) == 0 || ids[0] < 0 {
 		return nil
 	}
-	return n.graph.Node(id)
+	return n.graph.Node(ids[0])
 }
 
 // InputIDs returns the ids at an input port, without copying them. A null edge is negative.

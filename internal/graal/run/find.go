@@ -52,9 +52,9 @@ func (f finder) findAll(ctx context.Context) (all []Compilation, err error) {
 
 func (f finder) outermostGroups() []int {
 	groups := []int{bgv.NoGroup}
-	for _, member := range f.contents.Members(bgv.NoGroup) {
-		if member.IsGroup {
-			groups = append(groups, member.Number)
+	for _, child := range f.contents.Members(bgv.NoGroup) {
+		if child.IsGroup {
+			groups = append(groups, child.Number)
 		}
 	}
 	return groups
@@ -69,19 +69,19 @@ func (f finder) compilationIn(ctx context.Context, outermost int) (Compilation, 
 	var walk func(group, depth int) error
 	walk = func(group, depth int) error {
 		var phases []Graph
-		for _, member := range f.contents.Members(group) {
+		for _, child := range f.contents.Members(group) {
 			switch {
-			case member.IsGroup && group == bgv.NoGroup:
-			case member.IsGroup:
-				if err := walk(member.Number, depth+1); err != nil {
+			case child.IsGroup && group == bgv.NoGroup:
+			case child.IsGroup:
+				if err := walk(child.Number, depth+1); err != nil {
 					return err
 				}
 			default:
-				kind, err := f.contents.Kind(ctx, member.Number)
+				kind, err := f.contents.Kind(ctx, child.Number)
 				if err != nil {
 					return err
 				}
-				g := Graph{f.source, f.contents, member.Number}
+				g := Graph{f.source, f.contents, child.Number}
 				found.Graphs = append(found.Graphs, g)
 				if kind == ir.IR {
 					phases = append(phases, g)
