@@ -92,7 +92,7 @@ func (t *translator) alternatives() (string, error) {
 // repetition reads *, +, ? or an interval, and returns it in Go's syntax. It returns "" if
 // none is next.
 func (t *translator) repetition() string {
-	if strings.Contains("*+?", t.rest[:1]) {
+	if strings.ContainsAny(t.rest[:1], "*+?") {
 		return string(t.next())
 	}
 	parts := interval.FindStringSubmatch(t.rest)

@@ -327,16 +327,17 @@ func (t *allocatedType) add(a Allocation) {
 
 // addWrittenContents notes the value that a lowered box is filled with.
 func (t *allocatedType) addWrittenContents(box *Node) {
-	holders := []*Node{box}
-	for i := 0; i < min(len(holders), maxAliases); i++ {
-		n := holders[i]
+	pending := []*Node{box}
+	for steps := 0; len(pending) > 0 && steps < maxAliases; steps++ {
+		n := pending[0]
+		pending = pending[1:]
 		usages := n.Usages()
 		for _, usage := range usages[:min(len(usages), maxAliases)] {
 			switch user := usage.By; {
 			case usage.Port.Name == "address" && user.Is("Write"):
 				t.contents[user.Input("value")] = true
 			case usage.Port.Name == "base", user.SameObject() == n, user.joinsSlowPath():
-				holders = append(holders, user)
+				pending = append(pending, user)
 			}
 		}
 	}

@@ -177,38 +177,36 @@ func (d *Dump) wholeFile(kept *atomic.Pointer[wholeFile], start func(*dump.Conte
 }
 
 func jsonStart(c *dump.Contents) tree.Piece {
-	appendGraph := func(data []byte, n int) ([]byte, error) {
+	graphs := graphsFrom(c, 0, bgv.JSONEnd, func(data []byte, n int) ([]byte, error) {
 		g, err := c.Graph(context.Background(), n)
 		if err != nil {
 			return nil, err
 		}
 		return g.Dumped.AppendJSON(data, n, c.Entry(n).Group), nil
-	}
+	})
 	return func() ([]byte, tree.Piece, error) {
 		outline, err := c.Dump.Archive.Outline(c.Catalogue)
 		if err != nil {
 			return nil, nil, err
 		}
-		return outline.AppendJSON(nil), graphsFrom(c, 0, appendGraph, bgv.JSONEnd), nil
+		return outline.AppendJSON(nil), graphs, nil
 	}
 }
 
 func tableStart(c *dump.Contents) tree.Piece {
-	appendGraph := func(data []byte, n int) ([]byte, error) {
+	rows := graphsFrom(c, 0, "", func(data []byte, n int) ([]byte, error) {
 		g := c.Entry(n)
 		return fmt.Appendf(data, "%d\t%d\t%d\t%s\t%s\n", n, g.Nodes, g.Edges, plain.Escape(g.Title), c.GraphPath(n)), nil
-	}
-	return func() ([]byte, tree.Piece, error) {
-		return []byte("index\tnodes\tedges\ttitle\tpath\n"), graphsFrom(c, 0, appendGraph, ""), nil
-	}
+	})
+	return func() ([]byte, tree.Piece, error) { return []byte("index\tnodes\tedges\ttitle\tpath\n"), rows, nil }
 }
 
 // graphsFrom returns the rest of a file that has a part for each graph from first on, and then an end.
-func graphsFrom(c *dump.Contents, first int, appendGraph func([]byte, int) ([]byte, error), end string) tree.Piece {
+func graphsFrom(c *dump.Contents, first int, end string, appendGraph func([]byte, int) ([]byte, error)) tree.Piece {
 	return func() (data []byte, next tree.Piece, err error) {
 		for n := first; n < c.NumGraphs(); n++ {
 			if len(data) >= tree.PieceSize {
-				return data, graphsFrom(c, n, appendGraph, end), nil
+				return data, graphsFrom(c, n, end, appendGraph), nil
 			}
 			if data, err = appendGraph(data, n); err != nil {
 				return nil, nil, err
