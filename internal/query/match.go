@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 // Matcher tests dumps, graphs and nodes against all of some terms. It is safe
@@ -128,14 +131,7 @@ func (t *termTest) matchesItem(text []byte) bool {
 
 // matchesValue reports whether any line of the value's file matches.
 func (t *termTest) matchesValue(v bgv.Value) bool {
-	anyItem := func() bool {
-		for item := range bgv.Items(v, nil) {
-			if t.matchesItem(item) {
-				return true
-			}
-		}
-		return false
-	}
+	anyItem := func() bool { return lists.Any(bgv.Items(v, nil), t.matchesItem) }
 	switch v := v.(type) {
 	case *bgv.Graph:
 		return false
@@ -166,46 +162,43 @@ func (m *Matcher) Choose(postings iter.Seq[bgv.Posting]) uint64 {
 		case t.field == fieldKind:
 			chosen &= t.withKind(postings)
 		case t.field == fieldClass:
-			chosen &= t.withClass(postings)
+			chosen &= graphsWith(postings, t.mayBeClass)
 		case t.field == fieldAny:
 			chosen &= t.withValue(postings, chosen)
 		case t.field == fieldProp:
-			chosen &= t.withValue(postings, chosen&withText(postings, t.key))
+			chosen &= t.withValue(postings, chosen&graphsWith(postings, t.isKey))
 		}
 	}
 	return chosen
 }
 
-func withText(postings iter.Seq[bgv.Posting], text string) (graphs uint64) {
+// graphsWith returns the graphs that have a posting which passes a test.
+func graphsWith(postings iter.Seq[bgv.Posting], test func(bgv.Posting) bool) (graphs uint64) {
 	for p := range postings {
-		if p.Kind == bgv.PostedText && string(p.Text) == text {
+		if test(p) {
 			graphs |= p.Graphs
 		}
 	}
 	return graphs
 }
 
-func (t *termTest) withClass(postings iter.Seq[bgv.Posting]) (graphs uint64) {
-	for p := range postings {
-		if p.Kind == bgv.PostedClass && t.matchesClass(string(p.Text)) || string(p.Text) == astClassKey {
-			graphs |= p.Graphs
-		}
-	}
-	return graphs
+func (t *termTest) isKey(p bgv.Posting) bool {
+	return p.Kind == bgv.PostedText && string(p.Text) == t.key
 }
 
-func (t *termTest) withKind(postings iter.Seq[bgv.Posting]) (graphs uint64) {
+func (t *termTest) mayBeClass(p bgv.Posting) bool {
+	return p.Kind == bgv.PostedClass && t.matchesClass(string(p.Text)) || string(p.Text) == astClassKey
+}
+
+func (t *termTest) withKind(postings iter.Seq[bgv.Posting]) uint64 {
 	keys := []string{astClassKey}
 	for _, kind := range t.wanted {
 		keys = append(keys, kind.Keys()...)
 	}
-	for p := range postings {
+	return graphsWith(postings, func(p bgv.Posting) bool {
 		isKey := slices.ContainsFunc(keys, func(key string) bool { return key == string(p.Text) })
-		if isKey || p.Kind == bgv.PostedClass && t.mayBeWanted(string(p.Text)) {
-			graphs |= p.Graphs
-		}
-	}
-	return graphs
+		return isKey || p.Kind == bgv.PostedClass && t.mayBeWanted(string(p.Text))
+	})
 }
 
 func (t *termTest) withValue(postings iter.Seq[bgv.Posting], among uint64) (graphs uint64) {
@@ -231,7 +224,7 @@ type Tester struct {
 	facts *summary.Index
 	// reached holds the verdicts on neighbours, by each node's place. Without it, a chain of steps
 	// would take time exponential in its length.
-	reached map[remainingTerm][]verdict
+	reached memo.Map[remainingTerm, []verdict]
 }
 
 // remainingTerm is what remains of a term after some of its steps.
@@ -250,7 +243,7 @@ const (
 
 // In returns the tester of a graph's nodes.
 func (m *Matcher) In(g *ir.Graph) *Tester {
-	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g), reached: map[remainingTerm][]verdict{}}
+	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g)}
 }
 
 // Matches reports whether a node meets all the terms on nodes.
@@ -268,8 +261,9 @@ func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
 		return r.hasMatch(l.termTest, n) != l.termTest.negated
 	}
 	rest := remainingTerm{l.termTest, l.taken + 1}
-	for neighbour := range l.termTest.steps[l.taken].neighbours(r.graph, n) {
-		if r.neighbourMeets(rest, neighbour) {
+	step := l.termTest.steps[l.taken]
+	for edge, neighbour := range n.Neighbours(step.direction) {
+		if neighbour != nil && step.takes(edge) && r.neighbourMeets(rest, neighbour) {
 			return true
 		}
 	}
@@ -277,11 +271,7 @@ func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
 }
 
 func (r *Tester) neighbourMeets(l remainingTerm, n *ir.Node) bool {
-	verdicts := r.reached[l]
-	if verdicts == nil {
-		verdicts = make([]verdict, len(r.graph.Nodes))
-		r.reached[l] = verdicts
-	}
+	verdicts := r.reached.Get(l, func() []verdict { return make([]verdict, len(r.graph.Nodes)) })
 	if verdicts[n.Place] == untested {
 		verdicts[n.Place] = unmet
 		if r.meets(l, n) {
@@ -305,14 +295,15 @@ func (r *Tester) hasMatch(t *termTest, n *ir.Node) bool {
 	case fieldSource:
 		return slices.ContainsFunc(r.facts.Sources(n), func(source string) bool { return t.matchesItem([]byte(source)) })
 	case fieldDepth:
-		_, depth := summary.Heat(r.graph, n)
-		return t.matchesFigure(depth)
+		return t.matchesFigure(n.Heat().Depth)
 	case fieldFreq:
-		freq, _ := summary.Heat(r.graph, n)
-		return t.matchesFigure(freq)
+		return t.matchesFigure(n.Heat().Frequency)
 	case fieldMeasured:
-		measured := summary.Measured(r.graph, n)
-		return measured != "" && t.matches(measured)
+		heat := n.Heat()
+		if heat.IsGuess {
+			return t.matches("no")
+		}
+		return !math.IsNaN(heat.Frequency) && t.matches("yes")
 	}
 	for _, prop := range n.Props {
 		if (t.field == fieldAny || prop.Key == t.key) && t.matchesValue(prop.Value) {

@@ -15,6 +15,7 @@ import (
 
 	"bgvfs/fs/internal/library"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
 
@@ -43,18 +44,15 @@ func Count(terms []query.Term, l *library.Library) (int, error) {
 func counts(terms []query.Term, dumps []*library.Dump) iter.Seq2[int, error] {
 	m := query.NewMatcher(terms)
 	return newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
-		return searchableOf(p.dump).count(ctx, m, p.graph)
+		count := 0
+		err := searchableOf(p.dump).search(ctx, m, p.graph, func(match) { count++ })
+		return count, err
 	}).all(context.Background())
-}
-
-// termsThat returns the terms that pass a test.
-func termsThat(terms []query.Term, test func(query.Term) bool) []query.Term {
-	return slices.DeleteFunc(slices.Clone(terms), func(t query.Term) bool { return !test(t) })
 }
 
 // checkWhole fails if a file that may have held a match could not be read to its end.
 func checkWhole(terms []query.Term, l *library.Library) error {
-	m := query.NewMatcher(termsThat(terms, query.Term.IsOnNames))
+	m := query.NewMatcher(lists.Where(terms, query.Term.IsOnNames))
 	for _, state := range l.States() {
 		problem, err := damageOf(state, m, l.Roots()[0].Run)
 		if err != nil {
@@ -104,11 +102,7 @@ func chosenCompilations(m *query.Matcher, d *library.Dump) (chosen []run.Compila
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, c := range all {
-		if covered[c.Graphs[0].Number] {
-			chosen = append(chosen, c)
-		}
-	}
+	chosen = lists.Where(all, func(c run.Compilation) bool { return covered[c.Graphs[0].Number] })
 	return chosen, len(all) - len(chosen), nil
 }
 
@@ -117,7 +111,7 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 	if !slices.ContainsFunc(terms, query.Term.ChoosesLast) {
 		return nil
 	}
-	m := query.NewMatcher(termsThat(terms, query.Term.IsOnCompilations))
+	m := query.NewMatcher(lists.Where(terms, query.Term.IsOnCompilations))
 	for _, d := range dumps {
 		if d.Graphs == nil || !covers(m, d) {
 			continue
@@ -142,54 +136,34 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 
 // checkChosen fails if the terms choose no graph, or a tree that cannot be searched.
 func checkChosen(terms []query.Term, dumps []*library.Dump) error {
-	reasons, err := whyUnchosen(termsThat(terms, query.Term.IsOnGraphs), dumps)
-	if err != nil {
-		return err
-	}
-	unsearched, err := whyUnsearched(query.NewMatcher(terms), dumps)
-	if err != nil {
-		return err
-	}
-	if reasons = append(reasons, unsearched...); len(reasons) > 0 {
+	q := &inquiry{dumps: dumps}
+	reasons := append(q.whyUnchosen(lists.Where(terms, query.Term.IsOnGraphs)), q.whyUnsearched(terms)...)
+	if len(reasons) > 0 && q.err == nil {
 		return errors.New("cannot count: " + strings.Join(reasons, "; "))
 	}
-	return nil
+	return q.err
 }
 
 // checkSpelling fails if a class or key is a near miss. It looks in all graphs, because a name
 // that an earlier phase or another method has is spelt right.
 func checkSpelling(terms []query.Term, dumps []*library.Dump) error {
-	everywhere := scope{dumps: dumps}
+	everywhere := scope{inquiry: &inquiry{dumps: dumps}}
 	for _, term := range terms {
 		for _, name := range term.DoubtfulNames() {
-			meant, err := everywhere.correct(name)
-			if err != nil {
-				return err
-			}
-			if meant != "" {
+			if meant := everywhere.correct(name); meant != "" && everywhere.err == nil {
 				return fmt.Errorf("%s seems misspelt: no node has %q; did you mean %q?", written(term), name.Text, meant)
 			}
 		}
 	}
-	return nil
+	return everywhere.err
 }
 
 // correct returns what a name is a near miss of, or "".
-func (s scope) correct(name query.Name) (string, error) {
-	if occurs, err := s.isMet(name.Proof); occurs || err != nil {
-		return "", err
+func (s scope) correct(name query.Name) string {
+	if s.isMet(name.Proof) {
+		return ""
 	}
 	guesser := name.Guesser()
-	if err := s.teach(guesser); err != nil {
-		return "", err
-	}
-	for _, miss := range guesser.NearMisses() {
-		if miss.IsCertain {
-			return miss.Text, nil
-		}
-		if occurs, err := s.isMet(miss.Proof); occurs || err != nil {
-			return miss.Text, err
-		}
-	}
-	return "", nil
+	s.teach(guesser)
+	return lists.Find(guesser.NearMisses(), func(miss query.NearMiss) bool { return miss.IsCertain || s.isMet(miss.Proof) }).Text
 }

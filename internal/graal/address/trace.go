@@ -10,6 +10,7 @@ import (
 
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/text/java"
 )
 
 // This part traces an operation of the final code back to the node that it was generated for.
@@ -120,23 +121,10 @@ type node struct {
 // framePattern also matches the frame of an intrinsic, which has a signature in place of a line.
 var framePattern = regexp.MustCompile(`^(?:at )?([^(]+)\((?:([^:]*):(\d+)|.*)\) \[bci: (-?\d+)`)
 
-func parseFrame(line string) (cfg.Frame, bool) {
-	match := framePattern.FindStringSubmatch(line)
-	if match == nil {
-		return cfg.Frame{}, false
-	}
-	frame := cfg.Frame{Method: match[1], File: match[2]}
-	frame.Line, _ = strconv.Atoi(match[3])
-	frame.BCI, _ = strconv.Atoi(match[4])
-	return frame, true
-}
-
 // ownFrames leaves out the frames of the compiler's snippets and intrinsics, as code.txt does.
 func ownFrames(stack []cfg.Frame) []cfg.Frame {
 	for i := len(stack) - 2; i >= 0; i-- {
-		method := stack[i].Method
-		class := method[:max(0, strings.LastIndexByte(method, '.'))]
-		if stack[i].BCI < 0 || ir.HoldsSnippets(class) {
+		if stack[i].BCI < 0 || ir.HoldsSnippets(java.Qualifier(stack[i].Method)) {
 			return stack[i+1:]
 		}
 	}
@@ -163,7 +151,7 @@ func readNodes(c *cfg.Compilation, pass cfg.Section, block int) (nodes []node, e
 		inPosition = key == "nodeSourcePosition:" || inPosition && key == "at"
 		switch {
 		case inPosition:
-			if f, ok := parseFrame(rest); ok {
+			if f, ok := cfg.ParseFrame(framePattern, rest); ok {
 				current.stack = append(current.stack, f)
 			}
 		case key == "tid":

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
+	"bgvfs/internal/lists"
 )
 
 // flow says where control goes from an instruction.
@@ -61,10 +62,7 @@ type line struct {
 
 func layoutOf(code *cfg.Code) layout {
 	l := layout{code: code, decodeOne: decoders[strings.ToLower(code.Architecture)], padding: len(code.Bytes)}
-	tables := map[int]cfg.JumpTable{}
-	for _, table := range code.JumpTables {
-		tables[table.Offset] = table
-	}
+	tables := lists.Index(code.JumpTables, func(table cfg.JumpTable) int { return table.Offset })
 	filler := startOfFiller(code.Bytes)
 	offset := 0
 	for _, limit := range knownStarts(code) {
@@ -86,19 +84,13 @@ func layoutOf(code *cfg.Code) layout {
 
 // knownStarts returns the offsets at which something is known to start, and then the code's end.
 func knownStarts(code *cfg.Code) []int {
-	starts := []int{len(code.Bytes)}
-	for _, b := range code.Blocks {
-		starts = append(starts, b.Offset)
-	}
-	for _, o := range code.Operations {
-		starts = append(starts, o.Offset)
-	}
-	for _, p := range code.Positions {
-		starts = append(starts, p.Offset)
-	}
-	for _, table := range code.JumpTables {
-		starts = append(starts, table.Offset)
-	}
+	starts := slices.Concat(
+		[]int{len(code.Bytes)},
+		lists.Map(code.Blocks, func(b cfg.BlockStart) int { return b.Offset }),
+		lists.Map(code.Operations, func(o cfg.Operation) int { return o.Offset }),
+		lists.Map(code.Positions, func(p cfg.Position) int { return p.Offset }),
+		lists.Map(code.JumpTables, func(t cfg.JumpTable) int { return t.Offset }),
+	)
 	for _, c := range code.Comments {
 		if strings.HasSuffix(c.Text, "_ENTRY") {
 			starts = append(starts, c.Offset)

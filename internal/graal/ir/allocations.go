@@ -41,6 +41,14 @@ var (
 // their nodes.
 func (g *Graph) Allocations() []Allocation { return g.allocations.get(g.findAllocations) }
 
+// Allocations returns the objects that n allocates.
+func (n *Node) Allocations() []Allocation {
+	if n == nil {
+		return nil
+	}
+	return about(n, n.graph.Allocations(), func(a Allocation) *Node { return a.Node })
+}
+
 func (g *Graph) findAllocations() (all []Allocation) {
 	for _, n := range g.Nodes {
 		switch {

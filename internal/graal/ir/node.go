@@ -1,11 +1,14 @@
 package ir
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
 )
@@ -125,6 +128,26 @@ func (n *Node) Number(key string) float64 {
 	return math.NaN()
 }
 
+// numbersIn reads numbers that are dumped as text, such as "0, 0, 1". It returns nil if any is malformed.
+func numbersIn[N int | float64](list string, parse func(string) (N, error)) (numbers []N) {
+	for text := range strings.SplitSeq(list, ", ") {
+		number, err := parse(text)
+		if err != nil {
+			return nil
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers
+}
+
+// shortItems returns the items of a property, each without its package.
+func (n *Node) shortItems(key string) (items []string) {
+	for item := range bgv.Items(n.Props.Get(key), nil) {
+		items = append(items, java.WithoutPackage(head(string(item))))
+	}
+	return items
+}
+
 // InputList returns the nodes of an input port. A null or missing one is nil.
 func (n *Node) InputList(port string) []*Node {
 	ids := n.InputIDs(port)
@@ -162,6 +185,37 @@ func (n *Node) InputIDs(port string) []int32 {
 // Usages returns the edges that lead to the node: its users' inputs, and its
 // predecessors' successors.
 func (n *Node) Usages() []Usage { return n.graph.usages.get(n.graph.findUsages)[n.Place] }
+
+// Direction says how an edge relates to a node. Its value is the word that files and queries use.
+type Direction string
+
+// The directions.
+const (
+	ToInput       Direction = "input"
+	ToSuccessor   Direction = "successor"
+	ToUsage       Direction = "usage"
+	ToPredecessor Direction = "predecessor"
+)
+
+// Neighbours yields the node's edges of one direction, each with the node at its other end. That
+// node is nil if the graph lacks it.
+func (n *Node) Neighbours(way Direction) iter.Seq2[bgv.Edge, *Node] {
+	return func(yield func(bgv.Edge, *Node) bool) {
+		if way == ToInput || way == ToSuccessor {
+			for edge := range n.Edges() {
+				if edge.Successor == (way == ToSuccessor) && !yield(edge, n.graph.Node(edge.To)) {
+					return
+				}
+			}
+			return
+		}
+		for _, usage := range n.Usages() {
+			if usage.Successor == (way == ToPredecessor) && !yield(usage.Edge, usage.By) {
+				return
+			}
+		}
+	}
+}
 
 // Slot returns the name of an edge within its node, such as "x" or "values[2]".
 func Slot(edge bgv.Edge) string {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/memo"
 )
 
 // PositionKey is the property that holds a node's inlining stack.
@@ -43,19 +44,28 @@ type Origin struct {
 	// Carries says that Guest comes from the innermost frame, not from a caller.
 	Carries bool
 
-	inSnippet bool
+	// InSnippet says that the frame belongs to one of the compiler's snippets.
+	InSnippet bool
 	// inCall is true from a frame of Truffle's direct call down to the next frame of the language.
 	inCall bool
 }
 
-// InSnippet reports whether the frame belongs to one of the compiler's snippets.
-func (o Origin) InSnippet() bool { return o.inSnippet }
+// Text returns the guest location, or else the Java frame, or else "".
+func (o Origin) Text() string {
+	switch {
+	case o.Guest != nil:
+		return string(o.Guest.AppendText(nil))
+	case o.Java != nil:
+		return o.Java.Text()
+	}
+	return ""
+}
 
 // origins remembers the Origin of each frame, because a graph's stacks share most of their
 // frames.
 type origins struct {
 	mu    sync.Mutex // guards known
-	known map[*bgv.Position]Origin
+	known memo.Map[*bgv.Position, Origin]
 }
 
 // Position returns the innermost frame of the node's inlining stack, or nil.
@@ -90,12 +100,8 @@ func (g *Graph) OriginOf(position *bgv.Position) Origin {
 // Source returns the line of the user's program that a node came from: its
 // guest location, or else its Java frame. It is empty if the dump does not say.
 func (n *Node) Source() string {
-	origin := n.Origin()
-	switch {
-	case origin.Guest != nil:
-		return string(origin.Guest.AppendText(nil))
-	case origin.Java != nil:
-		return origin.Java.Text()
+	if n.Position() != nil {
+		return n.Origin().Text()
 	}
 	// Before version 4.0 a position is text.
 	frame, _, _ := strings.Cut(n.Text("sourceDescription", PositionKey), "\n")
@@ -124,23 +130,15 @@ func (n *Node) Via() string {
 func (o *origins) of(position *bgv.Position) Origin {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.known == nil {
-		o.known = map[*bgv.Position]Origin{}
+	return o.find(position)
+}
+
+// find needs o.mu.
+func (o *origins) find(frame *bgv.Position) Origin {
+	if frame == nil {
+		return Origin{}
 	}
-	var origin Origin
-	var unknown []*bgv.Position
-	for frame := position; frame != nil; frame = frame.Caller {
-		if known, ok := o.known[frame]; ok {
-			origin = known
-			break
-		}
-		unknown = append(unknown, frame)
-	}
-	for _, frame := range slices.Backward(unknown) {
-		origin = origin.entering(frame)
-		o.known[frame] = origin
-	}
-	return origin
+	return o.known.Get(frame, func() Origin { return o.find(frame.Caller).entering(frame) })
 }
 
 // entering returns the origin of a frame, given that of its caller.
@@ -156,10 +154,10 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 		o.Guest = guest
 	}
 	if HoldsSnippets(class) {
-		o.inSnippet = true
+		o.InSnippet = true
 	}
 	isIntrinsic := frame.BCI < 0 && frame.Caller != nil
-	if o.inSnippet || isIntrinsic {
+	if o.InSnippet || isIntrinsic {
 		return o
 	}
 	o.Java = frame

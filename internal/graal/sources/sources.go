@@ -15,6 +15,8 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
@@ -54,14 +56,6 @@ type Frame struct {
 	caller *Frame
 }
 
-// Tree is the inlining tree of a graph.
-type Tree struct {
-	// Roots are sorted as callees are. Most graphs have one.
-	Roots []*Frame
-	// Unplaced counts the nodes that have no position.
-	Unplaced Counts
-}
-
 // callPath identifies a frame. It holds no pointer into the dump, because a dump may define one
 // method or position many times.
 type callPath struct {
@@ -74,31 +68,20 @@ type builder struct {
 	graph      *ir.Graph
 	top        Frame    // the caller of the roots, which owns the nodes with no position
 	frames     []*Frame // each after its caller
-	byPath     map[callPath]*Frame
-	byPosition map[*bgv.Position]*Frame
-	methods    map[*bgv.Method]int
-	signatures map[string]int
+	byPath     memo.Map[callPath, *Frame]
+	byPosition memo.Map[*bgv.Position, *Frame]
+	methods    memo.Map[*bgv.Method, int]
+	signatures memo.Map[string, int]
 	site       func(caller *bgv.Position) string
-}
-
-func newBuilder(g *ir.Graph, site func(caller *bgv.Position) string) *builder {
-	return &builder{
-		graph:      g,
-		site:       site,
-		byPath:     map[callPath]*Frame{},
-		byPosition: map[*bgv.Position]*Frame{},
-		methods:    map[*bgv.Method]int{},
-		signatures: map[string]int{},
-	}
 }
 
 // ByCallSite returns a tree in which two calls from one line stay apart. The frame that it
 // returns is the caller of the roots, and has the calls with no position. Nothing is counted
 // or sorted.
 func ByCallSite(g *ir.Graph) *Frame {
-	b := newBuilder(g, bytecodeSite)
+	b := &builder{graph: g, site: bytecodeSite}
 	for _, n := range g.Nodes {
-		frame := b.frameOf(n)
+		frame := b.frameOf(n.Position())
 		if n.IsCall() {
 			frame.Invokes = append(frame.Invokes, n)
 		} else {
@@ -108,11 +91,12 @@ func ByCallSite(g *ir.Graph) *Frame {
 	return &b.top
 }
 
-// Of returns the inlining tree of a graph.
-func Of(g *ir.Graph) Tree {
-	b := newBuilder(g, lineSite)
+// Of returns the inlining tree of a graph. The frame that it returns is the caller of the roots, of
+// which most graphs have one. Its Own counts the nodes that have no position.
+func Of(g *ir.Graph) *Frame {
+	b := &builder{graph: g, site: lineSite}
 	for _, n := range g.Nodes {
-		own := &b.frameOf(n).Own
+		own := &b.frameOf(n.Position()).Own
 		own.Nodes++
 		if n.IsCall() {
 			own.Calls++
@@ -122,10 +106,10 @@ func Of(g *ir.Graph) Tree {
 		}
 	}
 	for _, a := range g.Allocations() {
-		b.frameOf(a.Object).Own.Allocations++
+		b.frameOf(a.Object.Position()).Own.Allocations++
 	}
 	for _, d := range g.Deopts() {
-		b.frameOf(d.Origin).Own.Deopts++
+		b.frameOf(d.Origin.Position()).Own.Deopts++
 	}
 	for _, f := range slices.Backward(b.frames) {
 		f.Total.add(f.Own)
@@ -133,43 +117,34 @@ func Of(g *ir.Graph) Tree {
 		slices.SortStableFunc(f.Callees, heaviestFirst)
 	}
 	slices.SortStableFunc(b.top.Callees, heaviestFirst)
-	return Tree{Roots: b.top.Callees, Unplaced: b.top.Own}
+	return &b.top
 }
 
 func heaviestFirst(a, b *Frame) int { return cmp.Compare(b.Total.Nodes, a.Total.Nodes) }
 
-// frameOf returns the innermost frame of a node, and adds the frames of its stack that the
-// tree lacks.
-func (b *builder) frameOf(n *ir.Node) *Frame {
-	frame := &b.top
-	var unknown []*bgv.Position
-	for position := n.Position(); position != nil; position = position.Caller {
-		if known := b.byPosition[position]; known != nil {
-			frame = known
-			break
-		}
-		unknown = append(unknown, position)
+// frameOf returns the innermost frame of a stack, and adds those of its frames that the tree lacks.
+func (b *builder) frameOf(position *bgv.Position) *Frame {
+	if position == nil {
+		return &b.top
 	}
-	for _, position := range slices.Backward(unknown) {
-		frame = b.callee(frame, position)
-		b.byPosition[position] = frame
-	}
-	return frame
+	return b.byPosition.Get(position, func() *Frame { return b.callee(b.frameOf(position.Caller), position) })
 }
 
 func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {
 	origin := b.graph.OriginOf(position)
-	key := callPath{caller: caller, method: b.number(position.Method), site: b.site(position.Caller)}
+	key := callPath{caller: caller, method: b.number(position.Method)}
+	if position.Caller != nil {
+		key.site = b.site(position.Caller)
+	}
 	if origin.Guest != nil {
 		key.guest = lineIn(origin.Guest.URI, origin.Guest.Line)
 	}
-	frame := b.byPath[key]
-	if frame == nil {
-		frame = &Frame{Method: position.Method, Site: key.site, Position: position, caller: caller}
-		b.byPath[key] = frame
+	frame := b.byPath.Get(key, func() *Frame {
+		frame := &Frame{Method: position.Method, Site: key.site, Position: position, caller: caller}
 		b.frames = append(b.frames, frame)
 		caller.Callees = append(caller.Callees, frame)
-	}
+		return frame
+	})
 	if origin.Carries {
 		frame.Guest = origin.Guest
 	}
@@ -178,21 +153,15 @@ func (b *builder) callee(caller *Frame, position *bgv.Position) *Frame {
 
 // number returns the same number for all definitions of a method, and 0 for nil.
 func (b *builder) number(method *bgv.Method) int {
-	if method == nil || b.methods[method] != 0 {
-		return b.methods[method]
+	if method == nil {
+		return 0
 	}
-	signature := string(bgv.AppendText(nil, method))
-	if b.signatures[signature] == 0 {
-		b.signatures[signature] = len(b.signatures) + 1
-	}
-	b.methods[method] = b.signatures[signature]
-	return b.methods[method]
+	return b.methods.Get(method, func() int {
+		return b.signatures.Get(string(bgv.AppendText(nil, method)), func() int { return len(b.signatures) + 1 })
+	})
 }
 
 func lineSite(caller *bgv.Position) string {
-	if caller == nil {
-		return ""
-	}
 	if line := ir.JavaLineOf(caller); line != nil && line.Line > 0 {
 		return lineIn(fileName(line.URI), line.Line)
 	}
@@ -200,9 +169,6 @@ func lineSite(caller *bgv.Position) string {
 }
 
 func bytecodeSite(caller *bgv.Position) string {
-	if caller == nil {
-		return ""
-	}
 	return "bci " + strconv.Itoa(int(caller.BCI))
 }
 
@@ -232,42 +198,33 @@ const (
 	textPositions = "# This dump has source positions only as text, as BGV did before 4.0. See each node's props/.\n"
 )
 
-// indentedFrame is a frame in its place on the page.
-type indentedFrame struct {
-	*Frame
-	level int
-	// chained says that the frame holds all its caller's nodes, and is not indented further.
-	chained bool
-}
-
 // Text returns sources.txt.
 func Text(g *ir.Graph) []byte {
-	tree := Of(g)
-	if len(tree.Roots) == 0 {
+	top := Of(g)
+	if len(top.Callees) == 0 {
 		if slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Source() != "" }) {
 			return []byte(textPositions)
 		}
 		return []byte(noPositions)
 	}
 	text := row.Append(nil, "nodes", "own", "calls", "allocs", "deopts", "guards", "frame")
-	var stack []indentedFrame
-	for _, root := range slices.Backward(tree.Roots) {
-		stack = append(stack, indentedFrame{Frame: root})
+	text = appendFrames(text, top.Callees, 0, "")
+	if top.Own != (Counts{}) {
+		text = appendFrame(text, &Frame{Own: top.Own, Total: top.Own}, "(no position)")
 	}
-	for len(stack) > 0 {
-		b := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		text = appendFrame(text, b.Frame, b.indentation()+b.Name())
-		if len(b.Callees) == 1 && b.Own.Nodes == 0 {
-			stack = append(stack, indentedFrame{Frame: b.Callees[0], level: b.level, chained: true})
-			continue
+	return text
+}
+
+// appendFrames appends some frames with their callees. A callee that holds all its caller's nodes
+// is not indented further, and has a mark before its name.
+func appendFrames(text []byte, frames []*Frame, level int, mark string) []byte {
+	for _, f := range frames {
+		text = appendFrame(text, f, Indentation(level)+mark+f.Name())
+		if len(f.Callees) == 1 && f.Own.Nodes == 0 {
+			text = appendFrames(text, f.Callees, level, "> ")
+		} else {
+			text = appendFrames(text, f.Callees, level+1, "")
 		}
-		for _, callee := range slices.Backward(b.Callees) {
-			stack = append(stack, indentedFrame{Frame: callee, level: b.level + 1})
-		}
-	}
-	if tree.Unplaced != (Counts{}) {
-		text = appendFrame(text, &Frame{Own: tree.Unplaced, Total: tree.Unplaced}, "(no position)")
 	}
 	return text
 }
@@ -282,19 +239,9 @@ func Indentation(level int) string {
 	return indentation
 }
 
-func (b indentedFrame) indentation() string {
-	if b.chained {
-		return Indentation(b.level) + "> "
-	}
-	return Indentation(b.level)
-}
-
 func appendFrame(dst []byte, f *Frame, name string) []byte {
-	var fields []string
-	for _, count := range []int{f.Total.Nodes, f.Own.Nodes, f.Total.Calls, f.Total.Allocations, f.Total.Deopts, f.Total.Guards} {
-		fields = append(fields, strconv.Itoa(count))
-	}
-	fields = append(fields, name)
+	counts := []int{f.Total.Nodes, f.Own.Nodes, f.Total.Calls, f.Total.Allocations, f.Total.Deopts, f.Total.Guards}
+	fields := append(lists.Map(counts, strconv.Itoa), name)
 	guest := ""
 	if f.Guest != nil {
 		guest = lineIn(fileName(f.Guest.URI), f.Guest.Line)
@@ -302,15 +249,8 @@ func appendFrame(dst []byte, f *Frame, name string) []byte {
 	return row.AppendDetailed(dst, fields,
 		row.Detail{Key: "at", Value: f.Site},
 		row.Detail{Key: "guest", Value: guest},
-		unlessZero("own-calls", f.Own.Calls),
-		unlessZero("own-allocs", f.Own.Allocations),
-		unlessZero("own-deopts", f.Own.Deopts),
-		unlessZero("own-guards", f.Own.Guards))
-}
-
-func unlessZero(key string, count int) row.Detail {
-	if count == 0 {
-		return row.Detail{}
-	}
-	return row.Detail{Key: key, Value: strconv.Itoa(count)}
+		row.Detail{Key: "own-calls", Value: row.UnlessZero(f.Own.Calls)},
+		row.Detail{Key: "own-allocs", Value: row.UnlessZero(f.Own.Allocations)},
+		row.Detail{Key: "own-deopts", Value: row.UnlessZero(f.Own.Deopts)},
+		row.Detail{Key: "own-guards", Value: row.UnlessZero(f.Own.Guards)})
 }

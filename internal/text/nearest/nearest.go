@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/xrash/smetrics"
+
+	"bgvfs/internal/lists"
 )
 
 const (
@@ -57,9 +59,10 @@ func (n *Texts) Offer(text string) {
 }
 
 // Best returns the texts that were kept, the nearest first.
-func (n *Texts) Best() (texts []string) {
-	for _, candidate := range n.Found {
-		texts = append(texts, candidate.Text)
-	}
-	return texts
+func (n *Texts) Best() []string { return n.Within(maxEdits) }
+
+// Within returns those of the best texts that are at most some edits from the word.
+func (n *Texts) Within(edits int) []string {
+	near := lists.Where(n.Found, func(t Text) bool { return t.Edits <= edits })
+	return lists.Map(near, func(t Text) string { return t.Text })
 }

@@ -84,17 +84,18 @@ func (d *Dump) model(ctx context.Context, n int) (*model, error) {
 
 // growingFile returns a cached file that depends on how much of the dump there is.
 func (d *Dump) growingFile(owner, name string, render func(context.Context, *dump.Contents) ([]byte, error)) tree.Entry {
-	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(func(ctx context.Context) ([]byte, error) {
+	return d.changingFile(func(ctx context.Context) ([]byte, error) {
 		c, err := d.Contents()
 		if err != nil {
 			return nil, err
 		}
 		return d.files.In(owner).Get(ctx, name, c.Generation, func(ctx context.Context) ([]byte, error) { return render(ctx, c) })
-	})}
+	})
 }
 
-func file(render func(context.Context) ([]byte, error)) tree.Entry {
-	return tree.Entry{File: tree.Rendered(render)}
+// changingFile returns a file that is rendered at each open, and changes if the dump grows.
+func (d *Dump) changingFile(render func(context.Context) ([]byte, error)) tree.Entry {
+	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(render)}
 }
 
 // alias returns an unlisted link, which gives an entry a second name.
@@ -176,46 +177,41 @@ func (d *Dump) wholeFile(kept *atomic.Pointer[wholeFile], start func(*dump.Conte
 }
 
 func jsonStart(c *dump.Contents) tree.Piece {
+	graphs := graphsFrom(c, 0, bgv.JSONEnd, func(data []byte, n int) ([]byte, error) {
+		g, err := c.Graph(context.Background(), n)
+		if err != nil {
+			return nil, err
+		}
+		return g.Dumped.AppendJSON(data, n, c.Entry(n).Group), nil
+	})
 	return func() ([]byte, tree.Piece, error) {
 		outline, err := c.Dump.Archive.Outline(c.Catalogue)
 		if err != nil {
 			return nil, nil, err
 		}
-		return outline.AppendJSON(nil), jsonFrom(c, 0), nil
-	}
-}
-
-func jsonFrom(c *dump.Contents, first int) tree.Piece {
-	return func() (data []byte, next tree.Piece, err error) {
-		for n := first; n < c.NumGraphs(); n++ {
-			if len(data) >= tree.PieceSize {
-				return data, jsonFrom(c, n), nil
-			}
-			g, err := c.Graph(context.Background(), n)
-			if err != nil {
-				return nil, nil, err
-			}
-			data = g.Dumped.AppendJSON(data, n, c.Entry(n).Group)
-		}
-		return append(data, bgv.JSONEnd...), nil, nil
+		return outline.AppendJSON(nil), graphs, nil
 	}
 }
 
 func tableStart(c *dump.Contents) tree.Piece {
-	return func() ([]byte, tree.Piece, error) {
-		return []byte("index\tnodes\tedges\ttitle\tpath\n"), tableFrom(c, 0), nil
-	}
+	rows := graphsFrom(c, 0, "", func(data []byte, n int) ([]byte, error) {
+		g := c.Entry(n)
+		return fmt.Appendf(data, "%d\t%d\t%d\t%s\t%s\n", n, g.Nodes, g.Edges, plain.Escape(g.Title), c.GraphPath(n)), nil
+	})
+	return func() ([]byte, tree.Piece, error) { return []byte("index\tnodes\tedges\ttitle\tpath\n"), rows, nil }
 }
 
-func tableFrom(c *dump.Contents, first int) tree.Piece {
+// graphsFrom returns the rest of a file that has a part for each graph from first on, and then an end.
+func graphsFrom(c *dump.Contents, first int, end string, appendGraph func([]byte, int) ([]byte, error)) tree.Piece {
 	return func() (data []byte, next tree.Piece, err error) {
 		for n := first; n < c.NumGraphs(); n++ {
 			if len(data) >= tree.PieceSize {
-				return data, tableFrom(c, n), nil
+				return data, graphsFrom(c, n, end, appendGraph), nil
 			}
-			g := c.Entry(n)
-			data = fmt.Appendf(data, "%d\t%d\t%d\t%s\t%s\n", n, g.Nodes, g.Edges, plain.Escape(g.Title), c.GraphPath(n))
+			if data, err = appendGraph(data, n); err != nil {
+				return nil, nil, err
+			}
 		}
-		return data, nil, nil
+		return append(data, end...), nil, nil
 	}
 }

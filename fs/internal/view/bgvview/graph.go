@@ -42,9 +42,18 @@ func (d *Dump) graph(n int) *graph {
 
 func (g *graph) isSubgraph() bool { return g.key != nil }
 
+// decoded returns the graph itself, through the cache.
+func (g *graph) decoded(ctx context.Context) (*ir.Graph, error) {
+	m, err := g.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Graph, nil
+}
+
 var (
 	bodyMenu = slices.Concat(
-		view.Walked("info", func(g *graph) tree.Entry { return file(g.info) }),
+		view.Walked("info", func(g *graph) tree.Entry { return tree.Entry{File: tree.Rendered(g.info)} }),
 		view.Walked("props", (*graph).propsDir),
 		view.Walked("blocks", (*graph).blocksFile),
 		view.Walked("nodes", func(g *graph) tree.Entry { return tree.Entry{Dir: nodesDir{g}} }),
