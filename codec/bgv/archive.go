@@ -73,7 +73,7 @@ func (a *Archive) Catalogue() (c *Catalogue, err error) {
 	defer a.mu.Unlock()
 	c = a.catalogue.Value()
 	if c == nil {
-		c = &Catalogue{children: make([][]Member, 1)}
+		c = &Catalogue{children: make([][]Child, 1)}
 	}
 	if pages := a.current.Load().summary.Pages; c.pages < pages {
 		if c, err = c.extended(pages, a.get); err != nil {

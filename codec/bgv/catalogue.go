@@ -63,8 +63,8 @@ func readRow(r *pack.Reader, titles map[string]string) row {
 	}
 }
 
-// Member is a group or a graph, by its number in the dump.
-type Member struct {
+// Child is a group or a graph, by its number in the dump.
+type Child struct {
 	IsGroup bool
 	Number  int
 }
@@ -73,8 +73,8 @@ type Member struct {
 type Catalogue struct {
 	pages                     int
 	graphs, groups, documents []row
-	children                  [][]Member // of the top level, then of each group
-	graphsBefore              []int      // for each group, the number of graphs that precede it
+	children                  [][]Child // of the top level, then of each group
+	graphsBefore              []int     // for each group, the number of graphs that precede it
 }
 
 // NumGraphs returns the number of graphs.
@@ -89,8 +89,8 @@ func (c *Catalogue) Graph(n int) *Listing { return &c.graphs[n].Listing }
 // Group describes group n.
 func (c *Catalogue) Group(n int) *Listing { return &c.groups[n].Listing }
 
-// Members returns what a group, or NoGroup, holds directly, in dump order.
-func (c *Catalogue) Members(group int) []Member { return c.children[group+1] }
+// Children returns what a group, or NoGroup, holds directly, in dump order.
+func (c *Catalogue) Children(group int) []Child { return c.children[group+1] }
 
 // extended returns a new catalogue of the given number of pages, and reads only the
 // pages that c lacks. It only appends to c's slices, so c stays valid for those who
@@ -120,10 +120,10 @@ func (c *Catalogue) extended(pages int, get func(key string) ([]byte, error)) (*
 func (c *Catalogue) add(r row) {
 	switch siblings := c.children[r.Group+1]; r.token {
 	case tokenGraph:
-		c.children[r.Group+1] = append(siblings, Member{false, len(c.graphs)})
+		c.children[r.Group+1] = append(siblings, Child{false, len(c.graphs)})
 		c.graphs = append(c.graphs, r)
 	case tokenGroup:
-		c.children[r.Group+1] = append(siblings, Member{true, len(c.groups)})
+		c.children[r.Group+1] = append(siblings, Child{true, len(c.groups)})
 		c.groups = append(c.groups, r)
 		c.children = append(c.children, nil)
 		c.graphsBefore = append(c.graphsBefore, len(c.graphs))

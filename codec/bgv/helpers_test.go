@@ -217,7 +217,7 @@ func archived(t testing.TB, a *Archive, c *Catalogue) []Record {
 	records := []Record{{Document: props}}
 	var walk func(group, depth int)
 	walk = func(group, depth int) {
-		for _, m := range c.Members(group) {
+		for _, m := range c.Children(group) {
 			if !m.IsGroup {
 				records = append(records, Record{Graph: graphs[m.Number], Depth: depth})
 				continue

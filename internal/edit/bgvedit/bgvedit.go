@@ -112,11 +112,11 @@ func (c *copier) copy(record bgv.Record, write func(bgv.Record)) error {
 }
 
 // child returns what the edits say of a group or a graph in the innermost folder.
-func (c *copier) child(m bgv.Member, title func() string) folder {
+func (c *copier) child(which bgv.Child, title func() string) folder {
 	parent := c.folders[len(c.folders)-1]
 	child := folder{kept: parent.kept, dropped: parent.dropped}
 	if parent.target != nil {
-		child.target = parent.target.child(dump.MemberName(m, title()))
+		child.target = parent.target.child(dump.ChildName(which, title()))
 	}
 	if t := child.target; t != nil {
 		t.role = groupOrGraph
@@ -127,7 +127,7 @@ func (c *copier) child(m bgv.Member, title func() string) folder {
 }
 
 func (c *copier) copyGroup(g *bgv.Group, write func(bgv.Record)) error {
-	group := c.child(bgv.Member{IsGroup: true, Number: c.groups}, func() string { return g.Name })
+	group := c.child(bgv.Child{IsGroup: true, Number: c.groups}, func() string { return g.Name })
 	c.groups++
 	if err := editProps(&g.Props, group.target); err != nil {
 		return err
@@ -141,7 +141,7 @@ func (c *copier) copyGroup(g *bgv.Group, write func(bgv.Record)) error {
 }
 
 func (c *copier) copyGraph(record bgv.Record, write func(bgv.Record)) error {
-	graph := c.child(bgv.Member{Number: c.graphs}, record.Graph.Title)
+	graph := c.child(bgv.Child{Number: c.graphs}, record.Graph.Title)
 	c.graphs++
 	if err := editGraph(record.Graph, graph.target); err != nil {
 		return err

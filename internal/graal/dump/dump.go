@@ -84,15 +84,15 @@ func newContents(d *Dump, catalogue *bgv.Catalogue, generation uint64) *Contents
 	c.graphPositions = make([]int32, c.NumGraphs())
 	c.groupPositions = make([]int32, c.NumGroups())
 	for group := bgv.NoGroup; group < c.NumGroups(); group++ {
-		for position, child := range c.Members(group) {
+		for position, child := range c.Children(group) {
 			c.positions(child)[child.Number] = int32(position)
 		}
 	}
 	return c
 }
 
-func (c *Contents) positions(m bgv.Member) []int32 {
-	if m.IsGroup {
+func (c *Contents) positions(child bgv.Child) []int32 {
+	if child.IsGroup {
 		return c.groupPositions
 	}
 	return c.graphPositions
@@ -113,7 +113,7 @@ func (c *Contents) Graph(ctx context.Context, n int) (*ir.Graph, error) {
 
 // GraphsIn returns the numbers of the graphs that lie directly in a group.
 func (c *Contents) GraphsIn(group int) (graphs []int) {
-	for _, child := range c.Members(group) {
+	for _, child := range c.Children(group) {
 		if !child.IsGroup {
 			graphs = append(graphs, child.Number)
 		}
@@ -146,14 +146,14 @@ func (c *Contents) Before(ctx context.Context, n int) (int, error) {
 	if err != nil {
 		return None, err
 	}
-	earlier := c.Members(c.Entry(n).Group)[:c.graphPositions[n]]
+	earlier := c.Children(c.Entry(n).Group)[:c.graphPositions[n]]
 	return c.lastOfKind(ctx, earlier, kind)
 }
 
 // MainKind returns ir.IR if a group directly holds an IR graph or no graph at all.
 // Otherwise it returns the kind of the group's last tree.
 func (c *Contents) MainKind(ctx context.Context, group int) (ir.Kind, error) {
-	lastIR, err := c.lastOfKind(ctx, c.Members(group), ir.IR)
+	lastIR, err := c.lastOfKind(ctx, c.Children(group), ir.IR)
 	if lastIR != None || err != nil {
 		return ir.IR, err
 	}
@@ -164,7 +164,7 @@ func (c *Contents) MainKind(ctx context.Context, group int) (ir.Kind, error) {
 	return c.Kind(ctx, trees[len(trees)-1])
 }
 
-func (c *Contents) lastOfKind(ctx context.Context, children []bgv.Member, wanted ir.Kind) (int, error) {
+func (c *Contents) lastOfKind(ctx context.Context, children []bgv.Child, wanted ir.Kind) (int, error) {
 	for _, child := range slices.Backward(children) {
 		if child.IsGroup {
 			continue
@@ -183,7 +183,7 @@ func (c *Contents) lastOfKind(ctx context.Context, children []bgv.Member, wanted
 // LastIR returns the last IR graph that lies in a group at any depth, or None. With
 // bgv.NoGroup it looks through the whole dump.
 func (c *Contents) LastIR(ctx context.Context, group int) (int, error) {
-	for _, child := range slices.Backward(c.Members(group)) {
+	for _, child := range slices.Backward(c.Children(group)) {
 		if child.IsGroup {
 			if n, err := c.LastIR(ctx, child.Number); n != None || err != nil {
 				return n, err

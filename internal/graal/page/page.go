@@ -174,7 +174,7 @@ func OfCompilation(ctx context.Context, c *run.Compilation) ([]byte, error) {
 
 // OfGroup returns the page of all the graphs within a group, or within the dump for bgv.NoGroup.
 func OfGroup(ctx context.Context, c *dump.Contents, group int, extras Extras) ([]byte, error) {
-	children := c.Members(group)
+	children := c.Children(group)
 	if group == bgv.NoGroup && len(children) == 1 && children[0].IsGroup {
 		group = children[0].Number
 	}
@@ -188,7 +188,7 @@ func OfGroup(ctx context.Context, c *dump.Contents, group int, extras Extras) ([
 }
 
 func appendGraphs(all []Graph, c *dump.Contents, group, depth int, groupTitle string) []Graph {
-	for _, child := range c.Members(group) {
+	for _, child := range c.Children(group) {
 		entry := c.Describe(child)
 		if child.IsGroup {
 			all = appendGraphs(all, c, child.Number, depth+1, entry.Title)

@@ -32,6 +32,8 @@ type Failure struct {
 	Source string
 }
 
+var _ Event = Invalidated{}
+
 func (i Invalidated) fields() (kind, what, source string, details []row.Detail) {
 	return "invalidated", i.Cause, "", nil
 }

@@ -52,7 +52,7 @@ func (f finder) findAll(ctx context.Context) (all []Compilation, err error) {
 
 func (f finder) outermostGroups() []int {
 	groups := []int{bgv.NoGroup}
-	for _, child := range f.contents.Members(bgv.NoGroup) {
+	for _, child := range f.contents.Children(bgv.NoGroup) {
 		if child.IsGroup {
 			groups = append(groups, child.Number)
 		}
@@ -69,7 +69,7 @@ func (f finder) compilationIn(ctx context.Context, outermost int) (Compilation, 
 	var walk func(group, depth int) error
 	walk = func(group, depth int) error {
 		var phases []Graph
-		for _, child := range f.contents.Members(group) {
+		for _, child := range f.contents.Children(group) {
 			switch {
 			case child.IsGroup && group == bgv.NoGroup:
 			case child.IsGroup:

@@ -44,17 +44,17 @@ func (f folder) dir() tree.Dir {
 	return groupDir{folderDir{folderMenu.For(f), (*Dump).childEntry}}
 }
 
-func (d *Dump) childEntry(m bgv.Member, name string) tree.Entry {
-	if m.IsGroup {
-		return tree.Entry{Name: name, Dir: folder{d, m.Number}.dir(), Anchor: true, Changing: d.source.Growing}
+func (d *Dump) childEntry(child bgv.Child, name string) tree.Entry {
+	if child.IsGroup {
+		return tree.Entry{Name: name, Dir: folder{d, child.Number}.dir(), Anchor: true, Changing: d.source.Growing}
 	}
-	return tree.Entry{Name: name, Dir: graphDir{graphMenu.For(d.graph(m.Number))}, Anchor: true}
+	return tree.Entry{Name: name, Dir: graphDir{graphMenu.For(d.graph(child.Number))}, Anchor: true}
 }
 
 // folderDir lists a menu's entries, and then an entry for each group and graph in the folder.
 type folderDir struct {
 	view.MenuDir[folder]
-	entry func(d *Dump, m bgv.Member, name string) tree.Entry
+	entry func(d *Dump, child bgv.Child, name string) tree.Entry
 }
 
 func (d folderDir) At(ctx context.Context, position int) (tree.Entry, error) {
@@ -65,7 +65,7 @@ func (d folderDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	children := c.Members(d.Owner.group)
+	children := c.Children(d.Owner.group)
 	if position-len(d.Menu) >= len(children) {
 		return tree.Entry{}, io.EOF
 	}
@@ -158,7 +158,7 @@ func (f folder) groupInfo(context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	children := c.Members(f.group)
+	children := c.Children(f.group)
 	graphs := len(c.GraphsIn(f.group))
 	var info plain.Info
 	info.Add("title", h.group.Name)

@@ -34,11 +34,11 @@ func (f folder) propsText(context.Context) ([]byte, error) {
 
 func (f folder) textDir() tree.Dir { return folderDir{textMenu.For(f), (*Dump).textEntry} }
 
-func (d *Dump) textEntry(m bgv.Member, name string) tree.Entry {
-	if m.IsGroup {
-		return tree.Entry{Name: name, Dir: folder{d, m.Number}.textDir(), Anchor: true, Changing: d.source.Growing}
+func (d *Dump) textEntry(child bgv.Child, name string) tree.Entry {
+	if child.IsGroup {
+		return tree.Entry{Name: name, Dir: folder{d, child.Number}.textDir(), Anchor: true, Changing: d.source.Growing}
 	}
-	return tree.Entry{Name: name + ".txt", Costly: !d.textProgress.Covers(m.Number), File: d.textFile(m.Number)}
+	return tree.Entry{Name: name + ".txt", Costly: !d.textProgress.Covers(child.Number), File: d.textFile(child.Number)}
 }
 
 // graphText is the content of a graph's text file. It renders the text only when it
