@@ -64,6 +64,8 @@ type Dumps struct {
 	isPart bool   // is set if that is less than the library holds
 	// isSavedModel is set if start is the only model in a directory that was given.
 	isSavedModel bool
+	// warnOfRefusal is set if there are files of Options.With, and no status to tell of them.
+	warnOfRefusal func(message string)
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
@@ -79,6 +81,9 @@ func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 	}
 	if err := t.open(ctx); err != nil {
 		return nil, err
+	}
+	if len(options.With) > 0 && t.mount == nil {
+		t.dumps.warnOfRefusal = options.warn
 	}
 	t.dumps.start = t.start()
 	if t.InMethods != "" {
@@ -107,8 +112,17 @@ func (o Options) open(ctx context.Context, what library.Options) (*Dumps, error)
 	return &Dumps{library: l, cache: what.Cache}, nil
 }
 
-// Close lets go of the index.
-func (d *Dumps) Close() error { return d.library.Close() }
+// Close lets go of the index. It warns of each file of Options.With that was needed and refused.
+func (d *Dumps) Close() error {
+	if d.warnOfRefusal != nil {
+		for _, f := range d.library.FilesBeside() {
+			if f.Given && f.Refusal() != nil {
+				d.warnOfRefusal(f.Path + " is " + f.State())
+			}
+		}
+	}
+	return d.library.Close()
+}
 
 // find follows a path from start.
 func (d *Dumps) find(relative string) (tree.Entry, error) {

@@ -189,7 +189,9 @@ func (t *target) narrow(ctx context.Context, name string) error {
 		t.Thing = atPath
 		return nil
 	}
-	if err := t.openDump(ctx, fmt.Errorf("is a directory with no %q in it; %s", name, graphForms)); err != nil {
+	looksLikePath := strings.Contains(name, "/")
+	err := t.openDump(ctx, fmt.Errorf("is a directory with no %q in it; %s", name, graphForms))
+	if err != nil && !looksLikePath {
 		return err
 	}
 	if t.Kind != locate.Dump {
@@ -201,6 +203,8 @@ func (t *target) narrow(ctx context.Context, name string) error {
 		t.Thing = named
 	case pathErr == nil:
 		t.Thing = atPath
+	case looksLikePath && errors.As(err, new(noTitle)):
+		return t.fault(locate.Explain(name, pathErr))
 	default:
 		return t.fault(err)
 	}
@@ -373,6 +377,13 @@ func lastIR(ctx context.Context, contents *dump.Contents) (int, error) {
 	return n, err
 }
 
+// noTitle is the error for a text that no graph has in its title.
+type noTitle string
+
+func (text noTitle) Error() string {
+	return fmt.Sprintf("no graph has %q in its title; bgvfs cat FILE graphs.tsv lists them", string(text))
+}
+
 // graphTitled returns the only graph whose title contains a text. If several do, a graph whose
 // whole title is the text wins, and then IR wins over a tree.
 func graphTitled(ctx context.Context, contents *dump.Contents, text string) (int, error) {
@@ -383,7 +394,7 @@ func graphTitled(ctx context.Context, contents *dump.Contents, text string) (int
 		}
 	}
 	if len(found) == 0 {
-		return 0, fmt.Errorf("no graph has %q in its title; bgvfs cat FILE graphs.tsv lists them", text)
+		return 0, noTitle(text)
 	}
 	exact := slices.DeleteFunc(slices.Clone(found), func(n int) bool { return contents.Entry(n).Title != text })
 	if len(exact) > 0 {

@@ -136,6 +136,16 @@ func (f *File) Note(refusal error) {
 	f.refusal = refusal
 }
 
+// Refusal says why a file that has been tried is not joined. It is nil for any other.
+func (f *File) Refusal() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.joined {
+		return nil
+	}
+	return f.refusal
+}
+
 // State says whether the file is joined, or why not.
 func (f *File) State() string {
 	f.mu.Lock()
