@@ -64,7 +64,7 @@ type Dumps struct {
 	isPart bool   // is set if that is less than the library holds
 	// isSavedModel is set if start is the only model in a directory that was given.
 	isSavedModel bool
-	// warnOfRefusal is set if there are files of Options.With, and no status to tell of them.
+	// warnOfRefusal is set unless a mount's status tells which files of Options.With are refused.
 	warnOfRefusal func(message string)
 }
 
@@ -82,7 +82,7 @@ func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 	if err := t.open(ctx); err != nil {
 		return nil, err
 	}
-	if len(options.With) > 0 && t.mount == nil {
+	if t.mount == nil {
 		t.dumps.warnOfRefusal = options.warn
 	}
 	t.dumps.start = t.start()
@@ -115,10 +115,8 @@ func (o Options) open(ctx context.Context, what library.Options) (*Dumps, error)
 // Close lets go of the index. It warns of each file of Options.With that was needed and refused.
 func (d *Dumps) Close() error {
 	if d.warnOfRefusal != nil {
-		for _, f := range d.library.FilesBeside() {
-			if f.Given && f.Refusal() != nil {
-				d.warnOfRefusal(f.Path + " is " + f.State())
-			}
+		for _, f := range d.library.RefusedGiven() {
+			d.warnOfRefusal(f.Path + " is " + f.State())
 		}
 	}
 	return d.library.Close()

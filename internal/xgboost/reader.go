@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/outline"
 )
 
@@ -172,12 +173,5 @@ func (f *verifier) integers(v *outline.Value) *outline.Value {
 func isWhole(f float64) bool { return math.Abs(f) <= 1<<53 && f == float64(int64(f)) }
 
 func toFloat32(numbers []float64) []float32 {
-	if len(numbers) == 0 {
-		return nil
-	}
-	floats := make([]float32, len(numbers))
-	for i, n := range numbers {
-		floats[i] = float32(n)
-	}
-	return floats
+	return lists.Map(numbers, func(n float64) float32 { return float32(n) })
 }

@@ -22,6 +22,8 @@ import (
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/source/container"
 )
 
 // listing has the files on disk for the directory of a VM, or for everyDirectory.
@@ -82,8 +84,22 @@ func (l *Library) FilesBeside() []*run.File {
 			l.collectBeside(all, d.Graphs.Directory)
 		}
 	}
-	return slices.SortedFunc(maps.Values(all), func(a, b *run.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.SortedFunc(maps.Values(all), byPath)
 }
+
+// RefusedGiven returns the files of Options.With that have been tried and refused, in the order of
+// their paths. It looks for no file.
+func (l *Library) RefusedGiven() (refused []*run.File) {
+	n := &l.neighbours
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if given := n.listed[everyDirectory]; given != nil {
+		refused = lists.Where(slices.SortedFunc(maps.Values(given.files), byPath), (*run.File).IsRefused)
+	}
+	return refused
+}
+
+func byPath(a, b *run.File) int { return strings.Compare(a.Path, b.Path) }
 
 // filesBeside returns the files in the directory of a VM and the files that the user gave, as a join takes them.
 func (l *Library) filesBeside(directory string) []*run.File {
@@ -170,7 +186,7 @@ func linksInto(link string, points mounts.Table) bool {
 // examine returns the file at a path on disk for the listing of a directory, or nil if the file
 // is of no known kind. It needs mu.
 func (n *neighbours) examine(directory, path string) *run.File {
-	if filepath.Ext(run.Uncompressed(path)) == ".bgv" {
+	if filepath.Ext(container.Uncompressed(path)) == ".bgv" {
 		return nil
 	}
 	onDisk := index.File{Path: path}

@@ -14,6 +14,7 @@ import (
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/textlog"
 	"bgvfs/internal/lists"
+	"bgvfs/internal/source/container"
 )
 
 // Kinds are in the order in which they are joined, so each may build on those above it.
@@ -41,7 +42,7 @@ func Recognise(path string, head []byte, given bool) *run.Kind {
 	if len(head) == 0 {
 		return nil
 	}
-	path = run.Uncompressed(path)
+	path = container.Uncompressed(path)
 	if kind := lists.Find(Kinds, func(kind *run.Kind) bool { return !kind.Fallback && kind.Recognises(path, head) }); kind != nil {
 		return kind
 	}

@@ -16,6 +16,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/lists"
+	"bgvfs/internal/source/container"
 )
 
 // This file joins NAME.cfg to the compilations in NAME.bgv. The files are paired by their names
@@ -91,7 +92,7 @@ func (c *Compilation) cfgs() []*File {
 }
 
 func stemOf(path string) string {
-	path = Uncompressed(path)
+	path = container.Uncompressed(path)
 	return strings.TrimSuffix(path, filepath.Ext(path))
 }
 

@@ -136,14 +136,11 @@ func (f *File) Note(refusal error) {
 	f.refusal = refusal
 }
 
-// Refusal says why a file that has been tried is not joined. It is nil for any other.
-func (f *File) Refusal() error {
+// IsRefused reports whether the file has been tried, and is not joined.
+func (f *File) IsRefused() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.joined {
-		return nil
-	}
-	return f.refusal
+	return !f.joined && f.refusal != nil
 }
 
 // State says whether the file is joined, or why not.
@@ -205,13 +202,4 @@ func DirectoryOf(path string) string {
 		above = filepath.Dir(above)
 	}
 	return above
-}
-
-// Uncompressed returns a path without the extension of a compression.
-func Uncompressed(path string) string {
-	switch extension := filepath.Ext(path); extension {
-	case ".gz", ".zst", ".xz", ".bz2":
-		return strings.TrimSuffix(path, extension)
-	}
-	return path
 }

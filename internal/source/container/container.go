@@ -35,12 +35,14 @@ type Kind struct {
 
 // Extension returns a name's extension in lower case, passing over that of a
 // compression: for "run.TAR.gz" it returns ".tar".
-func Extension(name string) string {
-	name = strings.ToLower(name)
+func Extension(name string) string { return path.Ext(Uncompressed(strings.ToLower(name))) }
+
+// Uncompressed returns a name without the extension of a compression.
+func Uncompressed(name string) string {
 	if slices.Contains([]string{".gz", ".zst", ".bz2", ".xz"}, path.Ext(name)) {
-		name = strings.TrimSuffix(name, path.Ext(name))
+		return strings.TrimSuffix(name, path.Ext(name))
 	}
-	return path.Ext(name)
+	return name
 }
 
 // Content is a container's decompressed bytes. Whole is set if the kind Seeks, and Stream

@@ -132,9 +132,7 @@ func (g *graph) svg(name string, options drawing.Options) tree.Entry {
 		}
 		return drawing.DOT(m.Graph, options)
 	}
-	return tree.Entry{File: picture.SVG(dot, func(ctx context.Context, render picture.Render) ([]byte, error) {
-		return g.files.In(g.path).Get(ctx, name, 0, render)
-	})}
+	return tree.Entry{File: picture.SVG(g.files.In(g.path), name, dot)}
 }
 
 // blocksFile returns the entry of the file named blocks. The entry is marked Costly, so

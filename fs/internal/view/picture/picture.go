@@ -6,21 +6,19 @@ import (
 	"errors"
 
 	"bgvfs/fs/internal/tree"
+	"bgvfs/fs/internal/view"
 	"bgvfs/internal/text/graphviz"
 )
-
-// Render makes the bytes of a file.
-type Render = func(context.Context) ([]byte, error)
 
 // failure is an error of Graphviz, as opposed to one of the dump.
 type failure struct{ error }
 
-// SVG returns the picture of a DOT text. The function cached must keep the picture,
-// and must keep no error. If Graphviz fails, the file is a picture of its message, as a
-// failed read could tell the reader no more than an errno.
-func SVG(dot Render, cached func(context.Context, Render) ([]byte, error)) tree.File {
+// SVG returns the picture of a DOT text, which is kept among some files under a name. If Graphviz
+// fails, the file is a picture of its message, as a failed read could tell the reader no more than
+// an errno. That message is not kept.
+func SVG(files view.Files, name string, dot func(context.Context) ([]byte, error)) tree.File {
 	return func(ctx context.Context) (tree.Content, error) {
-		image, err := cached(ctx, func(ctx context.Context) ([]byte, error) { return draw(ctx, dot) })
+		image, err := files.Get(ctx, name, 0, func(ctx context.Context) ([]byte, error) { return draw(ctx, dot) })
 		if failed, ok := errors.AsType[failure](err); ok {
 			return tree.Excuse{Bytes: graphviz.MessageSVG(failed.Error())}, nil
 		}
@@ -28,7 +26,7 @@ func SVG(dot Render, cached func(context.Context, Render) ([]byte, error)) tree.
 	}
 }
 
-func draw(ctx context.Context, dot Render) ([]byte, error) {
+func draw(ctx context.Context, dot func(context.Context) ([]byte, error)) ([]byte, error) {
 	text, err := dot(ctx)
 	if err != nil {
 		return nil, err

@@ -65,9 +65,7 @@ func (d *dump) svg(name string, n int) tree.File {
 		}
 		return model.Dot(n)
 	}
-	return picture.SVG(dot, func(ctx context.Context, render picture.Render) ([]byte, error) {
-		return d.source.Files.Get(ctx, name, 0, render)
-	})
+	return picture.SVG(d.source.Files, name, dot)
 }
 
 type treesDir struct{ *dump }
