@@ -5,6 +5,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"runtime"
@@ -26,10 +27,12 @@ func Run(n int, work func() error) error {
 }
 
 // Map calls each for every input, on all cores, and returns the results in the
-// order of the inputs. It takes no further input after the first error, or once
-// ctx has ended.
+// order of the inputs. It takes no further input after an error, or once ctx has
+// ended. Of several errors it returns that of the earliest input, so that the same
+// inputs always give the same message.
 func Map[In, Out any](ctx context.Context, inputs []In, each func(context.Context, In) (Out, error)) ([]Out, error) {
 	outputs := make([]Out, len(inputs))
+	errs := make([]error, len(inputs))
 	var taken atomic.Int64
 	err := Run(min(len(inputs), runtime.GOMAXPROCS(0)), func() (err error) {
 		// Whatever ends one worker, even a panic, leaves no input for the others.
@@ -43,11 +46,12 @@ func Map[In, Out any](ctx context.Context, inputs []In, each func(context.Contex
 				return err
 			}
 			outputs[i], err = each(ctx, inputs[i])
+			errs[i] = err
 		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(cmp.Or(errs...), err) // A panic, or the end of ctx, is of no input.
 	}
 	return outputs, nil
 }

@@ -108,3 +108,23 @@ func TestPipeCloseStopsTheWriterAndWaitsForIt(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMapReturnsTheErrorOfTheEarliestInput(t *testing.T) {
+	if runtime.GOMAXPROCS(0) < 2 {
+		t.Skip("the first input waits for the second")
+	}
+	for range 100 {
+		laterFailed := make(chan struct{})
+		_, err := Map(t.Context(), []int{0, 1}, func(_ context.Context, n int) (int, error) {
+			if n == 0 {
+				<-laterFailed
+				return 0, errTest
+			}
+			close(laterFailed)
+			return 0, io.ErrUnexpectedEOF
+		})
+		if !errors.Is(err, errTest) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}
