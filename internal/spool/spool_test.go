@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"syscall"
 	"testing"
 
 	"bgvfs/testdata"
@@ -45,7 +47,9 @@ func TestAnEmptyPipeIsRefusedByName(t *testing.T) {
 }
 
 func TestDrainDoesNotWaitForASilentPipeOnceItsContextHasEnded(t *testing.T) {
-	path, _ := newPipe(t)
+	// The read outlives this test, and by the number of a descriptor it could open the pipe of a later one.
+	path := filepath.Join(t.TempDir(), "pipe")
+	testdata.Must(t, syscall.Mkfifo(path, 0o600))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := Drain(ctx, path); !errors.Is(err, context.Canceled) {
