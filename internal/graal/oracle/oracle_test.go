@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -50,7 +51,7 @@ const (
 	minPart = 3
 )
 
-func TestAgainstGraalVM(t *testing.T) {
+func graalVMOrSkip(t *testing.T) string {
 	graalVM := os.Getenv("GRAALVM")
 	if graalVM == "" && os.Getenv("CI") != "" {
 		t.Fatal("CI is set, but GRAALVM is not")
@@ -58,6 +59,11 @@ func TestAgainstGraalVM(t *testing.T) {
 	if graalVM == "" {
 		t.Skip("GRAALVM is not set")
 	}
+	return graalVM
+}
+
+func TestAgainstGraalVM(t *testing.T) {
+	graalVM := graalVMOrSkip(t)
 	part := max(minPart, number(t, cmp.Or(os.Getenv("BGVFS_ORACLE_SEEDS"), "0"))/allParts)
 	var programs []*program
 	chosen := map[setting][]*program{}
@@ -151,7 +157,8 @@ func (r *tally) report(t *testing.T, name string, maxBlank float64) {
 
 func firstFew(messages []string) string {
 	var text strings.Builder
-	for _, message := range messages[:min(len(messages), 8)] {
+	most, _ := strconv.Atoi(os.Getenv("BGVFS_ORACLE_SHOW"))
+	for _, message := range messages[:min(len(messages), cmp.Or(most, 8))] {
 		text.WriteString("\n" + message)
 	}
 	return text.String()

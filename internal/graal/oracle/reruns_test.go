@@ -64,10 +64,7 @@ func planted(p *program, added plant, seed int) (*program, int) {
 }
 
 func TestAgainstGraalVMReruns(t *testing.T) {
-	graalVM := os.Getenv("GRAALVM")
-	if graalVM == "" {
-		t.Skip("GRAALVM is not set")
-	}
+	graalVM := graalVMOrSkip(t)
 	var originals, edited []*program
 	var lines []int
 	for seed := range max(2*len(plants), number(t, cmp.Or(os.Getenv("BGVFS_ORACLE_SEEDS"), "0"))) {
