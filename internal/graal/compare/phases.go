@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"bgvfs/internal/graal/ir"
 )
@@ -135,6 +136,7 @@ type history struct {
 	before, after *ir.Graph
 	phase         Phase
 	deopts        map[int32]bool // those already met
+	reason        string         // for which the node deoptimizes, if a graph has shown that
 	events        []Event
 }
 
@@ -147,6 +149,7 @@ func (h *history) addAbout(kind EventKind, n *ir.Node) { h.add(kind, n.Name(), n
 func (h *history) addNode() {
 	old := h.before.Node(h.id)
 	now := h.after.Node(h.id)
+	h.reason = cmp.Or(now.Text("reason"), h.reason)
 	switch {
 	case old == nil && now == nil:
 		h.add(Absent)
@@ -205,7 +208,11 @@ func (h *history) addPredecessors(now *ir.Node) {
 // addDeopts adds the nodes that have come to carry the id as their debug id.
 func (h *history) addDeopts() {
 	for _, d := range h.after.Deopts() {
-		if d.DebugID == h.id && h.id != 0 && !h.deopts[d.Node.ID] {
+		if d.DebugID != h.id || h.id == 0 || h.deopts[d.Node.ID] {
+			continue
+		}
+		// The id of a snippet's check may be a node of this graph only if that node was such a check.
+		if !d.MayHaveSnippetsID() || h.reason != "" && slices.Contains(strings.Split(d.Reason, "|"), h.reason) {
 			h.deopts[d.Node.ID] = true
 			h.add(Deopt, d.Node.Name(), d.Reason, d.Origin.Source())
 		}

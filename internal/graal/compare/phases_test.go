@@ -243,6 +243,25 @@ func TestHistoryOfADebugIDWhoseNodeWasNeverDumped(t *testing.T) {
 	}
 }
 
+func TestTheDebugIDOfASnippetIsNoNodeOfTheGraph(t *testing.T) {
+	lowered := graaltest.Parse(t, `{"id": 50, "class": "DeoptimizeNode", "props": {"debugId": 21, "reason": "RuntimeConstraint"}}`)
+	position := graaltest.Stack("Shop.checkout", "org.graalvm.AllocationSnippets.check")
+	lowered.Nodes[0].Props = append(lowered.Nodes[0].Props, bgv.Prop{Key: ir.PositionKey, Value: position})
+	guard := func(reason string) *bgv.Graph {
+		return graaltest.Parse(t, `{"id": 21, "class": "GuardNode", "props": {"reason": "`+reason+`"}}`)
+	}
+	const row = "1 | deopt | 50-Deoptimize | RuntimeConstraint"
+	if got := events(t, 21, guard("UnreachedCode"), lowered); slices.Contains(got, row) {
+		t.Errorf("another check has the snippet's deoptimization: %q", got)
+	}
+	if got := events(t, 21, guard("RuntimeConstraint"), lowered); !slices.Contains(got, row) {
+		t.Errorf("a guard from a snippet lacks its deoptimization: %q", got)
+	}
+	if _, err := History(t.Context(), 21, phases(lowered)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v for an id that only the snippet has", err)
+	}
+}
+
 func TestErrorsOfTheSourceArePassedOn(t *testing.T) {
 	broken := []Phase{{Load: func(context.Context) (*ir.Graph, error) { return nil, io.ErrUnexpectedEOF }}}
 	if _, err := PhasesText(t.Context(), Start, broken[0]); !errors.Is(err, io.ErrUnexpectedEOF) {

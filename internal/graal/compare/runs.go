@@ -31,23 +31,29 @@ func byContent(before, after *ir.Graph, all bool, digests memo.Map[uint64, uint6
 	if all {
 		d.OfGraph = propDifferences(before.Dumped.Props, after.Dumped.Props, anyKey)
 	}
-	d.Added = lists.Where(b.Nodes, func(n *ir.Node) bool { return b.partners[n.Place] == unmatched })
+	// A speculation's number has a constant of its own only if the program does not use that number too.
+	counts := func(s *colouredGraph, n *ir.Node) bool { return all || !s.mask.onlyNumbersSpeculations(n) }
+	d.Added = lists.Where(b.Nodes, func(n *ir.Node) bool { return b.partners[n.Place] == unmatched && counts(b, n) })
+	d.Removed = lists.Where(a.Nodes, func(n *ir.Node) bool { return a.partners[n.Place] == unmatched && counts(a, n) })
 	// An edge is unchanged if it leads to the partner of its old target.
 	inA := a.identity(func(place int) int { return a.partners[place] })
 	inB := b.identity(func(place int) int { return place })
 	for i, old := range a.Nodes {
 		if a.partners[i] == unmatched {
-			d.Removed = append(d.Removed, old)
 			continue
 		}
 		now := b.Nodes[a.partners[i]]
 		found := unmaskedDifferences(old, now)
+		oldEdges := edgeFields(old.Node, inA)
+		newEdges := edgeFields(now.Node, inB)
 		if !all {
 			masked := differences(a.mask.fields(old), b.mask.fields(now))
 			d.Ignored += max(len(found)-len(masked), 0)
 			found = masked
+			a.maskSpeculations(old, oldEdges)
+			b.maskSpeculations(now, newEdges)
 		}
-		found = append(found, differences(edgeFields(old.Node, inA), edgeFields(now.Node, inB))...)
+		found = append(found, differences(oldEdges, newEdges)...)
 		if len(found) > 0 {
 			d.Changed = append(d.Changed, Change{old, now, found})
 		}
@@ -63,6 +69,16 @@ func (s *colouredGraph) identity(number func(place int) int) func(id int32) uint
 			return uint64(number(n.Place))
 		}
 		return dangling
+	}
+}
+
+// maskSpeculations makes those edges of a node alike that lead to the number of any speculation.
+func (s *colouredGraph) maskSpeculations(n *ir.Node, edges []*field) {
+	const anySpeculation = 1 << 41
+	for _, edge := range edges {
+		if s.mask.speculations[s.Node(edge.to)] && s.mask.takesCodes(n) {
+			edge.digest = anySpeculation
+		}
 	}
 }
 
@@ -145,23 +161,25 @@ func (d Difference) either() *field { return cmp.Or(d.old, d.new) }
 // This part hides what differs between any two runs of one program, so that a comparison shows
 // only real changes. It drops source positions, node ids and addresses, blanks identity hashes
 // within text, and compares a packed deoptimization code by its reason and action alone.
-// The stamp of a node that passes such codes on is their range, so it is dropped too.
+// The stamp of a node that passes such codes on is their range, so it is dropped too. The VM numbers
+// speculations in the order in which they were made, so it counts only whether a check has one.
 
 // unstable matches text that differs between runs of one program: identity
 // hashes, addresses, the serial numbers of lambdas and speculations, node ids
 // as in "191|Constant", and line numbers after a file name.
-var unstable = regexp.MustCompile(`@[0-9a-f]+\b|\b0x[0-9a-f]{6,}\b|\$\$Lambda\$\d+|\[index: \d+|^\d+\||\.[a-z]{1,5}:\d+(-\d+)?`)
+var unstable = regexp.MustCompile(`@[0-9a-f]+\b|\b0x[0-9a-f]{6,}\b|\$\$Lambda\$\d+|\[index: \d+(, len: \d+, hash: 0x[0-9a-f]+)?|^\d+\||\.[a-z]{1,5}:\d+(-\d+)?`)
 
 // masker returns the properties of one graph's nodes in their masked form.
 type masker struct {
 	// Packed debug ids are compared by the reason and action that they also hold.
 	constants, nullChecks map[*ir.Node]uint64
 	carriers              map[*ir.Node]bool        // the phis and the like through which those ids flow
+	speculations          map[*ir.Node]bool        // the constants that number a speculation
 	digests               memo.Map[uint64, uint64] // of masked pool objects
 }
 
 func newMasker(g *ir.Graph, digests memo.Map[uint64, uint64]) *masker {
-	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, map[*ir.Node]bool{}, digests}
+	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, map[*ir.Node]bool{}, map[*ir.Node]bool{}, digests}
 	for _, d := range g.Deopts() {
 		m.addCarriers(d.Node)
 		if cause := xxh3.HashString(d.Reason + " " + d.Action); d.Code != nil {
@@ -175,19 +193,39 @@ func newMasker(g *ir.Graph, digests memo.Map[uint64, uint64]) *masker {
 
 // addCarriers finds the nodes that choose the code or the speculation of a deoptimization.
 func (m *masker) addCarriers(deopt *ir.Node) {
-	work := []*ir.Node{deopt.Input("actionAndReason"), deopt.Input("speculation")}
+	m.followToConstants(deopt.Input("actionAndReason"))
 	if deopt.RuntimeCall() != "" {
-		work = append(work, deopt.Input("arguments"))
+		m.followToConstants(deopt.Input("arguments"))
 	}
-	for ; len(work) > 0; work = work[1:] {
-		n := work[0]
-		if n == nil || n.IsConstant() || m.carriers[n] {
-			continue
+	for _, number := range m.followToConstants(deopt.Input("speculation")) {
+		m.speculations[number] = number.Constant().Text != noSpeculation
+	}
+}
+
+// noSpeculation is the number that a check without a speculation has.
+const noSpeculation = "0"
+
+// followToConstants notes the carriers behind a value, and returns the constants that they choose from.
+func (m *masker) followToConstants(value *ir.Node) (constants []*ir.Node) {
+	for work := []*ir.Node{value}; len(work) > 0; work = work[1:] {
+		switch n := work[0]; {
+		case n == nil || m.carriers[n]:
+		case n.IsConstant():
+			constants = append(constants, n)
+		default:
+			m.carriers[n] = true
+			work = append(work, n.InputList("values")...)
+			work = append(work, n.Input("value"), n.Input("trueValue"), n.Input("falseValue"))
 		}
-		m.carriers[n] = true
-		work = append(work, n.InputList("values")...)
-		work = append(work, n.Input("value"), n.Input("trueValue"), n.Input("falseValue"))
 	}
+	return constants
+}
+
+// takesCodes reports whether the constants among a node's inputs describe a deoptimization.
+func (m *masker) takesCodes(n *ir.Node) bool { return m.carriers[n] || n.IsMergedDeopt() }
+
+func (m *masker) onlyNumbersSpeculations(n *ir.Node) bool {
+	return m.speculations[n] && !slices.ContainsFunc(n.Usages(), func(u ir.Usage) bool { return !m.takesCodes(u.By) })
 }
 
 func (m *masker) fields(n *ir.Node) []*field {
@@ -198,7 +236,7 @@ func (m *masker) fields(n *ir.Node) []*field {
 		switch spellsValue := p.Key == "rawvalue" || p.Key == "value" || p.Key == "stamp"; {
 		case ir.IsBookkeeping(p.Key) || tellsSource(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
 			continue
-		case p.Key == "stamp" && m.carriers[n]:
+		case p.Key == "stamp" && m.carriers[n], spellsValue && m.onlyNumbersSpeculations(n):
 			continue
 		case spellsValue && isCode:
 			f.digest = cause

@@ -10,6 +10,7 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/testdata"
 )
 
@@ -132,6 +133,7 @@ func TestMasks(t *testing.T) {
 		{`"rawvalue": "RubyClass@4ecc9cc8"`, `"rawvalue": "RubyClass@5026c266"`, true},
 		{`"type": "A$$Lambda$23/0x800000023"`, `"type": "A$$Lambda$45/0x80000004c"`, true},
 		{`"speculation": "{0x0000000000000294[index: 20, len: 20]}"`, `"speculation": "{0x0000000000000014[index: 0, len: 20]}"`, true},
+		{`"speculation": "[index: 32, len: 16, hash: 0x1327a]"`, `"speculation": "[index: 32, len: 16, hash: 0x1795d5a0]"`, true},
 		{`"rawvalue": "140304554393600"`, `"rawvalue": "140093765451776"`, true},
 		{`"stamp": "i64 [140304554393600 - 36169101573357567]"`, `"stamp": "i64 [140093765451776 - 36168890784415743]"`, true},
 		{`"object(15)": "A[3]", "debugId": 4`, `"object(16)": "A[5]", "debugId": 9`, true},
@@ -153,6 +155,43 @@ func TestMasks(t *testing.T) {
 		}
 		if runs(t, a, b, true, "changed") == nil {
 			t.Errorf("%s against %s is hidden with all", c.a, c.b)
+		}
+	}
+}
+
+// speculating returns a graph that adds a number, and whose deoptimization chooses between two
+// speculations. As in Graal's graphs, equal numbers share one constant.
+func speculating(t *testing.T, added, first, second int) *bgv.Graph {
+	t.Helper()
+	nodes := []string{
+		fmt.Sprintf(`{"id": 1, "class": "AddNode", "inputs": {"y": %d}}`, 10+added),
+		fmt.Sprintf(`{"id": 2, "class": "ValuePhiNode", "inputs": {"values": [%d, %d]}}`, 10+first, 10+second),
+		`{"id": 3, "class": "DynamicDeoptimizeNode", "inputs": {"speculation": 2}}`,
+	}
+	for _, number := range lists.DistinctBy([]int{added, first, second}, func(n int) int { return n }) {
+		nodes = append(nodes, fmt.Sprintf(`{"id": %d, "class": "ConstantNode", "props": {"rawvalue": "%d"}}`, 10+number, number))
+	}
+	return graaltest.Parse(t, nodes...)
+}
+
+func TestTheNumbersOfSpeculationsDoNotMatter(t *testing.T) {
+	g := speculating(t, 16, 528, 1040)
+	for name, c := range map[string]struct {
+		other  *bgv.Graph
+		isSame bool
+	}{
+		"other numbers":                     {speculating(t, 16, 2064, 528), true},
+		"a number that the program has too": {speculating(t, 16, 16, 1040), true},
+		"no speculation":                    {speculating(t, 16, 0, 1040), false},
+		"the program adds another number":   {speculating(t, 528, 528, 1040), false},
+	} {
+		for _, pair := range [][2]*bgv.Graph{{g, c.other}, {c.other, g}} {
+			if rows := runs(t, pair[0], pair[1], false); (rows == nil) != c.isSame {
+				t.Errorf("%s: %q", name, rows)
+			}
+			if runs(t, pair[0], pair[1], true) == nil {
+				t.Errorf("%s: it is hidden with all", name)
+			}
 		}
 	}
 }

@@ -31,6 +31,12 @@ type Deopt struct {
 	number int64
 }
 
+// MayHaveSnippetsID reports whether DebugID may be no node of this graph. A snippet that is used
+// after guards are lowered has had its own guards lowered apart, and keeps their ids.
+func (d Deopt) MayHaveSnippetsID() bool {
+	return d.Origin.Origin().InSnippet || d.Node.Is("Deoptimize") && d.Node.Origin().InSnippet
+}
+
 // CodeKey is the property in which a memory access that doubles as a null check
 // holds its packed debug id, reason and action.
 const CodeKey = "deoptReasonAndAction"
