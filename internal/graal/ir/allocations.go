@@ -65,7 +65,21 @@ func (g *Graph) findAllocations() (all []Allocation) {
 			all = append(all, Allocation{n, n, n.Type()})
 		}
 	}
-	return all
+	return withoutSecondSlowPaths(all)
+}
+
+// withoutSecondSlowPaths counts an instance of an unknown class once. Its snippet has the usual
+// slow path, and another for the classes that the fast path cannot make, such as those with finalizers.
+func withoutSecondSlowPaths(all []Allocation) []Allocation {
+	hasUsualPath := map[string]bool{}
+	for _, a := range all {
+		if a.Type == UnknownType && strings.HasPrefix(a.Node.RuntimeCall(), "new_instance") {
+			hasUsualPath[siteOf(a.Node)] = true
+		}
+	}
+	return slices.DeleteFunc(all, func(a Allocation) bool {
+		return strings.HasPrefix(a.Node.RuntimeCall(), "dynamic_new_instance") && hasUsualPath[siteOf(a.Node)]
+	})
 }
 
 // LoweredType returns the type that the allocation seems to have once it is lowered.

@@ -42,6 +42,14 @@ func TestAllocationsOfOtherEditions(t *testing.T) {
 		"5-SubstrateNewDynamicHub java.lang.Class", "7-ForeignCall ?", "8-ForeignCall ?", "9-ForeignCall ?")
 }
 
+func TestAnInstanceOfAnUnknownClassCountsOnce(t *testing.T) {
+	call := func(id int, routine string, bci int) string {
+		return fmt.Sprintf(`{"id": %d, "class": "ForeignCallNode", "props": {"descriptorName": %q, "nodeSourcePosition": {"position": {"bci": %d}}}}`, id, routine, bci)
+	}
+	g := ir.New(graaltest.Parse(t, call(1, "dynamic_new_instance_or_null", 12), call(2, "new_instance_or_null", 12), call(3, "dynamic_new_instance_or_null", 30)))
+	graaltest.Want(t, escapes(g), "2-ForeignCall ?", "3-ForeignCall ?")
+}
+
 func TestEscape(t *testing.T) {
 	const object = `{"id": 1, "class": "NewInstanceNode", "props": {"instanceClass": "A"}}`
 	const returned = `{"id": 9, "class": "ReturnNode", "inputs": {"result": 1}}`

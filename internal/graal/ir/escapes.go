@@ -31,6 +31,7 @@ const (
 	byReturn
 	byThrow
 	byConstructor // comes last, because every object is passed to its constructor until that is inlined
+	byPhi         // is no way out, but needs the object on the heap all the same: see obstacles.go
 )
 
 // reference is a node that yields an object, or a commit together with one of its virtual objects.
@@ -47,6 +48,14 @@ type escape struct {
 // code, or nil if none is found. It prefers the node with the fewest phis and enclosing
 // objects on the way.
 func (a Allocation) Escape() *Node {
+	if exit := a.bestExit(); !exit.IsValuePhi() {
+		return exit
+	}
+	return nil
+}
+
+// bestExit returns what Escape does, or else a phi in which the object meets another value, or nil.
+func (a Allocation) bestExit() *Node {
 	object := reference{a.Node, a.Object}
 	if a.Object == a.Node {
 		object = reference{node: a.Values()[0]}
@@ -75,9 +84,13 @@ func (g *Graph) findExits() map[reference][]*Node {
 		order:  &runOrder{flow: g.Flow(), visited: make([]int, len(g.Flow().Blocks))},
 		fields: map[reference][]reference{}, stores: map[reference][]heldValue{}, exits: map[reference][]*Node{},
 	}
+	var phis []escape
 	for _, n := range g.Nodes {
 		if n.IsCommit() {
 			s.addFields(n)
+		}
+		if n.joinsObjects() {
+			phis = append(phis, escape{reference{node: n}, n, byPhi})
 		}
 		for edge, value := range n.Neighbours(ToInput) {
 			if value != nil {
@@ -89,6 +102,7 @@ func (g *Graph) findExits() map[reference][]*Node {
 	isConstructor := func(e escape) bool { return e.route == byConstructor }
 	s.spread(lists.Without(live, isConstructor))
 	s.spread(lists.Where(live, isConstructor))
+	s.spread(phis)
 	return s.exits
 }
 
@@ -206,7 +220,7 @@ func (s *escapeSearch) exitAfter(store *Node, holder escape) *Node {
 	// A way that passes the holder's allocation again is about another object.
 	allocation := flow.fixedBlock(cmp.Or(holder.object.node.Input("merge"), holder.object.node))
 	switch {
-	case flow.fixedBlock(store) == nil || flow.fixedBlock(holder.exit) == nil:
+	case holder.route == byPhi || flow.fixedBlock(store) == nil || flow.fixedBlock(holder.exit) == nil:
 		return holder.exit
 	case s.order.isDead(store):
 		return nil
@@ -311,8 +325,11 @@ func (n *Node) joinsSlowPath() bool {
 	if !n.IsValuePhi() || len(n.InputIDs("values")) != 2 {
 		return false
 	}
-	return slices.ContainsFunc(n.InputList("values"), func(value *Node) bool {
-		value = value.unaliased()
-		return value != nil && value.RuntimeCall() != "" && value.Allocates()
-	})
+	return slices.ContainsFunc(n.InputList("values"), (*Node).isSlowPath)
+}
+
+// isSlowPath reports whether n is the object that an allocating routine of the VM returns.
+func (n *Node) isSlowPath() bool {
+	call := n.unaliased()
+	return call != nil && call.RuntimeCall() != "" && call.Allocates()
 }

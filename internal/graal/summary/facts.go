@@ -13,7 +13,9 @@ import (
 // This part has a function for each kind of fact, which words what package ir found
 // as the fields of rows. A detail with an empty value is left out of its row.
 
-func fact(n *ir.Node, what string, details ...row.Detail) Fact { return Fact{n, what, n, details} }
+func fact(n *ir.Node, what string, details ...row.Detail) Fact {
+	return Fact{Node: n, What: what, Origin: n, Details: details}
+}
 
 func detail(key, value string) row.Detail { return row.Detail{Key: key, Value: value} }
 
@@ -36,8 +38,10 @@ func perTest(is func(*ir.Node) bool, describe func(*ir.Node, listing.Tests) Fact
 	}
 }
 
-// isRuntimeCall is false for the calls that allocate or deoptimize, which have rows of those kinds.
-func isRuntimeCall(n *ir.Node) bool { return n.RuntimeCall() != "" && !n.Allocates() && !n.IsDeopt() }
+// isRuntimeCall is false for the calls that have an alloc or a deopt row.
+func isRuntimeCall(n *ir.Node) bool {
+	return n.RuntimeCall() != "" && len(n.Allocations()) == 0 && !n.IsDeopt()
+}
 
 func runtimeCall(n *ir.Node) Fact { return fact(n, n.RuntimeCall()) }
 
@@ -65,7 +69,8 @@ func allocations(g *ir.Graph) (facts []Fact) {
 		if a.Object != a.Node {
 			details = append(details, detail("object", a.Object.Name()))
 		}
-		facts = append(facts, Fact{a.Node, a.Type, a.Object, append(details, detail("escapes", a.Escape().Name()))})
+		details = append(details, detail("escapes", a.Escape().Name()))
+		facts = append(facts, Fact{a.Node, a.Type, a.Object, details, detail("cause", a.Obstacle())})
 	}
 	return facts
 }
@@ -98,7 +103,7 @@ func boxes(g *ir.Graph) (facts []Fact) {
 func deopts(g *ir.Graph) (facts []Fact) {
 	for _, d := range g.Deopts() {
 		details := []row.Detail{detail("debugId", row.UnlessZero(d.DebugID)), detail("site", row.UnlessZero(d.Site)), detail("action", d.Action)}
-		facts = append(facts, Fact{d.Node, d.Reason, d.Origin, details})
+		facts = append(facts, Fact{Node: d.Node, What: d.Reason, Origin: d.Origin, Details: details})
 	}
 	return facts
 }

@@ -27,6 +27,8 @@ type Fact struct {
 	What    string
 	Origin  *ir.Node // the node whose source position the row shows, or nil
 	Details []row.Detail
+	// Last ends the row, after the details that rows of all kinds have.
+	Last row.Detail
 }
 
 // Summary is the facts about a graph of IR.

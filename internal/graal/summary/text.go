@@ -45,7 +45,7 @@ func appendFact(dst []byte, f Fact, kind Kind) []byte {
 	if heat.IsGuess {
 		details = append(details, detail("measured", "no"))
 	}
-	details = append(details, detail("via", f.Origin.Via()))
+	details = append(details, detail("via", f.Origin.Via()), f.Last)
 	if kind == Call {
 		details = append(details, detail("receivers", f.Node.Receivers().Text()))
 	}
