@@ -70,9 +70,8 @@ func sameSite(f *Fate) resemblance {
 	return resemblance{javaType: f.Type, source: plain.Prefix(f.Source, 1000)}
 }
 
-func sameType(f *Fate) resemblance    { return resemblance{javaType: f.Type} }
-func loweredType(f *Fate) resemblance { return resemblance{javaType: f.LoweredType()} }
-func unknownType(*Fate) resemblance   { return resemblance{javaType: ir.UnknownType} }
+func sameType(f *Fate) resemblance  { return resemblance{javaType: f.Type} }
+func unknownType(*Fate) resemblance { return resemblance{javaType: ir.UnknownType} }
 
 // typeIfSourceIsUnsure pairs an allocation by its type alone only if its source proves nothing.
 // Some releases give all the objects of a commit the same source when they lower it.
@@ -116,7 +115,7 @@ func Fates(before, after *ir.Graph) []*Fate {
 	})
 	p.pair(typeIfSourceIsUnsure, sameType)
 	p.pair(sameType, sameSite)    // the later allocation has no source
-	p.pair(loweredType, sameType) // lowering can hide the type
+	p.pair(unknownType, sameType) // lowering can hide the type
 	p.pair(sameType, unknownType) // and folding can reveal it
 	p.settle(func(f *Fate) {
 		t := trails[f]

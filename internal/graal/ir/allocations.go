@@ -60,7 +60,7 @@ func (g *Graph) findAllocations() (all []Allocation) {
 				}
 			}
 		case n.RuntimeCall() != "":
-			all = append(all, Allocation{n, n, hubType(n.Input("arguments"))})
+			all = append(all, Allocation{n, n, n.slowPathType()})
 		default:
 			all = append(all, Allocation{n, n, n.Type()})
 		}
@@ -82,13 +82,16 @@ func withoutSecondSlowPaths(all []Allocation) []Allocation {
 	})
 }
 
-// LoweredType returns the type that the allocation seems to have once it is lowered.
-func (a Allocation) LoweredType() string {
-	// The enterprise compiler builds such objects in a raw buffer.
-	if a.Node.Is("FastInitializeInstance") {
-		return "int[]"
+// slowPathType returns the type of the object that a call of an allocating routine stands for.
+// The enterprise compiler may ask for an int[] only to have raw memory, in which it builds another object.
+func (n *Node) slowPathType() string {
+	for _, usage := range n.Usages() {
+		cast := usage.By
+		if cast.Is("WordCast") && cast.SameObject() == nil && slices.ContainsFunc(cast.Usages(), func(u Usage) bool { return u.By.IsValuePhi() }) {
+			return UnknownType
+		}
 	}
-	return UnknownType
+	return hubType(n.Input("arguments"))
 }
 
 // Allocates reports whether n is of a kind that allocates.

@@ -50,6 +50,15 @@ func TestAnInstanceOfAnUnknownClassCountsOnce(t *testing.T) {
 	graaltest.Want(t, escapes(g), "2-ForeignCall ?", "3-ForeignCall ?")
 }
 
+func TestRawMemoryIsNoArray(t *testing.T) {
+	g := ir.New(graaltest.Parse(t, constant(1, "class [I"),
+		`{"id": 2, "class": "ForeignCallNode", "props": {"descriptorName": "new_array"}, "inputs": {"arguments": [1]}}`,
+		`{"id": 3, "class": "ForeignCallNode", "props": {"descriptorName": "new_array"}, "inputs": {"arguments": [1]}}`,
+		`{"id": 4, "class": "WordCastNode", "props": {"stamp": "i64"}, "inputs": {"input": 3}}`,
+		`{"id": 5, "class": "ValuePhiNode", "inputs": {"values": [4, null]}}`))
+	graaltest.Want(t, escapes(g), "2-ForeignCall int[]", "3-ForeignCall ?")
+}
+
 func TestEscape(t *testing.T) {
 	const object = `{"id": 1, "class": "NewInstanceNode", "props": {"instanceClass": "A"}}`
 	const returned = `{"id": 9, "class": "ReturnNode", "inputs": {"result": 1}}`
@@ -62,6 +71,7 @@ func TestEscape(t *testing.T) {
 			`{"id": 3, "class": "StoreFieldNode", "inputs": {"value": 2}}`}, []string{"1-NewInstance A 3-StoreField"}},
 		"a call before a return":        {[]string{object, returned, call("A.f()")}, []string{"1-NewInstance A 3-Invoke"}},
 		"a return before a constructor": {[]string{object, returned, call("A.<init>()")}, []string{"1-NewInstance A 9-Return"}},
+		"a copy is no way out":          {[]string{object, returned, call("java.lang.System.arraycopy(java.lang.Object)")}, []string{"1-NewInstance A 9-Return"}},
 		"a loop phi and a throw": {[]string{object, `{"id": 2, "class": "ValuePhiNode", "inputs": {"values": [1, 2]}}`,
 			`{"id": 3, "class": "UnwindNode", "inputs": {"exception": 2}}`}, []string{"1-NewInstance A 3-Unwind"}},
 		"no way out": {[]string{object, `{"id": 2, "class": "StoreFieldNode", "inputs": {"object": 1}}`,

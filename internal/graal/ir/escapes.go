@@ -116,10 +116,13 @@ func (s *escapeSearch) addUse(value, user *Node, port string) {
 		s.next = append(s.next, escape{object, user, byThrow})
 	case port == "arguments" && user.IsCallTarget():
 		route := byCall
-		if strings.Contains(head(user.Text("targetMethod")), ".<init>") {
+		method := head(user.Text("targetMethod"))
+		if strings.Contains(method, ".<init>") {
 			route = byConstructor
 		}
-		if usages := user.Usages(); len(usages) > 0 && usages[0].By.IsCall() {
+		// A lowered copy of arrays calls this method if a check fails, and it keeps neither array.
+		isCopy := strings.HasPrefix(method, "java.lang.System.arraycopy(")
+		if usages := user.Usages(); len(usages) > 0 && usages[0].By.IsCall() && !isCopy {
 			s.next = append(s.next, escape{object, usages[0].By, route})
 		}
 	case port == "arguments" && user.Is("MethodHandle", "MethodHandleWithException"), user.Is("Blackhole"):
