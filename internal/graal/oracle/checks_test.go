@@ -44,25 +44,33 @@ func checkTraps(r *run, c *compilation, result *tally) {
 		}
 		// Copies of a check, as in a peeled loop, can share a debug id.
 		for _, deopt := range rows {
-			source := deopt[3]
-			if failed.inJDK && strings.HasPrefix(source, "java.") {
-				source = deopt.detail("via")
-			}
-			switch {
-			case !slices.Contains(strings.Split(deopt[2], "|"), reason):
+			if slices.Contains(strings.Split(deopt[2], "|"), reason) {
+				judgeLine(c, failed, deopt, result)
+			} else {
 				result.wrong("%v: want the reason %s: %v", c, reason, deopt)
-			case source == "-" || source == "":
-				result.blank()
-			case lineOf(source) != failed.line:
-				result.wrong("%v: want line %d: %v", c, failed.line, deopt)
-			default:
-				result.right()
 			}
 		}
 	}
 }
 
-// checkStory checks that story.txt counts every trap of a compilation, and that it has a row with
+// judgeLine checks that a deopt row has the line of a check, or no source.
+func judgeLine(c *compilation, failed check, deopt row, result *tally) {
+	source := deopt[3]
+	if failed.inJDK && strings.HasPrefix(source, "java.") {
+		source = deopt.detail("via")
+	}
+	switch {
+	case deopt[3] == "-":
+		result.blank()
+		result.note("%v: no source for line %d, %s: %v", c, failed.line, c.program.lines[failed.line-1], deopt)
+	case lineOf(source) != failed.line:
+		result.wrong("%v: want line %d, %s: %v", c, failed.line, c.program.lines[failed.line-1], deopt)
+	default:
+		result.right()
+	}
+}
+
+// checkStory checks that story.txt counts every trap of a compilation, and that its rows have
 // the reason and the line of each check that the driver made fail.
 func checkStory(r *run, c *compilation, result *tally) {
 	deopts := slices.DeleteFunc(slices.Clone(c.story), func(r row) bool { return r[0] != "deopt" })
@@ -87,30 +95,16 @@ func checkStory(r *run, c *compilation, result *tally) {
 	}
 }
 
+// judgeTrap judges every row that can stand for a trap.
 func judgeTrap(c *compilation, trap trap, failed check, deopts []row, result *tally) {
-	var lines []int
-	for _, deopt := range deopts {
-		if deopt[2] != graalReasons[trap.Reason] || cmp.Or(deopt.detail("debugId"), "0") != trap.DebugID {
-			continue
-		}
-		source := deopt[3]
-		if failed.inJDK && strings.HasPrefix(source, "java.") {
-			source = deopt.detail("via")
-		}
-		line := lineOf(source)
-		if line == 0 && source != "-" && source != "" {
-			line = -1 // It is a source outside the program.
-		}
-		lines = append(lines, line)
+	rows := slices.DeleteFunc(slices.Clone(deopts), func(deopt row) bool {
+		return deopt[2] != graalReasons[trap.Reason] || cmp.Or(deopt.detail("debugId"), "0") != trap.DebugID
+	})
+	if len(rows) == 0 {
+		result.wrong("%v: no row stands for %v on line %d: %v", c, trap, failed.line, deopts)
 	}
-	switch {
-	case slices.Contains(lines, failed.line):
-		result.right()
-	case slices.Contains(lines, 0):
-		result.blank()
-		result.note("%v: %v on line %d: %v", c, trap, failed.line, deopts)
-	default:
-		result.wrong("%v: %v is on line %d: %v", c, trap, failed.line, deopts)
+	for _, deopt := range rows {
+		judgeLine(c, failed, deopt, result)
 	}
 }
 
@@ -149,10 +143,12 @@ func checkEliminated(_ *run, c *compilation, result *tally) {
 		}
 		for _, eliminated := range c.rows(p, "diff.txt", "eliminated") {
 			line := lineOf(eliminated[3])
+			_, escapes := c.program.escaping[line]
 			switch {
 			case line == 0:
 				result.blank()
-			case slices.Contains(c.program.escaping, line):
+				result.note("%v, graph %s: %v", c, p.index, eliminated)
+			case escapes:
 				result.wrong("%v, graph %s: the object reaches the heap: %v", c, p.index, eliminated)
 			default:
 				result.right()
@@ -161,11 +157,9 @@ func checkEliminated(_ *run, c *compilation, result *tally) {
 	}
 }
 
-// checkEscapes checks that the node that escapes= names can run after the allocation.
+// checkEscapes checks that escapes= names the store, call or return that the generator wrote for
+// the object, and a copy of it that can run after the allocation.
 func checkEscapes(_ *run, c *compilation, result *tally) {
-	if len(c.program.escaping) == 0 {
-		return
-	}
 	for _, p := range c.phases {
 		if p.unchanged {
 			continue
@@ -174,20 +168,53 @@ func checkEscapes(_ *run, c *compilation, result *tally) {
 		if len(allocs) == 0 {
 			continue
 		}
-		flow := c.graph(p).flow()
+		g := c.graph(p)
+		flow := g.flow()
 		live := runsAfter(flow, "0")
 		for _, alloc := range allocs {
 			id, _ := splitName(alloc[1])
-			exit, _ := splitName(alloc.detail("escapes"))
+			named, _ := splitName(alloc.detail("escapes"))
+			want, escapes := c.program.escaping[allocatingLine(alloc)]
 			switch {
-			case !live[id] || exit != "" && !live[exit]:
+			case !live[id] || named != "" && !live[named]:
 				// In the middle of a phase, a part of the graph may not be connected yet.
-			case runsAfter(flow, id)[exit]:
-				result.right()
-			case exit != "":
-				result.wrong("%v, graph %s: the escape cannot run after the allocation: %v", c, p.index, alloc)
-			case slices.Contains(c.program.escaping, lineOf(alloc[3])):
+			case named == "" && (!escapes || alloc.detail("cause") != ""):
+			case named == "", allocatingLine(alloc) == 0:
 				result.blank()
+				result.note("%v, graph %s: %v", c, p.index, alloc)
+			case !runsAfter(flow, id)[named]:
+				result.wrong("%v, graph %s: the escape cannot run after the allocation: %v", c, p.index, alloc)
+			case g.escape(named) != want:
+				result.wrong("%v, graph %s: the object leaves by %v, not by %v: %v", c, p.index, want, g.escape(named), alloc)
+			default:
+				result.right()
+			}
+		}
+	}
+}
+
+// allocatingLine returns the line of the program that an alloc row names, or 0. A box is made in the JDK.
+func allocatingLine(alloc row) int { return cmp.Or(lineOf(alloc[3]), lineOf(alloc.detail("via"))) }
+
+// checkCauses checks that the last graph tells why an object remains although it does not escape,
+// and that no graph gives a cause that the generator did not write.
+func checkCauses(_ *run, c *compilation, result *tally) {
+	for _, p := range c.phases {
+		if p.unchanged && p != c.last() {
+			continue
+		}
+		for _, alloc := range c.rows(p, "summary.txt", "alloc") {
+			want := c.program.causes[allocatingLine(alloc)]
+			got := alloc.detail("cause")
+			switch {
+			case got == "" && (want == "" || p != c.last() || alloc.detail("escapes") != ""):
+			case got == "":
+				result.blank()
+				result.note("%v: want the cause %s: %v", c, want, alloc)
+			case want != "" && strings.HasPrefix(got, want):
+				result.right()
+			default:
+				result.wrong("%v, graph %s: want the cause %q: %v", c, p.index, want, alloc)
 			}
 		}
 	}

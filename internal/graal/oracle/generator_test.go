@@ -18,7 +18,8 @@ type program struct {
 	lines    []string
 	trips    []check // in the order in which the driver makes them fail
 	accesses []access
-	escaping []int // the lines whose allocations reach the heap
+	escaping map[int]escape // by the lines whose allocations reach the heap
+	causes   map[int]string // by the lines whose allocations remain although they do not escape
 }
 
 func (p *program) source() string { return strings.Join(p.lines, "\n") + "\n" }
@@ -34,7 +35,7 @@ func (p *program) write(format string, args ...any) int {
 // The driver will make at most maxTrips of the program's checks fail.
 func generate(seed, maxTrips int) *program {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	p := &program{class: "Seed" + strconv.Itoa(seed)}
+	p := &program{class: "Seed" + strconv.Itoa(seed), escaping: map[int]escape{}, causes: map[int]string{}}
 	effects := drawEffects(random, seed%3)
 
 	p.write("final class %s extends Program {", p.class)
@@ -44,7 +45,8 @@ func generate(seed, maxTrips int) *program {
 	inlined := p.writeBody(random, effects)
 	p.write("    result = r;")
 	if seed%3 != 0 && random.IntN(2) == 0 {
-		p.escaping = append(p.escaping, p.write("    return new Cell(r);"))
+		line := p.write("    return new Cell(r);")
+		p.escaping[line] = escape{exit, line}
 	} else {
 		p.write("    return null;")
 	}
@@ -77,6 +79,7 @@ func drawEffects(random *rand.Rand, variety int) (effects []effect) {
 	draw(localEffects, 1, 2)
 	if variety >= 1 {
 		draw(escapeEffects, 1, 2)
+		draw(stayingEffects, 0, 1)
 	}
 	if variety >= 2 {
 		draw(callEffects, 1, 2)
@@ -121,8 +124,11 @@ func (p *program) writeEffect(e effect, number int) {
 		for _, a := range s.accesses {
 			p.accesses = append(p.accesses, access{a.sort, names.Replace(a.target), line})
 		}
-		if s.escapes {
-			p.escaping = append(p.escaping, line)
+		if s.escapes != nil {
+			p.escaping[line] = escape{s.escapes.sort, line + s.escapes.line}
+		}
+		if s.cause != "" {
+			p.causes[line] = s.cause
 		}
 		if s.check != nil {
 			c := *s.check

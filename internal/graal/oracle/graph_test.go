@@ -49,6 +49,15 @@ func (g graph) access(id string) access {
 	return a
 }
 
+// escape returns what a node would be as the way out of an object.
+func (g graph) escape(id string) escape {
+	a := g.access(id)
+	if g[id] != nil && g[id][1] == "Return" {
+		a.sort = exit
+	}
+	return escape{a.sort, a.line}
+}
+
 // flow returns the nodes that can run directly after each node.
 func (g graph) flow() map[string][]string {
 	next := map[string][]string{}

@@ -23,11 +23,13 @@ var checks = []struct {
 	check    func(*run, *compilation, *tally)
 	maxBlank float64
 }{
-	{"traps", checkTraps, 0.25},
-	{"story", checkStory, 0.25},
+	{"traps", checkTraps, 0},
+	{"story", checkStory, 0},
 	{"allocs", checkAllocationCount, 0},
 	{"eliminated", checkEliminated, 0.5},
-	{"escapes", checkEscapes, 0.5},
+	// In the middle of a phase, an object may not be connected to its users yet.
+	{"escapes", checkEscapes, 0.01},
+	{"causes", checkCauses, 0},
 	// The graphs do not always tell which copy of an access in a copied loop has survived.
 	{"accesses", checkAccesses, 0.05},
 	{"became", checkBecame, 0},
@@ -125,6 +127,8 @@ type tally struct {
 func (r *tally) right() { r.rights++ }
 func (r *tally) blank() { r.blanks++ }
 
+func (r *tally) judged() int { return r.rights + r.blanks + len(r.wrongs) }
+
 func (r *tally) add(other *tally) {
 	r.rights += other.rights
 	r.blanks += other.blanks
@@ -142,7 +146,7 @@ func (r *tally) note(format string, args ...any) {
 }
 
 func (r *tally) report(t *testing.T, name string, maxBlank float64) {
-	all := r.rights + r.blanks + len(r.wrongs)
+	all := r.judged()
 	t.Logf("%s: %d right, %d blank, %d wrong", name, r.rights, r.blanks, len(r.wrongs))
 	if all == 0 {
 		t.Errorf("%s: nothing was checked", name)

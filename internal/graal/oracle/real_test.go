@@ -28,6 +28,7 @@ type judge struct {
 
 var judges = []judge{
 	// One line for each file that holds a judge.
+	agreement,
 }
 
 // realRun is a mounted run of a program that we did not write.
@@ -65,12 +66,17 @@ func TestAgainstGraalVMOnRealCode(t *testing.T) {
 	}
 }
 
-func (j judge) sit(t *testing.T, r *realRun) {
+func (j judge) tallies(t *testing.T, r *realRun) map[string]*tally {
 	tallies := map[string]*tally{}
 	for answer := range j.maxBlank {
 		tallies[answer] = &tally{}
 	}
 	j.judge(t, r, tallies)
+	return tallies
+}
+
+func (j judge) sit(t *testing.T, r *realRun) {
+	tallies := j.tallies(t, r)
 	for _, answer := range slices.Sorted(maps.Keys(tallies)) {
 		tallies[answer].report(t, answer, j.maxBlank[answer])
 	}

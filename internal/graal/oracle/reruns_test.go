@@ -1,5 +1,5 @@
 // This file checks bgvfs diff on runs without -Xbatch. The programs run twice as they are, and
-// once more with a line added to each. The truth about a method's code is the sequence of machine
+// once more with a line added to each. The truth about a method's code is the machine
 // operations that Graal's back end prints into a .cfg file, which bgvfs diff does not read.
 
 package oracle
@@ -134,6 +134,7 @@ func checkQuiet(t *testing.T, class, a, b string, rows map[string][]row, result 
 	switch {
 	case !slices.Equal(operationsOf(t, a, class), operationsOf(t, b, class)):
 		result.blank()
+		result.note("%s has other operations in %s", class, b)
 	case len(rowsAbout(class, rows["changed"])) > 0:
 		result.wrong("%s has the same code, but: %v", class, rowsAbout(class, rows["cause"]))
 	default:
@@ -157,7 +158,8 @@ func checkFound(class string, added plant, line int, rows map[string][]row, resu
 // operation matches a line of LIR, as in "nr 8 <|@ instruction rax|DWORD = ADD (x: ...".
 var operation = regexp.MustCompile(`<\|@ instruction (?:[^=:\n]* = )?(\w+)`)
 
-// operationsOf returns the names of the final operations of each compilation of a program.
+// operationsOf returns the names of the final operations of each compilation of a program. They are
+// sorted, because the back end orders blocks by probabilities, which differ a little between runs.
 func operationsOf(t *testing.T, dumps, class string) (names []string) {
 	entries, err := os.ReadDir(dumps)
 	testdata.Must(t, err)
@@ -178,5 +180,6 @@ func operationsOf(t *testing.T, dumps, class string) (names []string) {
 	if len(names) == 0 {
 		t.Fatalf("%s has no operations of %s", dumps, class)
 	}
+	slices.Sort(names)
 	return names
 }

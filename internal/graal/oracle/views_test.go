@@ -4,6 +4,7 @@
 package oracle
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,6 +63,13 @@ func bgvfsBinary(t *testing.T) string {
 	if binary := os.Getenv("BGVFS_BINARY"); binary != "" {
 		return binary
 	}
+	// Go repeats a cached result unless a file or directory that the test itself has read is changed.
+	testdata.Must(t, filepath.WalkDir("../../..", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Name() == ".git" || entry.Name() == "node_modules") && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	}))
 	binary := filepath.Join(t.TempDir(), "bgvfs")
 	mustRun(t, "go", "build", "-o", binary, "bgvfs/cmd/bgvfs")
 	return binary

@@ -18,9 +18,10 @@ public class Driver {
     static boolean compiled;
 
     public static void main(String[] names) throws Exception {
-        // With two shapes loaded, a call of area() is inlined behind a type check.
+        // With several shapes loaded, a call of area() is inlined behind a type check.
         new Square();
         new Circle();
+        new Triangle();
         for (String name : names) {
             Program program = (Program) Class.forName(name).getDeclaredConstructor().newInstance();
             runUntilCompiled(program);
@@ -103,6 +104,8 @@ final class Cell {
     Object next;
 
     Cell(int value) { this.value = value; }
+
+    int get() { return value; }
 }
 
 interface Shape {
@@ -115,4 +118,8 @@ final class Square implements Shape {
 
 final class Circle implements Shape {
     public int area() { return 3; }
+}
+
+final class Triangle implements Shape {
+    public int area() { return 2; }
 }
