@@ -162,7 +162,7 @@ type masker struct {
 
 func newMasker(g *ir.Graph, digests memo.Map[uint64, uint64]) *masker {
 	m := &masker{map[*ir.Node]uint64{}, map[*ir.Node]uint64{}, map[*ir.Node]bool{}, digests}
-	for _, d := range g.Deopts() {
+	for _, d := range g.Causes() {
 		m.addCarriers(d.Node)
 		if cause := xxh3.HashString(d.Reason + " " + d.Action); d.Code != nil {
 			m.constants[d.Code] = cause

@@ -30,6 +30,7 @@ type Dump struct {
 
 	contents   *cache.Table[uint64, *Contents] // by generation
 	treeKinds  *cache.Table[int, ir.Kind]
+	checks     *cache.Table[int, ir.CheckPositions]
 	generation atomic.Uint64
 }
 
@@ -40,6 +41,7 @@ func New(path string, store codec.Store, scanned bgv.Summary, c *cache.Cache) *D
 		Archive:   bgv.NewArchive(store, scanned, c),
 		contents:  cache.NewTable[uint64, *Contents](c),
 		treeKinds: cache.NewTable[int, ir.Kind](c),
+		checks:    cache.NewTable[int, ir.CheckPositions](c),
 	}
 }
 

@@ -290,7 +290,7 @@ func (r *reader) addFrame(open *openTrap, t tag) {
 	if len(open.Frames) < maxFrames {
 		method := Method(a.text("method"))
 		bci := int32(a.number("bci"))
-		open.Frames = append(open.Frames, run.Frame{Method: method.Name(), BCI: bci})
+		open.Frames = append(open.Frames, ir.Frame{Method: method.Name(), BCI: bci})
 		open.stack = fmt.Appendln(open.stack, method, bci)
 	}
 }

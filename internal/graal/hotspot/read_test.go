@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
@@ -59,7 +60,7 @@ func TestRead(t *testing.T) {
 </tty>` + trap
 	want := &Log{Process: "77", Started: 1000, Arguments: "-Xbatch -Da=<b", Compilations: []*Compilation{
 		{ID: 5, Method: "p.A f (I)V", Entry: "9", Bytes: 250, Traps: []run.Trap{
-			{Reason: "BoundsCheckException", DebugID: 67, Frames: []run.Frame{{Method: "p.A.<init>", BCI: 6}}, Times: 2},
+			{Reason: "BoundsCheckException", DebugID: 67, Frames: []ir.Frame{{Method: "p.A.<init>", BCI: 6}}, Times: 2},
 		}},
 		{ID: 7, Method: "t.OptimizedCallTarget profiledPERoot ()V", Guest: "root a", Tier: 2, Bytes: 40},
 		{ID: 8, Method: "p.A h ()V", Refusal: "MethodCompilable_not_at_tier"},

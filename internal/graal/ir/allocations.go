@@ -159,7 +159,7 @@ func javaName(text string) string {
 	if len(text) == 1 {
 		return text
 	}
-	return strings.ReplaceAll(java.TypeName(head(text)), "/", ".")
+	return java.ClassName(java.TypeName(head(text)))
 }
 
 // head returns the start of a text from the dump, to bound the work that is done on it.

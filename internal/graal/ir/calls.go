@@ -122,9 +122,7 @@ func (n *Node) Receivers() (receivers Receivers) {
 		share, _ := strconv.ParseFloat(strings.Replace(match[1]+match[3], ",", ".", 1), 64)
 		switch {
 		case match[2] != "":
-			// Java spells the suffix of a hidden class with a slash.
-			name := strings.Replace(java.TypeName(match[2]), ".0x", "/0x", 1)
-			receivers = append(receivers, Receiver{name, share})
+			receivers = append(receivers, Receiver{java.TypeName(match[2]), share})
 		case share > 0 && len(receivers) > 0:
 			receivers = append(receivers, Receiver{OtherTypes, share})
 		}

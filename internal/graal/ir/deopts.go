@@ -1,9 +1,11 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"bgvfs/internal/lists"
 )
@@ -26,6 +28,8 @@ type Deopt struct {
 	Code *Node
 	// Check is what fails. The position of Node may be that of another check.
 	Check
+	// chosenAt has the fixed nodes at which control is when this cause is chosen, as in [arrival].
+	chosenAt []*Node
 	// number is HotSpot's number for the reason if its meaning depends on the JDK, and otherwise
 	// 0.
 	number int64
@@ -51,37 +55,47 @@ func (n *Node) IsDeopt() bool {
 func (n *Node) IsMergedDeopt() bool { return n.Is("DynamicDeoptimize") }
 
 // Deopts returns the deoptimizations other than guards, in the order of their nodes. A node
-// into which several were merged is listed once for each.
-func (g *Graph) Deopts() []Deopt { return g.deopts.get(g.findDeopts) }
+// into which several were merged is listed once for each. It may decode an earlier graph.
+func (g *Graph) Deopts() []Deopt { return g.deopts.get(g.findChecks) }
+
+// Causes is Deopts for a caller that needs no Check, and leaves that empty.
+func (g *Graph) Causes() []Deopt { return g.causes.get(g.findCauses) }
 
 // Deopts returns the causes for which n deoptimizes.
 func (n *Node) Deopts() []Deopt {
 	return about(n, n.graph.Deopts(), func(d Deopt) *Node { return d.Node })
 }
 
+// mayHaveReason reports whether a reason is d's, or one of the several that d's number may mean.
+func (d Deopt) mayHaveReason(reason string) bool {
+	return slices.Contains(strings.Split(d.Reason, "|"), reason)
+}
+
 // deoptFinder bounds the work on one graph. Many nodes could share one large phi, or one long
 // way through the control flow, so all walks of a sort share a budget.
 type deoptFinder struct {
-	values int // how many more inputs may be followed to find constants
-	steps  int // how many more nodes and frames may be visited to find checks
+	steps int // how many more nodes or inputs may be visited
+	// These do their work at their first call.
+	earlier func() CheckPositions
+	frames  func() positionsBy[callSite]
 }
 
-// spend reports whether the search for checks may take some more steps.
+// spend reports whether the search may take some more steps.
 func (f *deoptFinder) spend(steps int) bool {
 	f.steps -= steps
 	return f.steps >= 0
 }
 
-func (g *Graph) findDeopts() (all []Deopt) {
-	f := &deoptFinder{steps: 256 * len(g.Nodes)}
+func (g *Graph) findCauses() (all []Deopt) {
+	f := &deoptFinder{}
 	for _, n := range g.Nodes {
-		f.values += 16 + 2*len(n.InputIDs("values"))
+		f.steps += 16 + 2*len(n.InputIDs("values"))
 	}
 	for _, n := range g.Nodes {
 		switch class := n.ShortClass(); {
 		case class == "Deoptimize":
 			id, _ := strconv.ParseInt(n.Text("debugId"), 10, 32)
-			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id), Check: f.plainCheck(n, int32(id))})
+			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id), chosenAt: []*Node{n}})
 		case n.IsMergedDeopt():
 			all = append(all, f.merged(n, n.Input("actionAndReason"))...)
 		case n.IsDeopt():
@@ -90,18 +104,22 @@ func (g *Graph) findDeopts() (all []Deopt) {
 			// The text is as "int[-2059|0xfffffffffffff7f5]".
 			_, code, _ := strings.Cut(n.Text(CodeKey), "[")
 			code, _, _ = strings.Cut(code, "|")
-			deopt := unpack(n, code)
-			deopt.Check = f.trapCheck(n)
-			all = append(all, deopt)
+			all = append(all, unpack(n, code))
 		case class == "NullCheck":
-			all = append(all, Deopt{Node: n, Reason: "NullCheckException", Check: f.trapCheck(n)})
+			all = append(all, Deopt{Node: n, Reason: "NullCheckException"})
 		}
 	}
 	g.nameReasons(all)
-	for i, d := range all {
-		if d.hasLostItsBranch() {
-			all[i].Origin = nil
-		}
+	return all
+}
+
+func (g *Graph) findChecks() []Deopt {
+	f := &deoptFinder{steps: 256 * len(g.Nodes), earlier: sync.OnceValue(g.earlierChecks), frames: sync.OnceValue(g.framesBySite)}
+	all := slices.Clone(g.Causes())
+	for i := range all {
+		d := &all[i]
+		d.Check = f.checkOf(*d)
+		d.Origin = cmp.Or(g.standIn(f.betterPosition(*d)), d.Origin)
 	}
 	return all
 }
@@ -118,10 +136,10 @@ type arrival struct {
 func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 	seen := map[*Node]bool{nil: true}
 	indexOf := map[*Node]int{} // of each constant's cause
-	for queue := []arrival{{code, n}}; len(queue) > 0 && f.values > 0; queue = queue[1:] {
+	for queue := []arrival{{code, n}}; len(queue) > 0 && f.steps > 0; queue = queue[1:] {
 		from, last := queue[0].value, queue[0].last
 		if i, known := indexOf[from]; known {
-			causes[i].Check = causes[i].and(f.checkBefore(last, n))
+			causes[i].chosenAt = append(causes[i].chosenAt, last)
 		}
 		if seen[from] {
 			continue
@@ -129,13 +147,14 @@ func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 		seen[from] = true
 		if value := from.constant(); value != "" {
 			deopt := unpack(n, value)
-			deopt.Code, deopt.Check = from, f.checkBefore(last, n)
+			deopt.Code = from
+			deopt.chosenAt = []*Node{last}
 			indexOf[from] = len(causes)
 			causes = append(causes, deopt)
 		}
 		inputs := arrivalsAt(from, last)
 		queue = append(queue, inputs...)
-		f.values -= len(inputs)
+		f.steps -= len(inputs)
 	}
 	if len(causes) == 0 {
 		return []Deopt{{Node: n}}
@@ -318,7 +337,7 @@ func (g *Graph) nameReasons(deopts []Deopt) {
 func PackedReasons(g *Graph) func(code int32) string {
 	byID := map[int32][]Deopt{}
 	if g != nil {
-		for _, d := range g.Deopts() {
+		for _, d := range g.Causes() {
 			byID[d.DebugID] = append(byID[d.DebugID], d)
 			if id := d.reportedID(); id != d.DebugID {
 				byID[id] = append(byID[id], d)

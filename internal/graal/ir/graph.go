@@ -40,17 +40,21 @@ type Graph struct {
 	Nodes []*Node
 	// Bytes is about how much memory the dumped graph takes, if its decoder has said so.
 	Bytes int
+	// Earlier returns the checks of the graph that ended the tier before. It is nil unless the decoder has set it.
+	Earlier func() CheckPositions
 
-	usages      lazy[[][]Usage]
-	names       lazy[[]string]
-	byID        lazy[[]*Node]
-	flow        lazy[*Flow]
-	schedule    lazy[*Schedule]
-	allocations lazy[[]Allocation]
-	exits       lazy[map[reference][]*Node]
-	pending     lazy[[]bool]
-	deopts      lazy[[]Deopt]
-	origins     origins
+	usages        lazy[[][]Usage]
+	names         lazy[[]string]
+	byID          lazy[[]*Node]
+	flow          lazy[*Flow]
+	schedule      lazy[*Schedule]
+	allocations   lazy[[]Allocation]
+	exits         lazy[map[reference][]*Node]
+	pending       lazy[[]bool]
+	causes        lazy[[]Deopt]
+	deopts        lazy[[]Deopt]
+	switchedCalls lazy[map[*Node]*Node]
+	origins       origins
 }
 
 // lazy is a value that is computed at its first use. Unlike sync.Once, it does not

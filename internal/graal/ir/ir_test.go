@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestUnpack(t *testing.T) {
 		"1371":   {Reason: "ArithmeticException", Action: "InvalidateRecompile", Site: 5},
 		"x":      {},
 	} {
-		if got := unpack(nil, code); got != want {
+		if got := unpack(nil, code); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives %+v, want %+v", code, got, want)
 		}
 	}
@@ -48,25 +49,6 @@ func TestMergedDeoptsFollowCyclesAndConditionals(t *testing.T) {
 		got = append(got, fmt.Sprint(d.DebugID, " ", d.Reason))
 	}
 	graaltest.Want(t, got, "8 NullCheckException", "9 BoundsCheckException")
-}
-
-func TestATypeSwitchHasTheLineOfItsCallThoughThatPositionIsDefinedTwice(t *testing.T) {
-	parse := func(deoptBCI int) *bgv.Graph {
-		return graaltest.Parse(t,
-			`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
-			`{"id": 1, "class": "TypeSwitchNode", "successors": {"successors": [2, 4]}}`,
-			`{"id": 2, "class": "BeginNode", "successors": {"next": 3}}`,
-			`{"id": 3, "class": "ReturnNode", "props": {"nodeSourcePosition": {"position": {"bci": 0, "caller": {"bci": 7}}}}}`,
-			`{"id": 4, "class": "BeginNode", "successors": {"next": 5}}`,
-			fmt.Sprintf(`{"id": 5, "class": "DeoptimizeNode", "props": {"debugId": 9, "nodeSourcePosition": {"position": {"bci": %d}}}}`, deoptBCI))
-	}
-	for bci, isAtTheCall := range map[int]bool{7: true, 8: false} {
-		dumped := parse(bci)
-		dumped.Nodes[5] = parse(bci).Nodes[5]
-		if hasOrigin := New(dumped).Deopts()[0].Origin != nil; hasOrigin != isAtTheCall {
-			t.Errorf("with the deoptimization at bci %d, it has an origin: %v", bci, hasOrigin)
-		}
-	}
 }
 
 func TestDeoptsThatShareAPhiStayLinear(t *testing.T) {

@@ -143,7 +143,7 @@ func numbersIn[N int | float64](list string, parse func(string) (N, error)) (num
 // shortItems returns the items of a property, each without its package.
 func (n *Node) shortItems(key string) (items []string) {
 	for item := range bgv.Items(n.Props.Get(key), nil) {
-		items = append(items, java.WithoutPackage(head(string(item))))
+		items = append(items, java.Brief(head(string(item))))
 	}
 	return items
 }

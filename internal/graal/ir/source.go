@@ -156,8 +156,7 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 	if HoldsSnippets(class) {
 		o.InSnippet = true
 	}
-	isIntrinsic := frame.BCI < 0 && frame.Caller != nil
-	if o.InSnippet || isIntrinsic {
+	if o.InSnippet || IsIntrinsic(frame) {
 		return o
 	}
 	o.Java = frame
@@ -165,6 +164,23 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 		o.Language = frame
 	}
 	return o
+}
+
+// IsIntrinsic reports whether a frame stands for code that the compiler has put in place of a call.
+//
+// Such a frame has a negative bci, but the inliner gives it the bci 0. A method of the platform
+// is therefore taken for an intrinsic where its first bytecode is missing, or does no work.
+func IsIntrinsic(frame *bgv.Position) bool {
+	const (
+		synchronized, native = 0x20, 0x100 // among a method's modifiers
+		lastPush             = 0x2d        // the opcodes up to aload_3 only push a constant or a variable
+	)
+	if frame.Caller == nil || frame.BCI != 0 || !IsPlatformClass(classOf(frame)) {
+		return frame.Caller != nil && frame.BCI < 0
+	}
+	method := frame.Method
+	onlyPushes := len(method.Code) > 0 && method.Code[0] <= lastPush && method.Modifiers&synchronized == 0
+	return onlyPushes || method.Modifiers&native != 0
 }
 
 func classOf(frame *bgv.Position) string {

@@ -138,10 +138,8 @@ func (t Tests) Required(check ir.Check) string {
 		return t.w.input(n, "y") + " != 0"
 	case notationOf(n).form == exactArithmetic:
 		return "!(" + t.w.infix(n, notationOf(n).word) + " overflows)"
-	case n.IsNullCheck() && !n.Input("value").IsAddress():
-		return t.w.input(n, "value") + " != null"
-	case n.Input("address").Input("base") != nil:
-		return t.w.input(n.Input("address"), "base") + " != null"
+	case n.TrappingObject() != nil:
+		return t.w.operand(n.TrappingObject()) + " != null"
 	}
 	return ""
 }

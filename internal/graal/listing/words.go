@@ -34,7 +34,7 @@ func literal(text string, limit int) string {
 	return text
 }
 
-func typeName(javaType string) string { return literal(java.WithoutPackage(javaType), maxName) }
+func typeName(javaType string) string { return literal(java.Brief(javaType), maxName) }
 
 // withClassOnly turns "java.util.List.get(int)" into "List.get".
 func withClassOnly(text string) string {

@@ -27,7 +27,7 @@ type judge struct {
 }
 
 var judges = []judge{
-	// One line for each file that holds a judge.
+	byClassFiles,
 }
 
 // realRun is a mounted run of a program that we did not write.

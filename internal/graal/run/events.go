@@ -73,14 +73,8 @@ type Trap struct {
 	DebugID int32
 	// Frames are where the interpreter took over, innermost first. That is the last
 	// state before the check, and is often on an earlier line.
-	Frames []Frame
+	Frames []ir.Frame
 	Times  int
-}
-
-// Frame is a bytecode in a method, as in "java.lang.String.length".
-type Frame struct {
-	Method string
-	BCI    int32
 }
 
 // Deoptimized says that a check in the compiled code failed. What the dump cannot tell is "".
@@ -119,8 +113,7 @@ func (c *Compilation) Deoptimizations(ctx context.Context) ([]Deoptimized, error
 }
 
 func (d *Deoptimized) explain(g *ir.Graph, tests listing.Tests) {
-	bcis := lists.Map(d.Frames, func(frame Frame) int32 { return frame.BCI })
-	checks := g.ChecksOfTrap(d.Reason, d.DebugID, bcis)
+	checks := g.ChecksOfTrap(d.Reason, d.DebugID, d.Frames)
 	if origin := ir.CommonOrigin(checks); origin != nil {
 		d.Source, d.Java, d.Via = origin.Source(), origin.JavaSource(), origin.Via()
 	}
@@ -128,8 +121,8 @@ func (d *Deoptimized) explain(g *ir.Graph, tests listing.Tests) {
 	var required []string
 	for _, check := range checks {
 		required = append(required, tests.Required(check))
-		if n := cmp.Or(check.Test, check.Origin); n != nil {
-			d.Nodes = lists.AppendNew(d.Nodes, n.ID)
+		if check.Test != nil {
+			d.Nodes = lists.AppendNew(d.Nodes, check.Test.ID)
 		}
 	}
 	slices.Sort(required)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"bgvfs/internal/graal/ir"
 	"bgvfs/testdata"
 )
 
@@ -17,18 +18,21 @@ func TestFailuresOfOneCheckAreAddedUp(t *testing.T) {
 	vm := &VM{}
 	a := &Compilation{VM: vm, Path: "a"}
 	b := &Compilation{VM: vm, Path: "b"}
+	bridge := &Compilation{VM: vm, Path: "bridge", Identity: Identity{Descriptor: "()Object"}}
 	failure := func(source string, in *Compilation, times int) failedCheck {
 		f := failedCheck{last: in, compilations: 1}
 		f.Source, f.Times = source, times
+		f.Frames = []ir.Frame{{Method: "A.f", BCI: int32(times)}}
 		return f
 	}
 	var got []string
 	for _, c := range addUp([]failedCheck{
 		failure("A.java:3", a, 1), failure("A.java:3", a, 2), failure("", a, 1), failure("A.java:3", b, 4), failure("", b, 1),
+		failure("", b, 5), failure("A.java:3", bridge, 1),
 	}) {
 		got = append(got, fmt.Sprint(c.Source, " ", c.Times, " ", c.compilations, " ", c.last.Path))
 	}
-	testdata.Same(t, "checks", got, []string{"A.java:3 7 2 b", " 1 1 a", " 1 1 b"})
+	testdata.Same(t, "checks", got, []string{"A.java:3 7 2 b", " 2 2 b", " 5 1 b", "A.java:3 1 1 bridge"})
 }
 
 func TestDatesInAnyZone(t *testing.T) {

@@ -126,14 +126,18 @@ func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
 
 // addUp joins the failures of one check over the compilations of its method, because a check that
 // fails again after each recompilation is what a user looks for. The check is known by its reason and
-// source. If it has no source, nothing shows that it recurs, and each compilation has a row of its own.
+// source. If it has no source, the point at which the interpreter resumes stands for that.
 func addUp(failures []failedCheck) (checks []failedCheck) {
-	type identity struct{ run, method, reason, source, java, via string }
+	type identity struct {
+		Identity
+		vm                                         *VM
+		method, reason, source, java, via, resumes string
+	}
 	rows := map[identity]int{}
 	for _, f := range failures {
-		key := identity{f.last.VM.Run, f.last.Method, f.Reason, f.Source, f.Java, f.Via}
+		key := identity{f.last.Identity, f.last.VM, f.last.Method, f.Reason, f.Source, f.Java, f.Via, f.Resumes()}
 		index, known := rows[key]
-		if !known || f.Source == "" {
+		if !known {
 			rows[key] = len(checks)
 			checks = append(checks, f)
 			continue

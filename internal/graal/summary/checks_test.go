@@ -2,12 +2,15 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/graaltest"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/testdata"
 )
 
 // placed parses nodes and gives them positions. A position is its frames, outermost first, each
@@ -86,35 +89,19 @@ func TestEachMergedCauseHasTheSourceOfItsCheck(t *testing.T) {
 
 	graaltest.Want(t, checks(placed(t, positions, twoChecks("[12, 12]")...)), "BoundsCheckException bci=  negated=false")
 
-	positions[3] = "A.f 2 > A.isB 1 > jdk.graal.InstanceOfSnippets.exact 0"
+	positions[1] = "A.f 2 > A.isB 1 > jdk.graal.InstanceOfSnippets.exact 0"
 	graaltest.Want(t, checks(placed(t, positions, twoChecks("[14, 13]")...))[:1], "UnreachedCode bci= 1-If negated=false")
 }
 
 func TestDeoptimizeThatIsLeftOfAMergeHasTheSourceOfItsCheck(t *testing.T) {
 	// Only a Deoptimize that is older than its Begin still has a position of its own.
 	for id, want := range map[int32]string{2: "4", 9: "1"} {
-		g := placed(t, map[int32]string{3: "A.f 1", id: "A.f 4"},
+		g := placed(t, map[int32]string{1: "A.f 1", id: "A.f 4"},
 			`{"id": 1, "class": "IfNode", "successors": {"trueSuccessor": 4, "falseSuccessor": 3}}`,
 			fmt.Sprintf(`{"id": 3, "class": "BeginNode", "successors": {"next": %d}}`, id),
 			`{"id": 4, "class": "BeginNode"}`,
 			fmt.Sprintf(`{"id": %d, "class": "DeoptimizeNode", "props": {"reason": "ClassCastException", "debugId": 19}}`, id))
 		graaltest.Want(t, checks(g), "ClassCastException bci="+want+" 1-If negated=false")
-	}
-}
-
-func TestTrappingReadHasASourceOnlyIfItIsTheFirstUse(t *testing.T) {
-	for _, c := range []struct{ trapping, next, want string }{
-		{"A.f 2", "A.f 6", "2"},
-		{"A.f 6", "A.f 2", ""},
-		{"A.f 2 > B.getter 1", "A.f 6", ""},
-	} {
-		g := placed(t, map[int32]string{3: c.trapping, 4: c.next},
-			`{"id": 0, "class": "StartNode", "successors": {"next": 3}}`,
-			`{"id": 1, "class": "ParameterNode"}`,
-			`{"id": 2, "class": "AMD64AddressNode", "inputs": {"base": 1}}`,
-			`{"id": 3, "class": "ReadNode", "inputs": {"address": 2}, "successors": {"next": 4}, "props": {"deoptReasonAndAction": "int[-2059|0x]"}}`,
-			`{"id": 4, "class": "ReadNode", "inputs": {"address": 2}}`)
-		graaltest.Want(t, checks(g), "NullCheckException bci="+c.want+" 3-Read negated=false")
 	}
 }
 
@@ -127,4 +114,122 @@ func TestViaNamesTheCallerOfTheJDK(t *testing.T) {
 		t.Errorf("only the second row should end in via=%s: %q", via, rows)
 	}
 	graaltest.Want(t, NewIndex(g).Sources(g.Node(2))[:2], g.Node(2).Source(), via)
+}
+
+func TestUnreachedCodeHasTheSourceOfItsTest(t *testing.T) {
+	// The parser's Begin has the position of the branch's target, and the Deoptimize that of a branch which unrolling has removed.
+	positions := map[int32]string{1: "A.f 2", 3: "A.f 30", 4: "A.f 6"}
+	graaltest.Want(t, checks(placed(t, positions, twoChecks("[14, 13]")...))[:1], "UnreachedCode bci=2 1-If negated=false")
+	g := placed(t, positions,
+		`{"id": 1, "class": "IfNode", "successors": {"trueSuccessor": 2, "falseSuccessor": 3}}`,
+		`{"id": 2, "class": "BeginNode"}`,
+		`{"id": 3, "class": "BeginNode", "successors": {"next": 4}}`,
+		`{"id": 4, "class": "DeoptimizeNode", "props": {"reason": "UnreachedCode", "debugId": 0}}`)
+	graaltest.Want(t, checks(g), "UnreachedCode bci=2 1-If negated=false")
+}
+
+func after(earlier, g *ir.Graph) *ir.Graph {
+	g.Earlier = earlier.CheckPositions
+	return g
+}
+
+func TestTrappingReadHasTheSourceOfItsGuard(t *testing.T) {
+	read := func() *ir.Graph {
+		return placed(t, map[int32]string{3: "A.f 6"},
+			`{"id": 1, "class": "ParameterNode"}`,
+			`{"id": 2, "class": "AMD64AddressNode", "inputs": {"index": 1}}`,
+			`{"id": 3, "class": "ReadNode", "inputs": {"address": 2}, "props": {"deoptReasonAndAction": "int[-2059|0x]"}}`)
+	}
+	guard := func(reason string) *ir.Graph {
+		return placed(t, map[int32]string{8: "A.f 2"}, `{"id": 8, "class": "GuardNode", "props": {"reason": "`+reason+`"}}`)
+	}
+	g := after(guard("NullCheckException"), read())
+	graaltest.Want(t, checks(g), "NullCheckException bci=2 3-Read negated=false")
+	testdata.Same(t, "the test", listing.NewTests(g).Required(g.Deopts()[0].Check), "v1 != null")
+
+	const blank = "NullCheckException bci= 3-Read negated=false"
+	graaltest.Want(t, checks(read()), blank)
+	graaltest.Want(t, checks(after(guard("BoundsCheckException"), read())), blank)
+	ofCallee := guard("NullCheckException")
+	ofCallee.Dumped.Props = bgv.Props{{Key: "graph", Value: bgv.Int(7)}}
+	graaltest.Want(t, checks(after(ofCallee, read())), blank)
+}
+
+func TestNullCheckWithNoIDIsFoundByItsStateAndObject(t *testing.T) {
+	earlier := placed(t, map[int32]string{1: "A.f 2", 4: "A.f 6"}, slices.Concat(twoChecks("[12, 13]")[2:], []string{
+		`{"id": 1, "class": "IfNode", "inputs": {"condition": 22}, "successors": {"trueSuccessor": 3, "falseSuccessor": 2}}`,
+		`{"id": 20, "class": "ParameterNode"}`, `{"id": 21, "class": "ParameterNode"}`,
+		`{"id": 22, "class": "IsNullNode", "inputs": {"value": 20}}`,
+	})...)
+	g := after(earlier, placed(t, nil,
+		`{"id": 20, "class": "ParameterNode"}`, `{"id": 21, "class": "ParameterNode"}`,
+		`{"id": 30, "class": "AMD64AddressNode", "inputs": {"base": 20}}`,
+		`{"id": 31, "class": "NullCheckNode", "inputs": {"object": 30}}`,
+		`{"id": 32, "class": "NullCheckNode", "inputs": {"object": 21}}`,
+		`{"id": 33, "class": "NullCheckNode", "inputs": {"object": 20, "stateBefore": 34}}`,
+		`{"id": 34, "class": "FrameState"}`))
+	graaltest.Want(t, checks(g), "NullCheckException bci=2 31-NullCheck negated=false",
+		"NullCheckException bci= 32-NullCheck negated=false", "NullCheckException bci= 33-NullCheck negated=false")
+}
+
+func TestCheckOfAnAllocationHasItsSource(t *testing.T) {
+	g := placed(t, map[int32]string{1: "A.f 4 > jdk.graal.AllocationSnippets.allocate 9"},
+		`{"id": 1, "class": "ForeignCallNode", "props": {"descriptorName": "new_array_or_null"}}`,
+		`{"id": 2, "class": "NullCheckNode", "inputs": {"object": 1}}`)
+	graaltest.Want(t, checks(g), "NullCheckException bci=4 2-NullCheck negated=false")
+	testdata.Same(t, "the test", listing.NewTests(g).Required(g.Deopts()[0].Check), "v1 != null")
+}
+
+func TestSwitchOnAReceiverHasTheSourceOfItsCall(t *testing.T) {
+	const fallback = `"class": "DeoptimizeNode", "props": {"reason": "TypeCheckedInliningViolated", "speculation": "FallbackDeopt@8[HotSpotMethod<A.g(int)>, 5, FALSE]"}`
+	dispatch := func(inlined, otherwise string) *ir.Graph {
+		return placed(t, map[int32]string{4: inlined, 6: "p.A.g 7"},
+			`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+			`{"id": 1, "class": "TypeSwitchNode", "props": {"keySuccessors": {"ints": [0, 1]}}, "successors": {"successors": [2, 3]}}`,
+			`{"id": 2, "class": "BeginNode", "successors": {"next": 4}}`,
+			`{"id": 3, "class": "BeginNode", "successors": {"next": `+otherwise+`}}`,
+			`{"id": 4, "class": "InvokeNode"}`, `{"id": 5, `+fallback+`}`, `{"id": 6, "class": "InvokeNode"}`)
+	}
+	bciOf := func(g *ir.Graph) string {
+		_, bci, _ := strings.Cut(Of(g)["branch"][0].Origin.Source(), "bci=")
+		return bci
+	}
+	testdata.Same(t, "by the inlined nodes", bciOf(dispatch("p.A.f 1 > p.A.g 5 > p.B.area 3", "5")), "5")
+	testdata.Same(t, "by the call that remains", bciOf(dispatch("p.A.f 1 > p.A.g 5 > p.B.area 3", "6")), "7")
+	testdata.Same(t, "with nothing left of the call", bciOf(dispatch("p.A.f 9", "5")), "")
+	parsed := placed(t, map[int32]string{1: "p.A.g 5"}, `{"id": 1, "class": "InvokeNode"}`)
+	testdata.Same(t, "by the parsed call", bciOf(after(parsed, dispatch("p.A.f 9", "5"))), "5")
+}
+
+func TestIntrinsicHasTheSourceOfItsCall(t *testing.T) {
+	const aload0, getstatic, native, synchronized = 0x2a, 0xb2, 0x100, 0x20
+	for _, c := range []struct {
+		class  string
+		method bgv.Method
+		want   string
+	}{
+		{"java.lang.String", bgv.Method{Code: []byte{aload0}}, "A.f"},
+		{"java.lang.Object", bgv.Method{Modifiers: native}, "A.f"},
+		{"java.lang.String", bgv.Method{Code: []byte{getstatic}}, "java.lang.String.g"},
+		{"java.util.Vector", bgv.Method{Code: []byte{aload0}, Modifiers: synchronized}, "java.util.Vector.g"},
+		{"B", bgv.Method{Code: []byte{aload0}}, "B.g"},
+	} {
+		g := placed(t, map[int32]string{1: "A.f 2 > " + c.class + ".g 0"}, `{"id": 1, "class": "IfNode"}`)
+		method := g.Node(1).Position().Method
+		method.Code = c.method.Code
+		method.Modifiers = c.method.Modifiers
+		if source := g.Node(1).Source(); !strings.HasPrefix(source, c.want) {
+			t.Errorf("%+v has the source %s", c, source)
+		}
+	}
+}
+
+func TestTrapIsOfTheCallInTheReportedMethod(t *testing.T) {
+	g := placed(t, map[int32]string{1: "p.A.check 17", 2: "p.B.check 17"},
+		`{"id": 1, "class": "InvokeNode", "inputs": {"stateDuring": 3}}`,
+		`{"id": 2, "class": "InvokeNode", "inputs": {"stateDuring": 4}}`,
+		`{"id": 3, "class": "FrameState", "props": {"bci": 17, "code": "p.A.check(int)"}}`,
+		`{"id": 4, "class": "FrameState", "props": {"bci": 17, "code": "p.B.check(int)"}}`)
+	found := g.ChecksOfTrap("NotCompiledExceptionHandler", 0, []ir.Frame{{Method: "p.B.check", BCI: 17}})
+	testdata.Same(t, "the call", ir.CommonOrigin(found).Name(), "2-Invoke")
 }

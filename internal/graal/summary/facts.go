@@ -51,7 +51,7 @@ func branch(n *ir.Node, tests listing.Tests) Fact {
 		probability = string(bgv.AppendText(nil, bgv.Double(p)))
 	}
 	tested := cmp.Or(n.Input("condition"), n.Input("value"))
-	return fact(n, tested.Name(), detail("true", probability), detail("test", tests.Of(n)))
+	return Fact{n, tested.Name(), n.SourceNode(), []row.Detail{detail("true", probability), detail("test", tests.Of(n))}}
 }
 
 func guard(n *ir.Node, tests listing.Tests) Fact {

@@ -46,7 +46,7 @@ type Totals struct{ Calls, Allocs, Boxes, Deopts int }
 
 // TotalsOf counts the facts of a graph of IR, without working out their details.
 func TotalsOf(g *ir.Graph) Totals {
-	return Totals{Calls: len(g.Calls()), Allocs: len(g.Allocations()), Boxes: len(boxes(g)), Deopts: len(g.Deopts())}
+	return Totals{Calls: len(g.Calls()), Allocs: len(g.Allocations()), Boxes: len(boxes(g)), Deopts: len(g.Causes())}
 }
 
 // ClassCount is how many nodes a class has.
@@ -177,7 +177,7 @@ func (x *Index) Is(n *ir.Node, kind Kind) bool {
 func (x *Index) Sources(n *ir.Node) []string {
 	origins := lists.Map(n.Allocations(), func(a ir.Allocation) *ir.Node { return a.Object })
 	if !n.IsDeopt() {
-		origins = append(origins, n)
+		origins = append(origins, n.SourceNode())
 	}
 	for _, d := range n.Deopts() {
 		origins = append(origins, d.Origin)

@@ -19,9 +19,26 @@ func TypeName(descriptor string) string {
 		return primitive + brackets
 	}
 	if len(element) > 2 && element[0] == 'L' && element[len(element)-1] == ';' {
-		return strings.ReplaceAll(element[1:len(element)-1], "/", ".") + brackets
+		return ClassName(element[1:len(element)-1]) + brackets
 	}
 	return descriptor
+}
+
+var toDots = strings.NewReplacer("/0x", "/0x", ".0x", "/0x", "/", ".")
+
+// ClassName turns java/util/Map into java.util.Map. Java ends the name of a hidden class with a
+// slash and an address, where a descriptor has a dot.
+func ClassName(name string) string {
+	if !strings.Contains(name, "/") && !strings.Contains(name, ".0x") {
+		return name
+	}
+	return toDots.Replace(name)
+}
+
+// Brief returns a class without its package, and a hidden class also without its address.
+func Brief(class string) string {
+	class, address, _ := strings.Cut(WithoutPackage(class), "/0x")
+	return class + strings.TrimLeft(address, "0123456789abcdef")
 }
 
 // WithoutPackage turns java.util.Map$Entry into Map$Entry.

@@ -9,6 +9,7 @@ func TestTypeName(t *testing.T) {
 		"[[J":                   "long[][]",
 		"Ljava/util/Map$Entry;": "java.util.Map$Entry",
 		"[Ljava/lang/String;":   "java.lang.String[]",
+		"Lp/A$$Lambda$1.0x08;":  "p.A$$Lambda$1/0x08",
 		"LI;":                   "I",
 	} {
 		if got := TypeName(descriptor); got != want {
@@ -29,6 +30,14 @@ func TestWithoutPackage(t *testing.T) {
 	for class, want := range map[string]string{"java.util.Map$Entry": "Map$Entry", "Shop": "Shop", "": ""} {
 		if got := WithoutPackage(class); got != want {
 			t.Errorf("WithoutPackage(%q) = %q, want %q", class, got, want)
+		}
+	}
+}
+
+func TestBriefDropsTheAddressOfAHiddenClass(t *testing.T) {
+	for class, want := range map[string]string{"p.A$$Lambda$14/0x00e0": "A$$Lambda$14", "p.A/0x1f[]": "A[]", "p.face": "face"} {
+		if got := Brief(class); got != want {
+			t.Errorf("Brief(%q) = %q, want %q", class, got, want)
 		}
 	}
 }
