@@ -24,9 +24,9 @@ var agreement = judge{
 	name: "agreement",
 	maxBlank: map[string]float64{
 		"totals": 0, "timeline": 0, "query": 0, "calls": 0, "story": 0, "traps": 0, "bytes": 0,
-		"allocations": 0, "locks": 0,
-		// Moves, the prologue and stubs have no line. A node that a history asks for is seldom in a dumped graph.
-		"lines": 0.5, "history": 1,
+		"allocations": 0, "locks": 0, "history": 0,
+		// Moves, the prologue and stubs have no line.
+		"lines": 0.5,
 	},
 	judge: judgeAgreement,
 }
@@ -454,8 +454,8 @@ func sourcesOf(summary []row, kind string) (known []string) {
 	return known
 }
 
-// judgeHistories holds that a node's history leads to deoptimizations of one reason. It follows the
-// debug ids of the last graph's RuntimeConstraint rows, which is the reason that snippets give.
+// judgeHistories holds that the history of a debug id leads to its deoptimization only if the node
+// with that id is such a check. It follows the ids of RuntimeConstraint, the reason that snippets give.
 func (v *views) judgeHistories(result *tally) {
 	ids := map[string]bool{}
 	for _, deopt := range ofKind(v.summary, "deopt") {
@@ -465,24 +465,24 @@ func (v *views) judgeHistories(result *tally) {
 	}
 	for id := range ids {
 		path := filepath.Join(v.graphs[0], "..", "history", id)
-		var first, last row
-		if exists(path) {
-			for _, event := range readRows(v.t, path) {
-				switch {
-				case event[2] == "added" && first == nil:
-					first = event
-				case event[2] == "deopt" && event[4] == "RuntimeConstraint":
-					last = event
-				}
-			}
+		if !exists(path) {
+			continue
 		}
+		events := readRows(v.t, path)
+		added := slices.IndexFunc(events, func(event row) bool { return event[2] == "added" })
+		if added < 0 {
+			continue // No dumped graph has the node.
+		}
+		node := events[added]
+		isSuchCheck := strings.Contains(node[4], "RuntimeConstraint")
+		leadsToIt := slices.ContainsFunc(events, func(event row) bool { return event[2] == "deopt" && event[4] == "RuntimeConstraint" })
 		switch {
-		case first == nil || last == nil:
+		case leadsToIt && !isSuchCheck:
+			result.wrong("%v: history/%s takes a RuntimeConstraint for %v", v, id, node)
+		case isSuchCheck && !leadsToIt:
 			result.blank()
-		case strings.Contains(first[4], "RuntimeConstraint") || strings.HasSuffix(first[3], "-Guard"):
-			result.right()
 		default:
-			result.wrong("%v: history/%s takes a RuntimeConstraint for %v", v, id, first)
+			result.right()
 		}
 	}
 }

@@ -55,7 +55,8 @@ func branch(n *ir.Node, tests listing.Tests) Fact {
 		probability = string(bgv.AppendText(nil, bgv.Double(p)))
 	}
 	tested := cmp.Or(n.Input("condition"), n.Input("value"))
-	return fact(n, tested.Name(), detail("true", probability), detail("test", tests.Of(n)))
+	details := []row.Detail{detail("true", probability), detail("test", tests.Of(n))}
+	return Fact{Node: n, What: tested.Name(), Origin: n.SourceNode(), Details: details}
 }
 
 func guard(n *ir.Node, tests listing.Tests) Fact {
