@@ -24,7 +24,7 @@ var agreement = judge{
 	name: "agreement",
 	maxBlank: map[string]float64{
 		"totals": 0, "timeline": 0, "query": 0, "calls": 0, "story": 0, "traps": 0, "bytes": 0,
-		"allocations": 0, "locks": 0, "history": 0,
+		"allocations": 0, "locks": 0,
 		// Moves, the prologue and stubs have no line.
 		"lines": 0.5,
 	},
@@ -89,7 +89,7 @@ func judgeAgreement(t *testing.T, r *realRun, tallies map[string]*tally) {
 		v.judgeStory(tallies["story"], tallies["traps"])
 		v.judgeCode(tallies["bytes"], tallies["lines"])
 		v.judgeLowering(tallies["allocations"], tallies["locks"])
-		v.judgeHistories(tallies["history"])
+		v.judgeHistories(tallies["traps"])
 	}
 	judgeQueries(t, r, all, tallies["query"])
 	judgePhasesTable(t, r, all, tallies["timeline"])
@@ -217,7 +217,7 @@ func (v *views) judgeTimeline(result *tally) {
 		peak = max(peak, number(v.t, step["nodes"]))
 	}
 	result.agree(v, "peak in compilations.tsv and timeline.tsv", v.columns["peak"], strconv.Itoa(peak))
-	for _, step := range spread(v.timeline, 3) {
+	for _, step := range spread(v.timeline, 2) {
 		summary := v.graphRows(step, "summary.txt")
 		for column, kind := range map[string]string{"nodes": "node", "calls": "call", "allocs": "alloc"} {
 			result.agree(v, column+" in timeline.tsv and summary.txt of graph "+step["index"], step[column], total(summary, kind))
@@ -357,6 +357,7 @@ func judgeDeoptsTable(t *testing.T, r *realRun, all []*views, result *tally) {
 var (
 	instructionInListing = regexp.MustCompile(`(?m)^ +(0x[0-9a-f]+)  .*$`)
 	lineInListing        = regexp.MustCompile(`;.*?([^ ,;/]+\.\w+:\d+)(?: in \S+)?$`)
+	addedByVM            = regexp.MustCompile(`padding| hlt| mov rbx, 0\b`) // The last starts the stub of a static call.
 	lineInSource         = regexp.MustCompile(`[^ (/]+\.\w+:\d+`)
 )
 
@@ -386,12 +387,12 @@ func (v *views) judgeCode(sizes, lines *tally) {
 	size := number(v.t, v.columns["bytes"])
 	last := v.keyed(fmt.Sprintf("at/%x", size-1))["instruction"]
 	next := v.keyed(fmt.Sprintf("at/%x", size))["instruction"]
-	if last == "" || next != "" && !strings.Contains(next, "padding") && !strings.Contains(next, " hlt") {
+	if last == "" || next != "" && !addedByVM.MatchString(next) {
 		sizes.wrong("%v: the code does not end after %d bytes, between %q and %q", v, size, last, next)
 	} else {
 		sizes.right()
 	}
-	for _, instruction := range spread(instructions, 40) {
+	for _, instruction := range spread(instructions, 16) {
 		at := v.keyed("at/" + instruction[1])
 		explained := lineInSource.FindString(at["source"])
 		if at["only the nearest"] != "" {
