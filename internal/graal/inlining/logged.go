@@ -13,6 +13,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
@@ -49,6 +50,10 @@ func ofJava(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, erro
 type logJoin struct {
 	// joined has the dump's sites that have a place in the new tree.
 	joined map[*Site]*Site
+	// isNamed has the dump's calls that a remaining call of the log names with their very class.
+	isNamed map[*Site]bool
+	// called has the simple name of each method that the last graph calls.
+	called map[string]bool
 	// isFinal says that the dump has positions and ends where the log does, so that both must
 	// agree on which calls remain.
 	isFinal  bool
@@ -60,7 +65,15 @@ func withLog(c *run.Compilation, dumped Tree, root loggedCall) (sites []*Site, c
 	if comparableName(root.Method) != comparableName(c.Name) {
 		return nil, "the log's method is " + root.Method
 	}
-	j := &logJoin{joined: map[*Site]*Site{}, isFinal: c.Outcome == run.Done && dumped.Lack != lacksPositions}
+	j := &logJoin{
+		joined: map[*Site]*Site{}, isNamed: map[*Site]bool{}, called: map[string]bool{},
+		isFinal: c.Outcome == run.Done && dumped.Lack != lacksPositions,
+	}
+	dumped.Walk(func(s *Site, _ int) {
+		if s.Call != nil {
+			j.called[simpleName(s.Callee)] = true
+		}
+	})
 	top := &Site{Sites: j.sites(root.Calls, dumped.Sites)}
 	j.addUnlogged(top, dumped.Sites)
 	return top.Sites, j.conflict
@@ -98,7 +111,13 @@ func folded(calls []loggedCall) (distinct []loggedCall) {
 // sites joins the calls that the log and the dump have in one method.
 func (j *logJoin) sites(logged []loggedCall, dumped []*Site) (sites []*Site) {
 	byBCI := lists.Group(dumped, func(s *Site) int32 { return s.bci })
-	for _, call := range folded(logged) {
+	calls := folded(logged)
+	for _, call := range calls {
+		for _, s := range byBCI[call.BCI] {
+			j.isNamed[s] = j.isNamed[s] || call.Alive && comparableName(s.Callee) == comparableName(call.Method)
+		}
+	}
+	for _, call := range calls {
 		sites = append(sites, j.site(call, byBCI[call.BCI])...)
 	}
 	slices.SortStableFunc(sites, byBytecode)
@@ -106,7 +125,7 @@ func (j *logJoin) sites(logged []loggedCall, dumped []*Site) (sites []*Site) {
 }
 
 // site joins a logged call to the dump's sites at its bytecode. It returns a site for each copy
-// of the call that remains, or else one site.
+// of the call that remains, or else one site. It returns none if another site shows the call.
 func (j *logJoin) site(call loggedCall, dumped []*Site) []*Site {
 	site := &Site{Callee: call.Method, Reasons: call.Reasons, Receivers: receiversOf(call), bci: call.BCI}
 	if len(dumped) > 0 {
@@ -128,6 +147,9 @@ func (j *logJoin) site(call loggedCall, dumped []*Site) []*Site {
 	// The calls that replaced an indirect call are at the same bytecode of the same caller.
 	site.Sites = j.sites(call.Calls, dumped)
 	copies := j.remainingCopies(call, site, dumped)
+	// The copies of a loop may have different calls at one bytecode, and the log gives no bytecode to
+	// the calls that a snippet makes.
+	remains := slices.ContainsFunc(dumped, call.mayBe) || call.BCI < 0 && j.called[simpleName(call.Method)]
 	switch {
 	case len(site.Sites) > 0:
 		site.Kind = Devirtualized
@@ -136,22 +158,32 @@ func (j *logJoin) site(call loggedCall, dumped []*Site) []*Site {
 		return copies
 	case !call.Alive:
 		site.Kind = Deleted
+	case remains:
+		return nil
 	case call.Indirect:
 		site.Kind = Indirect
 	default:
 		site.Kind = Direct
 	}
-	if call.Alive && len(copies) == 0 && j.isFinal {
+	if call.Alive && !remains && j.isFinal {
 		j.conflict = "the call of " + call.Method + " remains only in the log"
 	}
 	return []*Site{site}
 }
 
-// remainingCopies returns the dump's calls that a logged call stands for. Only the method's
-// name is compared, as a late phase may find the receiver's class.
+// mayBe reports whether a site of the dump may be the logged call. Only the method's name is compared,
+// as a late phase may find the receiver's class. The call of a method handle's target may turn back
+// into the VM's own linking call.
+func (call loggedCall) mayBe(s *Site) bool {
+	isLinking := strings.HasPrefix(s.Callee, "java.lang.invoke.MethodHandle.linkTo")
+	return s.Call != nil && (isLinking || simpleName(s.Callee) == simpleName(call.Method))
+}
+
+// remainingCopies returns the dump's calls that a logged call stands for.
 func (j *logJoin) remainingCopies(call loggedCall, logged *Site, dumped []*Site) (copies []*Site) {
 	for _, s := range dumped {
-		if s.Call == nil || j.joined[s] != nil || simpleName(s.Callee) != simpleName(call.Method) {
+		isOfAnother := j.isNamed[s] && (!call.Alive || comparableName(s.Callee) != comparableName(call.Method))
+		if j.joined[s] != nil || isOfAnother || !call.mayBe(s) {
 			continue
 		}
 		both := *s

@@ -41,7 +41,7 @@ func sitesIn(g *ir.Graph, frame *sources.Frame) []*Site {
 		caller := callee.Position.Caller
 		within := sitesIn(g, callee)
 		if isPartOfCaller(g, callee) {
-			// A call that a snippet makes belongs to the bytecode that was lowered to the snippet.
+			// The calls of a snippet or an intrinsic belong to the bytecode that it stands for.
 			for _, site := range within {
 				site.bci = caller.BCI
 			}
@@ -62,7 +62,11 @@ func isPartOfCaller(g *ir.Graph, frame *sources.Frame) bool {
 	caller := frame.Position.Caller
 	// Graal may put an intrinsic's frame on the stack twice.
 	isRepeat := caller.BCI < 0 && nameOf(caller.Method) == nameOf(frame.Method)
-	return isRepeat || g.OriginOf(frame.Position).InSnippet
+	// An intrinsic that the compiler gives up becomes a call again, and that call keeps the intrinsic's frame.
+	isFallback := func(n *ir.Node) bool {
+		return n.Position().BCI < 0 && simpleName(n.Call().Target) == simpleName(nameOf(frame.Method))
+	}
+	return isRepeat || slices.ContainsFunc(frame.Invokes, isFallback) || g.OriginOf(frame.Position).InSnippet
 }
 
 // nodesOf returns the ids of a frame's nodes, with those of the snippets that they were lowered to.
