@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,6 +144,20 @@ type Location struct {
 }
 
 const javaLanguage = "Java"
+
+const unknownSource = "Unknown Source"
+
+// Path returns the URI without its escapes. For Java that is the file's name as a stack trace has it.
+func (l *Location) Path() string {
+	path, err := url.PathUnescape(l.URI)
+	switch {
+	case err != nil:
+		return l.URI
+	case path == "("+unknownSource+")": // Graal's name for the file of a generated class
+		return unknownSource
+	}
+	return path
+}
 
 // AppendText appends the location as "ruby URI:LINE".
 func (l *Location) AppendText(dst []byte) []byte {
@@ -376,11 +391,11 @@ func appendJavaLocation(dst []byte, locations []Location) []byte {
 		if l.Language != javaLanguage {
 			continue
 		}
-		dst = append(dst, l.URI...)
+		dst = append(dst, l.Path()...)
 		if l.Line >= 0 {
 			dst = strconv.AppendInt(append(dst, ':'), int64(l.Line), 10)
 		}
 		return dst
 	}
-	return append(dst, "Unknown Source"...)
+	return append(dst, unknownSource...)
 }

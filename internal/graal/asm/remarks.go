@@ -102,15 +102,15 @@ var shortenings = []struct {
 	{regexp.MustCompile(`^Field\[name=(?:\w+::)*_?(?:SharedRuntime_)?(?:deopt_blob_)?(\w+),.*`), "$1"},
 	{regexp.MustCompile(`^Stub<(?:\w+\.)?([^(>]+).*`), "$1"},
 	{regexp.MustCompile(`^(?:meta\{)?HotSpotMethod<([^(]+)\(.*`), "$1"},
-	{regexp.MustCompile(`^(?:Object|NarrowOop)\[Instance<(?:\w+\.)*(.*)>\]$`), "$1 object"},
-	{regexp.MustCompile(`^(?:Object|NarrowOop)\[(?:\w+\.)*([\w$]+\[\d+\][\[\]]*)\{.*`), "$1"},
+	{regexp.MustCompile(`^(?:Object|NarrowOop)\[Instance<(?:[^./<>]+\.)*(.*)>\]$`), "$1 object"},
+	{regexp.MustCompile(`^(?:Object|NarrowOop)\[(?:[^.\[{]+\.)*([^.\[{]+\[\d+\][\[\]]*)\{.*`), "$1"},
 	{regexp.MustCompile(`^(?:Object|NarrowOop)\[(.*)\]$`), "$1"},
 	{regexp.MustCompile(`^(\w+)(?:\([^)]*\)\w*)?[@:]0x[0-9a-f]+.*`), "$1"},
 	{regexp.MustCompile(`[/.+]0x[0-9a-f]{8,}|@[0-9a-f]{4,}\b`), ""},
 }
 
 // typeConstant matches a class by its descriptor: the dimensions, and then a name or a primitive's letter.
-var typeConstant = regexp.MustCompile(`^meta\{HotSpotType<(\[*)(?:L(?:[\w$]+/)*?([\w$]+)(?:[/.+]0x\w+)?;|(\w)),`)
+var typeConstant = regexp.MustCompile(`^meta\{HotSpotType<(\[*)(?:L(?:[^/;]+/)*?([^/.+;]+)(?:[/.+]0x\w+)?;|(\w)),`)
 
 func shortName(text string) string {
 	if match := typeConstant.FindStringSubmatch(text); match != nil {

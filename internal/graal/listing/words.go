@@ -124,7 +124,7 @@ func suffixed(text, suffix string) string {
 }
 
 // javaLine finds the line in a position that old dumps give as text.
-var javaLine = regexp.MustCompile(`[\w$]+\.java:\d+`)
+var javaLine = regexp.MustCompile(`[\pL\pM\pN_$]+\.java:\d+`)
 
 // SourceNode returns the node whose position the listing gives for n, or nil.
 func SourceNode(n *ir.Node) *ir.Node {
@@ -158,7 +158,7 @@ func Source(n *ir.Node) string {
 }
 
 func fileAndLine(l *bgv.Location) string {
-	return plain.Cut(path.Base(l.URI), maxName) + ":" + strconv.Itoa(int(l.Line))
+	return plain.Cut(path.Base(l.Path()), maxName) + ":" + strconv.Itoa(int(l.Line))
 }
 
 func classAndMethod(frame *bgv.Position) string {

@@ -107,7 +107,7 @@ func (f *lineFinder) ownLines(frame *bgv.Position) (own []*sourceLine) {
 		add(f.dir.Guest(guest.URI), guest.Line)
 	}
 	if java := ir.JavaLineOf(frame); java != nil && frame.Method != nil && frame.Method.Class != nil {
-		add(f.dir.Java(frame.Method.Class.Name, java.URI), java.Line)
+		add(f.dir.Java(frame.Method.Class.Name, java.Path()), java.Line)
 	}
 	return own
 }

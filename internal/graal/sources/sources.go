@@ -163,7 +163,7 @@ func (b *builder) number(method *bgv.Method) int {
 
 func lineSite(caller *bgv.Position) string {
 	if line := ir.JavaLineOf(caller); line != nil && line.Line > 0 {
-		return lineIn(fileName(line.URI), line.Line)
+		return lineIn(fileName(line.Path()), line.Line)
 	}
 	return bytecodeSite(caller)
 }
@@ -244,7 +244,7 @@ func appendFrame(dst []byte, f *Frame, name string) []byte {
 	fields := append(lists.Map(counts, strconv.Itoa), name)
 	guest := ""
 	if f.Guest != nil {
-		guest = lineIn(fileName(f.Guest.URI), f.Guest.Line)
+		guest = lineIn(fileName(f.Guest.Path()), f.Guest.Line)
 	}
 	return row.AppendDetailed(dst, fields,
 		row.Detail{Key: "at", Value: f.Site},

@@ -30,12 +30,13 @@ func WithoutPackage(class string) string { return class[strings.LastIndexByte(cl
 // Qualifier returns what [WithoutPackage] drops, less the dot: the package of a class, or the class of a method.
 func Qualifier(name string) string { return name[:max(0, strings.LastIndexByte(name, '.'))] }
 
-var packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.)+([A-Z])`)
+// packages starts with the character before a word, as \b knows only ASCII.
+var packages = regexp.MustCompile(`(^|[^\pL\pM\pN_])(?:\p{Ll}[\p{Ll}\pM0-9_]*\.)+(\p{Lu})`)
 
 // WithoutPackages drops the package of each class that a text names.
 func WithoutPackages(text string) string {
 	if !strings.Contains(text, ".") {
 		return text
 	}
-	return packages.ReplaceAllString(text, "$1")
+	return packages.ReplaceAllString(text, "$1$2")
 }

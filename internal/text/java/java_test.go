@@ -32,3 +32,10 @@ func TestWithoutPackage(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutPackages(t *testing.T) {
+	const text = "päck.Maß.größe(java.util.List,übel.Ärger) Maß.Inner größe.x"
+	if got, want := WithoutPackages(text), "Maß.größe(List,Ärger) Maß.Inner größe.x"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -23,13 +23,13 @@ const (
 )
 
 // Slug makes a title safe for a shell: each run of other characters than
-// letters, digits and ._-+=@, becomes one underscore.
+// letters, their marks, digits and ._-+=@, becomes one underscore.
 func Slug(title string) string {
 	if len(title) <= maxSlug && isPlain(title) {
 		return title
 	}
 	words := strings.FieldsFunc(title, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-+=@,", r)
+		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("._-+=@,", r)
 	})
 	return plain.Prefix(strings.Join(words, "_"), maxSlug)
 }

@@ -17,6 +17,7 @@ func TestDirName(t *testing.T) {
 	for method, want := range map[string]string{
 		"java.util.HashMap.putVal": "java.util.HashMap.putVal",
 		"Shop$Total.<init>":        "Shop_Total._init",
+		"A.हिंदी":                  "A.हिंदी",
 		"root total":               "root_total",
 		long + "Node.execute":      long + ".execute",
 		"":                         "_",
