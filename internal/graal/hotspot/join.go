@@ -65,10 +65,9 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 	for _, c := range vm.Dumped() {
 		if logged := byID[c.ID]; logged != nil {
 			isDumped[logged] = true
-			logged.addTo(&c.Fate)
+			logged.addTo(c)
 		}
 	}
-	identify(vm, byID)
 	undumped := lists.Without(log.Compilations, func(logged *Compilation) bool { return isDumped[logged] || logged.MayBeOfC2 })
 	if len(undumped) > 0 {
 		addUndumped(vm, undumped, byID)
@@ -84,48 +83,49 @@ func (c *Compilation) isOfAnotherMethod(dumped *run.Compilation) bool {
 	if dumped.Unit.Guest {
 		return !ir.IsGuestRoot(name)
 	}
-	// Titles spell classes in several ways, so only the method's own name is compared.
-	return !strings.HasSuffix(dumped.Name, name[strings.LastIndex(name, "."):])
+	// Titles spell classes in several ways, so only the method's own name is compared. Both may hold
+	// spaces, and so only the last word surely belongs to the method.
+	title := dumped.Unit.Name
+	if parameters := strings.LastIndexByte(title, '('); parameters >= 0 {
+		title = title[:parameters]
+	}
+	return lastWord(title) != lastWord(name)
 }
 
-// identify gives each Java method the identity that the VM knows it by. A compilation that the log
-// lacks goes with a logged one that has the same identity in the dumps.
-func identify(vm *run.VM, byID map[string]*Compilation) {
-	exact := make(map[run.Identity]run.Identity, len(byID))
-	var unlogged []*run.Compilation
-	for _, c := range vm.Dumped() {
-		switch logged := byID[c.ID]; {
-		case c.Unit.Guest: // To the VM, all guest functions are one method of Truffle.
-		case logged == nil:
-			unlogged = append(unlogged, c)
-		default:
-			exact[c.Identity] = logged.Method.identity()
-			c.Identity = exact[c.Identity]
-		}
-	}
-	for _, c := range unlogged {
-		c.Identity = cmp.Or(exact[c.Identity], c.Identity)
-	}
-}
+func lastWord(name string) string { return name[strings.LastIndexAny(name, ". ")+1:] }
 
-// addUndumped gives each compilation the Name of a dumped one that the log calls the same, if there is any.
+// addUndumped gives each compilation the names of a dumped one that the log calls the same, if there is any.
 func addUndumped(vm *run.VM, undumped []*Compilation, byID map[string]*Compilation) {
+	type variant struct {
+		method       Method
+		guest, entry string
+	}
 	dumpedNames := map[string]string{}
+	dumped := map[variant]*run.Compilation{}
 	for _, c := range vm.Dumped() {
 		if logged := byID[c.ID]; logged != nil {
 			dumpedNames[logged.Name()] = c.Name
+			dumped[variant{logged.Method, logged.Guest, logged.Entry}] = c
 		}
 	}
 	for _, logged := range undumped {
 		name := logged.Name()
 		c := &run.Compilation{ID: strconv.Itoa(logged.ID), Entry: logged.Entry, Method: name, Name: cmp.Or(dumpedNames[name], name)}
 		c.Unit = ir.Unit{ID: c.ID, Name: name, Guest: logged.Guest != ""}
-		logged.addTo(&c.Fate)
+		if other := dumped[variant{logged.Method, logged.Guest, logged.Entry}]; other != nil {
+			c.Unit.Name = other.Unit.Name
+			c.Method = other.Method
+		}
+		logged.addTo(c)
 		vm.AddUndumped(c)
 	}
 }
 
-func (c *Compilation) addTo(fate *run.Fate) {
+func (c *Compilation) addTo(known *run.Compilation) {
+	if !known.Unit.Guest { // To the VM, all guest functions are one method of Truffle.
+		_, known.Identity.Signature = c.Method.parts()
+	}
+	fate := &known.Fate
 	fate.IsLogged = true
 	fate.Bytes = c.Bytes
 	fate.Address = c.Address

@@ -9,6 +9,8 @@
 package hotspot
 
 import (
+	"encoding/json"
+	"regexp"
 	"strings"
 
 	"bgvfs/internal/graal/run"
@@ -75,20 +77,42 @@ type Discard struct {
 // Method is a class, a name and a descriptor, as in "java.lang.String length ()I".
 type Method string
 
-// Name returns the class and method, as in "java.lang.String.length".
-func (m Method) Name() string {
-	class, rest, _ := strings.Cut(string(m), " ")
-	name, _, _ := strings.Cut(rest, " ")
-	return javaClass(class) + "." + name
+// parts returns the class with the name, and the descriptor.
+func (m Method) parts() (name, descriptor string) {
+	text := unescaped(string(m))
+	end := strings.LastIndex(text, " (")
+	if end < 0 {
+		return text, ""
+	}
+	return text[:end], text[end+1:]
 }
 
-func (m Method) identity() run.Identity {
-	descriptor := max(0, strings.LastIndex(string(m), " ("))
-	return run.Identity{Name: string(m[:descriptor]), Descriptor: string(m[descriptor:])}
+// Name returns the class and method, as in "java.lang.String.length". Kotlin and Groovy allow spaces in
+// the name of a method, and Kotlin repeats that name in the classes of its lambdas, as in "A$a b$1".
+func (m Method) Name() string {
+	name, _ := m.parts()
+	nested := strings.LastIndexByte(name, '$')
+	if nested < 0 || !strings.Contains(name[nested:], " ") {
+		nested = 0
+	}
+	return javaClass(name[:nested] + strings.Replace(name[nested:], " ", ".", 1))
+}
+
+var escapes = regexp.MustCompile(`(?:\\u[0-9a-f]{4})+`)
+
+// unescaped decodes the escapes with which the VM writes all but ASCII in a name. JSON has the same.
+func unescaped(name string) string {
+	if !strings.Contains(name, `\u`) {
+		return name
+	}
+	return escapes.ReplaceAllStringFunc(name, func(escaped string) (text string) {
+		_ = json.Unmarshal([]byte(`"`+escaped+`"`), &text) // The pattern admits only what is valid.
+		return text
+	})
 }
 
 // javaClass replaces the slashes with which the VM separates packages in some places.
-func javaClass(class string) string { return strings.ReplaceAll(class, "/", ".") }
+func javaClass(class string) string { return strings.ReplaceAll(unescaped(class), "/", ".") }
 
 // graalReasons gives Graal's word for each of HotSpot's. HotSpot has joined names for the
 // reasons that C2 and Graal use differently.

@@ -138,3 +138,18 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func TestNamesAreSpeltAsInTheDumps(t *testing.T) {
+	for logged, want := range map[string]string{
+		`p.Maß gr\u00f6\u00dfe (Lp/Ma\u00df;)I`: "p.Maß.größe (Lp/Maß;)I",
+		`p.A \ud835\udcb2 ()V`:                  "p.A.𝒲 ()V",
+		"p.\xed\xa0\xb5\xed\xb2\xb2 f ()V":      "p.𝒲.f ()V",
+		"p.A$B adds two (or three) (I)V":        "p.A$B.adds two (or three) (I)V",
+		"p.A$adds two$1 invoke ()V":             "p.A$adds two$1.invoke ()V",
+		"p.A lambda$f$0 ()V":                    "p.A.lambda$f$0 ()V",
+	} {
+		method := logOf(strings.ReplaceAll(header, "p.A f (I)V", logged)).Compilations[0].Method
+		_, descriptor := method.parts()
+		testdata.Same(t, logged, method.Name()+" "+descriptor, want)
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"encoding/xml"
 	"math"
 	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"bgvfs/internal/lists"
 )
@@ -27,7 +29,24 @@ func (t tag) has(text string) bool { return bytes.Contains(t, []byte(text)) }
 func (t tag) isOfGraal() bool { return t.has(" compiler='jvmci'") || t.has(" compiler='JVMCI'") }
 
 func (t tag) decoder() *xml.Decoder {
-	return xml.NewDecoder(bytes.NewReader(append([]byte("<"), t...)))
+	return xml.NewDecoder(bytes.NewReader(appendAsUTF8([]byte("<"), t)))
+}
+
+// appendAsUTF8 appends text in the JVM's own encoding, in which the log has the names of classes. That
+// encoding writes a character beyond 16 bits as its two surrogates, which XML refuses.
+func appendAsUTF8(dst, text []byte) []byte {
+	const lead, size = 0xed, 3
+	surrogate := func(b []byte) rune { return 0xd000 | rune(b[1]&0x3f)<<6 | rune(b[2]&0x3f) }
+	for len(text) > 0 {
+		if len(text) >= 2*size && text[0] == lead && text[1]&0xf0 == 0xa0 && text[size] == lead {
+			dst = utf8.AppendRune(dst, utf16.DecodeRune(surrogate(text), surrogate(text[size:])))
+			text = text[2*size:]
+		} else {
+			dst = append(dst, text[0])
+			text = text[1:]
+		}
+	}
+	return dst
 }
 
 // isWhole reports whether the last tag of a file means the same however the file goes on. It must have

@@ -1,10 +1,14 @@
 package ir
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"bgvfs/codec/bgv"
+	"bgvfs/internal/lists"
 )
 
 // Unit is what the title of a dump's outermost group says was compiled.
@@ -88,7 +92,7 @@ func (u Unit) Respelt(sample *Graph) Unit {
 // Method returns the unit's name without what differs between runs. For OSR it
 // ends in the bytecode index of the loop, which one of the unit's graphs may tell.
 func (u Unit) Method(sample *Graph) string {
-	method := withoutRunDetails(u.Name)
+	method := WithoutRunDetails(u.Name)
 	switch entry := u.Entry(sample); {
 	case !u.OSR:
 		return method
@@ -102,13 +106,16 @@ func (u Unit) Method(sample *Graph) string {
 // ShortName returns the class and method without the signature, or the guest function
 // without an OSR mark. It has nothing that differs between runs.
 func (u Unit) ShortName() string {
-	name := withoutRunDetails(u.Name)
+	name := WithoutRunDetails(u.Name)
 	if u.Guest {
 		return guestOSR.ReplaceAllLiteralString(name, "")
 	}
 	name, _, _ = strings.Cut(name, "(")
 	return name
 }
+
+// IsOfHiddenClass reports whether the unit is a method of a class that the VM numbers, such as a lambda's.
+func (u Unit) IsOfHiddenClass() bool { return !u.Guest && WithoutRunDetails(u.Name) != u.Name }
 
 // unknownLoop is the entry of an OSR compilation whose bytecode index is not known.
 const unknownLoop = "osr"
@@ -131,7 +138,8 @@ func (u Unit) Entry(sample *Graph) string {
 	return parts[1]
 }
 
-func withoutRunDetails(name string) string {
+// WithoutRunDetails drops from a name the numbers that differ between runs.
+func WithoutRunDetails(name string) string {
 	name = lambdaNumber.ReplaceAllLiteralString(name, "$$Lambda")
 	name = perRun.ReplaceAllLiteralString(name, "")
 	return splitNumber.ReplaceAllLiteralString(name, "<split>")
@@ -139,6 +147,53 @@ func withoutRunDetails(name string) string {
 
 // Identifier returns what the compiler calls the compilation that g is of, or "".
 func (g *Graph) Identifier() string { return g.Dumped.Props.Text("compilationIdentifier") }
+
+// Marks tell a compiled method from its namesakes, in words that hold in any run. What is not known is "".
+type Marks struct {
+	// Signature is the JVM's descriptor of a Java method, or where a guest function starts, as in "a.py:2:5".
+	Signature string
+	// LambdaBody has the methods that the class of a lambda calls.
+	LambdaBody string
+}
+
+var sourceSection = regexp.MustCompile(`^SourceSection\(source=(.*?) \[(\d+:\d+) `)
+
+// Marks reads an early graph of a Java method, or the AST of a guest function.
+func (g *Graph) Marks() (marks Marks) {
+	if g.Kind() == AST {
+		if parts := sourceSection.FindStringSubmatch(g.Nodes[0].Text("field.sourceSection", "sourceSection")); parts != nil {
+			marks.Signature = parts[1] + ":" + parts[2]
+		}
+		return marks
+	}
+	outermost := lists.Find(g.Nodes, func(n *Node) bool { return n.Is("FrameState") && n.Input("outerFrameState") == nil })
+	if outermost == nil {
+		return marks
+	}
+	if method, ok := outermost.Props.Get("code").(*bgv.Method); ok {
+		marks.Signature = "(" + strings.Join(method.Signature.Params, "") + ")" + method.Signature.Returns
+		if strings.Contains(method.Class.Name, "$$Lambda") {
+			marks.LambdaBody = g.calledByRoot()
+		}
+	}
+	return marks
+}
+
+// calledByRoot returns the methods that the compiled method calls or has inlined, without their own callees.
+func (g *Graph) calledByRoot() string {
+	called := map[string]bool{}
+	for _, n := range g.Nodes {
+		if n.IsCall() && n.Input("stateAfter").Input("outerFrameState") == nil {
+			called[n.Call().Target] = true
+		}
+		for frame := n.Position(); frame != nil && frame.Caller != nil; frame = frame.Caller {
+			if frame.Caller.Caller == nil && frame.Method != nil {
+				called[frame.Method.Text()] = true
+			}
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(called)), " ")
+}
 
 // IDWithin returns the compilation's number in an identifier or in the name of a dump's file, or "".
 func IDWithin(name string) string {

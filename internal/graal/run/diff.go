@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"bgvfs/internal/graal/compare"
@@ -64,7 +63,10 @@ func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Resu
 	}
 	result.UnfinishedA = lists.Where(a, isUnfinished)
 	result.UnfinishedB = lists.Where(b, isUnfinished)
-	methods := byMethod(lists.Without(a, isUnfinished), lists.Without(b, isUnfinished))
+	methods, err := byMethod(ctx, lists.Without(a, isUnfinished), lists.Without(b, isUnfinished))
+	if err != nil {
+		return nil, err
+	}
 	pairings, err := parallel.Map(ctx, methods, func(ctx context.Context, m *method) (pairing, error) {
 		return newComparer(ctx, withProfiles).pair(m)
 	})
@@ -134,16 +136,40 @@ func lastOf(c *Compilation) Graph {
 
 // method is the compilations that may be paired with each other, the earliest first. They are of
 // one method and entry, and either all of them failed or none did.
-type method struct{ a, b []*Compilation }
+type method struct {
+	a, b []*Compilation
+	// isDoubtful is set for the methods of one name that have no known partner in the other run.
+	// A difference between two of those need not be a change.
+	isDoubtful bool
+}
 
 // byMethod returns the methods of both runs, by name.
-func byMethod(a, b []*Compilation) []*method {
-	keyOf := func(c *Compilation) string { return fmt.Sprint(c.Method, "\x00", c.Entry, "\x00", c.Outcome == Failed) }
+func byMethod(ctx context.Context, a, b []*Compilation) ([]*method, error) {
+	all := slices.Concat(InOrder(a), InOrder(b))
+	keys, err := Methods(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	type attempts struct {
+		method                MethodKey
+		hasFailed, isDoubtful bool
+	}
+	methodOf := func(c *Compilation) MethodKey { return keys[c] }
+	methodsOfA := lists.Set(lists.Map(a, methodOf))
+	methodsOfB := lists.Set(lists.Map(b, methodOf))
+	keyOf := func(c *Compilation) attempts {
+		if methodsOfA[keys[c]] && methodsOfB[keys[c]] {
+			return attempts{keys[c], c.Outcome == Failed, false}
+		}
+		return attempts{c.nameKey(), c.Outcome == Failed, true}
+	}
 	inA := lists.Group(InOrder(a), keyOf)
 	inB := lists.Group(InOrder(b), keyOf)
-	keys := lists.Map(slices.Concat(a, b), keyOf)
-	slices.Sort(keys)
-	return lists.Map(slices.Compact(keys), func(key string) *method { return &method{inA[key], inB[key]} })
+	slices.SortStableFunc(all, func(x, y *Compilation) int { return cmp.Compare(x.Method, y.Method) })
+	return lists.Map(lists.DistinctBy(all, keyOf), func(c *Compilation) *method {
+		key := keyOf(c)
+		return &method{inA[key], inB[key], key.isDoubtful}
+	}), nil
 }
 
 type pair struct{ a, b *Compilation }
@@ -172,7 +198,7 @@ func (c *comparer) pair(m *method) (pairing, error) {
 	for _, tiers := range tierPairs {
 		othersA, a := ofTier(all.onlyA, tiers[0])
 		othersB, b := ofTier(all.onlyB, tiers[1])
-		p := c.pairAlike(a, b)
+		p := c.pairAlike(a, b, m.isDoubtful)
 		all.same += p.same
 		all.suspects = append(all.suspects, p.suspects...)
 		all.onlyA = InOrder(append(othersA, p.onlyA...))
@@ -185,7 +211,7 @@ func (c *comparer) pair(m *method) (pairing, error) {
 // recompilation in one run does not change the other pairs. It pairs the remaining
 // compilations from the last backwards, because the VM goes on running the code of a
 // method's last compilation.
-func (c *comparer) pairAlike(a, b []*Compilation) pairing {
+func (c *comparer) pairAlike(a, b []*Compilation, onlyIfSame bool) pairing {
 	if len(a) == 0 || len(b) == 0 {
 		return pairing{onlyA: a, onlyB: b}
 	}
@@ -194,6 +220,9 @@ func (c *comparer) pairAlike(a, b []*Compilation) pairing {
 	restA := unlike(a, printsA, printsB)
 	restB := unlike(b, printsB, printsA)
 	paired := min(len(restA), len(restB))
+	if onlyIfSame {
+		paired = 0
+	}
 	p := pairing{same: len(a) - len(restA), onlyA: restA[:len(restA)-paired], onlyB: restB[:len(restB)-paired]}
 	for i := range paired {
 		p.suspects = append(p.suspects, pair{restA[len(p.onlyA)+i], restB[len(p.onlyB)+i]})

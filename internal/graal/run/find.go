@@ -146,24 +146,6 @@ func (c *Compilation) sample(ctx context.Context) (*ir.Graph, error) {
 	return phase.Contents.Graph(ctx, phase.Number)
 }
 
-// resultInFileName matches the end of a name such as "HotSpotCompilation-43[Fare.fare(int)int].bgv".
-var resultInFileName = regexp.MustCompile(`\)([^()]+)\](?:_\d+)?\.bgv`)
-
-// identityInDump is as exact as a dump allows. A title lacks the type of the result, which only the
-// name of the file has.
-func (c *Compilation) identityInDump() Identity {
-	if c.Unit.Guest {
-		return Identity{Name: c.Unit.Key()}
-	}
-	name, parameters, _ := strings.Cut(c.Unit.Name, "(")
-	identity := Identity{Name: name, Descriptor: "(" + parameters}
-	file := filepath.Base(c.Graphs[0].Source.Path)
-	if result := resultInFileName.FindStringSubmatch(file); result != nil && ir.IDWithin(file) == c.ID {
-		identity.Descriptor += result[1]
-	}
-	return identity
-}
-
 // groupText returns a property that Graal writes once for a compilation, or "".
 func (c *Compilation) groupText(ctx context.Context, key string) (string, error) {
 	type group struct {

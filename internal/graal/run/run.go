@@ -96,19 +96,6 @@ func InOrder(all []*Compilation) []*Compilation {
 	})
 }
 
-// Identity tells a method from the other methods of its VM. Its name does not: a bridge has the
-// name and the parameters of the method that it calls, and the lambdas of a class, like the guest
-// functions of one name, differ only in numbers that we leave out of names.
-//
-// Identities are spelt as their source spells them, so they are compared only within one VM.
-type Identity struct {
-	// Name is the holder and the name of a Java method, with the number of a hidden class. For a
-	// guest function it is the name with its hash and its split.
-	Name string
-	// Descriptor has the types of a Java method's parameters and of its result.
-	Descriptor string
-}
-
 // Compilation is one compilation of one method.
 type Compilation struct {
 	VM       *VM

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
@@ -83,43 +82,5 @@ func TestCompareReportsAGraphThatCannotBeDecoded(t *testing.T) {
 		if _, err := run.Compare(t.Context(), a, b, false); err == nil || !strings.HasPrefix(err.Error(), "broken.bgv: ") {
 			t.Errorf("with phase %d broken, the error is %v", phase, err)
 		}
-	}
-}
-
-// compilationOf returns a dump whose file is named after a method, and whose graph returns its id.
-func compilationOf(t *testing.T, id int, title, method string) *run.Source {
-	t.Helper()
-	return runtest.SourceOfJSON(t, fmt.Sprintf("HotSpotCompilation-%d[%s].bgv", id, method), fmt.Sprintf(`{
-		"document": {"props": {"vm.uuid": "77"}}, "groups": [{"name": %q}],
-		"graphs": [{"title": "After low tier", "group": 0, "nodes": [{"id": 0, "class": "ReturnNode", "inputs": {"result": 1}},
-		{"id": 1, "class": "ConstantNode", "props": {"rawvalue": "%d"}}]}]}`, title, id))
-}
-
-func TestMethodsOfOneNameAreNotRecompilations(t *testing.T) {
-	const overloads = `<hotspot_log process='77'><tty>
-<nmethod compile_id='1' compiler='jvmci' method='A f (Ljava/util/Date;)V'/>
-<nmethod compile_id='2' compiler='jvmci' method='A f (Ljava/sql/Date;)V'/>
-<nmethod compile_id='3' compiler='jvmci' method='A f (Ljava/util/Date;)V'/>`
-	for name, c := range map[string]struct{ title, file, otherTitle, otherFile, log string }{
-		"a bridge":        {"A.f()", "A.f()String", "A.f()", "A.f()Object", ""},
-		"lambdas":         {"A$$Lambda$1.f()", "f", "A$$Lambda$2.f()", "f", ""},
-		"guest functions": {"TruffleIR::<bytecode_f_at_16d7374a>()", "f", "TruffleIR::<bytecode_f_at_26d7374b>()", "f", ""},
-		"overloads":       {"A.f(Date)", "A.f(Date)void", "A.f(Date)", "A.f(Date)void", overloads},
-	} {
-		sources := []*run.Source{
-			compilationOf(t, 1, c.title, c.file), compilationOf(t, 2, c.otherTitle, c.otherFile), compilationOf(t, 3, c.title, c.file),
-		}
-		all := runtest.Of(t, sources, runtest.File("hotspot.log", hotspot.Kind, c.log)).Compilations
-		testdata.Same(t, name+" share a name", all[0].Method, all[1].Method)
-		testdata.Same(t, name+": nth", []int{all[0].Nth, all[1].Nth, all[2].Nth}, []int{1, 1, 2})
-		story, err := run.StoryOf(t.Context(), all)
-		testdata.Must(t, err)
-		var compared [][2]int
-		for _, row := range story {
-			if change, ok := row.Event.(run.Recompiled); ok {
-				compared = append(compared, [2]int{change.Since, row.Number})
-			}
-		}
-		testdata.Same(t, name+": compared", compared, [][2]int{{1, 3}})
 	}
 }

@@ -28,6 +28,7 @@ type Source struct {
 	found, attributed atomic.Pointer[findings]
 
 	totals   *cache.Table[int, summary.Totals]
+	marks    *cache.Table[int, ir.Marks]
 	effects  *cache.Table[span, []compare.Effect]
 	backends *cache.Table[backendKey, backendJoin]
 }
@@ -43,6 +44,7 @@ func NewSource(d *dump.Dump, run, name string, c *cache.Cache) *Source {
 	return &Source{
 		Dump: d, Run: run, Name: name, Directory: DirectoryOf(d.Path), serial: rand.Uint64(),
 		totals:   cache.NewTable[int, summary.Totals](c),
+		marks:    cache.NewTable[int, ir.Marks](c),
 		effects:  cache.NewTable[span, []compare.Effect](c),
 		backends: cache.NewTable[backendKey, backendJoin](c),
 	}
@@ -59,7 +61,7 @@ func (s *Source) Compilations(ctx context.Context) ([]Compilation, error) {
 	})
 }
 
-// attributedCompilations is Compilations, with what the dump tells of who compiled which method when.
+// attributedCompilations is Compilations, with what the dump tells of who compiled it when.
 func (s *Source) attributedCompilations(ctx context.Context) ([]Compilation, error) {
 	return s.remembered(&s.attributed, func(contents *dump.Contents) ([]Compilation, error) {
 		found, err := s.Compilations(ctx)
@@ -79,7 +81,6 @@ func (s *Source) attributedCompilations(ctx context.Context) ([]Compilation, err
 			}
 			c.date = parseDate(written)
 			c.process = props.Text("vm.uuid")
-			c.Identity = c.identityInDump()
 		}
 		return all, nil
 	})

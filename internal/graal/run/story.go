@@ -42,6 +42,8 @@ type Compiled struct {
 	Size int
 	// IsAmbiguous is set if the story is also of other signatures or entries.
 	IsAmbiguous bool
+	// Which tells the method from others in the story that have the same name and parameters.
+	Which string
 }
 
 // Recompiled is one way in which a compilation differs from an earlier compilation.
@@ -76,15 +78,20 @@ func WithUndumped(dumped []*Compilation) []*Compilation {
 
 // StoryOf returns the story of some compilations that have the same Name, and are in order.
 func StoryOf(ctx context.Context, all []*Compilation) (Story, error) {
-	t := teller{latest: map[variant]int{}}
-	methods := map[string]bool{}
-	for _, c := range all {
-		if c.IsDumped() {
-			methods[c.Method] = true
-		}
+	dumped := lists.Where(all, (*Compilation).IsDumped)
+	methods, err := Methods(ctx, dumped)
+	if err != nil {
+		return nil, err
 	}
+	t := teller{methods: methods, latest: map[variant]int{}}
+	distinct := lists.DistinctBy(dumped, func(c *Compilation) MethodKey { return methods[c] })
+	namesakes := lists.Group(distinct, func(c *Compilation) string { return c.Method })
 	for _, c := range all {
-		if err := t.tell(ctx, Compiled{Compilation: c, IsAmbiguous: len(methods) > 1}); err != nil {
+		compiled := Compiled{Compilation: c, IsAmbiguous: len(namesakes) > 1}
+		if len(namesakes[c.Method]) > 1 {
+			compiled.Which = c.mark(ctx)
+		}
+		if err := t.tell(ctx, compiled); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +106,7 @@ func StoryVersion(all []*Compilation) uint64 {
 	text := fmt.Append(nil, notesOn(all))
 	for i, c := range all {
 		startsVM := i > 0 && c.VM != all[i-1].VM
-		text = fmt.Appendln(text, c.Version(), c.Entry, startsVM)
+		text = fmt.Appendln(text, c.Version(), c.Entry, c.Identity, startsVM)
 	}
 	return xxh3.Hash(text)
 }
@@ -121,17 +128,15 @@ func notesOn(all []*Compilation) (notes []string) {
 type teller struct {
 	story    Story
 	numbered []*Compilation
+	methods  map[*Compilation]MethodKey
 	// latest has the number of each variant's latest whole compilation.
 	latest map[variant]int
 }
 
 // variant is what a compilation shares with the earlier compilation that it is compared with.
 type variant struct {
-	method, entry string
-	tier          int
-	// These are zero for a comparison across VMs.
-	vm       *VM
-	identity Identity
+	method MethodKey
+	tier   int
 }
 
 func (t *teller) tell(ctx context.Context, c Compiled) (err error) {
@@ -162,18 +167,12 @@ func (t *teller) tell(ctx context.Context, c Compiled) (err error) {
 	return err
 }
 
-// tellChanges compares a compilation with the previous one of the same method. For the first by
-// its VM, that is the latest of the same signature by another VM.
+// tellChanges compares a compilation with the previous one of the same method.
 func (t *teller) tellChanges(ctx context.Context, number int) error {
 	c := t.numbered[number-1]
-	inVM := variant{c.Method, c.Entry, c.Tier, c.VM, c.Identity}
-	acrossVMs := variant{method: c.Method, entry: c.Entry, tier: c.Tier}
-	earlier := t.latest[inVM]
-	if other := t.latest[acrossVMs]; earlier == 0 && other > 0 && t.numbered[other-1].VM != c.VM {
-		earlier = other
-	}
-	t.latest[inVM] = number
-	t.latest[acrossVMs] = number
+	key := variant{t.methods[c], c.Tier}
+	earlier := t.latest[key]
+	t.latest[key] = number
 	if earlier == 0 {
 		return nil
 	}
@@ -232,7 +231,7 @@ func (c Compiled) fields() (kind, what, source string, details []row.Detail) {
 	} else if c.IsAmbiguous {
 		details = append(details, row.Detail{Key: "method", Value: c.Method})
 	}
-	return "compiled", string(c.Outcome), "", details
+	return "compiled", string(c.Outcome), "", append(details, row.Detail{Key: "which", Value: c.Which})
 }
 
 func (r Recompiled) fields() (kind, what, source string, details []row.Detail) {

@@ -83,7 +83,7 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 		for _, f := range slices.Concat(vm.own, unclaimed) {
 			f.Note(f.Kind.Join(ctx, vm, f))
 		}
-		vm.finish()
+		vm.finish(ctx)
 	}
 	return vms, ctx.Err() // A file is passed over if the wait for its scan was given up.
 }
@@ -209,16 +209,12 @@ func chooseClaim(part *Compilation, claims []*claim) *claim {
 }
 
 // finish works out what depends on all the joins.
-func (vm *VM) finish() {
-	type variant struct {
-		Identity
-		method string // has the mark of OSR
-	}
-	seen := make(map[variant]int, len(vm.dumped))
+func (vm *VM) finish(ctx context.Context) {
+	identify(ctx, slices.Concat(vm.dumped, vm.undumped))
+	seen := make(map[MethodKey]int, len(vm.dumped))
 	for _, c := range vm.dumped {
-		key := variant{c.Identity, c.Method}
-		seen[key]++
-		c.Nth = seen[key]
+		seen[c.MethodInVM()]++
+		c.Nth = seen[c.MethodInVM()]
 	}
 	vm.undumpedByName = lists.Group(vm.undumped, func(c *Compilation) string { return c.Name })
 }

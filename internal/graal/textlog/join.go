@@ -65,7 +65,8 @@ func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
 		key := installation{name, entry.Address}
 		switch c := pairs.byEntry[entry]; {
 		case c != nil:
-			entry.addTo(&c.Fate)
+			entry.addTo(c)
+			c.Identity.Signature = entry.Source
 			if previous[name] == nil {
 				for n, early := range absent[name] {
 					vm.AddUndumpedNear(early.undumped(c), c, n-len(absent[name]))
@@ -74,7 +75,7 @@ func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
 			previous[name] = c
 			absent[name] = nil
 		case len(logged[key]) > 0:
-			entry.addTo(&logged[key][0].Fate)
+			entry.addTo(logged[key][0])
 			logged[key] = logged[key][1:]
 		case pairs.absent[entry]:
 			absent[name] = append(absent[name], entry)
@@ -88,12 +89,14 @@ func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
 // undumped returns the entry as a compilation of the same function as a dumped one.
 func (c *Compilation) undumped(dumped *run.Compilation) *run.Compilation {
 	made := &run.Compilation{ID: c.ID, Unit: ir.Unit{Name: c.Function, Guest: true}, Method: dumped.Method, Name: dumped.Name}
-	c.addTo(&made.Fate)
+	c.addTo(made)
 	return made
 }
 
 // addTo adds the facts of an entry. Adding the same facts again changes nothing.
-func (c *Compilation) addTo(fate *run.Fate) {
+func (c *Compilation) addTo(known *run.Compilation) {
+	known.Identity.Target = c.Target
+	fate := &known.Fate
 	fate.Tier = cmp.Or(fate.Tier, c.Tier)
 	if c.HasFailed() {
 		fate.Fail(c.Failure)

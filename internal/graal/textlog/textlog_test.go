@@ -37,14 +37,14 @@ x.Bailout: A frame escapes:
 
 var sampleCompilations = []Compilation{
 	{
-		Function: "a|b", Tier: 1, TruffleNodes: 88, FinalNodes: 168, Bytes: 618, Address: 0x10,
+		Function: "a|b", Target: "id=7", Tier: 1, TruffleNodes: 88, FinalNodes: 168, Bytes: 618, Address: 0x10,
 		Invalidations: []string{"Profiled Return Type"}, Deopts: 1, NextTier: 2,
 	},
-	{Function: "a|b", ID: "31", Tier: 1, TruffleNodes: 5, FinalNodes: 6, Bytes: 7, Address: 0x20},
-	{Function: "a|b", Tier: 2, Failure: run.Failure{Message: "Non permanent bailout: stale"}},
-	{Function: "a|b", Tier: 2, TruffleNodes: 15, FinalNodes: 77, Bytes: 306, Address: 0x30},
-	{Function: "deep", Tier: 1, Failure: run.Failure{Message: "x.Bailout: Too deep.", Source: "Deep.down(Deep.java:10)"}},
-	{Function: "leak", Tier: 1, Failure: run.Failure{Message: "x.Bailout: A frame escapes", Source: "Leak.execute(Leak.java:13)"}},
+	{Function: "a|b", Target: "engine=1 id=8", Source: "a.sl:2", ID: "31", Tier: 1, TruffleNodes: 5, FinalNodes: 6, Bytes: 7, Address: 0x20},
+	{Function: "a|b", Target: "id=7", Tier: 2, Failure: run.Failure{Message: "Non permanent bailout: stale"}},
+	{Function: "a|b", Target: "id=7", Tier: 2, TruffleNodes: 15, FinalNodes: 77, Bytes: 306, Address: 0x30},
+	{Function: "deep", Target: "id=1", Tier: 1, Failure: run.Failure{Message: "x.Bailout: Too deep.", Source: "Deep.down(Deep.java:10)"}},
+	{Function: "leak", Target: "id=2", Tier: 1, Failure: run.Failure{Message: "x.Bailout: A frame escapes", Source: "Leak.execute(Leak.java:13)"}},
 	{Function: "old", TruffleNodes: 222, FinalNodes: 266, Bytes: 691, Address: 0x40},
 }
 

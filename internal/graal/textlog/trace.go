@@ -41,6 +41,8 @@ type Trace struct {
 // text is empty, if the log does not tell it.
 type Compilation struct {
 	Function string
+	// Target is Truffle's id for the function, and Source its place, as in "a.py:2".
+	Target, Source string
 	// ID is the VM's number for the compilation, which Graal 25 logs when it is done.
 	ID   string
 	Tier int
@@ -137,7 +139,7 @@ func (s *traceScanner) addLine(line []byte, isEnded bool) {
 	// The source follows every column that is used, except for a reason.
 	isWhole := isEnded || columns["Src"] != "" && columns["Reason"] == ""
 	if isWhole && function != "" {
-		s.addEvent(parts[1], kept(strings.Join(strings.Fields(parts[2]), " ")+" "+function), function, columns)
+		s.addEvent(parts[1], kept(strings.Join(strings.Fields(parts[2]), " ")), function, columns)
 	}
 }
 
@@ -153,8 +155,10 @@ func columnsOf(text string) (function string, columns map[string]string) {
 	return kept(strings.TrimSuffix(strings.TrimSpace(text[:end]), " |")), columns
 }
 
-func (s *traceScanner) addEvent(event, target, function string, columns map[string]string) {
-	compilation := Compilation{Function: function, Tier: number(columns["Tier"])}
+func (s *traceScanner) addEvent(event, id, function string, columns map[string]string) {
+	source, _, _ := strings.Cut(columns["Src"], " 0x") // Graal 25 adds a hash of the file.
+	compilation := Compilation{Function: function, Target: id, Source: kept(strings.TrimSuffix(source, "n/a")), Tier: number(columns["Tier"])}
+	target := id + " " + function
 	reason := columns["Reason"]
 	switch event {
 	case "done":
