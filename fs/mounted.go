@@ -10,6 +10,7 @@ import (
 	iofs "io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"bgvfs/fs/internal/library"
 	"bgvfs/fs/internal/locate"
 	"bgvfs/fs/internal/mounts"
+	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/internal/format"
 	"bgvfs/internal/spool"
 )
@@ -87,11 +89,16 @@ type mountedPath struct {
 	within string // is the path from the mount's root, without links
 }
 
+var pathToMethod = regexp.MustCompile(`^(?:.*?/)?\.?` + methodview.Name + `/[^/]+`)
+
 // askMount returns nil for a source in no mount. It does so too for a file that shows no graph or
 // tree, such as graph.bgv, which is a source as any other file is.
 func askMount(source string) (*mountedPath, error) {
 	point, within := mounts.Trees().Holding(mounts.Real(source))
-	if point == "" || spool.IsStdin(source) || !exists(source) {
+	// The kernel tells only that a method is missing. The mount's refusal also says which may be meant.
+	method := pathToMethod.FindString(within)
+	lacksMethod := method != "" && !exists(filepath.Join(point, method))
+	if point == "" || spool.IsStdin(source) || !exists(source) && !lacksMethod {
 		return nil, nil
 	}
 	m := &mountedPath{source: source, point: point, within: within}

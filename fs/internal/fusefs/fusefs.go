@@ -85,7 +85,7 @@ func (f *treeFS) status(err error) fuse.Status {
 		return fuse.Status(errno)
 	}
 	switch {
-	case err == fs.ErrNotExist, errors.Is(err, tree.ErrGone): //nolint:errorlint // see above
+	case err == fs.ErrNotExist, errors.Is(err, tree.ErrGone), errors.As(err, new(*tree.MissingError)): //nolint:errorlint // see above
 		return fuse.ENOENT
 	case errors.Is(err, context.Canceled):
 		return f.interruption()

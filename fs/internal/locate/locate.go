@@ -253,7 +253,8 @@ func (t Thing) Among(all []*run.Compilation) []*run.Compilation {
 // Explain returns the error of a lookup as the user is told it, with the path as it was written.
 // If the path leads nowhere, the error is an [fs.ErrNotExist].
 func Explain(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	isExplained := errors.As(err, new(*tree.MissingError))
+	if errors.Is(err, fs.ErrNotExist) && !isExplained || errors.Is(err, syscall.ENOTDIR) {
 		return missingError(path)
 	}
 	return fmt.Errorf("%s: %w", quotable(path), err)

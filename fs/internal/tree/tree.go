@@ -98,6 +98,13 @@ type Dir interface {
 	Lookup(ctx context.Context, name string) (Entry, error)
 }
 
+// MissingError is the fs.ErrNotExist of a lookup that can say more. Why is called only for a message.
+type MissingError struct{ Why func() string }
+
+func (e *MissingError) Error() string { return e.Why() }
+
+func (e *MissingError) Unwrap() error { return fs.ErrNotExist }
+
 // Snapshotter is a Dir whose positions hold only within one listing.
 type Snapshotter interface {
 	// Snapshot returns a directory for one reader, who calls At with rising positions.

@@ -54,9 +54,9 @@ type compilationDir struct {
 	key   key
 }
 
-func (s *Scope) compilationEntry(m *listed) tree.Entry {
+func (s *Scope) compilationEntry(m *listed, number int) tree.Entry {
 	return tree.Entry{
-		Name: strconv.Itoa(m.number), Slot: tree.NoSlot, Dir: compilationDir{s, m.key},
+		Name: strconv.Itoa(number), Slot: tree.NoSlot, Dir: compilationDir{s, m.key},
 		Changing: m.mayChange(), Version: (m.key.source + 2*uint64(m.key.firstGraph)) | 1,
 		Lifetime: m.lifetime(),
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"bgvfs/cache"
 	"bgvfs/fs/internal/ahead"
@@ -36,6 +37,7 @@ type Index struct {
 	methods map[string][]*listed // by those names
 	walk    []*listed            // in the order in which a recursive tool meets them
 	byKey   map[key]*listed
+	aliases func() aliases
 
 	installed *cache.Table[struct{}, []installed]
 	progress  ahead.Progress // of a reader, along walk
@@ -73,6 +75,7 @@ func NewIndex(r *run.Run, dumps []*view.Mounted, holders map[*run.Source]*view.M
 		x.methods[name] = append(x.methods[name], m)
 		x.byKey[m.key] = m
 	}
+	x.aliases = sync.OnceValue(x.findAliases)
 	x.names = slices.Sorted(maps.Keys(x.methods))
 	for _, name := range x.names {
 		for _, m := range x.methods[name] {

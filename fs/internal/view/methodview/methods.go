@@ -51,7 +51,7 @@ var _ tree.Snapshotter = methodsDir{}
 func (d methodsDir) Snapshot() tree.Dir { return methodsDir{d.scope, new([]string)} }
 
 // listIn returns a list of the scope's present index. If snapshot is not nil, it keeps the first such list.
-func listIn[T any](ctx context.Context, scope *Scope, snapshot *[]T, list func(*Index) []T) ([]T, error) {
+func listIn[T any](ctx context.Context, scope *Scope, snapshot *[]T, list func(*Index) ([]T, error)) ([]T, error) {
 	if snapshot != nil && *snapshot != nil {
 		return *snapshot, nil
 	}
@@ -59,14 +59,15 @@ func listIn[T any](ctx context.Context, scope *Scope, snapshot *[]T, list func(*
 	if err != nil {
 		return nil, err
 	}
+	all, err := list(x)
 	if snapshot != nil {
-		*snapshot = list(x)
+		*snapshot = all
 	}
-	return list(x), nil
+	return all, err
 }
 
 func (d methodsDir) At(ctx context.Context, position int) (tree.Entry, error) {
-	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) []string { return x.names })
+	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) ([]string, error) { return x.names, nil })
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -84,68 +85,123 @@ func (d methodsDir) Lookup(ctx context.Context, name string) (tree.Entry, error)
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if x.methods[name] == nil {
-		return tree.Entry{}, fs.ErrNotExist
+	if _, err := x.named(name); err != nil {
+		return tree.Entry{}, err
 	}
-	return d.entry(name), nil
+	entry := d.entry(name)
+	entry.Hidden = x.methods[name] == nil
+	return entry, nil
 }
 
 func (d methodsDir) entry(name string) tree.Entry {
 	return tree.Entry{Name: name, Slot: tree.NoSlot, Dir: methodDir{scope: d.scope, name: name}, Changing: true, Version: mayGo}
 }
 
-// methodDir lists story.txt and last, and then the method's compilations by number. It is
-// empty once the method has gone.
+// methodDir lists story.txt, last, last.2 and so on, and then the compilations that its name stands
+// for, by number. It is empty once the method has gone.
 type methodDir struct {
 	scope *Scope
 	name  string
 	// snapshot is set by Snapshot, and is filled by the first call of At.
-	snapshot *[]*listed
+	snapshot *[]tree.Entry
 }
 
 var _ tree.Snapshotter = methodDir{}
 
 // Snapshot implements tree.Snapshotter, so that a compilation which goes shifts no listing.
-func (d methodDir) Snapshot() tree.Dir { return methodDir{d.scope, d.name, new([]*listed)} }
+func (d methodDir) Snapshot() tree.Dir { return methodDir{d.scope, d.name, new([]tree.Entry)} }
 
 const (
 	storyName = "story.txt"
 	lastName  = "last"
 )
 
-var namedEntries = []string{storyName, lastName}
+// in returns the directory's compilations in an index.
+func (d methodDir) in(x *Index) []*listed {
+	all, _ := x.named(d.name)
+	return all
+}
+
+func compilationsOf(all []*listed) []*run.Compilation {
+	return lists.Map(all, func(m *listed) *run.Compilation { return m.Compilation })
+}
 
 func (d methodDir) At(ctx context.Context, position int) (tree.Entry, error) {
-	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) []*listed { return x.methods[d.name] })
+	entries, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) ([]tree.Entry, error) { return d.entries(ctx, d.in(x)) })
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	if len(all) == 0 || position >= len(namedEntries)+len(all) {
+	if position >= len(entries) {
 		return tree.Entry{}, io.EOF
 	}
-	if position >= len(namedEntries) {
-		return d.scope.compilationEntry(all[position-len(namedEntries)]), nil
+	return entries[position], nil
+}
+
+func (d methodDir) entries(ctx context.Context, all []*listed) ([]tree.Entry, error) {
+	if len(all) == 0 {
+		return nil, nil
 	}
-	if namedEntries[position] == lastName {
-		last := lastDone(all).number
-		return tree.Entry{Name: lastName, Slot: tree.NoSlot, Link: strconv.Itoa(last), Version: uint64(last)}, nil
+	others, err := lastOfOtherMethods(ctx, all)
+	if err != nil {
+		return nil, err
 	}
+	entries := []tree.Entry{d.storyEntry(), linkTo(lastName, all, lastDone(all))}
+	for i, last := range others {
+		entries = append(entries, linkTo(lastName+"."+strconv.Itoa(i+2), all, last))
+	}
+	for i, m := range all {
+		entries = append(entries, d.scope.compilationEntry(m, i+1))
+	}
+	return entries, nil
+}
+
+func (d methodDir) storyEntry() tree.Entry {
 	d.snapshot = nil // The kernel may keep the entry for long, and a snapshot would keep all its dumps.
 	return tree.Entry{
 		Name: storyName, Slot: tree.NoSlot, File: tree.Rendered(d.story),
 		Costly: true, Changing: true, Version: mayGo,
-	}, nil
+	}
+}
+
+func linkTo(name string, all []*listed, target *listed) tree.Entry {
+	position, _ := slices.BinarySearchFunc(all, target, func(a, b *listed) int { return a.number - b.number })
+	return tree.Entry{Name: name, Slot: tree.NoSlot, Link: strconv.Itoa(position + 1), Version: uint64(position + 1)}
 }
 
 func (d methodDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
-	position := slices.Index(namedEntries, name)
-	if number, ok := names.Number(name); ok && number > 0 {
-		position = len(namedEntries) + number - 1
+	x, err := d.scope.Index(ctx)
+	if err != nil {
+		return tree.Entry{}, err
 	}
-	if position < 0 {
+	all := d.in(x)
+	digits, isLink := strings.CutPrefix(name, lastName+".")
+	switch number, isNumber := names.Number(digits); {
+	case len(all) > 0 && name == storyName:
+		return d.storyEntry(), nil
+	case len(all) > 0 && name == lastName:
+		return linkTo(name, all, lastDone(all)), nil
+	case !isNumber || number < 1 || number > len(all):
 		return tree.Entry{}, fs.ErrNotExist
+	case isLink:
+		return entryNamed(ctx, d, number, name)
+	default:
+		return d.scope.compilationEntry(all[number-1], number), nil
 	}
-	return entryNamed(ctx, d, position, name)
+}
+
+// lastOfOtherMethods returns the targets of last.2, last.3 and so on. The methods are numbered in the order
+// of their first compilations, and the first takes the number of the one that last leads to. So when
+// last moves to another method, at most two other links change.
+func lastOfOtherMethods(ctx context.Context, all []*listed) ([]*listed, error) {
+	keys, err := run.Methods(ctx, compilationsOf(all))
+	if err != nil {
+		return nil, err
+	}
+	methodOf := func(m *listed) run.MethodKey { return keys[m.Compilation] }
+	byMethod := lists.Group(all, methodOf)
+	lasts := lists.Map(lists.DistinctBy(all, methodOf), func(first *listed) *listed { return lastDone(byMethod[methodOf(first)]) })
+	lasts[slices.Index(lasts, lastDone(all))] = lasts[0]
+	return lasts[1:], nil
 }
 
 // lastDone returns the last compilation that is done, or else the last.
@@ -167,8 +223,7 @@ func (d methodDir) tryStory(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	dumped := lists.Map(x.methods[d.name], func(m *listed) *run.Compilation { return m.Compilation })
-	all := run.WithUndumped(dumped)
+	all := run.WithUndumped(compilationsOf(d.in(x)))
 	return x.caches.files.Get(ctx, storyName, run.StoryVersion(all), func(ctx context.Context) ([]byte, error) {
 		story, err := run.StoryOf(ctx, all)
 		return story.Text(), err
@@ -187,8 +242,8 @@ func (d methodDir) Original(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, m := range x.methods[d.name] {
-		if strconv.Itoa(m.number) == name {
+	for i, m := range d.in(x) {
+		if strconv.Itoa(i+1) == name {
 			return m.Path, nil
 		}
 	}

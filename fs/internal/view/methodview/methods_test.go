@@ -20,6 +20,7 @@ import (
 	"bgvfs/fs/internal/view/viewtest"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/testdata"
 )
 
@@ -130,7 +131,7 @@ func checkPhases(t *testing.T, sources []string) {
 	}
 	shared := 0
 	for _, method := range m.ls("methods") {
-		for _, number := range m.ls("methods/" + method)[2:] {
+		for _, number := range lists.Where(m.ls("methods/"+method), func(name string) bool { return name[0] <= '9' }) {
 			dir := path.Join("methods", method, number)
 			if c := byGroup[m.field(dir+"/info", "group")]; c.Last() != nil {
 				shared += m.checkPhasesOf(c, dir+"/phases/")
