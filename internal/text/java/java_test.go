@@ -9,6 +9,7 @@ func TestTypeName(t *testing.T) {
 		"[[J":                   "long[][]",
 		"Ljava/util/Map$Entry;": "java.util.Map$Entry",
 		"[Ljava/lang/String;":   "java.lang.String[]",
+		"Lp/A$$Lambda$1.0x08;":  "p.A$$Lambda$1/0x08",
 		"LI;":                   "I",
 	} {
 		if got := TypeName(descriptor); got != want {
@@ -37,5 +38,13 @@ func TestWithoutPackages(t *testing.T) {
 	const text = "päck.Maß.größe(java.util.List,übel.Ärger) Maß.Inner größe.x"
 	if got, want := WithoutPackages(text), "Maß.größe(List,Ärger) Maß.Inner größe.x"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestBriefDropsTheAddressOfAHiddenClass(t *testing.T) {
+	for class, want := range map[string]string{"p.A$$Lambda$14/0x00e0": "A$$Lambda$14", "p.A/0x1f[]": "A[]", "p.face": "face"} {
+		if got := Brief(class); got != want {
+			t.Errorf("Brief(%q) = %q, want %q", class, got, want)
+		}
 	}
 }
