@@ -129,13 +129,12 @@ func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
 // source. If it has no source, the point at which the interpreter resumes stands for that.
 func addUp(failures []failedCheck) (checks []failedCheck) {
 	type identity struct {
-		Identity
-		vm                                         *VM
-		method, reason, source, java, via, resumes string
+		method                             MethodKey
+		reason, source, java, via, resumes string
 	}
 	rows := map[identity]int{}
 	for _, f := range failures {
-		key := identity{f.last.Identity, f.last.VM, f.last.Method, f.Reason, f.Source, f.Java, f.Via, f.Resumes()}
+		key := identity{f.last.MethodInVM(), f.Reason, f.Source, f.Java, f.Via, f.Resumes()}
 		index, known := rows[key]
 		if !known {
 			rows[key] = len(checks)
