@@ -18,7 +18,7 @@ func TestFailuresOfOneCheckAreAddedUp(t *testing.T) {
 	vm := &VM{}
 	a := &Compilation{VM: vm, Path: "a"}
 	b := &Compilation{VM: vm, Path: "b"}
-	bridge := &Compilation{VM: vm, Path: "bridge", Identity: Identity{Descriptor: "()Object"}}
+	bridge := &Compilation{VM: vm, Path: "bridge", Identity: Identity{Signature: "()Object"}}
 	failure := func(source string, in *Compilation, times int) failedCheck {
 		f := failedCheck{last: in, compilations: 1}
 		f.Source, f.Times = source, times
