@@ -175,6 +175,11 @@ var stayingEffects = []effect{
 	oneLine(statement{java: "int[] array# = turn#++ % 4 == 0 ? new int[2] : new int[3]; r += array#[1];", cause: "phi"}, "int turn#"),
 	oneLine(statement{java: "int[] array# = new int[x + 1]; r += array#[x];", cause: "variable length"}),
 	oneLine(statement{java: "int[] array# = new int[129]; r += array#[x];", cause: "too long"}),
+	// The copy must check its elements, and so keeps a call of System.arraycopy for the case that one is wrong.
+	oneLine(statement{
+		java:  "Cell[] copy# = new Cell[x + 1]; System.arraycopy(from#, 0, copy#, 0, 1); r += copy#[0].value;",
+		cause: "variable length",
+	}, "Object[] from# = {new Cell(1)}"),
 }
 
 var escapeEffects = []effect{

@@ -24,14 +24,15 @@ var checks = []struct {
 	maxBlank float64
 }{
 	{"traps", checkTraps, 0},
-	{"story", checkStory, 0},
+	// A store that traps has no debug id, and several may share the state that the VM reports.
+	{"story", checkStory, 0.05},
 	{"allocs", checkAllocationCount, 0},
-	{"eliminated", checkEliminated, 0.5},
+	{"eliminated", checkEliminated, 0},
 	// In the middle of a phase, an object may not be connected to its users yet.
-	{"escapes", checkEscapes, 0.01},
+	{"escapes", checkEscapes, 0.005},
 	{"causes", checkCauses, 0},
 	// The graphs do not always tell which copy of an access in a copied loop has survived.
-	{"accesses", checkAccesses, 0.05},
+	{"accesses", checkAccesses, 0.01},
 	{"became", checkBecame, 0},
 }
 

@@ -94,7 +94,7 @@ func TestAgainstGraalVMReruns(t *testing.T) {
 			checkFound(p.class, added, lines[i], afterEdit, &found)
 		}
 	}
-	quiet.report(t, "quiet", 0.75)
+	quiet.report(t, "quiet", 0.2)
 	found.report(t, "planted", 0)
 }
 
