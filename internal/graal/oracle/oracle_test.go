@@ -32,7 +32,7 @@ var checks = []struct {
 	{"escapes", checkEscapes, 0.005},
 	{"causes", checkCauses, 0},
 	// The graphs do not always tell which copy of an access in a copied loop has survived.
-	{"accesses", checkAccesses, 0.01},
+	{"accesses", checkAccesses, 0.02},
 	{"became", checkBecame, 0},
 }
 

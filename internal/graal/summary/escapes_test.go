@@ -46,6 +46,17 @@ func TestALongChainOfObjectsEscapesWithItsHead(t *testing.T) {
 	}
 }
 
+func TestTheCauseEndsTheRowOfAnAllocation(t *testing.T) {
+	g := graaltest.Parse(t,
+		`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+		`{"id": 1, "class": "CommitAllocationNode", "has_predecessor": true, "inputs": {"virtualObjects": [2]}}`,
+		`{"id": 2, "class": "VirtualInstanceNode", "props": {"type": "A"}}`,
+		`{"id": 3, "class": "AllocatedObjectNode", "inputs": {"commit": 1, "virtualObject": 2}}`,
+		`{"id": 4, "class": "ParameterNode"}`,
+		`{"id": 5, "class": "ValuePhiNode", "props": {"stamp": "a A"}, "inputs": {"values": [3, 4]}}`)
+	graaltest.Want(t, rows(g, "alloc"), "alloc | 1-CommitAllocation | A | - | object=2-VirtualInstance | freq=1 | depth=0 | cause=phi 5-ValuePhi")
+}
+
 func BenchmarkChainOfAllocations(b *testing.B) {
 	for _, count := range []int{1000, 4000, 16000} {
 		dumped := chain(b, count, false).Dumped
