@@ -3,7 +3,8 @@
 // golang.org/x/arch decodes the instructions (amd64.go, arm64.go). The offsets that the .cfg
 // file gives for LIR operations are known starts of instructions, so decoding starts afresh at
 // each of them, and no instruction is allowed to cross such an offset (decode.go). What the file
-// says of an offset then becomes a remark on the instruction there (remarks.go).
+// says of an offset then becomes a remark on the instruction there (remarks.go). Each operation
+// is traced to its node (trace.go), which gives its instructions their source (source.go).
 //
 // An [Instruction] takes some 150 bytes, and may stand for one byte of code. So a [Listing] keeps
 // only those of which the file says something, and decodes any other again when it is asked for.
@@ -16,7 +17,6 @@ import (
 	"iter"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	"bgvfs/internal/graal/cfg"
@@ -28,11 +28,15 @@ import (
 // Listing is the machine code of a compilation.
 type Listing struct {
 	layout
+	// HasPositions says that the nodes have positions. Otherwise only calls have sources.
+	HasPositions bool
 	// blocks are in the order of the code.
 	blocks []*Block
 	// noted has the instructions of which the file says something, by their index.
 	noted    map[int]*Instruction
 	reasonOf func(packed int32) string
+	// spans are in the order of the code.
+	spans []span
 }
 
 // Kind says what some bytes of the code are.
@@ -59,13 +63,9 @@ type Instruction struct {
 	Operation string
 	// Remarks give a call's target, a constant, a deoptimization's reason, or a jump's block.
 	Remarks []string
-	// Stack is the source of this very instruction, innermost frame first. Only calls, safepoints
-	// and instructions that may trap have one.
-	Stack []cfg.Frame
+	Source  Source
 
 	flow
-	// traps says that the file has a state for a null check or a safepoint at this instruction.
-	traps bool
 }
 
 // Block is a run of instructions that belong to one block of the back end, or to none.
@@ -81,8 +81,8 @@ type Block struct {
 // NoBlock is the ID of the code before the first block and of the code after the last.
 const NoBlock = -1
 
-// Of disassembles a compilation's code. The graph is its last, and tells the reasons of
-// deoptimizations. Both the names and the graph are nil if there is no dump. The error is
+// Of disassembles a compilation's code. The graph is its last, and tells the reasons and the checks of
+// deoptimizations, and the lines of a guest program. Both the names and the graph are nil if there is no dump. The error is
 // [cfg.ErrNoCode] if the file ends before the code.
 func Of(c *cfg.Compilation, names cfg.Names, graph *ir.Graph) (*Listing, error) {
 	code, err := c.Code()
@@ -98,17 +98,21 @@ func OfCode(c *cfg.Compilation, code *cfg.Code, names cfg.Names, graph *ir.Graph
 	if err != nil {
 		return nil, err
 	}
-	return listingOf(code, lir, names, graph), nil
+	generated, err := c.FirstPass()
+	if err != nil {
+		return nil, err
+	}
+	return listingOf(code, generated, lir, names, graph), nil
 }
 
-func listingOf(code *cfg.Code, lir *cfg.Pass, names cfg.Names, graph *ir.Graph) *Listing {
+func listingOf(code *cfg.Code, generated, lir *cfg.Pass, names cfg.Names, graph *ir.Graph) *Listing {
 	l := &Listing{layout: layoutOf(code), noted: map[int]*Instruction{}, reasonOf: ir.PackedReasons(graph)}
 	blocks := lists.Index(lir.Blocks, func(b *cfg.Block) int { return b.ID })
 	l.divide(code, blocks, names)
 	l.remarkOnMarks(code)
 	l.remarkOnOperations(code)
 	l.remarkOnMovedReasons(code, blocks)
-	l.addSources(code)
+	l.addSources(generated, blocks, graph)
 	return l
 }
 
@@ -137,11 +141,9 @@ func (l *Listing) Instruction(i int) *Instruction {
 	in := l.withNotes(i)
 	l.remarkOnStoredReason(&in)
 	l.remarkOnJump(&in)
+	in.Source = l.sourceOf(&in)
 	return &in
 }
-
-// HasStack reports whether the instruction with an index has a Stack. It decodes nothing.
-func (l *Listing) HasStack(i int) bool { return l.noted[i] != nil && l.noted[i].Stack != nil }
 
 // withNotes returns a copy of an instruction, with what has been noted of it.
 func (l *Listing) withNotes(i int) (in Instruction) {
@@ -223,28 +225,11 @@ func (l *Listing) endOfBlocks(code *cfg.Code) int {
 	return -1
 }
 
-// addSources gives the instructions their sources. The state of a call is recorded at its return
-// address, where the state of a trap in the next instruction may be recorded too.
-func (l *Listing) addSources(code *cfg.Code) {
-	for _, p := range code.Positions {
-		if before := l.note(p.Offset - 1); before != nil && before.isCall && before.Stack == nil && !l.isOnlyTrap(code, p.Offset) {
-			before.Stack = p.Stack
-		} else if in := l.note(p.Offset); in != nil {
-			in.Stack = p.Stack
-		}
-	}
-}
-
-// isOnlyTrap reports whether the single state at an offset is that of the instruction there.
-func (l *Listing) isOnlyTrap(code *cfg.Code, offset int) bool {
-	first := sort.Search(len(code.Positions), func(i int) bool { return code.Positions[i].Offset >= offset })
-	isSingle := first+1 == len(code.Positions) || code.Positions[first+1].Offset != offset
-	in := l.note(offset)
-	return isSingle && in != nil && in.traps
-}
-
-// textWidth is the width of the column of instructions.
-const textWidth = 32
+// These are the widths of the columns of instructions, and of operations with their remarks.
+const (
+	textWidth   = 32
+	remarkWidth = 18
+)
 
 // Text returns asm.txt.
 func (l *Listing) Text() []byte {
@@ -278,22 +263,9 @@ func (in *Instruction) Line() string {
 
 // Comment returns the operation, the remarks and the source, escaped to fit on a line.
 func (in *Instruction) Comment() string {
-	return plain.Escape(plain.Join("  ", in.Operation, strings.Join(in.Remarks, ", "), sourceText(in.Stack)))
-}
-
-// sourceText writes a source as code.txt does: its file and line, and the method if that was inlined.
-func sourceText(stack []cfg.Frame) string {
-	if len(stack) == 0 {
-		return ""
+	comment := plain.Join("  ", in.Operation, strings.Join(in.Remarks, ", "))
+	if source := in.Source.Brief(); source != "" {
+		comment = fmt.Sprintf("%-*s  %s", remarkWidth, comment, source)
 	}
-	frame := stack[0]
-	names := strings.Split(frame.Method, ".")
-	if frame.File == "" {
-		return "in " + shortName(strings.Join(names[max(0, len(names)-2):], "."))
-	}
-	text := frame.File + ":" + strconv.Itoa(frame.Line)
-	if len(stack) > 1 {
-		text += " in " + names[len(names)-1]
-	}
-	return text
+	return plain.Escape(comment)
 }

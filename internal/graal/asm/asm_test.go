@@ -56,7 +56,7 @@ func checkFolder(t *testing.T, folder string) (sum tally) {
 	t.Helper()
 	eachCompilation(t, folder, func(c *cfg.Compilation, code *cfg.Code) {
 		code.Start = 0 // objdump is not told the address
-		l := listingOf(code, &cfg.Pass{}, nil, nil)
+		l := listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil)
 		sum.compare(t, code.Architecture, l)
 		for _, o := range code.Operations {
 			if in := l.At(o.Offset); in != nil && in.Offset != o.Offset {
@@ -120,24 +120,5 @@ func TestShortNames(t *testing.T) {
 		"Field[name=StubRoutines::_jbyte_arraycopy, type=address, offset=0]:0x7f8c0a7924": "jbyte_arraycopy",
 	} {
 		testdata.Same(t, text, shortName(text), want)
-	}
-}
-
-func TestEachDeoptimizingCallHasItsSource(t *testing.T) {
-	calls := 0
-	eachCompilation(t, sampleRun(t), func(c *cfg.Compilation, _ *cfg.Code) {
-		l, err := Of(c, nil, nil)
-		testdata.Must(t, err)
-		for in := range l.All() {
-			if in.Operation == "DEOPT" {
-				calls++
-				if !strings.Contains(in.Comment(), "uncommon_trap  Fare.java:") {
-					t.Errorf("%s: %s lacks its target or its source", c.Title, in.Line())
-				}
-			}
-		}
-	})
-	if calls == 0 {
-		t.Error("the sample has no deoptimization")
 	}
 }

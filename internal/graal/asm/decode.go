@@ -58,6 +58,7 @@ type line struct {
 	offset int32 // Package cfg refuses code that is too long for this.
 	kind   Kind
 	isNop  bool
+	isJump bool
 }
 
 func layoutOf(code *cfg.Code) layout {
@@ -88,7 +89,7 @@ func knownStarts(code *cfg.Code) []int {
 		[]int{len(code.Bytes)},
 		lists.Map(code.Blocks, func(b cfg.BlockStart) int { return b.Offset }),
 		lists.Map(code.Operations, func(o cfg.Operation) int { return o.Offset }),
-		lists.Map(code.Positions, func(p cfg.Position) int { return p.Offset }),
+		code.States,
 		lists.Map(code.JumpTables, func(t cfg.JumpTable) int { return t.Offset }),
 	)
 	for _, c := range code.Comments {
@@ -112,7 +113,7 @@ func (l *layout) addCode(offset, limit int) (end int) {
 		}
 		return l.addBytes(offset, limit, bytesPerLine, Unknown)
 	}
-	l.lines = append(l.lines, line{offset: int32(offset), kind: Decoded, isNop: d.text == "nop"})
+	l.lines = append(l.lines, line{offset: int32(offset), kind: Decoded, isNop: d.text == "nop", isJump: d.hasTarget && !d.isCall})
 	return offset + d.size
 }
 
@@ -177,7 +178,7 @@ func (l *layout) decode(i int) Instruction {
 		in.remark("padding")
 	case in.Kind == Data && offset < l.padding:
 		after := sort.Search(len(l.tables), func(i int) bool { return l.tables[i].Offset > offset })
-		in.readAsEntryOf(l.tables[after-1])
+		l.readAsEntry(&in, l.tables[after-1])
 	}
 	return in
 }
@@ -190,12 +191,30 @@ func targetText(code *cfg.Code, target int) string {
 	return OffsetText(target)
 }
 
-func (in *Instruction) readAsEntryOf(table cfg.JumpTable) {
-	key := table.Low + (in.Offset-table.Offset)/table.EntryBytes
-	if len(in.Bytes) == 8 {
-		key = int(int32(binary.LittleEndian.Uint32(in.Bytes)))
-	}
+func (l *layout) readAsEntry(in *Instruction, table cfg.JumpTable) {
 	in.target = table.Offset + int(int32(binary.LittleEndian.Uint32(in.Bytes[len(in.Bytes)-4:])))
 	in.hasTarget = true
+	slot := (in.Offset - table.Offset) / table.EntryBytes
+	key := table.Low + slot
+	if isHashed := len(in.Bytes) == 8; isHashed {
+		// An empty slot has the key 0 and the default target. A true key 0 is hashed to the first slot.
+		key = int(int32(binary.LittleEndian.Uint32(in.Bytes)))
+		if key == 0 && (slot > 0 || in.target == l.defaultTargetOf(table)) {
+			in.remark("default")
+			return
+		}
+	}
 	in.remark(fmt.Sprintf("case %d", key))
+}
+
+// defaultTargetOf returns where the code before a hashed table jumps if the slot has another key, or -1.
+func (l *layout) defaultTargetOf(table cfg.JumpTable) int {
+	const farthest = 8
+	end := l.Index(table.Offset)
+	for i := end - 1; i >= max(0, end-farthest); i-- {
+		if l.lines[i].isJump {
+			return l.decode(i).target
+		}
+	}
+	return -1
 }

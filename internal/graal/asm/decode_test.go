@@ -31,7 +31,7 @@ const assembledARM64 = `
 
 func TestAArch64AgreesWithObjdump(t *testing.T) {
 	var sum tally
-	sum.compare(t, "aarch64", listingOf(&cfg.Code{Architecture: "aarch64", Bytes: fromHex(t, assembledARM64)}, &cfg.Pass{}, nil, nil))
+	sum.compare(t, "aarch64", listingOf(&cfg.Code{Architecture: "aarch64", Bytes: fromHex(t, assembledARM64)}, &cfg.Pass{}, &cfg.Pass{}, nil, nil))
 	testdata.Same(t, "instructions that agree", sum.instructions, 42)
 	testdata.Same(t, "instructions shown as bytes", sum.unknown, 2)
 }
@@ -56,7 +56,7 @@ func TestAwkwardAMD64AgreesWithObjdump(t *testing.T) {
 	}
 	testdata.Must(t, exec.Command("objcopy", "-O", "binary", "-j", ".text", object).Run())
 	var sum tally
-	sum.compare(t, "AMD64", listingOf(&cfg.Code{Architecture: "AMD64", Bytes: testdata.Read(t, object)}, &cfg.Pass{}, nil, nil))
+	sum.compare(t, "AMD64", listingOf(&cfg.Code{Architecture: "AMD64", Bytes: testdata.Read(t, object)}, &cfg.Pass{}, &cfg.Pass{}, nil, nil))
 	testdata.Same(t, "instructions shown as bytes", sum.unknown, 0)
 }
 
@@ -69,7 +69,7 @@ func TestDecodingStartsAfreshAfterUnknownCodeAndData(t *testing.T) {
 		Operations: []cfg.Operation{{Name: "ADD"}, {Offset: 6, Name: "A"}, {Offset: 10, Name: "B"}, {Offset: 20, Name: "RETURN"}},
 		JumpTables: []cfg.JumpTable{{Offset: 12, EntryBytes: 4, Low: 5, High: 6}},
 	}
-	testdata.Same(t, "asm.txt", string(listingOf(code, &cfg.Pass{}, nil, nil).Text()), `# AMD64, not installed: calls and constants are not filled in
+	testdata.Same(t, "asm.txt", string(listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil).Text()), `# AMD64, not installed: calls and constants are not filled in
 
 B0
   0x0000  bytes 62 f4 7c 18 01 c8          ; ADD
@@ -83,6 +83,21 @@ B1
 `)
 }
 
+func TestEmptySlotsOfAHashedSwitchAreNoCases(t *testing.T) {
+	// The code is a jump to the default target, a table of three slots, and two targets.
+	for firstSlot, want := range map[string]string{"00000000 18000000": "case 0, -> B1", "00000000 19000000": "default, -> B2"} {
+		code := &cfg.Code{
+			Architecture: "AMD64",
+			Bytes:        fromHex(t, "7519"+firstSlot+"07000000 18000000 00000000 19000000 c3 c3"),
+			Blocks:       []cfg.BlockStart{{}, {Offset: 26, ID: 1}, {Offset: 27, ID: 2}},
+			JumpTables:   []cfg.JumpTable{{Offset: 2, EntryBytes: 8, High: 2}},
+		}
+		l := listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil)
+		testdata.Same(t, "slots", []string{l.At(2).Comment(), l.At(10).Comment(), l.At(18).Comment()},
+			[]string{want, "case 7, -> B1", "default, -> B2"})
+	}
+}
+
 func TestRandomBytesAreEachShownOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 20000 {
@@ -93,7 +108,7 @@ func TestRandomBytesAreEachShownOnce(t *testing.T) {
 		data[0] = []byte{vex2, vex3, evex, 0x0f, data[0]}[i%5]
 		code := &cfg.Code{Architecture: []string{"AMD64", "AMD64", "aarch64", "riscv64"}[i%4], Bytes: data}
 		var shown []byte
-		for in := range listingOf(code, &cfg.Pass{}, nil, nil).All() {
+		for in := range listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil).All() {
 			shown = append(shown, in.Bytes...)
 		}
 		testdata.Same(t, "bytes", shown, data)
@@ -113,7 +128,7 @@ func TestListingKeepsLittleOfAnInstruction(t *testing.T) {
 	for _, instruction := range []string{"90", "ebfe", "0000"} {
 		code := &cfg.Code{Architecture: "AMD64", Bytes: fromHex(t, strings.Repeat(instruction, count)+"c3")}
 		before := liveBytes()
-		l := listingOf(code, &cfg.Pass{}, nil, nil)
+		l := listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil)
 		lines := strings.Count(string(l.Text()), "\n  0x")
 		if each := (liveBytes() - before) / count; each > 16 {
 			t.Errorf("%s takes %d bytes", instruction, each)
@@ -134,11 +149,11 @@ func TestManyCommentsOnOneInstruction(t *testing.T) {
 	for range count {
 		code.OperandComments = append(code.OperandComments, cfg.Comment{Text: "DataSection[0]"})
 	}
-	allocations := testing.AllocsPerRun(1, func() { listingOf(code, &cfg.Pass{}, nil, nil) })
+	allocations := testing.AllocsPerRun(1, func() { listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil) })
 	testdata.Same(t, "the operands are searched once", allocations < 10*count, true)
 
 	for i := range count {
 		code.OperandComments[i].Text = "target" + strconv.Itoa(i)
 	}
-	testdata.Same(t, "remarks", len(listingOf(code, &cfg.Pass{}, nil, nil).At(0).Remarks), 16)
+	testdata.Same(t, "remarks", len(listingOf(code, &cfg.Pass{}, &cfg.Pass{}, nil, nil).At(0).Remarks), 16)
 }

@@ -76,7 +76,6 @@ func (l *Listing) remarkOnOperations(code *cfg.Code) {
 		switch kind, isTrap := strings.CutPrefix(c.Text, "infopoint: "); {
 		case in == nil:
 		case isTrap:
-			in.traps = true
 			in.remark(map[string]string{"IMPLICIT_EXCEPTION": "may trap", "SAFEPOINT": "safepoint poll"}[kind])
 		case !strings.HasPrefix(c.Text, "DataSection["):
 			in.remark(shortName(c.Text))
@@ -158,13 +157,18 @@ func (l *Listing) remarkOnStoredReason(in *Instruction) {
 }
 
 func (l *Listing) remarkOnReason(in *Instruction, match []string) {
+	if code, ok := codeIn(match); ok && l.reasonOf(code) != "" {
+		in.remark("deopt " + l.reasonOf(code))
+	}
+}
+
+// codeIn returns the number in a match of movedCode or storedCode.
+func codeIn(match []string) (int32, bool) {
 	if match == nil {
-		return
+		return 0, false
 	}
-	packed, err := strconv.ParseInt(match[1], 0, 32)
-	if reason := l.reasonOf(int32(packed)); err == nil && reason != "" {
-		in.remark("deopt " + reason)
-	}
+	code, err := strconv.ParseInt(match[1], 0, 32)
+	return int32(code), err == nil
 }
 
 // leadsToDeopt reports whether a block deoptimizes, or goes straight on to a block that does.

@@ -66,15 +66,15 @@ func TestPassAndInstalledCode(t *testing.T) {
 		testdata.Must(t, err)
 		testdata.Same(t, "start and sizes", []int{int(code.Start), len(code.Bytes), c.Bytes, c.Emitted}, []int{0x7f00, 6, 6, 4})
 		testdata.Same(t, "tables", code.JumpTables, []JumpTable{{0, 4, 7, 7}})
-		testdata.Same(t, "blocks", code.Blocks, []BlockStart{{1, 3}})
-		testdata.Same(t, "positions", code.Positions, []Position{{2, []Frame{{"A.g", "A.java", 4, 1}, {"A.f", "A.java", 9, 7}}}})
+		testdata.Same(t, "blocks", code.Blocks, []BlockStart{{1, 3, 0}})
+		testdata.Same(t, "states", code.States, []int{2})
 
 		pass, err := c.LastPass()
 		testdata.Must(t, err)
 		spills, reloads := pass.SpillsInLoops()
 		testdata.Same(t, "spills and reloads", []int{spills, reloads}, []int{1, 1})
 		testdata.Same(t, "text", strings.Join(strings.Fields(string(pass.Text(nil))), " "), "B3 loop x2 [stack:24] = LABEL "+
-			"stack:8 = MOVE rax ; spill out:0 = MOVE rax rax = ADD.dword rax, stack:8 ; reload NULLCHECK [rsi * 8] ; A.java:9")
+			"stack:8 = MOVE rax ; spill out:0 = MOVE rax rax = ADD.dword rax, stack:8 ; reload NULLCHECK [rsi * 8] ; resumes=A.java:9")
 	}
 }
 

@@ -25,9 +25,8 @@ type Code struct {
 
 	Blocks     []BlockStart
 	Operations []Operation
-	// Positions are the states at calls, safepoints and instructions that may trap. The
-	// offset of a call's state is that of the instruction after the call.
-	Positions []Position
+	// States has the offsets of safepoints, of instructions that may trap, and of those after calls.
+	States []int
 	// Comments are the remaining remarks, such as "VERIFIED_ENTRY".
 	Comments []Comment
 	// OperandComments name the target of a call or a constant. They are without their braces.
@@ -35,14 +34,9 @@ type Code struct {
 	JumpTables      []JumpTable
 }
 
-// BlockStart is where the code of a block starts.
-type BlockStart struct{ Offset, ID int }
-
-// Position is the place in the source of an offset, innermost frame first.
-type Position struct {
-	Offset int
-	Stack  []Frame
-}
+// BlockStart is where the code of a block starts. FirstOperation is an index in [Code.Operations].
+// Offsets would not tell the block's operations from those of the block before that have no code.
+type BlockStart struct{ Offset, ID, FirstOperation int }
 
 // Comment is a remark about an offset, in Graal's own spelling.
 type Comment struct {
@@ -122,13 +116,13 @@ func (c *Code) add(kind string, offset int, text string) {
 
 func (c *Code) addComment(offset int, text string) {
 	if match := blockComment.FindStringSubmatch(text); match != nil {
-		c.Blocks = append(c.Blocks, BlockStart{offset, blockID(match[1])})
+		c.Blocks = append(c.Blocks, BlockStart{offset, blockID(match[1]), len(c.Operations)})
 	} else if match := operationComment.FindStringSubmatch(text); match != nil {
 		operation := parseOperation(match[1], text[len(match[0]):])
 		operation.Offset = offset
 		c.Operations = append(c.Operations, operation)
-	} else if stack := parseStack(text); stack != nil {
-		c.Positions = append(c.Positions, Position{offset, stack})
+	} else if strings.Contains(text, frameMark) {
+		c.States = append(c.States, offset)
 	} else {
 		c.Comments = append(c.Comments, Comment{offset, text})
 	}
@@ -151,12 +145,12 @@ func (c *Code) addJumpTable(offset int, text string) {
 func (c *Code) sort() {
 	sortBy(c.Blocks, func(b BlockStart) int { return b.Offset })
 	sortBy(c.Operations, func(o Operation) int { return o.Offset })
-	sortBy(c.Positions, func(p Position) int { return p.Offset })
+	slices.Sort(c.States)
 	sortBy(c.Comments, func(c Comment) int { return c.Offset })
 	sortBy(c.OperandComments, func(c Comment) int { return c.Offset })
 	sortBy(c.JumpTables, func(t JumpTable) int { return t.Offset })
 }
 
-func sortBy[T Operation | BlockStart | Position | Comment | JumpTable](items []T, offset func(T) int) {
+func sortBy[T Operation | BlockStart | Comment | JumpTable](items []T, offset func(T) int) {
 	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(offset(a), offset(b)) })
 }

@@ -72,8 +72,8 @@ func (o Operation) remarks() (remarks []string) {
 	if o.IsReload() {
 		remarks = append(remarks, "reload")
 	}
-	if len(o.Stack) > 0 && o.Stack[0].File != "" {
-		remarks = append(remarks, fmt.Sprintf("%s:%d", o.Stack[0].File, o.Stack[0].Line))
+	if len(o.State) > 0 && o.State[0].File != "" {
+		remarks = append(remarks, fmt.Sprintf("resumes=%s:%d", o.State[0].File, o.State[0].Line))
 	}
 	return remarks
 }

@@ -26,6 +26,8 @@ type Block struct {
 	// FirstNode is the id of the node that begins the block, or -1 if the section has no nodes.
 	FirstNode  int
 	Operations []Operation
+	// nodes is the text of the nodes, which only [Block.Nodes] parses.
+	nodes string
 }
 
 const (
@@ -62,6 +64,16 @@ func (c *Compilation) LastPass() (*Pass, error) {
 	return c.Pass(c.Passes[len(c.Passes)-1])
 }
 
+// FirstPass returns the LIR as it was generated, beside its nodes. It has no blocks if the file lacks it.
+func (c *Compilation) FirstPass() (*Pass, error) {
+	for _, s := range c.Passes {
+		if s.Title == "After LIR generation" { // At higher dump levels a pass without nodes comes first.
+			return c.Pass(s)
+		}
+	}
+	return &Pass{}, nil
+}
+
 func parseBlock(text string) *Block {
 	b := &Block{ID: -1, FirstNode: -1}
 	facts, body, _ := strings.Cut(text, "    begin_IR\n")
@@ -70,12 +82,9 @@ func parseBlock(text string) *Block {
 		b.setFact(key, value)
 	}
 	nodes, operations, _ := strings.Cut(body, "      LIR\n")
-	_, nodes, _ = strings.Cut(nodes, "|@fixed") // The phis of a merge come before it.
-	if _, first, ok := strings.Cut(nodes, "\ntid "); ok && first != "" {
-		// A letter for the node's kind comes before its id.
-		number, _, _ := strings.Cut(first[1:], " ")
-		b.FirstNode = numberIn(number)
-	}
+	_, b.nodes, _ = strings.Cut(nodes, "|@fixed") // The phis of a merge come before it.
+	_, first, _ := strings.Cut(b.nodes, idColumn)
+	b.FirstNode = idAt(first)
 	for row := range strings.SplitSeq(operations, " <|@ <|@\n") {
 		head, instruction, ok := strings.Cut(row, instructionColumn)
 		if !ok {
@@ -83,7 +92,7 @@ func parseBlock(text string) *Block {
 		}
 		number, state, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(head), "nr"), "<|@")
 		operation := parseOperation(number, instruction)
-		operation.Stack = parseStack(state)
+		operation.State = parseStack(state)
 		b.Operations = append(b.Operations, operation)
 	}
 	return b
@@ -117,8 +126,8 @@ type Operation struct {
 	Result, Operands string
 	// Offset is where the operation's code starts. It is -1 in a [Pass].
 	Offset int
-	// Stack is the place of the operation's state, innermost first. Only a [Pass] tells it.
-	Stack []Frame
+	// State is where the interpreter would resume, innermost frame first. Only a [Pass] tells it.
+	State []Frame
 }
 
 // Frame is a place in a method.
@@ -153,16 +162,16 @@ func parseStack(state string) (stack []Frame) {
 		if !strings.Contains(line, frameMark) {
 			continue
 		}
-		if frame, ok := ParseFrame(framePattern, line); ok {
+		if frame, ok := parseFrame(framePattern, line); ok {
 			stack = append(stack, frame)
 		}
 	}
 	return stack
 }
 
-// ParseFrame finds a frame in a line. The groups of the pattern are the method, the file, the
+// parseFrame finds a frame in a line. The groups of the pattern are the method, the file, the
 // number of the line and the bci.
-func ParseFrame(pattern *regexp.Regexp, line string) (Frame, bool) {
+func parseFrame(pattern *regexp.Regexp, line string) (Frame, bool) {
 	match := pattern.FindStringSubmatch(line)
 	if match == nil {
 		return Frame{}, false

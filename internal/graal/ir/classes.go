@@ -112,33 +112,40 @@ func (n *Node) IsShift() bool { return n.classEndsWith("Shift") }
 // JoinsMemoryStates reports whether n only gathers or passes on the last writes to memory.
 func (n *Node) JoinsMemoryStates() bool { return n.Is("MemoryPhi", "MemoryProxy", "MemoryMap") }
 
-// Emission is the sort of operation that the back end makes of a node.
+// Emission is a sort of operation of the back end that has an effect, and not only a value.
 type Emission int
 
-// The sorts of operation that can be told from a node's class.
+// The sorts of operation that can be told from a node.
 const (
 	EmitsOther Emission = iota
-	EmitsConstant
 	EmitsCall
 	EmitsStore
 	EmitsSafepoint
 	EmitsNullCheck
-	EmitsDeopt
-	EmitsReturn
-	EmitsUnwind
-	EmitsBranch
-	EmitsSwitch
+	EmitsPrefetch
+	EmitsFence
+	EmitsZeroing
 )
 
-var emissions = map[string]Emission{
-	"Invoke": EmitsCall, "InvokeWithException": EmitsCall, "ForeignCall": EmitsCall, "ForeignCallWithException": EmitsCall,
-	"Constant": EmitsConstant, "Write": EmitsStore, "Safepoint": EmitsSafepoint, "NullCheck": EmitsNullCheck,
-	"Deoptimize": EmitsDeopt, "DynamicDeoptimize": EmitsDeopt, "Return": EmitsReturn, "Unwind": EmitsUnwind,
-	"If": EmitsBranch, "IntegerSwitch": EmitsSwitch, "TypeSwitch": EmitsSwitch,
+// A deoptimization first stores its reason and its speculation in the thread.
+var emissions = map[string][]Emission{
+	"Invoke": {EmitsCall}, "InvokeWithException": {EmitsCall}, "ForeignCall": {EmitsCall}, "ForeignCallWithException": {EmitsCall},
+	"Write": {EmitsStore}, "SideEffectFreeWrite": {EmitsStore}, "Safepoint": {EmitsSafepoint}, "NullCheck": {EmitsNullCheck},
+	"PrefetchAllocate": {EmitsPrefetch}, "Membar": {EmitsFence}, "ZeroMemory": {EmitsZeroing},
+	"Deoptimize": {EmitsStore, EmitsStore}, "DynamicDeoptimize": {EmitsStore, EmitsStore},
 }
 
-// EmissionOf takes the full name of a node's class, which is all that a .cfg file tells.
-func EmissionOf(class string) Emission { return emissions[bgv.ShortName(class)] }
+// EmissionsOf returns the effects that a node may have, other than that which ends a block. It
+// takes the node's class and the lines of its properties, as a .cfg file has them.
+func EmissionsOf(class, properties string) []Emission {
+	switch class = bgv.ShortName(class); {
+	case class == "Write" && strings.Contains(properties, "\nmemoryOrder: VOLATILE"):
+		return []Emission{EmitsStore, EmitsFence}
+	case strings.Contains(properties, "\nruntimeCheckedCPUFeatures: "): // an intrinsic that has a stub
+		return []Emission{EmitsCall}
+	}
+	return emissions[class]
+}
 
 // aliasPorts names the input that each of these classes only passes on: with a
 // narrower type, out of a loop, or in another representation.

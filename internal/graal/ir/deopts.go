@@ -180,6 +180,9 @@ func unpack(n *Node, text string) Deopt {
 	return Deopt{Node: n, Reason: nameOf(nativeReasons, "Reason", code>>3&31), Action: nameOf(actions, "Action", code&7), Site: int32(code >> 8)}
 }
 
+// DebugIDIn returns the debug id in a code that machine code stores before it deoptimizes.
+func DebugIDIn(code int32) int32 { return unpack(nil, strconv.Itoa(int(code))).DebugID }
+
 func nameOf(known []string, prefix string, number int64) string {
 	if number < int64(len(known)) {
 		return known[number]

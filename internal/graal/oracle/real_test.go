@@ -28,6 +28,7 @@ type judge struct {
 
 var judges = []judge{
 	// One line for each file that holds a judge.
+	listingJudge,
 }
 
 // realRun is a mounted run of a program that we did not write.
@@ -107,6 +108,9 @@ func runJavac(t *testing.T, graalVM, parent string) string {
 			"-Dgraal.PrintBackendCFG=true", "-Dgraal.OptimizationLog=Directory",
 			"-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=javac/hotspot.log",
 			"-XX:-DisplayVMOutput", "-XX:+DebugNonSafepoints",
+			// HotSpot prints C1's code too, which would be 200 MB for all methods.
+			"-XX:CompileCommand=print,java.*::*", "-XX:CompileCommand=print,com.sun.tools.javac.code.*::*",
+			"-XX:CompileCommand=print,com.sun.tools.javac.tree.*::*", "-XX:CompileCommand=print,com.sun.tools.javac.util.*::*",
 			"-m", "jdk.compiler/com.sun.tools.javac.Main",
 			"-nowarn", "-proc:none", "-d", "classes", "--patch-module", "java.base=java.base",
 		}
