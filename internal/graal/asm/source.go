@@ -18,6 +18,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 // Source is what some instructions were made from.
@@ -27,6 +28,8 @@ type Source struct {
 	// origin is the node whose position they have. Without it, stack may tell the position.
 	origin *ir.Node
 	stack  []cfg.Frame
+	// hasSeveralCallers says that the code is shared by copies of a check that were inlined at different calls.
+	hasSeveralCallers bool
 }
 
 var noSource = Source{Node: -1}
@@ -59,6 +62,9 @@ func (s Source) Frames() []string {
 	for frame := origin.Java; frame != nil; frame = frame.Caller {
 		frames = append(frames, frame.Text())
 	}
+	if s.hasSeveralCallers {
+		return frames[:1]
+	}
 	return frames
 }
 
@@ -73,7 +79,7 @@ func frameText(f cfg.Frame) string {
 
 // sourceAt returns a source with the position of origin. A position that only names a method is none.
 func sourceAt(node int, origin *ir.Node) Source {
-	if frame := origin.Origin().Java; frame == nil || frame.BCI < 0 || origin.SourceNode() == nil {
+	if frame := origin.Origin().Java; frame == nil || frame.BCI < 0 {
 		return Source{Node: node}
 	}
 	return Source{Node: node, origin: origin}
@@ -98,21 +104,20 @@ func (l *Listing) addSources(generated *cfg.Pass, blocks map[int]*cfg.Block, gra
 	first := lists.Index(generated.Blocks, func(b *cfg.Block) int { return b.ID })
 	l.HasPositions = slices.ContainsFunc(generated.Blocks, (*cfg.Block).HasPositions)
 	finder := newSourceFinder(graph)
-	for i, start := range l.code.Blocks {
-		end := len(l.code.Operations)
-		if i+1 < len(l.code.Blocks) {
-			end = l.code.Blocks[i+1].FirstOperation
-		}
-		final := stepsOf(l.code.Operations[start.FirstOperation:max(start.FirstOperation, end)])
+	operations := l.code.Operations
+	l.spans = lists.Map(operations, func(o cfg.Operation) span { return span{o.Offset, noSource} })
+	for _, start := range slices.Backward(l.code.Blocks) {
+		at := min(start.FirstOperation, len(operations))
+		final := stepsOf(operations[at:])
+		operations = operations[:at]
 		if b := first[start.ID]; b != nil {
 			delete(first, start.ID) // A damaged file may name a large block many times.
 			traceFinal(final, finder.noteCalls(traceFirst(b)))
 		}
-		l.spans = append(l.spans, finder.spansOf(final, leadsToDeopt(blocks, start.ID))...)
+		copy(l.spans[at:], finder.spansOf(final, leadsToDeopt(blocks, start.ID)))
 	}
 	if end := l.endOfBlocks(l.code); end >= 0 && end < len(l.code.Bytes) {
-		l.spans = append(l.spans, span{end, noSource})
-		l.spans = slices.Concat(l.spans, l.slowPaths(end), l.stubsOfTraps(end, finder))
+		l.spans = slices.Concat(l.spans, []span{{end, noSource}}, l.slowPaths(end), l.stubsOfTraps(end, finder))
 	}
 	slices.SortStableFunc(l.spans, func(a, b span) int { return cmp.Compare(a.offset, b.offset) })
 }
@@ -140,12 +145,15 @@ func (l *Listing) slowPaths(endOfBlocks int) (spans []span) {
 // and its speculation, and ends with a call that has a state.
 func (l *Listing) stubsOfTraps(endOfBlocks int, finder *sourceFinder) (spans []span) {
 	const mostStores = 3
+	var sources memo.Map[int32, Source]
 	start := l.Index(endOfBlocks)
 	for _, end := range l.code.States {
 		call := l.Index(end - 1)
 		for i := max(0, start, call-mostStores); i < call; i++ {
 			if code, ok := codeIn(storedCode.FindStringSubmatch(l.decode(i).Text)); ok {
-				spans = append(spans, span{l.startOf(i), finder.ofTrap(code)}, span{end, noSource})
+				id := ir.DebugIDIn(code)
+				source := sources.Get(id, func() Source { return finder.ofTrap(id) })
+				spans = append(spans, span{l.startOf(i), source}, span{end, noSource})
 				break
 			}
 		}
@@ -157,18 +165,26 @@ func (l *Listing) stubsOfTraps(endOfBlocks int, finder *sourceFinder) (spans []s
 // sourceFinder finds the sources of nodes. Its graph is nil if there is no dump.
 type sourceFinder struct {
 	graph *ir.Graph
-	// byTest and byID have the graph's deoptimizations, by the node that makes their check and by their debug id.
-	byTest map[*ir.Node][]ir.Deopt
-	byID   map[int32][]ir.Deopt
+	// chosenAt has the causes of deoptimizations by the nodes at which control chooses them, and
+	// traps those of the nodes that trap, by their debug ids.
+	chosenAt map[*ir.Node][]ir.Deopt
+	traps    map[int32][]ir.Deopt
 	// known has the sources that have been found.
 	known map[*cfg.Node]Source
 }
 
 func newSourceFinder(graph *ir.Graph) *sourceFinder {
-	f := &sourceFinder{graph: graph, known: map[*cfg.Node]Source{nil: noSource}}
-	if graph != nil {
-		f.byTest = lists.Group(graph.Deopts(), func(d ir.Deopt) *ir.Node { return d.Test })
-		f.byID = lists.Group(graph.Deopts(), func(d ir.Deopt) int32 { return d.DebugID })
+	f := &sourceFinder{graph, map[*ir.Node][]ir.Deopt{}, map[int32][]ir.Deopt{}, map[*cfg.Node]Source{nil: noSource}}
+	if graph == nil {
+		return f
+	}
+	for _, d := range graph.Deopts() {
+		for _, last := range d.ChosenAt {
+			f.chosenAt[last] = append(f.chosenAt[last], d)
+		}
+		if !d.Node.IsDeopt() && d.DebugID != 0 {
+			f.traps[d.DebugID] = append(f.traps[d.DebugID], d)
+		}
 	}
 	return f
 }
@@ -182,11 +198,7 @@ func (f *sourceFinder) of(n *cfg.Node) Source {
 	case f.graph == nil:
 		source = Source{Node: n.ID, stack: n.Stack()}
 	default:
-		origin := f.graph.Node(int32(n.ID))
-		if origin != nil && origin.Position() == nil { // Graal gives none to some nodes that make a check.
-			origin = commonOrigin(f.byTest[origin])
-		}
-		source = sourceAt(n.ID, origin)
+		source = sourceAt(n.ID, f.graph.Node(int32(n.ID)).SourceNode())
 	}
 	f.known[n] = source
 	return source
@@ -210,7 +222,7 @@ func (f *sourceFinder) spansOf(final []*step, leadsToDeopt bool) []span {
 	}
 	// The block's last node may have the position of another check. The moves before it serve it.
 	last := final[len(final)-1].node
-	source := sourceAt(last.ID, f.checkBefore(last))
+	source := f.ofDeopt(last.ID)
 	for i, s := range slices.Backward(final) {
 		if s.node != last && !s.isMove() {
 			break
@@ -222,30 +234,32 @@ func (f *sourceFinder) spansOf(final []*step, leadsToDeopt bool) []span {
 	return spans
 }
 
-// checkBefore returns the origin of the check that leads to a deoptimization, or to a jump to one.
-func (f *sourceFinder) checkBefore(last *cfg.Node) *ir.Node {
+// ofDeopt returns the source of a node that deoptimizes, or that jumps to one that does.
+func (f *sourceFinder) ofDeopt(id int) Source {
 	if f.graph == nil {
-		return nil
+		return Source{Node: id}
 	}
-	n := f.graph.Node(int32(last.ID))
-	if n == nil || n.IsDeopt() {
-		return n.SourceNode()
+	n := f.graph.Node(int32(id))
+	if n != nil && n.IsDeopt() {
+		return sourceOfChecks(id, n.Deopts())
 	}
-	if b := n.Block(); b != nil && len(b.Predecessors) == 1 {
-		return commonOrigin(f.byTest[b.Predecessors[0].Last()])
-	}
-	return nil
+	return sourceOfChecks(id, f.chosenAt[n])
 }
 
-// ofTrap returns the source of the stub that stores a code.
-func (f *sourceFinder) ofTrap(code int32) Source {
-	traps := lists.Without(f.byID[ir.DebugIDIn(code)], func(d ir.Deopt) bool { return d.Node.IsDeopt() })
-	if len(traps) != 1 {
-		return noSource
+// ofTrap returns the source of the stubs with a debug id. The copies of a loop's body have the same ids.
+func (f *sourceFinder) ofTrap(debugID int32) Source {
+	traps := f.traps[debugID]
+	if len(traps) == 1 {
+		return sourceOfChecks(int(traps[0].Node.ID), traps)
 	}
-	return sourceAt(int(traps[0].Node.ID), traps[0].Origin)
+	return sourceOfChecks(noSource.Node, traps)
 }
 
-func commonOrigin(deopts []ir.Deopt) *ir.Node {
-	return ir.CommonOrigin(lists.Map(deopts, func(d ir.Deopt) ir.Check { return d.Check }))
+// sourceOfChecks returns the source that the checks of some causes have in common.
+func sourceOfChecks(node int, causes []ir.Deopt) Source {
+	source := sourceAt(node, ir.CommonOrigin(lists.Map(causes, func(d ir.Deopt) ir.Check { return d.Check })))
+	source.hasSeveralCallers = source.origin != nil && slices.ContainsFunc(causes, func(d ir.Deopt) bool {
+		return d.Origin.Position().Hash() != source.origin.Position().Hash()
+	})
+	return source
 }

@@ -27,8 +27,8 @@ type judge struct {
 }
 
 var judges = []judge{
-	// One line for each file that holds a judge.
 	listingJudge,
+	byClassFiles,
 }
 
 // realRun is a mounted run of a program that we did not write.
