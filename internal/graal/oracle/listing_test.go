@@ -29,7 +29,7 @@ import (
 	"bgvfs/testdata"
 )
 
-var listingJudge = judge{"listing", map[string]float64{"asm.txt": 0.02, "at": 0.05}, judgeByListing}
+var listingJudge = judge{"listing", map[string]float64{"asm.txt": 0.015, "at": 0.04}, judgeByListing}
 
 // printedCode is HotSpot's listing of a compilation.
 type printedCode struct {
@@ -111,21 +111,38 @@ func judgeAsm(t *testing.T, c *realCompilation, code *printedCode, operations []
 			continue
 		}
 		scope := operations[0].scope
-		name := scope[0].method[strings.LastIndexByte(scope[0].method, '.')+1:]
-		if len(scope) == 1 && scope[0].line != "" {
-			name = ""
-		}
 		switch source := asmSource.FindStringSubmatch(line); {
 		case source == nil:
 			result.blank()
 			result.note("%s: %s lacks %v", c, line, scope[0])
-		case source[1] == scope[0].line && source[2]+source[3] == name:
+		case slices.Contains(linesOf(scope), source[1]+" "+source[2]+source[3]):
 			result.right()
 		default:
 			result.wrong("%s at %#x: %s, but HotSpot has %v", c, code.start, line, scope)
 		}
 	}
 }
+
+// linesOf returns each line, with the method if asm.txt names that, which agrees with a scope.
+func linesOf(scope []printedFrame) []string {
+	name := scope[0].method[strings.LastIndexByte(scope[0].method, '.')+1:]
+	if len(scope) == 1 && scope[0].line != "" {
+		name = ""
+	}
+	lines := []string{scope[0].line + " " + name}
+	if mayBeIntrinsic(scope) {
+		lines = append(lines, linesOf(scope[1:])...)
+	}
+	return lines
+}
+
+// mayBeIntrinsic reports whether the innermost frame may be at no bytecode, so that its call is a true
+// source too. Graal's inliner gives the bci 0 to the code with which Graal replaces a method of the JDK.
+func mayBeIntrinsic(scope []printedFrame) bool {
+	return len(scope) > 1 && scope[0].bci == "0" && jdkMethod.MatchString(scope[0].method)
+}
+
+var jdkMethod = regexp.MustCompile(`^(java|jdk|sun|com\.sun)\.`)
 
 // judgeAt compares the whole stack. An address has a paragraph for each compilation that used it.
 func judgeAt(t *testing.T, r *realRun, c *realCompilation, path string, scope []printedFrame, result *tally) {
@@ -144,7 +161,7 @@ func judgeAt(t *testing.T, r *realRun, c *realCompilation, path string, scope []
 	case stack == nil:
 		result.blank()
 		result.note("%s: %s lacks %v", c, path, scope[0])
-	case slices.Equal(stack, scope):
+	case slices.Equal(stack, scope), mayBeIntrinsic(scope) && slices.Equal(stack, scope[1:]):
 		result.right()
 	default:
 		result.wrong("%s: %s has %v, but HotSpot has %v", c, path, stack, scope)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func (c claim) judge(t *testing.T, classes classFiles, inlined []string, result 
 	found, isKnown := classes.at(t, c.source, inlined)
 	switch {
 	case !isKnown:
-	case slices.ContainsFunc(found, c.can), c.isAtEntry() && len(found) > 0:
+	case slices.ContainsFunc(found, c.can), slices.ContainsFunc(found, c.isAtEntry):
 		result.right()
 	default:
 		var has []string
@@ -94,12 +95,12 @@ func (c claim) judge(t *testing.T, classes classFiles, inlined []string, result 
 	}
 }
 
-// isAtEntry reports whether the source is where OSR enters the method. The code there checks the
+// isAtEntry reports whether a bytecode is where OSR enters the method. The code there checks the
 // interpreter's variables and frees its frame, whichever bytecode comes next.
-func (c claim) isAtEntry() bool {
+func (c claim) isAtEntry(b *bytecode) bool {
 	method, entry, isOSR := strings.Cut(c.in.columns["method"], " OSR@")
 	name, _, _ := strings.Cut(method, "(")
-	return isOSR && strings.HasPrefix(c.source, name+"(") && strings.HasSuffix(c.source, " bci="+entry)
+	return isOSR && b.method.class+"."+b.method.name == name && strconv.Itoa(b.bci) == entry
 }
 
 // at returns the bytecodes that a source may name. A frame does not tell overloads apart, and a
@@ -226,6 +227,7 @@ func trapClaims(t *testing.T, c *realCompilation) (claims []claim) {
 var (
 	asmInstruction = regexp.MustCompile(`^  0x([0-9a-f]+)  (\w+)[^;]*(?:; (.*))?$`)
 	deoptRemark    = regexp.MustCompile(`\bdeopt ([A-Z][\w|]+)`)
+	arithmetic     = regexp.MustCompile(`^[ilfd](add|sub|mul|and|or|xor|2[a-z])$`)
 	allocationCall = regexp.MustCompile(`\bnew_(instance|array|multi_array)`)
 )
 
@@ -241,8 +243,9 @@ func instructionClaim(mnemonic, comment string) func(*bytecode) bool {
 	case reason != nil:
 		return trapsWith(reason[1])
 	case strings.Contains(comment, "may trap"):
-		// The instruction also serves as the null check of a branch or of another access.
-		return func(b *bytecode) bool { return b.usesVM() || b.branches() }
+		// The instruction also serves as the null check of a branch or of another access, and may compute with what it reads.
+		return func(b *bytecode) bool { return b.usesVM() || b.branches() || arithmetic.MatchString(b.opcode) }
+	case strings.HasPrefix(comment, "-> stubs"): // A return polls for a safepoint, whichever bytecode ends the method.
 	case mnemonic != "jmp" && mnemonic[0] == 'j' && strings.HasPrefix(comment, "-> "):
 		return (*bytecode).decides
 	}
