@@ -2,7 +2,7 @@
 // its operation was generated for (trace.go), as it has in HotSpot's own record for profilers.
 //
 // The states in the code are no sources. A state tells where the interpreter would resume, which is
-// after the last side effect. Only the state of a call to a Java method is at that very call.
+// often an earlier line. Only the state of a call to a Java method is at that very call.
 
 package asm
 
@@ -116,7 +116,10 @@ func (l *Listing) addSources(generated *cfg.Pass, blocks map[int]*cfg.Block, gra
 		}
 		copy(l.spans[at:], finder.spansOf(final, leadsToDeopt(blocks, start.ID)))
 	}
-	if end := l.endOfBlocks(l.code); end >= 0 && end < len(l.code.Bytes) {
+	switch end := l.endOfBlocks(l.code); {
+	case end < 0 && len(l.spans) > 0: // The last operation cannot be told from the stubs.
+		l.spans[len(l.spans)-1].Source = noSource
+	case end >= 0 && end < len(l.code.Bytes):
 		l.spans = slices.Concat(l.spans, []span{{end, noSource}}, l.slowPaths(end), l.stubsOfTraps(end, finder))
 	}
 	slices.SortStableFunc(l.spans, func(a, b span) int { return cmp.Compare(a.offset, b.offset) })

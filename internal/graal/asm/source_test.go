@@ -37,7 +37,7 @@ func sourcesOf(t *testing.T, nodes, first, final []string) (sources []string) {
 		text += " <|@ instruction " + operation + " <|@ <|@\n"
 	}
 	text += "  end_block\nend_cfg\nbegin_nmethod\n  <<<HexCodeFile\n  Platform AMD64 64  <||@\n" +
-		"  HexCode 0 " + strings.Repeat("90", len(final)) + "  <||@\n  Comment 0 block B0 null  <||@\n"
+		"  HexCode 0 " + strings.Repeat("90", len(final)-1) + "c3  <||@\n  Comment 0 block B0 null  <||@\n"
 	for offset, operation := range final {
 		text += fmt.Sprintf("  Comment %d 0 %s  <||@\n", offset, operation)
 		if strings.HasSuffix(operation, " state") {
