@@ -29,6 +29,7 @@ type judge struct {
 var judges = []judge{
 	listingJudge,
 	byClassFiles,
+	logJudge,
 }
 
 // realRun is a mounted run of a program that we did not write.

@@ -34,6 +34,13 @@ func TestWithoutPackage(t *testing.T) {
 	}
 }
 
+func TestWithoutPackages(t *testing.T) {
+	const text = "päck.Maß.größe(java.util.List,übel.Ärger) Maß.Inner größe.x"
+	if got, want := WithoutPackages(text), "Maß.größe(List,Ärger) Maß.Inner größe.x"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestBriefDropsTheAddressOfAHiddenClass(t *testing.T) {
 	for class, want := range map[string]string{"p.A$$Lambda$14/0x00e0": "A$$Lambda$14", "p.A/0x1f[]": "A[]", "p.face": "face"} {
 		if got := Brief(class); got != want {
