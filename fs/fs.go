@@ -224,9 +224,14 @@ func (d *Dumps) WhyNone(terms []string) ([]string, error) {
 	return search.WhyNone(parsed, d.library.Dumps())
 }
 
-// Count returns how many nodes match all the terms. Unlike Query, it fails if the number could
-// mislead: if a dump is damaged, the terms choose no graph, a class or key seems misspelt, or
-// @graph=last chooses a compilation that did not finish.
+// ErrUndercount is wrapped by the error of a Count whose terms may miss some of what they are meant
+// to find. Count then returns the number of matches too.
+var ErrUndercount = search.ErrUndercount
+
+// Count returns how many nodes match all the terms. With @kind or @subject, a node counts once for
+// each such row of its summary. Unlike Query, it fails if the number could mislead: if a dump is
+// damaged, the terms choose no graph, a chosen compilation did not finish, a term is a near miss,
+// or lowering has given another form to what a term names.
 func (d *Dumps) Count(terms []string) (int, error) {
 	parsed, err := d.parseTerms(terms)
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -85,7 +86,7 @@ func queryCommand() *cli.Command {
 > and >= compare numbers. A field is a property's key (prop.id is a property named id), or:
 
    class, label, id, any    the node's; any is any of its values
-   @kind, @source           as in summary.txt; load and store are kinds too
+   @kind, @subject, @source as in summary.txt; load and store are kinds too
    @depth, @freq            its loop depth and its frequency
    @measured                no if that frequency is a guess, else yes
    title, dump              its graph's title and its dump's name
@@ -99,7 +100,8 @@ says which term is to blame, and the exit status is 1.
 
 --expect N guards a count, such as 0, 1.. or 2..4. The exit status is 0 if it holds, and 1, with
 the matches, if not. It is 2 if the count could mislead: a dump is damaged, the terms choose no
-graph, a class or key seems misspelt, or @graph=last meets a compilation that is not done.
+graph, a chosen compilation is not done, a term is a near miss, or lowering has given another form
+to what a term names. Standard error then says what to write.
 
    bgvfs query graal_dumps class=NewInstance
    bgvfs query graal_dumps @graph=last @kind=alloc '@depth>0'
@@ -136,7 +138,9 @@ func expect(dumps *fs.Dumps, terms []string, expected string, asJSON bool) error
 		return fmt.Errorf("--expect %q: write a count, or a range such as 1.. or 2..4", expected)
 	}
 	count, err := dumps.Count(terms)
-	if err != nil {
+	// More matches would not change these verdicts.
+	isDecided := errors.Is(err, fs.ErrUndercount) && (count > most || count >= least && most == math.MaxInt)
+	if err != nil && !isDecided {
 		return err
 	}
 	if least <= count && count <= most {

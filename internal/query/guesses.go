@@ -1,3 +1,7 @@
+// This file suggests corrections for a term. It collects the words and keys in the index that are
+// within a few edits of the term's, and it tries other readings of the term, such as ~ for =. The
+// caller searches for each guess, and offers only those that would find something.
+
 package query
 
 import (
@@ -8,267 +12,294 @@ import (
 	"strings"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/nearest"
 )
 
-// This part suggests corrections for a term that no node meets. It collects the keys and
-// classes in the index that are within a few edits of the term's, and it tries other readings
-// of the term, such as ~ for =. The caller searches for each guess's Proof, and offers only
-// the guesses that would find something.
+// The known names are spelt right even if no dump has them. They are those that people want to be
+// rid of, which a good dump therefore lacks, and real names that resemble one another.
+var (
+	knownClasses = append(namesOfForms(func(f ir.Form) string { return f.Classes }), ir.LastingClasses...)
+	knownKeys    = append(namesOfForms(func(f ir.Form) string { return f.Keys }),
+		"targetMethod", "invokeKind", "location", "locationIdentity", "stamp", "rawvalue", "nodeSourcePosition")
+)
 
-// Guess is a term that may have been meant in place of one that no node meets.
-type Guess struct {
-	Term Term
-	// Proof is what some node must meet for the guess to be worth offering.
-	Proof Term
+func namesOfForms(of func(ir.Form) string) []string {
+	return strings.Fields(strings.Join(lists.Map(ir.Forms, of), " "))
 }
+
+// knownValues returns the known names that the term's field can have.
+func (t Term) knownValues() []string {
+	switch {
+	case t.field == fieldClass:
+		return knownClasses
+	case t.isOnReasons():
+		return ir.Reasons()
+	}
+	return nil
+}
+
+// IsKnown reports whether the term matches a known name.
+func (t Term) IsKnown() bool {
+	if t.field == fieldClass {
+		return slices.ContainsFunc(knownClasses, t.namesClass)
+	}
+	return slices.ContainsFunc(t.knownValues(), t.matches)
+}
+
+// HasKnownKey reports whether the term is on a field or on a known property.
+func (t Term) HasKnownKey() bool { return t.field != fieldProp || slices.Contains(knownKeys, t.key) }
+
+// maxTypos is lower than the limit of package nearest, because a near miss stops a guard.
+const maxTypos = 2
 
 // Guesser finds the terms that a mistyped term may have been meant as.
 type Guesser struct {
-	term    Term
-	spelled spelling
-	keys    nearest.Texts // may hold values too, as postings do not tell them apart
-	classes nearest.Texts
-	names   nearest.Texts // of a model's features or categories
+	term  Term
+	words []*word         // of the term's value
+	keys  nearest.Texts   // may hold values too, as postings do not tell them apart
+	names nearest.Texts   // of a model's features or categories
+	read  map[string]bool // the words that have been offered
+	// unseen matches the value where it is not the start of a longer name. It is nil once it has matched.
+	unseen *regexp.Regexp
 
 	keyIsFeature bool
 }
 
-// NewGuesser returns a guesser that has read nothing.
+// word is a word of a value, with what the dumps have of it.
+type word struct {
+	text    string
+	isFound bool // A word that the dumps have anywhere is spelt right.
+	near    nearest.Texts
+}
+
+var (
+	// wordSyntax also matches the parts of a pattern that only look like words.
+	wordSyntax = regexp.MustCompile(`\\.|\(\?\w*|\[[^]]+\]\w*|\{[^}]*\}|\w+`)
+	packages   = regexp.MustCompile(`\b(?:[a-z]\w*(?:\\?\.|/))+([A-Z])`)
+)
+
+const endOfName = `([^\w$[]|$)`
+
+// wordsOf returns the words of a value or a pattern, without the names of packages.
+func wordsOf(value string) []string {
+	all := wordSyntax.FindAllString(packages.ReplaceAllString(value, "$1"), -1)
+	return lists.Where(all, func(text string) bool { return isWordByte(text[0]) })
+}
+
+func isWordByte(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '_'
+}
+
+// NewGuesser returns a guesser that knows only the known names.
 func NewGuesser(t Term) *Guesser {
-	s, _ := split(t.text) // it has been parsed before
-	_, name, _ := cutSteps(s.name)
-	s.path = strings.TrimSuffix(s.name, name)
-	s.name = name
-	g := &Guesser{term: t, spelled: s}
-	switch t.field {
-	case fieldProp:
-		g.keys = nearest.To(t.key)
+	g := &Guesser{term: t, read: map[string]bool{}}
+	if t.field == fieldProp {
 		g.names = nearest.To(t.value)
-	case fieldClass:
-		g.classes = nearest.To(bgv.ShortName(strings.Trim(t.value, "^$")))
+	}
+	if !t.HasKnownKey() {
+		g.keys = nearest.To(t.key)
+	}
+	if _, isNumber := parseNumber(t.value); isNumber || t.field == fieldKind || t.field == fieldMeasured {
+		return g
+	}
+	for _, text := range wordsOf(t.value) {
+		if t.field == fieldClass {
+			text = bgv.ShortName(text)
+		}
+		g.words = append(g.words, &word{text: text, isFound: isNumeral(text), near: nearest.To(text)})
+	}
+	if t.operator == equals && t.field != fieldClass {
+		g.unseen, _ = regexp.Compile(regexp.QuoteMeta(t.value) + endOfName)
+	}
+	for _, name := range t.knownValues() {
+		g.readWord(name)
 	}
 	return g
 }
 
-// KeyProof returns a term that the nodes with the term's property meet. It is
-// false if the term is on no property.
-func (g *Guesser) KeyProof() (Term, bool) { return having(g.term.key), g.term.field == fieldProp }
+// NeedsPostings reports whether Read can learn anything.
+func (g *Guesser) NeedsPostings() bool { return g.keys.HasWord() || g.unseen != nil || g.lacksWord() }
 
-// Key returns the property that the term is on.
-func (g *Guesser) Key() string { return g.term.key }
-
-// having returns a term that every node with the property meets.
-func having(key string) Term {
-	anything, _ := newComparison(contains, "")
-	return Term{field: fieldProp, key: key, comparison: anything}
+func (g *Guesser) lacksWord() bool {
+	return slices.ContainsFunc(g.words, func(w *word) bool { return !w.isFound })
 }
 
-// NeedsPostings reports whether Read can learn anything.
-func (g *Guesser) NeedsPostings() bool { return g.keys.HasWord() || g.classes.HasWord() }
-
-// Read notes the keys and classes of a batch that are near to the term's.
+// Read notes the keys and words of a batch that are near to the term's.
 func (g *Guesser) Read(postings iter.Seq[bgv.Posting]) {
 	for p := range postings {
-		switch {
-		case p.Kind == bgv.PostedClass && g.classes.HasWord():
-			g.classes.Offer(bgv.ShortName(string(p.Text)))
-		case p.Kind == bgv.PostedText && g.keys.Fits(len(p.Text)) && !isNumeral(p.Text):
+		if p.Kind == bgv.PostedClass {
+			g.readClass(string(p.Text))
+			continue
+		}
+		if g.keys.Fits(len(p.Text)) && !isNumeral(p.Text) {
 			g.keys.Offer(string(p.Text))
+		}
+		g.readText(p.Text)
+	}
+}
+
+func (g *Guesser) readClass(class string) {
+	if g.term.field == fieldClass || g.term.field == fieldLabel {
+		g.readWord(bgv.ShortName(class))
+	}
+}
+
+func (g *Guesser) readText(text []byte) {
+	if g.unseen != nil && g.unseen.Match(text) {
+		g.unseen = nil
+	}
+	if g.term.field == fieldClass || !g.lacksWord() {
+		return
+	}
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end = start; end < len(text) && isWordByte(text[end]); {
+			end++
+		}
+		if !g.read[string(text[start:end])] {
+			g.readWord(string(text[start:end]))
 		}
 	}
 }
 
-// OtherKeys returns guesses for a term whose property no node has, best first.
-func (g *Guesser) OtherKeys() (guesses []Guess) {
-	if g.keyIsFeature {
-		guesses = appendGuess(guesses, g.asFeature())
+func (g *Guesser) readWord(text string) {
+	g.read[text] = true
+	for _, w := range g.words {
+		w.isFound = w.isFound || text == w.text || g.term.operator == contains && strings.Contains(text, w.text)
+		w.near.Offer(text)
+		for end := range text { // BoundsChek is near to the start of BoundsCheckException.
+			if 'A' <= text[end] && text[end] <= 'Z' && end >= minStart {
+				w.near.Offer(text[:end])
+			}
+		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
+}
+
+// minStart is the length from which the start of a name is unlikely to resemble a word by chance.
+const minStart = 8
+
+// NearMiss is what a term's value may have been meant as.
+type NearMiss struct {
+	// Proof finds all that may have been meant. Terms are what to offer, best first, and end with Proof.
+	Proof Term
+	Terms []Term
+	// IsRespelt says that a word of the value has been replaced, as no dump has it.
+	IsRespelt bool
+}
+
+// NearMisses returns the values that differ from the term's by a slip in a word, and then the
+// values that have its words but for their case, their packages and the signs between them.
+func (g *Guesser) NearMisses() (misses []NearMiss) {
+	if len(g.words) == 0 {
+		return nil
+	}
+	for rank := 0; ; rank++ {
+		value := g.term.value
+		words := make([]string, len(g.words))
+		for i, w := range g.words {
+			words[i] = w.text
+			if near := w.near.Within(maxTypos); !w.isFound && rank < len(near) {
+				words[i] = near[rank]
+				value = regexp.MustCompile(`\b`+w.text+`(Node)?\b`).ReplaceAllLiteralString(value, near[rank])
+			}
+		}
+		miss := NearMiss{IsRespelt: value != g.term.value}
+		name, simple := g.term.spelled.name, packages.ReplaceAllString(value, "$1")
+		miss.Terms = slices.Concat(
+			g.term.respelt(name, g.term.operator, value),
+			g.term.respelt(name, g.term.operator, simple),
+			g.term.respelt(name, contains, regexp.QuoteMeta(value)),
+			g.term.respelt(name, contains, regexp.QuoteMeta(simple)),
+			g.term.respelt(name, contains, g.loosely(words)))
+		miss.Proof = miss.Terms[len(miss.Terms)-1]
+		misses = append(misses, miss)
+		if !miss.IsRespelt {
+			return misses
+		}
+	}
+}
+
+// loosely returns a pattern for the texts that have some words in a row. A value that the dumps
+// have somewhere is no mere start of a name, so that String is no near miss of StringBuilder.
+func (g *Guesser) loosely(words []string) string {
+	value := g.term.value
+	if strings.Contains(value, "*") {
+		return "(?i)" + strings.Join(words, ".*")
+	}
+	pattern := `(?i)\b` + strings.Join(words, `\W+([a-z]\w*\.)*`)
+	switch {
+	case strings.HasSuffix(strings.TrimSuffix(value, "$"), "]"):
+		return pattern + `\[`
+	case strings.HasSuffix(value, "$") || g.term.operator == equals && g.term.field != fieldClass && g.unseen == nil:
+		return pattern + endOfName
+	}
+	return pattern
+}
+
+// OtherKeys returns guesses for a term whose property no node has, best first.
+func (g *Guesser) OtherKeys() (guesses []Term) {
+	t := g.term
+	if g.keyIsFeature {
+		guesses = g.asFeature()
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(fields)), knownKeys) {
 		g.keys.Offer(strings.TrimPrefix(name, "@"))
 	}
-	for _, key := range g.keys.Best() {
+	for _, key := range g.keys.Within(maxTypos) {
 		for _, name := range []string{key, "@" + key} {
 			if _, isField := fields[name]; isField {
-				guesses = appendGuess(guesses, g.withName(name))
+				guesses = append(guesses, t.respelt(name, t.operator, t.value)...)
 			}
 		}
 		name := strings.NewReplacer("=", "%3D", "~", "%7E").Replace(names.Key(key))
 		if _, isField := fields[key]; isField {
 			name = "prop." + name
 		}
-		if term, err := Parse(g.withName(name).String()); err == nil {
-			guesses = append(guesses, Guess{term, having(key)})
-		}
+		guesses = append(guesses, t.respelt(name, t.operator, t.value)...)
 	}
 	return guesses
 }
 
+// InAnySlot returns the term with any in place of each slot, or none if it names no slot.
+func (t Term) InAnySlot() []Term {
+	path := ""
+	for _, s := range t.steps {
+		path += "@" + string(s.direction) + "." + anySlot + "."
+	}
+	if path == t.spelled.path {
+		return nil
+	}
+	t.spelled.path = path
+	return t.respelt(t.spelled.name, t.operator, t.value)
+}
+
+// Slots returns a term for the nodes that have any neighbour along the term's steps.
+func (t Term) Slots() Term {
+	slots := Term{field: fieldID}.Field()
+	slots.steps = t.steps
+	return slots
+}
+
 // OtherValues returns guesses for a term whose field exists, best first.
-func (g *Guesser) OtherValues() (guesses []Guess) {
+func (g *Guesser) OtherValues() []Term {
 	t := g.term
 	if t.negated {
 		return nil
 	}
-	if slices.ContainsFunc(t.steps, func(s step) bool { return s.port != anySlot || s.index != anyIndex }) {
-		anywhere := g.spelled
-		anywhere.path = ""
-		for _, s := range t.steps {
-			anywhere.path += "@" + string(s.direction) + "." + anySlot + "."
-		}
-		guesses = appendGuess(guesses, anywhere)
-	}
-	if t.operator.orders() {
-		return guesses
-	}
+	guesses := t.InAnySlot()
 	if t.field == fieldAny || t.field == fieldLabel {
-		guesses = appendGuess(guesses, g.withName("class"))
+		guesses = append(guesses, t.respelt("class", t.operator, t.value)...)
 	}
-	for _, value := range slices.Concat(g.classes.Best(), g.names.Best()) {
-		nearText := g.spelled
-		nearText.operator = equals
-		nearText.value = escapeValue(value)
-		guesses = appendGuess(guesses, nearText)
+	for _, name := range g.names.Best() {
+		guesses = append(guesses, t.respelt(t.spelled.name, equals, name)...)
 	}
-	isText := t.field != fieldID && t.field != fieldKind && t.field != fieldDepth && t.field != fieldFreq && t.field != fieldMeasured
-	if _, isNumber := parseNumber(t.value); isText && !isNumber {
-		// The value may be part of a text, or a text that was taken for an expression.
-		part := g.spelled
-		part.operator = contains
-		part.value = regexp.QuoteMeta(part.value)
-		guesses = appendGuess(guesses, part)
+	for _, miss := range g.NearMisses() {
+		guesses = append(guesses, miss.Terms...)
 	}
 	if t.field == fieldClass {
-		guesses = appendGuess(guesses, g.withName("any"))
+		guesses = append(guesses, t.respelt("any", t.operator, t.value)...)
 	}
-	return slices.DeleteFunc(guesses, func(guess Guess) bool { return guess.Term.text == t.text })
-}
-
-func (g *Guesser) withName(name string) spelling {
-	s := g.spelled
-	s.name = name
-	return s
-}
-
-// appendGuess appends the guess that s spells, unless it is not a valid term, as class>3 is
-// not.
-func appendGuess(guesses []Guess, s spelling) []Guess {
-	term, err := Parse(s.String())
-	if err != nil {
-		return guesses
-	}
-	return append(guesses, Guess{term, term})
-}
-
-// This part tells a misspelt class or key from a name that is spelt right and is absent.
-//
-// A name is spelt right if the dumps have it anywhere, or if it is in a list below. Any other
-// name is misspelt if it is within two edits of such a name. The lists hold the names that people
-// want to be rid of, which a good dump therefore lacks, and real names that resemble one another.
-
-var knownClasses = strings.Fields(`
-	NewInstance NewArray NewMultiArray DynamicNewInstance DynamicNewArray CommitAllocation AllocatedObject
-	VirtualInstance VirtualArray VirtualBoxing Box Unbox AllocatingBox PureBox ObjectClone ArrayCopy
-	Invoke InvokeWithException ForeignCall MethodCallTarget DirectCallTarget IndirectCallTarget
-	Guard FixedGuard Deoptimize DynamicDeoptimize NullCheck IsNull InstanceOf BytecodeException Unwind
-	MonitorEnter MonitorExit MonitorId Membar Safepoint LoopBegin LoopEnd LoopExit Begin End Merge If Return
-	LoadField StoreField LoadIndexed StoreIndexed RawLoad RawStore LoadHub StoreHub LoadMethod ArrayLength
-	Read Write FloatingRead JavaRead JavaWrite Pi PiArray ValuePhi ValueProxy GuardPhi GuardProxy
-	Add Sub Mul And Or Xor Not Abs Min Max Negate Sqrt Round Rem FloatDiv FloatConvert Narrow SignExtend ZeroExtend
-	SignedDiv SignedRem UnsignedDiv UnsignedRem UnsignedMin UnsignedMax LeftShift RightShift UnsignedRightShift
-	IntegerAddExact IntegerSubExact IntegerMulExact IntegerMulHigh IntegerEquals IntegerBelow IntegerLessThan
-	IntegerTest IntegerSwitch TypeSwitch Conditional Constant Parameter FrameState`)
-
-var knownKeys = strings.Fields(`
-	targetMethod invokeKind descriptor instanceClass elementType elementKind boxingKind field location
-	locationIdentity reason action negated speculation checkedStamp stamp rawvalue nodeSourcePosition`)
-
-// maxTypos is lower than the limit of package nearest, because a near miss stops a query, while a guess is only a hint.
-const maxTypos = 2
-
-// ChoosesLast reports whether the term is @graph=last.
-func (t Term) ChoosesLast() bool { return t.field == fieldGraph && !t.negated }
-
-// IsOnCompilations reports whether the term chooses all the graphs of a compilation or none.
-func (t Term) IsOnCompilations() bool {
-	return t.IsOnGraphs() && t.field != fieldTitle && t.field != fieldGraph
-}
-
-// IsOnNames reports whether the term is about the name of a run, a dump or a method.
-func (t Term) IsOnNames() bool {
-	return t.field == fieldRun || t.field == fieldDump || t.field == fieldMethod
-}
-
-// Name is a class or a key that a term mentions.
-type Name struct {
-	Text string
-	// Proof is what a node with that class or key meets.
-	Proof Term
-}
-
-var plainWord = regexp.MustCompile(`^\w+$`)
-
-// DoubtfulNames returns the classes or the key that the term mentions, unless they are known to
-// exist. Of a regular expression, only the alternatives that are plain words count.
-func (t Term) DoubtfulNames() (doubtful []Name) {
-	switch {
-	case t.field == fieldProp && !slices.Contains(knownKeys, t.key):
-		return []Name{{t.key, having(t.key)}}
-	case t.field == fieldClass && t.operator == equals:
-		return doubtfulClass(equals, t.value)
-	case t.field == fieldClass:
-		for alternative := range strings.SplitSeq(t.value, "|") {
-			if word := strings.Trim(alternative, "^$()"); plainWord.MatchString(word) {
-				doubtful = append(doubtful, doubtfulClass(contains, word)...)
-			}
-		}
-	}
-	return doubtful
-}
-
-func doubtfulClass(o operator, class string) []Name {
-	proof, err := Parse("class" + string(o) + escapeValue(class))
-	isKnown := func(known string) bool { return proof.matches(known) || proof.matches(known+"Node") }
-	if err != nil || slices.ContainsFunc(knownClasses, isKnown) {
-		return nil
-	}
-	return []Name{{class, proof}}
-}
-
-// Guesser returns a guesser for the name, which must read the dumps before NearMisses is called.
-func (n Name) Guesser() *Guesser {
-	if n.Proof.field == fieldClass {
-		return NewGuesser(n.Proof)
-	}
-	return &Guesser{term: n.Proof, keys: nearest.To(n.Text)}
-}
-
-// NearMiss is a name that a misspelt name may stand for.
-type NearMiss struct {
-	Name
-	// IsCertain is false if the text may be a value and no key, so that Proof must be searched for.
-	IsCertain bool
-}
-
-// NearMisses returns the names that are a slip away from the guesser's name, nearest first.
-func (g *Guesser) NearMisses() (misses []NearMiss) {
-	isAbsent := len(g.classes.Within(0)) == 0
-	if isAbsent && slices.Contains(knownClasses, bgv.ShortName(g.term.value)) {
-		return nil // It is the full name of a known class, and the dumps have that class in no other package.
-	}
-	for _, class := range knownClasses {
-		g.classes.Offer(class)
-	}
-	for _, class := range g.classes.Within(maxTypos) {
-		misses = append(misses, NearMiss{Name{Text: class}, true})
-	}
-	certain := slices.Concat(knownKeys, slices.Collect(maps.Keys(fields)))
-	for _, key := range certain {
-		g.keys.Offer(key)
-	}
-	for _, key := range g.keys.Within(maxTypos) {
-		misses = append(misses, NearMiss{Name{key, having(key)}, slices.Contains(certain, key)})
-	}
-	return misses
+	return lists.DistinctBy(lists.Without(guesses, func(guess Term) bool { return guess.text == t.text }), Term.String)
 }

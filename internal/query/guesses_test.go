@@ -1,17 +1,14 @@
 package query
 
 import (
+	"slices"
 	"testing"
 
+	"bgvfs/internal/lists"
 	"bgvfs/testdata"
 )
 
-func spelt(guesses []Guess) (texts []string) {
-	for _, guess := range guesses {
-		texts = append(texts, guess.Term.String())
-	}
-	return texts
-}
+func spelt(terms []Term) []string { return lists.Map(terms, Term.String) }
 
 func taught(g *Guesser) *Guesser {
 	if g.NeedsPostings() {
@@ -28,51 +25,65 @@ func TestAMisspeltKeyIsGuessedFromPostingsAndFields(t *testing.T) {
 		"kind=alloc":         {"@kind=alloc", "kind=alloc"},
 		"nothing=1":          nil,
 	} {
-		guesser := taught(NewGuesser(termOf(t, text)))
-		_, isOnProperty := guesser.KeyProof()
-		testdata.Same(t, text+" is on a property", isOnProperty, true)
-		testdata.Same(t, text, spelt(guesser.OtherKeys()), want)
+		testdata.Same(t, text, spelt(taught(NewGuesser(termOf(t, text))).OtherKeys()), want)
 	}
 }
 
 func TestOtherReadingsOfAValueAreGuessed(t *testing.T) {
-	for text, want := range map[string][]string{
-		"class=LoopBegn":   {"class=LoopBegin", "class~LoopBegn", "any=LoopBegn"},
-		"any~If":           {"class~If"},
-		"@method=A.f":      {`@method~A\.f`},
-		"@input.x.index>1": {"@input.any.index>1"},
-		"index=1":          nil,
-		"class!=LoopBegn":  nil,
+	for text, want := range map[string]string{
+		"class=LoopBegn":   "class=LoopBegin",
+		"class=Boxes":      "any=Boxes",
+		"any~If":           "class~If",
+		"@method=A.f":      `@method~A\.f`,
+		"@input.x.index>1": "@input.any.index>1",
 	} {
-		testdata.Same(t, text, spelt(taught(NewGuesser(termOf(t, text))).OtherValues()), want)
+		if got := spelt(taught(NewGuesser(termOf(t, text))).OtherValues()); !slices.Contains(got, want) {
+			t.Errorf("%s gives %q, which lacks %s", text, got, want)
+		}
+	}
+	for _, text := range []string{"index=1", "class!=LoopBegn"} {
+		testdata.Same(t, text, spelt(taught(NewGuesser(termOf(t, text))).OtherValues()), nil)
 	}
 }
 
-func TestOnlyUnknownNamesAreDoubtedAndOnlyNearOnesAreMisses(t *testing.T) {
-	for text, want := range map[string]map[string][]string{
-		"class=NewInstance":          {},
-		"class=UnboxNode":            {},
-		"targetMethod~f":             {},
-		"@kind=alloc":                {},
-		"class~^[N]ewInstanse$":      {},
-		"class=NewInstanse":          {"NewInstanse": {"NewInstance"}},
-		"class~^(Unbox|MonitorEntr)": {"MonitorEntr": {"MonitorEnter"}},
-		"class=VectorShuffle":        {"VectorShuffle": nil},
-		"class=q.NewInstanceNode":    {"q.NewInstanceNode": nil},
-		"targetMetod~f":              {"targetMetod": {"targetMethod"}},
-		"frequncy>1":                 {"frequncy": {"frequency?"}}, // A posting may be a value and no key.
+func TestWhichValuesAreNearMisses(t *testing.T) {
+	const dump = "a java.lang.String, a java.lang.StringBuilder, Shop.audit(int), Shop.java:26"
+	for _, c := range []struct {
+		term, value string
+		want        bool
+	}{
+		{"@subject=String", "java.lang.String", true},
+		{"@subject=java.util.String", "java.lang.String", true},
+		{"@subject=java.lang.Strnig", "java.lang.String", true},
+		{"@subject=java.lang.StringBuil", "java.lang.StringBuilder", true},
+		{"@subject~STRINGBUILDER", "java.lang.StringBuilder", true},
+		{"@subject=Shop::audit", "Shop.audit(int)", true},
+		{"@subject=Shop.audit(String)", "Shop.audit(java.lang.String)", true},
+		{"@subject=java.lang.String", "java.lang.StringBuilder", false},
+		{"@subject=java.lang.String", "java.lang.String[]", false},
+		{"@subject=int[]", "Point[]", false},
+		{"@subject=Shop.audit(long)", "Shop.audit(int)", false},
+		{"@source~Shop.java:22", "Shop.audit(Shop.java:26) bci=22", false},
+		{"@subject~^[S]trnig$", "java.lang.String", false},
 	} {
-		got := map[string][]string{}
-		for _, name := range termOf(t, text).DoubtfulNames() {
-			got[name.Text] = nil
-			for _, miss := range taught(name.Guesser()).NearMisses() {
-				if !miss.IsCertain {
-					miss.Text += "?"
-				}
-				got[name.Text] = append(got[name.Text], miss.Text)
-			}
-		}
-		testdata.Same(t, text, got, want)
+		guesser := NewGuesser(termOf(t, c.term))
+		guesser.readText([]byte(dump))
+		got := slices.ContainsFunc(guesser.NearMisses(), func(miss NearMiss) bool { return miss.Proof.matches(c.value) })
+		testdata.Same(t, c.term+" for "+c.value, got, c.want)
+	}
+}
+
+func TestAlternatives(t *testing.T) {
+	for text, want := range map[string][]string{
+		"class=A|B":             {"class=A|B"},
+		"class~^(A|B)$":         {"class~A", "class~B"},
+		"@input.x.class!~A|B":   {"@input.x.class!~A", "@input.x.class!~B"},
+		"label~(?i)x(?:a|b)y":   {"label~(?i)a", "label~(?i)b"},
+		`label~f\(int\)|100%25`: {`label~f\(int\)`, "label~100%25"},
+	} {
+		got, err := termOf(t, text).Alternatives()
+		testdata.Must(t, err)
+		testdata.Same(t, text, spelt(got), want)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -129,6 +130,11 @@ func (t *termTest) matchesItem(text []byte) bool {
 	return t.remembered(xxh3.Hash(text), func() bool { return t.matchesBytes(text) })
 }
 
+// matchesSubject also tries each of the reasons that a deoptimization may have, as in "Aliasing|Unresolved".
+func (t *termTest) matchesSubject(subject string) bool {
+	return t.matches(subject) || strings.Contains(subject, "|") && slices.ContainsFunc(strings.Split(subject, "|"), t.matches)
+}
+
 // matchesValue reports whether any line of the value's file matches.
 func (t *termTest) matchesValue(v bgv.Value) bool {
 	anyItem := func() bool { return lists.Any(bgv.Items(v, nil), t.matchesItem) }
@@ -222,6 +228,7 @@ type Tester struct {
 	tests []*termTest
 	graph *ir.Graph
 	facts *summary.Index
+	stage func() ir.Stages
 	// reached holds the verdicts on neighbours, by each node's place. Without it, a chain of steps
 	// would take time exponential in its length.
 	reached memo.Map[remainingTerm, []verdict]
@@ -243,7 +250,7 @@ const (
 
 // In returns the tester of a graph's nodes.
 func (m *Matcher) In(g *ir.Graph) *Tester {
-	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g)}
+	return &Tester{tests: m.tests, graph: g, facts: summary.NewIndex(g), stage: sync.OnceValue(g.Stage)}
 }
 
 // Matches reports whether a node meets all the terms on nodes.
@@ -254,6 +261,25 @@ func (r *Tester) Matches(n *ir.Node) bool {
 		}
 	}
 	return true
+}
+
+// Count returns how many things a matching node stands for. That is more than one if the terms ask
+// for rows of a summary, and the node makes several objects or deoptimizes for several checks.
+func (r *Tester) Count(n *ir.Node) int {
+	count := 1
+	onRows := lists.Where(r.tests, func(t *termTest) bool { return t.IsOnRows() })
+	if onRows == nil {
+		return count
+	}
+	for _, kind := range summary.NodeKinds {
+		if slices.ContainsFunc(onRows, func(t *termTest) bool { return t.field == fieldKind && !slices.Contains(t.wanted, kind) }) {
+			continue
+		}
+		count = max(count, lists.Count(r.facts.Subjects(n, kind), func(subject string) bool {
+			return !slices.ContainsFunc(onRows, func(t *termTest) bool { return t.field == fieldSubject && !t.matchesSubject(subject) })
+		}))
+	}
+	return count
 }
 
 func (r *Tester) meets(l remainingTerm, n *ir.Node) bool {
@@ -284,6 +310,8 @@ func (r *Tester) neighbourMeets(l remainingTerm, n *ir.Node) bool {
 // hasMatch reports whether any value of the node's field passes the comparison.
 func (r *Tester) hasMatch(t *termTest, n *ir.Node) bool {
 	switch t.field {
+	case fieldStage:
+		return r.stage()&t.stages != 0
 	case fieldID:
 		return t.matches(strconv.Itoa(int(n.ID)))
 	case fieldClass:
@@ -292,6 +320,12 @@ func (r *Tester) hasMatch(t *termTest, n *ir.Node) bool {
 		return t.matchesItem(n.AppendLabel(nil))
 	case fieldKind:
 		return slices.ContainsFunc(t.wanted, func(kind summary.Kind) bool { return r.facts.Is(n, kind) })
+	case fieldSubject:
+		// A check that throws has the reason for which it would have deoptimized.
+		thrown := n.ThrownReason()
+		return thrown != "" && t.matches(thrown) || slices.ContainsFunc(summary.NodeKinds, func(kind summary.Kind) bool {
+			return slices.ContainsFunc(r.facts.Subjects(n, kind), t.matchesSubject)
+		})
 	case fieldSource:
 		return slices.ContainsFunc(r.facts.Sources(n), func(source string) bool { return t.matchesItem([]byte(source)) })
 	case fieldDepth:

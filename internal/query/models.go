@@ -111,8 +111,8 @@ func (r *ModelTester) matchesValue(t *modelTest, n *xgboost.Node, column xgboost
 
 // ReadModel notes the columns, classes and names of a model that are near to the term's.
 func (g *Guesser) ReadModel(model *xgboost.Model) {
-	g.classes.Offer(xgboost.ClassSplit)
-	g.classes.Offer(xgboost.ClassLeaf)
+	g.readClass(xgboost.ClassSplit)
+	g.readClass(xgboost.ClassLeaf)
 	for _, key := range xgboost.Columns {
 		g.keys.Offer(key)
 	}
@@ -120,14 +120,15 @@ func (g *Guesser) ReadModel(model *xgboost.Model) {
 	for _, column := range g.term.columns() {
 		for _, name := range model.Names(column) {
 			g.names.Offer(name)
+			g.readText([]byte(name))
 		}
 	}
 }
 
 // asFeature respells a term such as income>3, whose key is the name of a feature, as a search
 // for the splits on that feature.
-func (g *Guesser) asFeature() spelling {
-	return spelling{name: xgboost.Columns[xgboost.ColumnFeature], operator: equals, value: escapeValue(g.term.key)}
+func (g *Guesser) asFeature() []Term {
+	return Term{}.respelt(xgboost.Columns[xgboost.ColumnFeature], equals, g.term.key)
 }
 
 func escapeValue(text string) string { return strings.ReplaceAll(text, "%", "%25") }

@@ -9,7 +9,7 @@
 // Passes methods rule out dumps and graphs by their names. [Matcher.Choose] rules out graphs
 // by the index, without decoding them. A [Tester] then tests the nodes of each graph that
 // remains, and a [ModelTester] those of an XGBoost model. If nothing matches, a [Guesser]
-// suggests what may have been meant.
+// suggests what may have been meant. A [Doubt] says in which graphs a term misses what it names.
 package query
 
 import (
@@ -39,12 +39,14 @@ const (
 	fieldTier
 	fieldOutcome
 	fieldGraph
+	fieldStage // has no name, and is only for [Within]
 	fieldID
 	fieldClass
 	fieldProp
 	fieldLabel
 	fieldAny
 	fieldKind
+	fieldSubject
 	fieldSource
 	fieldDepth
 	fieldFreq
@@ -54,7 +56,7 @@ const (
 var fields = map[string]field{
 	"dump": fieldDump, "title": fieldTitle, "id": fieldID, "class": fieldClass, "label": fieldLabel, "any": fieldAny,
 	"@run": fieldRun, "@method": fieldMethod, "@tier": fieldTier, "@outcome": fieldOutcome, "@graph": fieldGraph,
-	"@kind": fieldKind, "@source": fieldSource, "@depth": fieldDepth, "@freq": fieldFreq, "@measured": fieldMeasured,
+	"@kind": fieldKind, "@subject": fieldSubject, "@source": fieldSource, "@depth": fieldDepth, "@freq": fieldFreq, "@measured": fieldMeasured,
 }
 
 // lastGraph is the only value of @graph.
@@ -62,16 +64,21 @@ const lastGraph = "last"
 
 // Term is one condition on a node.
 type Term struct {
-	text string // as it was given
+	text    string // as it was given
+	spelled spelling
 	// steps lead from the node to the neighbour that the rest is about.
 	steps []step
 	field field
 	key   string // of a property
 	comparison
 	negated bool
+	stages  ir.Stages // for fieldStage
 }
 
 func (t Term) String() string { return t.text }
+
+// Equal reports whether two terms are written alike.
+func (t Term) Equal(other Term) bool { return t.text == other.text }
 
 // IsOnGraphs reports whether the term is about a whole graph or dump, so that it can be
 // decided without decoding any node.
@@ -132,10 +139,13 @@ func parse(text string) (Term, error) {
 		return Term{}, err
 	}
 	t := Term{text: text, negated: s.negated}
-	t.steps, s.name, err = cutSteps(s.name)
+	whole := s.name
+	t.steps, s.name, err = cutSteps(whole)
 	if err != nil {
 		return t, err
 	}
+	s.path = strings.TrimSuffix(whole, s.name)
+	t.spelled = s
 	if err := t.setField(s.name); err != nil {
 		return t, err
 	}
@@ -195,7 +205,7 @@ func (t *Term) check(name string) error {
 		return errors.New("write @measured=yes or @measured=no")
 	case t.field == fieldKind && len(t.kinds()) == 0:
 		return fmt.Errorf("the kinds are %s", strings.Trim(fmt.Sprint(summary.NodeKinds), "[]"))
-	case t.operator.orders() && (t.field == fieldClass || t.field == fieldSource || t.field == fieldMethod),
+	case t.operator.orders() && (t.field == fieldClass || t.field == fieldSubject || t.field == fieldSource || t.field == fieldMethod),
 		t.operator == equals && (t.field == fieldDepth || t.field == fieldFreq) && !isNumber:
 		return fmt.Errorf("%s cannot be compared with %q by %s", name, t.value, t.operator)
 	}

@@ -4,6 +4,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,13 +20,17 @@ import (
 	"bgvfs/internal/query"
 )
 
-// Count returns how many nodes meet all the terms, or an error that says why that number could mislead.
+// ErrUndercount marks a count that is no higher than the number of what the terms are meant to find.
+var ErrUndercount = errors.New("cannot count")
+
+// Count returns how many things the matches stand for, or an error that says why that number could
+// mislead. With ErrUndercount it returns the number too.
 func Count(terms []query.Term, l *library.Library) (int, error) {
 	if err := checkWhole(terms, l); err != nil {
 		return 0, err
 	}
 	dumps := l.Dumps()
-	for _, check := range []func([]query.Term, []*library.Dump) error{checkFinished, checkChosen, checkSpelling} {
+	for _, check := range []func([]query.Term, []*library.Dump) error{checkFinished, checkChosen} {
 		if err := check(terms, dumps); err != nil {
 			return 0, err
 		}
@@ -37,7 +42,16 @@ func Count(terms []query.Term, l *library.Library) (int, error) {
 		}
 		total += count
 	}
-	return total, nil
+	q := &inquiry{dumps: dumps}
+	f := q.findFault(terms, allChecks)
+	if f == nil {
+		return total, q.err
+	}
+	sentence := f.describe(allChecks)
+	if slices.ContainsFunc(lists.Without(terms, query.Term.IsOnGraphs), query.Term.IsNegated) {
+		return 0, cmp.Or(q.err, errors.New("cannot count: "+sentence))
+	}
+	return total, cmp.Or(q.err, fmt.Errorf("%w: %s", ErrUndercount, sentence))
 }
 
 // counts yields the number of matches in each graph that may hold any.
@@ -45,7 +59,7 @@ func counts(terms []query.Term, dumps []*library.Dump) iter.Seq2[int, error] {
 	m := query.NewMatcher(terms)
 	return newStream(m, dumps, func(ctx context.Context, p graphRef) (int, error) {
 		count := 0
-		err := searchableOf(p.dump).search(ctx, m, p.graph, func(match) { count++ })
+		err := searchableOf(p.dump).search(ctx, m, p.graph, func(found match) { count += found.count() })
 		return count, err
 	}).all(context.Background())
 }
@@ -106,11 +120,16 @@ func chosenCompilations(m *query.Matcher, d *library.Dump) (chosen []run.Compila
 	return chosen, len(all) - len(chosen), nil
 }
 
-// checkFinished fails if @graph=last would take an early graph for a compilation's final code.
+// checkFinished fails if @graph=last would take an early graph for a compilation's final code, or
+// if a compilation ends before a graph that is chosen by its title.
 func checkFinished(terms []query.Term, dumps []*library.Dump) error {
-	if !slices.ContainsFunc(terms, query.Term.ChoosesLast) {
+	phases := lists.Where(terms, query.Term.IsOnPhases)
+	if phases == nil {
 		return nil
 	}
+	choosesLast := slices.ContainsFunc(phases, query.Term.ChoosesLast)
+	titles := query.NewMatcher(phases)
+	isChosen := func(g run.Graph) bool { return titles.PassesTitle(g.Title()) }
 	m := query.NewMatcher(lists.Where(terms, query.Term.IsOnCompilations))
 	for _, d := range dumps {
 		if d.Graphs == nil || !covers(m, d) {
@@ -121,8 +140,13 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 			return err
 		}
 		for _, c := range chosen {
+			isCut := c.Outcome == run.Failed || c.Outcome == run.Unfinished
 			switch {
-			case c.Outcome == run.Failed || c.Outcome == run.Unfinished:
+			case isCut && !choosesLast && !slices.ContainsFunc(c.Graphs, isChosen):
+				return fmt.Errorf("%s chooses no graph of %s, whose outcome in %s is %s; @outcome=done leaves such compilations out",
+					written(phases...), c.Method, d.Path, c.Outcome)
+			case !choosesLast:
+			case isCut:
 				return fmt.Errorf("@graph=last is not the final code of %s, whose outcome in %s is %s; @outcome=done leaves such compilations out",
 					c.Method, d.Path, c.Outcome)
 			case c.Outcome != run.Done && c.Last() != nil:
@@ -134,36 +158,19 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 	return nil
 }
 
-// checkChosen fails if the terms choose no graph, or a tree that cannot be searched.
+// checkChosen fails if the terms choose no graph, or a tree that cannot be searched. Each of several
+// methods, dumps or runs in one pattern must be there.
 func checkChosen(terms []query.Term, dumps []*library.Dump) error {
 	q := &inquiry{dumps: dumps}
+	everywhere := scope{inquiry: q}
 	reasons := append(q.whyUnchosen(lists.Where(terms, query.Term.IsOnGraphs)), q.whyUnsearched(terms)...)
+	for _, term := range lists.Without(lists.Where(terms, query.Term.IsOnNames), query.Term.IsNegated) {
+		if alternatives, _ := term.Alternatives(); reasons == nil && len(alternatives) > 1 {
+			reasons = lists.Map(lists.Without(alternatives, func(t query.Term) bool { return everywhere.isMet(t) }), everywhere.explain)
+		}
+	}
 	if len(reasons) > 0 && q.err == nil {
 		return errors.New("cannot count: " + strings.Join(reasons, "; "))
 	}
 	return q.err
-}
-
-// checkSpelling fails if a class or key is a near miss. It looks in all graphs, because a name
-// that an earlier phase or another method has is spelt right.
-func checkSpelling(terms []query.Term, dumps []*library.Dump) error {
-	everywhere := scope{inquiry: &inquiry{dumps: dumps}}
-	for _, term := range terms {
-		for _, name := range term.DoubtfulNames() {
-			if meant := everywhere.correct(name); meant != "" && everywhere.err == nil {
-				return fmt.Errorf("%s seems misspelt: no node has %q; did you mean %q?", written(term), name.Text, meant)
-			}
-		}
-	}
-	return everywhere.err
-}
-
-// correct returns what a name is a near miss of, or "".
-func (s scope) correct(name query.Name) string {
-	if s.isMet(name.Proof) {
-		return ""
-	}
-	guesser := name.Guesser()
-	s.teach(guesser)
-	return lists.Find(guesser.NearMisses(), func(miss query.NearMiss) bool { return miss.IsCertain || s.isMet(miss.Proof) }).Text
 }

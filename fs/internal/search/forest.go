@@ -82,6 +82,8 @@ func (f forest) fault(tree int) (string, error) {
 // treeNode is a match in a tree.
 type treeNode struct{ *xgboost.Node }
 
+func (treeNode) count() int { return 1 }
+
 func (n treeNode) link() (name, dir string) {
 	id := strconv.Itoa(n.ID)
 	return id + "-" + n.Class(), id

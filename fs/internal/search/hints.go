@@ -21,6 +21,10 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 	reasons := q.whyUnchosen(onGraphs)
 	if reasons == nil {
 		reasons = scope{q, onGraphs}.blame(lists.Without(terms, query.Term.IsOnGraphs))
+		checks := []check{trial.checkForm}
+		if f := q.findFault(terms, checks); f != nil && slices.ContainsFunc(terms, query.Term.IsOnPhases) {
+			reasons = append(reasons, f.describe(checks))
+		}
 	}
 	reasons = append(reasons, q.whyUnsearched(terms)...)
 	if q.err != nil {
@@ -94,30 +98,35 @@ func (s scope) blame(terms []query.Term) []string {
 // explain says that no node of the scope meets a term, and suggests a similar term that some node meets.
 func (s scope) explain(term query.Term) string {
 	reason := s.noNode() + " meets " + written(term)
-	guesser := query.NewGuesser(term)
-	s.teach(guesser)
+	guesser := s.teach(term)
 	guesses := guesser.OtherValues()
-	if proof, isOnProperty := guesser.KeyProof(); isOnProperty && !s.isMet(proof) {
-		reason += fmt.Sprintf(", or has a property %q", guesser.Key())
+	finds := func(guess query.Term) bool { return s.isMet(guess) }
+	if key, isOnProperty := term.Key(); isOnProperty && !s.isMet(term.Field()) {
+		reason += fmt.Sprintf(", or has a property %q", key)
 		guesses = guesser.OtherKeys()
+		finds = func(guess query.Term) bool { return s.isMet(guess.Field()) }
 	}
-	for _, guess := range guesses {
-		if s.isMet(guess.Proof) {
-			return reason + "; did you mean " + written(guess.Term) + "?"
-		}
+	if i := slices.IndexFunc(guesses, finds); i >= 0 {
+		return reason + "; did you mean " + written(guesses[i]) + "?"
 	}
 	return reason
 }
 
-// teach passes the words that occur in the scope's graphs to a guesser, which suggests
-// similar terms from them.
-func (s scope) teach(guesser *query.Guesser) {
+// teach returns a guesser for a term, which knows the words that occur in the scope's graphs.
+func (s scope) teach(term query.Term) *query.Guesser {
+	guesser := query.NewGuesser(term)
 	m := query.NewMatcher(s.terms)
 	for _, d := range s.dumps {
 		if s.err == nil && covers(m, d) {
 			s.err = searchableOf(d).teach(context.Background(), m, guesser)
 		}
 	}
+	return guesser
+}
+
+// only returns the wider scope that some of the terms choose.
+func (s scope) only(keep func(query.Term) bool) scope {
+	return scope{s.inquiry, lists.Where(s.terms, keep)}
 }
 
 func (s scope) noNode() string {

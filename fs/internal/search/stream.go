@@ -112,6 +112,8 @@ type searchable interface {
 
 // match is a node that a query found.
 type match interface {
+	// count returns how many things the match stands for.
+	count() int
 	// link returns the match's name within its graph, and its directory within that of the graph.
 	link() (name, dir string)
 	// describe returns what the JSON of every match has.

@@ -28,6 +28,7 @@ type judge struct {
 
 var judges = []judge{
 	// One line for each file that holds a judge.
+	expectJudge,
 }
 
 // realRun is a mounted run of a program that we did not write.

@@ -145,7 +145,7 @@ func (k Kind) Keys() []string { return k.definition().keys }
 type Index struct {
 	graph     *ir.Graph
 	graphKind func() ir.Kind
-	isOfKind  memo.Map[Kind, []bool] // whether each node is of the kind, by the node's place
+	subjects  memo.Map[Kind, [][]string] // of each node's rows of the kind, by the node's place
 }
 
 // NewIndex returns the Index of a graph.
@@ -162,14 +162,29 @@ func (x *Index) Is(n *ir.Node, kind Kind) bool {
 	if d.facts == nil {
 		return d.includes(n)
 	}
-	isOfKind := x.isOfKind.Get(kind, func() []bool {
-		isOfKind := make([]bool, len(x.graph.Nodes))
+	return len(x.Subjects(n, kind)) > 0
+}
+
+// Subjects returns the subject of each row that a node has of one of NodeKinds.
+func (x *Index) Subjects(n *ir.Node, kind Kind) []string {
+	d := kind.definition()
+	switch {
+	case d.graph != x.graphKind():
+		return nil
+	case kind == Callee:
+		return []string{n.Callee().Name}
+	case kind == AST:
+		return []string{n.Label()}
+	case d.facts == nil || d.keys == nil && !d.mayHaveClass(n.ShortClass()):
+		return nil
+	}
+	return x.subjects.Get(kind, func() [][]string {
+		subjects := make([][]string, len(x.graph.Nodes))
 		for _, fact := range d.facts(x.graph) {
-			isOfKind[fact.Node.Place] = true
+			subjects[fact.Node.Place] = append(subjects[fact.Node.Place], fact.What)
 		}
-		return isOfKind
-	})
-	return isOfKind[n.Place]
+		return subjects
+	})[n.Place]
 }
 
 // Sources returns the sources that a node's rows have, and their via details: the node's own, and

@@ -1,0 +1,230 @@
+// This file finds the terms of a query that miss what they are meant to find, and terms that work.
+
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/query"
+)
+
+// trial is the test of one alternative of a term on nodes.
+type trial struct {
+	everywhere, chosen scope
+	all                []query.Term
+	term, alternative  query.Term
+}
+
+// fault is why a term misses what it is meant to find.
+type fault struct {
+	trial
+	why string
+	// The query works with the terms added in place of the terms removed. Both are nil if no way is known.
+	removed, added []query.Term
+}
+
+type check func(trial) *fault
+
+var allChecks = []check{trial.checkKey, trial.checkValue, trial.checkSlots, trial.checkForm, trial.checkSorts, trial.checkSource}
+
+// findFault returns the first fault that some checks find in the terms on nodes, or nil.
+func (q *inquiry) findFault(terms []query.Term, checks []check) *fault {
+	t := trial{everywhere: scope{inquiry: q}, chosen: scope{q, lists.Where(terms, query.Term.IsOnGraphs)}, all: terms}
+	for _, check := range checks {
+		for _, t.term = range lists.Without(terms, query.Term.IsOnGraphs) {
+			alternatives, err := t.term.Alternatives()
+			q.err = cmp.Or(q.err, err)
+			for _, t.alternative = range alternatives {
+				if f := check(t); f != nil {
+					return f
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// maxMends bounds the mends of one query. Each can uncover another fault.
+const maxMends = 6
+
+// describe returns a sentence on the fault, which ends with terms in which the checks find none.
+func (f *fault) describe(checks []check) string {
+	sentence := written(f.alternative) + " " + f.why
+	terms := f.all
+	if !slices.ContainsFunc(f.removed, f.term.Equal) {
+		terms = append(without(terms, f.term), f.alternative)
+	}
+	mended := terms
+	for mends := 0; f != nil; mends++ {
+		if f.added == nil || mends == maxMends {
+			return sentence
+		}
+		mended = lists.DistinctBy(append(without(mended, f.removed...), f.added...), query.Term.String)
+		f = f.chosen.findFault(mended, checks)
+	}
+	removed, added := written(without(terms, mended...)...), written(without(mended, terms...)...)
+	switch {
+	case removed == "":
+		return sentence + "; add " + added
+	case added == "":
+		return sentence + "; leave out " + removed
+	}
+	return fmt.Sprintf("%s; write %s in place of %s", sentence, added, removed)
+}
+
+func without(terms []query.Term, others ...query.Term) []query.Term {
+	return lists.Without(terms, func(t query.Term) bool { return slices.ContainsFunc(others, t.Equal) })
+}
+
+func (t trial) mendedBy(why string, added ...query.Term) *fault {
+	return &fault{t, why, []query.Term{t.alternative}, added}
+}
+
+// sorts returns the other terms that say which sort of node the term is about.
+func (t trial) sorts() []query.Term {
+	if !t.term.IsPlain() {
+		return nil
+	}
+	return without(lists.Where(t.all, query.Term.IsOnSort), t.term)
+}
+
+// checkKey finds a key that no dump has, and that is a slip away from another.
+func (t trial) checkKey() *fault {
+	isKey := func(term query.Term) bool { return term.HasKnownKey() || t.everywhere.isMet(term.Field()) }
+	if isKey(t.term) {
+		return nil
+	}
+	guesses := t.everywhere.teach(t.term).OtherKeys()
+	if i := slices.IndexFunc(guesses, isKey); i >= 0 {
+		return &fault{t, "seems misspelt, as no node has that property", []query.Term{t.term}, guesses[i : i+1]}
+	}
+	return nil
+}
+
+// checkValue finds a value that is a near miss. One that the same phases of another method have is
+// none. The whole run is searched only to confirm a near miss in the chosen compilations.
+func (t trial) checkValue() *fault {
+	if pattern := t.term.AsPattern(); pattern != nil && !t.everywhere.isMet(t.term.Plain()) {
+		return &fault{t, "has a |, but only ~ takes a pattern", []query.Term{t.term}, pattern}
+	}
+	if t.alternative.IsKnown() || t.nearMiss(t.chosen.only(query.Term.IsOnCompilations)) == nil {
+		return nil
+	}
+	if t.chosen.only(query.Term.IsOnPhases).isMet(append(t.sorts(), t.alternative.Plain())...) {
+		return nil
+	}
+	return t.nearMiss(t.everywhere)
+}
+
+// nearMiss takes the words of a scope as spelt right.
+func (t trial) nearMiss(vocabulary scope) *fault {
+	for _, miss := range vocabulary.teach(t.alternative).NearMisses() {
+		s := t.chosen
+		if miss.IsRespelt { // What was meant may have been optimized away.
+			s = s.only(query.Term.IsOnCompilations)
+		}
+		finds := func(term query.Term) bool {
+			return term.IsKnown() || s.isMet(append(t.sorts(), term.Plain(), t.alternative.Not())...)
+		}
+		if finds(miss.Proof) {
+			return t.mendedBy("is a near miss", lists.Find(miss.Terms, finds))
+		}
+	}
+	return nil
+}
+
+func (t trial) checkSlots() *fault {
+	anywhere := t.term.InAnySlot()
+	if anywhere == nil || !t.chosen.isMet(append(without(t.all, t.term), anywhere...)...) || t.everywhere.isMet(t.term.Slots()) {
+		return nil
+	}
+	return &fault{t, "names a slot that no node has", []query.Term{t.term}, anywhere}
+}
+
+// checkForm finds a term that cannot match in the chosen graphs, or that misses some of what it names.
+func (t trial) checkForm() *fault {
+	for _, d := range t.term.Doubts(t.alternative, t.all) {
+		var why string
+		switch {
+		case d.Whole != 0 && !t.chosen.isMet(query.Within(ir.AllStages&^d.Whole)):
+			continue
+		case d.Part != ir.AllStages && !t.chosen.isMet(query.Within(d.Whole|d.Part)):
+			why = "cannot find what it names in the chosen graphs, as lowering changes its form"
+		case t.missesSome(d):
+			why = "misses what the chosen graphs have in another form"
+		default:
+			continue
+		}
+		if d.Instead != nil {
+			return t.mendedBy(why, d.Instead...)
+		}
+		return &fault{t, why, lists.Where(t.all, query.Term.IsOnPhases), t.phaseWithin(d.Whole)}
+	}
+	return nil
+}
+
+func (t trial) missesSome(d query.Doubt) bool {
+	// If phases of both sorts are chosen, each thing is counted in those that can show it.
+	if d.Instead == nil || d.Whole != 0 && t.chosen.isMet(append(slices.Clip(t.all), query.Within(d.Whole))...) {
+		return false
+	}
+	missed := slices.Concat(t.sorts(), lists.Map(d.Instead, query.Term.Plain), []query.Term{t.term.Not()})
+	if d.Whole != 0 {
+		missed = append(missed, query.Within(ir.AllStages&^d.Whole))
+	}
+	return t.chosen.isMet(missed...)
+}
+
+// phaseWithin returns a term for the latest phase of the chosen compilations that is of some stages.
+func (t trial) phaseWithin(stages ir.Stages) []query.Term {
+	compilations := t.chosen.only(query.Term.IsOnCompilations)
+	for _, text := range append([]string{"@graph=last"}, lists.Map(ir.Milestones, func(title string) string { return "title=" + title })...) {
+		phase, _ := query.Parse(text) // It is well formed.
+		if compilations.isMet(phase) && !compilations.isMet(phase, query.Within(ir.AllStages&^stages)) {
+			return []query.Term{phase}
+		}
+	}
+	return nil
+}
+
+// checkSorts finds a term about nodes of another sort than the query's other terms name, as when a
+// property belongs to the target of a call.
+func (t trial) checkSorts() *fault {
+	sorts := t.sorts()
+	sort, isSort := t.term.Sort()
+	if sorts == nil || !isSort || t.chosen.isMet(append(sorts, sort)...) || !t.chosen.isMet(sorts...) {
+		return nil
+	}
+	isAbsent := t.term.IsOnSort() && !t.chosen.isMet(sort) || t.term.HasKnownKey() && !t.everywhere.isMet(sort)
+	if isAbsent || t.everywhere.isMet(append(sorts, sort)...) {
+		return nil
+	}
+	f := t.mendedBy("does not apply to any node that meets " + written(sorts...))
+	if input, err := query.Parse("@input.any." + t.alternative.String()); err == nil && !t.term.IsOnSort() && t.chosen.isMet(append(sorts, input)...) {
+		f.added = []query.Term{input}
+	}
+	return f
+}
+
+// checkSource finds a source that chooses no code, or that a node lacks which may be from there.
+func (t trial) checkSource() *fault {
+	if !t.term.IsOnSource() {
+		return nil
+	}
+	others := without(t.all, t.term)
+	needed := t.term.Field()
+	if len(others) > len(t.chosen.terms) { // Alone, the term may guard against all code of that source.
+		needed = t.alternative
+	}
+	switch {
+	case !t.chosen.isMet(needed) && !t.chosen.only(query.Term.IsOnCompilations).isMet(needed):
+		return t.mendedBy("is the source of no node in any phase of the chosen compilations")
+	case slices.ContainsFunc(others, query.Term.IsOnRows) && t.chosen.isMet(append(others, t.term.Field().Not())...):
+		return &fault{t, "cannot judge a node that meets the other terms and has no source", nil, []query.Term{t.term.Field()}}
+	}
+	return nil
+}
