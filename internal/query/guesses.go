@@ -213,8 +213,10 @@ func (g *Guesser) NearMisses() (misses []NearMiss) {
 			g.term.respelt(name, contains, regexp.QuoteMeta(value)),
 			g.term.respelt(name, contains, regexp.QuoteMeta(simple)),
 			g.term.respelt(name, contains, g.loosely(words)))
-		miss.Proof = miss.Terms[len(miss.Terms)-1]
-		misses = append(misses, miss)
+		if len(miss.Terms) > 0 { // A field such as @outcome takes only a few values.
+			miss.Proof = miss.Terms[len(miss.Terms)-1]
+			misses = append(misses, miss)
+		}
 		if !miss.IsRespelt {
 			return misses
 		}

@@ -46,6 +46,12 @@ func TestOtherReadingsOfAValueAreGuessed(t *testing.T) {
 	}
 }
 
+func TestAGuessIsAValidTerm(t *testing.T) {
+	guesser := NewGuesser(termOf(t, "@graph=last"))
+	guesser.readText([]byte("list"))
+	testdata.Same(t, "guesses", spelt(guesser.OtherValues()), nil)
+}
+
 func TestWhichValuesAreNearMisses(t *testing.T) {
 	const dump = "a java.lang.String, a java.lang.StringBuilder, Shop.audit(int), Shop.java:26"
 	for _, c := range []struct {

@@ -33,13 +33,13 @@ var allChecks = []check{trial.checkKey, trial.checkValue, trial.checkSlots, tria
 
 // findFault returns the first fault that some checks find in the terms on nodes, or nil.
 func (q *inquiry) findFault(terms []query.Term, checks []check) *fault {
-	t := trial{everywhere: scope{inquiry: q}, chosen: scope{q, lists.Where(terms, query.Term.IsOnGraphs)}, all: terms}
+	chosen := scope{q, lists.Where(terms, query.Term.IsOnGraphs)}
 	for _, check := range checks {
-		for _, t.term = range lists.Without(terms, query.Term.IsOnGraphs) {
-			alternatives, err := t.term.Alternatives()
+		for _, term := range lists.Without(terms, query.Term.IsOnGraphs) {
+			alternatives, err := term.Alternatives()
 			q.err = cmp.Or(q.err, err)
-			for _, t.alternative = range alternatives {
-				if f := check(t); f != nil {
+			for _, alternative := range alternatives {
+				if f := check(trial{scope{inquiry: q}, chosen, terms, term, alternative}); f != nil {
 					return f
 				}
 			}
@@ -55,7 +55,7 @@ const maxMends = 6
 func (f *fault) describe(checks []check) string {
 	sentence := written(f.alternative) + " " + f.why
 	terms := f.all
-	if !slices.ContainsFunc(f.removed, f.term.Equal) {
+	if !slices.ContainsFunc(f.removed, f.term.Equal) { // The offer is for this alternative alone.
 		terms = append(without(terms, f.term), f.alternative)
 	}
 	mended := terms
@@ -111,13 +111,19 @@ func (t trial) checkValue() *fault {
 	if pattern := t.term.AsPattern(); pattern != nil && !t.everywhere.isMet(t.term.Plain()) {
 		return &fault{t, "has a |, but only ~ takes a pattern", []query.Term{t.term}, pattern}
 	}
-	if t.alternative.IsKnown() || t.nearMiss(t.chosen.only(query.Term.IsOnCompilations)) == nil {
+	if t.isKnown(t.alternative) || t.nearMiss(t.chosen.only(query.Term.IsOnCompilations)) == nil {
 		return nil
 	}
 	if t.chosen.only(query.Term.IsOnPhases).isMet(append(t.sorts(), t.alternative.Plain())...) {
 		return nil
 	}
 	return t.nearMiss(t.everywhere)
+}
+
+// isKnown reports whether a term matches a name that is right even if no dump has it. The known
+// subjects are reasons, which say nothing about the subjects of other kinds.
+func (t trial) isKnown(term query.Term) bool {
+	return term.IsKnown() && (!term.IsOnRows() || t.sorts() == nil)
 }
 
 // nearMiss takes the words of a scope as spelt right.
@@ -128,7 +134,7 @@ func (t trial) nearMiss(vocabulary scope) *fault {
 			s = s.only(query.Term.IsOnCompilations)
 		}
 		finds := func(term query.Term) bool {
-			return term.IsKnown() || s.isMet(append(t.sorts(), term.Plain(), t.alternative.Not())...)
+			return t.isKnown(term) || s.isMet(append(t.sorts(), term.Plain(), t.alternative.Not())...)
 		}
 		if finds(miss.Proof) {
 			return t.mendedBy("is a near miss", lists.Find(miss.Terms, finds))
@@ -137,6 +143,7 @@ func (t trial) nearMiss(vocabulary scope) *fault {
 	return nil
 }
 
+// checkSlots finds a slot that no dump has, if the query is met through another.
 func (t trial) checkSlots() *fault {
 	anywhere := t.term.InAnySlot()
 	if anywhere == nil || !t.chosen.isMet(append(without(t.all, t.term), anywhere...)...) || t.everywhere.isMet(t.term.Slots()) {
@@ -182,7 +189,8 @@ func (t trial) missesSome(d query.Doubt) bool {
 // phaseWithin returns a term for the latest phase of the chosen compilations that is of some stages.
 func (t trial) phaseWithin(stages ir.Stages) []query.Term {
 	compilations := t.chosen.only(query.Term.IsOnCompilations)
-	for _, text := range append([]string{"@graph=last"}, lists.Map(ir.Milestones, func(title string) string { return "title=" + title })...) {
+	titles := lists.Map(ir.Milestones, func(title string) string { return "title=" + title })
+	for _, text := range append([]string{"@graph=last"}, titles...) {
 		phase, _ := query.Parse(text) // It is well formed.
 		if compilations.isMet(phase) && !compilations.isMet(phase, query.Within(ir.AllStages&^stages)) {
 			return []query.Term{phase}
@@ -204,13 +212,14 @@ func (t trial) checkSorts() *fault {
 		return nil
 	}
 	f := t.mendedBy("does not apply to any node that meets " + written(sorts...))
-	if input, err := query.Parse("@input.any." + t.alternative.String()); err == nil && !t.term.IsOnSort() && t.chosen.isMet(append(sorts, input)...) {
+	input, err := query.Parse("@input.any." + t.alternative.String())
+	if err == nil && !t.term.IsOnSort() && t.chosen.isMet(append(sorts, input)...) {
 		f.added = []query.Term{input}
 	}
 	return f
 }
 
-// checkSource finds a source that chooses no code, or that a node lacks which may be from there.
+// checkSource finds a source that chooses no code, or a node that may be from there but has no source.
 func (t trial) checkSource() *fault {
 	if !t.term.IsOnSource() {
 		return nil

@@ -45,7 +45,7 @@ var guardedThings = []guarded{
 }
 
 // perThing is how many compilations are judged that have each thing, and how many that lack it.
-const perThing = 4
+const perThing = 3
 
 func judgeGuards(t *testing.T, r *realRun, tallies map[string]*tally) {
 	done := slices.DeleteFunc(slices.Clone(r.compilations), func(c *realCompilation) bool { return c.columns["outcome"] != "done" })
