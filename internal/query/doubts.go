@@ -20,6 +20,8 @@ type Doubt struct {
 	Whole, Part ir.Stages
 	// Instead finds it in all stages. If there are no such terms, other graphs must be chosen.
 	Instead []Term
+	// Premise is met wherever Instead is, and the index can rule it out faster.
+	Premise []Term
 }
 
 // Doubts returns the doubts about one of the alternatives of a term, within a query.
@@ -38,6 +40,12 @@ func (t Term) Doubts(alternative Term, all []Term) (doubts []Doubt) {
 			d.Whole |= ir.GuardsLowered
 		}
 		doubts = append(doubts, d)
+	case a.field == fieldClass && a.operator == equals && !a.negated && !a.IsKnown(): // It may be a class of the program.
+		doubts = append(doubts, Doubt{
+			Part:    ir.AllStages,
+			Instead: a.respelt("@subject", contains, `\b`+regexp.QuoteMeta(a.value)+"$"),
+			Premise: Term{}.respelt("any", contains, regexp.QuoteMeta(a.shortClass())),
+		})
 	}
 	for _, reading := range a.otherReadings(all) {
 		doubts = append(doubts, Doubt{Part: ir.AllStages, Instead: []Term{reading}})
@@ -59,7 +67,7 @@ func (t Term) form() (ir.Form, bool) {
 
 // doubtAbout returns the doubt about an alternative of t that names a form.
 func (t Term) doubtAbout(alternative Term, named ir.Form) Doubt {
-	d := Doubt{named.Whole, named.Part, alternative.inAllForms(named)}
+	d := Doubt{Whole: named.Whole, Part: named.Part, Instead: alternative.inAllForms(named)}
 	for _, form := range ir.Forms {
 		// A pattern may name several forms of one thing, which then make up for each other.
 		if form.Kind != "" && form.Kind == named.Kind && form.Suffix == "" && t.namesForm(form) {
@@ -88,8 +96,6 @@ func (t Term) otherReadings(all []Term) (readings []Term) {
 		return t.respelt("class", contains, class)
 	case t.field == fieldClass && class != t.value && slices.Contains(knownClasses, class): // Packages differ between releases.
 		return t.respelt("class", equals, class)
-	case t.field == fieldClass && t.operator == equals && !t.IsKnown(): // It may be a class of the program.
-		return t.respelt("@subject", contains, `\b`+regexp.QuoteMeta(t.value)+"$")
 	case t.isOnReasons() && ir.ReasonOfException(t.value) != "":
 		return t.respelt("@subject", equals, ir.ReasonOfException(t.value))
 	// A row's subject is often in another node than the row's, or in no property at all.

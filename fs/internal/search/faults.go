@@ -175,8 +175,11 @@ func (t trial) checkForm() *fault {
 }
 
 func (t trial) missesSome(d query.Doubt) bool {
+	if d.Instead == nil || d.Premise != nil && !t.chosen.isMet(d.Premise...) {
+		return false
+	}
 	// If phases of both sorts are chosen, each thing is counted in those that can show it.
-	if d.Instead == nil || d.Whole != 0 && t.chosen.isMet(append(slices.Clip(t.all), query.Within(d.Whole))...) {
+	if d.Whole != 0 && t.chosen.isMet(append(slices.Clip(t.all), query.Within(d.Whole))...) {
 		return false
 	}
 	missed := slices.Concat(t.sorts(), lists.Map(d.Instead, query.Term.Plain), []query.Term{t.term.Not()})
