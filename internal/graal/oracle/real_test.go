@@ -26,11 +26,7 @@ type judge struct {
 	judge func(*testing.T, *realRun, map[string]*tally)
 }
 
-var judges = []judge{
-	listingJudge,
-	byClassFiles,
-	logJudge,
-}
+var judges = []judge{javapJudge, listingJudge, logJudge, expectJudge}
 
 // realRun is a mounted run of a program that we did not write.
 type realRun struct {

@@ -17,7 +17,7 @@ import (
 	"bgvfs/testdata"
 )
 
-var byClassFiles = judge{
+var javapJudge = judge{
 	name: "javap",
 	maxBlank: map[string]float64{
 		"summary.txt: calls": 1, "summary.txt: allocations": 1, "summary.txt: branches": 1, "summary.txt: null checks": 1,
