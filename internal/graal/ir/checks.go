@@ -92,7 +92,7 @@ func (f *deoptFinder) checkOf(d Deopt) Check {
 	if !d.Node.IsDeopt() {
 		return trapCheck(d.Node)
 	}
-	for i, last := range d.chosenAt {
+	for i, last := range d.ChosenAt {
 		if check := f.checkBefore(last, d); i == 0 {
 			d.Check = check
 		} else {

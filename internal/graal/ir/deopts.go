@@ -28,8 +28,8 @@ type Deopt struct {
 	Code *Node
 	// Check is what fails. The position of Node may be that of another check.
 	Check
-	// chosenAt has the fixed nodes at which control is when this cause is chosen, as in [arrival].
-	chosenAt []*Node
+	// ChosenAt has the fixed nodes at which control is when this cause is chosen, as in [arrival].
+	ChosenAt []*Node
 	// number is HotSpot's number for the reason if its meaning depends on the JDK, and otherwise
 	// 0.
 	number int64
@@ -95,7 +95,7 @@ func (g *Graph) findCauses() (all []Deopt) {
 		switch class := n.ShortClass(); {
 		case class == "Deoptimize":
 			id, _ := strconv.ParseInt(n.Text("debugId"), 10, 32)
-			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id), chosenAt: []*Node{n}})
+			all = append(all, Deopt{Node: n, Reason: n.Text("reason"), Action: n.Text("action"), DebugID: int32(id), ChosenAt: []*Node{n}})
 		case n.IsMergedDeopt():
 			all = append(all, f.merged(n, n.Input("actionAndReason"))...)
 		case n.IsDeopt():
@@ -139,7 +139,7 @@ func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 	for queue := []arrival{{code, n}}; len(queue) > 0 && f.steps > 0; queue = queue[1:] {
 		from, last := queue[0].value, queue[0].last
 		if i, known := indexOf[from]; known {
-			causes[i].chosenAt = append(causes[i].chosenAt, last)
+			causes[i].ChosenAt = append(causes[i].ChosenAt, last)
 		}
 		if seen[from] {
 			continue
@@ -148,7 +148,7 @@ func (f *deoptFinder) merged(n, code *Node) (causes []Deopt) {
 		if value := from.constant(); value != "" {
 			deopt := unpack(n, value)
 			deopt.Code = from
-			deopt.chosenAt = []*Node{last}
+			deopt.ChosenAt = []*Node{last}
 			indexOf[from] = len(causes)
 			causes = append(causes, deopt)
 		}
@@ -198,6 +198,9 @@ func unpack(n *Node, text string) Deopt {
 	}
 	return Deopt{Node: n, Reason: nameOf(nativeReasons, "Reason", code>>3&31), Action: nameOf(actions, "Action", code&7), Site: int32(code >> 8)}
 }
+
+// DebugIDIn returns the debug id in a code that machine code stores before it deoptimizes.
+func DebugIDIn(code int32) int32 { return unpack(nil, strconv.Itoa(int(code))).DebugID }
 
 func nameOf(known []string, prefix string, number int64) string {
 	if number < int64(len(known)) {

@@ -20,7 +20,7 @@ import (
 	"bgvfs/testdata"
 )
 
-var agreement = judge{
+var agreementJudge = judge{
 	name: "agreement",
 	maxBlank: map[string]float64{
 		"totals": 0, "timeline": 0, "query": 0, "calls": 0, "story": 0, "traps": 0, "bytes": 0,
@@ -40,7 +40,7 @@ func TestViewsAgreeInOtherDumps(t *testing.T) {
 			r.binary = bgvfsBinary(t)
 			r.point = mount(t, r.binary, r.dir)
 			r.compilations = realCompilations(t, r.point)
-			tallies := agreement.tallies(t, r)
+			tallies := agreementJudge.tallies(t, r)
 			for _, answer := range slices.Sorted(maps.Keys(tallies)) {
 				if answer == "totals" || tallies[answer].judged() > 0 {
 					tallies[answer].report(t, answer, 1)
@@ -253,8 +253,9 @@ func judgePhasesTable(t *testing.T, r *realRun, all []*views, result *tally) {
 func judgeQueries(t *testing.T, r *realRun, all []*views, result *tally) {
 	dumps, err := filepath.EvalSymlinks(filepath.Join(r.point, "dumps"))
 	testdata.Must(t, err)
+	index := t.TempDir()
 	for _, kind := range []string{"call", "runtime", "alloc", "virtual", "box", "loop", "branch", "guard", "deopt", "lock"} {
-		output, err := exec.CommandContext(t.Context(), r.binary, "query", dumps, "@graph=last", "@kind="+kind).Output()
+		output, err := exec.CommandContext(t.Context(), r.binary, "query", "--index", index, r.dir, "@graph=last", "@kind="+kind).Output()
 		// The status is 1 if nothing matches, and 2 if a dump is damaged.
 		if exit := new(exec.ExitError); !errors.As(err, &exit) {
 			testdata.Must(t, err)

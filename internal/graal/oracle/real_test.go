@@ -26,11 +26,7 @@ type judge struct {
 	judge func(*testing.T, *realRun, map[string]*tally)
 }
 
-var judges = []judge{
-	byClassFiles,
-	agreement,
-	logJudge,
-}
+var judges = []judge{javapJudge, listingJudge, logJudge, expectJudge, agreementJudge}
 
 // realRun is a mounted run of a program that we did not write.
 type realRun struct {
@@ -114,6 +110,9 @@ func runJavac(t *testing.T, graalVM, parent string) string {
 			"-Dgraal.PrintBackendCFG=true", "-Dgraal.OptimizationLog=Directory",
 			"-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=javac/hotspot.log",
 			"-XX:-DisplayVMOutput", "-XX:+DebugNonSafepoints",
+			// HotSpot prints C1's code too, which would be 200 MB for all methods.
+			"-XX:CompileCommand=print,java.*::*", "-XX:CompileCommand=print,com.sun.tools.javac.code.*::*",
+			"-XX:CompileCommand=print,com.sun.tools.javac.tree.*::*", "-XX:CompileCommand=print,com.sun.tools.javac.util.*::*",
 			"-m", "jdk.compiler/com.sun.tools.javac.Main",
 			"-nowarn", "-proc:none", "-d", "classes", "--patch-module", "java.base=java.base",
 		}
