@@ -29,7 +29,7 @@ type fault struct {
 
 type check func(trial) *fault
 
-var allChecks = []check{trial.checkKey, trial.checkValue, trial.checkSlots, trial.checkForm, trial.checkSorts, trial.checkSource}
+var allChecks = []check{trial.checkKey, trial.checkValue, trial.checkSlots, trial.checkForm, trial.checkSorts, trial.checkSource, trial.checkType}
 
 // findFault returns the first fault that some checks find in the terms on nodes, or nil.
 func (q *inquiry) findFault(terms []query.Term, checks []check) *fault {
@@ -239,4 +239,15 @@ func (t trial) checkSource() *fault {
 		return &fault{t, "cannot judge a node that meets the other terms and has no source", nil, []query.Term{t.term.Field()}}
 	}
 	return nil
+}
+
+// checkType finds a term on the type of an allocation, where some type is known only at run time.
+func (t trial) checkType() *fault {
+	unknown, _ := query.Parse("@subject=" + ir.UnknownType) // It is well formed.
+	isOnSubject := t.term.IsOnRows() && !t.term.IsOnSort()
+	if !isOnSubject || t.sorts() == nil || !t.chosen.isMet(append(without(t.all, t.term), unknown, t.term.Not())...) {
+		return nil
+	}
+	known, _ := query.Parse("@subject!=" + ir.UnknownType)
+	return &fault{t, "cannot judge an object whose type is known only at run time", nil, []query.Term{known}}
 }

@@ -53,12 +53,12 @@ func CommonOrigin(checks []Check) *Node {
 }
 
 // SourceNode returns the node whose position stands for n. For a node that only deoptimizes,
-// that is the origin of its check, or nil if its causes have different sources. For a switch
-// between inlined methods, which has no position, it is the call that the switch replaced.
+// or that traps and has no position, that is the origin of its check, or nil if its causes have different
+// sources. For a switch between inlined methods, which has no position, it is the call that the switch replaced.
 func (n *Node) SourceNode() *Node {
 	switch {
 	case n == nil:
-	case n.IsDeopt() || n.IsNullCheck():
+	case n.IsDeopt() || n.IsNullCheck() || n.Position() == nil && n.Props.Get(CodeKey) != nil:
 		return CommonOrigin(lists.Map(n.Deopts(), func(d Deopt) Check { return d.Check }))
 	case n.IsTypeSwitch() && n.Source() == "":
 		return n.graph.switchedCalls.get(n.graph.findSwitchedCalls)[n]

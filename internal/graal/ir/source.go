@@ -22,6 +22,8 @@ const javaLanguage = "Java"
 
 var jdkPackages = []string{"java.", "javax.", "jdk.", "sun.", "com.sun."}
 
+var compilerPackages = []string{"jdk.graal.", "org.graalvm.", "com.oracle.graal.", "com.oracle.svm."}
+
 // platformPackages hold the JDK, the compiler and Truffle itself. Languages
 // live beside them, as com.oracle.truffle.js and org.graalvm.wasm do.
 var platformPackages = slices.Concat(jdkPackages, []string{
@@ -191,7 +193,9 @@ func classOf(frame *bgv.Position) string {
 }
 
 // HoldsSnippets reports whether the methods of a class are the compiler's snippets.
-func HoldsSnippets(class string) bool { return strings.HasSuffix(class, "Snippets") }
+func HoldsSnippets(class string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(class, "s"), "Snippet") && isIn(compilerPackages, class)
+}
 
 // IsPlatformClass reports whether a class is of the JDK, the compiler or Truffle itself.
 func IsPlatformClass(class string) bool { return isIn(platformPackages, class) }

@@ -233,7 +233,14 @@ func (g *guardian) guardOtherTypes(last []row, absent *tally) {
 		if slices.ContainsFunc(last, func(r row) bool { return r[0] == "alloc" && r[2] == name }) {
 			continue
 		}
-		switch status, message := g.guard([]string{"@graph=last", "@kind=alloc", "@subject=" + name}); status {
+		terms := []string{"@graph=last", "@kind=alloc", "@subject=" + name}
+		if slices.ContainsFunc(last, func(r row) bool { return r[0] == "alloc" && r[2] == "?" }) {
+			if status, _ := g.guard(terms); status == 0 {
+				absent.wrong("%s: a guard against %s passes, although an object has an unknown type", g.compilation, name)
+			}
+			terms = append(terms, "@subject!=?")
+		}
+		switch status, message := g.guard(terms); status {
 		case 0:
 			absent.right()
 		case 1:

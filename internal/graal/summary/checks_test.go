@@ -233,3 +233,16 @@ func TestTrapIsOfTheCallInTheReportedMethod(t *testing.T) {
 	found := g.ChecksOfTrap("NotCompiledExceptionHandler", 0, []ir.Frame{{Method: "p.B.check", BCI: 17}})
 	testdata.Same(t, "the call", ir.CommonOrigin(found).Name(), "2-Invoke")
 }
+
+func TestReadWithNoPositionHasThatOfTheCheckThatItMakes(t *testing.T) {
+	earlier := placed(t, map[int32]string{8: "A.f 2"}, `{"id": 8, "class": "GuardNode", "props": {"reason": "NullCheckException"}}`)
+	g := after(earlier, placed(t, nil, `{"id": 3, "class": "ReadNode", "props": {"deoptReasonAndAction": "int[-2059|0x]"}}`))
+	testdata.Same(t, "the source", g.Node(3).SourceNode().Source(), earlier.Node(8).Source())
+}
+
+func TestSnippetOfTruffleHasTheSourceOfItsCaller(t *testing.T) {
+	g := placed(t, map[int32]string{1: "A.f 2 > jdk.graal.SafepointSnippet.poll 4", 2: "A.f 2 > my.CodeSnippets.run 4"},
+		`{"id": 1, "class": "IfNode"}`, `{"id": 2, "class": "IfNode"}`)
+	testdata.Same(t, "the compiler's snippet", g.Node(1).Origin().Java.BCI, int32(2))
+	testdata.Same(t, "the program's class", g.Node(2).Origin().Java.BCI, int32(4))
+}

@@ -68,7 +68,7 @@ func TestGuestAndJavaSources(t *testing.T) {
 		{"call whose callee is on an inner frame", "a.rb:7", "l.Call.run", []string{"l.Call.run 7", call, target + " 20"}},
 		{"inlined callee", "a.rb:21", "l.Add.run", []string{"l.Call.run 7", call + " 20", target, "l.Root.run 20", "l.Add.run 21", "java.lang.Math.abs"}},
 		{"language in Truffle's package", "a.rb:1", "com.oracle.truffle.js.Add.run", []string{"com.oracle.truffle.js.Add.run 1", "com.oracle.truffle.api.Frame.get"}},
-		{"snippet", "a.rb:1", "l.New.run", []string{"l.New.run 1", "x.AllocationSnippets.allocate", "x.Word.read"}},
+		{"snippet", "a.rb:1", "l.New.run", []string{"l.New.run 1", "jdk.graal.AllocationSnippets.allocate", "x.Word.read"}},
 	} {
 		n := ir.New(graaltest.Placed(graaltest.Stack(c.frames...))).Nodes[0]
 		method := n.Origin().Language.Method
