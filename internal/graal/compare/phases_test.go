@@ -245,7 +245,7 @@ func TestHistoryOfADebugIDWhoseNodeWasNeverDumped(t *testing.T) {
 
 func TestTheDebugIDOfASnippetIsNoNodeOfTheGraph(t *testing.T) {
 	lowered := graaltest.Parse(t, `{"id": 50, "class": "DeoptimizeNode", "props": {"debugId": 21, "reason": "RuntimeConstraint",
-		"nodeSourcePosition": {"position": {"method": {"class": "AllocationSnippets", "name": "check", "params": [], "returns": "V"}, "bci": 2}}}}`)
+		"nodeSourcePosition": {"position": {"method": {"class": "jdk.graal.AllocationSnippets", "name": "check", "params": [], "returns": "V"}, "bci": 2}}}}`)
 	guard := func(reason string) *bgv.Graph {
 		return graaltest.Parse(t, `{"id": 21, "class": "GuardNode", "props": {"reason": "`+reason+`"}}`)
 	}
