@@ -232,7 +232,7 @@ func (g *Guesser) loosely(words []string) string {
 	}
 	pattern := `(?i)\b` + strings.Join(words, `\W+([a-z]\w*\.)*`)
 	switch {
-	case strings.HasSuffix(strings.TrimSuffix(value, "$"), "]"):
+	case strings.HasSuffix(strings.TrimRight(value, `$)\`), "]"):
 		return pattern + `\[`
 	case strings.HasSuffix(value, "$") || g.term.operator == equals && g.term.field != fieldClass && g.unseen == nil:
 		return pattern + endOfName

@@ -53,7 +53,7 @@ func TestAGuessIsAValidTerm(t *testing.T) {
 }
 
 func TestWhichValuesAreNearMisses(t *testing.T) {
-	const dump = "a java.lang.String, a java.lang.StringBuilder, Shop.audit(int), Shop.java:26"
+	const dump = "a java.lang.String, a java.lang.StringBuilder, Shop.audit(int), p.Shop.add(int[]), Shop.java:26"
 	for _, c := range []struct {
 		term, value string
 		want        bool
@@ -65,6 +65,7 @@ func TestWhichValuesAreNearMisses(t *testing.T) {
 		{"@subject~STRINGBUILDER", "java.lang.StringBuilder", true},
 		{"@subject=Shop::audit", "Shop.audit(int)", true},
 		{"@subject=Shop.audit(String)", "Shop.audit(java.lang.String)", true},
+		{"@subject=Shop.add(int[])", "p.Shop.add(int[])", true},
 		{"@subject=java.lang.String", "java.lang.StringBuilder", false},
 		{"@subject=java.lang.String", "java.lang.String[]", false},
 		{"@subject=int[]", "Point[]", false},

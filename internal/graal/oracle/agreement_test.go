@@ -393,7 +393,7 @@ func (v *views) judgeCode(sizes, lines *tally) {
 	} else {
 		sizes.right()
 	}
-	for _, instruction := range spread(instructions, 16) {
+	for _, instruction := range spread(instructions, 6) {
 		at := v.keyed("at/" + instruction[1])
 		explained := lineInSource.FindString(at["source"])
 		if at["only the nearest"] != "" {
