@@ -13,6 +13,7 @@ package ir
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/lists"
@@ -60,31 +61,41 @@ func (n *Node) SourceNode() *Node {
 	case n == nil:
 	case n.IsDeopt() || n.IsNullCheck() || n.Position() == nil && n.Props.Get(CodeKey) != nil:
 		return CommonOrigin(lists.Map(n.Deopts(), func(d Deopt) Check { return d.Check }))
-	case n.IsTypeSwitch() && n.Source() == "":
-		return n.graph.switchedCalls.get(n.graph.findSwitchedCalls)[n]
+	case n.IsSwitch() && n.Source() == "":
+		return n.graph.switchOrigins.get(n.graph.findSwitchOrigins)[n]
 	}
 	return n
 }
 
-// findSwitchedCalls asks the default case of each switch, which makes the call or deoptimizes.
-func (g *Graph) findSwitchedCalls() map[*Node]*Node {
-	calls := map[*Node]*Node{}
+// findSwitchOrigins is for the switches that have no position. Graal makes a switch anew when it drops
+// a key, and keeps its cases. The default case of a switch on a receiver makes the call, or deoptimizes.
+func (g *Graph) findSwitchOrigins() map[*Node]*Node {
+	origins := map[*Node]*Node{}
 	for _, d := range g.Deopts() {
 		if d.Test.IsTypeSwitch() && d.Reason == "TypeCheckedInliningViolated" {
-			calls[d.Test] = d.Origin
+			origins[d.Test] = d.Origin
 		}
 	}
+	earlier := sync.OnceValue(g.earlierChecks)
 	for _, b := range g.Flow().Blocks {
-		edge := b.First().predecessor()
-		if !edge.By.IsTypeSwitch() || calls[edge.By] != nil {
-			continue
-		}
-		// The last of the keys is the default.
-		if keys, _ := edge.By.Props.Get("keySuccessors").(bgv.Ints); len(keys) > 0 && int(keys[len(keys)-1]) == edge.Index {
-			calls[edge.By] = lists.Find(b.Fixed, (*Node).IsCall)
+		switch edge := b.First().predecessor(); {
+		case edge.By == nil || !edge.By.IsSwitch() || edge.By.Position() != nil || origins[edge.By] != nil:
+		case !edge.By.IsTypeSwitch():
+			origins[edge.By] = g.standIn(earlier().switches[b.First().ID])
+		case edge.By.defaultSuccessor() == edge.Index:
+			origins[edge.By] = lists.Find(b.Fixed, (*Node).IsCall)
 		}
 	}
-	return calls
+	return origins
+}
+
+// defaultSuccessor returns the index of the successor that a switch takes for any other key, or -1.
+func (n *Node) defaultSuccessor() int {
+	successors, _ := n.Props.Get("keySuccessors").(bgv.Ints)
+	if len(successors) == 0 {
+		return -1
+	}
+	return int(successors[len(successors)-1])
 }
 
 // checkOf returns what the graph itself tells of the check of a cause.

@@ -21,6 +21,8 @@ type CheckPositions struct {
 	byID      map[int32]positionedCheck
 	nullTests positionsBy[nullTest]
 	calls     positionsBy[callSite]
+	// switches has the position of each switch, by the ids of the nodes that begin its cases.
+	switches positionsBy[int32]
 }
 
 type positionedCheck struct {
@@ -40,11 +42,16 @@ func (p positionsBy[K]) add(g *Graph, key K, position *bgv.Position) {
 }
 
 // Len returns the number of positions.
-func (c CheckPositions) Len() int { return len(c.byID) + len(c.nullTests) + len(c.calls) }
+func (c CheckPositions) Len() int {
+	return len(c.byID) + len(c.nullTests) + len(c.calls) + len(c.switches)
+}
 
-// CheckPositions returns the positions of the graph's checks, and of its calls.
+// CheckPositions returns the positions of the graph's checks, calls and switches.
 func (g *Graph) CheckPositions() CheckPositions {
-	c := CheckPositions{g.Dumped.Props.Text("graph"), map[int32]positionedCheck{}, positionsBy[nullTest]{}, positionsBy[callSite]{}}
+	c := CheckPositions{
+		graph: g.Dumped.Props.Text("graph"), byID: map[int32]positionedCheck{},
+		nullTests: positionsBy[nullTest]{}, calls: positionsBy[callSite]{}, switches: positionsBy[int32]{},
+	}
 	for _, d := range g.Deopts() {
 		if !d.MayHaveSnippetsID() || d.DebugID == 0 {
 			c.byID[d.reportedID()] = positionedCheck{d.Reason, d.Origin.Position()}
@@ -54,10 +61,16 @@ func (g *Graph) CheckPositions() CheckPositions {
 		}
 	}
 	for _, n := range g.Nodes {
-		if n.IsGuard() {
+		switch {
+		case n.Position() == nil:
+		case n.IsGuard():
 			c.byID[n.ID] = positionedCheck{n.Text("reason"), n.Position()}
-		} else if n.IsCall() && n.Position() != nil {
+		case n.IsCall():
 			c.calls.add(g, callSiteOf(n.Position()), n.Position())
+		case n.IsSwitch():
+			for edge := range n.Neighbours(ToSuccessor) {
+				c.switches[edge.To] = n.Position()
+			}
 		}
 	}
 	return c

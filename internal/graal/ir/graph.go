@@ -53,7 +53,7 @@ type Graph struct {
 	pending       lazy[[]bool]
 	causes        lazy[[]Deopt]
 	deopts        lazy[[]Deopt]
-	switchedCalls lazy[map[*Node]*Node]
+	switchOrigins lazy[map[*Node]*Node]
 	origins       origins
 }
 

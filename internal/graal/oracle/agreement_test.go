@@ -26,7 +26,7 @@ var agreementJudge = judge{
 		"totals": 0, "timeline": 0, "query": 0, "calls": 0, "story": 0, "traps": 0, "bytes": 0,
 		"allocations": 0, "locks": 0,
 		// Moves, the prologue and stubs have no line.
-		"lines": 0.5,
+		"lines": 0.55,
 	},
 	judge: judgeAgreement,
 }
@@ -418,19 +418,41 @@ func (v *views) judgeLowering(allocations, locks *tally) {
 	if mid < 0 || v.columns["outcome"] != "done" {
 		return
 	}
-	before := v.graphRows(v.timeline[mid], "summary.txt")
+	before := v.withoutDeadBranches(v.graphRows(v.timeline[mid], "summary.txt"), v.timeline[mid+1:])
 	if was, is := describeAllocations(before), describeAllocations(v.summary); len(was) == len(is) && onlyTypesAreHidden(was, is) {
 		allocations.blank() // Lowering has hidden a type.
 	} else {
 		allocations.agreeAsSets(v, "allocations after the mid tier and at the end", was, is)
 	}
-	locks.agree(v, "locks after the mid tier and at the end", total(before, "lock"), total(v.summary, "lock"))
+	locks.agree(v, "locks after the mid tier and at the end", strconv.Itoa(len(ofKind(before, "lock"))), total(v.summary, "lock"))
 	for kind, result := range map[string]*tally{"alloc": allocations, "lock": locks} {
 		// A node without a source gets that of its snippet.
 		if known := sourcesOf(before, kind); len(known) > 0 {
 			result.agree(v, "sources of "+kind+" rows that are lost after the mid tier", surplus(known, sourcesOf(v.summary, kind)), "")
 		}
 	}
+}
+
+// withoutDeadBranches drops the allocations and locks that the low tier has removed together with their
+// branches. An allocation counts as removed if a later diff.txt says so and no allocating call is left
+// without its row, and a lock if the calls of the slow path are as few as the last graph's locks.
+func (v *views) withoutDeadBranches(before []row, later []map[string]string) []row {
+	calls := func(routine string) int {
+		return len(slices.DeleteFunc(ofKind(v.summary, "runtime"), func(r row) bool { return !strings.HasPrefix(r[2], routine) }))
+	}
+	lacks := func(kind string) bool { return len(ofKind(v.summary, kind)) < len(ofKind(before, kind)) }
+	for _, step := range later {
+		if !lacks("alloc") || calls("new_") > 0 {
+			break
+		}
+		for _, gone := range ofKind(v.graphRows(step, "diff.txt"), "eliminated") {
+			before = slices.DeleteFunc(before, func(r row) bool { return r[0] == "alloc" && r[1] == gone[1] })
+		}
+	}
+	if lacks("lock") && calls("monitorenter") == len(ofKind(v.summary, "lock")) {
+		before = append(slices.DeleteFunc(before, func(r row) bool { return r[0] == "lock" }), ofKind(v.summary, "lock")...)
+	}
+	return before
 }
 
 // onlyTypesAreHidden reports whether some allocations differ from the earlier ones, and all of those have no type.

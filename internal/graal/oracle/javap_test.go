@@ -205,8 +205,12 @@ func (b *bytecode) usesVM() bool {
 
 // decides reports whether compiled code may have a conditional jump for the bytecode.
 func (b *bytecode) decides() bool {
-	mayOverflowCounter := b.isInLoop && b.is("iinc", "iadd", "isub")
-	return b.branches() || b.usesVM() || mayOverflowCounter || b.is("lcmp", "fcmp", "dcmp", "f2i", "f2l", "d2i", "d2l")
+	if b.branches() || b.usesVM() || b.is("lcmp", "fcmp", "dcmp", "f2i", "f2l", "d2i", "d2l") {
+		return true
+	}
+	// The test that a loop's counter cannot overflow belongs to the counter's step, or to the loop's head.
+	isJumpedTo := slices.ContainsFunc(b.method.code, func(jump *bytecode) bool { return jump.is("if", "goto") && jump.target == b.bci })
+	return b.isInLoop && (b.is("iinc", "iadd", "isub") || isJumpedTo)
 }
 
 // indexes reports whether the bytecode checks an index. A switch on an enum is a load from a table

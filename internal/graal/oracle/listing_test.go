@@ -93,7 +93,7 @@ func judgeByListing(t *testing.T, r *realRun, tallies map[string]*tally) {
 var (
 	firstNumber = regexp.MustCompile(`\d+`)
 	asmLine     = regexp.MustCompile(`^  0x([0-9a-f]+)  `)
-	asmSource   = regexp.MustCompile(`  (?:\S+\.java:(\d+)(?: in (\S+))?|in \S+\.(\S+))$`)
+	asmSource   = regexp.MustCompile(`  (?:\S+\.\w+:(\d+)(?: in (\S+))?|in \S+\.(\S+))$`)
 	atFrame     = regexp.MustCompile(`(?m)^(?:source|inlined in): ([^(]+)\((?:[^:)]*:(\d+)|.*)\) bci=(-?\d+)$`)
 )
 

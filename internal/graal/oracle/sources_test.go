@@ -20,9 +20,13 @@ import (
 var javapJudge = judge{
 	name: "javap",
 	maxBlank: map[string]float64{
-		"summary.txt: calls": 1, "summary.txt: allocations": 1, "summary.txt: branches": 1, "summary.txt: null checks": 1,
-		"summary.txt: other checks": 1, "summary.txt: other rows": 1, "summary.txt: earlier graphs": 1,
-		"inlining.txt": 1, "traps": 1, "asm.txt: calls and traps": 1, "asm.txt: branches": 1, "at/": 1,
+		"summary.txt: calls": 0.005, "summary.txt: allocations": 0.01, "summary.txt: branches": 0.03, "summary.txt: null checks": 0.03,
+		"summary.txt: other checks": 0.03, "summary.txt: other rows": 0.02, "summary.txt: earlier graphs": 0.02,
+		"asm.txt: calls and traps": 0.03, "asm.txt: branches": 0.04, "at/": 0.01,
+		// A small run has only a dozen traps.
+		"traps": 0.2,
+		// A call site that left no node is known only from the optimization log, which has no lines.
+		"inlining.txt": 0.25,
 	},
 	judge: judgeSources,
 }

@@ -246,3 +246,14 @@ func TestSnippetOfTruffleHasTheSourceOfItsCaller(t *testing.T) {
 	testdata.Same(t, "the compiler's snippet", g.Node(1).Origin().Java.BCI, int32(2))
 	testdata.Same(t, "the program's class", g.Node(2).Origin().Java.BCI, int32(4))
 }
+
+func TestSwitchThatWasMadeAnewKeepsItsSource(t *testing.T) {
+	cases := []string{`{"id": 2, "class": "BeginNode"}`, `{"id": 3, "class": "BeginNode"}`}
+	withSwitch := func(id int, positions map[int32]string) *ir.Graph {
+		start := fmt.Sprintf(`{"id": 0, "class": "StartNode", "successors": {"next": %d}}`, id)
+		choice := fmt.Sprintf(`{"id": %d, "class": "IntegerSwitchNode", "successors": {"successors": [2, 3]}}`, id)
+		return placed(t, positions, append(cases, start, choice)...)
+	}
+	earlier := withSwitch(1, map[int32]string{1: "A.f 2"})
+	testdata.Same(t, "the source", after(earlier, withSwitch(9, nil)).Node(9).SourceNode().Source(), earlier.Node(1).Source())
+}
