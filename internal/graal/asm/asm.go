@@ -82,8 +82,8 @@ type Block struct {
 const NoBlock = -1
 
 // Of disassembles a compilation's code. The graph is its last, and tells the reasons and the checks of
-// deoptimizations, and the lines of a guest program. Both the names and the graph are nil if there is no dump. The error is
-// [cfg.ErrNoCode] if the file ends before the code.
+// deoptimizations, and the lines of a guest program. Both the names and the graph are nil if there is
+// no dump. The error is [cfg.ErrNoCode] if the file ends before the code.
 func Of(c *cfg.Compilation, names cfg.Names, graph *ir.Graph) (*Listing, error) {
 	code, err := c.Code()
 	if err != nil {
