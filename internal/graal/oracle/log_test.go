@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"bgvfs/testdata"
 )
@@ -90,7 +91,14 @@ func readVMLog(t *testing.T, path string) vmLog {
 		Traps       []vmTag `xml:"uncommon_trap"`
 		Deoptimized []vmTag `xml:"deoptimized"`
 	}
-	testdata.Must(t, xml.Unmarshal(bytes.ToValidUTF8(text[max(0, bytes.Index(text, []byte("<tty>"))):], []byte("?")), &tty))
+	// A listing in the log shows the program's strings, with characters that XML forbids.
+	text = bytes.Map(func(r rune) rune {
+		if r != '\n' && !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, text[max(0, bytes.Index(text, []byte("<tty>"))):])
+	testdata.Must(t, xml.Unmarshal(text, &tty))
 	log := vmLog{map[string]vmMethod{}, map[string]int{}}
 	for _, task := range tty.Queued {
 		log.methods[task.ID] = task.vmMethod

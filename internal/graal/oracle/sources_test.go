@@ -4,6 +4,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -44,7 +45,8 @@ type claim struct {
 
 var (
 	frameSource = regexp.MustCompile(`^([^(]+)\.([^.(]+)\((?:[^():]*:(\d+)|[^()]*)\) bci=(-?\d+)$`)
-	lineSource  = regexp.MustCompile(`(\S+\.\w+):(\d+)(?: in (\S+))?$`)
+	// A class that has no lines is named in place of its file.
+	lineSource = regexp.MustCompile(`(\S+\.\w+):(\d+)(?: in (\S+))?$|\bin (\S+)\.(\S+)$`)
 	// The VM generates these classes, so that no file has them.
 	generatedClass = regexp.MustCompile(`\$\$Lambda|\$[DB]?MH\b|\$VH\b|\$Species_|\$Proxy\d|\.Generated\w+Accessor\d`)
 )
@@ -125,11 +127,12 @@ func (f classFiles) at(t *testing.T, source string, inlined []string) (found []*
 	if match == nil {
 		return nil, true
 	}
-	line := number(t, match[2])
+	file, line, name := match[1], number(t, cmp.Or(match[2], "0")), match[3]+match[5]
 	for _, class := range inlined {
 		for _, m := range f[class] {
-			isKnown = isKnown || m.file == match[1]
-			if m.file == match[1] && (match[3] == "" || m.name == match[3]) {
+			isThere := file != "" && m.file == file || strings.HasSuffix("."+class, "."+match[4])
+			isKnown = isKnown || isThere
+			if isThere && (name == "" || m.name == name) {
 				found = append(found, slices.DeleteFunc(slices.Clone(m.code), func(b *bytecode) bool { return b.line != line })...)
 			}
 		}
