@@ -51,6 +51,11 @@ func nested(t *testing.T) *Contents {
 			{"title": "tree", "group": 2, ` + tree + `},
 			{"title": "", "group": null, "nodes": [{"id": 0, "class": "StartNode"}]}]}`
 	)
+	return openJSON(t, text)
+}
+
+func openJSON(t *testing.T, text string) *Contents {
+	t.Helper()
 	var data bytes.Buffer
 	testdata.Must(t, bgv.FromJSON(&data, func() (io.Reader, error) { return strings.NewReader(text), nil }, bgv.Version{}))
 	return open(t, data.Bytes())

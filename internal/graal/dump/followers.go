@@ -101,7 +101,7 @@ func (f *follower) decode(ctx context.Context, c *Contents, n int) (*ir.Graph, e
 	}
 	g := ir.New(dumped)
 	g.Bytes = size
-	g.Earlier = c.checksBefore(n)
+	g.Earlier = c.checksBefore(n, maxEndsOfTiers)
 	return g, nil
 }
 

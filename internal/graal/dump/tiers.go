@@ -13,11 +13,18 @@ import (
 // tier a branch for each null check.
 var endOfEarlierTier = regexp.MustCompile(`^After (?:parsing|(?:high|mid) tier|phase \S*(?:High|Mid)Tier)$`)
 
-// checksBefore returns the function for [ir.Graph.Earlier] of graph n.
-func (c *Contents) checksBefore(n int) func() ir.CheckPositions {
+// These keep the work linear in a dump that no compiler wrote, whose titles may repeat or be missing.
+const (
+	maxEndsOfTiers   = 8
+	maxGraphsPerTier = 20_000
+)
+
+// checksBefore returns the function for [ir.Graph.Earlier] of graph n. The earlier graph may in turn
+// ask the one before it, and so on, for some number of ends of tiers.
+func (c *Contents) checksBefore(n, ends int) func() ir.CheckPositions {
 	return func() ir.CheckPositions {
 		earlier := c.endOfTierBefore(n)
-		if earlier == None {
+		if earlier == None || ends == 0 {
 			return ir.CheckPositions{}
 		}
 		// Graph n keeps the result for all its readers, so no reader may cancel the work. A graph
@@ -27,6 +34,7 @@ func (c *Contents) checksBefore(n int) func() ir.CheckPositions {
 			if err != nil {
 				return ir.CheckPositions{}, 0, err
 			}
+			g.Earlier = c.checksBefore(earlier, ends-1)
 			const bytesPerCheck = 200
 			checks := g.CheckPositions()
 			return checks, bytesPerCheck * checks.Len(), nil
@@ -40,7 +48,7 @@ func (c *Contents) endOfTierBefore(n int) int {
 	group := c.Entry(n).Group
 	position := c.graphPositions[n]
 	for {
-		for _, child := range slices.Backward(c.Children(group)[:position]) {
+		for _, child := range slices.Backward(c.Children(group)[max(0, position-maxGraphsPerTier):position]) {
 			if !child.IsGroup && endOfEarlierTier.MatchString(c.Entry(child.Number).Title) {
 				return child.Number
 			}

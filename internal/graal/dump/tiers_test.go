@@ -1,22 +1,22 @@
 package dump
 
 import (
-	"bytes"
-	"io"
 	"strings"
 	"testing"
 
-	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/lists"
 	"bgvfs/testdata"
 )
 
+const (
+	guard = `"nodes": [{"id": 8, "class": "GuardNode", "props": {"reason": "NullCheckException",
+			"nodeSourcePosition": {"position": {"method": {"class": "A", "name": "f", "params": [], "returns": "V"}, "bci": 2}}}}]`
+	trap = `"nodes": [{"id": 3, "class": "ReadNode", "props": {"deoptReasonAndAction": "int[-2059|0x]"}}]`
+)
+
 func TestANullCheckIsFoundInTheTierBefore(t *testing.T) {
 	const (
-		guard = `"nodes": [{"id": 8, "class": "GuardNode", "props": {"reason": "NullCheckException",
-			"nodeSourcePosition": {"position": {"method": {"class": "A", "name": "f", "params": [], "returns": "V"}, "bci": 2}}}}]`
-		trap = `"nodes": [{"id": 3, "class": "ReadNode", "props": {"deoptReasonAndAction": "int[-2059|0x]"}}]`
 		text = `{"format": "bgv",
 		"groups": [{"name": "A.f()"}, {"name": "phases", "parent": 0}, {"name": "B.g()"}],
 		"graphs": [
@@ -25,8 +25,20 @@ func TestANullCheckIsFoundInTheTierBefore(t *testing.T) {
 			{"title": "After low tier", "group": 0, ` + trap + `},
 			{"title": "After low tier", "group": 2, ` + trap + `}]}`
 	)
-	var data bytes.Buffer
-	testdata.Must(t, bgv.FromJSON(&data, func() (io.Reader, error) { return strings.NewReader(text), nil }, bgv.Version{}))
-	hasSource := lists.Map(answers(t, 1, 3, open(t, data.Bytes()).Graph), func(g *ir.Graph) bool { return g.Deopts()[0].Origin != nil })
-	testdata.Same(t, "checks with a source", hasSource, []bool{true, true, false})
+	testdata.Same(t, "checks with a source", haveSources(t, text, 1, 3), []bool{true, true, false})
+}
+
+func TestALongChainOfTiersIsNotFollowed(t *testing.T) {
+	chain := func(length int) string {
+		graphs := strings.Repeat(`, {"title": "After mid tier", `+trap+`}`, length)
+		return `{"format": "bgv", "graphs": [{"title": "After high tier", ` + guard + `}` + graphs + `]}`
+	}
+	testdata.Same(t, "the end of a short chain", haveSources(t, chain(3), 3, 3), []bool{true})
+	testdata.Same(t, "the end of a long chain", haveSources(t, chain(50), 50, 50), []bool{false})
+}
+
+// haveSources tells for some graphs of a dump whether their first deoptimization has a source.
+func haveSources(t *testing.T, document string, first, last int) []bool {
+	graphs := answers(t, first, last, openJSON(t, document).Graph)
+	return lists.Map(graphs, func(g *ir.Graph) bool { return g.Deopts()[0].Origin != nil })
 }

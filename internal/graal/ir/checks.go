@@ -53,9 +53,9 @@ func CommonOrigin(checks []Check) *Node {
 	return checks[0].Origin
 }
 
-// SourceNode returns the node whose position stands for n. For a node that only deoptimizes,
-// or that traps and has no position, that is the origin of its check, or nil if its causes have different
-// sources. For a switch between inlined methods, which has no position, it is the call that the switch replaced.
+// SourceNode returns the node whose position stands for n, or nil. For a node that only deoptimizes,
+// or that traps and has no position, that is the origin that its checks have in common. For a switch
+// that has no position, it is the call or the switch that it replaced.
 func (n *Node) SourceNode() *Node {
 	switch {
 	case n == nil:

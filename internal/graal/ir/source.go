@@ -158,7 +158,7 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 	if HoldsSnippets(class) {
 		o.InSnippet = true
 	}
-	if o.InSnippet || IsIntrinsic(frame) {
+	if o.InSnippet || isIntrinsic(frame) {
 		return o
 	}
 	o.Java = frame
@@ -168,11 +168,11 @@ func (o Origin) entering(frame *bgv.Position) Origin {
 	return o
 }
 
-// IsIntrinsic reports whether a frame stands for code that the compiler has put in place of a call.
+// isIntrinsic reports whether a frame stands for code that the compiler has put in place of a call.
 //
 // Such a frame has a negative bci, but the inliner gives it the bci 0. A method of the platform
 // is therefore taken for an intrinsic where its first bytecode is missing, or does no work.
-func IsIntrinsic(frame *bgv.Position) bool {
+func isIntrinsic(frame *bgv.Position) bool {
 	const (
 		synchronized, native = 0x20, 0x100 // among a method's modifiers
 		lastPush             = 0x2d        // the opcodes up to aload_3 only push a constant or a variable
