@@ -20,12 +20,18 @@ func TestSummariesRenderedAheadAreThoseOfFreshGraphs(t *testing.T) {
 	d := openShop(t)
 	graphs := graaltest.Load(t, testdata.Path("shop.bgv"))
 	d.renderSummaries(0, len(graphs))
+	other, err := openShop(t).Contents()
+	testdata.Must(t, err)
 	for n, g := range graphs {
 		text, err := d.files.In(strconv.Itoa(n)).Get(t.Context(), summaryName, 0, func(context.Context) ([]byte, error) {
 			return nil, errors.New("it was not rendered ahead")
 		})
 		testdata.Must(t, err)
-		testdata.Same(t, g.Title(), string(text), string(summary.Text(ir.New(g))))
+		inOtherDump, err := other.Graph(t.Context(), n)
+		testdata.Must(t, err)
+		fresh := ir.New(g)
+		fresh.Earlier = inOtherDump.Earlier
+		testdata.Same(t, g.Title(), string(text), string(summary.Text(fresh)))
 	}
 }
 
