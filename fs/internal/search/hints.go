@@ -21,10 +21,7 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 	reasons := q.whyUnchosen(onGraphs)
 	if reasons == nil {
 		reasons = scope{q, onGraphs}.blame(lists.Without(terms, query.Term.IsOnGraphs))
-		checks := []check{trial.checkForm}
-		if f := q.findFault(terms, checks); f != nil && slices.ContainsFunc(terms, query.Term.IsOnPhases) {
-			reasons = append(reasons, f.describe(checks))
-		}
+		reasons = append(reasons, q.whyWrongPhase(terms)...)
 	}
 	reasons = append(reasons, q.whyUnsearched(terms)...)
 	if q.err != nil {
@@ -38,6 +35,19 @@ func WhyNone(terms []query.Term, dumps []*library.Dump) ([]string, error) {
 type inquiry struct {
 	dumps []*library.Dump
 	err   error
+}
+
+// whyWrongPhase returns a sentence if the terms choose phases in which what they name has another form.
+func (q *inquiry) whyWrongPhase(terms []query.Term) []string {
+	if !slices.ContainsFunc(terms, query.Term.IsOnPhases) {
+		return nil
+	}
+	checks := []check{trial.checkForm}
+	f := q.findFault(terms, checks)
+	if f == nil {
+		return nil
+	}
+	return []string{f.describe(checks)}
 }
 
 // whyUnsearched returns a sentence if any tree that may hold a match is malformed.

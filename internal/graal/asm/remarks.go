@@ -157,8 +157,12 @@ func (l *Listing) remarkOnStoredReason(in *Instruction) {
 }
 
 func (l *Listing) remarkOnReason(in *Instruction, match []string) {
-	if code, ok := codeIn(match); ok && l.reasonOf(code) != "" {
-		in.remark("deopt " + l.reasonOf(code))
+	code, ok := codeIn(match)
+	if !ok {
+		return
+	}
+	if reason := l.reasonOf(code); reason != "" {
+		in.remark("deopt " + reason)
 	}
 }
 

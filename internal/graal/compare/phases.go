@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"bgvfs/internal/graal/ir"
 )
@@ -212,7 +211,7 @@ func (h *history) addDeopts() {
 			continue
 		}
 		// The id of a snippet's check may be a node of this graph only if that node was such a check.
-		if !d.MayHaveSnippetsID() || h.reason != "" && slices.Contains(strings.Split(d.Reason, "|"), h.reason) {
+		if !d.MayHaveSnippetsID() || h.reason != "" && d.MayHaveReason(h.reason) {
 			h.deopts[d.Node.ID] = true
 			h.add(Deopt, d.Node.Name(), d.Reason, d.Origin.Source())
 		}

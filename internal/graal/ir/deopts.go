@@ -66,8 +66,8 @@ func (n *Node) Deopts() []Deopt {
 	return about(n, n.graph.Deopts(), func(d Deopt) *Node { return d.Node })
 }
 
-// mayHaveReason reports whether a reason is d's, or one of the several that d's number may mean.
-func (d Deopt) mayHaveReason(reason string) bool {
+// MayHaveReason reports whether a reason is d's, or one of the several that d's number may mean.
+func (d Deopt) MayHaveReason(reason string) bool {
 	return slices.Contains(strings.Split(d.Reason, "|"), reason)
 }
 

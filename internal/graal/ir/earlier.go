@@ -98,7 +98,7 @@ func (f *deoptFinder) betterPosition(d Deopt) *bgv.Position {
 		return nil
 	}
 	check := f.earlier().byID[d.reportedID()]
-	if check.position != nil && slices.ContainsFunc(strings.Split(check.reason, "|"), d.mayHaveReason) {
+	if check.position != nil && slices.ContainsFunc(strings.Split(check.reason, "|"), d.MayHaveReason) {
 		return check.position
 	}
 	return f.speculatedCall(d.Node)

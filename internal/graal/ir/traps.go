@@ -24,7 +24,7 @@ type Frame struct {
 func (g *Graph) ChecksOfTrap(reason string, debugID int32, frames []Frame) []Check {
 	var named, inState []Check
 	for _, d := range g.Deopts() {
-		if !d.mayHaveReason(reason) {
+		if !d.MayHaveReason(reason) {
 			continue
 		}
 		hasState := d.Node.Input("stateBefore").hasFrames(frames)

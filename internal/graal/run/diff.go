@@ -145,7 +145,9 @@ type method struct {
 
 // byMethod returns the methods of both runs, by name.
 func byMethod(ctx context.Context, a, b []*Compilation) ([]*method, error) {
-	all := slices.Concat(InOrder(a), InOrder(b))
+	a = InOrder(a)
+	b = InOrder(b)
+	all := slices.Concat(a, b)
 	keys, err := Methods(ctx, all)
 	if err != nil {
 		return nil, err
@@ -163,8 +165,8 @@ func byMethod(ctx context.Context, a, b []*Compilation) ([]*method, error) {
 		}
 		return attempts{c.nameKey(), c.Outcome == Failed, true}
 	}
-	inA := lists.Group(InOrder(a), keyOf)
-	inB := lists.Group(InOrder(b), keyOf)
+	inA := lists.Group(a, keyOf)
+	inB := lists.Group(b, keyOf)
 	slices.SortStableFunc(all, func(x, y *Compilation) int { return cmp.Compare(x.Method, y.Method) })
 	return lists.Map(lists.DistinctBy(all, keyOf), func(c *Compilation) *method {
 		key := keyOf(c)
