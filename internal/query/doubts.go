@@ -53,6 +53,13 @@ func (t Term) Doubts(alternative Term, all []Term) (doubts []Doubt) {
 	return doubts
 }
 
+// HasUnknownForms reports whether lowering may change what the term names in a way that ir.Forms
+// does not list. It puts nodes between neighbours, and replaces classes that are too rare to be listed.
+func (t Term) HasUnknownForms() bool {
+	isRare := t.field == fieldClass && !t.IsKnown() || !t.HasKnownKey()
+	return !t.negated && (isRare || len(t.steps) > 0)
+}
+
 // form returns the form that the term is about.
 func (t Term) form() (ir.Form, bool) {
 	first := slices.IndexFunc(ir.Forms, t.namesForm)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
@@ -29,7 +30,9 @@ type fault struct {
 
 type check func(trial) *fault
 
-var allChecks = []check{trial.checkKey, trial.checkValue, trial.checkSlots, trial.checkForm, trial.checkSorts, trial.checkSource, trial.checkType}
+var allChecks = []check{
+	trial.checkKey, trial.checkValue, trial.checkSlots, trial.checkForm, trial.checkSorts, trial.checkSource, trial.checkType, trial.checkOtherStages,
+}
 
 // findFault returns the first fault that some checks find in the terms on nodes, or nil.
 func (q *inquiry) findFault(terms []query.Term, checks []check) *fault {
@@ -189,6 +192,26 @@ func (t trial) missesSome(d query.Doubt) bool {
 	return t.chosen.isMet(missed...)
 }
 
+// checkOtherStages finds a term with unknown forms, if the query is met only on the other side of a
+// lowering. Nothing then tells whether the thing was removed or only has another form.
+func (t trial) checkOtherStages() *fault {
+	phases := lists.Where(t.all, query.Term.IsOnPhases)
+	onNodes := append(without(lists.Without(t.all, query.Term.IsOnGraphs), t.term), t.alternative)
+	if phases == nil || !t.alternative.HasUnknownForms() || t.chosen.isMet(onNodes...) {
+		return nil
+	}
+	compilations := t.chosen.only(query.Term.IsOnCompilations)
+	for _, stages := range ir.BetweenLowerings {
+		if t.chosen.isMet(query.Within(stages)) {
+			continue
+		}
+		if phase := t.phaseWithin(stages); phase != nil && compilations.isMet(slices.Concat(phase, onNodes)...) {
+			return &fault{t, "is met only in other graphs, and lowering may change its form", phases, phase}
+		}
+	}
+	return nil
+}
+
 // phaseWithin returns a term for the latest phase of the chosen compilations that is of some stages.
 func (t trial) phaseWithin(stages ir.Stages) []query.Term {
 	compilations := t.chosen.only(query.Term.IsOnCompilations)
@@ -235,10 +258,20 @@ func (t trial) checkSource() *fault {
 	switch {
 	case !t.chosen.isMet(needed) && !t.chosen.only(query.Term.IsOnCompilations).isMet(needed):
 		return t.mendedBy("is the source of no node in any phase of the chosen compilations")
-	case slices.ContainsFunc(others, query.Term.IsOnRows) && t.chosen.isMet(append(others, t.term.Field().Not())...):
+	case slices.ContainsFunc(others, query.Term.IsOnRows) && t.meetsRowWithoutSource(others):
 		return &fault{t, "cannot judge a node that meets the other terms and has no source", nil, []query.Term{t.term.Field()}}
 	}
 	return nil
+}
+
+// meetsRowWithoutSource reports whether some terms meet a row that has no source, and do not leave such rows out.
+func (t trial) meetsRowWithoutSource(terms []query.Term) bool {
+	anySource := t.term.Field()
+	if t.chosen.isMet(append(slices.Clip(terms), anySource.Not())...) {
+		return true
+	}
+	partly, _ := query.Parse("@source=" + summary.UnknownSource) // It is well formed.
+	return !slices.ContainsFunc(t.all, anySource.Equal) && t.chosen.isMet(append(slices.Clip(terms), partly)...)
 }
 
 // checkType finds a term on the type of an allocation, where some type is known only at run time.

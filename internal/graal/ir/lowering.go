@@ -32,6 +32,9 @@ const (
 	beforeLow  = LowTierLowered - 1
 )
 
+// BetweenLowerings are the sets of stages within which nothing is lowered, latest first.
+var BetweenLowerings = []Stages{LowTierLowered, MidTierLowered, GuardsLowered, HighTierLowered, beforeHigh}
+
 // Stage returns how far the compilation had come. Old releases dump no StageFlags, so the title and
 // the scope count too. Truffle's escape analysis sets no flag.
 func (g *Graph) Stage() Stages {

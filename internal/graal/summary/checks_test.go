@@ -90,7 +90,9 @@ func TestEachMergedCauseHasTheSourceOfItsCheck(t *testing.T) {
 	graaltest.Want(t, checks(placed(t, positions, twoChecks("[12, 12]")...)), "BoundsCheckException bci=  negated=false")
 
 	positions[1] = "A.f 2 > A.isB 1 > jdk.graal.InstanceOfSnippets.exact 0"
-	graaltest.Want(t, checks(placed(t, positions, twoChecks("[14, 13]")...))[:1], "UnreachedCode bci= 1-If negated=false")
+	g = placed(t, positions, twoChecks("[14, 13]")...)
+	graaltest.Want(t, checks(g)[:1], "UnreachedCode bci= 1-If negated=false")
+	graaltest.Want(t, NewIndex(g).Sources(g.Node(11)), g.Node(4).Source(), UnknownSource)
 }
 
 func TestDeoptimizeThatIsLeftOfAMergeHasTheSourceOfItsCheck(t *testing.T) {

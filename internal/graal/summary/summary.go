@@ -189,6 +189,9 @@ func (x *Index) Subjects(n *ir.Node, kind Kind) []string {
 	})[n.Place]
 }
 
+// UnknownSource stands for a row that has no source, among the sources of a node's other rows.
+const UnknownSource = "?"
+
 // Sources returns the sources that a node's rows have, and their via details: the node's own, and
 // those of the objects that it allocates and of the checks for which it deoptimizes.
 func (x *Index) Sources(n *ir.Node) []string {
@@ -202,6 +205,10 @@ func (x *Index) Sources(n *ir.Node) []string {
 	var sources []string
 	for _, origin := range origins {
 		sources = append(sources, origin.Source(), origin.Via())
+	}
+	hasSource := func(origin *ir.Node) bool { return origin.Source() != "" }
+	if n.IsDeopt() && slices.ContainsFunc(origins, hasSource) && len(lists.Without(origins, hasSource)) > 0 {
+		sources = append(sources, UnknownSource)
 	}
 	if x.graphKind() == ir.CallTree {
 		sources = []string{n.Callee().Source}
