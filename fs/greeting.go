@@ -53,6 +53,8 @@ func (e example) firstCommand(point string) string {
 		return "ls " + point + "/methods/"
 	case aboutCode:
 		return "cat " + dump + "/info"
+	case aboutLog:
+		return "head " + point + "/compilations.tsv"
 	case aboutModel:
 		return "head " + dump + "/nodes.tsv"
 	case aboutCapture:

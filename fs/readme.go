@@ -18,6 +18,7 @@ type topic string
 const (
 	aboutGraphs   topic = "graphs"
 	aboutCode     topic = "code"
+	aboutLog      topic = "log"
 	aboutModel    topic = "model"
 	aboutDocument topic = "document"
 	aboutCapture  topic = "capture"
@@ -29,6 +30,8 @@ func topicOf(dump *library.Dump) topic {
 		return aboutGraphs
 	case format.CFG:
 		return aboutCode
+	case format.Log:
+		return aboutLog
 	case format.MIX:
 		return aboutCapture
 	}
@@ -56,7 +59,7 @@ func examples(dumps []*library.Dump) (found []example) {
 			first[t] = dump.Name
 		}
 	}
-	for _, t := range []topic{aboutGraphs, aboutCode, aboutModel, aboutDocument, aboutCapture} {
+	for _, t := range []topic{aboutGraphs, aboutCode, aboutLog, aboutModel, aboutDocument, aboutCapture} {
 		if first[t] != "" {
 			found = append(found, example{t, shellWord(first[t])})
 		}

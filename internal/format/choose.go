@@ -6,8 +6,6 @@ import (
 
 	"bgvfs/codec"
 	"bgvfs/index"
-	"bgvfs/internal/graal/cfg"
-	"bgvfs/internal/graal/run"
 )
 
 // This file decides whether a file is a dump, and of which format. The evidence
@@ -35,19 +33,24 @@ type Clues struct {
 	// Asked is the format that the user asked for, or nil. In the inbox it is the
 	// format of the output, and decides only where the content does not.
 	Asked *Format
+	// HasNoDumps is set if the directory or container has turned out to hold no dumps.
+	HasNoDumps bool
 }
 
 // Choose says how to index a file whose decompressed content starts with head. It
 // returns [index.ErrNotDump] for a file that is to be passed over.
 func (c Clues) Choose(head []byte) (index.Format, error) {
 	kind := ContainerShownBy(head)
+	if kind == nil && c.Asked == nil && (c.Origin == Given || c.HasNoDumps) {
+		if chosen, ok := c.chooseBeside(head); ok {
+			return chosen, nil
+		}
+	}
 	byName := Suggested(c.Name)
 	switch {
 	case kind != nil && (c.Origin == Given || HasContainerExtension(c.Name)):
 		return index.Format{Name: kind.Name, Container: kind}, nil
 	case kind != nil: // such as a .jar file, which is a zip
-	case c.Origin == Given && c.Asked == nil && cfg.Recognises(head):
-		return index.Format{Name: CFG, Scan: run.CFG.Scan}, nil
 	case c.Origin == Given:
 		return c.tell(head).Format, nil
 	case startsWrapped(head) && (c.Origin == InContainer || byName == wrapped):

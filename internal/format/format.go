@@ -30,10 +30,6 @@ const (
 	JSON   = "json"
 )
 
-// CFG is the format of a .cfg file that the user has named. It has no row in the table, because
-// nothing converts to or from it, and a .cfg file in a directory is no dump.
-const CFG = "cfg"
-
 // Format is a row of the table. A few values are not in the table, and stand for a special
 // way to read a file: see wrapped, guessedUBJSON, prose and stranger.
 type Format struct {

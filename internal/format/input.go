@@ -67,8 +67,8 @@ func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 func Indexed(format string, r io.ReaderAt, size int64, damage *codec.Damage) (*Input, error) {
 	in := &Input{Format: format, source: r, size: size, damage: damage}
 	switch {
-	case format == CFG:
-		return nil, fmt.Errorf("a .%s file cannot be converted", CFG)
+	case IsBeside(format):
+		return nil, fmt.Errorf("a .%s file cannot be converted", format)
 	case format == JSON && damage != nil:
 		return nil, damage
 	case format == JSON:

@@ -13,6 +13,7 @@ import (
 	"bgvfs/codec/mix"
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/source/pcap/timed"
 )
 
@@ -227,6 +228,7 @@ var strangers = []struct{ magic, refusal string }{
 	{"<html", "it is a web page: download the raw file"},
 	{"<graphDocument", "it is IGV's XML, as C2 writes it; bgvfs reads Graal's BGV"},
 	{"begin_compilation", "it is a .cfg file, which holds no graphs to convert: mount it, or give the .bgv file beside it"},
+	{"<?xml version='1.0' encoding='UTF-8'?>\n<hotspot_log ", "it is HotSpot's log, which holds no graphs to convert: mount it"},
 	{"7z\xbc\xaf\x27\x1c", "it is a 7z archive: unpack it first, or send a zip or a tar"},
 	{"Rar!\x1a\x07", "it is a RAR archive: unpack it first, or send a zip or a tar"},
 	{"\x04\x22\x4d\x18", "it is compressed with LZ4: unpack it first, with lz4 -d"},
@@ -252,4 +254,4 @@ func refusing(name string, refusal error) index.Format {
 
 // prose is the format of text that does not start as JSON does. The index refuses it. A
 // conversion reads it as JSON all the same, so that the error gives a position.
-var prose = &Format{Format: refusing(JSON, errors.New("it is text, and neither JSON nor a dump"))}
+var prose = &Format{Format: refusing(JSON, run.ErrNoLog)}

@@ -246,7 +246,7 @@ func (d folderDir) entry(c *child) (entry tree.Entry) {
 		if len(c.dump.further.children) > 0 {
 			entry.Dir = d.boostersDir(c.dump)
 		}
-		if c.dump.Format == format.BGV {
+		if c.dump.Format == format.BGV || c.dump.Format == format.Log {
 			entry.Dir = withViews{entry.Dir, d.library, c.dump.Name}
 		}
 	}

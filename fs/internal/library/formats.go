@@ -20,6 +20,7 @@ var views = map[string]view.Opener{
 	format.MIX:    mixview.Open,
 	format.JSON:   ubjview.Open,
 	format.CFG:    methodview.OpenCFG,
+	format.Log:    methodview.OpenLog,
 }
 
 // hintOf returns the Hint of an index.File. It has all that decides the file's format, besides its
@@ -30,8 +31,9 @@ func hintOf(origin format.Origin, asked string) string {
 
 // choose says how a file is indexed.
 func choose(file index.File, head []byte) (index.Format, error) {
-	origin, asked, _ := strings.Cut(file.Hint, ":")
-	clues := format.Clues{Origin: format.Origin(origin), Name: file.Path, Asked: format.Named(asked)}
+	hint, hasNoDumps := strings.CutSuffix(file.Hint, noDumpsHint)
+	origin, asked, _ := strings.Cut(hint, ":")
+	clues := format.Clues{Origin: format.Origin(origin), Name: file.Path, Asked: format.Named(asked), HasNoDumps: hasNoDumps}
 	if file.IsMember {
 		clues.Origin = format.InContainer
 	}

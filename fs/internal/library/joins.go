@@ -17,7 +17,9 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/methodview"
+	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
 )
 
@@ -26,9 +28,11 @@ type joinKey struct {
 	run, output string
 }
 
-// join is some dumps of one directory, whose VMs are found at first use.
+// join is some dumps of one directory, or else some logs. Their VMs are found at first use.
 type join struct {
+	run     string
 	sources []*run.Source
+	logs    []*run.File
 	vms     *cache.Table[struct{}, []*run.VM]
 }
 
@@ -36,7 +40,7 @@ type join struct {
 type snapshot struct {
 	dumps   []*Dump
 	holders map[*run.Source]*view.Mounted
-	joins   map[*run.Source]*join
+	joins   map[*Dump]*join
 	indexes *cache.Table[Scope, *methodview.Index]
 }
 
@@ -81,32 +85,43 @@ func (l *Library) snapshot() *snapshot {
 func (l *Library) newSnapshot() *snapshot {
 	s := &snapshot{dumps: l.dumps(), indexes: unbudgeted[Scope, *methodview.Index]()}
 	s.holders = make(map[*run.Source]*view.Mounted, len(s.dumps))
-	s.joins = make(map[*run.Source]*join, len(s.dumps))
+	s.joins = make(map[*Dump]*join, len(s.dumps))
 	isNew := map[*join]bool{}
 	for _, d := range s.dumps {
-		if d.Graphs == nil {
+		if d.Graphs == nil && d.log == nil {
 			continue
 		}
 		key := joinKey{run: d.Run}
 		if d.IsOutput {
 			key.output = d.Name
 		}
-		if l.joins[d.Graphs.Directory] == nil {
-			l.joins[d.Graphs.Directory] = map[joinKey]*join{}
+		directory := run.DirectoryOf(d.Path)
+		if l.joins[directory] == nil {
+			l.joins[directory] = map[joinKey]*join{}
 		}
-		joins := l.joins[d.Graphs.Directory]
+		joins := l.joins[directory]
 		if joins[key] == nil {
-			joins[key] = &join{vms: unbudgeted[struct{}, []*run.VM]()}
+			joins[key] = &join{run: d.Run, vms: unbudgeted[struct{}, []*run.VM]()}
 			isNew[joins[key]] = true
 		}
 		j := joins[key]
 		if isNew[j] {
-			j.sources = append(j.sources, d.Graphs)
+			j.add(d)
 		}
-		s.joins[d.Graphs] = j
-		s.holders[d.Graphs] = &d.Mounted
+		s.joins[d] = j
+		if d.Graphs != nil {
+			s.holders[d.Graphs] = &d.Mounted
+		}
 	}
 	return s
+}
+
+func (j *join) add(d *Dump) {
+	if d.log != nil {
+		j.logs = append(j.logs, d.log)
+	} else {
+		j.sources = append(j.sources, d.Graphs)
+	}
 }
 
 // Run returns the compilations of a scope as they are now. A compilation is the same in every scope
@@ -132,7 +147,7 @@ func (l *Library) indexOf(ctx context.Context, scope Scope) (*methodview.Index, 
 
 func (l *Library) newIndex(ctx context.Context, s *snapshot, scope Scope) (*methodview.Index, error) {
 	var dumps []*view.Mounted
-	var sources []*run.Source
+	var inScope join
 	var joins []*join
 	isNeeded := map[*join]bool{}
 	for _, d := range s.dumps {
@@ -140,24 +155,33 @@ func (l *Library) newIndex(ctx context.Context, s *snapshot, scope Scope) (*meth
 			continue
 		}
 		dumps = append(dumps, &d.Mounted)
-		if d.Graphs == nil {
+		j := s.joins[d]
+		if j == nil {
 			continue
 		}
-		sources = append(sources, d.Graphs)
-		if j := s.joins[d.Graphs]; !isNeeded[j] {
+		inScope.add(d)
+		if !isNeeded[j] {
 			isNeeded[j] = true
 			joins = append(joins, j)
 		}
 	}
-	vms, err := parallel.Map(ctx, joins, l.vmsOf)
+	byJoin, err := parallel.Map(ctx, joins, l.vmsOf)
 	if err != nil {
 		return nil, err
 	}
-	return methodview.NewIndex(run.Of(sources, slices.Concat(vms...)), dumps, s.holders, l.methods), nil
+	vms := lists.Where(slices.Concat(byJoin...), func(vm *run.VM) bool {
+		return vm.HasDumps() || slices.ContainsFunc(inScope.logs, vm.HasJoined)
+	})
+	return methodview.NewIndex(run.Of(inScope.sources, vms), dumps, s.holders, l.methods), nil
 }
 
 func (l *Library) vmsOf(ctx context.Context, j *join) ([]*run.VM, error) {
 	return j.vms.GetContext(ctx, struct{}{}, func(ctx context.Context) ([]*run.VM, int, error) {
+		if len(j.sources) == 0 {
+			files := slices.SortedFunc(slices.Values(slices.Concat(j.logs, l.filesBeside(everyDirectory))), beside.Compare)
+			vms, err := run.JoinLogs(ctx, j.run, files)
+			return vms, 0, err
+		}
 		vms, err := run.Join(ctx, j.sources, l.filesBeside(j.sources[0].Directory))
 		return vms, 0, err
 	})

@@ -8,7 +8,8 @@
 // listener and the inbox call [Library.Refresh] to mount a file as it is now (update.go).
 // The VM's logs are found and indexed only when compilations are needed (beside.go), and
 // joins.go keeps those compilations until a file in their directory changes. Another process
-// can mount some of the dumps again (tickets.go).
+// can mount some of the dumps again (tickets.go). A log or a .cfg file that has no dumps is
+// mounted as a Dump itself (alone.go).
 package library
 
 import (
@@ -73,7 +74,8 @@ type Dump struct {
 	library          *Library
 	file             *file
 	files            view.Files
-	rank             rank // set only if the sources are watched
+	rank             rank      // set only if the sources are watched
+	log              *run.File // set if the dump is a log
 }
 
 // Library is safe for concurrent use. Its locks are taken in this order: updates,
@@ -81,7 +83,9 @@ type Dump struct {
 type Library struct {
 	options Options
 	index   *index.Index
-	roots   []Root
+	// aloneIndex has the files of the roots that have no dumps. It may be nil.
+	aloneIndex *index.Index
+	roots      []Root
 	// arguments are the paths by which the lasting index is found.
 	arguments  []string
 	named      map[string]*Root  // the root of each file or member that was asked for by its path
@@ -108,6 +112,7 @@ type Library struct {
 	mu       sync.RWMutex
 	files    map[string]*file
 	folders  map[string]*folder           // by the directory that they stand for
+	hasDumps map[*Root]bool               // other than logs and .cfg files, now or earlier
 	numbered []*Dump                      // nil where one has gone
 	versions uint64                       // the last Version given out
 	joins    map[string]map[joinKey]*join // by the directory of their VMs
@@ -157,7 +162,7 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 	l := &Library{
 		options: options, top: new(folder), rendered: view.NewFiles(options.Cache),
 		named: map[string]*Root{}, givenNames: map[string]string{}, files: map[string]*file{},
-		folders: map[string]*folder{}, joins: map[string]map[joinKey]*join{},
+		folders: map[string]*folder{}, hasDumps: map[*Root]bool{}, joins: map[string]map[joinKey]*join{},
 	}
 	l.methods = methodview.NewCaches(options.Cache, l.rendered)
 	l.neighbours = neighbours{shelves: newShelves(l), listed: map[string]*listing{}, archived: map[string]map[string]*run.File{}}
@@ -200,9 +205,13 @@ func (l *Library) load(ctx context.Context) (err error) {
 	for i, f := range files {
 		l.mount(f, sources[i])
 	}
+	if err := l.mountAlone(ctx, options, files); err != nil {
+		return err
+	}
 	if err := l.checkFound(); err != nil {
 		return err
 	}
+	l.warnOfMissingDumps()
 	return l.report(files)
 }
 
@@ -258,7 +267,7 @@ func (l *Library) report(files []*file) error {
 		l.options.Warn(fmt.Sprintf("%d more files are damaged or left out", len(warnings)-most))
 	}
 	if len(l.numbered) == 0 && !l.options.Watched && len(l.roots) > 0 {
-		return fmt.Errorf("no dumps in %s: it takes BGV, *.ubj and *.mix files, others with --format, or mount --watch to wait for some",
+		return fmt.Errorf("no dumps in %s: it takes BGV, *.ubj and *.mix files and the logs of HotSpot and Truffle, others with --format, or mount --watch to wait for some",
 			strings.Join(l.options.Sources, ", "))
 	}
 	return nil
@@ -312,7 +321,7 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	defer l.mu.Unlock()
 	f.source = s
 	f.err = err
-	if err != nil || opened == nil || l.files[f.outermost().Path] != f.outermost() { // it may have become an output meanwhile
+	if err != nil || opened == nil || l.files[f.outermost().Path] != f.outermost() || !l.admit(dump) { // it may have become an output meanwhile
 		l.withdraw(f)
 		return
 	}
@@ -341,6 +350,7 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	if holder, ok := opened.(view.GraphHolder); ok {
 		dump.Graphs = run.NewSource(holder.Graphs(), dump.Run, dump.Name, l.options.Cache)
 	}
+	dump.log = l.logOf(dump)
 	l.numbered[dump.Number] = dump
 	f.dump = dump
 	f.child.dump = dump
@@ -437,11 +447,12 @@ func (l *Library) Close() error {
 	l.updates.Lock()
 	defer l.updates.Unlock()
 	var errs []error
-	if l.index != nil {
-		errs = append(errs, l.index.Close())
-	}
+	indexes := []*index.Index{l.index, l.aloneIndex}
 	for _, s := range l.neighbours.shelves {
-		if opened := s.index.Swap(nil); opened != nil {
+		indexes = append(indexes, s.index.Swap(nil))
+	}
+	for _, opened := range indexes {
+		if opened != nil {
 			errs = append(errs, opened.Close())
 		}
 	}

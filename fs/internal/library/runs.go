@@ -96,7 +96,7 @@ func (l *Library) weights(ctx context.Context, scope Scope) ([]byte, error) {
 // viewVersion is one that no dump is given.
 const viewVersion = 1 << 62
 
-// withViews is the directory of a BGV dump.
+// withViews is the directory of a BGV dump or of a log.
 type withViews struct {
 	tree.Dir
 	library *Library

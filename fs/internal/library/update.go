@@ -67,6 +67,7 @@ func (l *Library) refresh(path string) error {
 	l.mu.RLock()
 	earlier := f.state()
 	current := l.files[path] == f
+	toIndex := l.toIndex(f)
 	l.mu.RUnlock()
 	if !current || earlier.source != nil && earlier.Stale() == nil {
 		return earlier.Err
@@ -79,7 +80,7 @@ func (l *Library) refresh(path string) error {
 	if grower == nil {
 		resumed = nil // so that it is scanned whole
 	}
-	source, grew := l.index.Update(f.File, resumed)
+	source, grew := l.index.Update(toIndex, resumed)
 	if errors.Is(source.Err, index.ErrTemporaryIndex) {
 		l.retrying.Do(func() { go l.retry() })
 		if earlier.source != nil && earlier.Err == nil {

@@ -6,8 +6,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,10 +22,14 @@ var Kind = &run.Kind{
 	Name:       "HotSpot log",
 	Recognises: func(_ string, head []byte) bool { return bytes.Contains(head, []byte("<hotspot_log ")) },
 	NewScanner: func() run.Scanner { return newReader(maxKept) },
+	Peek:       peek,
 	Join:       join,
 }
 
-const partialLog = "HotSpot's log tells more than can be kept, so its later events are missing"
+const (
+	partialLog         = "HotSpot's log tells more than can be kept, so its later events are missing"
+	unexplainedFailure = "no code was installed; HotSpot's log lacks the message, which the VM adds when it exits"
+)
 
 // Writer implements run.Facts.
 func (l *Log) Writer() run.Writer {
@@ -36,6 +40,9 @@ func (l *Log) Writer() run.Writer {
 	// The log's clock does not follow corrections of the time of day, and drifts from it.
 	const slack, drift = 2, 1.01
 	for _, logged := range l.Compilations {
+		if logged.Seconds == 0 {
+			continue
+		}
 		latest := time.Duration((logged.Seconds*drift + slack) * float64(time.Second))
 		writer.Ended[strconv.Itoa(logged.ID)] = writer.Started.Add(latest)
 	}
@@ -48,7 +55,7 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 		return err
 	}
 	if log.Process == "" {
-		return errors.New("no <hotspot_log> element names a process")
+		return errNoProcess
 	}
 	byID := lists.Index(log.Compilations, func(logged *Compilation) string { return strconv.Itoa(logged.ID) })
 	for _, c := range vm.Dumped() {
@@ -56,8 +63,9 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 			return fmt.Errorf("its compilation %s is of %s, and not of %s", c.ID, logged.Name(), c.Name)
 		}
 	}
-	vm.HasLog = true
+	vm.Log = f
 	vm.Arguments = log.Arguments
+	vm.PrintsInlining = slices.ContainsFunc(log.Compilations, func(logged *Compilation) bool { return len(logged.Printed) > 0 })
 	if log.IsPartial {
 		vm.Caveats = append(vm.Caveats, partialLog)
 	}
@@ -65,15 +73,24 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 	for _, c := range vm.Dumped() {
 		if logged := byID[c.ID]; logged != nil {
 			isDumped[logged] = true
-			logged.addTo(c)
+			log.addTo(c, logged)
+		} else if c.Unit.Guest && c.ID != "" && log.hasAllCode() {
+			c.NoteUninstalled()
 		}
 	}
-	undumped := lists.Without(log.Compilations, func(logged *Compilation) bool { return isDumped[logged] || logged.MayBeOfC2 })
-	if len(undumped) > 0 {
-		addUndumped(vm, undumped, byID)
-	}
+	undumped := lists.Where(log.Compilations, func(logged *Compilation) bool {
+		// A run that has dumps is about Graal, although C2 may compile its Java methods.
+		isWanted := log.compilerOf(logged) == run.Graal || !vm.HasDumps()
+		return isWanted && logged.Stage >= Started && !isDumped[logged]
+	})
+	log.addUndumped(vm, undumped, byID)
 	return nil
 }
+
+// hasAllCode reports whether the log tells of all code that the VM installed. With -XX:+LogVMOutput alone it tells of none.
+func (l *Log) hasAllCode() bool { return l.IsClosed && len(l.Compilations) > 0 }
+
+func (l *Log) compilerOf(c *Compilation) string { return cmp.Or(c.Compiler, l.QueueCompiler) }
 
 func (c *Compilation) isOfAnotherMethod(dumped *run.Compilation) bool {
 	if dumped.Unit.HasTitleOfFailure() {
@@ -95,51 +112,58 @@ func (c *Compilation) isOfAnotherMethod(dumped *run.Compilation) bool {
 func lastWord(name string) string { return name[strings.LastIndexAny(name, ". ")+1:] }
 
 // addUndumped gives each compilation the names of a dumped one that the log calls the same, if there is any.
-func addUndumped(vm *run.VM, undumped []*Compilation, byID map[string]*Compilation) {
-	type variant struct {
+func (l *Log) addUndumped(vm *run.VM, undumped []*Compilation, byID map[string]*Compilation) {
+	type subject struct {
 		method       Method
 		guest, entry string
 	}
 	dumpedNames := map[string]string{}
-	dumped := map[variant]*run.Compilation{}
+	dumped := map[subject]*run.Compilation{}
 	for _, c := range vm.Dumped() {
 		if logged := byID[c.ID]; logged != nil {
 			dumpedNames[logged.Name()] = c.Name
-			dumped[variant{logged.Method, logged.Guest, logged.Entry}] = c
+			dumped[subject{logged.Method, logged.Guest, logged.Entry}] = c
 		}
 	}
 	for _, logged := range undumped {
-		name := logged.Name()
-		c := &run.Compilation{ID: strconv.Itoa(logged.ID), Entry: logged.Entry, Method: name, Name: cmp.Or(dumpedNames[name], name)}
-		c.Unit = ir.Unit{ID: c.ID, Name: name, Guest: logged.Guest != ""}
-		if other := dumped[variant{logged.Method, logged.Guest, logged.Entry}]; other != nil {
+		c := run.Undumped(logged.unit(), logged.Entry)
+		c.Name = cmp.Or(dumpedNames[logged.Name()], c.Name)
+		if other := dumped[subject{logged.Method, logged.Guest, logged.Entry}]; other != nil {
 			c.Unit.Name = other.Unit.Name
 			c.Method = other.Method
 		}
-		logged.addTo(c)
+		l.addTo(c, logged)
 		vm.AddUndumped(c)
 	}
 }
 
-func (c *Compilation) addTo(known *run.Compilation) {
+func (l *Log) addTo(known *run.Compilation, c *Compilation) {
 	if !known.Unit.Guest { // To the VM, all guest functions are one method of Truffle.
 		_, known.Identity.Signature = c.Method.parts()
 	}
+	if c.Stage == Queued && !l.IsClosed {
+		return // The rest of the log may tell that it was installed.
+	}
 	fate := &known.Fate
 	fate.IsLogged = true
+	fate.Compiler = cmp.Or(fate.Compiler, l.compilerOf(c))
+	fate.Took = c.Took
 	fate.Bytes = c.Bytes
 	fate.Address = c.Address
+	fate.Abandoned = c.Abandoned
+	fate.Printed = c.Printed
 	fate.Trapped = c.Traps
 	fate.Tier = cmp.Or(fate.Tier, c.Tier)
 	switch {
-	case c.Refusal != "":
-		fate.Outcome = run.Failed
+	case c.Stage == Failed || c.Stage == Dropped: // A task that was dropped has been started if it has a dump.
+		fate.NoteUninstalled()
+		fate.Fail(run.Failure{Message: cmp.Or(fate.Failure, c.Failure, unexplainedFailure)})
+	case c.Stage != Installed:
+		fate.NoteUninstalled()
 	case fate.Outcome != run.Failed: // A retry that succeeds is installed, and the compilation still counts as failed.
 		fate.Outcome = run.Done
 	}
 	switch discard := c.Discarded; {
-	case c.Refusal != "" && fate.Failure == "":
-		fate.Events = []run.Event{run.Failure{Message: "the VM gave up on the method (" + c.Refusal + ")"}}
 	case discard == nil:
 	case discard.Dependency != "":
 		fate.Events = []run.Event{run.Invalidated{Cause: discard.Dependency}}

@@ -1,12 +1,11 @@
-// This file follows each of Graal's compilations through the tags of a log: the task is queued,
-// its code is installed or the method is refused, the code traps, and it is made not entrant.
+// This file follows each compilation through the tty element of a log: the task is queued, its
+// thread prints what it inlines, its code is installed, and the VM may give up on its method.
 
 package hotspot
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -22,7 +21,7 @@ const (
 	// maxKept bounds the bytes that are kept of one log. Each record counts as its texts and recordSize.
 	maxKept    = 128 << 20
 	recordSize = 200
-	maxFrames  = 256
+	extentSize = 16
 )
 
 type reader struct {
@@ -30,53 +29,45 @@ type reader struct {
 	// visited is the offset of the latest tag that was visited. The text at 0 is no tag.
 	visited  int64
 	hasEnded bool
+	// isPeeking makes the reader stop after the header.
+	isPeeking bool
 
 	log  Log
 	room int // how many more bytes may be kept
+	byID map[int]*Compilation
+	// lastQueued and lastInstalled have the latest compilation of each method and sort of entry.
+	lastQueued, lastInstalled map[variant]*Compilation
 
-	installed map[int]*Compilation
-	// queued has the latest task of the highest tier for each method and entry, until it ends.
-	queued map[task]queuedTask
-	// servesQueue is set once Graal has compiled a queued task. Otherwise C2 may serve the queue.
-	servesQueue bool
+	text string // of an element of the header, until its end tag shows that it is whole
+	// writer stands for the thread that writes now. printed has what each thread has printed since its last code.
+	writer  string
+	printed map[string][]run.Extent
 
-	arguments   string          // until their end tag shows that they are whole
 	open        *openTrap       // whose frames are being read
 	trapIndexes map[trapKey]int // in Compilation.Traps
 	ended       map[int]bool    // the ids of the code whose end is explained
 	broken      brokenDependencies
+
+	task openTask
 }
 
-type task struct {
+type variant struct {
 	method Method
 	isOSR  bool
 }
 
-type queuedTask struct {
-	id    int
-	entry string
+func variantOf(a attributes) variant {
+	return variant{Method(a.text("method")), a.text("compile_kind") == "osr" || a.text("osr") == "1"}
 }
 
-type openTrap struct {
-	run.Trap
-	of *Compilation
-	// stack has the frames with their descriptors, which tell overloads apart.
-	stack []byte
-}
-
-type trapKey struct {
-	id             int
-	debugID        int32
-	reason, frames string
-}
-
-// newReader returns a reader that may keep some bytes. It reads up to the end of the log's tty element.
+// newReader returns a reader that may keep some bytes.
 func newReader(room int) *reader {
 	r := &reader{
-		room: room, installed: map[int]*Compilation{}, queued: map[task]queuedTask{},
+		room: room, byID: map[int]*Compilation{}, printed: map[string][]run.Extent{},
+		lastQueued: map[variant]*Compilation{}, lastInstalled: map[variant]*Compilation{},
 		trapIndexes: map[trapKey]int{}, ended: map[int]bool{},
 	}
-	r.tags = split.Writer{Delimiter: '<', MaxHead: maxTag, Visit: r.visitOnce}
+	r.tags = split.Writer{Delimiter: '<', MaxHead: maxTag, Visit: r.visitEnded}
 	return r
 }
 
@@ -89,12 +80,35 @@ func (r *reader) ReadOn(part io.Reader) {
 	}
 }
 
-func (r *reader) visitOnce(piece split.Piece) (goOn bool) {
-	if piece.Offset > r.visited {
-		r.visited = piece.Offset
-		r.hasEnded = !r.visit(piece.Head)
+// visitEnded is given a tag together with all the text that follows it.
+func (r *reader) visitEnded(piece split.Piece) (goOn bool) {
+	r.visitOnce(piece)
+	if !r.log.IsClosed && !r.hasEnded && hasInliningLines(piece.Head) {
+		r.printed[r.writer] = append(r.printed[r.writer], run.Extent{Offset: piece.Offset, Length: piece.Length})
+		r.spend(extentSize)
 	}
 	return !r.hasEnded
+}
+
+// hasInliningLines looks for a method as Graal's inliner prints it, as in "a.B.f(int):void (9 bytes)   trivial".
+func hasInliningLines(text []byte) bool {
+	return bytes.Contains(text, []byte("):")) && bytes.Contains(text, []byte(" bytes)   "))
+}
+
+func (r *reader) visitOnce(piece split.Piece) {
+	if piece.Offset <= r.visited {
+		return
+	}
+	r.visited = piece.Offset
+	t := tag(piece.Head)
+	switch name := t.name(); {
+	case string(name) == "hotspot_log" && r.log.Process != "": // The log of another VM was appended.
+		r.hasEnded = true
+	case r.log.IsClosed:
+		r.visitInTasks(name, t)
+	default:
+		r.visit(name, t)
+	}
 }
 
 // Facts implements run.Scanner.
@@ -108,27 +122,30 @@ func (r *reader) Facts() run.Facts {
 	return &log
 }
 
-func (r *reader) visit(t tag) (goOn bool) {
+func (r *reader) visit(name []byte, t tag) {
 	open := r.open
 	r.open = nil // Any tag but a frame ends a trap, which counts only if that is its end tag.
-	switch string(t.name()) {
+	switch string(name) {
 	case "hotspot_log":
-		if r.log.Process != "" {
-			return false // The log of another VM was appended.
-		}
 		header := t.attributes()
 		r.log.Process = header.text("process")
 		r.log.Started, _ = strconv.ParseInt(header.text("time_ms"), 10, 64)
-	case "args":
-		r.arguments = t.text()
+	case "release", "args":
+		r.text = t.text()
+	case "/release":
+		r.log.Release = r.text
 	case "/args":
-		r.log.Arguments = r.arguments
+		r.log.Arguments = r.text
+	case "tty":
+		r.hasEnded = r.isPeeking
+	case "writer":
+		r.writer = string(t[:max(0, bytes.IndexByte(t, '>'))])
 	case "task_queued":
 		r.queue(t)
 	case "nmethod":
 		r.install(t)
 	case "make_not_compilable":
-		r.refuse(t.attributes())
+		r.abandon(t)
 	case "uncommon_trap":
 		r.broken = brokenDependencies{}
 		r.beginTrap(t)
@@ -146,72 +163,82 @@ func (r *reader) visit(t tag) (goOn bool) {
 	case "make_not_entrant":
 		r.discard(t)
 	case "/tty", "compilation_log":
-		return false
+		r.log.IsClosed = true
 	}
-	return !r.log.IsPartial
 }
 
 // keep accounts for a record with some bytes of text.
-func (r *reader) keep(bytes int) {
-	r.room -= recordSize + bytes
-	r.log.IsPartial = r.room < 0
+func (r *reader) keep(bytes int) { r.spend(recordSize + bytes) }
+
+func (r *reader) spend(bytes int) {
+	r.room -= bytes
+	if r.room < 0 {
+		r.log.IsPartial = true
+		r.hasEnded = true
+	}
 }
 
-func taskOf(a attributes) task {
-	return task{Method(a.text("method")), a.text("compile_kind") == "osr" || a.text("osr") == "1"}
+// compilationOf returns the compilation that a tag names, and adds it if it is new. It returns nil for a damaged tag.
+func (r *reader) compilationOf(a attributes) *Compilation {
+	id := a.number("compile_id")
+	if id != 0 && r.byID[id] == nil {
+		c := &Compilation{ID: id, Method: Method(a.text("method")), Entry: a.text("osr_bci")}
+		r.byID[id] = c
+		r.log.Compilations = append(r.log.Compilations, c)
+		r.keep(len(c.Method) + len(c.Entry))
+	}
+	return r.byID[id]
 }
-
-// isOfC1 reports whether a tag names a level below the highest.
-func isOfC1(t tag) bool { return t.has(" level='") && !t.has(" level='4'") }
 
 func (r *reader) queue(t tag) {
-	if isOfC1(t) {
+	if t.isOfC1() {
 		return
 	}
 	a := t.attributes()
-	key := taskOf(a)
-	if _, known := r.queued[key]; !known {
-		r.keep(len(key.method))
+	c := r.compilationOf(a)
+	if c == nil {
+		return
 	}
-	r.queued[key] = queuedTask{a.number("compile_id"), strconv.Itoa(a.number("osr_bci"))}
+	// The VM queues a method only when its previous task has ended.
+	if previous := r.lastQueued[variantOf(a)]; previous != nil && previous != c && previous.Stage == Queued {
+		previous.Stage = Dropped
+	}
+	r.lastQueued[variantOf(a)] = c
 }
 
-// dequeue forgets a task.
-func (r *reader) dequeue(key task) {
-	delete(r.queued, key)
-	r.room += recordSize + len(key.method)
+// takePrinted returns what the writing thread has printed since it last ended a task in the tty element.
+// Most failures leave no tag there, so the lines of a failed task may come first.
+func (r *reader) takePrinted() []run.Extent {
+	printed := r.printed[r.writer]
+	delete(r.printed, r.writer)
+	return printed
 }
 
 func (r *reader) install(t tag) {
-	if isOfC1(t) {
+	compiler := t.compiler()
+	if compiler == "" {
 		return
 	}
 	a := t.attributes()
-	key := taskOf(a)
-	c := &Compilation{ID: a.number("compile_id"), Method: key.method, Seconds: a.seconds(), Bytes: codeSize(a)}
-	if queued, ok := r.queued[key]; ok && queued.id == c.ID {
-		r.dequeue(key)
-		r.servesQueue = r.servesQueue || t.isOfGraal()
-		if key.isOSR {
-			c.Entry = queued.entry
-		}
-	}
-	if !t.isOfGraal() || c.ID == 0 || r.installed[c.ID] != nil {
+	c := r.compilationOf(a)
+	if c == nil || c.Stage == Installed {
 		return
 	}
-	if ir.IsGuestRoot(c.Method.Name()) {
+	c.Stage = Installed
+	c.Compiler = compiler
+	c.Seconds = a.seconds()
+	c.Bytes = codeSize(a)
+	if r.lastQueued[variantOf(a)] == c {
+		r.log.QueueCompiler = compiler
+		r.lastInstalled[variantOf(a)] = c
+		c.Printed = r.takePrinted()
+	} else if ir.IsGuestRoot(c.Method.Name()) {
 		c.Guest, c.Tier = splitTier(a.text("jvmci_mirror_name"))
+		r.keep(len(c.Guest))
 	}
 	if c.Guest != "" {
 		c.Address, _ = strconv.ParseUint(a.text("entry"), 0, 64)
 	}
-	r.installed[c.ID] = c
-	r.add(c)
-}
-
-func (r *reader) add(c *Compilation) {
-	r.keep(len(c.Method) + len(c.Guest) + len(c.Refusal))
-	r.log.Compilations = append(r.log.Compilations, c)
 }
 
 // splitTier splits the name that Truffle gives to installed code, as in "root price#2".
@@ -237,146 +264,29 @@ func codeSize(a attributes) int {
 	return 0
 }
 
-// refuse notes a failure. After a failure that is not worth a retry, the VM marks the method as
-// not compilable, and gives the name of one of its MethodCompilable constants as the reason.
-func (r *reader) refuse(a attributes) {
-	key := taskOf(a)
-	queued, ok := r.queued[key]
-	reason := a.text("reason")
-	isOfC1 := 1 <= a.number("level") && a.number("level") <= 3
-	if !ok || isOfC1 || !strings.HasPrefix(reason, "MethodCompilable_") {
-		return
-	}
-	r.dequeue(key)
-	c := &Compilation{ID: queued.id, Method: key.method, Seconds: a.seconds(), Refusal: reason, MayBeOfC2: !r.servesQueue}
-	if key.isOSR {
-		c.Entry = queued.entry
-	}
-	r.add(c)
-}
-
-func (r *reader) beginTrap(t tag) {
-	if !t.isOfGraal() {
+// abandon notes that the VM will not compile a method again. After a failure that is not worth a retry,
+// the reason is the name of one of the VM's MethodCompilable constants. Other reasons are about the
+// method's installed code, such as that it has been compiled too often.
+func (r *reader) abandon(t tag) {
+	if t.isOfC1() {
 		return
 	}
 	a := t.attributes()
-	c := r.installed[a.number("compile_id")]
-	if c == nil {
-		return
-	}
-	reason := cmp.Or(graalReasons[a.text("reason")], a.text("reason"))
-	r.open = &openTrap{Trap: run.Trap{Reason: reason, DebugID: int32(a.number("debug_id"))}, of: c}
-	switch a.text("action") {
-	case "none", "maybe_recompile": // The code stays in use.
-	case "":
-		// The VM throws the code away before it logs an exception that has no compiled handler.
-		if c.Discarded != nil && c.Discarded.Dependency == "" {
-			c.Discarded = nil
+	reason := a.text("reason")
+	key := variantOf(a)
+	c := r.lastInstalled[key]
+	if strings.HasPrefix(reason, "MethodCompilable_") {
+		c = r.lastQueued[key]
+		if c != nil && c.Stage == Queued {
+			c.Stage = Failed
+			c.Seconds = a.seconds()
+			c.Printed = r.takePrinted()
 		}
-	default:
-		r.ended[c.ID] = true
+	} else if osr := r.lastInstalled[variant{key.method, true}]; osr != nil && (c == nil || osr.ID > c.ID) {
+		c = osr // The VM gives up on the loops of a method together with the method.
 	}
-}
-
-func (r *reader) addFrame(open *openTrap, t tag) {
-	if open == nil {
-		return
+	if c != nil && c.Abandoned == "" {
+		c.Abandoned = reason
+		r.keep(len(reason))
 	}
-	a := t.attributes()
-	if a == nil {
-		return // The trap is damaged, and is dropped.
-	}
-	r.open = open
-	if len(open.Frames) < maxFrames {
-		method := Method(a.text("method"))
-		bci := int32(a.number("bci"))
-		open.Frames = append(open.Frames, ir.Frame{Method: method.Name(), BCI: bci})
-		open.stack = fmt.Appendln(open.stack, method, bci)
-	}
-}
-
-func (r *reader) endTrap(open *openTrap) {
-	if open == nil {
-		return
-	}
-	key := trapKey{open.of.ID, open.DebugID, open.Reason, string(open.stack)}
-	index, known := r.trapIndexes[key]
-	if !known {
-		index = len(open.of.Traps)
-		r.trapIndexes[key] = index
-		open.of.Traps = append(open.of.Traps, open.Trap)
-		r.keep(len(key.reason) + 2*len(key.frames)) // The trap and its key both hold the frames.
-	}
-	open.of.Traps[index].Times++
-}
-
-func (r *reader) discard(t tag) {
-	if t.has(" zombie='1'") || !t.isOfGraal() && r.broken.left == 0 {
-		return
-	}
-	a := t.attributes()
-	dependency := r.broken.take(a)
-	c := r.installed[a.number("compile_id")]
-	if c == nil || r.ended[c.ID] {
-		return
-	}
-	r.ended[c.ID] = true
-	c.Discarded = &Discard{a.text("reason"), dependency}
-	r.keep(len(c.Discarded.Reason) + len(dependency))
-}
-
-// A broken dependency is tied to the code that it ends by time. When a class is loaded, the VM logs
-// a dependency_failed tag for each piece of code that assumed otherwise, without naming the code.
-// It then logs make_not_entrant for all those pieces at once. So the cause of each is one of the
-// dependencies of that batch, and nearly always they are all the same.
-
-const (
-	// batchSeconds is how soon after a broken dependency its code must be made not entrant.
-	batchSeconds = 0.05
-	// maxAlternatives is the most dependencies that are named as the possible cause.
-	maxAlternatives = 3
-)
-
-// brokenDependencies is the latest batch.
-type brokenDependencies struct {
-	texts   []string
-	left    int // how many more pieces of code the batch can explain
-	seconds float64
-	isTaken bool // some code was made not entrant, so the next dependency starts a new batch
-}
-
-func (b *brokenDependencies) add(a attributes) {
-	if a == nil {
-		return
-	}
-	if b.isTaken || a.seconds() > b.seconds+batchSeconds {
-		*b = brokenDependencies{}
-	}
-	b.left++
-	b.seconds = a.seconds()
-	subject := javaClass(a.text("ctxk"))
-	if method := cmp.Or(a.text("x"), a.text("x0")); strings.Contains(method, " (") {
-		subject = Method(method).Name()
-	}
-	text := strings.TrimSpace(a.text("type") + " " + subject)
-	if witness, _, _ := strings.Cut(a.text("witness"), " "); witness != "" {
-		text += ", broken by " + javaClass(witness)
-	}
-	if len(b.texts) <= maxAlternatives {
-		b.texts = lists.AppendNew(b.texts, text)
-	}
-}
-
-// take returns the cause for a make_not_entrant tag, or "" if the batch does not explain the tag.
-func (b *brokenDependencies) take(a attributes) string {
-	reason := a.text("reason")
-	if b.left == 0 || a.seconds() > b.seconds+batchSeconds || reason != "" && reason != "marked for deoptimization" {
-		return ""
-	}
-	b.left--
-	b.isTaken = true
-	if len(b.texts) > maxAlternatives {
-		return ""
-	}
-	return strings.Join(b.texts, " or ")
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
 )
 
@@ -25,8 +26,26 @@ func (t tag) name() []byte { return t[:max(0, bytes.IndexAny(t, " >"))] }
 
 func (t tag) has(text string) bool { return bytes.Contains(t, []byte(text)) }
 
-// isOfGraal reports whether the tag is about code that was installed through JVMCI.
-func (t tag) isOfGraal() bool { return t.has(" compiler='jvmci'") || t.has(" compiler='JVMCI'") }
+// compiler returns the compiler of the code that the tag is about, if that is of the highest tier, or else "".
+func (t tag) compiler() string {
+	_, rest, _ := bytes.Cut(t, []byte(" compiler='"))
+	name, _, _ := bytes.Cut(rest, []byte("'"))
+	return compilerNamed(name)
+}
+
+// compilerNamed takes the VM's name for a compiler, which old releases write in capitals.
+func compilerNamed(name []byte) string {
+	switch string(name) {
+	case "jvmci", "JVMCI", "JVMCI-native":
+		return run.Graal
+	case "c2", "C2":
+		return run.C2
+	}
+	return ""
+}
+
+// isOfC1 reports whether the tag names a level below the highest.
+func (t tag) isOfC1() bool { return t.has(" level='1'") || t.has(" level='2'") || t.has(" level='3'") }
 
 func (t tag) decoder() *xml.Decoder {
 	return xml.NewDecoder(bytes.NewReader(appendAsUTF8([]byte("<"), t)))
@@ -50,10 +69,10 @@ func appendAsUTF8(dst, text []byte) []byte {
 }
 
 // isWhole reports whether the last tag of a file means the same however the file goes on. It must have
-// its ">", and must not be the one tag whose text is read.
+// its ">", and must not be a tag whose text is read.
 func (t tag) isWhole() bool {
 	_, err := t.decoder().RawToken()
-	return err == nil && string(t.name()) != "args"
+	return err == nil && string(t.name()) != "args" && string(t.name()) != "release"
 }
 
 // attributes returns nothing if the tag is cut or damaged.

@@ -3,7 +3,7 @@
 //
 // For a Java method, the positions in the last graph show what was inlined, and its calls are
 // those that remain (positions.go). The optimization log adds the compiler's reasons, and the
-// sites that left no node (logged.go). For a guest function the tree is that of Truffle's
+// sites that left no node (logged.go). HotSpot's log adds the inliner's refusals (printed.go). For a guest function the tree is that of Truffle's
 // inliner, to which the remaining calls are joined (guest.go). [Of] returns the sites as
 // values, and [Tree.Text] prints them.
 package inlining
@@ -17,6 +17,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/sources"
+	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
 )
 
@@ -42,7 +43,7 @@ type Site struct {
 	// Call is set if the call remains in the last graph.
 	Call      *Call
 	Receivers ir.Receivers
-	// Reasons are the compiler's decisions, in its words and in their order.
+	// Reasons are the compiler's decisions, in its words. The last, which decided, comes first.
 	Reasons []string
 	// IsGuest says that the callee is a guest function.
 	IsGuest bool
@@ -55,6 +56,10 @@ type Site struct {
 	bci int32
 	// isParsed says that some node comes from the bytecode of the callee, so it is no intrinsic.
 	isParsed bool
+	// isFallback says that an intrinsic of the callee makes the call, for what it cannot do itself.
+	isFallback bool
+	// isForOtherReceivers is as in [ir.Call].
+	isForOtherReceivers bool
 }
 
 // Call is a node of the last graph. It keeps no graph alive.
@@ -71,12 +76,22 @@ type Tree struct {
 	Tier int
 	// Lack says what the tree cannot tell and which option would, or is "".
 	Lack string
+
+	// isLogged says that the optimization log is joined.
+	isLogged, hasPositions bool
 }
 
 const (
-	lacksLog       = "Dump with OptimizationLog=Directory for the reasons, and for the call sites that left no node."
+	lacksLog       = "Dump with OptimizationLog=Directory for why calls were inlined, and for the call sites that left no node."
 	lacksPositions = "Dump with TrackNodeSourcePosition=true to see what was inlined, and with OptimizationLog=Directory for the reasons."
+	lacksRefusals  = "For why calls remain, dump with HotSpotPrintInlining=true and -XX:+LogCompilation, and with no LogFile of Graal's."
 	lacksCallTree  = "Dump with Dump=Truffle:1 for Truffle's call tree, which shows the guest functions that were inlined."
+)
+
+// The compiler decides nothing about these calls, so the words are ours, which the parentheses show.
+const (
+	forIntrinsic = "(its intrinsic falls back to a call)"
+	forReceivers = "(for the receivers that were not inlined)"
 )
 
 // Of returns the call sites of a compilation that has IR.
@@ -88,7 +103,25 @@ func Of(ctx context.Context, c *run.Compilation) (Tree, error) {
 	if c.Unit.Guest {
 		return ofGuest(ctx, c, last)
 	}
-	return ofJava(ctx, c, last)
+	tree, err := ofJava(ctx, c, last)
+	if err != nil {
+		return Tree{}, err
+	}
+	// Without positions, the graph does not show which method makes a call.
+	if tree.hasPositions {
+		readPrinted(ctx, c).explain(tree)
+	}
+	lacksRefusal := false
+	tree.Walk(func(s *Site, _ int) {
+		if s.isFallback && len(s.Reasons) == 0 {
+			s.Reasons = []string{forIntrinsic}
+		}
+		lacksRefusal = lacksRefusal || s.Call != nil && len(s.Reasons) == 0
+	})
+	if lacksRefusal && !c.VM.PrintsInlining {
+		tree.Lack = plain.Join(" ", tree.Lack, lacksRefusals)
+	}
+	return tree, ctx.Err()
 }
 
 // remaining returns the site of a call that the graph still makes.
@@ -96,7 +129,7 @@ func remaining(call ir.Call) *Site {
 	n := call.Node
 	site := &Site{
 		Kind: Direct, Callee: call.Target, Source: n.Source(), bci: math.MinInt32,
-		Call: &Call{ID: n.ID, Name: n.Name(), Heat: n.Heat()},
+		Call: &Call{ID: n.ID, Name: n.Name(), Heat: n.Heat()}, isForOtherReceivers: call.IsForOtherReceivers(),
 	}
 	if position := n.Position(); position != nil {
 		site.bci = position.BCI

@@ -37,7 +37,7 @@ func ofJava(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, erro
 			sites, conflict := withLog(c, tree, root)
 			if conflict == "" {
 				file.Note(nil)
-				return Tree{Sites: sites}, nil
+				return Tree{Sites: sites, isLogged: true, hasPositions: tree.hasPositions}, nil
 			}
 			file.Note(errors.New("it is of another run: in compilation " + c.ID + ", " + conflict))
 			tree.Lack = "The optimization log is of another run: " + conflict + ". " + lacksLog
@@ -67,7 +67,7 @@ func withLog(c *run.Compilation, dumped Tree, root loggedCall) (sites []*Site, c
 	}
 	j := &logJoin{
 		joined: map[*Site]*Site{}, isNamed: map[*Site]bool{}, called: map[string]bool{},
-		isFinal: c.Outcome == run.Done && dumped.Lack != lacksPositions,
+		isFinal: c.Outcome == run.Done && dumped.hasPositions,
 	}
 	dumped.Walk(func(s *Site, _ int) {
 		if s.Call != nil {
@@ -94,18 +94,28 @@ func folded(calls []loggedCall) (distinct []loggedCall) {
 		if !isCopy {
 			indexes[key] = len(distinct)
 			call.Calls = slices.Clone(call.Calls)
-			call.Reasons = slices.Clone(call.Reasons)
+			call.Reasons = telling(call.Reasons)
 			distinct = append(distinct, call)
 			continue
 		}
 		first := &distinct[index]
 		first.Alive = first.Alive || call.Alive
 		first.Calls = append(first.Calls, call.Calls...)
-		for _, reason := range call.Reasons {
+		for _, reason := range telling(call.Reasons) {
 			first.Reasons = lists.AppendNew(first.Reasons, reason)
 		}
 	}
 	return distinct
+}
+
+// telling returns the reasons that say something, with the last decision first. The parser notes of
+// every call that it leaves to the inliner that it did so, and an intrinsic only that it replaced the call.
+func telling(reasons []string) []string {
+	told := lists.Without(reasons, func(reason string) bool {
+		return reason == "bytecode parser did not replace invoke" || reason == "Replace with graph."
+	})
+	slices.Reverse(told)
+	return told
 }
 
 // sites joins the calls that the log and the dump have in one method.

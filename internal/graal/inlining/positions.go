@@ -20,8 +20,8 @@ import (
 // fromDump returns the tree that the dump alone shows.
 func fromDump(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, error) {
 	top := sources.ByCallSite(last)
-	tree := Tree{Sites: callsOf(top), Lack: lacksLog}
-	if len(top.Callees) == 0 {
+	tree := Tree{Sites: callsOf(top), Lack: lacksLog, hasPositions: len(top.Callees) > 0}
+	if !tree.hasPositions {
 		tree.Lack = lacksPositions
 	}
 	for _, root := range top.Callees {
@@ -40,6 +40,11 @@ func sitesIn(g *ir.Graph, frame *sources.Frame) []*Site {
 	for _, callee := range frame.Callees {
 		caller := callee.Position.Caller
 		within := sitesIn(g, callee)
+		if callee.Position.BCI < 0 { // An intrinsic has no bytecode.
+			for _, site := range within {
+				site.isFallback = site.isFallback || site.Call != nil && simpleName(site.Callee) == simpleName(nameOf(callee.Method))
+			}
+		}
 		if isPartOfCaller(g, callee) {
 			// The calls of a snippet or an intrinsic belong to the bytecode that it stands for.
 			for _, site := range within {

@@ -41,6 +41,12 @@ func (n *Node) Call() Call {
 // IsIndirect reports whether the method that is called depends on the receiver's type.
 func (c Call) IsIndirect() bool { return c.Kind == "Virtual" || c.Kind == "Interface" }
 
+// IsForOtherReceivers reports whether the call is the copy that Graal leaves, after its tests of the
+// receiver, for the types that it does not test for. Graal marks that copy as never to be inlined.
+func (c Call) IsForOtherReceivers() bool {
+	return c.Node.Text("inlineControl") == "Never" || c.Node.Text("useForInlining") == "false"
+}
+
 // EntersGuest reports whether the call is Truffle's call of a guest function.
 func (c Call) EntersGuest() bool {
 	return strings.Contains(c.Target, "OptimizedCallTarget.callBoundary(") || strings.Contains(c.Target, "OptimizedCallTarget.callDirect(")

@@ -26,7 +26,7 @@ var logJudge = judge{
 		"nth": 0, "last": 0, "nth without the log": 0, "last without the log": 0,
 		// Two graphs may differ only in nodes for which the story has no row.
 		"since": 0.05, "since without the log": 0.05,
-		"told": 0, "deopts.tsv": 0, "optimization log": 0,
+		"told": 0, "outcome": 0, "the log alone": 0, "deopts.tsv": 0, "optimization log": 0,
 		// The VM's exit cuts off the files of the compilations that are under way.
 		"files": 0.01,
 	},
@@ -37,6 +37,8 @@ func judgeByLog(t *testing.T, r *realRun, tallies map[string]*tally) {
 	log := readVMLog(t, filepath.Join(r.dir, "hotspot.log"))
 	stories := log.judgeIdentities(t, r.compilations, tallies, "")
 	log.judgeTold(t, r, stories, tallies["told"])
+	log.judgeOutcomes(t, r.compilations, tallies["outcome"])
+	judgeLogAlone(t, r, tallies["the log alone"])
 	log.judgeDeopts(t, r, tallies["deopts.tsv"])
 	logFiles := judgeOptimizationLog(t, r, tallies["optimization log"])
 	log.judgeFiles(t, r, append(logFiles, "hotspot.log"), tallies["files"])
@@ -233,6 +235,42 @@ func (log vmLog) judgeTold(t *testing.T, r *realRun, stories map[string][]row, r
 			result.note("no story tells of compilation %s of %v", id, log.methods[id])
 		case inStory != traps || inTable[id] == "-" || inTable[id] != "" && number(t, inTable[id]) != traps:
 			result.wrong("compilation %s has %d traps, %d in its story and %q in compilations.tsv", id, traps, inStory, inTable[id])
+		default:
+			result.right()
+		}
+	}
+}
+
+// judgeOutcomes holds that just those compilations are done whose code was installed.
+func (log vmLog) judgeOutcomes(t *testing.T, all []*realCompilation, result *tally) {
+	for _, c := range all {
+		_, isQueued := log.methods[c.columns["id"]]
+		_, isInstalled := log.traps[c.columns["id"]]
+		outcome := c.columns["outcome"]
+		hasMessage := bytes.Contains(testdata.Read(t, filepath.Join(c.dir, "info")), []byte("\nfailure: "))
+		switch {
+		case !isQueued:
+		case isInstalled == (outcome == "done") && hasMessage == (outcome == "failed"):
+			result.right()
+		default:
+			result.wrong("%v is %s; it is installed: %v; it has a message: %v", c, outcome, isInstalled, hasMessage)
+		}
+	}
+}
+
+// judgeLogAlone holds that the log tells of each compilation without the dumps as it does with them.
+func judgeLogAlone(t *testing.T, r *realRun, result *tally) {
+	alone := map[string]map[string]string{}
+	for _, columns := range readTable(t, filepath.Join(mount(t, r.binary, filepath.Join(r.dir, "hotspot.log")), "compilations.tsv")) {
+		alone[columns["id"]] = columns
+	}
+	for _, c := range r.compilations {
+		logged := alone[c.columns["id"]]
+		differs := func(column string) bool { return logged[column] != c.columns[column] }
+		switch {
+		case c.columns["outcome"] == "unfinished": // The VM's exit may have cut it off before its task was logged.
+		case slices.ContainsFunc([]string{"method", "nth", "outcome", "traps", "compiler", "ms"}, differs):
+			result.wrong("%v, and alone %v", c.columns, logged)
 		default:
 			result.right()
 		}

@@ -26,7 +26,7 @@ type judge struct {
 	judge func(*testing.T, *realRun, map[string]*tally)
 }
 
-var judges = []judge{javapJudge, listingJudge, logJudge, expectJudge, agreementJudge}
+var judges = []judge{javapJudge, listingJudge, logJudge, inlinerJudge, expectJudge, agreementJudge}
 
 // realRun is a mounted run of a program that we did not write.
 type realRun struct {
@@ -34,6 +34,8 @@ type realRun struct {
 	// dir has the dumps and all other files of the run, and point is where it is mounted.
 	dir, point   string
 	compilations []*realCompilation
+	// isGiven is set for a run that the test has not made itself.
+	isGiven bool
 }
 
 // realCompilation is a row of compilations.tsv.
@@ -48,13 +50,14 @@ func (c *realCompilation) String() string { return c.columns["id"] + " " + c.col
 func TestAgainstGraalVMOnRealCode(t *testing.T) {
 	graalVM := graalVMOrSkip(t)
 	dirs := filepath.SplitList(os.Getenv("BGVFS_REAL_RUNS"))
-	if len(dirs) == 0 {
+	isGiven := len(dirs) > 0
+	if !isGiven {
 		dirs = []string{runJavac(t, graalVM, cmp.Or(os.Getenv("BGVFS_ORACLE_RUNS"), t.TempDir()))}
 	}
 	binary := bgvfsBinary(t)
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
-			r := &realRun{graalVM: graalVM, binary: binary, dir: dir, point: mount(t, binary, dir)}
+			r := &realRun{graalVM: graalVM, binary: binary, dir: dir, point: mount(t, binary, dir), isGiven: isGiven}
 			r.compilations = realCompilations(t, r.point)
 			for _, j := range judges {
 				t.Run(j.name, func(t *testing.T) { j.sit(t, r) })
@@ -108,6 +111,7 @@ func runJavac(t *testing.T, graalVM, parent string) string {
 		args := []string{
 			"-Dgraal.Dump=:1", "-Dgraal.DumpPath=javac", "-Dgraal.TrackNodeSourcePosition=true",
 			"-Dgraal.PrintBackendCFG=true", "-Dgraal.OptimizationLog=Directory",
+			"-Dgraal.HotSpotPrintInlining=true", "-Dgraal.Log=InliningDecisions",
 			"-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=javac/hotspot.log",
 			"-XX:-DisplayVMOutput", "-XX:+DebugNonSafepoints",
 			// HotSpot prints C1's code too, which would be 200 MB for all methods.

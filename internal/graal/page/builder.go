@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -161,7 +162,7 @@ func factsOf(g *ir.Graph) (facts []fact) {
 			facts = append(facts, fact{
 				Kind: string(kind), Node: f.Node.ID, What: shown(f.What), Source: shown(listing.Source(f.Origin)),
 				Frequency: row.Figure(heat.Frequency), Guess: heat.IsGuess,
-				Details: propertiesOf(append(f.Details, row.Detail{Key: "via", Value: f.Origin.Via()}, f.Last)),
+				Details: propertiesOf(slices.Concat(f.Details, []row.Detail{{Key: "via", Value: f.Origin.Via()}}, f.Last)),
 			})
 		}
 	}

@@ -55,7 +55,7 @@ type failedCheck struct {
 // HasMoreToShow reports whether files beside a compilation's dump may add to its page. It reads nothing.
 func HasMoreToShow(c *run.Compilation) bool {
 	traps, _ := c.Traps()
-	return c.Last() != nil && (c.HasCFG() || traps > 0 || len(c.VM.Files(inlining.LogKind)) > 0)
+	return c.Last() != nil && (c.HasCFG() || traps > 0 || len(c.Printed) > 0 || len(c.VM.Files(inlining.LogKind)) > 0)
 }
 
 func compiledOf(ctx context.Context, c *run.Compilation, last *ir.Graph) (*compiled, error) {

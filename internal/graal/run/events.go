@@ -42,6 +42,13 @@ func (f Failure) fields() (kind, what, source string, details []row.Detail) {
 	return "failed", f.Message, f.Source, nil
 }
 
+// abandoned is the reason for which the VM will not compile a method again.
+type abandoned string
+
+func (reason abandoned) fields() (kind, what, source string, details []row.Detail) {
+	return "abandoned", string(reason), "", nil
+}
+
 // UnexplainedDeopts counts the deoptimizations in a log that does not say what failed.
 type UnexplainedDeopts int
 
@@ -66,10 +73,20 @@ func (f *Fate) Fail(failure Failure) {
 	f.Events = append(f.Events, failure)
 }
 
+// NoteUninstalled records that the VM got no code, although the graphs may be complete.
+func (f *Fate) NoteUninstalled() {
+	f.IsUninstalled = true
+	if f.Outcome != Failed {
+		f.Outcome = Unfinished
+	}
+}
+
 // Trap is a deoptimization that happened one or more times.
 type Trap struct {
-	// Reason is in Graal's word, if Graal has one.
-	Reason  string
+	// Reason is in the word of the compiler that made the code.
+	Reason string
+	// Action is what the VM was to do with the code, in Graal's word. It is "" if the log does not tell it.
+	Action  string
 	DebugID int32
 	// Frames are where the interpreter took over, innermost first. That is the last
 	// state before the check, and is often on an earlier line.
@@ -143,5 +160,6 @@ func (d Deoptimized) fields() (kind, what, source string, details []row.Detail) 
 	return "deopt", d.Reason, d.Source, []row.Detail{
 		{Key: "test", Value: d.Test}, {Key: "debugId", Value: row.UnlessZero(d.DebugID)}, {Key: "times", Value: strconv.Itoa(d.Times)},
 		{Key: "java", Value: d.Java}, {Key: "via", Value: d.Via}, {Key: "resumes", Value: d.Resumes()},
+		{Key: "action", Value: d.Action},
 	}
 }

@@ -6,6 +6,7 @@ package run
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"path/filepath"
@@ -29,11 +30,27 @@ type Kind struct {
 	// OnePerDump marks a kind of which a run has many files, and a reader often needs just one.
 	OnePerDump bool
 	NewScanner func() Scanner
+	// Peek is set for a log that opens without dumps. It delays the mount, so it reads only as much
+	// as it must. Its error says why the file is of no use, or is [ErrNoLog].
+	Peek func(r io.Reader) (Heading, error)
 	// Join adds what a file tells to a VM, or else changes nothing and says why the file is not the
 	// VM's own. It may change the compilations, but not the elements of the slices that they hold.
 	// Every table waits for it, so a kind that only a few texts need has no Join: see [VM.Files].
 	Join func(ctx context.Context, vm *VM, f *File) error
 }
+
+// Heading is what the start of a log tells. What it does not tell is "".
+type Heading struct {
+	// Release and Arguments are those of the VM.
+	Release, Arguments string
+	// WhyNoDumps is the likely reason why the log has no dumps beside it.
+	WhyNoDumps string
+	// IsMistake is set if the VM was asked for dumps in a way that cannot give any.
+	IsMistake bool
+}
+
+// ErrNoLog is the refusal of a text that was only assumed to be a log.
+var ErrNoLog = errors.New("it is text, and neither JSON nor a dump")
 
 // Scanner reads one file from its start.
 type Scanner interface {

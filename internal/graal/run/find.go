@@ -125,6 +125,7 @@ func (c *Compilation) identify(ctx context.Context) error {
 	c.Name = respelt.ShortName()
 	c.Entry = respelt.Entry(sample)
 	c.ID = cmp.Or(c.Unit.ID, ir.IDWithin(sample.Identifier()))
+	c.Compiler = Graal
 	c.Tier = c.Unit.Tier
 	if c.Unit.Guest && c.Tier == 0 {
 		c.Tier = sample.TruffleTier()
@@ -181,13 +182,14 @@ func (c *Compilation) groupText(ctx context.Context, key string) (string, error)
 // Outcome is how a compilation ended. It is "" if the dump cannot tell.
 type Outcome string
 
-// The outcomes that a dump can tell.
+// The outcomes.
 const (
-	// Done means that the compiled graph reached the end of the low tier.
+	// Done means that the code was installed. If no log can tell that, it means that the compiled graph
+	// reached the end of the low tier.
 	Done Outcome = "done"
 	// Failed means that the compiler reported a failure.
 	Failed Outcome = "failed"
-	// Unfinished means that the graphs stop before the low tier ends, and nothing says why.
+	// Unfinished means that the compilation stopped before it gave code, and nothing says why.
 	Unfinished Outcome = "unfinished"
 )
 

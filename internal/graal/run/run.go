@@ -4,7 +4,8 @@
 // Each dump is a [Source], which finds its own compilations (source.go). [Join] sorts those of
 // one directory into the [VM]s that made them. A VM joins the parts of a compilation that lie in
 // separate dumps (parts.go), decides which of the files in the directory are its own (vm.go), and
-// has each [Kind] of file add what it tells (file.go). A [Run] is the compilations of some VMs.
+// has each [Kind] of file add what it tells (file.go). [JoinLogs] makes the VMs of logs that have no
+// dumps. A [Run] is the compilations of some VMs.
 // Nothing changes once Join has returned: when a file changes, its directory is joined anew.
 //
 // The tables of a run, the story of a method and the comparison of two runs are printers of
@@ -16,6 +17,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -25,10 +27,12 @@ import (
 	"bgvfs/internal/text/row"
 )
 
-// Run is the compilations of which some dumps hold a graph.
+// Run is the compilations of some dumps, and of some logs that have no dumps.
 type Run struct {
-	// Compilations are in the order of the dumps.
+	// Compilations have graphs, and are in the order of the dumps.
 	Compilations []*Compilation
+	// Logged are the compilations of the VMs that have no dumps, VM after VM and by id.
+	Logged []*Compilation
 	// Version differs between two runs of one library if any of their views may.
 	Version uint64
 
@@ -41,6 +45,7 @@ type graphID struct {
 }
 
 // Of returns the run of some dumps. It takes their compilations from the VMs, which may have more.
+// It takes all compilations of a VM that has no dumps.
 func Of(sources []*Source, vms []*VM) *Run {
 	r := &Run{}
 	positions := make(map[*Source]int, len(sources))
@@ -51,6 +56,9 @@ func Of(sources []*Source, vms []*VM) *Run {
 	bySource := make([][]*Compilation, len(sources))
 	for _, vm := range vms {
 		r.Version += vm.serial
+		if !vm.HasDumps() {
+			r.Logged = append(r.Logged, vm.undumped...)
+		}
 		for _, c := range vm.dumped {
 			for _, s := range c.Sources() {
 				if position, ok := positions[s]; ok {
@@ -111,7 +119,7 @@ type Compilation struct {
 	Entry string
 	// ID is the VM's number for the compilation, or "" if no file tells it.
 	ID string
-	// Nth is 1 for the first dumped compilation of the method by its VM.
+	// Nth is 1 for the first compilation of the method by its VM. It counts those that are listed.
 	Nth int
 	// Path is the directory of the compilation's group, relative to dumps/.
 	Path string
@@ -137,20 +145,65 @@ type Fate struct {
 	Outcome Outcome
 	// Failure is the compiler's message for a failed compilation, or "".
 	Failure string
+	// Abandoned is the VM's reason if it will not compile the method again after this compilation, or "".
+	Abandoned string
+	// Compiler is [Graal] or [C2], or "" if no file tells it.
+	Compiler string
+	Took     Timing
 	// Bytes is the size of the machine code as the logs tell it, or 0. See [Compilation.CodeBytes].
 	Bytes int
 	// Address is the entry of a guest function's code, or 0.
 	Address uint64
 	// IsLogged is set if the VM's own log tells of the compilation. Only then is Trapped complete.
 	IsLogged bool
+	// IsUninstalled is set if a log shows that the compilation gave the VM no code.
+	IsUninstalled bool
+	// Printed has the parts of [VM.Log] that hold the lines of the compilation's inliner.
+	Printed []Extent
 	// Trapped has the checks that failed, in the order of their first failure.
 	Trapped []Trap
 	// Events has what else ended the compilation or its code, in order.
 	Events []Event
 }
 
+// The compilers of the highest tier.
+const (
+	Graal = "graal"
+	C2    = "c2"
+)
+
+// Timing is how long a compilation took, by the clock.
+type Timing struct {
+	Milliseconds int
+	IsKnown      bool
+}
+
+func (t Timing) text() string {
+	if !t.IsKnown {
+		return ""
+	}
+	return strconv.Itoa(t.Milliseconds)
+}
+
+// Extent is a part of a file's decompressed content.
+type Extent struct{ Offset, Length int64 }
+
+// Undumped returns a compilation of which only a log tells. osrEntry is the bytecode index of the
+// loop if a Java method was compiled for OSR, and "" otherwise.
+func Undumped(unit ir.Unit, osrEntry string) *Compilation {
+	c := &Compilation{ID: unit.ID, Unit: unit, Method: unit.Method(ir.Empty), Name: unit.ShortName(), Entry: unit.Entry(ir.Empty)}
+	if osrEntry != "" {
+		c.Method += " OSR@" + osrEntry
+		c.Entry = osrEntry
+	}
+	return c
+}
+
 // IsDumped reports whether the compilation has graphs.
 func (c *Compilation) IsDumped() bool { return len(c.Graphs) > 0 }
+
+// isListed reports whether the compilation has a row in compilations.tsv.
+func (c *Compilation) isListed() bool { return c.IsDumped() || !c.VM.HasDumps() }
 
 // Last returns the last of the phases, or nil if no IR was dumped.
 func (c *Compilation) Last() *Graph {
@@ -185,7 +238,7 @@ func (c *Compilation) TierText() string { return cmp.Or(row.UnlessZero(c.Tier), 
 // Version returns a number that changes when a view of the compilation may. It stays the same
 // when the directory is joined anew for the sake of another compilation.
 func (c *Compilation) Version() uint64 {
-	text := fmt.Appendf(nil, "%q %d %#v", c.ID, len(c.Graphs), c.Fate)
+	text := fmt.Appendf(nil, "%q %d %#v %v", c.ID, len(c.Graphs), c.Fate, c.VM.PrintsInlining)
 	if c.IsDumped() {
 		text = fmt.Append(text, c.Graphs[0].Number)
 	}

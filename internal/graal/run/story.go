@@ -62,29 +62,29 @@ func (n Note) fields() (kind, what, source string, details []row.Detail) {
 	return "#", string(n), "", nil
 }
 
-// WithUndumped returns some dumped compilations that have the same Name and are in order, together with
-// the undumped compilations of that Name by the same VMs.
-func WithUndumped(dumped []*Compilation) []*Compilation {
-	all := slices.Clone(dumped)
+// WithUndumped returns some listed compilations that have the same Name, together with the unlisted
+// compilations of that Name by the same VMs. All are in order.
+func WithUndumped(listed []*Compilation) []*Compilation {
+	all := slices.Clone(listed)
 	type method struct {
 		vm   *VM
 		name string
 	}
-	for _, c := range lists.DistinctBy(dumped, func(c *Compilation) method { return method{c.VM, c.Name} }) {
-		all = append(all, c.VM.undumpedByName[c.Name]...)
+	for _, c := range lists.DistinctBy(listed, func(c *Compilation) method { return method{c.VM, c.Name} }) {
+		all = append(all, c.VM.unlistedByName[c.Name]...)
 	}
 	return InOrder(all)
 }
 
 // StoryOf returns the story of some compilations that have the same Name, and are in order.
 func StoryOf(ctx context.Context, all []*Compilation) (Story, error) {
-	dumped := lists.Where(all, (*Compilation).IsDumped)
-	methods, err := Methods(ctx, dumped)
+	listed := lists.Where(all, (*Compilation).isListed)
+	methods, err := Methods(ctx, listed)
 	if err != nil {
 		return nil, err
 	}
 	t := teller{methods: methods, latest: map[variant]int{}}
-	distinct := lists.DistinctBy(dumped, func(c *Compilation) MethodKey { return methods[c] })
+	distinct := lists.DistinctBy(listed, func(c *Compilation) MethodKey { return methods[c] })
 	namesakes := lists.Group(distinct, func(c *Compilation) string { return c.Method })
 	for _, c := range all {
 		compiled := Compiled{Compilation: c, IsAmbiguous: len(namesakes) > 1}
@@ -113,7 +113,7 @@ func StoryVersion(all []*Compilation) uint64 {
 
 // notesOn says what the files of some compilations' VMs cannot tell.
 func notesOn(all []*Compilation) (notes []string) {
-	if !slices.ContainsFunc(all, func(c *Compilation) bool { return c.VM.HasLog }) {
+	if !slices.ContainsFunc(all, func(c *Compilation) bool { return c.VM.Log != nil }) {
 		notes = append(notes, withoutLog)
 	}
 	for _, c := range all {
@@ -193,6 +193,9 @@ func (c *Compilation) ends(ctx context.Context) (events []Event, err error) {
 	if c.Failure != "" && !slices.ContainsFunc(events, isFailure) {
 		events = append(events, Failure{Message: c.Failure})
 	}
+	if c.Abandoned != "" {
+		events = append(events, abandoned(c.Abandoned))
+	}
 	return events, err
 }
 
@@ -228,7 +231,8 @@ func (c Compiled) fields() (kind, what, source string, details []row.Detail) {
 	details = append(details, row.Detail{Key: "bytes", Value: row.UnlessZero(c.Size)})
 	if !c.IsDumped() {
 		details = append(details, row.Detail{Key: "dumped", Value: "no"})
-	} else if c.IsAmbiguous {
+	}
+	if c.IsAmbiguous && c.isListed() {
 		details = append(details, row.Detail{Key: "method", Value: c.Method})
 	}
 	return "compiled", string(c.Outcome), "", append(details, row.Detail{Key: "which", Value: c.Which})

@@ -30,12 +30,12 @@ var Tables = []Table{
 
 // compilationsTable returns compilations.tsv, which has a row for each compilation.
 func compilationsTable(ctx context.Context, r *Run) ([]byte, error) {
-	rows, err := parallel.Map(ctx, r.Compilations, compilationRow)
+	rows, err := parallel.Map(ctx, slices.Concat(r.Compilations, r.Logged), compilationRow)
 	if err != nil {
 		return nil, err
 	}
 	text := row.Append(nil, "run", "method", "id", "nth", "graphs", "peak", "nodes", "calls", "allocs", "boxes", "deopts", "path",
-		"tier", "outcome", "bytes", "traps")
+		"tier", "outcome", "bytes", "traps", "compiler", "ms")
 	return append(text, slices.Concat(rows...)...), nil
 }
 
@@ -58,7 +58,7 @@ func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
 	if count, ok := c.Traps(); ok {
 		traps = strconv.Itoa(count)
 	}
-	return appendWithPath(nil, fields, c.Path, c.TierText(), c.Outcome.Text(), row.UnlessZero(size), traps), nil
+	return appendWithPath(nil, fields, c.Path, c.TierText(), c.Outcome.Text(), row.UnlessZero(size), traps, c.Compiler, c.Took.text()), nil
 }
 
 func (c *Compilation) peak() (nodes int) {
@@ -75,7 +75,7 @@ func numbers(values ...int) []string { return lists.Map(values, strconv.Itoa) }
 func appendWithPath(dst []byte, fields []string, path string, further ...string) []byte {
 	dst = row.Append(dst, fields...)
 	dst[len(dst)-1] = '\t'
-	dst = plain.AppendEscaped(dst, path)
+	dst = plain.AppendEscaped(dst, cmp.Or(path, row.None))
 	if len(further) > 0 {
 		dst = append(dst, '\t')
 	}
@@ -100,6 +100,7 @@ func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
 			all = append(all, c.VM.undumped...)
 		}
 	}
+	all = append(all, r.Logged...)
 	explained, err := parallel.Map(ctx, all, func(ctx context.Context, c *Compilation) ([]Deoptimized, error) {
 		return c.Deoptimizations(ctx)
 	})
@@ -116,10 +117,10 @@ func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
 	slices.SortStableFunc(checks, func(a, b failedCheck) int { return cmp.Compare(b.Times, a.Times) })
 
 	text := row.Append(nil, "times", "run", "method", "reason", "source", "test", "compilations", "id", "debugId", "path",
-		"java", "via", "resumes")
+		"java", "via", "resumes", "action")
 	for _, c := range checks {
 		fields := []string{strconv.Itoa(c.Times), c.last.VM.Run, c.last.Method, c.Reason, c.Source, c.Test, strconv.Itoa(c.compilations), c.last.ID, row.UnlessZero(c.DebugID)}
-		text = appendWithPath(text, fields, cmp.Or(c.last.Path, row.None), c.Java, c.Via, c.Resumes())
+		text = appendWithPath(text, fields, c.last.Path, c.Java, c.Via, c.Resumes(), c.Action)
 	}
 	return text, nil
 }
@@ -205,7 +206,7 @@ func phasesTable(ctx context.Context, r *Run) ([]byte, error) {
 	}
 	text := row.Append(nil, "phase", "times", "changed", "added", "removed", "growth", "worst")
 	for _, p := range phases {
-		worst := row.None
+		worst := ""
 		if p.worst != nil {
 			worst = p.worst.Path()
 		}

@@ -27,18 +27,21 @@ type VM struct {
 	Run string
 	// Arguments are those of the process, joined by spaces, if a log tells them.
 	Arguments string
-	// HasLog is set if the VM's own log is joined.
-	HasLog bool
+	// Log is the VM's own log if that is joined, or else nil.
+	Log *File
+	// PrintsInlining is set if that log has the lines of Graal's inliner for some compilation.
+	PrintsInlining bool
 	// Caveats say what a joined file lacks, in words for the reader of a story.
 	Caveats []string
 
 	serial   uint64
 	position int // among the VMs of its directory
-	// dumped is in the order of the ids, and undumped in the order in which the logs tell of them.
+	// dumped is in the order of the ids, and so is undumped once all files are joined.
 	dumped, undumped []*Compilation
 	undumpedAt       map[rank]int // the index in undumped
-	undumpedByName   map[string][]*Compilation
+	unlistedByName   map[string][]*Compilation
 	own              []*File // the files that name the VM
+	joined           []*File
 	directory        *directory
 }
 
@@ -79,13 +82,38 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 		vm.position = position
 		vm.directory = shared
 		vm.dumped = joinASTs(joinRetries(vm.dumped))
-		slices.SortFunc(vm.dumped, func(a, b *Compilation) int { return a.rank.compare(b.rank) })
-		for _, f := range slices.Concat(vm.own, unclaimed) {
-			f.Note(f.Kind.Join(ctx, vm, f))
-		}
-		vm.finish(ctx)
+		slices.SortFunc(vm.dumped, byRank)
+		vm.join(ctx, unclaimed)
 	}
 	return vms, ctx.Err() // A file is passed over if the wait for its scan was given up.
+}
+
+// JoinLogs returns the VMs of some files that have no dumps. Each process that a file names is a VM,
+// and they are oldest first. A file that names no process and fits none of them is of a further VM.
+func JoinLogs(ctx context.Context, runName string, files []*File) (vms []*VM, err error) {
+	claims, unclaimed := claimsOf(ctx, files)
+	slices.SortStableFunc(claims, func(a, b *claim) int { return a.Started.Compare(b.Started) })
+	shared := newDirectory(files)
+	add := func(own, offered []*File) {
+		vm := newVM(runName, own)
+		vm.position = len(vms)
+		vm.directory = shared
+		vm.join(ctx, offered)
+		vms = append(vms, vm)
+	}
+	for _, c := range claims {
+		add(c.files, unclaimed)
+	}
+	for _, f := range unclaimed {
+		if !slices.ContainsFunc(vms, func(vm *VM) bool { return vm.HasJoined(f) }) {
+			add([]*File{f}, nil)
+		}
+	}
+	return vms, ctx.Err()
+}
+
+func newVM(runName string, own []*File) *VM {
+	return &VM{Run: runName, own: own, serial: rand.Uint64(), undumpedAt: map[rank]int{}}
 }
 
 // claimsOf reads the files whose kinds have a Join, and parts those that name a process from the others.
@@ -159,7 +187,7 @@ func sortIntoVMs(parts []Compilation, claims []*claim) (vms []*VM) {
 		part := &parts[i]
 		key := maker{part.process, chooseClaim(part, byProcess[part.process])}
 		if byMaker[key] == nil {
-			vm := &VM{Run: part.Graphs[0].Source.Run, serial: rand.Uint64(), undumpedAt: map[rank]int{}}
+			vm := newVM(part.Graphs[0].Source.Run, nil)
 			if key.claim != nil {
 				vm.own = key.claim.files
 			}
@@ -208,16 +236,33 @@ func chooseClaim(part *Compilation, claims []*claim) *claim {
 	return nil
 }
 
-// finish works out what depends on all the joins.
-func (vm *VM) finish(ctx context.Context) {
-	identify(ctx, slices.Concat(vm.dumped, vm.undumped))
+// join adds what the VM's own files and some others tell, and then works out what depends on all of them.
+func (vm *VM) join(ctx context.Context, offered []*File) {
+	for _, f := range slices.Concat(vm.own, offered) {
+		refusal := f.Kind.Join(ctx, vm, f)
+		f.Note(refusal)
+		if refusal == nil {
+			vm.joined = append(vm.joined, f)
+		}
+	}
+	slices.SortFunc(vm.undumped, byRank)
+	all := slices.Concat(vm.dumped, vm.undumped)
+	identify(ctx, all)
 	seen := make(map[MethodKey]int, len(vm.dumped))
-	for _, c := range vm.dumped {
+	for _, c := range lists.Where(all, (*Compilation).isListed) {
 		seen[c.MethodInVM()]++
 		c.Nth = seen[c.MethodInVM()]
 	}
-	vm.undumpedByName = lists.Group(vm.undumped, func(c *Compilation) string { return c.Name })
+	vm.unlistedByName = lists.Group(lists.Without(all, (*Compilation).isListed), func(c *Compilation) string { return c.Name })
 }
+
+func byRank(a, b *Compilation) int { return a.rank.compare(b.rank) }
+
+// HasDumps is false for a VM that is known only from its logs.
+func (vm *VM) HasDumps() bool { return len(vm.dumped) > 0 }
+
+// HasJoined reports whether a file has told of the VM's compilations.
+func (vm *VM) HasJoined(f *File) bool { return slices.Contains(vm.joined, f) }
 
 // number returns the id, or 0 if there is none.
 func (c *Compilation) number() int {
@@ -235,9 +280,9 @@ func (vm *VM) Undumped() []*Compilation { return vm.undumped }
 func (vm *VM) AddUndumped(c *Compilation) { vm.addAt(c, rank{id: c.number()}) }
 
 // AddUndumpedNear is AddUndumped for a log that tells only the order of compilations. An offset of -1
-// puts c just before a dumped compilation, and 1 just after it. It replaces what a copy of the log put there.
-func (vm *VM) AddUndumpedNear(c, dumped *Compilation, offset int) {
-	near := dumped.rank
+// puts c just before another compilation, and 1 just after it. It replaces what a copy of the log put there.
+func (vm *VM) AddUndumpedNear(c, other *Compilation, offset int) {
+	near := other.rank
 	near.offset = offset
 	vm.addAt(c, near)
 }

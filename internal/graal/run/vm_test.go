@@ -65,9 +65,10 @@ func TestLogTellsWhatTheDumpsLack(t *testing.T) {
 	story, err := run.StoryOf(t.Context(), run.WithUndumped(all))
 	testdata.Must(t, err)
 	testdata.Same(t, "story.txt", string(story.Text()), `compiled	-	done	-	id=3	dumped=no
-deopt	-	ArithmeticException	-	times=1	resumes=A.f bci=4
+deopt	-	ArithmeticException	-	times=1	resumes=A.f bci=4	action=InvalidateReprofile
 compiled	1	failed	-	id=5	nodes=1	calls=0	allocs=0
-failed	1	the VM gave up on the method (MethodCompilable_not_at_tier)	-
+failed	1	no code was installed; HotSpot's log lacks the message, which the VM adds when it exits	-
+abandoned	1	MethodCompilable_not_at_tier	-
 `)
 	table, err := run.Tables[2].Render(t.Context(), &run.Run{Compilations: all})
 	testdata.Must(t, err)
@@ -91,7 +92,7 @@ func TestTheVMsOfOneDirectoryAreKeptApart(t *testing.T) {
 	log := runtest.File("hotspot.log", hotspot.Kind, logOf("77", 46000, "A f ()V"))
 	var got []string
 	for _, c := range run.InOrder(runtest.Of(t, sources, log).Compilations) {
-		got = append(got, fmt.Sprint(c.Graphs[0].Source.Name, " ", c.Nth, " ", c.VM.HasLog))
+		got = append(got, fmt.Sprint(c.Graphs[0].Source.Name, " ", c.Nth, " ", c.VM.Log != nil))
 	}
 	testdata.Same(t, "compilations", got, []string{"77-5-10.bgv 1 false", "77-9-10.bgv 2 false", "78-6-20.bgv 1 false", "77-5-50.bgv 1 true"})
 }

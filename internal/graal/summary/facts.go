@@ -45,8 +45,16 @@ func isRuntimeCall(n *ir.Node) bool {
 
 func runtimeCall(n *ir.Node) Fact { return fact(n, n.RuntimeCall()) }
 
-func loop(n *ir.Node) Fact {
-	return fact(n, n.Text("loopType"), detail("frequency", n.Text("localLoopFrequency", "loopFrequency")))
+func loops(g *ir.Graph) []Fact {
+	return lists.Map(g.LoopFates(), func(loop ir.LoopFate) Fact {
+		n := loop.Begin
+		f := fact(n, n.Text("loopType"), detail("frequency", n.Text("localLoopFrequency", "loopFrequency")))
+		f.Last = []row.Detail{
+			detail("counted", string(loop.Counting)), detail("peeled", row.UnlessZero(loop.Peeled)), detail("unrolled", row.UnlessZero(loop.Unrolled)),
+			detail("unswitched", row.UnlessZero(loop.Unswitched)), detail("vectorized", row.UnlessZero(loop.Lanes)),
+		}
+		return f
+	})
 }
 
 func branch(n *ir.Node, tests listing.Tests) Fact {
@@ -71,7 +79,7 @@ func allocations(g *ir.Graph) (facts []Fact) {
 			details = append(details, detail("object", a.Object.Name()))
 		}
 		details = append(details, detail("escapes", a.Escape().Name()))
-		facts = append(facts, Fact{a.Node, a.Type, a.Object, details, detail("cause", a.Obstacle())})
+		facts = append(facts, Fact{a.Node, a.Type, a.Object, details, []row.Detail{detail("cause", a.Obstacle())}})
 	}
 	return facts
 }

@@ -28,7 +28,7 @@ type Fact struct {
 	Origin  *ir.Node // the node whose source position the row shows, or nil
 	Details []row.Detail
 	// Last ends the row, after the details that rows of all kinds have.
-	Last row.Detail
+	Last []row.Detail
 }
 
 // Summary is the facts about a graph of IR.
@@ -110,7 +110,7 @@ var Definitions = []Definition{
 	{Kind: Alloc, Title: "Allocations", Rank: 1, mayHaveClass: ir.MayAllocate, facts: allocations},
 	{Kind: "virtual", Title: "Virtual objects", Rank: 9, mayHaveClass: ir.MayBeVirtual, facts: virtuals},
 	{Kind: "box", Title: "Boxes", Rank: 3, mayHaveClass: ir.MayBox, facts: boxes},
-	{Kind: "loop", Title: "Loops", Rank: 7, mayHaveClass: ir.MayLoop, facts: perNode((*ir.Node).IsLoopBegin, loop)},
+	{Kind: "loop", Title: "Loops", Rank: 7, mayHaveClass: ir.MayLoop, facts: loops},
 	{Kind: "branch", Title: "Branches", Rank: 10, mayHaveClass: ir.MayBranch, facts: perTest((*ir.Node).IsBranch, branch)},
 	{Kind: Guard, Title: "Guards", Rank: 6, mayHaveClass: ir.MayGuard, facts: perTest((*ir.Node).IsGuard, guard)},
 	{Kind: Deopt, Title: "Deoptimizations", Rank: 5, mayHaveClass: ir.MayDeopt, keys: []string{ir.CodeKey}, facts: deopts},

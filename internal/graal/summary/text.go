@@ -45,7 +45,8 @@ func appendFact(dst []byte, f Fact, kind Kind) []byte {
 	if heat.IsGuess {
 		details = append(details, detail("measured", "no"))
 	}
-	details = append(details, detail("via", f.Origin.Via()), f.Last)
+	details = append(details, detail("via", f.Origin.Via()))
+	details = append(details, f.Last...)
 	if kind == Call {
 		details = append(details, detail("receivers", f.Node.Receivers().Text()))
 	}

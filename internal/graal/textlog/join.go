@@ -24,19 +24,56 @@ func joinTrace(ctx context.Context, vm *run.VM, f *run.File) error {
 		return err
 	}
 	if len(trace.Compilations) == 0 {
-		return errors.New("it tells of no compilation, as a log of engine.TraceCompilation would")
+		return trace.refusal(errors.New("it tells of no compilation, as a log of engine.TraceCompilation would"))
 	}
-	pairs, err := pairTrace(vm.Dumped(), trace.Compilations)
+	join := joinToDumps
+	if !vm.HasDumps() {
+		join = joinWithoutDumps
+	}
+	if err := join(vm, trace.Compilations); err != nil {
+		return err
+	}
+	if trace.Dropped > 0 {
+		vm.Caveats = append(vm.Caveats, partialTrace)
+	}
+	return nil
+}
+
+func joinToDumps(vm *run.VM, entries []Compilation) error {
+	pairs, err := pairTrace(vm.Dumped(), entries)
 	if err != nil {
 		return err
 	}
 	if len(pairs.byEntry) == 0 {
 		return errors.New("none of its compilations is in the dumps")
 	}
-	if trace.Dropped > 0 {
-		vm.Caveats = append(vm.Caveats, partialTrace)
+	addEntries(vm, pairs, entries)
+	for _, c := range pairs.passedOver(vm.Dumped()) {
+		c.NoteUninstalled()
 	}
-	addEntries(vm, pairs, trace.Compilations)
+	return nil
+}
+
+// joinWithoutDumps makes a compilation of each entry that HotSpot's log lacks, as it lacks all failures.
+func joinWithoutDumps(vm *run.VM, entries []Compilation) error {
+	logged := loggedCodeOf(vm)
+	isLogged := func(entry Compilation) bool { return len(logged[entry.installation()]) > 0 }
+	if vm.Log != nil && !slices.ContainsFunc(entries, isLogged) {
+		return errors.New("none of its code is in HotSpot's log")
+	}
+	previous := new(run.Compilation)
+	for i := range entries {
+		entry := &entries[i]
+		c := logged.take(entry)
+		if c != nil {
+			previous = c
+		} else {
+			c = run.Undumped(ir.Unit{ID: entry.ID, Name: entry.Function, Guest: true}, "")
+			vm.AddUndumpedNear(c, previous, 1+i)
+		}
+		c.Identity.Signature = entry.Source
+		entry.addTo(c)
+	}
 	return nil
 }
 
@@ -46,23 +83,38 @@ type installation struct {
 	address  uint64
 }
 
+func (c *Compilation) installation() installation {
+	return installation{functionKey(c.Function), c.Address}
+}
+
+// loggedCode has the compilations that only HotSpot's log knows, in order. The VM may put later code
+// at the address of code that it has freed.
+type loggedCode map[installation][]*run.Compilation
+
+func loggedCodeOf(vm *run.VM) loggedCode {
+	installed := lists.Where(vm.Undumped(), func(c *run.Compilation) bool { return c.Address != 0 })
+	return lists.Group(installed, func(c *run.Compilation) installation { return installation{functionKey(c.Unit.Name), c.Address} })
+}
+
+// take returns the compilation that an entry tells of, or nil. It returns each only once.
+func (l loggedCode) take(entry *Compilation) *run.Compilation {
+	waiting := l[entry.installation()]
+	if len(waiting) == 0 {
+		return nil
+	}
+	l[entry.installation()] = waiting[1:]
+	return waiting[0]
+}
+
 // addEntries gives each entry to its compilation. An entry that neither the dumps nor HotSpot's log know
 // becomes a compilation after the previous dumped one of its function, or else before the first.
 func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
-	// The VM may put later code at the address of code that it has freed.
-	logged := map[installation][]*run.Compilation{}
-	for _, c := range vm.Undumped() {
-		if c.IsLogged && c.Address != 0 {
-			key := installation{functionKey(c.Unit.Name), c.Address}
-			logged[key] = append(logged[key], c)
-		}
-	}
+	logged := loggedCodeOf(vm)
 	previous := map[string]*run.Compilation{}
 	absent := map[string][]*Compilation{} // since the previous compilation of each function
 	for i := range entries {
 		entry := &entries[i]
 		name := functionKey(entry.Function)
-		key := installation{name, entry.Address}
 		switch c := pairs.byEntry[entry]; {
 		case c != nil:
 			entry.addTo(c)
@@ -74,9 +126,8 @@ func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
 			}
 			previous[name] = c
 			absent[name] = nil
-		case len(logged[key]) > 0:
-			entry.addTo(logged[key][0])
-			logged[key] = logged[key][1:]
+		case len(logged[entry.installation()]) > 0:
+			entry.addTo(logged.take(entry))
 		case pairs.absent[entry]:
 			absent[name] = append(absent[name], entry)
 			if dumped := previous[name]; dumped != nil {
@@ -97,6 +148,8 @@ func (c *Compilation) undumped(dumped *run.Compilation) *run.Compilation {
 func (c *Compilation) addTo(known *run.Compilation) {
 	known.Identity.Target = c.Target
 	fate := &known.Fate
+	fate.Compiler = run.Graal
+	fate.Took = cmp.Or(c.Took, fate.Took)
 	fate.Tier = cmp.Or(fate.Tier, c.Tier)
 	if c.HasFailed() {
 		fate.Fail(c.Failure)

@@ -1,6 +1,7 @@
 // Package textlog reads the two logs that Truffle and Graal write as plain text: the trace of
 // engine.TraceCompilation (trace.go), and the retry.log of a failed compilation (failure.go).
-// It adds what they tell to the compilations of a VM (join.go).
+// It adds what they tell to the compilations of a VM (join.go), and names other outputs that are
+// given in their place (mistaken.go).
 //
 // Both are read once, a line at a time. A line of no known form is passed over, because the
 // trace is often mixed into a program's own output. Only the facts of each compilation are

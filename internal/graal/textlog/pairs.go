@@ -16,7 +16,8 @@ import (
 // Graal 25 logs the id of each compilation that is done. All others are paired within their
 // function, in order: first those that have the same number of nodes after the low tier, then
 // those that have the same number after Truffle's tier, and then the rest, if they are equally
-// many. A function that is left with a finished compilation on each side shows that the log
+// many. A log without engine.TraceCompilation has only failures, which are paired with the compilations
+// that are not done. A function that is left with a finished compilation on each side shows that the log
 // is of another run.
 
 var afterTruffleTier = regexp.MustCompile(`^After TruffleTier$`)
@@ -120,6 +121,11 @@ func (p *tracePairs) pairByNodes(f *function, phase *regexp.Regexp, logged func(
 }
 
 func (p *tracePairs) pairRest(f *function) error {
+	notDone := lists.Without(f.known, func(c *run.Compilation) bool { return c.Outcome == run.Done })
+	hasOnlyFailures := len(lists.Without(f.entries, (*Compilation).HasFailed)) == 0
+	if hasOnlyFailures && len(notDone) == len(f.entries) {
+		f.known = notDone
+	}
 	if slices.EqualFunc(f.known, f.entries, agree) {
 		for i, c := range f.known {
 			p.pair(c, f.entries[i])
@@ -137,13 +143,33 @@ func (p *tracePairs) pairRest(f *function) error {
 	return nil
 }
 
+// passedOver returns the dumped compilations that gave no code, although their graphs are complete.
+// Truffle logs nothing of most compilations that it cancels. The log may be cut at either end, so it
+// tells that only of those between an earlier code and a later code of the same function.
+func (p *tracePairs) passedOver(all []*run.Compilation) (uninstalled []*run.Compilation) {
+	isInstalled := map[*run.Compilation]bool{}
+	for entry, c := range p.byEntry {
+		isInstalled[c] = !entry.HasFailed()
+	}
+	first := slices.IndexFunc(all, func(c *run.Compilation) bool { return isInstalled[c] })
+	isCompiledLater := map[string]bool{}
+	for _, c := range slices.Backward(all[first+1:]) {
+		name := functionKey(c.Unit.Name)
+		if !p.paired[c] && !c.IsLogged && c.Outcome == run.Done && isCompiledLater[name] {
+			uninstalled = append(uninstalled, c)
+		}
+		isCompiledLater[name] = isCompiledLater[name] || isInstalled[c]
+	}
+	return uninstalled
+}
+
 // agree reports whether nothing in a compilation contradicts an entry.
 func agree(c *run.Compilation, entry *Compilation) bool {
 	isSameTier := c.Tier == 0 || entry.Tier == 0 || c.Tier == entry.Tier
 	if entry.HasFailed() {
-		return isSameTier
+		return isSameTier && c.Address == 0
 	}
-	if !isSameTier || c.Outcome == run.Failed || entry.ID != "" && c.ID != "" && entry.ID != c.ID {
+	if !isSameTier || c.Outcome == run.Failed || c.IsUninstalled || entry.ID != "" && c.ID != "" && entry.ID != c.ID {
 		return false
 	}
 	if c.Address != 0 && entry.Address != 0 && c.Address != entry.Address {

@@ -2,6 +2,8 @@ package textlog
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -35,6 +37,8 @@ type Trace struct {
 	Compilations []Compilation
 	// Dropped counts the compilations beyond MaxCompilations.
 	Dropped int
+	// Mistaken says what the file is and what to give instead, if it starts as another output of the VM.
+	Mistaken string
 }
 
 // Compilation is a compilation that was installed, or that failed. A number is 0, and a
@@ -46,6 +50,7 @@ type Compilation struct {
 	// ID is the VM's number for the compilation, which Graal 25 logs when it is done.
 	ID   string
 	Tier int
+	Took run.Timing
 	// TruffleNodes and FinalNodes count the IR nodes after Truffle's tier, and after the low tier.
 	TruffleNodes, FinalNodes int
 	// Bytes and Address are those of the machine code.
@@ -72,10 +77,12 @@ const (
 
 var (
 	// The parts are the event, the ids of the call target, and the rest.
-	traceLine = regexp.MustCompile(`^(done|failed|unque\.|inval\.|invalidated|deopt) +((?:engine=\d+ +)?(?:id=\d+ +)?)(.*)`)
+	traceLine = regexp.MustCompile(`^(done|failed|fail|unque\.|inval\.|invalidated|deopt) +((?:engine=\d+ +)?(?:id=\d+ +)?)(.*)`)
 	// A name or a reason may hold "|", so a column starts only at a known label.
 	columnStart = regexp.MustCompile(`\| *(Tier|Time|AST|ASTSize|Inlined|DirectCallNodes|IR|GraalNodes|CodeSize|Addr|CodeAddress|` +
 		`CompId|Count/Thres|Queue|Invalidated|Timestamp|UTC|Src|Source|Reason):? `)
+	// The compiler as a native library starts an exception with a line of its class and superclasses, as in "a.B:a.C:".
+	exceptionClasses = regexp.MustCompile(`^(?:[\w.$]+:)+$`)
 )
 
 // TraceKind is the output of engine.TraceCompilation, perhaps among a program's own output.
@@ -83,7 +90,8 @@ var TraceKind = &run.Kind{
 	Name:       "Truffle log",
 	Recognises: isTrace,
 	Fallback:   true,
-	NewScanner: newTraceScanner,
+	NewScanner: func() run.Scanner { return newTraceScanner() },
+	Peek:       peekTrace,
 	Join:       joinTrace,
 }
 
@@ -94,8 +102,33 @@ func isTrace(_ string, head []byte) bool {
 	return bytes.Contains(text, []byte(enginePrefix))
 }
 
-func newTraceScanner() run.Scanner {
-	s := &traceScanner{latest: map[string]int{}}
+// peekTrace reads up to the first compilation.
+func peekTrace(content io.Reader) (run.Heading, error) {
+	const part = 64 << 10
+	s := newTraceScanner()
+	for limited := (&io.LimitedReader{R: content}); limited.N == 0 && len(s.trace.Compilations) == 0; {
+		limited.N = part
+		s.ReadOn(limited)
+	}
+	if trace := s.Facts().(*Trace); len(trace.Compilations) == 0 {
+		return run.Heading{}, trace.refusal(run.ErrNoLog)
+	}
+	return run.Heading{WhyNoDumps: whyNoDumps}, nil
+}
+
+const whyNoDumps = "Truffle's log does not tell; dump with -Djdk.graal.Dump=Truffle:1, or up to GraalVM for JDK 21 with -Dgraal.Dump=Truffle:1, " +
+	"and keep the log in the folder of the dumps"
+
+// refusal says why a trace with no compilations is of no use.
+func (t *Trace) refusal(otherwise error) error {
+	if t.Mistaken == "" {
+		return otherwise
+	}
+	return errors.New(t.Mistaken)
+}
+
+func newTraceScanner() *traceScanner {
+	s := &traceScanner{latest: map[string]int{}, unprinted: map[string]int{}}
 	s.lines = newLines(func(line []byte) { s.addLine(line, true) })
 	return s
 }
@@ -106,6 +139,7 @@ func (s *traceScanner) Facts() run.Facts {
 	ended.trace.Compilations = slices.Clone(s.trace.Compilations)
 	if last := s.unended(); len(last) > 0 {
 		ended.latest = maps.Clone(s.latest)
+		ended.unprinted = maps.Clone(s.unprinted)
 		ended.addLine(last, false)
 	}
 	trace := ended.trace // A copy lets the scanner's map be freed.
@@ -117,20 +151,43 @@ type traceScanner struct {
 	trace Trace
 	// latest has the index of each call target's latest code.
 	latest map[string]int
-	// inMessage is true within the further lines of a failure's message.
-	inMessage bool
-	// inStack is true within the stack that CompilationFailureAction=Print adds to a failure.
-	inStack bool
+	// unprinted has the index of each function's latest failure, until "opt fail" tells of it again.
+	unprinted map[string]int
+	// linesRead counts up to maxLinesOfStart.
+	linesRead int
+
+	// within says which part of a failure the next line may be, and failed is the index of that failure.
+	within partOfFailure
+	failed int
+	// failing is the function of an "opt fail" line, until its exception is read.
+	failing string
 }
+
+// partOfFailure is a part of the lines that follow "opt failed" or "opt fail".
+type partOfFailure int
+
+const (
+	noPart partOfFailure = iota
+	// inReason is the further lines of the message of "opt failed", up to the columns that follow it.
+	inReason
+	// beforeException is the lines between "opt fail" and the message of its exception.
+	beforeException
+	// beforeStack is the further lines of that message.
+	beforeStack
+	inStack
+)
 
 func (s *traceScanner) addLine(line []byte, isEnded bool) {
 	_, rest, isMarked := bytes.Cut(line, []byte(marker))
+	if s.trace.Mistaken == "" && s.linesRead < maxLinesOfStart {
+		s.linesRead++
+		s.trace.Mistaken = mistakenFor(line)
+	}
 	if !isMarked {
-		s.continueFailure(line)
+		s.continueFailure(line, isEnded)
 		return
 	}
-	s.inMessage = false
-	s.inStack = false
+	s.within = noPart
 	parts := traceLine.FindStringSubmatch(string(rest))
 	if parts == nil {
 		return
@@ -158,6 +215,9 @@ func columnsOf(text string) (function string, columns map[string]string) {
 func (s *traceScanner) addEvent(event, id, function string, columns map[string]string) {
 	source, _, _ := strings.Cut(columns["Src"], " 0x") // Graal 25 adds a hash of the file.
 	compilation := Compilation{Function: function, Target: id, Source: kept(strings.TrimSuffix(source, "n/a")), Tier: number(columns["Tier"])}
+	if milliseconds, _, isTimed := strings.Cut(columns["Time"], "("); isTimed {
+		compilation.Took = run.Timing{Milliseconds: number(milliseconds), IsKnown: true}
+	}
 	target := id + " " + function
 	reason := columns["Reason"]
 	switch event {
@@ -167,8 +227,11 @@ func (s *traceScanner) addEvent(event, id, function string, columns map[string]s
 		// A compilation that fails in a way that may pass is logged as leaving the queue.
 		if reason != "" && (event == "failed" || strings.HasPrefix(reason, "Non permanent bailout: ")) {
 			compilation.Failure.Message = messageIn(reason)
-			s.inMessage = s.add(compilation) && columns["Src"] == ""
+			s.addFailure(compilation, event == "failed", columns["Src"] == "")
 		}
+	case "fail":
+		s.within = beforeException
+		s.failing = function
 	case "deopt":
 		if code := s.codeOf(target); code != nil {
 			code.Deopts++
@@ -199,6 +262,7 @@ func (s *traceScanner) addCode(target string, code Compilation, columns map[stri
 		earlier.NextTier = code.Tier
 	}
 	delete(s.latest, target)
+	delete(s.unprinted, code.Function)
 	if s.add(code) {
 		s.latest[target] = len(s.trace.Compilations) - 1
 	}
@@ -222,22 +286,64 @@ func (s *traceScanner) codeOf(target string) *Compilation {
 	return &s.trace.Compilations[index]
 }
 
+// addFailure takes a line of engine.TraceCompilation. goesOn says that its message has further lines.
+func (s *traceScanner) addFailure(c Compilation, isPermanent, goesOn bool) {
+	if !s.add(c) {
+		return
+	}
+	s.failed = len(s.trace.Compilations) - 1
+	if isPermanent {
+		s.unprinted[c.Function] = s.failed
+	}
+	if goesOn {
+		s.within = inReason
+	}
+}
+
+// addException takes the first line of the exception that follows "opt fail". Truffle prints that with
+// CompilationFailureAction=Print, whether or not it has traced the same failure before.
+func (s *traceScanner) addException(line []byte) {
+	s.within = noPart
+	index, isTraced := s.unprinted[s.failing]
+	delete(s.unprinted, s.failing)
+	if !isTraced {
+		index = len(s.trace.Compilations)
+		if !s.add(Compilation{Function: s.failing, Failure: run.Failure{Message: messageIn(string(line))}}) {
+			return
+		}
+	}
+	s.failed = index
+	s.within = beforeStack
+}
+
 // continueFailure looks for the source of the latest failure. The program may print stacks of
 // its own, so a frame counts only within the message, or directly after a copy of the message.
-func (s *traceScanner) continueFailure(line []byte) {
+func (s *traceScanner) continueFailure(line []byte, isEnded bool) {
+	if s.within == beforeException {
+		if isEnded && messageIn(string(line)) != "" && !exceptionClasses.Match(line) {
+			s.addException(line)
+		}
+		return
+	}
 	if len(s.trace.Compilations) == 0 {
 		return
 	}
-	failure := &s.trace.Compilations[len(s.trace.Compilations)-1].Failure
+	failure := &s.trace.Compilations[s.failed].Failure
 	switch {
 	case failure.Message == "" || failure.Source != "":
-	case s.inMessage:
+	case s.within == inReason:
 		addFrame(failure, line)
-		s.inMessage = !bytes.Contains(line, []byte("|Src "))
-	case s.inStack:
-		s.inStack = addFrame(failure, line)
-	default:
-		s.inStack = messageIn(string(line)) == failure.Message
+		if bytes.Contains(line, []byte("|Src ")) {
+			s.within = noPart
+		}
+	case s.within == noPart:
+		if messageIn(string(line)) == failure.Message {
+			s.within = inStack
+		}
+	case addFrame(failure, line):
+		s.within = inStack
+	case s.within == inStack:
+		s.within = noPart
 	}
 }
 

@@ -24,6 +24,18 @@ func TypeName(descriptor string) string {
 	return descriptor
 }
 
+var parameter = regexp.MustCompile(`\[*(?:L[^;]*;|[A-Z])`)
+
+// Parameters turns a descriptor such as (I[Ljava/lang/String;)V into (int, String[]), as Graal lists parameters.
+func Parameters(descriptor string) string {
+	listed, _, _ := strings.Cut(descriptor, ")")
+	types := parameter.FindAllString(listed, -1)
+	for i := range types {
+		types[i] = WithoutPackage(TypeName(types[i]))
+	}
+	return "(" + strings.Join(types, ", ") + ")"
+}
+
 var toDots = strings.NewReplacer("/0x", "/0x", ".0x", "/0x", "/", ".")
 
 // ClassName turns java/util/Map into java.util.Map. Java ends the name of a hidden class with a

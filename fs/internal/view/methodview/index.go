@@ -10,6 +10,7 @@ import (
 	"bgvfs/fs/internal/ahead"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/names"
 )
 
@@ -35,7 +36,8 @@ type Index struct {
 	holders map[*run.Source]*view.Mounted
 	names   []string             // of the methods' directories, sorted
 	methods map[string][]*listed // by those names
-	walk    []*listed            // in the order in which a recursive tool meets them
+	all     []*listed            // in the order of those names
+	walk    []*listed            // those that have directories, as a recursive tool meets them
 	byKey   map[key]*listed
 	aliases func() aliases
 
@@ -55,7 +57,7 @@ type listed struct {
 	*run.Compilation
 	index    *Index
 	key      key
-	number   int // is the name of its directory
+	number   int // is the name of its directory, or 0 if it has none as its VM has no dumps
 	position int // in the index's walk
 }
 
@@ -75,16 +77,23 @@ func NewIndex(r *run.Run, dumps []*view.Mounted, holders map[*run.Source]*view.M
 		x.methods[name] = append(x.methods[name], m)
 		x.byKey[m.key] = m
 	}
+	for _, c := range r.Logged {
+		name := dirName(c.Name)
+		x.methods[name] = append(x.methods[name], &listed{Compilation: c, index: x})
+	}
 	x.aliases = sync.OnceValue(x.findAliases)
 	x.names = slices.Sorted(maps.Keys(x.methods))
 	for _, name := range x.names {
-		for _, m := range x.methods[name] {
-			m.position = len(x.walk)
-			x.walk = append(x.walk, m)
-		}
+		x.all = append(x.all, x.methods[name]...)
+	}
+	x.walk = withDirectories(x.all)
+	for position, m := range x.walk {
+		m.position = position
 	}
 	return x
 }
+
+func withDirectories(all []*listed) []*listed { return lists.Where(all, (*listed).IsDumped) }
 
 // dirName returns the name of a method's directory. The name is never empty or hidden, cannot
 // be taken for an option, and is not that of at/.

@@ -98,7 +98,7 @@ func (d methodsDir) entry(name string) tree.Entry {
 }
 
 // methodDir lists story.txt, last, last.2 and so on, and then the compilations that its name stands
-// for, by number. It is empty once the method has gone.
+// for, by number. It has only story.txt if no VM of the method has dumps, and is empty once the method has gone.
 type methodDir struct {
 	scope *Scope
 	name  string
@@ -116,18 +116,21 @@ const (
 	lastName  = "last"
 )
 
-// in returns the directory's compilations in an index.
-func (d methodDir) in(x *Index) []*listed {
+// told returns the compilations that the directory's name stands for in an index.
+func (d methodDir) told(x *Index) []*listed {
 	all, _ := x.named(d.name)
 	return all
 }
+
+// in returns those of them that are in the directory.
+func (d methodDir) in(x *Index) []*listed { return withDirectories(d.told(x)) }
 
 func compilationsOf(all []*listed) []*run.Compilation {
 	return lists.Map(all, func(m *listed) *run.Compilation { return m.Compilation })
 }
 
 func (d methodDir) At(ctx context.Context, position int) (tree.Entry, error) {
-	entries, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) ([]tree.Entry, error) { return d.entries(ctx, d.in(x)) })
+	entries, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) ([]tree.Entry, error) { return d.entries(ctx, d.told(x)) })
 	if err != nil {
 		return tree.Entry{}, err
 	}
@@ -137,9 +140,13 @@ func (d methodDir) At(ctx context.Context, position int) (tree.Entry, error) {
 	return entries[position], nil
 }
 
-func (d methodDir) entries(ctx context.Context, all []*listed) ([]tree.Entry, error) {
-	if len(all) == 0 {
+func (d methodDir) entries(ctx context.Context, told []*listed) ([]tree.Entry, error) {
+	if len(told) == 0 {
 		return nil, nil
+	}
+	all := withDirectories(told)
+	if len(all) == 0 {
+		return []tree.Entry{d.storyEntry()}, nil
 	}
 	others, err := lastOfOtherMethods(ctx, all)
 	if err != nil {
@@ -176,7 +183,7 @@ func (d methodDir) Lookup(ctx context.Context, name string) (tree.Entry, error) 
 	all := d.in(x)
 	digits, isLink := strings.CutPrefix(name, lastName+".")
 	switch number, isNumber := names.Number(digits); {
-	case len(all) > 0 && name == storyName:
+	case name == storyName && len(d.told(x)) > 0:
 		return d.storyEntry(), nil
 	case len(all) > 0 && name == lastName:
 		return linkTo(name, all, lastDone(all)), nil
@@ -223,7 +230,7 @@ func (d methodDir) tryStory(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := run.WithUndumped(compilationsOf(d.in(x)))
+	all := run.WithUndumped(compilationsOf(d.told(x)))
 	return x.caches.files.Get(ctx, storyName, run.StoryVersion(all), func(ctx context.Context) ([]byte, error) {
 		story, err := run.StoryOf(ctx, all)
 		return story.Text(), err

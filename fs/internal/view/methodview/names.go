@@ -22,7 +22,7 @@ type aliases struct{ whole, withoutPackage map[string][]*listed }
 
 func (x *Index) findAliases() aliases {
 	a := aliases{map[string][]*listed{}, map[string][]*listed{}}
-	for _, m := range x.walk {
+	for _, m := range x.all {
 		for name := range lists.Set(lists.Map([]string{m.Method, m.Name, dirName(m.Name)}, tightened)) {
 			a.whole[name] = append(a.whole[name], m)
 			if short, ok := strings.CutPrefix(name, packageOf(m.Name)); ok && !m.Unit.Guest {
@@ -77,7 +77,7 @@ func (x *Index) nearest(name string) (found []*listed) {
 	name, _, _ = strings.Cut(ir.WithoutRunDetails(name), "(")
 	near := nearest.To(strings.TrimPrefix(name, packageOf(name)))
 	byText := map[string][]*listed{}
-	for _, m := range x.walk {
+	for _, m := range x.all {
 		short := strings.TrimPrefix(m.Name, packageOf(m.Name))
 		for _, text := range []string{short, dirName(short), java.Qualifier(short), java.WithoutPackage(short)} {
 			near.Offer(text)
