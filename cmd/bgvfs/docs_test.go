@@ -14,13 +14,14 @@ import (
 )
 
 var (
-	docMount    = regexp.MustCompile(`(?m)^bgvfs mount (.*) (/tmp/\w+) && cd /tmp/\w+$`)
-	docExample  = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
-	docFence    = regexp.MustCompile("(?ms)^```.*?^```$")
-	docCodeSpan = regexp.MustCompile("`[^`]*`")
-	docLink     = regexp.MustCompile(`\]\(([^)]*)\)`)
-	docHeading  = regexp.MustCompile(`(?m)^#+ (.*)$`)
-	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
+	docMount          = regexp.MustCompile(`(?m)^bgvfs mount (.*) (/tmp/\w+) && cd /tmp/\w+$`)
+	docExample        = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+	docMountOrExample = regexp.MustCompile("(?:" + docMount.String() + ")|(?:" + docExample.String() + ")")
+	docFence          = regexp.MustCompile("(?ms)^```.*?^```$")
+	docCodeSpan       = regexp.MustCompile("`[^`]*`")
+	docLink           = regexp.MustCompile(`\]\(([^)]*)\)`)
+	docHeading        = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor       = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 // docPages returns the paths of the two READMEs and of every page below docs/.
@@ -39,7 +40,7 @@ func docPages(t *testing.T) []string {
 	return append(pages, "../../README.md", "../../testdata/README.md")
 }
 
-// TestDocs runs the console examples of each page in the first mount that the page names.
+// TestDocs runs each console example in the mount that its page has last named before it.
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	for _, path := range docPages(t) {
@@ -54,19 +55,24 @@ func TestDocs(t *testing.T) {
 }
 
 func replayPage(t *testing.T, path, page string) {
-	mount := docMount.FindStringSubmatch(page)
-	if mount == nil {
-		t.Fatalf("%s has examples, but no line like: bgvfs mount testdata/shop.bgv /tmp/g && cd /tmp/g", path)
-	}
 	if len(docExample.FindAllString(page, -1)) != strings.Count(page, "```console\n") {
 		t.Fatalf("%s has an example that is indented or not closed", path)
 	}
-	s := tempSandbox(t)
-	s.need("fuse")
-	s.need("jq")
-	s.output("bgvfs mount " + strings.ReplaceAll(mount[1], "testdata/", "$T/") + " g")
-	show := func(r result) string { return strings.ReplaceAll(asOnATerminal(r), s.root+"/g", mount[2]) }
-	fresh := docExample.ReplaceAllStringFunc(page, func(example string) string {
+	var s *sandbox
+	var point string
+	show := func(r result) string { return strings.ReplaceAll(asOnATerminal(r), s.root+"/g", point) }
+	fresh := docMountOrExample.ReplaceAllStringFunc(page, func(example string) string {
+		if mount := docMount.FindStringSubmatch(example); mount != nil {
+			s = tempSandbox(t)
+			s.need("fuse")
+			s.need("jq")
+			s.output("bgvfs mount " + strings.ReplaceAll(mount[1], "testdata/", "$T/") + " g")
+			point = mount[2]
+			return example
+		}
+		if s == nil {
+			t.Fatalf("%s has an example before any line like: bgvfs mount testdata/shop.bgv /tmp/g && cd /tmp/g", path)
+		}
 		s.dir = s.root + "/g"
 		session := docExample.FindStringSubmatch(example)[1]
 		if stepHeading.ReplaceAllString(session, "") == "" && !*update {

@@ -211,7 +211,9 @@ func (l *Library) load(ctx context.Context) (err error) {
 	if err := l.checkFound(); err != nil {
 		return err
 	}
-	l.warnOfMissingDumps()
+	if l.options.Excerpt == nil { // Its mount has warned already.
+		l.warnOfMissingDumps()
+	}
 	return l.report(files)
 }
 

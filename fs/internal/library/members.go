@@ -100,7 +100,7 @@ func (l *Library) checkNamed(root *Root) error {
 	f := l.files[root.Path]
 	switch {
 	case errors.Is(f.err, index.ErrNotDump):
-		return errors.New("it holds no dumps: BGV, UBJSON, XGBoost models and MIX are taken, and others with --format")
+		return errors.New("it holds no dumps: BGV, UBJSON, XGBoost models, MIX and the logs of HotSpot and Truffle are taken, and others with --format")
 	case f.err != nil, f.dump != nil && root.Shown == root.Path:
 		return f.err
 	case len(root.links.children) > 0, l.folders[root.Shown] != nil, l.named[root.Shown] != root:

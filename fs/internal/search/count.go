@@ -142,6 +142,8 @@ func checkFinished(terms []query.Term, dumps []*library.Dump) error {
 		for _, c := range chosen {
 			isCut := c.Outcome == run.Failed || c.Outcome == run.Unfinished
 			switch {
+			// Any busy VM drops some finished code, as when a class is loaded meanwhile, and a guard must not fail by that chance.
+			case c.IsUninstalled && c.Abandoned == "" && c.NodesAfter(run.EndOfLowTier) > 0:
 			case isCut && !choosesLast && !slices.ContainsFunc(c.Graphs, isChosen):
 				return fmt.Errorf("%s chooses no graph of %s, whose outcome in %s is %s; @outcome=done leaves such compilations out",
 					written(phases...), c.Method, d.Path, c.Outcome)

@@ -68,12 +68,11 @@ func TestTheDumpAloneShowsWhatWasInlined(t *testing.T) {
 func TestTheLogGivesTheReasons(t *testing.T) {
 	dumps, text := fareRun(t)
 	log := logOf(text)
-	const parser = "reason=bytecode parser did not replace invoke"
 	graaltest.Want(t, graaltest.Rows(treeOf(t, dumps["54"], log).Text(), "direct"),
 		"direct |           Fare.stops(int) | Fare.stops(Fare.java:24) bci=12 | node=59-Invoke | freq=0.222 | "+
-			parser+"; it exceeds the maximum recursive inlining depth")
+			"reason=it exceeds the maximum recursive inlining depth")
 	graaltest.Want(t, rows(treeOf(t, dumps["46"], log))[:1],
-		"devirtualized | Fare$Ticket.zone() | Fare.fare(Fare.java:15) bci=1 | receivers=Fare$Single:0.5,Fare$Season:0.5 | "+parser)
+		"devirtualized | Fare$Ticket.zone() | Fare.fare(Fare.java:15) bci=1 | receivers=Fare$Single:0.5,Fare$Season:0.5")
 	testdata.Same(t, "state", log.State(), "joined")
 }
 

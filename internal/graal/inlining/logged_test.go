@@ -54,7 +54,7 @@ func TestTheLogIsJoinedUnlessACallOfItsIsMissing(t *testing.T) {
 		"another snippet":  {dumped: []*Site{callAt(3, "B.h()", "5")}, logged: []loggedCall{alive(-5, "B.g()")}, conflict: "B.g()"},
 	} {
 		compilation := &run.Compilation{Name: "A.f", Fate: run.Fate{Outcome: run.Done}}
-		sites, conflict := withLog(compilation, Tree{Sites: c.dumped}, loggedCall{Method: "A.f()", Calls: c.logged})
+		sites, conflict := withLog(compilation, Tree{Sites: c.dumped, hasPositions: true}, loggedCall{Method: "A.f()", Calls: c.logged})
 		if c.conflict != "" {
 			testdata.Same(t, name, conflict, "the call of "+c.conflict+" remains only in the log")
 			continue
@@ -71,4 +71,5 @@ func TestAnIntrinsicThatBecameACallIsNotInlined(t *testing.T) {
 	sites := sitesIn(g, sources.ByCallSite(g).Callees[0])
 	graaltest.Want(t, rows(Tree{Sites: sites}), "direct | Object.clone() | A.f(Unknown Source) bci=1 | node=0-Invoke")
 	testdata.Same(t, "the bytecode", sites[0].bci, 1)
+	testdata.Same(t, "it is the intrinsic's fallback", sites[0].isFallback, true)
 }

@@ -28,7 +28,7 @@ func sourceOf(t *testing.T, name string, groups ...testGroup) *run.Source {
 // sourceOfJSON indexes a dump whose groups and graphs are given as JSON.
 func sourceOfJSON(t *testing.T, name string, groupTexts, graphTexts []string) *run.Source {
 	t.Helper()
-	text := `{"groups": [` + strings.Join(groupTexts, ",") + `], "graphs": [` + strings.Join(graphTexts, ",") + `]}`
+	text := `{"document": {"props": {"vm.uuid": "77"}}, "groups": [` + strings.Join(groupTexts, ",") + `], "graphs": [` + strings.Join(graphTexts, ",") + `]}`
 	return runtest.SourceOfJSON(t, name, text)
 }
 

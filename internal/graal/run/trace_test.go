@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/internal/graal/textlog"
+	"bgvfs/internal/lists"
 	"bgvfs/testdata"
 )
 
@@ -105,4 +107,46 @@ compiled 1 done - id=7 tier=1
 compiled - failed - tier=2 dumped=no
 failed - Too deep -
 `)
+}
+
+func TestAPrintedFailureNeedsNoTrace(t *testing.T) {
+	log := runtest.File("d/engine.log", textlog.TraceKind, "[engine] opt fail     f   |AST 1\nx.TooBig: Too big\n")
+	sources := []*run.Source{guestDump(t, "d", 7, "After low tier", 2), guestDump(t, "d", 8, "After TruffleTier", 2)}
+	testdata.Same(t, "story", storyWith(t, sources, log), "compiled 1 done - id=7\ncompiled 2 failed - id=8\nfailed 2 x.TooBig: Too big -\n")
+}
+
+// guestCode is HotSpot's tag for the code of f.
+func guestCode(id, tier int) string {
+	return fmt.Sprintf("<nmethod compile_id='%d' compiler='jvmci' jvmci_mirror_name='f#%d' entry='%#x' method='t.OptimizedCallTarget profiledPERoot ()V'/>\n", id, tier, id)
+}
+
+func TestAGuestCompilationIsDoneOnlyIfItWasInstalled(t *testing.T) {
+	dumps := func() (sources []*run.Source) {
+		for id := 7; id <= 10; id++ {
+			sources = append(sources, guestDump(t, "d", id, "After low tier", id))
+		}
+		return sources
+	}
+	outcomes := func(file *run.File) []run.Outcome {
+		return lists.Map(runtest.Of(t, dumps(), file).Compilations, func(c *run.Compilation) run.Outcome { return c.Outcome })
+	}
+	// Truffle's log may be cut, so it does not tell of the last.
+	trace := runtest.File("d/engine.log", textlog.TraceKind, doneLine(1, 7, "")+doneLine(1, 9, ""))
+	testdata.Same(t, "by Truffle's log", outcomes(trace), []run.Outcome{run.Done, run.Unfinished, run.Done, run.Done})
+	open := "<hotspot_log process='77'><tty>" + guestCode(7, 1) + guestCode(9, 1)
+	testdata.Same(t, "by a cut log", outcomes(runtest.File("d/a.log", hotspot.Kind, open)), []run.Outcome{run.Done, run.Done, run.Done, run.Done})
+	testdata.Same(t, "by a whole log", outcomes(runtest.File("d/a.log", hotspot.Kind, open+"</tty>")),
+		[]run.Outcome{run.Done, run.Unfinished, run.Done, run.Unfinished})
+}
+
+func TestTwoLogsWithNoDumpsAreOfOneVMIfTheyShareCode(t *testing.T) {
+	vmLog := runtest.File("d/hotspot.log", hotspot.Kind, "<hotspot_log process='77'><tty>"+guestCode(7, 1)+guestCode(8, 1)+guestCode(9, 2)+"</tty>")
+	own := runtest.File("d/engine.log", textlog.TraceKind, doneLine(1, 2, "|Addr 0x7")+failureLine+doneLine(1, 2, "|Addr 0x0")+invalidationLine+doneLine(2, 2, "|Addr 0x9"))
+	other := runtest.File("d/other.log", textlog.TraceKind, doneLine(1, 2, "|Addr 0x70"))
+	vms, err := run.JoinLogs(t.Context(), "d", []*run.File{vmLog, own, other})
+	testdata.Must(t, err)
+	got := lists.Map(run.Of(nil, vms).Logged, func(c *run.Compilation) string { return fmt.Sprint(c.ID, " ", c.Nth, " ", c.Outcome, " ", c.Events) })
+	testdata.Same(t, "compilations", got, []string{
+		"7 1 done []", " 2 failed [{Too deep }]", "8 3 done [{Profiled Return Type false}]", "9 4 done []", " 1 done []",
+	})
 }

@@ -73,7 +73,7 @@ abandoned	1	MethodCompilable_not_at_tier	-
 	table, err := run.Tables[2].Render(t.Context(), &run.Run{Compilations: all})
 	testdata.Must(t, err)
 	_, rows, _ := strings.Cut(string(table), "\n")
-	testdata.Same(t, "deopts.tsv", rows, "1\trun\tA.f()\tArithmeticException\t-\t-\t1\t3\t-\t-\t-\t-\tA.f bci=4\n")
+	testdata.Same(t, "deopts.tsv", rows, "1\trun\tA.f()\tArithmeticException\t-\t-\t1\t3\t-\t-\t-\t-\tA.f bci=4\tInvalidateReprofile\n")
 	flags, err := all[0].Flags(t.Context())
 	testdata.Must(t, err)
 	testdata.Same(t, "flags", flags, []string{"-Xbatch", "-Xmx1g", "-Dkey=<masked>"})

@@ -56,11 +56,12 @@ func joinToDumps(vm *run.VM, entries []Compilation) error {
 
 // joinWithoutDumps makes a compilation of each entry that HotSpot's log lacks, as it lacks all failures.
 func joinWithoutDumps(vm *run.VM, entries []Compilation) error {
-	logged := loggedCodeOf(vm)
-	isLogged := func(entry Compilation) bool { return len(logged[entry.installation()]) > 0 }
+	addresses := lists.Set(lists.Map(vm.Undumped(), func(c *run.Compilation) uint64 { return c.Address }))
+	isLogged := func(entry Compilation) bool { return entry.Address != 0 && addresses[entry.Address] }
 	if vm.Log != nil && !slices.ContainsFunc(entries, isLogged) {
 		return errors.New("none of its code is in HotSpot's log")
 	}
+	logged := loggedCodeOf(vm)
 	previous := new(run.Compilation)
 	for i := range entries {
 		entry := &entries[i]
@@ -77,33 +78,30 @@ func joinWithoutDumps(vm *run.VM, entries []Compilation) error {
 	return nil
 }
 
-// installation is a function and the address of its code, which both logs tell.
-type installation struct {
-	function string
-	address  uint64
-}
-
-func (c *Compilation) installation() installation {
-	return installation{functionKey(c.Function), c.Address}
-}
-
-// loggedCode has the compilations that only HotSpot's log knows, in order. The VM may put later code
-// at the address of code that it has freed.
-type loggedCode map[installation][]*run.Compilation
+// loggedCode has for each function the code that only HotSpot's log knows, in order.
+type loggedCode map[string][]*run.Compilation
 
 func loggedCodeOf(vm *run.VM) loggedCode {
 	installed := lists.Where(vm.Undumped(), func(c *run.Compilation) bool { return c.Address != 0 })
-	return lists.Group(installed, func(c *run.Compilation) installation { return installation{functionKey(c.Unit.Name), c.Address} })
+	return lists.Group(installed, func(c *run.Compilation) string { return functionKey(c.Unit.Name) })
 }
 
-// take returns the compilation that an entry tells of, or nil. It returns each only once.
+// maxSkipped is how much of a function's code in HotSpot's log may be missing from Truffle's in a row.
+const maxSkipped = 1000
+
+// take returns the code that an entry tells of, or nil. It returns each only once, as the VM may put later
+// code at the address of code that it has freed. Truffle logs no address if the code is invalid already.
 func (l loggedCode) take(entry *Compilation) *run.Compilation {
-	waiting := l[entry.installation()]
-	if len(waiting) == 0 {
+	name := functionKey(entry.Function)
+	waiting := l[name]
+	i := slices.IndexFunc(waiting[:min(len(waiting), maxSkipped)], func(c *run.Compilation) bool {
+		return c.Address == entry.Address || entry.Address == 0 && c.Tier == entry.Tier
+	})
+	if i < 0 || entry.HasFailed() {
 		return nil
 	}
-	l[entry.installation()] = waiting[1:]
-	return waiting[0]
+	l[name] = waiting[i+1:]
+	return waiting[i]
 }
 
 // addEntries gives each entry to its compilation. An entry that neither the dumps nor HotSpot's log know
@@ -115,8 +113,7 @@ func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
 	for i := range entries {
 		entry := &entries[i]
 		name := functionKey(entry.Function)
-		switch c := pairs.byEntry[entry]; {
-		case c != nil:
+		if c := pairs.byEntry[entry]; c != nil {
 			entry.addTo(c)
 			c.Identity.Signature = entry.Source
 			if previous[name] == nil {
@@ -126,9 +123,9 @@ func addEntries(vm *run.VM, pairs *tracePairs, entries []Compilation) {
 			}
 			previous[name] = c
 			absent[name] = nil
-		case len(logged[entry.installation()]) > 0:
-			entry.addTo(logged.take(entry))
-		case pairs.absent[entry]:
+		} else if c := logged.take(entry); c != nil {
+			entry.addTo(c)
+		} else if pairs.absent[entry] {
 			absent[name] = append(absent[name], entry)
 			if dumped := previous[name]; dumped != nil {
 				vm.AddUndumpedNear(entry.undumped(dumped), dumped, len(absent[name]))
