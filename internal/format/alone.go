@@ -12,6 +12,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/index"
 	"bgvfs/internal/graal/beside"
+	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/textlog"
 )
@@ -35,17 +36,16 @@ type LogSummary struct {
 // chooseBeside is Choose for a file that may be one of those. ok is false for any other file.
 func (c Clues) chooseBeside(head []byte) (chosen index.Format, ok bool) {
 	kind := beside.Recognise(c.Name, head, false)
-	// A log may be mixed into any text, but a dump or a document may quote a log too.
-	if kind == nil && c.tell(head) == prose || kind == nil && textlog.IsMistaken(head) {
-		kind = textlog.TraceKind
-	}
 	switch {
 	case kind == run.CFG:
 		return index.Format{Name: CFG, Scan: run.CFG.Scan}, true
-	case kind == nil || Suggested(c.Name) != nil || startsBGV(head) || stranger(head) != nil && kind.Fallback || Named(JSON).reads(head):
+	case kind == hotspot.Kind && isText(head) && !mayBeJSON(head):
+	case Suggested(c.Name) != nil || startsBGV(head) || stranger(head) != nil || Named(JSON).reads(head):
+		return index.Format{}, false // A dump or a document may quote a log.
+	case kind != nil || c.tell(head) == prose || textlog.IsMistaken(head):
+		kind = textlog.TraceKind // It may be mixed into any text, and its refusal says what else the text is.
+	default:
 		return index.Format{}, false
-	case kind.Peek == nil:
-		kind = textlog.TraceKind // Its refusal says what the file is.
 	}
 	return index.Format{Name: Log, Scan: func(r io.Reader, _ codec.Sink) ([]byte, error) {
 		heading, err := kind.Peek(r)

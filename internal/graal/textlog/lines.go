@@ -51,6 +51,12 @@ func (l *lines) ReadOn(part io.Reader) {
 // unended returns a last line that lacks its newline, and so may be cut.
 func (l *lines) unended() []byte { return bytes.TrimRight(l.pieces.Pending().Head, "\r") }
 
+// decoded returns the start of a text in UTF-8.
+func decoded(head []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head)
+	return text
+}
+
 // kept returns a copy of a text for the index, which does not keep the whole line alive.
 func kept(text string) string {
 	text = strings.TrimSpace(text)

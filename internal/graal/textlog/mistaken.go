@@ -25,6 +25,8 @@ var mistakes = []struct {
 	{regexp.MustCompile(`^ [ s!mn]+@ -?\d+  .* \(\d+ bytes\)`), "it is the output of PrintInlining, whose lines do not name their compilation" + useLog},
 	{regexp.MustCompile(`^compilation of \S+\(.*\):$`), "it is the output of Graal's TraceInlining: dump with OptimizationLog=Directory and HotSpotPrintInlining=true instead"},
 	{regexp.MustCompile(`^(UNCOMMON TRAP |DEOPT PACKING |Uncommon trap occurred in )`), "it is the output of -XX:+TraceDeoptimization" + useLog},
+	{regexp.MustCompile(`^<hotspot_log `), "it is HotSpot's log, but saved again in UTF-16 or after other text: give the file as the VM wrote it"},
+	{regexp.MustCompile(`^<(task_queued|nmethod) `), "it is a part of HotSpot's log, and lacks the start that names the VM: give the whole file"},
 	{regexp.MustCompile(`^<start_compile_thread `), "it is the log of one compiler thread, which the VM adds to its own log when it exits: give the file of -XX:LogFile"},
 	{regexp.MustCompile(`^# A fatal error has been detected by the Java Runtime`), "it is the report of a crashed VM" + useLog},
 	{regexp.MustCompile(`^\[\[\[Graal compilation failure\]\]\]`), "it is Graal's retry.log, which needs its dump: give the whole graal_diagnostics_*.zip"},
@@ -33,7 +35,7 @@ var mistakes = []struct {
 
 // IsMistaken reports whether the start of a file has a line of such an output.
 func IsMistaken(head []byte) bool {
-	return lists.Any(bytes.Lines(head), func(line []byte) bool { return mistakenFor(bytes.TrimRight(line, "\r\n")) != "" })
+	return lists.Any(bytes.Lines(decoded(head)), func(line []byte) bool { return mistakenFor(bytes.TrimRight(line, "\r\n")) != "" })
 }
 
 // mistakenFor returns the advice for a line of such an output, or "".

@@ -98,12 +98,14 @@ func TestAGrowingLogIsReadOn(t *testing.T) {
 
 func TestOtherOutputsAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
-		"    944   19    b  3       java.lang.System::getSecurityManager (12 bytes)": "-XX:+PrintCompilation",
-		"     41    7 %           a.B::f @ 4 (60 bytes)   made not entrant":          "-XX:+PrintCompilation",
-		"[0.031s][debug][jit,compilation]    1       3       a.B::f (12 bytes)":      "-Xlog:jit",
-		"HotSpotCompilation-63          La/B;  f  (I)I  | 4700us 27B bytecodes":      "Graal's PrintCompilation",
-		"                              @ 25  a.B.f(int):int (74 bytes)   trivial":    "PrintInlining",
-		"               !m             @ 2   a.B::f (12 bytes)   inline (hot)":       "PrintInlining",
+		"    944   19    b  3       java.lang.System::getSecurityManager (12 bytes)":       "-XX:+PrintCompilation",
+		"     41    7 %           a.B::f @ 4 (60 bytes)   made not entrant":                "-XX:+PrintCompilation",
+		"[0.031s][debug][jit,compilation]    1       3       a.B::f (12 bytes)":            "-Xlog:jit",
+		"HotSpotCompilation-63          La/B;  f  (I)I  | 4700us 27B bytecodes":            "Graal's PrintCompilation",
+		"                              @ 25  a.B.f(int):int (74 bytes)   trivial":          "PrintInlining",
+		"               !m             @ 2   a.B::f (12 bytes)   inline (hot)":             "PrintInlining",
+		"<hotspot_log version='160 1' process='2'>":                                        "as the VM wrote it",
+		"<nmethod compile_id='3' compiler='c2'/>":                                          "the whole file",
 		"compilation of a.B.f(int):":                                                       "TraceInlining",
 		"UNCOMMON TRAP method=a.B.f(I)I pc=0x1":                                            "TraceDeoptimization",
 		"<start_compile_thread name='C2 CompilerThread0' thread='1' process='2'/>":         "one compiler thread",

@@ -11,9 +11,6 @@ import (
 	"strings"
 
 	"bgvfs/internal/graal/run"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // This file reads the lines of Truffle's TraceCompilationListener, such as
@@ -98,8 +95,7 @@ var TraceKind = &run.Kind{
 // isTrace reports whether the start of a file has a message of Truffle's engine. Warnings and
 // other traces may fill the start, so any message counts.
 func isTrace(_ string, head []byte) bool {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head)
-	return bytes.Contains(text, []byte(enginePrefix))
+	return bytes.Contains(decoded(head), []byte(enginePrefix))
 }
 
 // peekTrace reads up to the first compilation.
