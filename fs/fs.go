@@ -24,6 +24,7 @@ import (
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/defaults"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
 
@@ -64,8 +65,8 @@ type Dumps struct {
 	isPart bool   // is set if that is less than the library holds
 	// isSavedModel is set if start is the only model in a directory that was given.
 	isSavedModel bool
-	// warnOfRefusal is set unless a mount's status tells which files of Options.With are refused.
-	warnOfRefusal func(message string)
+	// warnOfLogs is set unless a mount's status tells which files of Options.With are refused.
+	warnOfLogs func(message string)
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
@@ -83,7 +84,7 @@ func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 		return nil, err
 	}
 	if t.mount == nil {
-		t.dumps.warnOfRefusal = options.warn
+		t.dumps.warnOfLogs = options.warn
 	}
 	t.dumps.start = t.start()
 	if t.InMethods != "" {
@@ -112,11 +113,17 @@ func (o Options) open(ctx context.Context, what library.Options) (*Dumps, error)
 	return &Dumps{library: l, cache: what.Cache}, nil
 }
 
-// Close lets go of the index. It warns of each file of Options.With that was needed and refused.
+// Close lets go of the index. It warns of each file of Options.With that was needed and refused,
+// and of each log with no dumps that was needed and is not whole.
 func (d *Dumps) Close() error {
-	if d.warnOfRefusal != nil {
+	if d.warnOfLogs != nil {
 		for _, f := range d.library.RefusedGiven() {
-			d.warnOfRefusal(f.Path + " is " + f.State())
+			d.warnOfLogs(f.Path + " is " + f.State())
+		}
+		for _, dump := range lists.Where(d.library.Logs(), func(dump *library.Dump) bool { return dump.Log.File.IsJoined() }) {
+			if problem, _ := dump.Log.Problem(context.Background()); problem != "" {
+				d.warnOfLogs(dump.Path + " is " + problem)
+			}
 		}
 	}
 	return d.library.Close()

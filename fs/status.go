@@ -29,6 +29,8 @@ func (m *Mounted) noteFault(err error) {
 }
 
 func (m *Mounted) status(ctx context.Context) ([]byte, error) {
+	patient, cancel := context.WithTimeout(ctx, joinPatience)
+	defer cancel()
 	var status plain.Info
 	used, budget := m.dumps.cache.Usage()
 	status.Count("pid", os.Getpid())
@@ -56,6 +58,9 @@ func (m *Mounted) status(ctx context.Context) ([]byte, error) {
 		}
 		overview := s.Dump.View.Overview()
 		state := cmp.Or(overview.Problem, "complete")
+		if s.Dump.Log != nil {
+			state = s.Dump.Log.State(patient)
+		}
 		if err := s.Stale(); err != nil {
 			state = err.Error()
 			if s.Dump.Version == 0 {
@@ -64,7 +69,7 @@ func (m *Mounted) status(ctx context.Context) ([]byte, error) {
 		}
 		status.Add("dump", fmt.Sprintf("%s (%s, %s, from %s): %s", s.Dump.Name, s.Dump.Format, overview.Contents, s.Path, state))
 	}
-	for _, f := range m.dumps.filesBeside(ctx) {
+	for _, f := range m.dumps.filesBeside(patient) {
 		status.Add("beside", fmt.Sprintf("%s (%s): %s", f.Path, f.Kind.Name, f.State()))
 	}
 	if m.inbox != nil {
@@ -85,8 +90,6 @@ const joinPatience = 5 * time.Second
 func (d *Dumps) filesBeside(ctx context.Context) []*run.File {
 	files := d.library.FilesBeside()
 	if slices.ContainsFunc(files, func(f *run.File) bool { return f.Kind.Join != nil }) {
-		ctx, cancel := context.WithTimeout(ctx, joinPatience)
-		defer cancel()
 		_, _ = d.library.Run(ctx, library.Scope{}) // On a failure the files say that they are not read yet.
 	}
 	return files

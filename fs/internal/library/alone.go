@@ -10,11 +10,9 @@ import (
 	"fmt"
 	"slices"
 
-	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/index"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
-	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
 )
 
@@ -28,6 +26,10 @@ func withoutDumps(f index.File) index.File {
 
 // mountAlone is the second pass.
 func (l *Library) mountAlone(ctx context.Context, options index.Options, files []*file) error {
+	isBeside := func(t Ticket) bool { return format.IsBeside(t.Format) }
+	if excerpt := l.options.Excerpt; excerpt != nil && !slices.ContainsFunc(excerpt.Tickets, isBeside) {
+		return nil // Some of its roots only seem to have no dumps.
+	}
 	var again []*file
 	for i := range l.roots {
 		root := &l.roots[i]
@@ -81,27 +83,22 @@ func (l *Library) admit(d *Dump) bool {
 	return true
 }
 
-// logOf returns the log that a dump is, or nil.
-func (l *Library) logOf(d *Dump) *run.File {
-	log, isLog := d.View.(*methodview.Log)
-	if !isLog {
-		return nil
-	}
-	return l.neighbours.shelves[beside.Named(log.Kind)].add(d.Path, d.File())
+// Logs returns the dumps that are logs.
+func (l *Library) Logs() []*Dump {
+	return lists.Where(l.Dumps(), func(d *Dump) bool { return d.Log != nil })
 }
 
 // warnOfMissingDumps says for each root why it has logs and no dumps. Whoever names a log expects no
 // dumps, and is told only of a mistake. So is whoever watches a directory, as the dumps may yet come.
 func (l *Library) warnOfMissingDumps() {
 	isWarned := map[*Root]bool{}
-	logs := lists.Where(l.Dumps(), func(d *Dump) bool { return d.log != nil })
-	slices.SortFunc(logs, func(a, b *Dump) int { return beside.Compare(a.log, b.log) }) // HotSpot's log knows the options.
+	logs := l.Logs()
+	slices.SortFunc(logs, func(a, b *Dump) int { return beside.Compare(a.Log.File, b.Log.File) }) // HotSpot's log knows the options.
 	for _, d := range logs {
-		log := d.View.(*methodview.Log)
 		root := d.file.root
-		if !isWarned[root] && (log.IsMistake || d.Path != root.Shown && !l.options.Watched) {
+		if !isWarned[root] && (d.Log.IsMistake || d.Path != root.Shown && !l.options.Watched) {
 			isWarned[root] = true
-			l.options.Warn(fmt.Sprintf("%s has no dumps, so only what is logged is shown: %s", root.Argument, log.WhyNoDumps))
+			l.options.Warn(fmt.Sprintf("%s has no dumps, so only what is logged is shown: %s", root.Argument, d.Log.WhyNoDumps))
 		}
 	}
 }

@@ -88,7 +88,7 @@ func (l *Library) newSnapshot() *snapshot {
 	s.joins = make(map[*Dump]*join, len(s.dumps))
 	isNew := map[*join]bool{}
 	for _, d := range s.dumps {
-		if d.Graphs == nil && d.log == nil {
+		if d.Graphs == nil && d.Log == nil {
 			continue
 		}
 		key := joinKey{run: d.Run}
@@ -117,8 +117,8 @@ func (l *Library) newSnapshot() *snapshot {
 }
 
 func (j *join) add(d *Dump) {
-	if d.log != nil {
-		j.logs = append(j.logs, d.log)
+	if d.Log != nil {
+		j.logs = append(j.logs, d.Log.File)
 	} else {
 		j.sources = append(j.sources, d.Graphs)
 	}

@@ -29,6 +29,7 @@ import (
 	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/index"
 	"bgvfs/internal/format"
+	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
 )
 
@@ -64,6 +65,8 @@ type Dump struct {
 	// Version is zero if the dump stays as long as the mount.
 	Version uint64
 
+	// Log is the View if the dump is a log, and else nil.
+	Log *methodview.Log
 	// Caveats are what a reader of a model must know, such as that a pipeline transforms its input.
 	Caveats []string
 
@@ -74,8 +77,7 @@ type Dump struct {
 	library          *Library
 	file             *file
 	files            view.Files
-	rank             rank      // set only if the sources are watched
-	log              *run.File // set if the dump is a log
+	rank             rank // set only if the sources are watched
 }
 
 // Library is safe for concurrent use. Its locks are taken in this order: updates,
@@ -352,7 +354,10 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	if holder, ok := opened.(view.GraphHolder); ok {
 		dump.Graphs = run.NewSource(holder.Graphs(), dump.Run, dump.Name, l.options.Cache)
 	}
-	dump.log = l.logOf(dump)
+	if log, ok := opened.(*methodview.Log); ok {
+		log.File = l.neighbours.shelves[beside.Named(log.Kind)].add(dump.Path, dump.File())
+		dump.Log = log
+	}
 	l.numbered[dump.Number] = dump
 	f.dump = dump
 	f.child.dump = dump

@@ -104,6 +104,23 @@ func (d *Delta) Causes(limit int, early *Delta) []Cause {
 	return causes[:min(limit, len(causes))]
 }
 
+// withoutMergedIn drops each deoptimization whose check another graph has too, as a cause of a merged one.
+func withoutMergedIn(other *ir.Graph, nodes []*ir.Node) []*ir.Node {
+	if !slices.ContainsFunc(nodes, (*ir.Node).IsDeopt) {
+		return nodes
+	}
+	type check struct{ reason, source string }
+	isMerged := map[check]bool{}
+	for _, d := range other.Deopts() {
+		if d.Node.IsMergedDeopt() && d.Origin.Source() != "" {
+			isMerged[check{d.Reason, d.Origin.Source()}] = true
+		}
+	}
+	return lists.Without(nodes, func(n *ir.Node) bool {
+		return n.IsDeopt() && !n.IsMergedDeopt() && slices.ContainsFunc(n.Deopts(), func(d ir.Deopt) bool { return isMerged[check{d.Reason, d.Origin.Source()}] })
+	})
+}
+
 // ranked returns at most limit differences, the most telling first. Those of
 // edges, states and plumbing are given only if there are no others.
 func (d *Delta) ranked(limit int) []Cause {
@@ -114,10 +131,10 @@ func (d *Delta) ranked(limit int) []Cause {
 		difference Difference
 	}
 	var candidates []candidate
-	for _, n := range d.Added {
+	for _, n := range withoutMergedIn(d.Before, d.Added) {
 		candidates = append(candidates, candidate{weight: weightOfNode(n), kind: Added, node: n})
 	}
-	for _, n := range d.Removed {
+	for _, n := range withoutMergedIn(d.After, d.Removed) {
 		candidates = append(candidates, candidate{weight: weightOfNode(n), kind: Removed, node: n})
 	}
 	for _, c := range d.Changed {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"bgvfs/internal/graal/graaltest"
@@ -100,4 +101,30 @@ func TestACommitOfANewAndAnOldObjectIsOneCause(t *testing.T) {
 		delta := NewStructure(false).Delta(graph("NewInstanceNode", "[]"), graph("CommitAllocationNode", objects))
 		testdata.Same(t, "causes for "+objects, causesOf(delta, nil), []string{"added 1-CommitAllocation 1", "removed 1-NewInstance "})
 	}
+}
+
+func TestACheckWhoseDeoptimizationIsMergedIsStillThere(t *testing.T) {
+	const at = `"nodeSourcePosition": {"position": {"method": {"class": "A", "name": "f", "params": [], "returns": "V"}, "bci": %d}}`
+	graph := func(bci int, deopt ...string) *ir.Graph {
+		return ir.New(graaltest.Parse(t, append(deopt,
+			`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
+			`{"id": 1, "class": "IfNode", "props": {`+fmt.Sprintf(at, bci)+`}, "successors": {"trueSuccessor": 2, "falseSuccessor": 3}}`,
+			`{"id": 2, "class": "ReturnNode"}`,
+			`{"id": 3, "class": "BeginNode", "props": {`+fmt.Sprintf(at, bci)+`}, "successors": {"next": 4}}`)...))
+	}
+	plain := graph(2, `{"id": 4, "class": "DeoptimizeNode", "props": {"reason": "BoundsCheckException", `+fmt.Sprintf(at, 2)+`}}`)
+	merged := func(bci int) *ir.Graph {
+		return graph(bci,
+			`{"id": 4, "class": "EndNode"}`,
+			`{"id": 5, "class": "MergeNode", "inputs": {"ends": [4]}, "successors": {"next": 6}}`,
+			`{"id": 6, "class": "DynamicDeoptimizeNode", "inputs": {"actionAndReason": 7}}`,
+			`{"id": 7, "class": "ValuePhiNode", "inputs": {"merge": 5, "values": [8]}}`,
+			`{"id": 8, "class": "ConstantNode", "props": {"rawvalue": "-2331"}}`)
+	}
+	tells := func(cause string, before, after *ir.Graph) bool {
+		return slices.Contains(causesOf(NewStructure(false).Delta(before, after), nil), cause)
+	}
+	testdata.Same(t, "it is merged", tells("removed 4-Deoptimize ", plain, merged(2)), false)
+	testdata.Same(t, "it is no longer merged", tells("added 4-Deoptimize ", merged(2), plain), false)
+	testdata.Same(t, "another check is merged", tells("removed 4-Deoptimize ", plain, merged(6)), true)
 }

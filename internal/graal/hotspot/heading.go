@@ -72,7 +72,7 @@ func (o options) whyNoDumps(release string) (why string, isMistake bool) {
 	hasGraal := o.has("-XX:+EnableJVMCIProduct", "-XX:+EnableJVMCI", "-XX:+UseJVMCICompiler", "-XX:+UseGraalJIT")
 	switch {
 	case !hasGraal:
-		return "the VM compiled with C2, and only Graal writes BGV: run the program on GraalVM", isAsked
+		return "the VM compiled with C2, which writes no BGV; for graphs, run the program on GraalVM", isAsked
 	case !isAsked:
 		return "the VM was not asked for any: add " + prefix + "Dump=:1", false
 	case graal("Dump") == "":

@@ -27,7 +27,8 @@ var Kind = &run.Kind{
 }
 
 const (
-	partialLog         = "HotSpot's log tells more than can be kept, so its later events are missing"
+	tooLarge           = "larger than can be kept, so its later events are missing"
+	unended            = "without its end, so later events are missing: it is cut, or the VM was killed or is still running"
 	unexplainedFailure = "no code was installed; HotSpot's log lacks the message, which the VM adds when it exits"
 )
 
@@ -49,6 +50,17 @@ func (l *Log) Writer() run.Writer {
 	return writer
 }
 
+// Problem implements run.Ending.
+func (l *Log) Problem() string {
+	switch {
+	case l.IsPartial:
+		return tooLarge
+	case !l.HasEnd:
+		return unended
+	}
+	return ""
+}
+
 func join(ctx context.Context, vm *run.VM, f *run.File) error {
 	log, _, err := run.FactsOf[*Log](ctx, f)
 	if err != nil {
@@ -66,8 +78,8 @@ func join(ctx context.Context, vm *run.VM, f *run.File) error {
 	vm.Log = f
 	vm.Arguments = log.Arguments
 	vm.PrintsInlining = slices.ContainsFunc(log.Compilations, func(logged *Compilation) bool { return len(logged.Printed) > 0 })
-	if log.IsPartial {
-		vm.Caveats = append(vm.Caveats, partialLog)
+	if log.IsPartial || !log.HasEnd && !vm.HasDumps() {
+		vm.Caveats = append(vm.Caveats, "HotSpot's log is "+log.Problem())
 	}
 	isDumped := make(map[*Compilation]bool, len(vm.Dumped()))
 	for _, c := range vm.Dumped() {

@@ -38,6 +38,8 @@ type Log struct {
 	Compilations []*Compilation
 	// IsClosed is set if the VM has exited, so that no more code can have been installed.
 	IsClosed bool
+	// HasEnd is set if the tasks that follow are all there too.
+	HasEnd bool
 	// IsPartial is set if the log tells more than the limit on memory allows to keep.
 	IsPartial bool
 }

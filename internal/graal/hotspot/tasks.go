@@ -37,6 +37,8 @@ type openTask struct {
 
 func (r *reader) visitInTasks(name []byte, t tag) {
 	switch string(name) {
+	case "/hotspot_log":
+		r.log.HasEnd = true
 	case "compilation_log":
 		r.task = openTask{}
 	case "start_compile_thread":

@@ -83,6 +83,7 @@ type Tree struct {
 
 const (
 	lacksLog       = "Dump with OptimizationLog=Directory for why calls were inlined, and for the call sites that left no node."
+	notLogged      = "The optimization log does not tell of this compilation, as of none that stops early."
 	lacksPositions = "Dump with TrackNodeSourcePosition=true to see what was inlined, and with OptimizationLog=Directory for the reasons."
 	lacksRefusals  = "For why calls remain, dump with HotSpotPrintInlining=true and -XX:+LogCompilation, and with no LogFile of Graal's."
 	lacksCallTree  = "Dump with Dump=Truffle:1 for Truffle's call tree, which shows the guest functions that were inlined."

@@ -122,3 +122,9 @@ func TestReceivers(t *testing.T) {
 	graaltest.Want(t, graaltest.Rows(summary.Text(g), "call"), "call | 0-Invoke | a.B.f() | - | kind=Interface | "+receivers)
 	graaltest.Want(t, rows(Tree{Sites: []*Site{remaining(g.Calls()[0])}}), "indirect | a.B.f() | - | node=0-Invoke | "+receivers)
 }
+
+func TestTheRemarkAsksOnlyForWhatIsMissing(t *testing.T) {
+	dumps, _ := fareRun(t)
+	testdata.Same(t, "with a call that remains", treeOf(t, dumps["54"]).Lack, lacksLog+" "+lacksRefusals)
+	testdata.Same(t, "with a log of other compilations", treeOf(t, dumps["46"], logOf("")).Lack, notLogged)
+}

@@ -28,6 +28,9 @@ func ofJava(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, erro
 	if err != nil {
 		return Tree{}, err
 	}
+	if tree.hasPositions && len(c.VM.Files(LogKind)) > 0 {
+		tree.Lack = notLogged
+	}
 	for _, file := range c.VM.Files(LogKind) {
 		logged := loggedTrees(ctx, file, c.ID)
 		if ctx.Err() != nil {

@@ -66,6 +66,12 @@ type Facts interface {
 	Writer() Writer
 }
 
+// Ending is the Facts of a file whose format shows whether it is whole.
+type Ending interface {
+	// Problem says what the file is, as in "cut at its end", or is "" if the file is whole.
+	Problem() string
+}
+
 // Anonymous is embedded in the Facts of a file that does not name its VM.
 type Anonymous struct{}
 
@@ -151,6 +157,13 @@ func (f *File) Note(refusal error) {
 	defer f.mu.Unlock()
 	f.joined = f.joined || refusal == nil
 	f.refusal = refusal
+}
+
+// IsJoined reports whether the file has been read, and tells of some compilations.
+func (f *File) IsJoined() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.joined
 }
 
 // IsRefused reports whether the file has been tried, and is not joined.

@@ -59,6 +59,8 @@ type claim struct {
 	// Writer is that of the file which tells of the most compilations.
 	Writer
 	files []*File
+	// copies repeat one of the files, or its start.
+	copies []*File
 }
 
 // Join returns the VMs that made some dumps of one directory, oldest first. The files are those in that directory and
@@ -91,22 +93,28 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 // JoinLogs returns the VMs of some files that have no dumps. Each process that a file names is a VM,
 // and they are oldest first. A file that names no process and fits none of them is of a further VM.
 func JoinLogs(ctx context.Context, runName string, files []*File) (vms []*VM, err error) {
+	for _, f := range lists.Without(files, func(f *File) bool { return f.Given }) {
+		if _, _, err := f.Read(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Path, err)
+		}
+	}
 	claims, unclaimed := claimsOf(ctx, files)
 	slices.SortStableFunc(claims, func(a, b *claim) int { return a.Started.Compare(b.Started) })
 	shared := newDirectory(files)
-	add := func(own, offered []*File) {
-		vm := newVM(runName, own)
+	add := func(c *claim, offered []*File) {
+		vm := newVM(runName, c.files)
+		vm.joined = c.copies
 		vm.position = len(vms)
 		vm.directory = shared
 		vm.join(ctx, offered)
 		vms = append(vms, vm)
 	}
 	for _, c := range claims {
-		add(c.files, unclaimed)
+		add(c, unclaimed)
 	}
 	for _, f := range unclaimed {
 		if !slices.ContainsFunc(vms, func(vm *VM) bool { return vm.HasJoined(f) }) {
-			add([]*File{f}, nil)
+			add(&claim{files: []*File{f}}, nil)
 		}
 	}
 	return vms, ctx.Err()
@@ -141,7 +149,7 @@ func claimsOf(ctx context.Context, files []*File) (claims []*claim, unclaimed []
 		writer := writers[f]
 		known := lists.Find(claims, func(c *claim) bool { return c.Process == writer.Process && c.Started.Equal(writer.Started) })
 		if known == nil {
-			claims = append(claims, &claim{writer, []*File{f}})
+			claims = append(claims, &claim{Writer: writer, files: []*File{f}})
 		} else {
 			known.add(f)
 		}
@@ -152,6 +160,7 @@ func claimsOf(ctx context.Context, files []*File) (claims []*claim, unclaimed []
 func (c *claim) add(f *File) {
 	if first := lists.Find(c.files, func(other *File) bool { return other.Kind == f.Kind }); first != nil {
 		f.Note(fmt.Errorf("it repeats %s", first.Path))
+		c.copies = append(c.copies, f)
 		return
 	}
 	c.files = append(c.files, f)

@@ -53,6 +53,9 @@ func loops(g *ir.Graph) []Fact {
 			detail("counted", string(loop.Counting)), detail("peeled", row.UnlessZero(loop.Peeled)), detail("unrolled", row.UnlessZero(loop.Unrolled)),
 			detail("unswitched", row.UnlessZero(loop.Unswitched)), detail("vectorized", row.UnlessZero(loop.Lanes)),
 		}
+		if n.Origin().InSnippet {
+			f.Last = append(f.Last, detail("snippet", "yes"))
+		}
 		return f
 	})
 }

@@ -84,3 +84,10 @@ func TestWhatHappenedToALoop(t *testing.T) {
 		testdata.Same(t, name, got, []string{"2-LoopBegin" + c.want})
 	}
 }
+
+func TestTheLoopOfASnippetIsMarked(t *testing.T) {
+	g := graaltest.Parse(t, loopShape{}.nodes()...)
+	position := graaltest.Stack("p.A.f", "org.graalvm.compiler.replacements.AllocationSnippets.fillMemory")
+	g.Nodes[2].Props = append(g.Nodes[2].Props, graaltest.Placed(position).Nodes[0].Props...)
+	graaltest.Want(t, details(rows(g, "loop"), "snippet"), "2-LoopBegin snippet=yes")
+}
