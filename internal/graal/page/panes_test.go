@@ -95,7 +95,7 @@ func TestAFailedCheckAndAnInlinedCallLeadToTheirNodes(t *testing.T) {
 
 	b.click("#inlining .pane-title button")
 	b.want("#inlining .entry > div", "devirtualized Fare$Ticket.zone()", "inlined Fare$Single.zone()", "inlined Fare$Season.zone()")
-	b.await(`document.querySelector("#inlining .entry:last-child").textContent.includes("reason trivial")`)
+	b.await(`document.querySelector("#inlining .entry:last-child").textContent.includes("reason relevance-based")`)
 	b.click("#inlining .entry:last-child")
 	b.want("#stage .selected .code", "v98 = Read Fare$Season.zone [v1 + 12]")
 }
