@@ -325,7 +325,8 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	defer l.mu.Unlock()
 	f.source = s
 	f.err = err
-	if err != nil || opened == nil || l.files[f.outermost().Path] != f.outermost() || !l.admit(dump) { // it may have become an output meanwhile
+	hasBecomeOutput := l.files[f.outermost().Path] != f.outermost()
+	if err != nil || opened == nil || hasBecomeOutput || !l.admit(dump) {
 		l.withdraw(f)
 		return
 	}

@@ -3,9 +3,9 @@
 //
 // For a Java method, the positions in the last graph show what was inlined, and its calls are
 // those that remain (positions.go). The optimization log adds the compiler's reasons, and the
-// sites that left no node (logged.go). HotSpot's log adds the inliner's refusals (printed.go). For a guest function the tree is that of Truffle's
-// inliner, to which the remaining calls are joined (guest.go). [Of] returns the sites as
-// values, and [Tree.Text] prints them.
+// sites that left no node (logged.go). HotSpot's log adds the inliner's refusals (printed.go).
+// For a guest function the tree is that of Truffle's inliner, to which the remaining calls are
+// joined (guest.go). [Of] returns the sites as values, and [Tree.Text] prints them.
 package inlining
 
 import (

@@ -72,8 +72,8 @@ type logIndex struct {
 }
 
 type logLine struct {
-	id             string
-	Offset, Length int64
+	id string
+	run.Extent
 }
 
 type logScanner struct {
@@ -97,7 +97,7 @@ func appendLine(lines []logLine, piece split.Piece) []logLine {
 		return lines
 	}
 	start := int64(bytes.IndexByte(piece.Head, '{'))
-	return append(lines, logLine{string(match[1]), piece.Offset + start, piece.Length - start})
+	return append(lines, logLine{string(match[1]), run.Extent{Offset: piece.Offset + start, Length: piece.Length - start}})
 }
 
 // ReadOn implements run.Scanner.

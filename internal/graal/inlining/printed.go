@@ -41,8 +41,6 @@ type printedSite struct {
 	method string
 }
 
-func (s *Site) asPrinted() printedSite { return printedSite{s.bci, simpleName(s.Callee)} }
-
 // decision is a line of the inliner.
 type decision struct {
 	printedSite
@@ -148,6 +146,9 @@ type match struct {
 
 // explain gives a reason to each call that remains and has none.
 func (t *printedTree) explain(tree Tree) {
+	if len(t.open) == 0 {
+		return
+	}
 	t.claims = map[*decision]int{}
 	t.matchIn([]decisions{t.takeWithin(0)}, tree.Sites)
 	for _, m := range t.matches {
@@ -163,19 +164,20 @@ func (t *printedTree) explain(tree Tree) {
 func (t *printedTree) matchIn(graphs []decisions, sites []*Site) {
 	isClaimed := map[printedSite]bool{}
 	for _, s := range withReplacements(sites) {
+		printed := printedSite{s.bci, simpleName(s.Callee)}
 		var lines []*decision
 		for _, graph := range graphs {
-			lines = append(lines, graph[s.asPrinted()]...)
+			lines = append(lines, graph[printed]...)
 		}
-		if len(lines) > 0 && s.Kind != Deleted && !isClaimed[s.asPrinted()] {
-			isClaimed[s.asPrinted()] = true
+		if len(lines) > 0 && s.Kind != Deleted && !isClaimed[printed] {
+			isClaimed[printed] = true
 			t.claims[lines[0]]++
 		}
 		if len(lines) > 0 && s.Call != nil && len(s.Reasons) == 0 && !s.isFallback {
 			t.matches = append(t.matches, match{s, lines})
 		}
 		calleeGraphs := lists.Map(lists.Without(lines, (*decision).refuses), func(d *decision) decisions { return d.within })
-		if t.isParsed[s.asPrinted()] {
+		if t.isParsed[printed] {
 			calleeGraphs = append(calleeGraphs, graphs...)
 		}
 		t.matchIn(calleeGraphs, s.Sites)

@@ -6,7 +6,6 @@ package ir
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"bgvfs/internal/lists"
 )
@@ -45,10 +44,8 @@ func (g *Graph) LoopFates() (fates []LoopFate) {
 		if lanes == nil {
 			lanes = g.lanesByLoop()
 		}
-		count := func(key string) int { number, _ := strconv.Atoi(n.Text(key)); return max(number, 0) }
-		fate := LoopFate{Begin: n, Peeled: count("peelings"), Unswitched: count("unswitches")}
-		if factor := count("unrollFactor"); factor > 1 {
-			fate.Unrolled = factor
+		fate := LoopFate{
+			Begin: n, Peeled: n.countAbove(0, "peelings"), Unswitched: n.countAbove(0, "unswitches"), Unrolled: n.countAbove(1, "unrollFactor"),
 		}
 		if header := g.Flow().fixedBlock(n); header != nil && header.IsHeader() {
 			fate.Lanes = lanes[header.Loop]
@@ -59,17 +56,25 @@ func (g *Graph) LoopFates() (fates []LoopFate) {
 	return fates
 }
 
+// countAbove returns a property if it is a number above the one that the node starts with, and else 0.
+func (n *Node) countAbove(initial float64, key string) int {
+	if count := n.Number(key); count > initial {
+		return int(count)
+	}
+	return 0
+}
+
 func (g *Graph) lanesByLoop() map[*Loop]int {
 	lanes := map[*Loop]int{}
 	for _, n := range g.Nodes {
-		stamp := n.Text("stamp")
-		if !strings.HasPrefix(stamp, "<") {
+		count := lanesIn(n.Text("stamp"))
+		if count == 0 {
 			continue
 		}
 		// A vector that is the same in each iteration is made before the loop, so its users count.
 		for _, usage := range n.Usages() {
 			if b := usage.By.Block(); b != nil && !usage.By.IsState() {
-				lanes[b.Loop] = max(lanes[b.Loop], strings.Count(stamp, ",")+1)
+				lanes[b.Loop] = max(lanes[b.Loop], count)
 			}
 		}
 	}
@@ -134,7 +139,7 @@ func (b *Block) joinsMergedDeopt() bool {
 }
 
 func (n *Node) hidesCounterTest() bool {
-	return !n.IsPlumbing() && !n.IsGuard() && !n.IsLoad() && !n.Is("ArrayLength", "NullCheck", "ValueAnchor", "FullInfopoint")
+	return !n.IsPlumbing() && !n.IsGuard() && !n.IsLoad() && !n.IsNullCheck() && !n.Is("ArrayLength", "FullInfopoint")
 }
 
 // isWayOut reports whether a block leaves a loop as the source does. If the loop has never ended there, the

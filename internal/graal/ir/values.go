@@ -73,10 +73,10 @@ type Stamp struct {
 // ParseStamp reads Graal's text for a stamp, such as "i32 [0 - 5]" or "a!# java.lang.Integer".
 // There "a" is an object, "!" means that it is not null, and "#" that its class is exact.
 func ParseStamp(text string) Stamp {
-	// A vector lists the stamp of each lane, as in "<i8 [0],i8 [0]>".
-	if lanes, isVector := strings.CutPrefix(head(text), "<"); isVector {
+	if count := lanesIn(text); count > 0 {
+		lanes := head(text)[len("<"):]
 		if end := strings.IndexAny(lanes, " ,>"); end > 0 {
-			return Stamp{Type: "<" + strconv.Itoa(strings.Count(text, ",")+1) + " x " + lanes[:end] + ">"}
+			return Stamp{Type: "<" + strconv.Itoa(count) + " x " + lanes[:end] + ">"}
 		}
 	}
 	kind, rest, _ := strings.Cut(head(text), " ")
@@ -92,6 +92,15 @@ func ParseStamp(text string) Stamp {
 		return Stamp{Type: "compressed " + strings.TrimRight(pointer, "!")}
 	}
 	return Stamp{Type: strings.TrimRight(kind, "!")}
+}
+
+// lanesIn returns the length of a vector, or 0 for any other stamp. A vector lists the stamp of each
+// lane, as in "<i8 [0],i8 [0]>".
+func lanesIn(stamp string) int {
+	if !strings.HasPrefix(stamp, "<") {
+		return 0
+	}
+	return strings.Count(stamp, ",") + 1
 }
 
 // Entries returns the names of a virtual object's fields, or for an array its length.

@@ -98,7 +98,7 @@ func InOrder(all []*Compilation) []*Compilation {
 	}
 	return slices.SortedStableFunc(slices.Values(all), func(a, b *Compilation) int {
 		if a.VM == b.VM {
-			return a.rank.compare(b.rank)
+			return byRank(a, b)
 		}
 		return cmp.Or(first[a.VM.directory]-first[b.VM.directory], a.VM.position-b.VM.position)
 	})

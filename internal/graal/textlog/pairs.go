@@ -16,9 +16,9 @@ import (
 // Graal 25 logs the id of each compilation that is done. All others are paired within their
 // function, in order: first those that have the same number of nodes after the low tier, then
 // those that have the same number after Truffle's tier, and then the rest, if they are equally
-// many. A log without engine.TraceCompilation has only failures, which are paired with the compilations
-// that are not done. A function that is left with a finished compilation on each side shows that the log
-// is of another run.
+// many. A log without engine.TraceCompilation has only failures, which are paired with the
+// compilations that are not done. A function that is left with a finished compilation on each side
+// shows that the log is of another run.
 
 var afterTruffleTier = regexp.MustCompile(`^After TruffleTier$`)
 
