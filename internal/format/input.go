@@ -13,6 +13,7 @@ import (
 	"bgvfs/codec"
 	"bgvfs/codec/ubjson"
 	"bgvfs/index"
+	"bgvfs/internal/graal/textlog"
 	"bgvfs/internal/parallel"
 	"bgvfs/internal/source/booster"
 	"bgvfs/internal/source/pickle"
@@ -51,6 +52,9 @@ func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 	}
 	if clues.Origin == Given && ContainerShownBy(head) != nil {
 		return nil, ErrContainer
+	}
+	if clues.Origin == Given && clues.Asked == nil && isText(head) && textlog.TraceKind.Recognises(clues.Name, head) && !Named(JSON).reads(head) {
+		return nil, errors.New("it is Truffle's log, which holds no graphs to convert: mount it")
 	}
 	told := clues.tell(head)
 	if told.refusal != nil {

@@ -182,6 +182,17 @@ func (n *Node) IsPlumbing() bool {
 // HasEffect reports whether n must run even if nothing uses its value.
 func (n *Node) HasEffect() bool { return (n.IsFixed() || n.IsGuard()) && !n.IsPlumbing() }
 
+// MemoryOrder returns how an access is ordered, such as "volatile" or "acquire", or "" for a plain access.
+func (n *Node) MemoryOrder() string {
+	if order := n.Text("memoryOrder"); order != "" && order != "PLAIN" {
+		return strings.ToLower(order)
+	}
+	if n.Text("volatileAccess") == "true" {
+		return "volatile"
+	}
+	return ""
+}
+
 var (
 	loadClasses = []string{
 		"LoadField", "LoadIndexed", "RawLoad", "UnsafeLoad", "GuardedUnsafeLoad", "UnsafeMemoryLoad",

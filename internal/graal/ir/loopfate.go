@@ -6,6 +6,8 @@ package ir
 import (
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"bgvfs/internal/lists"
 )
@@ -36,20 +38,18 @@ const (
 
 // LoopFates returns the fate of each loop, in the order of the nodes.
 func (g *Graph) LoopFates() (fates []LoopFate) {
-	var lanes map[*Loop]int
+	lanes := sync.OnceValue(g.lanesByLoop)
+	stage := sync.OnceValue(g.Stage)
 	for _, n := range g.Nodes {
 		if !n.IsLoopBegin() {
 			continue
-		}
-		if lanes == nil {
-			lanes = g.lanesByLoop()
 		}
 		fate := LoopFate{
 			Begin: n, Peeled: n.countAbove(0, "peelings"), Unswitched: n.countAbove(0, "unswitches"), Unrolled: n.countAbove(1, "unrollFactor"),
 		}
 		if header := g.Flow().fixedBlock(n); header != nil && header.IsHeader() {
-			fate.Lanes = lanes[header.Loop]
-			fate.Counting = header.Loop.counting()
+			fate.Lanes = lanes()[header.Loop]
+			fate.Counting = header.Loop.counting(stage())
 		}
 		fates = append(fates, fate)
 	}
@@ -83,7 +83,7 @@ func (g *Graph) lanesByLoop() map[*Loop]int {
 
 // counting follows Graal's rule. The first thing that an iteration does, apart from checks and reads, must
 // be to compare a counter with a limit, and to leave the loop once the counter has passed the limit.
-func (l *Loop) counting() Counting {
+func (l *Loop) counting(stage Stages) Counting {
 	begin := l.Header.First()
 	switch {
 	case begin.wasCopiedAsCounted():
@@ -93,21 +93,37 @@ func (l *Loop) counting() Counting {
 	}
 	counting := NotCounted
 	for _, b := range l.firstBranches() {
-		if byExit := l.countingAt(b, (*Block).isWayOut); byExit != NotCounted {
+		byExit := l.countingAt(b, l.isWayOut)
+		if byExit == Counted && stage&WithGuards == 0 && l.hasKeptSafepoint(b.Last().Input("condition")) {
+			return MaybeCounted // It may have got this form only after the phases that optimize loops.
+		}
+		if byExit != NotCounted {
 			return byExit
 		}
-		// Once deoptimizations are merged, a way out that deoptimizes looks like a check. That of bounds is unsigned.
-		if b.Last().Input("condition").Is("IntegerLessThan") && l.countingAt(b, (*Block).joinsMergedDeopt) != NotCounted {
+		// The test of a bounds check is unsigned.
+		if b.Last().Input("condition").Is("IntegerLessThan") && l.countingAt(b, (*Block).mayHaveBeenWayOut) != NotCounted {
 			counting = MaybeCounted
 		}
 	}
 	// Oracle GraalVM also counts a loop whose test comes last, and its dumps are not always told from others.
 	for _, end := range l.Header.Predecessors {
-		if l.Holds(end) && len(end.Predecessors) == 1 && l.countingAt(end.Predecessors[0], (*Block).isWayOut) != NotCounted {
+		if l.Holds(end) && len(end.Predecessors) == 1 && l.countingAt(end.Predecessors[0], l.isWayOut) != NotCounted {
 			return MaybeCounted
 		}
 	}
 	return counting
+}
+
+// hasKeptSafepoint reports whether an innermost loop that tests an int still has its safepoint. Graal
+// takes that from a counted loop just before it lowers guards.
+func (l *Loop) hasKeptSafepoint(test *Node) bool {
+	begin := l.Header.First()
+	if begin.Text("canEndsSafepoint") != "true" || !strings.HasPrefix(test.Input("x").Text("stamp"), "i32") {
+		return false
+	}
+	within := begin.graph.Flow().Blocks[l.Header.Index+1 : l.end]
+	// The loops of snippets came later.
+	return !slices.ContainsFunc(within, func(b *Block) bool { return b.IsHeader() && !b.First().Origin().InSnippet })
 }
 
 // wasCopiedAsCounted reports whether a loop is the result of an optimization that takes only counted loops.
@@ -120,7 +136,7 @@ func (n *Node) wasCopiedAsCounted() bool {
 func (l *Loop) firstBranches() (blocks []*Block) {
 	for b := l.Header; !slices.ContainsFunc(b.Fixed[:len(b.Fixed)-1], (*Node).hidesCounterTest); {
 		blocks = append(blocks, b)
-		onward := lists.Without(b.Exits, func(e Exit) bool { return e.To.isFailedCheck() })
+		onward := lists.Without(b.Exits, func(e Exit) bool { return e.To.deoptimizes() && !l.isWayOut(e.To) })
 		if len(onward) != 1 || len(b.Exits) == 1 || onward[0].To.Index <= b.Index {
 			break
 		}
@@ -129,24 +145,36 @@ func (l *Loop) firstBranches() (blocks []*Block) {
 	return blocks
 }
 
-// isFailedCheck reports whether a block is what a guard has been lowered to.
-func (b *Block) isFailedCheck() bool {
-	return !b.isWayOut() && (b.Last().IsDeopt() || b.joinsMergedDeopt())
+// isWayOut reports whether a block leaves the loop as the source does. Several such blocks may merge
+// before one LoopExit. If the loop has never ended there, the block deoptimizes. Graal makes no guard
+// of such a test in a counted loop, and so gives it no debug id.
+func (l *Loop) isWayOut(b *Block) bool {
+	switch {
+	case b.First().IsLoopExit():
+		return true
+	case b.deoptimizes():
+		return b.isUnreached() && b.Last().Number("debugId") == 0
+	}
+	return !l.Holds(b)
 }
+
+// mayHaveBeenWayOut reports whether a block looks like a failed check, as a way out that deoptimizes
+// does once it is merged with others or a late phase has made a guard of it.
+func (b *Block) mayHaveBeenWayOut() bool { return b.joinsMergedDeopt() || b.isUnreached() }
+
+func (b *Block) isUnreached() bool {
+	return b.Last().IsDeopt() && b.Last().Text("reason") == "UnreachedCode"
+}
+
+func (b *Block) deoptimizes() bool { return b.Last().IsDeopt() || b.joinsMergedDeopt() }
 
 func (b *Block) joinsMergedDeopt() bool {
 	return len(b.Exits) == 1 && b.Exits[0].To.Last().IsMergedDeopt()
 }
 
 func (n *Node) hidesCounterTest() bool {
-	return !n.IsPlumbing() && !n.IsGuard() && !n.IsLoad() && !n.IsNullCheck() && !n.Is("ArrayLength", "FullInfopoint")
-}
-
-// isWayOut reports whether a block leaves a loop as the source does. If the loop has never ended there, the
-// block deoptimizes. Graal makes no guard of such a test in a counted loop, and so gives it no debug id.
-func (b *Block) isWayOut() bool {
-	last := b.Last()
-	return b.First().IsLoopExit() || last.IsDeopt() && last.Text("reason") == "UnreachedCode" && last.Number("debugId") == 0
+	isPlainLoad := n.IsLoad() && n.MemoryOrder() == "" && !n.Is("VolatileRead")
+	return !n.IsPlumbing() && !n.IsGuard() && !isPlainLoad && !n.IsNullCheck() && !n.Is("ArrayLength", "FullInfopoint")
 }
 
 // countingAt tells whether the branch that ends a block goes to some exit at a counter's limit.
@@ -184,7 +212,7 @@ const (
 	constant
 	rising
 	falling
-	// stepping is by an amount that stays the same, and whose sign is not known.
+	// stepping is by an amount that stays the same, in a direction that the graph does not show.
 	stepping
 )
 
@@ -192,12 +220,17 @@ const (
 func (t trend) times(factor *Node) trend {
 	number, err := strconv.ParseInt(factor.constant(), 10, 64)
 	switch {
-	case t == irregular || t == constant:
-		return t
 	case !factor.IsConstant() || err != nil:
-		return stepping
+		return t.unsure()
 	case number < 0:
 		return t.negated()
+	}
+	return t
+}
+
+func (t trend) unsure() trend {
+	if t == rising || t == falling {
+		return stepping
 	}
 	return t
 }
@@ -230,8 +263,10 @@ func (s *counterSearch) trendOf(n *Node) trend {
 		return s.trendOfPhi(n)
 	case n.IsCast():
 		return s.trendOf(n.Input("object"))
-	case n.Is("SignExtend", "ZeroExtend", "Narrow"):
+	case n.Is("SignExtend"):
 		return s.trendOf(n.Input("value"))
+	case n.Is("ZeroExtend", "Narrow"): // These keep a counter in order only within some ranges.
+		return s.trendOf(n.Input("value")).unsure()
 	case n.Is("Negate"):
 		return s.trendOf(n.Input("value")).negated()
 	}

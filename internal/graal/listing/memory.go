@@ -41,10 +41,8 @@ func (w *writer) access(n *ir.Node, line *Line) (string, bool) {
 	if width := accessWidth(n, target); width != "" {
 		line.Remarks = append(line.Remarks, width)
 	}
-	if order := n.Text("memoryOrder"); order != "" && order != "PLAIN" {
-		line.Remarks = append(line.Remarks, strings.ToLower(order))
-	} else if n.Text("volatileAccess") == "true" {
-		line.Remarks = append(line.Remarks, "volatile")
+	if order := n.MemoryOrder(); order != "" {
+		line.Remarks = append(line.Remarks, order)
 	}
 	if n.Props.Get(ir.CodeKey) != nil {
 		line.Remarks = append(line.Remarks, "checks for null")

@@ -15,7 +15,9 @@ type loopShape struct {
 	props string
 	// first is the class of the node before the test, and stored is the id of what the body stores.
 	first, stored string
-	test, step    string
+	// order is the memory order of that first node.
+	order      string
+	test, step string
 	// exit is the last node of the way out, after one of the class exitBegin.
 	exitBegin, exit string
 	exitsIfTrue     bool
@@ -34,8 +36,8 @@ func (s loopShape) nodes() []string {
 		`{"id": 0, "class": "StartNode", "successors": {"next": 1}}`,
 		`{"id": 1, "class": "EndNode"}`,
 		`{"id": 2, "class": "LoopBeginNode", "props": {` + s.props + `}, "inputs": {"ends": [1]}, "successors": {"next": 3}}`,
-		`{"id": 3, "class": "` + cmp.Or(s.first, "FixedGuard") + `Node", "props": {"reason": "None"}, "successors": {"next": 6}}`,
-		`{"id": 4, "class": "ValuePhiNode", "inputs": {"merge": 2, "values": [21, 5]}}`,
+		`{"id": 3, "class": "` + cmp.Or(s.first, "FixedGuard") + `Node", "props": {"reason": "None", "memoryOrder": "` + cmp.Or(s.order, "PLAIN") + `"}, "successors": {"next": 6}}`,
+		`{"id": 4, "class": "ValuePhiNode", "props": {"stamp": "i32"}, "inputs": {"merge": 2, "values": [21, 5]}}`,
 		`{"id": 5, ` + cmp.Or(s.step, binary("Add", 4, 21)) + `}`,
 		`{"id": 6, "class": "IfNode", "inputs": {"condition": 13}, "successors": {` + successors + `}}`,
 		`{"id": 7, "class": "BeginNode", "successors": {"next": 8}}`,
@@ -49,31 +51,39 @@ func (s loopShape) nodes() []string {
 		`{"id": 21, "class": "ConstantNode", "props": {"rawvalue": "1"}}`,
 		`{"id": 22, "class": "ConstantNode", "props": {"rawvalue": "-1"}}`,
 		`{"id": 23, "class": "SimdBroadcastNode", "props": {"stamp": "<i32,i32,i32,i32>"}}`,
+		`{"id": 25, "class": "NarrowNode", "inputs": {"value": 4}}`,
+		`{"id": 26, "class": "SignExtendNode", "inputs": {"value": 4}}`,
 		`{"id": 24, ` + binary("Sub", 20, 4) + `}`,
 	}
 }
 
 func TestWhatHappenedToALoop(t *testing.T) {
-	deopt := func(debugID int) string {
-		return fmt.Sprintf(`"class": "DeoptimizeNode", "props": {"reason": "UnreachedCode", "debugId": %d}`, debugID)
+	deopt := func(reason string, debugID int) string {
+		return fmt.Sprintf(`"class": "DeoptimizeNode", "props": {"reason": %q, "debugId": %d}`, reason, debugID)
 	}
 	for name, c := range map[string]struct {
 		loopShape
 		want string
 	}{
-		"i < n; i++":                   {loopShape{}, " counted=yes"},
-		"i >= n; i--":                  {loopShape{step: binary("Add", 4, 22), exitsIfTrue: true}, " counted=yes"},
-		"n - i > 1; i++":               {loopShape{test: binary("IntegerLessThan", 21, 24)}, " counted=yes"},
-		"i < n; i--":                   {loopShape{step: binary("Sub", 4, 21)}, " counted=no"},
-		"i < n; i *= n":                {loopShape{step: binary("Mul", 4, 20)}, " counted=no"},
-		"i < a limit that is read":     {loopShape{test: binary("IntegerLessThan", 4, 8)}, " counted=no"},
-		"i < n; i += n":                {loopShape{step: binary("Add", 4, 20)}, ""},
-		"i != n; i++":                  {loopShape{test: binary("IntegerEquals", 4, 20), exitsIfTrue: true}, ""},
-		"a test that comes last":       {loopShape{first: "Invoke"}, ""},
-		"a loop that has never ended":  {loopShape{exitBegin: "Begin", exit: deopt(0)}, " counted=yes"},
-		"a check of the counter":       {loopShape{exitBegin: "Begin", exit: deopt(9)}, " counted=no"},
-		"a counter that has overflown": {loopShape{props: `"disableCounted": true`}, " counted=no"},
-		"vectors":                      {loopShape{stored: "23"}, " counted=yes vectorized=4"},
+		"i < n; i++":                    {loopShape{}, " counted=yes"},
+		"i >= n; i--":                   {loopShape{step: binary("Add", 4, 22), exitsIfTrue: true}, " counted=yes"},
+		"n - i > 1; i++":                {loopShape{test: binary("IntegerLessThan", 21, 24)}, " counted=yes"},
+		"i < n; i--":                    {loopShape{step: binary("Sub", 4, 21)}, " counted=no"},
+		"i < n; i *= n":                 {loopShape{step: binary("Mul", 4, 20)}, " counted=no"},
+		"i < a limit that is read":      {loopShape{test: binary("IntegerLessThan", 4, 8)}, " counted=no"},
+		"i < n; i += n":                 {loopShape{step: binary("Add", 4, 20)}, ""},
+		"i != n; i++":                   {loopShape{test: binary("IntegerEquals", 4, 20), exitsIfTrue: true}, ""},
+		"(long) i < n":                  {loopShape{test: binary("IntegerLessThan", 26, 20)}, " counted=yes"},
+		"(int) i < n":                   {loopShape{test: binary("IntegerLessThan", 25, 20)}, ""},
+		"a read before the test":        {loopShape{first: "Read"}, " counted=yes"},
+		"a volatile read before it":     {loopShape{first: "Read", order: "VOLATILE"}, ""},
+		"a test that comes last":        {loopShape{first: "Invoke"}, ""},
+		"a loop that has never ended":   {loopShape{exitBegin: "Begin", exit: deopt("UnreachedCode", 0)}, " counted=yes"},
+		"a check of the counter":        {loopShape{exitBegin: "Begin", exit: deopt("BoundsCheckException", 9)}, " counted=no"},
+		"a way out that became a guard": {loopShape{exitBegin: "Begin", exit: deopt("UnreachedCode", 9)}, ""},
+		"a way out before its LoopExit": {loopShape{exitBegin: "Begin"}, " counted=yes"},
+		"a counter that has overflown":  {loopShape{props: `"disableCounted": true`}, " counted=no"},
+		"vectors":                       {loopShape{stored: "23"}, " counted=yes vectorized=4"},
 		"copies": {
 			loopShape{props: `"loopType": "MAIN_LOOP", "peelings": 1, "unrollFactor": 16, "unswitches": 2`, step: binary("Add", 4, 20)},
 			" counted=yes peeled=1 unrolled=16 unswitched=2",
@@ -90,4 +100,15 @@ func TestTheLoopOfASnippetIsMarked(t *testing.T) {
 	position := graaltest.Stack("p.A.f", "org.graalvm.compiler.replacements.AllocationSnippets.fillMemory")
 	g.Nodes[2].Props = append(g.Nodes[2].Props, graaltest.Placed(position).Nodes[0].Props...)
 	graaltest.Want(t, details(rows(g, "loop"), "snippet"), "2-LoopBegin snippet=yes")
+}
+
+func TestALoopThatKeptItsSafepointMayHaveBecomeCountedTooLate(t *testing.T) {
+	counted := func(title string, keepsSafepoint bool) []string {
+		g := graaltest.Parse(t, loopShape{props: fmt.Sprintf(`"canEndsSafepoint": %v`, keepsSafepoint)}.nodes()...)
+		g.Format = title
+		return details(rows(g, "loop"), "counted")
+	}
+	graaltest.Want(t, counted("After high tier", true), "2-LoopBegin counted=yes")
+	graaltest.Want(t, counted("After low tier", false), "2-LoopBegin counted=yes")
+	graaltest.Want(t, counted("After low tier", true), "2-LoopBegin")
 }

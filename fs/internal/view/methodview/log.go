@@ -10,6 +10,7 @@ import (
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/index"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/commandline"
 	"bgvfs/internal/graal/run"
@@ -38,9 +39,12 @@ func (l *Log) Overview() view.Overview { return view.Overview{Contents: "a " + l
 // Problem reads the log, and says what it lacks or why it cannot be read. isKnown is false for a
 // format that does not mark its end.
 func (l *Log) Problem(ctx context.Context) (problem string, isKnown bool) {
-	facts, _, err := l.File.Read(ctx)
+	facts, content, err := l.File.Read(ctx)
 	if err != nil {
 		return "not read: " + err.Error(), true
+	}
+	if source, ok := content.(*index.Source); ok && source.Damage != nil {
+		return source.Damage.Error(), true
 	}
 	if ending, isKnown := facts.(run.Ending); isKnown {
 		return ending.Problem(), true
