@@ -92,6 +92,9 @@ func (l *Loop) counting(stage Stages) Counting {
 		return NotCounted
 	}
 	counting := NotCounted
+	if stage&WithGuards == 0 && begin.Text("canEndsSafepoint") == "false" {
+		counting = MaybeCounted // It has lost its safepoint, so a late phase may have folded its counter away.
+	}
 	for _, b := range l.firstBranches() {
 		byExit := l.countingAt(b, l.isWayOut)
 		if byExit == Counted && stage&WithGuards == 0 && l.hasKeptSafepoint(b.Last().Input("condition")) {

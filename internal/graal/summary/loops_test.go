@@ -102,13 +102,18 @@ func TestTheLoopOfASnippetIsMarked(t *testing.T) {
 	graaltest.Want(t, details(rows(g, "loop"), "snippet"), "2-LoopBegin snippet=yes")
 }
 
-func TestALoopThatKeptItsSafepointMayHaveBecomeCountedTooLate(t *testing.T) {
+func TestALoopWhoseSafepointContradictsItsFormIsUndecided(t *testing.T) {
+	var shape loopShape
 	counted := func(title string, keepsSafepoint bool) []string {
-		g := graaltest.Parse(t, loopShape{props: fmt.Sprintf(`"canEndsSafepoint": %v`, keepsSafepoint)}.nodes()...)
+		shape.props = fmt.Sprintf(`"canEndsSafepoint": %v`, keepsSafepoint)
+		g := graaltest.Parse(t, shape.nodes()...)
 		g.Format = title
 		return details(rows(g, "loop"), "counted")
 	}
 	graaltest.Want(t, counted("After high tier", true), "2-LoopBegin counted=yes")
 	graaltest.Want(t, counted("After low tier", false), "2-LoopBegin counted=yes")
 	graaltest.Want(t, counted("After low tier", true), "2-LoopBegin")
+	shape.step = binary("Mul", 4, 20)
+	graaltest.Want(t, counted("After low tier", true), "2-LoopBegin counted=no")
+	graaltest.Want(t, counted("After low tier", false), "2-LoopBegin")
 }
