@@ -229,9 +229,12 @@ func (t *Table[K, V]) GetContext(ctx context.Context, key K, load func(context.C
 		select {
 		case <-it.done:
 		case <-ctx.Done():
+		}
+		// If both are ready, select takes either, and the result must not depend on that.
+		if err := ctx.Err(); err != nil {
 			t.leave(it)
 			var none V
-			return none, ctx.Err()
+			return none, err
 		}
 		if !it.unwanted {
 			return it.value, it.err
