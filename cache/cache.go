@@ -13,6 +13,7 @@ import (
 	"container/list"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 	"weak"
@@ -100,6 +101,9 @@ const (
 
 // NewTable returns an empty table that shares c's budget.
 func NewTable[K comparable, V any](c *Cache) *Table[K, V] { return &Table[K, V]{cache: c} }
+
+// Unbudgeted returns a table that shares each load among its callers, and evicts nothing.
+func Unbudgeted[K comparable, V any]() *Table[K, V] { return NewTable[K, V](New(math.MaxInt64)) }
 
 // Get returns the value for key. On a miss it calls load, which also returns
 // the value's size in bytes. Concurrent misses share one load, and errors are

@@ -24,6 +24,7 @@ import (
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/defaults"
+	"bgvfs/internal/graal/report"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
@@ -186,6 +187,14 @@ func (d *Dumps) Cat(w io.Writer, relative string) error {
 	return nil
 }
 
+// Report writes what matters in a run, for people to read.
+func (d *Dumps) Report(w io.Writer) error {
+	if d.isPart {
+		return errors.New("a report is of a whole dump or run")
+	}
+	return d.Cat(w, report.Name)
+}
+
 // Info writes the info file of each dump, with empty lines between them. Of a group or a graph it
 // writes that part's own.
 func (d *Dumps) Info(w io.Writer) error {
@@ -214,11 +223,23 @@ func copyFile(ctx context.Context, w io.Writer, dump *library.Dump, name string)
 
 // Query writes a line for each node that matches all the terms, and reports whether there was one.
 func (d *Dumps) Query(w io.Writer, terms []string, asJSON bool) (found bool, err error) {
+	if asJSON {
+		return d.query(w, terms, search.AsJSON)
+	}
+	return d.query(w, terms, search.AsText)
+}
+
+// QueryBrief is Query with short rows, which have what summary.txt says of each node.
+func (d *Dumps) QueryBrief(w io.Writer, terms []string) (found bool, err error) {
+	return d.query(w, terms, search.Brief)
+}
+
+func (d *Dumps) query(w io.Writer, terms []string, style search.Style) (found bool, err error) {
 	parsed, err := d.parseTerms(terms)
 	if err != nil {
 		return false, err
 	}
-	return search.Print(w, query.NewMatcher(parsed), d.library.Dumps(), asJSON)
+	return search.Print(w, query.NewMatcher(parsed), d.library.Dumps(), style)
 }
 
 // WhyNone explains why Query found nothing. It returns sentences that say which of

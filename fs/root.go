@@ -13,7 +13,7 @@ import (
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view/methodview"
-	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/report"
 )
 
 // outboxLink leads to the output directory.
@@ -27,7 +27,7 @@ func linked(target tree.Entry) tree.Fixed {
 // tableLinks are not listed, as a coloured ls asks for the size of each link's
 // target, and these take a pass over every dump.
 func tableLinks() (links tree.Fixed) {
-	for _, table := range run.Tables {
+	for _, table := range report.Tables {
 		links = append(links, tree.Entry{Name: table.Name, Link: "dumps/" + table.Name, Hidden: true})
 	}
 	return links

@@ -47,6 +47,7 @@ func (m *Mounted) status(ctx context.Context) ([]byte, error) {
 	if m.listener != nil {
 		status.Add("listening", m.listener.Addr().String())
 	}
+	filesBeside := m.dumps.filesBeside(patient)
 	for _, s := range m.dumps.library.States() {
 		if s.Damage != nil {
 			status.Add("container", fmt.Sprintf("%s: %v", s.Path, s.Damage))
@@ -69,7 +70,7 @@ func (m *Mounted) status(ctx context.Context) ([]byte, error) {
 		}
 		status.Add("dump", fmt.Sprintf("%s (%s, %s, from %s): %s", s.Dump.Name, s.Dump.Format, overview.Contents, s.Path, state))
 	}
-	for _, f := range m.dumps.filesBeside(patient) {
+	for _, f := range filesBeside {
 		status.Add("beside", fmt.Sprintf("%s (%s): %s", f.Path, f.Kind.Name, f.State()))
 	}
 	if m.inbox != nil {
@@ -89,7 +90,8 @@ const joinPatience = 5 * time.Second
 // filesBeside returns the files beside the dumps, once the tables have tried to join them.
 func (d *Dumps) filesBeside(ctx context.Context) []*run.File {
 	files := d.library.FilesBeside()
-	if slices.ContainsFunc(files, func(f *run.File) bool { return f.Kind.Join != nil }) {
+	hasProfile := slices.ContainsFunc(d.library.Logs(), func(log *library.Dump) bool { return log.Log.File.Kind.IsProfile })
+	if hasProfile || slices.ContainsFunc(files, func(f *run.File) bool { return f.Kind.Join != nil }) {
 		_, _ = d.library.Run(ctx, library.Scope{}) // On a failure the files say that they are not read yet.
 	}
 	return files

@@ -114,7 +114,7 @@ func indexFlag() cli.Flag {
 func sourceFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		&cli.StringFlag{Name: "format", Usage: "read sources as `FORMAT`: bgv, ubj, json or mix; in a directory, take such files too"},
-		&cli.GenericFlag{Name: "with", Value: new(repeated), TakesFile: true, Usage: "also read the VM's log in `FILE`, as if it lay beside the dumps; may be repeated"},
+		&cli.GenericFlag{Name: "with", Value: new(repeated), TakesFile: true, Usage: "also read the VM's log or profile in `FILE`, as if it lay beside the dumps; may be repeated"},
 		indexFlag(),
 		&cli.StringFlag{Name: "cache-size", Value: "96MiB", Usage: "keep up to `SIZE` of decoded graphs and rendered files in memory"},
 	)

@@ -74,7 +74,7 @@ The exit status is 0 for success and 2 for trouble. It is 1 when query or grep f
 finds a difference. Flags may stand before or after a command's arguments.`,
 		Commands: []*cli.Command{
 			mountCommand(), unmountCommand(), infoCommand(), lsCommand(), catCommand(), queryCommand(), grepCommand(),
-			diffCommand(), explainCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
+			reportCommand(), diffCommand(), explainCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
 		},
 		Action:         unknownCommand,
 		OnUsageError:   usageError,

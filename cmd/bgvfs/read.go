@@ -43,6 +43,20 @@ func infoCommand() *cli.Command {
 	}
 }
 
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", Usage: "say on one screen where a run's time went, and why", ArgsUsage: "SOURCE",
+		Description: `SOURCE is what bgvfs record left, or any dumps, HotSpot's log or a profile. Profiles of JFR and the
+text of perf script are joined if they lie beside the dumps, or are given with --with. The report is
+for people, and its form may change: scripts read hot.tsv, allocations.tsv and deopts.tsv.
+
+   bgvfs report bgvfs-run
+   bgvfs report graal_dumps --with hotspot.log --with run.jfr`,
+		Flags:  sourceFlags(),
+		Action: reading(1, 1, func(_ *cli.Context, dumps *fs.Dumps, _ []string) error { return dumps.Report(os.Stdout) }),
+	}
+}
+
 func lsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "ls", Usage: "list a directory of the tree, with no mount", ArgsUsage: "SOURCE [PATH]",
@@ -92,11 +106,13 @@ func queryCommand() *cli.Command {
    title, dump              its graph's title and its dump's name
    @method, @run            its compilation's method and its source argument
    @tier, @outcome          its compilation's, as in compilations.tsv
+   @share                   its compilation's percentage of the samples, if there is a profile
    @graph=last              only the last IR graph of each compilation
    @input.SLOT.TERM         it has such an input; also @usage and @successor. SLOT may be any
 
-Each match is its graph's path, a tab, and its line of text. If there is none, standard error
-says which term is to blame, and the exit status is 1.
+Each match is its graph's path, a tab, and its line of text. With --brief it is its method, its node
+and what summary.txt says of it. If there is no match, standard error says which term is to blame,
+and the exit status is 1.
 
 --expect N guards a count, such as 0, 1.. or 2..4. The exit status is 0 if it holds, and 1, with
 the matches, if not. It is 2 if the count could mislead: a dump is damaged, the terms choose no
@@ -104,18 +120,22 @@ graph, a chosen compilation is not done, a term is a near miss, or lowering has 
 to what a term names. Standard error then says what to write.
 
    bgvfs query graal_dumps class=NewInstance
-   bgvfs query graal_dumps @graph=last @kind=alloc '@depth>0'
+   bgvfs query graal_dumps @graph=last @kind=alloc '@share>1' --brief
    bgvfs query dumps.bgv 'class~Box$' @input.value.class=Unbox --json
    bgvfs query graal_dumps @method~Shop.checkout @graph=last @kind=alloc --expect 0`,
 		Flags: sourceFlags(
 			&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each match"},
+			&cli.BoolFlag{Name: "brief", Usage: "print a short row for each match, with its type or target and its line"},
 			&cli.StringFlag{Name: "expect", Usage: "fail unless there are `N` matches: a count, or a range such as 1.. or 2..4"},
 		),
 		Action: reading(2, many, func(c *cli.Context, dumps *fs.Dumps, terms []string) error {
-			if c.IsSet("expect") {
-				return expect(dumps, terms, c.String("expect"), c.Bool("json"))
+			if c.Bool("json") && c.Bool("brief") {
+				return misuse(c, "%s", "give --json or --brief, and not both")
 			}
-			found, err := dumps.Query(os.Stdout, terms, c.Bool("json"))
+			if c.IsSet("expect") {
+				return expect(c, dumps, terms)
+			}
+			found, err := printMatches(c, dumps, terms)
 			if err != nil || found {
 				return err
 			}
@@ -131,8 +151,16 @@ to what a term names. Standard error then says what to write.
 	}
 }
 
+func printMatches(c *cli.Context, dumps *fs.Dumps, terms []string) (found bool, err error) {
+	if c.Bool("brief") {
+		return dumps.QueryBrief(os.Stdout, terms)
+	}
+	return dumps.Query(os.Stdout, terms, c.Bool("json"))
+}
+
 // expect does the work of query --expect. It prints the matches only if their number is wrong.
-func expect(dumps *fs.Dumps, terms []string, expected string, asJSON bool) error {
+func expect(c *cli.Context, dumps *fs.Dumps, terms []string) error {
+	expected := c.String("expect")
 	least, most, ok := parseRange(expected)
 	if !ok {
 		return fmt.Errorf("--expect %q: write a count, or a range such as 1.. or 2..4", expected)
@@ -146,7 +174,7 @@ func expect(dumps *fs.Dumps, terms []string, expected string, asJSON bool) error
 	if least <= count && count <= most {
 		return nil
 	}
-	if _, err := dumps.Query(os.Stdout, terms, asJSON); err != nil {
+	if _, err := printMatches(c, dumps, terms); err != nil {
 		return err
 	}
 	say(fmt.Sprintf("expected %s, but found %d", expected, count))

@@ -84,6 +84,9 @@ type Signature struct {
 	Returns string
 }
 
+// Descriptor returns the signature as the JVM spells it, such as "(I[J)V".
+func (s *Signature) Descriptor() string { return "(" + strings.Join(s.Params, "") + ")" + s.Returns }
+
 // Method is a Java method.
 type Method struct {
 	entry

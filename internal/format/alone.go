@@ -17,7 +17,7 @@ import (
 	"bgvfs/internal/graal/textlog"
 )
 
-// The formats of a .cfg file, and of HotSpot's or Truffle's log.
+// The formats of a .cfg file, and of HotSpot's or Truffle's log or a profile.
 const (
 	CFG = "cfg"
 	Log = "log"
@@ -39,6 +39,7 @@ func (c Clues) chooseBeside(head []byte) (chosen index.Format, ok bool) {
 	switch {
 	case kind == run.CFG:
 		return index.Format{Name: CFG, Scan: run.CFG.Scan}, true
+	case kind != nil && kind.IsProfile && !mayBeJSON(head):
 	case kind == hotspot.Kind && isText(head) && !mayBeJSON(head):
 	case Suggested(c.Name) != nil || startsBGV(head) || stranger(head) != nil || Named(JSON).reads(head):
 		return index.Format{}, false // A dump or a document may quote a log.

@@ -89,9 +89,24 @@ func (m *Matcher) AsksOfCompilations() bool {
 	return slices.ContainsFunc(m.tests, func(t *termTest) bool { return fieldMethod <= t.field && t.field <= fieldGraph })
 }
 
-// AsksOfRun reports whether a term is on the tier or the outcome, which other files of the run may tell.
+// AsksOfRun reports whether a term is on the tier, the outcome or the share, which other files of the run may tell.
 func (m *Matcher) AsksOfRun() bool {
-	return slices.ContainsFunc(m.tests, func(t *termTest) bool { return t.field == fieldTier || t.field == fieldOutcome })
+	return slices.ContainsFunc(m.tests, func(t *termTest) bool { return fieldTier <= t.field && t.field <= fieldShare })
+}
+
+// PassesShare reports whether a compilation's percentage of the samples meets each term on it. It
+// calls share only if there is such a term. NaN stands for no profile, and meets no term.
+func (m *Matcher) PassesShare(share func() (float64, error)) (bool, error) {
+	for _, t := range m.tests {
+		if t.field != fieldShare {
+			continue
+		}
+		percent, err := share()
+		if err != nil || math.IsNaN(percent) || t.matchesFigure(percent) == t.negated {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // PassesCompilation reports whether a compilation may hold a match. The tier and the outcome

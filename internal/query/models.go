@@ -66,7 +66,7 @@ func (m *Matcher) PassesModels() bool {
 		}
 		return !t.negated && t.field != fieldLabel && len(t.columns) == 0
 	}
-	return m.PassesCompilation(nil, "-", "-") && m.passes(fieldGraph) && !slices.ContainsFunc(m.InModel().tests, isHopeless)
+	return m.PassesCompilation(nil, "-", "-") && m.passes(fieldGraph) && m.passes(fieldShare) && !slices.ContainsFunc(m.InModel().tests, isHopeless)
 }
 
 // Matches reports whether a node meets all the terms on nodes, given that PassesModels.

@@ -38,6 +38,7 @@ const (
 	fieldMethod
 	fieldTier
 	fieldOutcome
+	fieldShare
 	fieldGraph
 	fieldStage // has no name, and is only for [Within]
 	fieldID
@@ -55,7 +56,7 @@ const (
 
 var fields = map[string]field{
 	"dump": fieldDump, "title": fieldTitle, "id": fieldID, "class": fieldClass, "label": fieldLabel, "any": fieldAny,
-	"@run": fieldRun, "@method": fieldMethod, "@tier": fieldTier, "@outcome": fieldOutcome, "@graph": fieldGraph,
+	"@run": fieldRun, "@method": fieldMethod, "@tier": fieldTier, "@outcome": fieldOutcome, "@share": fieldShare, "@graph": fieldGraph,
 	"@kind": fieldKind, "@subject": fieldSubject, "@source": fieldSource, "@depth": fieldDepth, "@freq": fieldFreq, "@measured": fieldMeasured,
 }
 
@@ -206,7 +207,7 @@ func (t *Term) check(name string) error {
 	case t.field == fieldKind && len(t.kinds()) == 0:
 		return fmt.Errorf("the kinds are %s", strings.Trim(fmt.Sprint(summary.NodeKinds), "[]"))
 	case t.operator.orders() && (t.field == fieldClass || t.field == fieldSubject || t.field == fieldSource || t.field == fieldMethod),
-		t.operator == equals && (t.field == fieldDepth || t.field == fieldFreq) && !isNumber:
+		t.operator == equals && (t.field == fieldDepth || t.field == fieldFreq || t.field == fieldShare) && !isNumber:
 		return fmt.Errorf("%s cannot be compared with %q by %s", name, t.value, t.operator)
 	}
 	return nil

@@ -10,7 +10,6 @@ package library
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"bgvfs/cache"
@@ -42,11 +41,6 @@ type snapshot struct {
 	holders map[*run.Source]*view.Mounted
 	joins   map[*Dump]*join
 	indexes *cache.Table[Scope, *methodview.Index]
-}
-
-// unbudgeted returns a table that shares each load among its callers, and evicts nothing.
-func unbudgeted[K comparable, V any]() *cache.Table[K, V] {
-	return cache.NewTable[K, V](cache.New(math.MaxInt64))
 }
 
 // everyDirectory stands for all directories, to each of which the files of Options.With are offered.
@@ -83,7 +77,7 @@ func (l *Library) snapshot() *snapshot {
 
 // newSnapshot needs mu.
 func (l *Library) newSnapshot() *snapshot {
-	s := &snapshot{dumps: l.dumps(), indexes: unbudgeted[Scope, *methodview.Index]()}
+	s := &snapshot{dumps: l.dumps(), indexes: cache.Unbudgeted[Scope, *methodview.Index]()}
 	s.holders = make(map[*run.Source]*view.Mounted, len(s.dumps))
 	s.joins = make(map[*Dump]*join, len(s.dumps))
 	isNew := map[*join]bool{}
@@ -101,7 +95,7 @@ func (l *Library) newSnapshot() *snapshot {
 		}
 		joins := l.joins[directory]
 		if joins[key] == nil {
-			joins[key] = &join{run: d.Run, vms: unbudgeted[struct{}, []*run.VM]()}
+			joins[key] = &join{run: d.Run, vms: cache.Unbudgeted[struct{}, []*run.VM]()}
 			isNew[joins[key]] = true
 		}
 		j := joins[key]
@@ -187,7 +181,7 @@ func (l *Library) vmsOf(ctx context.Context, j *join) ([]*run.VM, error) {
 	})
 }
 
-// Compilations returns the compilations of a dump of compiler graphs, each with the fate that it
+// Compilations returns the compilations of a dump of compiler graphs, each with the VM and the fate that it
 // has in the tables. Unlike Graphs.Compilations, it reads the other dumps and the logs.
 func (d *Dump) Compilations(ctx context.Context) ([]run.Compilation, error) {
 	own, err := d.Graphs.Compilations(ctx)
@@ -202,6 +196,8 @@ func (d *Dump) Compilations(ctx context.Context) ([]run.Compilation, error) {
 	for i := range own {
 		if joined := whole.Holding(own[i].Graphs[0]); joined != nil { // The dump may have been withdrawn.
 			own[i].Fate = joined.Fate
+			own[i].VM = joined.VM
+			own[i].ID = joined.ID
 		}
 	}
 	return own, nil

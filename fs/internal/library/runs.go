@@ -14,7 +14,7 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/methodview"
 	"bgvfs/fs/internal/view/mixview"
-	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/report"
 )
 
 // Scope is some of the dumps: those of a run, or those at or below a path in dumps/.
@@ -47,14 +47,14 @@ func (s Scope) toDumps() string {
 func (l *Library) view(scope Scope, name string) (tree.Entry, error) {
 	// Outputs join any mount, and may later take the name.
 	entry := tree.Entry{Name: name, Slot: tree.NoSlot, Hidden: true, Changing: true, Version: viewVersion}
-	table := slices.IndexFunc(run.Tables, func(t run.Table) bool { return t.Name == name })
+	table := slices.IndexFunc(report.Tables, func(t report.Table) bool { return t.Name == name })
 	switch {
 	case name == methodview.Name:
 		entry.Dir = l.MethodsDir(scope, scope.toDumps())
 	case name == mixview.WeightsTable:
 		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.weights(ctx, scope) })
 	case table >= 0:
-		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.table(ctx, scope, run.Tables[table]) })
+		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.table(ctx, scope, report.Tables[table]) })
 	default:
 		return tree.Entry{}, fs.ErrNotExist
 	}
@@ -72,12 +72,12 @@ func untilNoneGoes(render func(context.Context) ([]byte, error)) tree.File {
 	return tree.Rendered(func(ctx context.Context) ([]byte, error) { return tree.WithoutGone(ctx, render) })
 }
 
-func (l *Library) table(ctx context.Context, scope Scope, table run.Table) ([]byte, error) {
-	r, err := l.Run(ctx, scope)
+func (l *Library) table(ctx context.Context, scope Scope, table report.Table) ([]byte, error) {
+	x, err := l.indexOf(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	return l.rendered.Get(ctx, table.Name, r.Version, func(ctx context.Context) ([]byte, error) { return table.Render(ctx, r) })
+	return l.rendered.Get(ctx, table.Name, x.Run.Version, func(ctx context.Context) ([]byte, error) { return table.Render(ctx, x.Subject()) })
 }
 
 func (l *Library) weights(ctx context.Context, scope Scope) ([]byte, error) {

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
@@ -63,7 +64,7 @@ func (s *shelf) add(path string, onDisk index.File) *run.File {
 		s.files[onDisk.Path] = &shelved{File: onDisk}
 	}
 	holder := s.files[onDisk.Path]
-	version := unbudgeted[struct{}, scanned]()
+	version := cache.Unbudgeted[struct{}, scanned]()
 	return run.NewFile(path, s.kind, func(ctx context.Context) (run.Facts, io.ReaderAt, error) {
 		// The scan goes on if the caller leaves, and the holder keeps its result for the next caller.
 		known, err := version.GetContext(ctx, struct{}{}, func(context.Context) (scanned, int, error) {
@@ -184,7 +185,7 @@ func (s *shelf) choose(file index.File, head []byte) (index.Format, error) {
 	s.mu.Lock()
 	holder := s.files[file.Path]
 	s.mu.Unlock()
-	if holder == nil || !s.library.options.Watched || s.kind.OnePerDump {
+	if holder == nil || !s.library.options.Watched || s.kind.OnePerDump || s.kind.IsProfile {
 		return index.Format{Name: s.kind.Name, Scan: s.kind.Scan}, nil
 	}
 	return holder.growingFormat(s.kind), nil

@@ -42,10 +42,17 @@ func coveredGraphs(ctx context.Context, m *query.Matcher, d *library.Dump, c *du
 		if !m.PassesCompilation([]string{compilation.Method}, compilation.TierText(), compilation.Outcome.Text()) {
 			continue
 		}
+		hasShare, err := m.PassesShare(func() (float64, error) {
+			share, err := compilation.Share(ctx)
+			return share.Figure(), err
+		})
+		if err != nil {
+			return nil, err
+		}
 		last := compilation.Last()
 		for _, g := range compilation.Graphs {
 			if g.Number < len(covered) { // The dump may have grown since c was taken.
-				covered[g.Number] = m.PassesGraph(last != nil && g == *last) && m.PassesTitle(g.Title())
+				covered[g.Number] = hasShare && m.PassesGraph(last != nil && g == *last) && m.PassesTitle(g.Title())
 			}
 		}
 	}

@@ -92,7 +92,7 @@ type finder struct {
 
 func (f finder) searchGraph(g *ir.Graph, prefix, dir string) {
 	tester := f.matcher.In(g)
-	found := &graphNode{tester: tester, prefix: prefix, graphDir: dir}
+	found := &graphNode{graph: g, tester: tester, prefix: prefix, graphDir: dir}
 	for _, n := range g.Nodes {
 		if tester.Matches(n) {
 			found.Node = n
@@ -123,6 +123,7 @@ func (f finder) searchProps(owner *ir.Node, props bgv.Props, prefix, dir string)
 // graphNode is a match in a graph. Its prefix and graphDir are empty unless it is in a subgraph.
 type graphNode struct {
 	*ir.Node
+	graph    *ir.Graph
 	tester   *query.Tester
 	prefix   string // precedes its id in text
 	graphDir string // relative to the directory of the outermost graph

@@ -108,7 +108,7 @@ func queryPaths(t *testing.T, l *library.Library, texts []string) (paths []strin
 		terms = append(terms, term)
 	}
 	var out bytes.Buffer
-	found, err := Print(&out, query.NewMatcher(terms), l.Dumps(), true)
+	found, err := Print(&out, query.NewMatcher(terms), l.Dumps(), AsJSON)
 	if err != nil || found != (out.Len() > 0) {
 		t.Fatalf("%q: found is %v, with %d bytes (%v)", texts, found, out.Len(), err)
 	}

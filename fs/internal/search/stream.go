@@ -135,13 +135,24 @@ func searchableOf(d *library.Dump) searchable {
 	return nil
 }
 
-// Print writes a line for each match: the graph's path and the node's line of
-// text, or else a JSON object. It reports whether there was any.
-func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (found bool, err error) {
+// Style is how a match is printed.
+type Style int
+
+// The styles.
+const (
+	// AsText is the graph's path and the node's line of text.
+	AsText Style = iota
+	AsJSON
+	// Brief is what summary.txt says of a compiler's node. The node of a model is short as it is.
+	Brief
+)
+
+// Print writes each match, and reports whether there was any.
+func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, style Style) (found bool, err error) {
 	ctx := context.Background()
 	candidates := newStream(m, dumps, func(_ context.Context, p graphRef) (graphRef, error) { return p, nil })
 	err = parallel.InOrder(ctx, candidates.all(ctx), func(ctx context.Context, p graphRef, emit func([]byte, int)) error {
-		return printGraph(ctx, m, p, asJSON, emit)
+		return printGraph(ctx, m, p, style, emit)
 	}, func(chunk []byte) error {
 		found = true
 		_, err := w.Write(chunk)
@@ -151,7 +162,7 @@ func Print(w io.Writer, m *query.Matcher, dumps []*library.Dump, asJSON bool) (f
 }
 
 // printGraph emits the lines of a graph in chunks, each of which costs a write.
-func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, emit func(chunk []byte, size int)) error {
+func printGraph(ctx context.Context, m *query.Matcher, p graphRef, style Style, emit func(chunk []byte, size int)) error {
 	const chunkBytes = 64 << 10
 	source := searchableOf(p.dump)
 	title, dir, err := source.locate(p.graph)
@@ -159,14 +170,23 @@ func printGraph(ctx context.Context, m *query.Matcher, p graphRef, asJSON bool, 
 		return err
 	}
 	graphPath := p.dump.Name + "/" + dir
+	var brief *briefer
+	if style == Brief && p.dump.Graphs != nil {
+		if brief, err = newBriefer(ctx, p, title); err != nil {
+			return err
+		}
+	}
 	var chunk, line []byte
 	err = source.search(ctx, m, p.graph, func(found match) {
 		if ctx.Err() != nil {
 			return
 		}
-		if asJSON {
+		switch {
+		case style == AsJSON:
 			line = appendJSON(line[:0], p, title, graphPath, found)
-		} else {
+		case brief != nil:
+			line = brief.appendRows(line[:0], found.(*graphNode))
+		default:
 			line = append(line[:0], graphPath...)
 			line = found.appendLine(append(line, '\t'))
 		}

@@ -23,6 +23,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/text/row"
 )
 
 // Listing is the machine code of a compilation.
@@ -233,6 +234,11 @@ const (
 
 // Text returns asm.txt.
 func (l *Listing) Text() []byte {
+	return l.MeasuredText(func(int) row.Detail { return row.Detail{} })
+}
+
+// MeasuredText is [Listing.Text] with a detail at the end of each instruction's line.
+func (l *Listing) MeasuredText(measure func(offset int) row.Detail) []byte {
 	where := "not installed: calls and constants are not filled in"
 	if l.code.Start != 0 {
 		where = fmt.Sprintf("installed at %#x", l.code.Start)
@@ -244,7 +250,7 @@ func (l *Listing) Text() []byte {
 			current = in.Block
 			text = fmt.Appendf(text, "\n%s\n", current.Heading)
 		}
-		text = fmt.Appendf(text, "  %s\n", in.Line())
+		text = fmt.Appendf(text, "  %s\n", in.lineWith(measure(in.Offset).Text()))
 	}
 	return text
 }
@@ -253,8 +259,10 @@ func (l *Listing) Text() []byte {
 func OffsetText(offset int) string { return fmt.Sprintf("%#04x", offset) }
 
 // Line returns the instruction as asm.txt has it, without the indent.
-func (in *Instruction) Line() string {
-	comment := in.Comment()
+func (in *Instruction) Line() string { return in.lineWith("") }
+
+func (in *Instruction) lineWith(detail string) string {
+	comment := plain.Join("  ", in.Comment(), detail)
 	if comment == "" {
 		return OffsetText(in.Offset) + "  " + in.Text
 	}

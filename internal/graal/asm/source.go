@@ -34,6 +34,9 @@ type Source struct {
 
 var noSource = Source{Node: -1}
 
+// Origin returns the node whose position the instructions have, or nil.
+func (s Source) Origin() *ir.Node { return s.origin }
+
 // Brief writes the source as code.txt does: its file and line, and the method if that was inlined.
 // It is "" if the source is not known.
 func (s Source) Brief() string {

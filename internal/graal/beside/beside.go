@@ -11,6 +11,7 @@ import (
 
 	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/inlining"
+	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/textlog"
 	"bgvfs/internal/lists"
@@ -24,6 +25,8 @@ var Kinds = []*run.Kind{
 	textlog.RetryKind, // needs a failed compilation, which only Truffle's log may tell
 	inlining.LogKind,
 	run.CFG,
+	profile.JFRKind,
+	profile.PerfKind, // needs all of the VM's compilations, and the process, which only JFR may tell
 }
 
 // Compare orders files as [run.Join] takes them.

@@ -227,7 +227,7 @@ func (r *reader) install(t tag) {
 	c.Stage = Installed
 	c.Compiler = compiler
 	c.Seconds = a.seconds()
-	c.Bytes = codeSize(a)
+	c.Bytes = sizeUpTo(a, laterSections)
 	if r.lastQueued[variantOf(a)] == c {
 		r.log.QueueCompiler = compiler
 		r.lastInstalled[variantOf(a)] = c
@@ -251,12 +251,18 @@ func splitTier(name string) (function string, tier int) {
 	return name, 0
 }
 
-// codeSize returns the size of the section that holds the instructions. HotSpot gives the
-// offset of each section that is not empty. Newer JDKs keep some sections outside the code's
-// block, and their offsets mean nothing.
-func codeSize(a attributes) int {
+// These are the sections of installed code that follow its instructions, in order. Stubs are run too.
+var (
+	laterSections = []string{"stub_offset", "oops_offset", "metadata_offset", "scopes_data_offset"}
+	dataSections  = laterSections[1:]
+)
+
+// sizeUpTo returns the bytes from the first instruction up to the first of some sections, or 0.
+// HotSpot gives the offset of each section that is not empty. Newer JDKs keep some sections
+// outside the code's block, and their offsets mean nothing.
+func sizeUpTo(a attributes, sections []string) int {
 	start := a.number("insts_offset")
-	for _, next := range []string{"stub_offset", "oops_offset", "metadata_offset", "scopes_data_offset"} {
+	for _, next := range sections {
 		if end := a.number(next); 0 < start && start < end && end <= a.number("size") {
 			return end - start
 		}

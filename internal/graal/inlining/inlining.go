@@ -52,6 +52,8 @@ type Site struct {
 	Sites []*Site
 	// Nodes are the ids that an inlined callee left in the last graph, without those of its Sites.
 	Nodes []int32
+	// Measured is what a profile adds to the site's row.
+	Measured []row.Detail
 
 	bci int32
 	// isParsed says that some node comes from the bytecode of the callee, so it is no intrinsic.
@@ -76,9 +78,11 @@ type Tree struct {
 	Tier int
 	// Lack says what the tree cannot tell and which option would, or is "".
 	Lack string
+	// HasPositions says that the graph of a Java method tells where its nodes came from.
+	HasPositions bool
 
 	// isLogged says that the optimization log is joined.
-	isLogged, hasPositions bool
+	isLogged bool
 }
 
 const (
@@ -109,7 +113,7 @@ func Of(ctx context.Context, c *run.Compilation) (Tree, error) {
 		return Tree{}, err
 	}
 	// Without positions, the graph does not show which method makes a call.
-	if tree.hasPositions {
+	if tree.HasPositions {
 		readPrinted(ctx, c).explain(tree)
 	}
 	lacksRefusal := false
@@ -190,5 +194,5 @@ func (t Tree) Details(s *Site) (details []row.Detail) {
 	if s.IsGuest && t.Tier != 0 {
 		add("tier", strconv.Itoa(t.Tier))
 	}
-	return details
+	return append(details, s.Measured...)
 }

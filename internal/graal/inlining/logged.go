@@ -28,7 +28,7 @@ func ofJava(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, erro
 	if err != nil {
 		return Tree{}, err
 	}
-	if tree.hasPositions && len(c.VM.Files(LogKind)) > 0 {
+	if tree.HasPositions && len(c.VM.Files(LogKind)) > 0 {
 		tree.Lack = notLogged
 	}
 	for _, file := range c.VM.Files(LogKind) {
@@ -40,7 +40,7 @@ func ofJava(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, erro
 			sites, conflict := withLog(c, tree, root)
 			if conflict == "" {
 				file.Note(nil)
-				return Tree{Sites: sites, isLogged: true, hasPositions: tree.hasPositions}, nil
+				return Tree{Sites: sites, isLogged: true, HasPositions: tree.HasPositions}, nil
 			}
 			file.Note(errors.New("it is of another run: in compilation " + c.ID + ", " + conflict))
 			tree.Lack = "The optimization log is of another run: " + conflict + ". " + lacksLog
@@ -70,7 +70,7 @@ func withLog(c *run.Compilation, dumped Tree, root loggedCall) (sites []*Site, c
 	}
 	j := &logJoin{
 		joined: map[*Site]*Site{}, isNamed: map[*Site]bool{}, called: map[string]bool{},
-		isFinal: c.Outcome == run.Done && dumped.hasPositions,
+		isFinal: c.Outcome == run.Done && dumped.HasPositions,
 	}
 	dumped.Walk(func(s *Site, _ int) {
 		if s.Call != nil {

@@ -54,7 +54,7 @@ func TestTheLogIsJoinedUnlessACallOfItsIsMissing(t *testing.T) {
 		"another snippet":  {dumped: []*Site{callAt(3, "B.h()", "5")}, logged: []loggedCall{alive(-5, "B.g()")}, conflict: "B.g()"},
 	} {
 		compilation := &run.Compilation{Name: "A.f", Fate: run.Fate{Outcome: run.Done}}
-		sites, conflict := withLog(compilation, Tree{Sites: c.dumped, hasPositions: true}, loggedCall{Method: "A.f()", Calls: c.logged})
+		sites, conflict := withLog(compilation, Tree{Sites: c.dumped, HasPositions: true}, loggedCall{Method: "A.f()", Calls: c.logged})
 		if c.conflict != "" {
 			testdata.Same(t, name, conflict, "the call of "+c.conflict+" remains only in the log")
 			continue

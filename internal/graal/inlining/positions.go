@@ -20,8 +20,8 @@ import (
 // fromDump returns the tree that the dump alone shows.
 func fromDump(ctx context.Context, c *run.Compilation, last *ir.Graph) (Tree, error) {
 	top := sources.ByCallSite(last)
-	tree := Tree{Sites: callsOf(top), Lack: lacksLog, hasPositions: len(top.Callees) > 0}
-	if !tree.hasPositions {
+	tree := Tree{Sites: callsOf(top), Lack: lacksLog, HasPositions: len(top.Callees) > 0}
+	if !tree.HasPositions {
 		tree.Lack = lacksPositions
 	}
 	for _, root := range top.Callees {

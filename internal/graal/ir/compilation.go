@@ -171,7 +171,7 @@ func (g *Graph) Marks() (marks Marks) {
 		return marks
 	}
 	if method, ok := outermost.Props.Get("code").(*bgv.Method); ok {
-		marks.Signature = "(" + strings.Join(method.Signature.Params, "") + ")" + method.Signature.Returns
+		marks.Signature = method.Signature.Descriptor()
 		if strings.Contains(method.Class.Name, "$$Lambda") {
 			marks.LambdaBody = g.calledByRoot()
 		}

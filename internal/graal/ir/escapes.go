@@ -54,6 +54,28 @@ func (a Allocation) Escape() *Node {
 	return nil
 }
 
+// WayOut says in words what a result of [Allocation.Escape] does with the object. It is "" for nil.
+func (n *Node) WayOut() string {
+	switch field := n.Text("field", "location"); {
+	case n == nil:
+		return ""
+	case n.IsCall():
+		method, _, _ := strings.Cut(n.Call().Target, "(")
+		return "passed to " + method
+	case n.IsReturn():
+		return "returned"
+	case n.Is("Unwind"):
+		return "thrown"
+	case n.Is("MethodHandle", "MethodHandleWithException", "Blackhole"):
+		return "passed on"
+	case strings.HasPrefix(field, "Array") || n.Is("StoreIndexed"):
+		return "stored in an array"
+	case strings.Contains(field, "."):
+		return "stored in " + field
+	}
+	return "stored"
+}
+
 // bestExit returns what Escape does, or else a phi in which the object meets another value, or nil.
 func (a Allocation) bestExit() *Node {
 	object := reference{a.Node, a.Object}

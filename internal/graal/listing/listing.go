@@ -22,6 +22,7 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
+	"bgvfs/internal/text/row"
 )
 
 // Listing is a graph as a program.
@@ -171,6 +172,11 @@ const (
 
 // Text returns code.txt.
 func Text(g *ir.Graph) []byte {
+	return MeasuredText(g, func(*Block) row.Detail { return row.Detail{} })
+}
+
+// MeasuredText is [Text] with a detail at the end of each block's heading.
+func MeasuredText(g *ir.Graph, measure func(*Block) row.Detail) []byte {
 	l := Of(g)
 	var p printer
 	for _, fault := range l.Faults {
@@ -180,7 +186,7 @@ func Text(g *ir.Graph) []byte {
 		depth := 0
 		if b.Flow != nil {
 			depth = b.Depth()
-			p.print(depth, b.Heading(), "")
+			p.print(depth, plain.Join("  ", b.Heading(), measure(b).Text()), "")
 			depth++
 		}
 		for _, line := range b.Lines {

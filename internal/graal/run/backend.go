@@ -172,7 +172,7 @@ func (c *Compilation) backendIn(ctx context.Context, f *File) (backend *Backend,
 		if err != nil {
 			return nil, "", err
 		}
-		if names != nil || len(schedule.Blocks) == 0 || !c.hasPhase(EndOfLowTier) {
+		if names != nil || len(schedule.Blocks) == 0 || !c.HasFinalGraph() {
 			candidate.Names = names
 			return candidate, "", nil
 		}
@@ -187,7 +187,7 @@ const maxStartGap = 10 * time.Second
 // blockNames finds each block of a schedule in the last graph by its first node. It returns nil
 // unless the two have the same blocks.
 func (c *Compilation) blockNames(ctx context.Context, schedule *cfg.Pass) (cfg.Names, error) {
-	if len(schedule.Blocks) == 0 || !c.hasPhase(EndOfLowTier) {
+	if len(schedule.Blocks) == 0 || !c.HasFinalGraph() {
 		return nil, nil
 	}
 	g, err := c.Last().Load(ctx)

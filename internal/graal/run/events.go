@@ -115,7 +115,7 @@ func (c *Compilation) Traps() (count int, ok bool) {
 func (c *Compilation) Deoptimizations(ctx context.Context) ([]Deoptimized, error) {
 	all := lists.Map(c.Trapped, func(trap Trap) Deoptimized { return Deoptimized{Trap: trap} })
 	// Debug ids and states are settled only at the end of the low tier.
-	if len(all) == 0 || !c.hasPhase(EndOfLowTier) {
+	if len(all) == 0 || !c.HasFinalGraph() {
 		return all, nil
 	}
 	g, err := c.Last().Load(ctx)

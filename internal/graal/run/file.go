@@ -4,10 +4,12 @@
 package run
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -29,6 +31,8 @@ type Kind struct {
 	Fallback bool
 	// OnePerDump marks a kind of which a run has many files, and a reader often needs just one.
 	OnePerDump bool
+	// IsProfile marks a kind that has samples. It tells of no compilation, so beside a log it makes no VM of its own.
+	IsProfile  bool
 	NewScanner func() Scanner
 	// Peek is set for a log that opens without dumps. It delays the mount, so it reads only as much
 	// as it must. Its error says why the file is of no use, or is [ErrNoLog].
@@ -54,8 +58,8 @@ var ErrNoLog = errors.New("it is text, and neither JSON nor a dump")
 
 // Scanner reads one file from its start.
 type Scanner interface {
-	// ReadOn reads the next part of the decompressed content. Unless the kind is OnePerDump, it is
-	// called again with what a growing file has gained. A cut or damaged file gives what is whole.
+	// ReadOn reads the next part of the decompressed content. Unless the kind is OnePerDump or IsProfile,
+	// it is called again with what a growing file has gained. A cut or damaged file gives what is whole.
 	ReadOn(r io.Reader)
 	// Facts returns a pointer to what the file has told so far, which ReadOn does not change later.
 	Facts() Facts
@@ -108,6 +112,12 @@ func (k *Kind) Stored(store codec.Store) (Facts, error) {
 
 // Reader returns what a file tells, and its decompressed content. Its first call can take seconds.
 type Reader func(ctx context.Context) (Facts, io.ReaderAt, error)
+
+// FromStart reads the content that a [Reader] has returned.
+func FromStart(content io.ReaderAt) io.Reader {
+	const bufferBytes = 256 << 10
+	return bufio.NewReaderSize(io.NewSectionReader(content, 0, math.MaxInt64), bufferBytes)
+}
 
 // File is one version of a file beside the dumps. A file that changes gets a new File.
 // It is safe for concurrent use.

@@ -215,7 +215,7 @@ func (c *Compilation) ending() (outcome Outcome, failure string) {
 	case c.Graphs[0].Source.isDiagnostic():
 		// The graphs of a retry reach the low tier if the failure was in the back end.
 		return Failed, ""
-	case c.hasPhase(EndOfLowTier):
+	case c.HasFinalGraph():
 		return Done, ""
 	case c.hasPhase(betweenTiers):
 		return Unfinished, ""

@@ -19,18 +19,18 @@ func TestFailuresOfOneCheckAreAddedUp(t *testing.T) {
 	a := &Compilation{VM: vm, Path: "a"}
 	b := &Compilation{VM: vm, Path: "b"}
 	bridge := &Compilation{VM: vm, Path: "bridge", Identity: Identity{Signature: "()Object"}}
-	failure := func(source string, in *Compilation, times int) failedCheck {
-		f := failedCheck{last: in, compilations: 1}
+	failure := func(source string, in *Compilation, times int) FailedCheck {
+		f := FailedCheck{Last: in, Compilations: 1}
 		f.Source, f.Times = source, times
 		f.Frames = []ir.Frame{{Method: "A.f", BCI: int32(times)}}
 		return f
 	}
 	var got []string
-	for _, c := range addUp([]failedCheck{
+	for _, c := range addUp([]FailedCheck{
 		failure("A.java:3", a, 1), failure("A.java:3", a, 2), failure("", a, 1), failure("A.java:3", b, 4), failure("", b, 1),
 		failure("", b, 5), failure("A.java:3", bridge, 1),
 	}) {
-		got = append(got, fmt.Sprint(c.Source, " ", c.Times, " ", c.compilations, " ", c.last.Path))
+		got = append(got, fmt.Sprint(c.Source, " ", c.Times, " ", c.Compilations, " ", c.Last.Path))
 	}
 	testdata.Same(t, "checks", got, []string{"A.java:3 7 2 b", " 2 2 b", " 5 1 b", "A.java:3 1 1 bridge"})
 }

@@ -18,12 +18,14 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/lists"
+	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
 )
 
@@ -33,10 +35,13 @@ type Run struct {
 	Compilations []*Compilation
 	// Logged are the compilations of the VMs that have no dumps, VM after VM and by id.
 	Logged []*Compilation
+	// VMs have made those compilations, and may have made more.
+	VMs []*VM
 	// Version differs between two runs of one library if any of their views may.
 	Version uint64
 
 	byGraph func() map[graphID]*Compilation
+	covered map[*VM]int // how many of each VM's compilations are in Compilations
 }
 
 type graphID struct {
@@ -47,7 +52,7 @@ type graphID struct {
 // Of returns the run of some dumps. It takes their compilations from the VMs, which may have more.
 // It takes all compilations of a VM that has no dumps.
 func Of(sources []*Source, vms []*VM) *Run {
-	r := &Run{}
+	r := &Run{VMs: vms, covered: map[*VM]int{}}
 	positions := make(map[*Source]int, len(sources))
 	for i, s := range sources {
 		positions[s] = i
@@ -63,6 +68,7 @@ func Of(sources []*Source, vms []*VM) *Run {
 			for _, s := range c.Sources() {
 				if position, ok := positions[s]; ok {
 					bySource[position] = append(bySource[position], c)
+					r.covered[vm]++
 					break
 				}
 			}
@@ -88,6 +94,24 @@ func (r *Run) indexGraphs() map[graphID]*Compilation {
 
 // Holding returns the compilation that a graph belongs to, or nil.
 func (r *Run) Holding(g Graph) *Compilation { return r.byGraph()[graphID{g.Source, g.Number}] }
+
+// Shows reports whether the tables of the run have a compilation of a VM. A nil compilation stands for
+// the VM's other code. What no dump holds belongs only to the tables of the whole VM.
+func (r *Run) Shows(vm *VM, c *Compilation) bool {
+	return r.covered[vm] == len(vm.dumped) || c != nil && c.IsDumped() && r.Holding(c.Graphs[0]) != nil
+}
+
+// All returns the compilations that the run shows, VM after VM. Those with no dump come last in each.
+func (r *Run) All() (all []*Compilation) {
+	dumped := InOrder(r.Compilations)
+	for i, c := range dumped {
+		all = append(all, c)
+		if isLastOfVM := i+1 == len(dumped) || dumped[i+1].VM != c.VM; isLastOfVM && r.Shows(c.VM, nil) {
+			all = append(all, c.VM.undumped...)
+		}
+	}
+	return append(all, r.Logged...)
+}
 
 // InOrder returns the compilations VM after VM, and those of each VM in the order of their ids.
 // Directories keep the order in which they first appear, and the VMs of each are oldest first.
@@ -193,11 +217,25 @@ type Extent struct{ Offset, Length int64 }
 func Undumped(unit ir.Unit, osrEntry string) *Compilation {
 	c := &Compilation{ID: unit.ID, Unit: unit, Method: unit.Method(ir.Empty), Name: unit.ShortName(), Entry: unit.Entry(ir.Empty)}
 	if osrEntry != "" {
-		c.Method += " OSR@" + osrEntry
+		c.Method = WithEntry(c.Method, osrEntry)
 		c.Entry = osrEntry
 	}
 	return c
 }
+
+const osrMark = " OSR@"
+
+// WithEntry adds to the name of a Java method the bytecode index at which it is entered for OSR, if there is one.
+func WithEntry(method, osrEntry string) string { return plain.Join(osrMark, method, osrEntry) }
+
+// WithoutEntry undoes [WithEntry].
+func WithoutEntry(method string) string {
+	method, _, _ = strings.Cut(method, osrMark)
+	return method
+}
+
+// HasFinalGraph reports whether the dump has the graph from which the code was made.
+func (c *Compilation) HasFinalGraph() bool { return c.hasPhase(EndOfLowTier) }
 
 // IsDumped reports whether the compilation has graphs.
 func (c *Compilation) IsDumped() bool { return len(c.Graphs) > 0 }

@@ -10,32 +10,17 @@ import (
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
-	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
 )
 
-// Table is a file that covers the compilations of a run.
-type Table struct {
-	Name   string
-	Render func(context.Context, *Run) ([]byte, error)
-}
-
-// Tables is the menu of a run. A row gives its file to the root, to each folder, run and dump,
-// and to the hint in a dump's info.
-var Tables = []Table{
-	{"compilations.tsv", compilationsTable},
-	{"phases.tsv", phasesTable},
-	{"deopts.tsv", deoptsTable},
-}
-
-// compilationsTable returns compilations.tsv, which has a row for each compilation.
-func compilationsTable(ctx context.Context, r *Run) ([]byte, error) {
+// CompilationsTable returns compilations.tsv, which has a row for each compilation.
+func CompilationsTable(ctx context.Context, r *Run) ([]byte, error) {
 	rows, err := parallel.Map(ctx, slices.Concat(r.Compilations, r.Logged), compilationRow)
 	if err != nil {
 		return nil, err
 	}
 	text := row.Append(nil, "run", "method", "id", "nth", "graphs", "peak", "nodes", "calls", "allocs", "boxes", "deopts", "path",
-		"tier", "outcome", "bytes", "traps", "compiler", "ms")
+		"tier", "outcome", "bytes", "traps", "compiler", "ms", "samples", "share")
 	return append(text, slices.Concat(rows...)...), nil
 }
 
@@ -58,7 +43,9 @@ func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
 	if count, ok := c.Traps(); ok {
 		traps = strconv.Itoa(count)
 	}
-	return appendWithPath(nil, fields, c.Path, c.TierText(), c.Outcome.Text(), row.UnlessZero(size), traps, c.Compiler, c.Took.text()), nil
+	share, err := c.Share(ctx)
+	further := []string{c.TierText(), c.Outcome.Text(), row.UnlessZero(size), traps, c.Compiler, c.Took.text(), share.partText(), share.Text()}
+	return row.AppendWithPath(nil, fields, c.Path, further...), err
 }
 
 func (c *Compilation) peak() (nodes int) {
@@ -70,57 +57,43 @@ func (c *Compilation) peak() (nodes int) {
 
 func numbers(values ...int) []string { return lists.Map(values, strconv.Itoa) }
 
-// appendWithPath appends a row of some fields, a path and any further fields. Unlike a field,
-// the path is never cut.
-func appendWithPath(dst []byte, fields []string, path string, further ...string) []byte {
-	dst = row.Append(dst, fields...)
-	dst[len(dst)-1] = '\t'
-	dst = plain.AppendEscaped(dst, cmp.Or(path, row.None))
-	if len(further) > 0 {
-		dst = append(dst, '\t')
-	}
-	return row.Append(dst, further...)
-}
-
-// failedCheck is a row of deopts.tsv. Deoptimized is of the last compilation in which the check failed.
-type failedCheck struct {
+// FailedCheck is a row of deopts.tsv. Deoptimized is of the Last compilation in which the check failed.
+type FailedCheck struct {
 	Deoptimized
-	last         *Compilation
-	compilations int
+	Last         *Compilation
+	Compilations int
 }
 
-// deoptsTable returns deopts.tsv, which has a row for each check that failed, most often first.
-func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
-	var all []*Compilation
-	covered := map[*VM]int{}
-	for _, c := range InOrder(r.Compilations) {
-		all = append(all, c)
-		covered[c.VM]++
-		if covered[c.VM] == len(c.VM.dumped) { // What no dump holds belongs only to a table of the whole VM.
-			all = append(all, c.VM.undumped...)
-		}
-	}
-	all = append(all, r.Logged...)
+// FailedChecks returns the checks that failed in some compilations, which are in order. The most frequent comes first.
+func FailedChecks(ctx context.Context, all []*Compilation) ([]FailedCheck, error) {
 	explained, err := parallel.Map(ctx, all, func(ctx context.Context, c *Compilation) ([]Deoptimized, error) {
 		return c.Deoptimizations(ctx)
 	})
 	if err != nil {
 		return nil, err
 	}
-	var failures []failedCheck
+	var failures []FailedCheck
 	for i, c := range all {
 		for _, d := range explained[i] {
-			failures = append(failures, failedCheck{d, c, 1})
+			failures = append(failures, FailedCheck{d, c, 1})
 		}
 	}
 	checks := addUp(failures)
-	slices.SortStableFunc(checks, func(a, b failedCheck) int { return cmp.Compare(b.Times, a.Times) })
+	slices.SortStableFunc(checks, func(a, b FailedCheck) int { return cmp.Compare(b.Times, a.Times) })
+	return checks, nil
+}
 
+// DeoptsTable returns deopts.tsv, which has a row for each check that failed.
+func DeoptsTable(ctx context.Context, r *Run) ([]byte, error) {
+	checks, err := FailedChecks(ctx, r.All())
+	if err != nil {
+		return nil, err
+	}
 	text := row.Append(nil, "times", "run", "method", "reason", "source", "test", "compilations", "id", "debugId", "path",
 		"java", "via", "resumes", "action")
 	for _, c := range checks {
-		fields := []string{strconv.Itoa(c.Times), c.last.VM.Run, c.last.Method, c.Reason, c.Source, c.Test, strconv.Itoa(c.compilations), c.last.ID, row.UnlessZero(c.DebugID)}
-		text = appendWithPath(text, fields, c.last.Path, c.Java, c.Via, c.Resumes(), c.Action)
+		fields := []string{strconv.Itoa(c.Times), c.Last.VM.Run, c.Last.Method, c.Reason, c.Source, c.Test, strconv.Itoa(c.Compilations), c.Last.ID, row.UnlessZero(c.DebugID)}
+		text = row.AppendWithPath(text, fields, c.Last.Path, c.Java, c.Via, c.Resumes(), c.Action)
 	}
 	return text, nil
 }
@@ -128,14 +101,14 @@ func deoptsTable(ctx context.Context, r *Run) ([]byte, error) {
 // addUp joins the failures of one check over the compilations of its method, because a check that
 // fails again after each recompilation is what a user looks for. The check is known by its reason and
 // source. If it has no source, the point at which the interpreter resumes stands for that.
-func addUp(failures []failedCheck) (checks []failedCheck) {
+func addUp(failures []FailedCheck) (checks []FailedCheck) {
 	type identity struct {
 		method                             MethodKey
 		reason, source, java, via, resumes string
 	}
 	rows := map[identity]int{}
 	for _, f := range failures {
-		key := identity{f.last.MethodInVM(), f.Reason, f.Source, f.Java, f.Via, f.Resumes()}
+		key := identity{f.Last.MethodInVM(), f.Reason, f.Source, f.Java, f.Via, f.Resumes()}
 		index, known := rows[key]
 		if !known {
 			rows[key] = len(checks)
@@ -144,9 +117,9 @@ func addUp(failures []failedCheck) (checks []failedCheck) {
 		}
 		earlier := checks[index]
 		f.Times += earlier.Times
-		f.compilations = earlier.compilations
-		if f.last != earlier.last {
-			f.compilations++
+		f.Compilations = earlier.Compilations
+		if f.Last != earlier.Last {
+			f.Compilations++
 		}
 		checks[index] = f
 	}
@@ -198,8 +171,8 @@ func totalsByPhase(ctx context.Context, all []*Compilation) ([]*phaseTotals, err
 	}), nil
 }
 
-// phasesTable returns phases.tsv, which has a row for each title of a phase.
-func phasesTable(ctx context.Context, r *Run) ([]byte, error) {
+// PhasesTable returns phases.tsv, which has a row for each title of a phase.
+func PhasesTable(ctx context.Context, r *Run) ([]byte, error) {
 	phases, err := totalsByPhase(ctx, r.Compilations)
 	if err != nil {
 		return nil, err
@@ -211,7 +184,7 @@ func phasesTable(ctx context.Context, r *Run) ([]byte, error) {
 			worst = p.worst.Path()
 		}
 		fields := slices.Concat([]string{p.title}, numbers(p.times, p.changed, p.added, p.removed, p.growth()))
-		text = appendWithPath(text, fields, worst)
+		text = row.AppendWithPath(text, fields, worst)
 	}
 	return text, nil
 }

@@ -25,10 +25,15 @@ import (
 type VM struct {
 	// Run is the name in runs/ of the source that has the VM's dumps.
 	Run string
+	// Process is the id of the process, or "". Started is zero unless the VM's own log tells it.
+	Process string
+	Started time.Time
 	// Arguments are those of the process, joined by spaces, if a log tells them.
 	Arguments string
 	// Log is the VM's own log if that is joined, or else nil.
 	Log *File
+	// Profile is nil unless one is joined.
+	Profile Profile
 	// PrintsInlining is set if that log has the lines of Graal's inliner for some compilation.
 	PrintsInlining bool
 	// Caveats say what a joined file lacks, in words for the reader of a story.
@@ -102,7 +107,7 @@ func JoinLogs(ctx context.Context, runName string, files []*File) (vms []*VM, er
 	slices.SortStableFunc(claims, func(a, b *claim) int { return a.Started.Compare(b.Started) })
 	shared := newDirectory(files)
 	add := func(c *claim, offered []*File) {
-		vm := newVM(runName, c.files)
+		vm := newVM(runName, c.Process, c)
 		vm.joined = c.copies
 		vm.position = len(vms)
 		vm.directory = shared
@@ -112,16 +117,27 @@ func JoinLogs(ctx context.Context, runName string, files []*File) (vms []*VM, er
 	for _, c := range claims {
 		add(c, unclaimed)
 	}
-	for _, f := range unclaimed {
-		if !slices.ContainsFunc(vms, func(vm *VM) bool { return vm.HasJoined(f) }) {
+	isLeft := func(f *File) bool { return !slices.ContainsFunc(vms, func(vm *VM) bool { return vm.HasJoined(f) }) }
+	for i, f := range unclaimed {
+		switch {
+		case !isLeft(f):
+		case !f.Kind.IsProfile:
 			add(&claim{files: []*File{f}}, nil)
+		case len(claims) == 0:
+			add(&claim{files: []*File{f}}, lists.Where(unclaimed[i+1:], isLeft))
 		}
 	}
 	return vms, ctx.Err()
 }
 
-func newVM(runName string, own []*File) *VM {
-	return &VM{Run: runName, own: own, serial: rand.Uint64(), undumpedAt: map[rank]int{}}
+// newVM takes the claim that fits the process, or nil.
+func newVM(runName, process string, c *claim) *VM {
+	vm := &VM{Run: runName, Process: process, serial: rand.Uint64(), undumpedAt: map[rank]int{}}
+	if c != nil {
+		vm.own = c.files
+		vm.Started = c.Started
+	}
+	return vm
 }
 
 // claimsOf reads the files whose kinds have a Join, and parts those that name a process from the others.
@@ -196,10 +212,7 @@ func sortIntoVMs(parts []Compilation, claims []*claim) (vms []*VM) {
 		part := &parts[i]
 		key := maker{part.process, chooseClaim(part, byProcess[part.process])}
 		if byMaker[key] == nil {
-			vm := newVM(part.Graphs[0].Source.Run, nil)
-			if key.claim != nil {
-				vm.own = key.claim.files
-			}
+			vm := newVM(part.Graphs[0].Source.Run, part.process, key.claim)
 			byMaker[key] = vm
 			vms = append(vms, vm)
 		}
@@ -269,6 +282,14 @@ func byRank(a, b *Compilation) int { return a.rank.compare(b.rank) }
 
 // HasDumps is false for a VM that is known only from its logs.
 func (vm *VM) HasDumps() bool { return len(vm.dumped) > 0 }
+
+// IsBlank reports whether no file has told anything of the VM yet.
+func (vm *VM) IsBlank() bool { return !vm.HasDumps() && vm.Process == "" && len(vm.joined) == 0 }
+
+// BeganDumping reports whether the first dump can be from between two times. It is true if there is none.
+func (vm *VM) BeganDumping(after, before time.Time) bool {
+	return !vm.HasDumps() || vm.dumped[0].date.liesBetween(after, before)
+}
 
 // HasJoined reports whether a file has told of the VM's compilations.
 func (vm *VM) HasJoined(f *File) bool { return slices.Contains(vm.joined, f) }

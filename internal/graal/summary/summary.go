@@ -78,6 +78,7 @@ type Kind string
 const (
 	Call   Kind = "call"
 	Alloc  Kind = "alloc"
+	Loop   Kind = "loop"
 	Guard  Kind = "guard"
 	Deopt  Kind = "deopt"
 	AST    Kind = "ast"
@@ -110,7 +111,7 @@ var Definitions = []Definition{
 	{Kind: Alloc, Title: "Allocations", Rank: 1, mayHaveClass: ir.MayAllocate, facts: allocations},
 	{Kind: "virtual", Title: "Virtual objects", Rank: 9, mayHaveClass: ir.MayBeVirtual, facts: virtuals},
 	{Kind: "box", Title: "Boxes", Rank: 3, mayHaveClass: ir.MayBox, facts: boxes},
-	{Kind: "loop", Title: "Loops", Rank: 7, mayHaveClass: ir.MayLoop, facts: loops},
+	{Kind: Loop, Title: "Loops", Rank: 7, mayHaveClass: ir.MayLoop, facts: loops},
 	{Kind: "branch", Title: "Branches", Rank: 10, mayHaveClass: ir.MayBranch, facts: perTest((*ir.Node).IsBranch, branch)},
 	{Kind: Guard, Title: "Guards", Rank: 6, mayHaveClass: ir.MayGuard, facts: perTest((*ir.Node).IsGuard, guard)},
 	{Kind: Deopt, Title: "Deoptimizations", Rank: 5, mayHaveClass: ir.MayDeopt, keys: []string{ir.CodeKey}, facts: deopts},

@@ -12,9 +12,14 @@ import (
 const maxIndent = 100
 
 // Text returns summary.txt.
-func Text(g *ir.Graph) []byte { return appendText(nil, g) }
+func Text(g *ir.Graph) []byte { return appendText(nil, g, nil) }
 
-func appendText(text []byte, g *ir.Graph) []byte {
+// MeasuredText is [Text] with further details at the end of each fact's row.
+func MeasuredText(g *ir.Graph, measure func(Kind, Fact) []row.Detail) []byte {
+	return appendText(nil, g, measure)
+}
+
+func appendText(text []byte, g *ir.Graph, measure func(Kind, Fact) []row.Detail) []byte {
 	if kind := g.Kind(); kind != ir.IR {
 		for _, b := range g.Tree() {
 			text = appendBranch(text, b, kind)
@@ -28,7 +33,11 @@ func appendText(text []byte, g *ir.Graph) []byte {
 	}
 	for _, kind := range Kinds {
 		for _, f := range s[kind] {
-			text = appendFact(text, f, kind)
+			var measured []row.Detail
+			if measure != nil {
+				measured = measure(kind, f)
+			}
+			text = appendFact(text, f, kind, measured)
 		}
 	}
 	for _, c := range Classes(g) {
@@ -37,9 +46,37 @@ func appendText(text []byte, g *ir.Graph) []byte {
 	return text
 }
 
-func appendFact(dst []byte, f Fact, kind Kind) []byte {
-	heat := f.Node.Heat()
+// Row is a fact as summary.txt has it.
+type Row struct {
+	Kind         Kind
+	What, Source string
+	Details      []row.Detail
+}
+
+// RowsByNode returns the rows of a graph's nodes. A tree has none.
+func RowsByNode(g *ir.Graph) map[*ir.Node][]Row {
+	if g.Kind() != ir.IR {
+		return nil
+	}
+	rows := map[*ir.Node][]Row{}
+	s := Of(g)
+	for _, kind := range Kinds {
+		for _, f := range s[kind] {
+			rows[f.Node] = append(rows[f.Node], Row{kind, f.What, f.Origin.Source(), f.appendDetails(nil, kind)})
+		}
+	}
+	return rows
+}
+
+func appendFact(dst []byte, f Fact, kind Kind, measured []row.Detail) []byte {
 	details := make([]row.Detail, 0, 8) // which stays on the stack
+	details = f.appendDetails(details, kind)
+	details = append(details, measured...)
+	return row.AppendDetailed(dst, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, details...)
+}
+
+func (f Fact) appendDetails(details []row.Detail, kind Kind) []row.Detail {
+	heat := f.Node.Heat()
 	details = append(details, f.Details...)
 	details = append(details, detail("freq", row.Figure(heat.Frequency)), detail("depth", row.Figure(heat.Depth)), detail("java", f.Origin.JavaSource()))
 	if heat.IsGuess {
@@ -50,7 +87,7 @@ func appendFact(dst []byte, f Fact, kind Kind) []byte {
 	if kind == Call {
 		details = append(details, detail("receivers", f.Node.Receivers().Text()))
 	}
-	return row.AppendDetailed(dst, []string{string(kind), f.Node.Name(), f.What, f.Origin.Source()}, details...)
+	return details
 }
 
 func appendBranch(dst []byte, b ir.Branch, kind ir.Kind) []byte {
@@ -83,7 +120,7 @@ func (s *Series) Text(g *ir.Graph) []byte {
 	if s.latest != nil && g.Repeats(s.latest) {
 		return s.text
 	}
-	s.scratch = appendText(s.scratch[:0], g)
+	s.scratch = appendText(s.scratch[:0], g, nil)
 	s.latest = g
 	s.text = append([]byte(nil), s.scratch...)
 	return s.text

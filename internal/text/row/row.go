@@ -2,6 +2,7 @@
 package row
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -48,12 +49,32 @@ func Append(dst []byte, fields ...string) []byte {
 // Detail is a field that is written as key=value, unless it has no value.
 type Detail struct{ Key, Value string }
 
+// Text returns key=value, or "".
+func (d Detail) Text() string {
+	if d.Value == "" {
+		return ""
+	}
+	return d.Key + "=" + plain.Cut(d.Value, maxField)
+}
+
 // AppendDetailed appends one line that ends in details.
 func AppendDetailed(dst []byte, fields []string, details ...Detail) []byte {
 	for _, d := range details {
 		if d.Value != "" {
-			fields = append(fields, d.Key+"="+plain.Cut(d.Value, maxField))
+			fields = append(fields, d.Text())
 		}
 	}
 	return Append(dst, fields...)
+}
+
+// AppendWithPath appends a row of some fields, a path and any further fields. Unlike a field,
+// the path is never cut.
+func AppendWithPath(dst []byte, fields []string, path string, further ...string) []byte {
+	dst = Append(dst, fields...)
+	dst[len(dst)-1] = '\t'
+	dst = plain.AppendEscaped(dst, cmp.Or(path, None))
+	if len(further) > 0 {
+		dst = append(dst, '\t')
+	}
+	return Append(dst, further...)
 }

@@ -21,7 +21,7 @@ import (
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/dump"
-	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/report"
 	"bgvfs/internal/text/plain"
 )
 
@@ -146,7 +146,7 @@ func (d *Dump) info(context.Context) ([]byte, error) {
 		info.Add("written by", "the inbox")
 	}
 	byName := "dump.json, N (graph N, wherever it is), last; for graphs outside any group, timeline.tsv and history/ID; methods/, "
-	for _, table := range run.Tables {
+	for _, table := range report.Tables {
 		byName += table.Name + ", "
 	}
 	info.Add("by name", byName+"phases.html")

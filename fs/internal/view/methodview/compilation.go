@@ -10,8 +10,11 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/inlining"
+	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/page"
+	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/text/row"
 )
@@ -133,13 +136,29 @@ func rendered(render func(compilation, context.Context) ([]byte, error)) func(co
 
 func lastGraphMenu() (menu view.Menu[compilation]) {
 	for _, name := range lastGraphFiles {
-		open := func(c compilation, ctx context.Context) (tree.Content, error) { return c.openInLastGraph(ctx, name) }
+		open := func(c compilation, ctx context.Context) (tree.Content, error) { return c.openOfLastGraph(ctx, name) }
 		menu = append(menu, view.Walked(name, func(c compilation) tree.Entry { return tree.Entry{File: ofCurrent(c.dir, open)} })...)
 	}
 	return menu
 }
 
-func (m *listed) openInLastGraph(ctx context.Context, name string) (tree.Content, error) {
+// measuredFiles are those of lastGraphFiles to which a profile adds.
+var measuredFiles = map[string]func(*profile.Shares) []byte{
+	"code.txt":    func(s *profile.Shares) []byte { return listing.MeasuredText(s.Graph(), s.OfBlock) },
+	"summary.txt": func(s *profile.Shares) []byte { return summary.MeasuredText(s.Graph(), s.OfFact) },
+}
+
+func (m *listed) openOfLastGraph(ctx context.Context, name string) (tree.Content, error) {
+	if render := measuredFiles[name]; render != nil && profile.HasShares(m.Compilation) {
+		text, err := m.cached(ctx, name, func(ctx context.Context) ([]byte, error) {
+			shares, err := profile.SharesOf(ctx, m.Compilation)
+			if err != nil {
+				return nil, err
+			}
+			return render(shares), nil
+		})
+		return tree.Bytes(text), err
+	}
 	last := m.Last()
 	dump := m.index.holders[last.Source]
 	trail, err := tree.Resolve(ctx, dump.View.Dir(), last.Contents.GraphPath(last.Number)+"/"+name)
@@ -151,13 +170,18 @@ func (m *listed) openInLastGraph(ctx context.Context, name string) (tree.Content
 
 // cached returns a file that is made of the compilation, its dump and all the files of its VM.
 func (m *listed) cached(ctx context.Context, name string, render func(context.Context) ([]byte, error)) ([]byte, error) {
-	version := m.Version() + run.VersionOf(m.VM.Files(inlining.LogKind)) + m.Last().Contents.Generation
+	version := m.Version() + run.VersionOf(m.VM.Files(inlining.LogKind)) + profile.Of(m.VM).Version() + m.Last().Contents.Generation
 	return m.index.caches.files.Get(ctx, name, version, render)
 }
 
 func (m *listed) inlining(ctx context.Context) ([]byte, error) {
 	return m.cached(ctx, "inlining.txt", func(ctx context.Context) ([]byte, error) {
 		sites, err := inlining.Of(ctx, m.Compilation)
+		if err != nil {
+			return nil, err
+		}
+		shares, err := profile.SharesOf(ctx, m.Compilation)
+		shares.AddTo(sites)
 		return sites.Text(), err
 	})
 }

@@ -55,6 +55,9 @@ func (l *Log) Problem(ctx context.Context) (problem string, isKnown bool) {
 // State is Problem in the words of info and status.
 func (l *Log) State(ctx context.Context) string {
 	problem, isKnown := l.Problem(ctx)
+	if l.File.Kind.IsProfile && l.File.IsRefused() {
+		return l.File.State()
+	}
 	if !isKnown {
 		return "read to its last line"
 	}
@@ -71,6 +74,6 @@ func (l *Log) info(ctx context.Context) ([]byte, error) {
 		info.Add("flags", strings.Join(commandline.Mask(commandline.Split(l.Arguments)), " "))
 	}
 	info.Add("no dumps", l.WhyNoDumps)
-	info.Add("by name", "compilations.tsv, deopts.tsv, methods/")
+	info.Add("by name", "report.txt, compilations.tsv, deopts.tsv, hot.tsv, methods/")
 	return info, ctx.Err()
 }

@@ -16,6 +16,7 @@ import (
 	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/cfg"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/names"
 	"bgvfs/internal/text/plain"
@@ -27,8 +28,9 @@ import (
 // machine is the back end of a compilation. Its functions find the compilation as it is now.
 type machine struct {
 	backend func(context.Context) (*run.Backend, error)
-	// lastGraph is nil if there is no dump.
+	// lastGraph and shares are nil if there is no dump.
 	lastGraph func(context.Context) (*ir.Graph, error)
+	shares    func(context.Context) (*profile.Shares, error)
 	files     view.Files
 	mayChange bool
 }
@@ -44,6 +46,9 @@ func (c compilation) machine() machine {
 		files: c.index.caches.files, mayChange: c.mayChange(),
 		backend:   ofCurrent(c.dir, compilation.Backend),
 		lastGraph: ofCurrent(c.dir, func(c compilation, ctx context.Context) (*ir.Graph, error) { return c.Last().Load(ctx) }),
+		shares: ofCurrent(c.dir, func(c compilation, ctx context.Context) (*profile.Shares, error) {
+			return profile.SharesOf(ctx, c.Compilation)
+		}),
 	}
 }
 
@@ -101,7 +106,11 @@ func (m machine) asmText(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listing.Text(), nil
+	var shares *profile.Shares
+	if m.shares != nil {
+		shares, err = m.shares(ctx)
+	}
+	return listing.MeasuredText(shares.OfInstruction), err
 }
 
 // lirDir has a file for each pass. It is empty if the .cfg file was refused.

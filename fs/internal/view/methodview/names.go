@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/report"
+	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/nearest"
@@ -59,6 +62,32 @@ func (x *Index) named(name string) ([]*listed, error) {
 		return nil, &tree.MissingError{Why: func() string { return x.whyMissing(name, all) }}
 	}
 	return all, nil
+}
+
+// Subject returns the run, with the paths that its report gives.
+func (x *Index) Subject() report.Subject {
+	return report.Subject{Run: x.Run, MethodDir: x.methodDir, CompilationDir: x.compilationDir}
+}
+
+// methodDir leaves out the package if the rest leads to the same compilations.
+func (x *Index) methodDir(method string) string {
+	name := dirName(method)
+	if x.methods[name] == nil {
+		return ""
+	}
+	short := strings.TrimPrefix(name, packageOf(method))
+	if found, _ := x.named(short); slices.Equal(found, x.methods[name]) {
+		name = short
+	}
+	return Name + "/" + name
+}
+
+func (x *Index) compilationDir(c *run.Compilation) string {
+	m := lists.Find(x.methods[dirName(c.Name)], func(m *listed) bool { return m.Compilation == c })
+	if m == nil || !m.IsDumped() {
+		return ""
+	}
+	return x.methodDir(c.Name) + "/" + strconv.Itoa(m.number)
 }
 
 // whyMissing explains a name that fits no method, or fits those of several directories.

@@ -211,7 +211,7 @@ func (m *listed) renderAhead() {
 		return
 	}
 	for _, name := range lastGraphFiles {
-		_, _ = m.openInLastGraph(ctx, name)
+		_, _ = m.openOfLastGraph(ctx, name)
 	}
 	_, _ = m.inlining(ctx)
 	for position := range m.Phases {
