@@ -23,6 +23,7 @@ type Cause struct {
 	Node, Label, Source string    // of the graph after, if it was added, and else of that before
 	Key, Old, New       string    // of a change
 	Type                string    // of an added allocation
+	Target              string    // of an added call
 	Frequency           string    // of an added call or allocation, if it is known
 	Via                 string    // the user's own frame, if Source lies in the JDK
 	// IsEarly says that Node is of the graphs in which the difference began, and not of the last.
@@ -206,6 +207,7 @@ func (c cost) cause() Cause {
 	cause := causeAt(Added, c.node)
 	cause.Source = c.source
 	cause.Type = c.javaType
+	cause.Target = c.target
 	cause.Frequency = row.Figure(c.frequency)
 	return cause
 }
@@ -218,6 +220,32 @@ func costsOf(g *ir.Graph) (all []cost) {
 		all = append(all, cost{work: work{javaType: a.Type}, node: a.Node, source: cmp.Or(a.Object.Source(), a.Node.Source())})
 	}
 	return all
+}
+
+// IsCost reports whether the cause is an added call or allocation.
+func (c Cause) IsCost() bool { return c.Target != "" || c.Type != "" }
+
+// Costs returns the calls and allocations of a graph, as if all were added.
+func Costs(g *ir.Graph) []Cause { return lists.Map(costsOf(g), cost.cause) }
+
+// Shareable returns all calls and allocations that were added, and then those of some other causes
+// that lie in a method which both graphs have inlined.
+func (d *Delta) Shareable(causes []Cause) []Cause {
+	before := methodsIn(d.Before)
+	after := methodsIn(d.After)
+	return append(lists.Map(d.addedCosts(), cost.cause), lists.Where(causes, func(c Cause) bool {
+		method, _, _ := strings.Cut(c.Source, "(")
+		return !c.IsCost() && before[method] && after[method]
+	})...)
+}
+
+func methodsIn(g *ir.Graph) map[string]bool {
+	methods := map[string]bool{}
+	for line := range linesOf(g, g.Nodes) {
+		method, _, _ := strings.Cut(line, "(")
+		methods[method] = method != ""
+	}
+	return methods
 }
 
 // addedCosts returns the hottest copy of each added call and allocation, the hottest first.

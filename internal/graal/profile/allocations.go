@@ -75,7 +75,7 @@ func (p *Profile) Allocations(ctx context.Context) ([]Allocated, error) {
 			tallies[key] = &allocationTally{parts: map[Allocated]int{}}
 		}
 		via := a.Via
-		if via == (Line{}) && !a.Line.isUsers() && !a.IsApart() {
+		if via == (Line{}) && ir.IsPlatformClass(cmp.Or(a.Line.Method, a.Line.File, a.Method)) {
 			via = callersVia(e.Stack, a)
 		}
 		tallies[key].add(int(e.Bytes), via.WithoutFile())
@@ -143,7 +143,7 @@ func (f siteFinder) find(ctx context.Context, e jfr.Event, mayBeOfGraal bool) (A
 		return Allocated{Owner: Owner{Tier: Unplaced}, Type: e.Type}, nil
 	}
 	root := frames[len(frames)-1]
-	found := Allocated{Owner: Owner{Tier: Compiled, Method: f.nameOf(root.Method)}, Type: e.Type}
+	found := Allocated{Owner: Owner{Tier: Compiled, Method: f.names.of(root.Method)}, Type: e.Type}
 	running := f.running(e, root)
 	if root.Type != jfr.Compiled || len(running) == 0 && !mayBeOfGraal {
 		found.Line = innermostLine(frames)

@@ -18,7 +18,6 @@ import (
 	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
-	"bgvfs/internal/memo"
 	"bgvfs/internal/source/jfr"
 )
 
@@ -178,19 +177,13 @@ func (p *Profile) eachOfJFR(ctx context.Context, use func(jfrSample)) error {
 
 type jfrPlacer struct {
 	code   *codeMap
-	names  memo.Map[jfr.Method, string]
+	names  methodNames
 	chains map[*run.Compilation]map[chain]bool
 }
 
 // innermostCode returns the frames that the innermost piece of code stands for, or nil if the stack is cut within them.
 func innermostCode(stack []jfr.Frame) []jfr.Frame {
 	return stack[:1+slices.IndexFunc(stack, func(f jfr.Frame) bool { return f.Type != jfr.Inlined })]
-}
-
-func signatureOf(m *jfr.Method) string { return m.Class + "." + m.Name + m.Descriptor }
-
-func (p *jfrPlacer) nameOf(m *jfr.Method) string {
-	return p.names.Get(*m, func() string { return methodNamed(signatureOf(m)) })
 }
 
 // running returns the code that may have been running an event's frame.
@@ -219,7 +212,7 @@ func (p *jfrPlacer) placeOf(ctx context.Context, e jfr.Event) (place, error) {
 	default:
 		return place{Owner: Owner{Tier: Native}}, nil
 	}
-	at := place{Owner: Owner{Tier: Compiled, Method: p.nameOf(root.Method)}, chain: chainOfFrames(frames), line: innermostLine(frames)}
+	at := place{Owner: Owner{Tier: Compiled, Method: p.names.of(root.Method)}, chain: chainOfFrames(frames), line: innermostLine(frames)}
 	candidates, err := p.fitting(ctx, ownersOf(p.running(e, root)), at.chain, frames)
 	if len(candidates) > 0 && commonOwner(candidates).Method != "" {
 		at.Owner = commonOwner(candidates)
@@ -259,32 +252,4 @@ func (p *jfrPlacer) chainsIn(ctx context.Context, c *run.Compilation) (map[chain
 	}
 	p.chains[c] = allChainsIn(g)
 	return p.chains[c], nil
-}
-
-// calls has the samples of JFR that were taken within the calls from each chain, out of a total.
-type calls struct {
-	within map[chain]int
-	total  int
-}
-
-func (p *Profile) countCalls(ctx context.Context) (calls, error) {
-	counted := calls{within: map[chain]int{}}
-	seen := map[chain]bool{} // A recursion has the same call many times.
-	err := p.eachEvent(ctx, func(e jfr.Event, _ *jfrFacts) error {
-		if e.Kind != jfr.ExecutionSample || ofThread(e.Thread) == Compiler {
-			return nil
-		}
-		counted.total++
-		clear(seen)
-		callers := e.Stack[len(innermostCode(e.Stack)):]
-		for frames := innermostCode(callers); len(frames) > 0; frames = innermostCode(callers) {
-			seen[chainOfFrames(frames)] = true
-			callers = callers[len(frames):]
-		}
-		for site := range seen {
-			counted.within[site]++
-		}
-		return nil
-	})
-	return counted, err
 }

@@ -342,6 +342,9 @@ func (p *perfPlacer) appendPlaces(stack []place, s perf.Sample, withCallers bool
 	return stack
 }
 
+// javaMethod matches the symbols of HotSpot's and of perf's agents, but not Graal's "Stub<A.f(int)>".
+var javaMethod = regexp.MustCompile(`^[^<]*(\.\S+\(|::|;)`)
+
 func (p *perfPlacer) placeOf(f perf.Frame, seconds float64) place {
 	if !isGenerated(f) {
 		return place{Owner: Owner{Tier: tierOfFile(f)}, symbol: f.Symbol}
@@ -350,7 +353,7 @@ func (p *perfPlacer) placeOf(f perf.Frame, seconds float64) place {
 	holders = holdersDuring(holders, seconds-p.start.Last, seconds-p.start.First)
 	holders = lists.Where(holders, func(c *code) bool { return c.Instructions.Holds(f.Address) })
 	// The symbols are those of the VM's end. That is sound for a stub, which is never thrown away.
-	switch isOfMethod := strings.Contains(f.Symbol, ".") || strings.Contains(f.Symbol, "::"); {
+	switch isOfMethod := javaMethod.MatchString(f.Symbol); {
 	case len(holders) == 1 && holders[0].owner.Tier == Stub:
 		return place{Owner: holders[0].owner, symbol: holders[0].Method.Name()}
 	case len(holders) == 1 && holders[0].owner.Compilation != nil:

@@ -105,7 +105,7 @@ func (s *Shares) Around(id int32) int {
 // Within returns JFR's samples in all that was called from the bytecode of a call. Its Whole is 0
 // without JFR. The VM does not tell which of a method's code made a call, so any of it counts.
 func (s *Shares) Within(id int32) run.Share {
-	return run.Share{Part: s.calls.within[s.chains.ofCall(s.graph.Node(id))], Whole: s.calls.total}
+	return run.Share{Part: s.calls.fromChain[s.chains.ofCall(s.graph.Node(id))], Whole: s.calls.total}
 }
 
 // OfFact returns the details of a row in summary.txt. A loop has the samples of all its blocks.

@@ -5,6 +5,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -182,6 +183,8 @@ type HotLine struct {
 	// Via is the user's own line by way of which most of the samples came, if Line is of the platform.
 	Via     Line
 	Samples int
+	// Offset is that of the line's hottest instruction, or -1.
+	Offset int
 }
 
 // LinesOf returns the samples of an owner by their lines, in no order. Those with no line have the zero Line.
@@ -189,14 +192,19 @@ func (c *Counts) LinesOf(ctx context.Context, owner Owner) (all []HotLine, err e
 	tallies := c.places[owner]
 	spots, err := trace(ctx, owner, slices.Collect(maps.Keys(tallies)))
 	byLine := map[Line]*tally{}
+	hottest := map[Line]place{}
 	for at, s := range spots {
 		if byLine[s.line()] == nil {
 			byLine[s.line()] = &tally{}
+			hottest[s.line()] = at
+		}
+		if best := hottest[s.line()]; cmp.Or(tallies[at].amount-tallies[best].amount, cmp.Compare(best.address, at.address)) > 0 {
+			hottest[s.line()] = at
 		}
 		byLine[s.line()].addAll(tallies[at], s)
 	}
 	for line, t := range byLine {
-		all = append(all, HotLine{owner, line, t.mainVia(), t.amount})
+		all = append(all, HotLine{owner, line, t.mainVia(), t.amount, spots[hottest[line]].offset})
 	}
 	return all, err
 }

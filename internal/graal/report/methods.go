@@ -7,10 +7,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/profile"
@@ -117,7 +117,7 @@ func (r *reporter) methodsSection(findings []finding) (s section) {
 		s.add(0, fmt.Sprintf("No compiled method has %d%% of the samples. See hot.tsv", leastOfMethod))
 	case len(findings) == 0:
 	case r.counts.Total > 0:
-		s.add(0, "Hottest methods, each with what was inlined into it (all lines: hot.tsv)")
+		s.add(0, "Hottest methods, each with what was inlined into it")
 	default:
 		s.add(0, "There is no profile, so these need not be the hottest: methods with long loops, and then the largest")
 	}
@@ -135,7 +135,7 @@ const (
 
 func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
 	f := finding{method: m}
-	f.addFigure(nameColumn, percent(r.shareOf(m.owners)), plain.Join("  ", brief(m.name), r.remarkOn(m)))
+	f.addFigure(nameColumn, percent(r.shareOf(m.owners)), plain.Join("  ", methodName(m.name), r.remarkOn(m)))
 	if err := r.addLines(ctx, &f); err != nil {
 		return f, err
 	}
@@ -154,6 +154,7 @@ func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
 			files = append(files, "inlining")
 		}
 	}
+	f.lacks.dumps = r.HasDumps() && m.shown != nil && !m.shown.IsDumped()
 	allocations, err := r.allocationsIn(ctx, m)
 	for _, a := range allocations {
 		f.addAllocation(a, "")
@@ -161,7 +162,7 @@ func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
 	if len(files) > 0 && len(allocations) > 0 {
 		files = append(files, "summary")
 	}
-	f.addPath(detailColumn, r.pathOf(m.shown, files...))
+	f.addPath(detailColumn, cmp.Or(r.pathOf(m.shown, files...), "hot.tsv"))
 	return f, err
 }
 
@@ -176,8 +177,8 @@ func (r *reporter) remarkOn(m method) string {
 		return "(" + counted(m.shown.Bytes, "byte") + " of code)"
 	case all == 0 || 4*inC1 < all:
 		return ""
-	case inC1 == all:
-		return "(only in C1's slower code)"
+	case 10*inC1 > 9*all:
+		return "(nearly all in C1's slower code)"
 	}
 	return "(" + percent(run.Share{Part: inC1, Whole: all}) + " of that in C1's slower code)"
 }
@@ -195,8 +196,9 @@ func (r *reporter) pathOf(c *run.Compilation, files ...string) string {
 	return r.CompilationDir(c) + "/{" + strings.Join(files, ",") + "}.txt"
 }
 
+// addLines adds a method's hottest lines. What a line of the user's has inlined from the platform counts as that line.
 func (r *reporter) addLines(ctx context.Context, f *finding) error {
-	byLine := map[profile.Line]profile.HotLine{}
+	var parts []profile.HotLine
 	for _, owner := range f.owners {
 		if owner.Compilation != nil && r.shareOf([]profile.Owner{owner}).Percent() < leastOfLine/10 {
 			continue // Its few samples are not worth a disassembly.
@@ -205,18 +207,25 @@ func (r *reporter) addLines(ctx context.Context, f *finding) error {
 		if err != nil {
 			return err
 		}
-		for _, l := range lists.Without(lines, func(l profile.HotLine) bool { return l.Line == profile.Line{} }) {
-			sum := cmp.Or(byLine[l.Line.WithoutFile()], profile.HotLine{Line: l.Line, Via: l.Via})
-			sum.Samples += l.Samples
-			byLine[l.Line.WithoutFile()] = sum
+		hasPlace := func(l profile.HotLine) bool {
+			return l.Line != profile.Line{} || l.Offset >= 0 && l.Compilation == f.shown
 		}
+		parts = append(parts, lists.Where(lines, hasPlace)...)
 	}
-	lines := slices.SortedFunc(maps.Values(byLine), func(a, b profile.HotLine) int {
-		return cmp.Or(b.Samples-a.Samples, cmp.Compare(a.Line.Text(), b.Line.Text()))
-	})
+	mostFirst := func(a, b profile.HotLine) int {
+		return cmp.Or(b.Samples-a.Samples, cmp.Compare(a.Line.Text(), b.Line.Text()), cmp.Compare(a.Via.Text(), b.Via.Text()))
+	}
+	var lines []profile.HotLine
+	for _, same := range lists.Group(parts, func(l profile.HotLine) profile.Line { return cmp.Or(l.Via, l.Line).WithoutFile() }) {
+		sum := slices.MinFunc(same, mostFirst)
+		sum.Samples = lists.Sum(same, func(l profile.HotLine) int { return l.Samples })
+		lines = append(lines, sum)
+	}
+	slices.SortFunc(lines, mostFirst)
 	for _, l := range lines[:min(len(lines), mostLines)] {
+		text := cmp.Or(where(l.Line, l.Via), "instructions that have no line, most at "+asm.OffsetText(l.Offset))
 		if share := (run.Share{Part: l.Samples, Whole: r.counts.Total}); share.Percent() >= leastOfLine {
-			f.addFigure(detailColumn, percent(share), where(l.Line, l.Via))
+			f.addFigure(detailColumn, percent(share), text)
 		}
 	}
 	return nil
@@ -239,13 +248,12 @@ func (r *reporter) addCalls(ctx context.Context, f *finding) error {
 	calls, err := r.hotCallsIn(ctx, f.shown, tree)
 	f.lacks.positions = !tree.HasPositions && !f.shown.Unit.Guest
 	for _, call := range calls[:min(len(calls), mostCalls)] {
-		figure := ""
-		text := "calls " + callee(call.Callee) + at(profile.ParseLine(call.Source), call.via)
+		verb := "calls "
 		if call.within.Whole > 0 {
-			figure = percent(call.within)
-			text = "is spent in its call of " + strings.TrimPrefix(text, "calls ")
+			verb = "is within its call of "
 		}
-		f.addFigure(detailColumn, figure, plain.Join("; ", text, whyNotInlined(call.Site)))
+		text := verb + callee(call.Callee) + at(profile.ParseLine(call.Source), call.via)
+		f.addFigure(detailColumn, percent(call.within), plain.Join("; ", text, whyNotInlined(call.Site)))
 		f.lacks.reasons = f.lacks.reasons || len(call.Reasons) == 0 && !r.PrintsInlining && !f.shown.Unit.Guest
 	}
 	return err
@@ -313,16 +321,16 @@ func (r *reporter) largestIn(m method) []profile.Allocated {
 }
 
 func (s *section) addAllocation(a profile.Allocated, method string) {
-	figure := ""
 	text := "allocates " + brief(a.Type) + " in a loop"
 	if a.Bytes.Whole > 0 {
-		figure = percent(a.Bytes)
-		text = "of all allocated bytes are " + brief(a.Type)
+		text = "of the allocated bytes: " + brief(a.Type)
 	}
 	if a.Line == (profile.Line{}) {
 		text = plain.Join(" in ", text, method)
+	} else {
+		text += at(a.Line, a.Via)
 	}
-	s.addFigure(detailColumn, figure, plain.Join("; ", text+at(a.Line, a.Via), whyAllocated(a.Site)))
+	s.addFigure(detailColumn, percent(a.Bytes), plain.Join("; ", text, whyAllocated(a.Site)))
 }
 
 // otherAllocations has those of the few largest allocations that stand under none of the methods.
@@ -334,10 +342,10 @@ func (r *reporter) otherAllocations(told []finding) (s section) {
 			continue
 		}
 		if len(s) == 0 {
-			s.add(0, "Large allocations elsewhere (all: allocations.tsv)")
+			s.add(0, "Large allocations in other methods")
 		}
-		s.addAllocation(a, brief(a.Method))
-		s.addPath(detailColumn, r.pathOf(a.Compilation, "summary"))
+		s.addAllocation(a, methodName(a.Method))
+		s.addPath(detailColumn, cmp.Or(r.pathOf(a.Compilation, "summary"), "allocations.tsv"))
 	}
 	return s
 }

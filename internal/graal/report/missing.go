@@ -17,9 +17,10 @@ import (
 const recordCommand = "bgvfs record -- java ..."
 
 // lacks is what the dumps of the hottest methods lack.
-type lacks struct{ machineCode, positions, reasons bool }
+type lacks struct{ dumps, machineCode, positions, reasons bool }
 
 func (l *lacks) add(other lacks) {
+	l.dumps = l.dumps || other.dumps
 	l.machineCode = l.machineCode || other.machineCode
 	l.positions = l.positions || other.positions
 	l.reasons = l.reasons || other.reasons
@@ -81,6 +82,7 @@ func (r *reporter) weaknesses() (all []string) {
 	addIf(isOfJFR && r.Log != nil && !strings.Contains(r.Arguments, "+DebugNonSafepoints"),
 		"The lines may be wrong, as JFR saw only safepoints: add -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.")
 	addIf(isOfJFR, "JFR sees only Java code. For the VM, the kernel and single instructions, record where perf is allowed.")
+	addIf(r.lacks.dumps, "Some hot methods have no graphs, as a filter left them out of the dumps.")
 	addIf(!isOfJFR && r.lacks.machineCode, "Some hot methods have no lines, as perf's addresses need the machine code in Graal's .cfg files.")
 	return all
 }

@@ -48,7 +48,7 @@ func (r *reporter) whereTimeWent() (s section) {
 	}
 	var parts []string
 	for _, each := range tierWords {
-		const visible = 0.05
+		const visible = 0.5
 		if share := r.samplesIn(each.tier); share.Percent() >= visible {
 			parts = append(parts, percent(share)+" "+each.words)
 		}

@@ -7,8 +7,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
@@ -42,13 +42,13 @@ func (r *reporter) trouble(ctx context.Context) (s section, err error) {
 	case len(all) > 0:
 		s.add(0, "Trouble")
 	case r.Log != nil:
-		s.add(0, "Trouble: none. No method keeps deoptimizing, and the compiler failed on none.")
+		s.add(0, "Trouble: none. No method keeps deoptimizing, and none is left uncompiled by a failure.")
 	}
 	samples := lists.Group(r.owners, methodOf)
 	heatOf := func(t trouble) int { return r.shareOf(samples[methodOfCompilation(t.in)]).Part }
 	slices.SortStableFunc(all, func(a, b trouble) int { return heatOf(b) - heatOf(a) })
 	for _, t := range all[:min(len(all), mostTroubles)] {
-		s.add(2, brief(t.in.Method)+" "+t.text)
+		s.add(2, methodName(t.in.Method)+" "+t.text)
 		s.addPath(4, cmp.Or(r.pathOf(t.in), "deopts.tsv"))
 	}
 	if more := len(all) - mostTroubles; more > 0 {
@@ -114,12 +114,14 @@ func check(c run.FailedCheck) string {
 	return "the check " + c.Reason + at(profile.ParseLine(c.Source), profile.ParseLine(c.Via))
 }
 
-// failures returns the methods whose last compilation failed. One that the VM dropped, as its
+var passingFailure = regexp.MustCompile(`(?i)dependencies|cancelled|shutdown`)
+
+// failures returns the methods whose last compilation failed. One that was cancelled, or whose
 // assumptions changed meanwhile, is simply made again when it is needed.
 func (r *reporter) failures() (all []trouble) {
 	last := lists.Index(r.compilations, (*run.Compilation).MethodInVM)
 	for _, c := range r.compilations {
-		if c.Outcome == run.Failed && last[c.MethodInVM()] == c && !strings.Contains(c.Failure, "dependencies") {
+		if c.Outcome == run.Failed && last[c.MethodInVM()] == c && !passingFailure.MatchString(c.Failure) {
 			all = append(all, trouble{c, plain.Join(": ", "could not be compiled", c.Failure)})
 		}
 	}

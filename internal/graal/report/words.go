@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -28,28 +27,34 @@ func (s section) text() string { return strings.Join(s, "\n") + "\n" }
 
 func (s *section) add(column int, text string) { s.addFigure(column, "", text) }
 
-// addFigure adds a text that starts at a column, with a figure just before it. A long text goes on in a
-// second line, at whose end it is cut. The break comes after a semicolon if it can.
+// addFigure adds a text that starts at a column, with a figure just before it. A long text takes up to three lines.
 func (s *section) addFigure(column int, figure, text string) {
+	const indent, mostLines, ellipsis = 2, 3, len("...")
+	start := fmt.Sprintf("%*s", column, figure+" ")
+	if column == 0 {
+		start = ""
+	}
 	text = plain.Escape(text)
-	first, rest := text, ""
-	if room := maxColumns - column; utf8.RuneCountInString(text) > room {
-		first = plain.Prefix(text, room)
-		if end := strings.LastIndex(first, "; "); end > 0 && len(text)-end < room {
-			first = first[:end+1]
-		} else if end := strings.LastIndexByte(first, ' '); end > room/2 {
-			first = first[:end]
+	for line := 1; line < mostLines && len(start)+len(text) > maxColumns; line++ {
+		end := breakIn(plain.Prefix(text, maxColumns-len(start)))
+		*s = append(*s, start+strings.TrimSpace(text[:end]))
+		text = strings.TrimSpace(text[end:])
+		start = strings.Repeat(" ", column+indent)
+	}
+	if len(start)+len(text) > maxColumns {
+		text = plain.Cut(text, maxColumns-len(start)-ellipsis)
+	}
+	*s = append(*s, start+text)
+}
+
+// breakIn returns the best place at which to end a line.
+func breakIn(line string) int {
+	for _, mark := range []string{"; ", ". ", ", ", " "} {
+		if end := strings.LastIndex(line, mark); end > len(line)/3 {
+			return end + len(mark)
 		}
-		rest = strings.TrimSpace(text[len(first):])
 	}
-	if figure != "" {
-		figure += " "
-	}
-	*s = append(*s, fmt.Sprintf("%*s%s", column, figure, first))
-	if rest != "" {
-		const indent, ellipsis = 2, len("...")
-		*s = append(*s, strings.Repeat(" ", column+indent)+plain.Cut(rest, maxColumns-column-indent-ellipsis))
-	}
+	return len(line)
 }
 
 // addPath ends a finding with a path, if there is one. A path is never cut, so a long one starts further left.
@@ -79,11 +84,24 @@ func counted(n int, noun string) string {
 // brief drops from a name its packages, and the numbers that differ between runs.
 func brief(name string) string { return java.WithoutPackages(ir.WithoutRunDetails(name)) }
 
+// methodName is brief for the name of a compiled method. It drops a long list of parameters.
+func methodName(method string) string {
+	const longest = 70
+	switch {
+	case ir.IsGuestRoot(method) && strings.Contains(method, "profiledPERoot"):
+		return "guest functions that JFR cannot tell apart"
+	case len(brief(method)) > longest:
+		return callee(method)
+	}
+	return brief(method)
+}
+
 func callee(method string) string {
 	name, _, _ := strings.Cut(brief(method), "(")
 	return name
 }
 
+// briefLine writes a line as code.txt does, if its file is known.
 func briefLine(l profile.Line) string {
 	switch {
 	case l.Method == "":
@@ -93,19 +111,18 @@ func briefLine(l profile.Line) string {
 	case l.File == "":
 		return brief(l.Method) + ":" + strconv.Itoa(l.Number)
 	}
-	l.Method = brief(l.Method)
-	return l.Text()
+	return l.File + ":" + strconv.Itoa(l.Number) + " in " + java.WithoutPackage(l.Method)
 }
 
-// where puts the user's own line before that of the platform.
+// where gives the user's own line, and then only the method of the platform that it leads to.
 func where(line, via profile.Line) string {
-	var parts []string
-	for _, l := range []profile.Line{via, line} {
-		if l != (profile.Line{}) {
-			parts = append(parts, briefLine(l))
-		}
+	switch {
+	case line == profile.Line{}:
+		return ""
+	case via == profile.Line{}:
+		return briefLine(line)
 	}
-	return strings.Join(parts, ", in ")
+	return briefLine(via) + ", through " + brief(line.Method)
 }
 
 func at(line, via profile.Line) string {
@@ -122,8 +139,8 @@ var plainReasons = []struct {
 }{
 	{regexp.MustCompile(`^relevance-based .*nodes=(\d+) > (\d+)`), "too large for this call ($1 nodes, limit $2)"},
 	{regexp.MustCompile(`^relevance-based`), "too large for this call"},
-	{regexp.MustCompile(`^too large previous low-level graph(?: \(low-level-nodes: (\d+))`), "already compiled into much code ($1 nodes)"},
-	{regexp.MustCompile(`^too large previous low-level graph`), "already compiled into much code"},
+	{regexp.MustCompile(`^too large previous low-level graph(?: \(low-level-nodes: (\d+))`), "its own compiled code is large ($1 nodes)"},
+	{regexp.MustCompile(`^too large previous low-level graph`), "its own compiled code is large"},
 	{regexp.MustCompile(`^callee invoke probability is too high`), "it makes many calls itself"},
 	{regexp.MustCompile(`^no methods remaining after filtering less frequent methods`), "none of its receivers is frequent"},
 	{regexp.MustCompile(`^\((.*)\)$`), "$1"},
@@ -144,7 +161,7 @@ func whyNotInlined(s *inlining.Site) string {
 
 func whyAllocated(s profile.Site) string {
 	switch {
-	case s.Escape != "" && s.EscapeLine != s.Line:
+	case s.Escape != "" && s.EscapeLine != s.Line && s.EscapeLine.Number > 0:
 		return "it is " + brief(s.Escape) + at(s.EscapeLine, profile.Line{})
 	case s.Escape != "":
 		return "it is " + brief(s.Escape)
@@ -153,7 +170,7 @@ func whyAllocated(s profile.Site) string {
 	case s.Cause == "too long":
 		return "it does not escape, but is too long to be kept in registers"
 	case s.Cause != "":
-		return "it does not escape, but shares a variable with another object"
+		return "it does not escape, but a variable may hold either it or another object"
 	}
 	return ""
 }

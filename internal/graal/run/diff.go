@@ -18,8 +18,11 @@ import (
 
 // Result is how two runs differ.
 type Result struct {
-	Same         int
-	Changed      []Change // the largest first
+	Same    int
+	Changed []Change // the costliest first, and then the largest
+	Common  []*Common
+	// IsProfiled is set if each change has its Cost.
+	IsProfiled   bool
 	OnlyA, OnlyB []*Compilation
 	// The last graph of an unfinished compilation is not its result, so it is not compared.
 	UnfinishedA, UnfinishedB []*Compilation
@@ -46,6 +49,11 @@ type Change struct {
 	// Unmatched counts the nodes of the last graphs that have no partner on the other
 	// side. Altered counts the nodes that differ from their partners.
 	Unmatched, Altered int
+	Cost               Cost
+
+	pair pair
+	// shareable has the causes that other methods may share.
+	shareable []compare.Cause
 }
 
 // Figures are the numbers of nodes, allocations and calls in a graph.
@@ -96,7 +104,11 @@ func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Resu
 	slices.SortStableFunc(result.Changed, func(x, y Change) int {
 		return cmp.Or(y.Unmatched-x.Unmatched, y.Altered-x.Altered)
 	})
-	return result, nil
+	if err := result.weigh(ctx, a, b); err != nil {
+		return nil, err
+	}
+	result.Common, err = findCommon(ctx, result.Changed, a, b)
+	return result, err
 }
 
 func isUnfinished(c *Compilation) bool { return c.Outcome == Unfinished }

@@ -66,7 +66,7 @@ func stepsOf(p pair) []Step {
 func (c *comparer) explain(p pair) (*Change, error) {
 	steps := stepsOf(p)
 	last := len(steps) - 1
-	change := &Change{Method: p.a.Method, Tier: cmp.Or(p.a.Tier, p.b.Tier), Last: steps[last]}
+	change := &Change{Method: p.a.Method, Tier: cmp.Or(p.a.Tier, p.b.Tier), Last: steps[last], pair: p}
 	delta := c.delta(steps[last])
 	if delta == nil {
 		return nil, c.err
@@ -90,6 +90,7 @@ func (c *comparer) explain(p pair) (*Change, error) {
 		early = c.delta(steps[lasting])
 	}
 	change.Causes = delta.Causes(maxCauses, early)
+	change.shareable = delta.Shareable(change.Causes)
 	return change, c.err
 }
 

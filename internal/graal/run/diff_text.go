@@ -3,9 +3,11 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/row"
 )
 
@@ -22,8 +24,15 @@ func (r *Result) Text(nameA, nameB Namer) []byte {
 	if unfinished := len(r.UnfinishedA) + len(r.UnfinishedB); unfinished > 0 {
 		text = row.Append(text, "total", "unfinished", strconv.Itoa(unfinished))
 	}
+	if r.IsProfiled && !slices.ContainsFunc(r.Changed, func(c Change) bool { return c.Cost.Trend == Unknown }) {
+		slower := lists.Count(r.Changed, func(c Change) bool { return c.Cost.Trend == More })
+		text = row.Append(text, "total", "slower", strconv.Itoa(slower))
+	}
 	text = appendFlags(text, A, r.FlagsA)
 	text = appendFlags(text, B, r.FlagsB)
+	for _, common := range r.Common {
+		text = common.appendRow(text)
+	}
 	for _, change := range r.Changed {
 		text = change.appendRows(text, nameA, nameB)
 	}
@@ -38,6 +47,15 @@ func appendFlags(text []byte, side Side, flags []string) []byte {
 		text = row.Append(text, "flag", string(side), flag)
 	}
 	return text
+}
+
+func (c *Common) appendRow(text []byte) []byte {
+	fields := []string{"common", strconv.Itoa(len(c.Methods)), string(c.Kind), c.Label, c.Source}
+	details := []row.Detail{
+		{Key: "key", Value: c.Key}, {Key: "b", Value: c.New}, {Key: "type", Value: c.Type}, {Key: "in", Value: c.Methods[0].Method},
+		{Key: "time", Value: string(c.trend())},
+	}
+	return row.AppendDetailed(text, fields, details...)
 }
 
 func (c *Change) appendRows(text []byte, nameA, nameB Namer) []byte {
@@ -55,6 +73,7 @@ func (c *Change) appendRows(text []byte, nameA, nameB Namer) []byte {
 		details = append(details, row.Detail{Key: "lasting", Value: c.Lasting.Title()})
 	}
 	details = append(details, tierDetail(c.Tier))
+	details = append(details, c.Cost.details()...)
 	text = row.AppendDetailed(text, []string{"changed", c.Method, nameA(c.First.A), nameB(c.First.B)}, details...)
 	for _, cause := range c.Causes {
 		fields := []string{"cause", c.Method, string(cause.Kind), cause.Node, cause.Label, cause.Source}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"bgvfs/internal/graal/commandline"
+	"bgvfs/internal/lists"
 )
 
 // Flags returns the arguments of the compilation's VM, with all that may be secret masked.
@@ -28,9 +29,23 @@ func (c *Compilation) unmaskedFlags(ctx context.Context) ([]string, error) {
 	return commandline.Split(c.VM.Arguments), nil
 }
 
-// namesOutput matches the VM arguments that only say where dumps or logs go. Two runs always
-// differ in those.
-var namesOutput = regexp.MustCompile(`^(-D(jdk\.)?graal\.|-XX:|-Dpolyglot\.|--)(DumpPath|LogFile|OptimizationLogPath|ErrorFile|log\.file)=`)
+// Two runs always differ in where their dumps, logs and profiles go. namesOutput matches the VM arguments
+// that say only that, and outputPath such a path within a longer argument.
+var (
+	namesOutput = regexp.MustCompile(`^(-D(jdk\.)?graal\.|-XX:|-Dpolyglot\.|--)(DumpPath|LogFile|OptimizationLogPath|ErrorFile|HeapDumpPath|ReplayDataFile|log\.file)=|^-Xloggc:`)
+	outputPath  = regexp.MustCompile(`([=,:](?:filename|repository|file)=)[^,:]*`)
+	mayHoldPath = regexp.MustCompile(`^(-XX:StartFlightRecording|-XX:FlightRecorderOptions|-agentpath:|-Xlog:)`)
+)
+
+// withoutOwnPaths returns the arguments as they are compared.
+func withoutOwnPaths(flags []string) []string {
+	return lists.Map(lists.Without(flags, namesOutput.MatchString), func(flag string) string {
+		if mayHoldPath.MatchString(flag) {
+			return outputPath.ReplaceAllString(flag, "${1}PATH")
+		}
+		return flag
+	})
+}
 
 // compareFlags finds the VM arguments that only one run has. It finds none if the dumps of a run
 // do not tell its arguments.
@@ -43,6 +58,8 @@ func (r *Result) compareFlags(ctx context.Context, a, b []*Compilation) error {
 	if err != nil || len(inA) == 0 || len(inB) == 0 {
 		return err
 	}
+	inA = slices.Sorted(slices.Values(withoutOwnPaths(inA)))
+	inB = slices.Sorted(slices.Values(withoutOwnPaths(inB)))
 	r.FlagsA = flagsLacking(inA, inB)
 	r.FlagsB = flagsLacking(inB, inA)
 	return nil
@@ -74,7 +91,7 @@ func flagsLacking(flags, others []string) (lacking []string) {
 	for i, masked := range commandline.Mask(flags) {
 		isShared := hasFlag(others, flags[i])
 		isCutOnOneSide := hasFlag(others, masked) || hasFlag(maskedOthers, flags[i])
-		if !isShared && !isCutOnOneSide && !namesOutput.MatchString(masked) {
+		if !isShared && !isCutOnOneSide {
 			lacking = append(lacking, masked)
 		}
 	}

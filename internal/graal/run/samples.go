@@ -11,6 +11,9 @@ import (
 // Profile is the profiles of one VM. It reads them when it is first asked.
 type Profile interface {
 	Samples(ctx context.Context) (Samples, error)
+	// Within returns the samples in a compilation's method and in all that it calls, however that was
+	// compiled or inlined. Its Whole is 0 if no profile has the callers.
+	Within(ctx context.Context, c *Compilation) (Share, error)
 }
 
 // Samples are those of the program's own threads.

@@ -1,0 +1,157 @@
+// This file finds the causes that several methods share.
+//
+// When a method is inlined in one run and not in the other, all its nodes move between compilations,
+// and none of them is a cause. So a call or an allocation counts only if it has become far more common in
+// the whole run, and any other node only if both sides of a pair have inlined its method.
+
+package run
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/parallel"
+	"bgvfs/internal/text/java"
+)
+
+// Common is a cause that several methods share.
+type Common struct {
+	// Cause is that of the first of the methods. Its Source has no bytecode index, and is "" if theirs differ.
+	compare.Cause
+	// Methods has a change of each, the hottest first.
+	Methods []*Change
+
+	weight float64
+}
+
+const (
+	maxCommon = 5
+	// moreCommon is how many times as many methods must have a call or an allocation in B as in A.
+	moreCommon = 3
+)
+
+// causeKey is equal for the causes that are taken for one.
+type causeKey struct {
+	kind                    compare.EventKind
+	what, where, key, value string
+}
+
+func lineOf(cause compare.Cause) string {
+	line, _, _ := strings.Cut(cause.Source, " bci=")
+	return line
+}
+
+func keyOf(cause compare.Cause) causeKey {
+	if cause.Target != "" { // A method that is no longer inlined is called from many lines.
+		return causeKey{kind: cause.Kind, what: cause.Target}
+	}
+	return causeKey{cause.Kind, cmp.Or(cause.Type, cause.Label), lineOf(cause), cause.Key, cause.New}
+}
+
+// findCommon returns those that matter most. a and b are the compilations of the runs.
+func findCommon(ctx context.Context, changes []Change, a, b []*Compilation) ([]*Common, error) {
+	all := lists.Where(groupByCause(changes), func(c *Common) bool { return len(c.Methods) > 1 })
+	if slices.ContainsFunc(all, (*Common).IsCost) {
+		inA, err := methodsByCost(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		inB, err := methodsByCost(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		all = lists.Without(all, func(c *Common) bool { return c.IsCost() && inB[c.key()] < moreCommon*inA[c.key()] })
+	}
+	weigh(all)
+	slices.SortStableFunc(all, func(x, y *Common) int { return cmp.Compare(y.weight, x.weight) })
+	return all[:min(len(all), maxCommon)], nil
+}
+
+func (c *Common) key() causeKey { return keyOf(c.Cause) }
+
+func groupByCause(changes []Change) (all []*Common) {
+	byKey := map[causeKey]*Common{}
+	hottestFirst := slices.SortedStableFunc(slices.Values(changes), func(x, y Change) int { return y.heat() - x.heat() })
+	for i := range hottestFirst {
+		change := &hottestFirst[i]
+		for _, cause := range lists.DistinctBy(change.shareable, keyOf) {
+			cause.Source = lineOf(cause)
+			common := byKey[keyOf(cause)]
+			if common == nil {
+				common = &Common{Cause: cause}
+				byKey[keyOf(cause)] = common
+				all = append(all, common)
+			}
+			if cause.Source != common.Source {
+				common.Source = ""
+			}
+			common.Methods = append(common.Methods, change)
+		}
+	}
+	for _, common := range all {
+		common.Methods = lists.DistinctBy(common.Methods, func(c *Change) string { return c.Method })
+	}
+	return all
+}
+
+func (c *Change) heat() int { return max(c.Cost.A, c.Cost.B) }
+
+// methodsByCost counts the methods that make each call and each allocation.
+func methodsByCost(ctx context.Context, all []*Compilation) (map[causeKey]int, error) {
+	all = lists.Without(all, isUnfinished)
+	keys, err := parallel.Map(ctx, all, func(ctx context.Context, c *Compilation) ([]causeKey, error) {
+		g, err := lastOf(c).Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return lists.Map(compare.Costs(g), keyOf), nil
+	})
+	type use struct {
+		causeKey
+		method string
+	}
+	isCounted := map[use]bool{}
+	counts := map[causeKey]int{}
+	for i, ofOne := range keys {
+		for _, key := range ofOne {
+			if !isCounted[use{key, all[i].Method}] {
+				counts[key]++
+			}
+			isCounted[use{key, all[i].Method}] = true
+		}
+	}
+	return counts, err
+}
+
+// weigh gives each cause a weight that grows with the number of its methods and with their heat. A hot
+// method counts for less than its samples, because chance often gives two hot methods a cause in
+// common, and seldom ten.
+//
+// A method that has grown may no longer be inlined. The cause of its growth then also gets the weight
+// of the calls to it, and so comes before them.
+func weigh(all []*Common) {
+	ofCalls := map[string]float64{}
+	for _, c := range all {
+		for _, change := range c.Methods {
+			c.weight += math.Sqrt(float64(1 + change.heat()))
+		}
+		ofCalls[java.WithoutPackages(c.Target)] += c.weight
+	}
+	for _, c := range all {
+		for _, change := range c.Methods {
+			if method := java.WithoutPackages(change.Method); method != java.WithoutPackages(c.Target) {
+				c.weight += ofCalls[method]
+			}
+		}
+	}
+}
+
+// trend is the most telling among those of the methods.
+func (c *Common) trend() Trend {
+	return slices.MinFunc(c.Methods, func(x, y *Change) int { return x.Cost.compare(y.Cost) }).Cost.Trend
+}
