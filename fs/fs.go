@@ -192,6 +192,9 @@ func (d *Dumps) Report(w io.Writer) error {
 	if d.isPart {
 		return errors.New("a report is of a whole dump or run")
 	}
+	if _, err := d.find(report.Name); err != nil {
+		return errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
+	}
 	return d.Cat(w, report.Name)
 }
 

@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"bgvfs/internal/graal/hotspot"
@@ -37,7 +39,9 @@ type jfrFacts struct {
 	Process       string
 	Started       time.Time
 	HasSeveralVMs bool
-	HasJVMCI      bool
+	// Without JVMCI the VM cannot have used Graal.
+	HasJVMCI           bool
+	SeesOnlySafepoints bool
 	// Sampled is in seconds since 1970.
 	Sampled period
 	// Allocations is the one kind of event by which allocations are counted.
@@ -62,6 +66,8 @@ func (f *jfrFacts) ReadOn(r io.Reader) {
 	}
 }
 
+var namesJVMCI = regexp.MustCompile(`(?i)jvmci|graal`)
+
 func (f *jfrFacts) note(e jfr.Event) {
 	if e.Kind != jfr.Information {
 		f.Sampled.add(float64(e.Time.UnixMicro()) / 1e6)
@@ -74,7 +80,8 @@ func (f *jfrFacts) note(e jfr.Event) {
 		f.HasSeveralVMs = f.HasSeveralVMs || f.Process != "" && (f.Process != process || !f.Started.Equal(e.Started))
 		f.Process = process
 		f.Started = e.Started
-		f.HasJVMCI = e.HasJVMCI
+		f.HasJVMCI = namesJVMCI.MatchString(e.Version + e.Arguments)
+		f.SeesOnlySafepoints = !strings.Contains(e.Arguments, "+DebugNonSafepoints") && !strings.Contains(e.Arguments, "asyncProfiler")
 	}
 }
 
@@ -132,6 +139,15 @@ func (f *jfrFacts) refusalFor(vm *run.VM) error {
 		return errAnotherTime
 	}
 	return nil
+}
+
+// SeesOnlySafepoints reports whether the VM kept so little of its code's origin that JFR's lines may be wrong.
+func (p *Profile) SeesOnlySafepoints(ctx context.Context) (bool, error) {
+	if len(p.jfr) == 0 {
+		return false, nil
+	}
+	facts, _, err := run.FactsOf[*jfrFacts](ctx, p.jfr[0])
+	return err == nil && facts.SeesOnlySafepoints, err
 }
 
 // eachEvent calls use for the events of all recordings, with the facts of each event's file.

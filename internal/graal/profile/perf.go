@@ -337,7 +337,11 @@ func (p *perfPlacer) appendPlaces(stack []place, s perf.Sample, withCallers bool
 	for i := 1; withCallers && i < len(s.Stack); i++ {
 		caller := s.Stack[i]
 		caller.Address-- // The call is the instruction before the one to which it returns.
-		stack = append(stack, p.placeOf(caller, s.Seconds))
+		at := p.placeOf(caller, s.Seconds)
+		if at.symbol != "" {
+			at.Owner = Owner{} // Its symbol says enough.
+		}
+		stack = append(stack, at)
 	}
 	return stack
 }

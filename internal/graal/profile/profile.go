@@ -23,14 +23,13 @@ import (
 
 // Profile is the profiles of one VM. It is safe for concurrent use.
 type Profile struct {
-	vm *run.VM
-	// Time comes from perf if there is any, and else from JFR.
+	vm   *run.VM
 	perf []perfFile
 	jfr  []*run.File
 
-	code   *cache.Table[struct{}, *codeMap]
-	counts *cache.Table[struct{}, *Counts]
-	calls  *cache.Table[struct{}, calls]
+	code          *cache.Table[struct{}, *codeMap]
+	byPerf, byJFR *cache.Table[struct{}, *Counts]
+	calls         *cache.Table[struct{}, calls]
 }
 
 // Of returns the profiles of a VM, or nil.
@@ -45,8 +44,11 @@ func orNew(vm *run.VM) *Profile {
 		return p
 	}
 	return &Profile{
-		vm: vm, code: cache.Unbudgeted[struct{}, *codeMap](),
-		counts: cache.Unbudgeted[struct{}, *Counts](), calls: cache.Unbudgeted[struct{}, calls](),
+		vm:     vm,
+		code:   cache.Unbudgeted[struct{}, *codeMap](),
+		byPerf: cache.Unbudgeted[struct{}, *Counts](),
+		byJFR:  cache.Unbudgeted[struct{}, *Counts](),
+		calls:  cache.Unbudgeted[struct{}, calls](),
 	}
 }
 
@@ -230,8 +232,43 @@ func (c *Counts) add(at place, via Line) {
 	}
 }
 
-// Counts reads the samples of time, unless that is done.
-func (p *Profile) Counts(ctx context.Context) (*Counts, error) { return once(ctx, p.counts, p.count) }
+// The profilers.
+const (
+	Perf = "perf"
+	JFR  = "JFR"
+)
+
+func newCounts(tool string, placesInCompilations bool) *Counts {
+	counts := &Counts{ByOwner: map[Owner]int{}, places: map[Owner]map[place]*tally{}}
+	counts.Tool = tool
+	if placesInCompilations {
+		counts.ByID = map[string]int{}
+	}
+	return counts
+}
+
+// Counts returns the samples of perf, or else those of JFR.
+func (p *Profile) Counts(ctx context.Context) (*Counts, error) {
+	if len(p.perf) == 0 {
+		return p.CountsOfJFR(ctx)
+	}
+	return once(ctx, p.byPerf, func(ctx context.Context) (*Counts, error) {
+		code, err := p.codeMap(ctx)
+		if err != nil {
+			return nil, err
+		}
+		counts := newCounts(Perf, len(code.Code) > 0)
+		return counts, p.eachOfPerf(ctx, false, func(stack []place) { counts.add(stack[0], Line{}) })
+	})
+}
+
+// CountsOfJFR is for the code of which perf can tell no lines.
+func (p *Profile) CountsOfJFR(ctx context.Context) (*Counts, error) {
+	return once(ctx, p.byJFR, func(ctx context.Context) (*Counts, error) {
+		counts := newCounts(JFR, p.vm.Log != nil)
+		return counts, p.eachOfJFR(ctx, func(s jfrSample) { counts.add(s.place, viaOf(s.stack)) })
+	})
+}
 
 // Samples implements run.Profile.
 func (p *Profile) Samples(ctx context.Context) (run.Samples, error) {
@@ -240,23 +277,6 @@ func (p *Profile) Samples(ctx context.Context) (run.Samples, error) {
 		return run.Samples{}, err
 	}
 	return counts.Samples, nil
-}
-
-func (p *Profile) count(ctx context.Context) (*Counts, error) {
-	code, err := p.codeMap(ctx)
-	if err != nil {
-		return nil, err
-	}
-	counts := &Counts{ByOwner: map[Owner]int{}, places: map[Owner]map[place]*tally{}}
-	if p.vm.Log != nil || len(p.perf) > 0 && len(code.Code) > 0 {
-		counts.ByID = map[string]int{}
-	}
-	if len(p.perf) > 0 {
-		counts.Tool = "perf"
-		return counts, p.eachOfPerf(ctx, false, func(stack []place) { counts.add(stack[0], Line{}) })
-	}
-	counts.Tool = "JFR"
-	return counts, p.eachOfJFR(ctx, func(s jfrSample) { counts.add(s.place, viaOf(s.stack)) })
 }
 
 // Apart returns the samples of the compiler's threads.

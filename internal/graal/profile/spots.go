@@ -132,11 +132,21 @@ func (t *tracer) traceAddress(s *spot, address uint64) {
 	s.node = in.Source.Node
 	s.origin = in.Source.Node
 	// The row of an allocation is that of its slow path, and its samples are in the rest of its snippet.
-	if origin := t.graph.Node(int32(s.node)).Origin(); origin.InSnippet {
-		if allocating := lists.Where(t.byChain[t.ofPosition(origin.Java)], (*ir.Node).Allocates); len(allocating) == 1 {
+	if n := t.graph.Node(int32(s.node)); n.Origin().InSnippet {
+		allocating := lists.Where(t.byChain[t.ofPosition(n.Origin().Java)], func(other *ir.Node) bool {
+			return other.Allocates() && loopOf(other) == loopOf(n)
+		})
+		if len(allocating) == 1 {
 			s.node = int(allocating[0].ID)
 		}
 	}
+}
+
+func loopOf(n *ir.Node) *ir.Loop {
+	if b := n.Block(); b != nil {
+		return b.Loop
+	}
+	return nil
 }
 
 func (t *tracer) traceChain(s *spot, at place) {

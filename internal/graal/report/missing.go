@@ -6,7 +6,8 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"bgvfs/internal/graal/hotspot"
 	"bgvfs/internal/graal/profile"
@@ -17,10 +18,11 @@ import (
 const recordCommand = "bgvfs record -- java ..."
 
 // lacks is what the dumps of the hottest methods lack.
-type lacks struct{ dumps, machineCode, positions, reasons bool }
+type lacks struct{ dumps, machineCode, positions, reasons, linesOfJFR bool }
 
 func (l *lacks) add(other lacks) {
 	l.dumps = l.dumps || other.dumps
+	l.linesOfJFR = l.linesOfJFR || other.linesOfJFR
 	l.machineCode = l.machineCode || other.machineCode
 	l.positions = l.positions || other.positions
 	l.reasons = l.reasons || other.reasons
@@ -40,9 +42,13 @@ func (r *reporter) missing(ctx context.Context) (s section, err error) {
 		return nil, err
 	}
 	if absent := r.absent(); len(absent) > 0 {
-		gaps = append(gaps, "The run has no "+strings.Join(absent, ", no ")+". To get all: "+recordCommand)
+		gaps = append(gaps, "The run lacks "+english.OxfordWordSeries(absent, "and")+". To get all: "+recordCommand)
 	}
-	gaps = append(gaps, r.weaknesses()...)
+	weaknesses, err := r.weaknesses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	gaps = append(gaps, weaknesses...)
 	if len(gaps) > 0 {
 		s.add(0, "What is missing")
 	}
@@ -61,30 +67,34 @@ func (r *reporter) absent() (all []string) {
 	}
 	addIf(r.counts.Total == 0, "samples of time")
 	addIf(len(r.allocations) == 0, "samples of allocations")
-	addIf(r.Log == nil, "log of HotSpot's, which tells of deoptimizations and ties samples to compilations")
+	addIf(r.Log == nil, "HotSpot's log (for deoptimizations and tiers)")
 	addIf(r.lacks.positions, "source lines in its graphs")
-	addIf(r.lacks.reasons, "reasons why calls were not inlined")
+	addIf(r.lacks.reasons, "the reasons why calls were not inlined")
 	return all
 }
 
 // weaknesses returns why the samples may mislead, or tell less than they could.
-func (r *reporter) weaknesses() (all []string) {
+func (r *reporter) weaknesses(ctx context.Context) (all []string, err error) {
+	if r.counts.Total == 0 {
+		return nil, nil
+	}
+	seesOnlySafepoints, err := profile.Of(r.VM).SeesOnlySafepoints(ctx)
 	addIf := func(holds bool, what string) {
-		if holds && r.counts.Total > 0 {
+		if holds {
 			all = append(all, what)
 		}
 	}
-	isOfJFR := r.counts.Tool == "JFR"
+	isOfJFR := r.counts.Tool == profile.JFR
 	lowerTiers := r.samplesIn(hotspot.C1, profile.Interpreter, profile.InterpreterOrStub)
 	addIf(r.counts.Total < fewSamples, "The shares are rough, with only "+counted(r.counts.Total, "sample")+": run for longer.")
 	addIf(r.counts.Total >= fewSamples && lowerTiers.Percent() > warmingUp,
 		percent(lowerTiers)+" of the time went to code that was not fully compiled yet: for the steady state, run for longer.")
-	addIf(isOfJFR && r.Log != nil && !strings.Contains(r.Arguments, "+DebugNonSafepoints"),
+	addIf(seesOnlySafepoints && (isOfJFR || r.lacks.linesOfJFR),
 		"The lines may be wrong, as JFR saw only safepoints: add -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.")
-	addIf(isOfJFR, "JFR sees only Java code. For the VM, the kernel and single instructions, record where perf is allowed.")
+	addIf(isOfJFR && r.samplesIn(profile.VM, profile.Kernel).Part == 0, "JFR sees only Java code. For the VM, the kernel and single instructions, record where perf is allowed.")
 	addIf(r.lacks.dumps, "Some hot methods have no graphs, as a filter left them out of the dumps.")
-	addIf(!isOfJFR && r.lacks.machineCode, "Some hot methods have no lines, as perf's addresses need the machine code in Graal's .cfg files.")
-	return all
+	addIf(r.lacks.machineCode, "Some hot methods have no lines, as perf's addresses need the machine code in Graal's .cfg files.")
+	return all, err
 }
 
 // faultsOfFiles says why there are no dumps, and which files are cut or were refused.

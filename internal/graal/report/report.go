@@ -1,9 +1,10 @@
 // Package report writes report.txt, which says on one screen what matters in a run, and has the menu of
 // all files that cover a run (tables.go).
 //
-// The report is of one VM. It has where the time went (time.go), the hottest methods (methods.go), what
-// went wrong (trouble.go) and what the run lacks (missing.go). The methods get the lines that the other
-// parts leave. The report is for people who have not read the manual, so it has its own words (words.go).
+// The report is of one VM. It has where the time went (time.go), the hottest methods (methods.go) with their
+// lines, calls and allocations, what went wrong (trouble.go) and what the run lacks (missing.go). The
+// methods get the room that the other parts leave. The report is for people who have not read the
+// manual, so it has its own words (words.go).
 package report
 
 import (

@@ -58,8 +58,6 @@ func (r *Result) compareFlags(ctx context.Context, a, b []*Compilation) error {
 	if err != nil || len(inA) == 0 || len(inB) == 0 {
 		return err
 	}
-	inA = slices.Sorted(slices.Values(withoutOwnPaths(inA)))
-	inB = slices.Sorted(slices.Values(withoutOwnPaths(inB)))
 	r.FlagsA = flagsLacking(inA, inB)
 	r.FlagsB = flagsLacking(inB, inA)
 	return nil
@@ -86,6 +84,8 @@ func flagsOf(ctx context.Context, all []*Compilation) (flags []string, err error
 // them, so that a masked value that differs still gets a row. A value that a cut has masked is
 // not known to differ from any other.
 func flagsLacking(flags, others []string) (lacking []string) {
+	flags = withoutOwnPaths(flags)
+	others = slices.Sorted(slices.Values(withoutOwnPaths(others)))
 	maskedOthers := commandline.Mask(others)
 	slices.Sort(maskedOthers)
 	for i, masked := range commandline.Mask(flags) {

@@ -70,7 +70,7 @@ compiled	1	failed	-	id=5	nodes=1	calls=0	allocs=0
 failed	1	no code was installed; HotSpot's log lacks the message, which the VM adds when it exits	-
 abandoned	1	MethodCompilable_not_at_tier	-
 `)
-	table, err := run.DeoptsTable(t.Context(), &run.Run{Compilations: all})
+	table, err := run.DeoptsTable(t.Context(), run.Of(all[0].Sources(), []*run.VM{all[0].VM}))
 	testdata.Must(t, err)
 	_, rows, _ := strings.Cut(string(table), "\n")
 	testdata.Same(t, "deopts.tsv", rows, "1\trun\tA.f()\tArithmeticException\t-\t-\t1\t3\t-\t-\t-\t-\tA.f bci=4\tInvalidateReprofile\n")

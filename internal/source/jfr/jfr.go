@@ -53,10 +53,10 @@ type Event struct {
 	// Type and Bytes are those of an allocation.
 	Type  string
 	Bytes int64
-	// These are of the VM. Without JVMCI it cannot have used Graal.
-	Process  int64
-	Started  time.Time
-	HasJVMCI bool
+	// These are of the VM.
+	Process            int64
+	Started            time.Time
+	Version, Arguments string
 }
 
 // Frame is a place in a method. Its Line and BCI may be negative if they are not known.
@@ -207,8 +207,6 @@ func (c *chunk) visitEvents(visit func(Event) error) error {
 	return nil
 }
 
-var namesJVMCI = regexp.MustCompile(`(?i)jvmci|graal`)
-
 func (c *chunk) event(v value) Event {
 	t := eventTypes[v.class.name]
 	seconds := float64(v.field("startTime").number()-c.Ticks) / float64(c.Frequency)
@@ -216,7 +214,8 @@ func (c *chunk) event(v value) Event {
 	if e.Kind == Information {
 		e.Process = v.field("pid").number()
 		e.Started = time.UnixMilli(v.field("jvmStartTime").number())
-		e.HasJVMCI = namesJVMCI.MatchString(v.field("jvmVersion").text() + v.field("jvmArguments").text())
+		e.Version = v.field("jvmVersion").text()
+		e.Arguments = v.field("jvmArguments").text()
 		return e
 	}
 	thread := cmp.Or(v.field("sampledThread"), v.field("eventThread"))
