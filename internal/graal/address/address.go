@@ -5,40 +5,23 @@
 package address
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"bgvfs/internal/graal/asm"
-	"bgvfs/internal/graal/cfg"
-	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/plain"
 )
 
-// Explain adds to info what is at an offset of the code. It also takes an address within the
-// installed code. graph is the compilation's last, or nil. It supplies the lines of a guest
-// program, which a .cfg file lacks.
-func Explain(info *plain.Info, backend *run.Backend, graph *ir.Graph, offset uint64) error {
-	code, err := backend.Code()
-	if errors.Is(err, cfg.ErrNoCode) {
-		info.Add("none", err.Error())
-		return nil
+// Explain adds to info what is at an offset of some code. It also takes an address within the installed code.
+func Explain(info *plain.Info, listing *asm.Listing, installed run.Span, offset uint64) {
+	if installed.Holds(offset) {
+		offset -= installed.Start
 	}
-	if err != nil {
-		return err
-	}
-	if run.SpanOf(backend.Compilation).Holds(offset) {
-		offset -= backend.Start
-	}
-	if offset >= uint64(len(code.Bytes)) {
-		info.Add("none", fmt.Sprintf("0x%04x is past the end of the code, which has 0x%04x bytes", offset, len(code.Bytes)))
-		return nil
-	}
-	listing, err := asm.OfCode(backend.Compilation, code, backend.Names, graph)
-	if err != nil {
-		return err
+	if offset >= uint64(listing.Size()) {
+		info.Add("none", fmt.Sprintf("0x%04x is past the end of the code, which has 0x%04x bytes", offset, listing.Size()))
+		return
 	}
 	in := listing.At(int(offset))
 	where := asm.OffsetText(int(offset))
@@ -50,7 +33,6 @@ func Explain(info *plain.Info, backend *run.Backend, graph *ir.Graph, offset uin
 	*info = fmt.Appendf(*info, "instruction: %s\n", in.Line())
 	info.Add("block", in.Block.Heading)
 	addSource(info, listing, in)
-	return nil
 }
 
 func addSource(info *plain.Info, listing *asm.Listing, in *asm.Instruction) {

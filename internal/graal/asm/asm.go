@@ -90,11 +90,6 @@ func Of(c *cfg.Compilation, names cfg.Names, graph *ir.Graph) (*Listing, error) 
 	if err != nil {
 		return nil, err
 	}
-	return OfCode(c, code, names, graph)
-}
-
-// OfCode is [Of] for a caller that has already read the compilation's code.
-func OfCode(c *cfg.Compilation, code *cfg.Code, names cfg.Names, graph *ir.Graph) (*Listing, error) {
 	lir, err := c.LastPass()
 	if err != nil {
 		return nil, err

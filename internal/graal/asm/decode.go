@@ -143,6 +143,9 @@ func startOfFiller(data []byte) int {
 // Len returns the number of instructions.
 func (l *layout) Len() int { return len(l.lines) }
 
+// Size returns the number of bytes.
+func (l *layout) Size() int { return len(l.code.Bytes) }
+
 // Index returns the index of the instruction that holds the byte at an offset, or -1.
 func (l *layout) Index(offset int) int {
 	if offset >= len(l.code.Bytes) {

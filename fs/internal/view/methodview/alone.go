@@ -9,8 +9,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"bgvfs/cache"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/plain"
 )
@@ -22,6 +24,7 @@ import (
 type cfgFile struct {
 	source   view.Source
 	backends []*run.Backend
+	listings *cache.Table[uint64, *asm.Listing]
 }
 
 // OpenCFG is the view.Opener of a .cfg file. It reads the one record that lists the sections.
@@ -31,7 +34,7 @@ func OpenCFG(source view.Source) (view.Dump, error) {
 		return facts, source.Store, err
 	})
 	backends, err := run.Backends(context.Background(), file)
-	return &cfgFile{source, backends}, err
+	return &cfgFile{source, backends, cache.NewTable[uint64, *asm.Listing](source.Cache)}, err
 }
 
 // Dir implements view.Dump.
@@ -68,7 +71,7 @@ func (f *cfgFile) problem() string {
 }
 
 func (f *cfgFile) machine(backend *run.Backend) machine {
-	return machine{files: f.source.Files, backend: func(context.Context) (*run.Backend, error) { return backend, nil }}
+	return machine{files: f.source.Files, listings: f.listings, backend: func(context.Context) (*run.Backend, error) { return backend, nil }}
 }
 
 func (f *cfgFile) info(context.Context) ([]byte, error) {

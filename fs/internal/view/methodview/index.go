@@ -9,6 +9,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/fs/internal/ahead"
 	"bgvfs/fs/internal/view"
+	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/text/names"
@@ -42,6 +43,7 @@ type Index struct {
 	aliases func() aliases
 
 	installed *cache.Table[struct{}, []installed]
+	listings  *cache.Table[uint64, *asm.Listing]
 	progress  ahead.Progress // of a reader, along walk
 }
 
@@ -68,6 +70,7 @@ func NewIndex(r *run.Run, dumps []*view.Mounted, holders map[*run.Source]*view.M
 		methods:   map[string][]*listed{},
 		byKey:     make(map[key]*listed, len(r.Compilations)),
 		installed: cache.NewTable[struct{}, []installed](caches.cache),
+		listings:  cache.NewTable[uint64, *asm.Listing](caches.cache),
 	}
 	for _, c := range run.InOrder(r.Compilations) {
 		first := c.Graphs[0]

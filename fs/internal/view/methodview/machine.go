@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bgvfs/cache"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/graal/address"
@@ -32,6 +33,8 @@ type machine struct {
 	lastGraph func(context.Context) (*ir.Graph, error)
 	shares    func(context.Context) (*profile.Shares, error)
 	files     view.Files
+	// listings is by the version of a back end.
+	listings  *cache.Table[uint64, *asm.Listing]
 	mayChange bool
 }
 
@@ -43,7 +46,7 @@ var machineMenu = slices.Concat(
 
 func (c compilation) machine() machine {
 	return machine{
-		files: c.index.caches.files, mayChange: c.mayChange(),
+		files: c.index.caches.files, listings: c.index.listings, mayChange: c.mayChange(),
 		backend:   ofCurrent(c.dir, compilation.Backend),
 		lastGraph: ofCurrent(c.dir, func(c compilation, ctx context.Context) (*ir.Graph, error) { return c.Last().Load(ctx) }),
 		shares: ofCurrent(c.dir, func(c compilation, ctx context.Context) (*profile.Shares, error) {
@@ -68,38 +71,40 @@ func (m machine) atOffset(ctx context.Context, offset uint64) ([]byte, error) {
 }
 
 func (m machine) explain(ctx context.Context, info *plain.Info, backend *run.Backend, offset uint64) error {
-	graph, err := m.graphOf(ctx, backend)
-	if err != nil {
-		return err
+	// A script asks for many addresses in the same code, so its listing is kept.
+	listing, err := m.listings.GetContext(ctx, backend.Version, func(ctx context.Context) (*asm.Listing, int, error) {
+		listing, err := m.disassemble(ctx, backend)
+		const bytesPerByte = 400 // for the instructions, their operations and the graph
+		return listing, bytesPerByte * backend.Bytes, err
+	})
+	if errors.Is(err, cfg.ErrNoCode) {
+		info.Add("none", err.Error())
+		return nil
 	}
-	return address.Explain(info, backend, graph, offset)
+	if err == nil {
+		address.Explain(info, listing, run.SpanOf(backend.Compilation), offset)
+	}
+	return err
 }
 
-// graphOf returns the graph from which the code was made, or nil if no dump has it.
-func (m machine) graphOf(ctx context.Context, backend *run.Backend) (*ir.Graph, error) {
-	if backend.Names == nil {
-		return nil, nil
-	}
-	return m.lastGraph(ctx)
-}
-
-// disassembly returns the compilation's machine code. The error wraps [run.ErrNoBackend] or
-// [cfg.ErrNoCode] if there is none.
-func (m machine) disassembly(ctx context.Context) (*asm.Listing, error) {
-	backend, err := m.backend(ctx)
-	if err != nil {
-		return nil, err
-	}
-	graph, err := m.graphOf(ctx, backend)
-	if err != nil {
-		return nil, err
+// disassemble gives the listing the graph from which the code was made, if a dump has it.
+func (m machine) disassemble(ctx context.Context, backend *run.Backend) (listing *asm.Listing, err error) {
+	var graph *ir.Graph
+	if backend.Names != nil {
+		if graph, err = m.lastGraph(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return asm.Of(backend.Compilation, backend.Names, graph)
 }
 
 // asmText returns asm.txt. If there is no code the file says why, so that a walk does not fail.
 func (m machine) asmText(ctx context.Context) ([]byte, error) {
-	listing, err := m.disassembly(ctx)
+	var listing *asm.Listing
+	backend, err := m.backend(ctx)
+	if err == nil {
+		listing, err = m.disassemble(ctx, backend)
+	}
 	if errors.Is(err, run.ErrNoBackend) || errors.Is(err, cfg.ErrNoCode) {
 		return []byte("# " + plain.Escape(err.Error()) + "\n"), nil
 	}
