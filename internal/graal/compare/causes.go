@@ -26,13 +26,18 @@ type Cause struct {
 	Target              string    // of an added call
 	Frequency           string    // of an added call or allocation, if it is known
 	Via                 string    // the user's own frame, if Source lies in the JDK
+	// FollowsProfile is set for a branch, a check or a call, which the VM's profile shapes.
+	FollowsProfile bool
 	// IsEarly says that Node is of the graphs in which the difference began, and not of the last.
 	IsEarly bool
 }
 
 func causeAt(kind EventKind, n *ir.Node) Cause {
 	origin := n.SourceNode()
-	return Cause{Kind: kind, Node: n.Name(), Label: n.Label(), Source: origin.Source(), Via: origin.Via()}
+	return Cause{
+		Kind: kind, Node: n.Name(), Label: n.Label(), Source: origin.Source(), Via: origin.Via(),
+		FollowsProfile: n.IsBranch() || n.IsGuard() || n.IsDeopt() || n.IsCall() || n.IsCallTarget(),
+	}
 }
 
 // Details returns the details of the cause's row.
@@ -227,6 +232,21 @@ func (c Cause) IsCost() bool { return c.Target != "" || c.Type != "" }
 
 // Costs returns the calls and allocations of a graph, as if all were added.
 func Costs(g *ir.Graph) []Cause { return lists.Map(costsOf(g), cost.cause) }
+
+// Inlined returns the methods of which a graph has inlined some code, as the targets of calls are spelt.
+func Inlined(g *ir.Graph) map[string]bool {
+	methods := map[string]bool{}
+	seen := map[*bgv.Position]bool{}
+	for _, n := range g.Nodes {
+		for frame := n.Position(); frame != nil && frame.Caller != nil && !seen[frame]; frame = frame.Caller {
+			seen[frame] = true
+			if frame.Method != nil {
+				methods[frame.Method.Text()] = true
+			}
+		}
+	}
+	return methods
+}
 
 // Shareable returns all calls and allocations that were added, and then those of some other causes
 // that lie in a method which both graphs have inlined.

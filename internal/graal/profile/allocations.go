@@ -69,7 +69,7 @@ func (p *Profile) Allocations(ctx context.Context) ([]Allocated, error) {
 		if e.Kind != facts.Allocations {
 			return nil
 		}
-		a, err := finder.find(ctx, e, facts.HasJVMCI || p.vm.HasDumps())
+		a, err := finder.find(ctx, e, facts.HasJVMCI || p.vm.HasDumps(), facts.MarksInlining)
 		key := allocationKey{a.Type, run.WithoutEntry(a.Name()), a.Line.WithoutFile()}
 		if tallies[key] == nil {
 			tallies[key] = &allocationTally{parts: map[Allocated]int{}}
@@ -134,14 +134,27 @@ type siteFinder struct {
 	sites map[*run.Compilation][]graphSite
 }
 
-func (f siteFinder) find(ctx context.Context, e jfr.Event, mayBeOfGraal bool) (Allocated, error) {
+func (f siteFinder) find(ctx context.Context, e jfr.Event, mayBeOfGraal, marksInlining bool) (Allocated, error) {
 	frames := innermostCode(e.Stack)
 	switch {
 	case ofThread(e.Thread) == Compiler:
 		return Allocated{Owner: Owner{Tier: Compiler}}, nil
 	case len(frames) == 0:
 		return Allocated{Owner: Owner{Tier: Unplaced}, Type: e.Type}, nil
+	case marksInlining || !mayBeOfGraal:
+		return f.findIn(ctx, e, frames, mayBeOfGraal)
 	}
+	// Any frame may be that of the compiled method. A graph that has the allocation shows which one is.
+	for end := len(e.Stack); end > 0; end-- {
+		if found, err := f.findIn(ctx, e, e.Stack[:end], true); err != nil || found.Node != "" {
+			return found, err
+		}
+	}
+	return Allocated{Owner: Owner{Tier: Unplaced}, Type: e.Type}, nil
+}
+
+// findIn takes the frames of the code that allocated.
+func (f siteFinder) findIn(ctx context.Context, e jfr.Event, frames []jfr.Frame, mayBeOfGraal bool) (Allocated, error) {
 	root := frames[len(frames)-1]
 	found := Allocated{Owner: Owner{Tier: Compiled, Method: f.names.of(root.Method)}, Type: e.Type}
 	running := f.running(e, root)

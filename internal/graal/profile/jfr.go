@@ -46,7 +46,9 @@ type jfrFacts struct {
 	Sampled period
 	// Allocations is the one kind of event by which allocations are counted.
 	Allocations jfr.Kind
-	Fault       string
+	// MarksInlining is false for async-profiler, whose allocations do not tell which frames are inlined.
+	MarksInlining bool
+	Fault         string
 }
 
 // Facts implements run.Scanner.
@@ -71,6 +73,9 @@ var namesJVMCI = regexp.MustCompile(`(?i)jvmci|graal`)
 func (f *jfrFacts) note(e jfr.Event) {
 	if e.Kind != jfr.Information {
 		f.Sampled.add(float64(e.Time.UnixMicro()) / 1e6)
+	}
+	if e.Kind == jfr.AllocationSample || e.Kind == jfr.BufferAllocation && len(innermostCode(e.Stack)) > 1 {
+		f.MarksInlining = true
 	}
 	switch {
 	case e.Kind == jfr.AllocationSample, e.Kind == jfr.BufferAllocation && f.Allocations == 0:

@@ -9,9 +9,11 @@ package run
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/lists"
@@ -26,6 +28,8 @@ type Common struct {
 	// Methods has a change of each, the hottest first.
 	Methods []*Change
 
+	// isNew says that A never makes the call or the allocation, and that B never inlines such a call.
+	isNew  bool
 	weight float64
 }
 
@@ -57,19 +61,36 @@ func keyOf(cause compare.Cause) causeKey {
 func findCommon(ctx context.Context, changes []Change, a, b []*Compilation) ([]*Common, error) {
 	all := lists.Where(groupByCause(changes), func(c *Common) bool { return len(c.Methods) > 1 })
 	if slices.ContainsFunc(all, (*Common).IsCost) {
-		inA, err := methodsByCost(ctx, a)
+		inA, err := usesIn(ctx, a)
 		if err != nil {
 			return nil, err
 		}
-		inB, err := methodsByCost(ctx, b)
+		inB, err := usesIn(ctx, b)
 		if err != nil {
 			return nil, err
 		}
-		all = lists.Without(all, func(c *Common) bool { return c.IsCost() && inB[c.key()] < moreCommon*inA[c.key()] })
+		all = lists.Without(all, func(c *Common) bool { return c.IsCost() && inB.methods[c.key()] < moreCommon*inA.methods[c.key()] })
+		for _, c := range all {
+			c.isNew = c.IsCost() && inA.methods[c.key()] == 0 && !inB.isInlined[c.Target]
+		}
 	}
 	weigh(all)
-	slices.SortStableFunc(all, func(x, y *Common) int { return cmp.Compare(y.weight, x.weight) })
+	slices.SortStableFunc(all, func(x, y *Common) int { return slices.Compare(y.rank(), x.rank()) })
+	all = lists.Without(all, (*Common).isChance)
 	return all[:min(len(all), maxCommon)], nil
+}
+
+// rank puts first what is new, as chance seldom changes every use of a method.
+func (c *Common) rank() []float64 {
+	if c.isNew {
+		return []float64{1, c.weight}
+	}
+	return []float64{0, c.weight}
+}
+
+// isChance reports whether a cause cost no time, and is of a sort that the timing of a run decides.
+func (c *Common) isChance() bool {
+	return c.trend() == Noise && !c.isNew && (c.IsCost() || c.FollowsProfile)
 }
 
 func (c *Common) key() causeKey { return keyOf(c.Cause) }
@@ -101,31 +122,39 @@ func groupByCause(changes []Change) (all []*Common) {
 
 func (c *Change) heat() int { return max(c.Cost.A, c.Cost.B) }
 
-// methodsByCost counts the methods that make each call and each allocation.
-func methodsByCost(ctx context.Context, all []*Compilation) (map[causeKey]int, error) {
-	all = lists.Without(all, isUnfinished)
-	keys, err := parallel.Map(ctx, all, func(ctx context.Context, c *Compilation) ([]causeKey, error) {
-		g, err := lastOf(c).Load(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return lists.Map(compare.Costs(g), keyOf), nil
-	})
+// uses has the number of methods that make each call and each allocation, and the methods that any has inlined.
+type uses struct {
+	methods   map[causeKey]int
+	isInlined map[string]bool
+}
+
+func usesIn(ctx context.Context, all []*Compilation) (uses, error) {
 	type use struct {
 		causeKey
 		method string
 	}
+	var mu sync.Mutex // guards found and isCounted
+	found := uses{map[causeKey]int{}, map[string]bool{}}
 	isCounted := map[use]bool{}
-	counts := map[causeKey]int{}
-	for i, ofOne := range keys {
-		for _, key := range ofOne {
-			if !isCounted[use{key, all[i].Method}] {
-				counts[key]++
-			}
-			isCounted[use{key, all[i].Method}] = true
+	_, err := parallel.Map(ctx, lists.Without(all, isUnfinished), func(ctx context.Context, c *Compilation) (struct{}, error) {
+		g, err := lastOf(c).Load(ctx)
+		if err != nil {
+			return struct{}{}, err
 		}
-	}
-	return counts, err
+		costs := compare.Costs(g)
+		inlined := compare.Inlined(g)
+		mu.Lock()
+		defer mu.Unlock()
+		maps.Copy(found.isInlined, inlined)
+		for _, key := range lists.Map(costs, keyOf) {
+			if !isCounted[use{key, c.Method}] {
+				found.methods[key]++
+			}
+			isCounted[use{key, c.Method}] = true
+		}
+		return struct{}{}, nil
+	})
+	return found, err
 }
 
 // weigh gives each cause a weight that grows with the number of its methods and with their heat. A hot

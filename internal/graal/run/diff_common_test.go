@@ -14,13 +14,15 @@ func TestNoiseIsNoTrend(t *testing.T) {
 		a, b Share
 		want Trend
 	}{
-		"a slower machine":          {Share{500, 1000}, Share{1000, 2000}, Same},
-		"few samples":               {Share{2, 1000}, Share{12, 1000}, Same},
-		"a small part of very many": {Share{50_000, 100_000}, Share{55_000, 100_000}, Same},
+		"a slower machine":          {Share{500, 1000}, Share{800, 1600}, Noise},
+		"few samples":               {Share{2, 1000}, Share{12, 1000}, Noise},
+		"a small part of very many": {Share{50_000, 100_000}, Share{55_000, 100_000}, Noise},
+		"all of a much longer run":  {Share{950, 1000}, Share{2950, 3000}, More},
 		"more":                      {Share{100, 1000}, Share{300, 1200}, More},
 		"less":                      {Share{300, 1200}, Share{100, 1000}, Less},
 	} {
-		testdata.Same(t, name, trendOf(c.a, c.b), c.want)
+		trend, _ := trendOf(c.a, c.b)
+		testdata.Same(t, name, trend, c.want)
 	}
 }
 

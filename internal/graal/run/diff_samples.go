@@ -26,28 +26,37 @@ const (
 	Less Trend = "less"
 	// Unknown means that samples have come or gone, and may only have moved between compilations.
 	Unknown Trend = "unknown"
-	// Same means that the difference is no larger than between two runs of one program.
-	Same Trend = "same"
+	// Noise means that the difference is no larger than between two runs of one program.
+	Noise Trend = "noise"
 )
 
-// A difference must exceed both this many standard deviations, and this part of the smaller share.
+// These bounds lie above the differences between equal runs of a database on a busy machine.
 const (
 	noiseDeviations = 4
-	noisePart       = 0.25
+	// Counts also follow the load of the machine, so they must grow by a larger factor than shares.
+	shareFactor, countFactor = 1.5, 2
+	// JFR may give the samples of one slow instruction to another inlined method in each run. So a smaller
+	// difference than this percentage of the run must also show in the method's own code.
+	convincing = 15
 )
 
-// trendOf compares shares and not counts, which follow the load of the machine and the length of the run.
-func trendOf(a, b Share) Trend {
-	scale := float64(min(a.Whole, b.Whole)) / 100
-	inA := scale * a.Percent()
-	inB := scale * b.Percent()
-	switch {
-	case math.Abs(inB-inA) <= max(noiseDeviations*math.Sqrt(inA+inB), noisePart*min(inA, inB)):
-		return Same
-	case inB > inA:
-		return More
+// trendOf also returns the difference, as a percentage of the shorter run.
+func trendOf(a, b Share) (trend Trend, percent float64) {
+	onePercent := float64(min(a.Whole, b.Whole)) / 100
+	for _, each := range []struct{ a, b, factor float64 }{
+		{onePercent * a.Percent(), onePercent * b.Percent(), shareFactor},
+		{float64(a.Part), float64(b.Part), countFactor},
+	} {
+		difference := math.Abs(each.b - each.a)
+		switch {
+		case difference <= noiseDeviations*math.Sqrt(each.a+each.b):
+		case each.b > each.factor*each.a:
+			return More, difference / onePercent
+		case each.a > each.factor*each.b:
+			return Less, difference / onePercent
+		}
 	}
-	return Less
+	return Noise, 0
 }
 
 // Cost is the samples of something in both runs. Its Trend is "" unless both have a profile.
@@ -64,7 +73,7 @@ func (c Cost) details() []row.Detail {
 }
 
 func (c Cost) compare(other Cost) int {
-	order := []Trend{More, Less, Unknown, Same}
+	order := []Trend{More, Less, Unknown, Noise}
 	change := func(c Cost) int { return max(c.A-c.B, c.B-c.A) }
 	return cmp.Or(slices.Index(order, c.Trend)-slices.Index(order, other.Trend), change(other)-change(c))
 }
@@ -119,12 +128,14 @@ func costOf(ctx context.Context, p pair) (cost Cost, err error) {
 			return cost, err
 		}
 	}
-	cost = Cost{own[0].Part, own[1].Part, trendOf(own[0], own[1])}
-	switch {
-	case within[0].Whole > 0 && within[1].Whole > 0:
-		cost.Trend = trendOf(within[0], within[1])
-	case cost.Trend != Same:
+	ownTrend, _ := trendOf(own[0], own[1])
+	cost = Cost{own[0].Part, own[1].Part, Noise}
+	hasCallers := within[0].Whole > 0 && within[1].Whole > 0
+	switch trend, percent := trendOf(within[0], within[1]); {
+	case !hasCallers && ownTrend != Noise:
 		cost.Trend = Unknown
+	case hasCallers && (trend == ownTrend || percent >= convincing):
+		cost.Trend = trend
 	}
 	return cost, nil
 }
