@@ -73,8 +73,8 @@ func newApp() *cli.App {
 The exit status is 0 for success and 2 for trouble. It is 1 when query or grep finds nothing or diff
 finds a difference. Flags may stand before or after a command's arguments.`,
 		Commands: []*cli.Command{
-			mountCommand(), unmountCommand(), infoCommand(), lsCommand(), catCommand(), queryCommand(), grepCommand(),
-			reportCommand(), diffCommand(), explainCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
+			mountCommand(), unmountCommand(), recordCommand(), reportCommand(), infoCommand(), lsCommand(), catCommand(), queryCommand(),
+			grepCommand(), diffCommand(), explainCommand(), renderCommand(), convertCommand(), cacheCommand(), completionCommand(), manCommand(),
 		},
 		Action:         unknownCommand,
 		OnUsageError:   usageError,
