@@ -37,7 +37,7 @@ func runRecord(c *cli.Context, command []string) error {
 		return err
 	}
 	if result.Dir == "" {
-		say("nothing is recorded, as no JVM of JDK 11 or later read JAVA_TOOL_OPTIONS. A launcher that is a native image does not: use its JVM edition, or --jvm")
+		say("nothing is recorded, as no JVM of JDK 11 or later ran. If a launcher is a native image, use its JVM edition or --jvm")
 		return exitCode(result.Status)
 	}
 	if result.Status == 0 {

@@ -21,6 +21,15 @@ func filesIn(dir, suffix string) (paths []string) {
 	return paths
 }
 
+// sizeOf returns 0 for a file that is missing.
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 func appendTo(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

@@ -4,11 +4,13 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -131,12 +133,16 @@ func (j *jvm) nameFiles() (err error) {
 	for _, log := range j.logs {
 		err = errors.Join(err, blankProperties(log), j.take(log, "hotspot.log"))
 	}
-	for _, recording := range j.recordings {
-		if info, _ := os.Stat(recording); info != nil && info.Size() > 0 {
+	// A harness that hands its own options on, as JMH does, starts the recording twice in one JVM.
+	slices.SortFunc(j.recordings, func(a, b string) int { return cmp.Compare(sizeOf(b), sizeOf(a)) })
+	for i, recording := range j.recordings {
+		if i < max(1, len(j.logs)) && sizeOf(recording) > 0 {
 			err = errors.Join(err, j.take(recording, "run.jfr"))
+		} else {
+			err = errors.Join(err, os.Remove(recording))
 		}
 	}
-	if _, missing := os.Stat(j.file("run.jfr")); missing != nil {
+	if sizeOf(j.file("run.jfr")) == 0 {
 		err = errors.Join(err, j.joinChunks())
 	}
 	return err
@@ -144,7 +150,7 @@ func (j *jvm) nameFiles() (err error) {
 
 // take moves a file into the JVM's directory. The file keeps its name if the new one is taken.
 func (j *jvm) take(path, name string) error {
-	if _, err := os.Stat(j.file(name)); err == nil {
+	if sizeOf(j.file(name)) > 0 {
 		name = filepath.Base(path)
 	}
 	return os.Rename(path, j.file(name))

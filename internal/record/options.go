@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	toolVariable = "JAVA_TOOL_OPTIONS"
-	optionsFile  = "options"
-	engineLog    = "engine.log"
-	oldPrefix    = "-Dgraal."
-	newPrefix    = "-Djdk.graal."
+	tolerance   = "-XX:+IgnoreUnrecognizedVMOptions"
+	optionsFile = "options"
+	engineLog   = "engine.log"
+	oldPrefix   = "-Dgraal."
+	newPrefix   = "-Djdk.graal."
 	// guestFilter leaves only the machine code in the .cfg file of a guest function, whose nodes take
 	// hundreds of megabytes there. Graal prints them in the scope in which it dumps "After low tier".
 	// So that scope is turned off, and the scopes of the tiers dump the same graphs.
@@ -35,11 +35,11 @@ const (
 var jfrEvents []byte
 
 // checkPath refuses a directory that the JVM's options cannot name. JFR splits its options at
-// commas, and expands a percent sign.
+// commas, looks for quotes in them, and expands a percent sign.
 func checkPath(path string) error {
 	isUTF8 := regexp.MustCompile(`(?i)utf-?8`).MatchString(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
 	for _, c := range path {
-		if strings.ContainsRune(`,"%`, c) || unicode.IsControl(c) {
+		if strings.ContainsRune(`,"'%`, c) || unicode.IsControl(c) {
 			return fmt.Errorf("a JVM cannot be told to write into %s, because of the %q: give another directory with -o", path, c)
 		}
 		if c > unicode.MaxASCII && !isUTF8 {
@@ -49,22 +49,28 @@ func checkPath(path string) error {
 	return nil
 }
 
-// toolOptions writes the files that the JVMs will read, and returns the value for JAVA_TOOL_OPTIONS.
-// Each JVM prints that value, so the options lie in a file. The user's own come last, and so prevail.
-func (r *recording) toolOptions(command []string) (string, error) {
+// environment writes the files that the JVMs will read, and returns the command's environment.
+//
+// A JVM reads JAVA_TOOL_OPTIONS, then its command line, and then _JAVA_OPTIONS. JDK 8 tolerates an
+// unknown option only if an earlier one of these told it to, so the options go into the last. Each
+// JVM prints both variables, so the options lie in a file.
+func (r *recording) environment(command []string) ([]string, error) {
 	if strings.ContainsAny(r.Method, "\"\n") {
-		return "", errors.New("a method filter cannot hold a double quote or a line break")
+		return nil, errors.New("a method filter cannot hold a double quote or a line break")
 	}
 	options := strings.Join(lists.Map(r.jvmOptions(command), quoted), " ")
 	err := errors.Join(
 		os.WriteFile(r.workFile(optionsFile), []byte(options+"\n"), 0o600),
 		os.WriteFile(r.workFile("events.jfc"), jfrEvents, 0o600),
 	)
-	own := os.Getenv(toolVariable)
-	if !strings.Contains(own, "-XX:VMOptionsFile") { // A JVM takes only one such file from the variable.
+	if !strings.Contains(os.Getenv("_JAVA_OPTIONS"), "-XX:VMOptionsFile") { // A variable may name only one such file.
 		options = quoted("-XX:VMOptionsFile=" + r.workFile(optionsFile))
 	}
-	return strings.TrimSpace("-XX:+IgnoreUnrecognizedVMOptions " + options + " " + own), err
+	return append(os.Environ(), prepended("JAVA_TOOL_OPTIONS", tolerance), prepended("_JAVA_OPTIONS", options)), err
+}
+
+func prepended(variable, options string) string {
+	return strings.TrimSpace(variable + "=" + options + " " + os.Getenv(variable))
 }
 
 func quoted(option string) string {
@@ -76,9 +82,10 @@ func quoted(option string) string {
 
 func (r *recording) jvmOptions(command []string) []string {
 	options := []string{
+		tolerance, // A script may set JAVA_TOOL_OPTIONS anew.
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints", "-XX:-DisplayVMOutput",
 		"-XX:+LogCompilation", "-XX:LogFile=" + filepath.Join(r.path, "hotspot-%p-%t.log"),
-		"-Xlog:jfr*=off", // JDK 11 would refuse jfr+startup.
+		"-Xlog:jfr*=error", // JDK 11 would refuse jfr+startup, and at the level off JDK 17 prints its options.
 		"-XX:FlightRecorderOptions=stackdepth=256,repository=" + r.path,
 		"-XX:StartFlightRecording=maxsize=0,settings=" + r.workFile("events.jfc") + ",filename=" + r.path,
 		"-Dpolyglot.log.graal.level=OFF", // Truffle would print the inliner's lines on standard error.

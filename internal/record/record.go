@@ -1,6 +1,6 @@
 // Package record runs a command so that each JVM which it starts leaves all that bgvfs can use.
 //
-// JAVA_TOOL_OPTIONS gives every JVM the same options (options.go), so all of them write into one
+// The environment gives every JVM the same options (options.go), so all of them write into one
 // directory. perf samples them from outside (perf.go). When the command has ended, each JVM's files
 // get their final names (jvm.go), and the dumps of several JVMs are parted (dumps.go).
 package record
@@ -143,11 +143,9 @@ func (r *recording) start(command *exec.Cmd) (err error) {
 	if r.perf, err = startPerf(r.workFile("perf.data")); err != nil {
 		r.Say("time is sampled by JFR alone, as " + err.Error())
 	}
-	toolOptions, err := r.toolOptions(command.Args)
-	if err != nil {
+	if command.Env, err = r.environment(command.Args); err != nil {
 		return err
 	}
-	command.Env = append(os.Environ(), toolVariable+"="+toolOptions)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return command.Start()
 }
