@@ -45,8 +45,6 @@ func flagsFirst(app *cli.App, args []string) []string {
 		switch arg := rest[0]; {
 		case arg == "--":
 			return slices.Concat(ordered, []string{"--"}, positional, rest[1:])
-		case args[1] == recordName && !strings.HasPrefix(arg, "-"): // All further flags are the recorded command's.
-			return slices.Concat(ordered, []string{"--"}, rest)
 		case arg == "-" || strings.HasPrefix(arg, "-:") || !strings.HasPrefix(arg, "-"):
 			positional = append(positional, arg)
 		case slices.Contains([]string{"-h", "-help", "--help"}, arg):

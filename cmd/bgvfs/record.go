@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -9,11 +10,9 @@ import (
 	"bgvfs/internal/record"
 )
 
-const recordName = "record"
-
 func recordCommand() *cli.Command {
 	return &cli.Command{
-		Name: recordName, Usage: "run a Java program, keep its dumps, logs and profiles, and report", ArgsUsage: "-- COMMAND...",
+		Name: "record", Usage: "run a Java program, keep its dumps, logs and profiles, and report", ArgsUsage: "-- COMMAND...",
 		Description: `COMMAND may be java, the launcher of a Truffle language, or a script that starts several JVMs.
 Standard input, standard output and the exit status are COMMAND's. The report goes to standard error.
 
@@ -30,6 +29,10 @@ Standard input, standard output and the exit status are COMMAND's. The report go
 }
 
 func runRecord(c *cli.Context, command []string) error {
+	// Otherwise a flag of the command, such as -o, could have been taken for one of ours.
+	if start := slices.Index(os.Args, "--") + 1; !slices.Equal(os.Args[start:], command) {
+		return misuse(c, "write -- before %s", command[0])
+	}
 	result, err := record.Run(command, record.Options{
 		Dir: c.String("output"), Method: c.String("method"), Phases: c.Bool("phases"), NoAsm: c.Bool("no-asm"), Say: say,
 	})

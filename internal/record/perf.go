@@ -60,8 +60,8 @@ func startPerf(data string) (*perf, error) {
 // stop does nothing if p is nil.
 func (p *perf) stop() {
 	if p != nil {
-		_ = p.process.Process.Signal(os.Interrupt)
-		_ = p.process.Wait() // perf ends by that signal, and writeText finds out whether its file is whole.
+		_ = p.process.Process.Signal(syscall.SIGTERM) // A background job inherits that SIGINT is ignored.
+		_ = p.process.Wait()                          // perf ends by that signal, and writeText finds out whether its file is whole.
 	}
 }
 

@@ -99,6 +99,7 @@ func (r *recording) makeDir() (err error) {
 		if err := checkPath(r.path); err != nil {
 			return err
 		}
+		_ = os.MkdirAll(filepath.Dir(r.path), 0o777) // If it fails, so does the next call.
 		err = os.Mkdir(r.path, 0o700)
 		if isGiven || !errors.Is(err, fs.ErrExist) {
 			break

@@ -1,0 +1,136 @@
+// This file tries bgvfs record on a real VM, whose own tools read what it leaves.
+
+package oracle
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"bgvfs/testdata"
+)
+
+// spinSource allocates for a second and prints its process id. With an argument it then crashes.
+const spinSource = `
+public class Spin {
+    static Object kept;
+    static void work(int n) { for (int i = 0; i < n; i++) kept = new int[i % 9]; }
+    public static void main(String[] args) throws Exception {
+        for (int i = 0; i < 20_000; i++) work(10);
+        for (long end = System.nanoTime() + 1_000_000_000L; System.nanoTime() < end;) work(1000);
+        System.out.println(ProcessHandle.current().pid());
+        if (args.length > 0) {
+            var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+            field.setAccessible(true);
+            ((sun.misc.Unsafe) field.get(null)).putAddress(0, 0);
+        }
+    }
+}`
+
+const secret = "hunter2-of-the-environment"
+
+func TestRecord(t *testing.T) {
+	w := workspace{graalVMOrSkip(t), t.TempDir()}
+	binary := bgvfsBinary(t)
+	testdata.Must(t, os.WriteFile(filepath.Join(w.dir, "Spin.java"), []byte(spinSource), 0o644))
+	w.execute(t, w.dir, "javac", []string{"Spin.java"})
+	bgvfs := func(t *testing.T, wantStatus int, args ...string) string {
+		t.Helper()
+		command := exec.CommandContext(t.Context(), binary, args...)
+		command.Dir = w.dir
+		command.Env = append(os.Environ(), "PATH="+filepath.Join(w.graalVM, "bin")+":"+os.Getenv("PATH"),
+			"XDG_CACHE_HOME="+filepath.Join(w.dir, "cache"), "LD_LIBRARY_PATH=/"+secret)
+		var said strings.Builder
+		command.Stderr = &said
+		output, err := command.Output()
+		if command.ProcessState.ExitCode() != wantStatus {
+			t.Fatalf("bgvfs %v: %v, and not status %d\n%s%s", args, err, wantStatus, output, &said)
+		}
+		return string(output)
+	}
+
+	t.Run("two JVMs at once", func(t *testing.T) {
+		printed := bgvfs(t, 0, "record", "-o", "a run", "--method", "Spin.work", "--",
+			"sh", "-c", `java "$@" Spin & (cd / && java "$@" Spin); wait`, "sh",
+			"-cp", w.dir, "-Xbatch", "-XX:CompileCommand=compileonly,Spin::work")
+		processes := strings.Fields(printed)
+		slices.Sort(processes)
+		if got := entriesOf(t, filepath.Join(w.dir, "a run")); len(processes) != 2 || !slices.Equal(got, processes) {
+			t.Fatalf("the run has %v, and the command printed %q", got, printed)
+		}
+		for _, process := range processes {
+			dir := filepath.Join(w.dir, "a run", process)
+			w.checkRecorded(t, dir, process)
+			code := bgvfs(t, 0, "cat", dir, "../methods/Spin.work/last/asm.txt")
+			address := regexp.MustCompile(`installed at 0x(\w+)`).FindStringSubmatch(code)
+			if address == nil || !bytes.Contains(testdata.Read(t, filepath.Join(dir, "hotspot.log")), []byte(address[1]+"'")) {
+				t.Errorf("process %s did not install this code:\n%s", process, code)
+			}
+			if !strings.Contains(code, "Spin.java:4") || len(entriesOf(t, filepath.Join(dir, "optimization_log"))) == 0 {
+				t.Errorf("process %s has no source lines or no optimization log:\n%s", process, code)
+			}
+		}
+	})
+
+	t.Run("a crash without Graal", func(t *testing.T) {
+		const aborted = 128 + 6
+		printed := bgvfs(t, aborted, "record", "-o", "crash", "--", "sh", "-c", "ulimit -c 0; exec java -XX:-UseJVMCICompiler Spin crash")
+		process, _, _ := strings.Cut(printed, "\n")
+		w.checkRecorded(t, filepath.Join(w.dir, "crash"), process)
+		if table := bgvfs(t, 0, "cat", "crash", "compilations.tsv"); !strings.Contains(table, "Spin.work(int)") {
+			t.Errorf("the log does not list Spin.work:\n%s", table)
+		}
+	})
+}
+
+func entriesOf(t *testing.T, dir string) (names []string) {
+	entries, err := os.ReadDir(dir)
+	testdata.Must(t, err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// checkRecorded checks that a directory has the profiles of one process, and nothing of its environment.
+func (w workspace) checkRecorded(t *testing.T, dir, process string) {
+	jfr := func(args ...string) []byte {
+		output, err := exec.Command(filepath.Join(w.graalVM, "bin", "jfr"), append(args, filepath.Join(dir, "run.jfr"))...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("jfr: %v\n%s", err, output)
+		}
+		return output
+	}
+	summary := jfr("summary")
+	var events []string
+	for _, parts := range regexp.MustCompile(`(?m)^ jdk\.(\w+) +[1-9]`).FindAllStringSubmatch(string(summary), -1) {
+		if !slices.Contains([]string{"CheckPoint", "Checkpoint", "Metadata"}, parts[1]) {
+			events = append(events, parts[1])
+		}
+	}
+	slices.Sort(events)
+	if !slices.Equal(events, []string{"ExecutionSample", "JVMInformation", "ObjectAllocationSample"}) {
+		t.Errorf("%s has the events %v", dir, events)
+	}
+	if about := jfr("print", "--events", "JVMInformation"); !bytes.Contains(about, []byte("pid = "+process+"\n")) {
+		t.Errorf("%s has another process's recording:\n%s", dir, about)
+	}
+	samples, _ := os.ReadFile(filepath.Join(dir, "perf.txt")) // The system may not have or permit perf.
+	for line := range strings.Lines(string(samples)) {
+		if !strings.Contains(line, " "+process+"/") {
+			t.Fatalf("%s has another process's sample: %s", dir, line)
+		}
+	}
+	if _, err := os.Stat(fmt.Sprintf("/tmp/perf-%s.map", process)); err == nil {
+		t.Errorf("the map of process %s is left", process)
+	}
+	if found, _ := exec.Command("grep", "-rl", secret, dir).Output(); len(found) > 0 {
+		t.Errorf("the environment is in %s", found)
+	}
+}
