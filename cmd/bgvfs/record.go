@@ -63,5 +63,5 @@ func printReport(dir string) error {
 		return err
 	}
 	defer dumps.Close()
-	return dumps.Cat(os.Stderr, "report.txt")
+	return dumps.Report(os.Stderr)
 }
