@@ -18,7 +18,8 @@ func diffCommand() *cli.Command {
 		Name: "diff", Usage: "compare two runs, graphs, models or documents", ArgsUsage: "A B",
 		Description: `A run is a dump or a directory of dumps, in a mount or not. Compilations are paired by method, and for
 each that changed you get the first phase after which it differs, and what differs there. A group, or a
-compilation such as methods/METHOD/1, is compared in the same way.
+compilation such as methods/METHOD/1, is compared in the same way. If both runs have a profile, as those
+of bgvfs record do, what cost time comes first.
 
 A graph is FILE:INDEX, FILE:last, FILE:-1, FILE:TITLE (or a part of it), or its directory in a mount.
 Nodes are matched by class, properties and neighbours, not by id.

@@ -30,10 +30,10 @@ func (c *Compilation) unmaskedFlags(ctx context.Context) ([]string, error) {
 }
 
 // Two runs always differ in where their dumps, logs and profiles go. namesOutput matches the VM arguments
-// that say only that, and outputPath such a path within a longer argument.
+// that say only that, and outputPath such a path within a longer argument. bgvfs record also keeps JFR's settings in the run.
 var (
 	namesOutput = regexp.MustCompile(`^(-D(jdk\.)?graal\.|-XX:|-Dpolyglot\.|--)(DumpPath|LogFile|OptimizationLogPath|ErrorFile|HeapDumpPath|ReplayDataFile|log\.file)=|^-Xloggc:`)
-	outputPath  = regexp.MustCompile(`([=,:](?:filename|repository|file)=)[^,:]*`)
+	outputPath  = regexp.MustCompile(`([=,:](?:filename|repository|file)=)[^,:]*|(,settings=)[^,]*/\.record/events\.jfc`)
 	mayHoldPath = regexp.MustCompile(`^(-XX:StartFlightRecording|-XX:FlightRecorderOptions|-agentpath:|-Xlog:)`)
 )
 
@@ -41,7 +41,7 @@ var (
 func withoutOwnPaths(flags []string) []string {
 	return lists.Map(lists.Without(flags, namesOutput.MatchString), func(flag string) string {
 		if mayHoldPath.MatchString(flag) {
-			return outputPath.ReplaceAllString(flag, "${1}PATH")
+			return outputPath.ReplaceAllString(flag, "${1}${2}PATH")
 		}
 		return flag
 	})
