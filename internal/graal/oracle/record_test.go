@@ -87,6 +87,58 @@ func TestRecord(t *testing.T) {
 			t.Errorf("the log does not list Spin.work:\n%s", table)
 		}
 	})
+
+	t.Run("the findings", func(t *testing.T) {
+		source := testdata.Path("src/Kiosk.java")
+		w.execute(t, w.dir, "javac", []string{"-d", ".", source})
+		bgvfs(t, 0, "record", "-o", "kiosk", "--method", "Kiosk.*", "--", "java", "-Xbatch", "-XX:CompileCommand=dontinline,Kiosk::tax", "Kiosk")
+		lineOf := func(code string) string {
+			before, _, _ := strings.Cut(string(testdata.Read(t, source)), code)
+			return fmt.Sprintf("Kiosk.java:%d", strings.Count(before, "\n")+1)
+		}
+		table := func(source, name string) []map[string]string {
+			return readTable(t, testdata.Save(t, name, []byte(bgvfs(t, 0, "cat", source, name))))
+		}
+		events := w.jfr(t, filepath.Join(w.dir, "kiosk"), "print", "--json", "--stack-depth", "1")
+		byJFR := func(filter string) int {
+			return number(t, strings.TrimSpace(string(testdata.JQ(t, events, ".recording.events | "+filter))))
+		}
+
+		samples := 0
+		for _, row := range table("kiosk/run.jfr", "hot.tsv") {
+			samples += number(t, row["samples"])
+		}
+		testdata.Same(t, "JFR's samples", samples, byJFR(`map(select(.type == "jdk.ExecutionSample")) | length`))
+
+		allocations := table("kiosk", "allocations.tsv")
+		allocated := 0
+		for _, row := range allocations {
+			if row["type"] == "Kiosk$Sale" {
+				allocated += number(t, row["bytes"])
+			}
+		}
+		testdata.Same(t, "the bytes of Sale", allocated, byJFR(`map(.values | select(.objectClass.name == "Kiosk$Sale").weight) | add`))
+		testdata.Same(t, "the largest allocation", allocations[0]["source"], "Kiosk.sell("+lineOf("new Sale")+")")
+
+		report := bgvfs(t, 0, "report", "kiosk")
+		for _, finding := range []string{
+			"call of Kiosk.tax at " + lineOf("tax(total)"),
+			"Kiosk$Sale at " + lineOf("new Sale") + " in sell; it is stored in Kiosk.last",
+		} {
+			if !strings.Contains(report, finding) {
+				t.Errorf("the report lacks %q:\n%s", finding, report)
+			}
+		}
+	})
+}
+
+// jfr runs the JDK's tool on the recording in a directory.
+func (w workspace) jfr(t *testing.T, dir string, args ...string) []byte {
+	output, err := exec.Command(filepath.Join(w.graalVM, "bin", "jfr"), append(args, filepath.Join(dir, "run.jfr"))...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("jfr: %v\n%s", err, output)
+	}
+	return output
 }
 
 func entriesOf(t *testing.T, dir string) (names []string) {
@@ -100,14 +152,7 @@ func entriesOf(t *testing.T, dir string) (names []string) {
 
 // checkRecorded checks that a directory has the profiles of one process, and nothing of its environment.
 func (w workspace) checkRecorded(t *testing.T, dir, process string) {
-	jfr := func(args ...string) []byte {
-		output, err := exec.Command(filepath.Join(w.graalVM, "bin", "jfr"), append(args, filepath.Join(dir, "run.jfr"))...).CombinedOutput()
-		if err != nil {
-			t.Fatalf("jfr: %v\n%s", err, output)
-		}
-		return output
-	}
-	summary := jfr("summary")
+	summary := w.jfr(t, dir, "summary")
 	var events []string
 	for _, parts := range regexp.MustCompile(`(?m)^ jdk\.(\w+) +[1-9]`).FindAllStringSubmatch(string(summary), -1) {
 		if !slices.Contains([]string{"CheckPoint", "Checkpoint", "Metadata"}, parts[1]) {
@@ -118,7 +163,7 @@ func (w workspace) checkRecorded(t *testing.T, dir, process string) {
 	if !slices.Equal(events, []string{"ExecutionSample", "JVMInformation", "ObjectAllocationSample"}) {
 		t.Errorf("%s has the events %v", dir, events)
 	}
-	if about := jfr("print", "--events", "JVMInformation"); !bytes.Contains(about, []byte("pid = "+process+"\n")) {
+	if about := w.jfr(t, dir, "print", "--events", "JVMInformation"); !bytes.Contains(about, []byte("pid = "+process+"\n")) {
 		t.Errorf("%s has another process's recording:\n%s", dir, about)
 	}
 	samples, _ := os.ReadFile(filepath.Join(dir, "perf.txt")) // The system may not have or permit perf.

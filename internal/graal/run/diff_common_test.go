@@ -49,7 +49,7 @@ func TestFlagsMayDifferInTheRunsOwnPaths(t *testing.T) {
 	flagsIn := func(dir, period string) []string {
 		return []string{
 			"-XX:LogFile=" + dir + "/hotspot.log", "-XX:FlightRecorderOptions=stackdepth=256,repository=" + dir, "-Xlog:gc:file=" + dir + "/gc.log:time",
-			"-XX:StartFlightRecording=filename=" + dir + "/run.jfr,period=" + period, "-Dapp=a,file=" + period,
+			"-XX:StartFlightRecording=filename=" + dir + "/run.jfr,settings=" + dir + "/.record/events.jfc,period=" + period, "-Dapp=a,file=" + period,
 		}
 	}
 	a := flagsIn("a", "10ms")
