@@ -19,6 +19,7 @@ import (
 	"bgvfs/internal/docdiff"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/compare"
+	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/xgboost/modeldiff"
@@ -99,7 +100,7 @@ func diffRuns(ctx context.Context, w io.Writer, a, b *target, withProfiles bool)
 			return false, errNoGraphs(t)
 		}
 	}
-	result, err := run.Compare(ctx, sides[0], sides[1], withProfiles)
+	result, err := run.Compare(ctx, sides[0], sides[1], withProfiles, inlining.Refusals)
 	if err != nil {
 		return false, err
 	}

@@ -64,7 +64,7 @@ func figuresOf(g *ir.Graph) Figures {
 }
 
 // Compare compares two runs on every core, each of which holds two graphs at a time.
-func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Result, error) {
+func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool, refusals Refusals) (*Result, error) {
 	result := &Result{}
 	if err := result.compareFlags(ctx, a, b); err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func Compare(ctx context.Context, a, b []*Compilation, withProfiles bool) (*Resu
 	if err := result.weigh(ctx, a, b); err != nil {
 		return nil, err
 	}
-	result.Common, err = findCommon(ctx, result.Changed, a, b)
+	result.Common, err = findCommon(ctx, result.Changed, a, b, refusals)
 	return result, err
 }
 

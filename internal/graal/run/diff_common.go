@@ -27,11 +27,23 @@ type Common struct {
 	compare.Cause
 	// Methods has a change of each, the hottest first.
 	Methods []*Change
+	// Refusal tells why a call was not inlined into the first of the methods.
+	Refusal Refusal
 
 	// isNew says that A never makes the call or the allocation, and that B never inlines such a call.
 	isNew  bool
 	weight float64
 }
+
+// Refusal is why the compiler did not inline a call. It is empty if no log tells.
+type Refusal struct {
+	Reason string
+	// FollowsTiming says that another run of the same program may decide otherwise.
+	FollowsTiming bool
+}
+
+// Refusals returns those of a compilation, by the names of the calls in its last graph.
+type Refusals func(context.Context, *Compilation) (map[string]Refusal, error)
 
 const (
 	maxCommon = 5
@@ -58,7 +70,7 @@ func keyOf(cause compare.Cause) causeKey {
 }
 
 // findCommon returns those that matter most. a and b are the compilations of the runs.
-func findCommon(ctx context.Context, changes []Change, a, b []*Compilation) ([]*Common, error) {
+func findCommon(ctx context.Context, changes []Change, a, b []*Compilation, refusals Refusals) ([]*Common, error) {
 	all := lists.Where(groupByCause(changes), func(c *Common) bool { return len(c.Methods) > 1 })
 	if slices.ContainsFunc(all, (*Common).IsCost) {
 		inA, err := usesIn(ctx, a)
@@ -73,6 +85,9 @@ func findCommon(ctx context.Context, changes []Change, a, b []*Compilation) ([]*
 		for _, c := range all {
 			c.isNew = c.IsCost() && inA.methods[c.key()] == 0 && !inB.isInlined[c.Target]
 		}
+		if err := addRefusals(ctx, all, refusals); err != nil {
+			return nil, err
+		}
 	}
 	weigh(all)
 	slices.SortStableFunc(all, func(x, y *Common) int { return slices.Compare(y.rank(), x.rank()) })
@@ -80,9 +95,26 @@ func findCommon(ctx context.Context, changes []Change, a, b []*Compilation) ([]*
 	return all[:min(len(all), maxCommon)], nil
 }
 
-// rank puts first what is new, as chance seldom changes every use of a method.
+func addRefusals(ctx context.Context, all []*Common, refusals Refusals) error {
+	calls := lists.Where(all, func(c *Common) bool { return c.Target != "" })
+	for caller, own := range lists.Group(calls, func(c *Common) *Compilation { return c.Methods[0].pair.b }) {
+		byNode, err := refusals(ctx, caller)
+		if err != nil {
+			return err
+		}
+		for _, c := range own {
+			c.Refusal = byNode[c.Node]
+		}
+	}
+	return nil
+}
+
+// isLasting reports whether the next run of B would have the cause too, as far as can be told. Chance
+// seldom changes every use of a method, except through a reason that follows the run's timing.
+func (c *Common) isLasting() bool { return c.isNew && !c.Refusal.FollowsTiming }
+
 func (c *Common) rank() []float64 {
-	if c.isNew {
+	if c.isLasting() {
 		return []float64{1, c.weight}
 	}
 	return []float64{0, c.weight}
@@ -90,7 +122,7 @@ func (c *Common) rank() []float64 {
 
 // isChance reports whether a cause cost no time, and is of a sort that the timing of a run decides.
 func (c *Common) isChance() bool {
-	return c.trend() == Noise && !c.isNew && (c.IsCost() || c.FollowsProfile)
+	return c.trend() == Noise && !c.isLasting() && (c.IsCost() || c.FollowsProfile)
 }
 
 func (c *Common) key() causeKey { return keyOf(c.Cause) }

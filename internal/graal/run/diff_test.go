@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/run"
 	"bgvfs/testdata"
 )
@@ -47,7 +48,7 @@ func TestLikeIsPairedWithLike(t *testing.T) {
 			[]string{"only-a A.f() G nth=1 nodes=2", "only-b A.f() G nth=1 nodes=2 outcome=failed"},
 		},
 	} {
-		result, err := run.Compare(t.Context(), runOf(t, c.a), runOf(t, c.b), false)
+		result, err := run.Compare(t.Context(), runOf(t, c.a), runOf(t, c.b), false, inlining.Refusals)
 		testdata.Must(t, err)
 		namer := func(run.Graph) string { return "G" }
 		var rows []string

@@ -53,7 +53,7 @@ func (c *Common) appendRow(text []byte) []byte {
 	fields := []string{"common", strconv.Itoa(len(c.Methods)), string(c.Kind), c.Label, c.Source}
 	details := []row.Detail{
 		{Key: "key", Value: c.Key}, {Key: "b", Value: c.New}, {Key: "type", Value: c.Type}, {Key: "in", Value: c.Methods[0].Method},
-		{Key: "time", Value: string(c.trend())},
+		{Key: "time", Value: string(c.trend())}, {Key: "reason", Value: c.Refusal.Reason},
 	}
 	return row.AppendDetailed(text, fields, details...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"bgvfs/internal/graal/graaltest"
 	"bgvfs/internal/graal/hotspot"
+	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/internal/graal/textlog"
@@ -156,7 +157,7 @@ func TestTwoRunsPairOnlyWhatIsOneMethod(t *testing.T) {
 	} {
 		a := vmOf(t, "77", c.a)
 		b := vmOf(t, "78", c.b)
-		result, err := run.Compare(t.Context(), a, b, false)
+		result, err := run.Compare(t.Context(), a, b, false, inlining.Refusals)
 		testdata.Must(t, err)
 		ids := map[*run.Source]string{}
 		for _, each := range append(a, b...) {

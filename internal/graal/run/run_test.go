@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
 	"bgvfs/testdata"
@@ -61,7 +62,7 @@ func TestCompilationsAreNumberedByID(t *testing.T) {
 func TestCompareFindsTheFirstAndTheLastingDifference(t *testing.T) {
 	a := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{1, 2, 3, 4}}, testGroup{"2:A.g()", []int{1}}))
 	b := compilationsOf(t, sourceOf(t, "b.bgv", testGroup{"7:A.g()", []int{5}}, testGroup{"8:A.g()", []int{1}}, testGroup{"9:A.f()", []int{1, 9, 3, 9}}))
-	result, err := run.Compare(t.Context(), a, b, false)
+	result, err := run.Compare(t.Context(), a, b, false, inlining.Refusals)
 	testdata.Must(t, err)
 	testdata.Same(t, "counts", []int{result.Same, len(result.Changed), len(result.OnlyA), len(result.OnlyB)}, []int{1, 1, 0, 1})
 	testdata.Same(t, "unpaired", result.OnlyB[0].ID, "7")
@@ -79,7 +80,7 @@ func TestCompareReportsAGraphThatCannotBeDecoded(t *testing.T) {
 		a := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{1, 2}}))
 		b := compilationsOf(t, sourceOf(t, "b.bgv", testGroup{"1:A.f()", []int{1, 9}}))
 		b[0].Phases[phase] = run.Graph{Source: broken, Contents: contents}
-		if _, err := run.Compare(t.Context(), a, b, false); err == nil || !strings.HasPrefix(err.Error(), "broken.bgv: ") {
+		if _, err := run.Compare(t.Context(), a, b, false, inlining.Refusals); err == nil || !strings.HasPrefix(err.Error(), "broken.bgv: ") {
 			t.Errorf("with phase %d broken, the error is %v", phase, err)
 		}
 	}
