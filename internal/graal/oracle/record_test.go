@@ -33,6 +33,26 @@ public class Spin {
     }
 }`
 
+// callersSource has a tiny method that two others call, and one with large code that three call.
+const callersSource = `
+public class Callers {
+    static int[] values = new int[64];
+    static int tiny(int n) { return n + values.length; }
+    static long large(long n) {
+        long sum = 0;
+        for (int i = 0; i < values.length; i++) sum += values[i] * n;
+        for (int i = 1; i < values.length; i++) sum ^= values[i - 1] + values[i] * sum;
+        return sum;
+    }
+    static long first(int n) { return large(n) + tiny(n); }
+    static long second(int n) { return large(n) * tiny(n); }
+    static long third(int n) { return large(n) - n; }
+    public static void main(String[] args) {
+        for (int i = 0; i < 20_000; i++) large(i);
+        for (int i = 0; i < 20_000; i++) values[0] = (int) (first(i) + second(i) + third(i));
+    }
+}`
+
 const secret = "hunter2-of-the-environment"
 
 func TestRecord(t *testing.T) {
@@ -128,6 +148,27 @@ func TestRecord(t *testing.T) {
 			if !strings.Contains(report, finding) {
 				t.Errorf("the report lacks %q:\n%s", finding, report)
 			}
+		}
+	})
+
+	t.Run("a planted call comes before one that timing leaves", func(t *testing.T) {
+		testdata.Must(t, os.WriteFile(filepath.Join(w.dir, "Callers.java"), []byte(callersSource), 0o644))
+		w.execute(t, w.dir, "javac", []string{"Callers.java"})
+		// This limit has the effect that large is compiled after its callers.
+		const inlinesLarge = "-Dgraal.SmallCompiledLowLevelGraphSize=100000"
+		const planted = "-XX:CompileCommand=dontinline,Callers::tiny"
+		for dir, option := range map[string]string{"before": inlinesLarge, "after": planted} {
+			bgvfs(t, 0, "record", "-o", dir, "--no-asm", "--method", "Callers.*", "--", "java", "-Xbatch", option, "Callers")
+		}
+		diff := bgvfs(t, 1, "diff", "before", "after")
+		flags := regexp.MustCompile(`(?m)^flag\t.*`).FindAllString(diff, -1)
+		testdata.Same(t, "the flags", flags, []string{"flag\ta\t" + inlinesLarge, "flag\tb\t" + planted})
+		if !regexp.MustCompile(`(?m)^cause\tCallers.third.*\tadded\t.*Callers.large`).MatchString(diff) {
+			t.Fatalf("the call of large was not added:\n%s", diff)
+		}
+		first := regexp.MustCompile(`(?m)^common\t.*`).FindString(diff)
+		if !regexp.MustCompile(`^common\t2\tadded\t\S*Callers.tiny\t.*reason=it is marked non-inlinable`).MatchString(first) {
+			t.Errorf("the first common row is not the call of tiny:\n%s", diff)
 		}
 	})
 }
