@@ -64,6 +64,9 @@ func (r *reporter) addLines(ctx context.Context, f *finding) error {
 		remark = "(by JFR)"
 		f.lacks.linesOfJFR = len(parts) > 0
 		f.lacks.machineCode = len(parts) == 0 && f.shown != nil && f.shown.IsDumped() && !f.shown.HasCFG()
+		if len(parts) == 0 && f.shown != nil && f.shown.Unit.Guest && f.shown.HasCFG() {
+			f.lacks.guestLines = []string{f.name}
+		}
 	}
 	mostFirst := func(a, b profile.HotLine) int {
 		return cmp.Or(b.Samples-a.Samples, cmp.Compare(a.Line.Text(), b.Line.Text()), cmp.Compare(a.Via.Text(), b.Via.Text()))

@@ -5,7 +5,9 @@ package report
 import (
 	"context"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -18,7 +20,11 @@ import (
 const recordCommand = "bgvfs record -- java ..."
 
 // lacks is what the dumps of the hottest methods lack.
-type lacks struct{ dumps, machineCode, positions, reasons, linesOfJFR bool }
+type lacks struct {
+	dumps, machineCode, positions, reasons, linesOfJFR bool
+	// guestLines has the guest functions whose machine code was dumped without its nodes.
+	guestLines []string
+}
 
 func (l *lacks) add(other lacks) {
 	l.dumps = l.dumps || other.dumps
@@ -26,6 +32,7 @@ func (l *lacks) add(other lacks) {
 	l.machineCode = l.machineCode || other.machineCode
 	l.positions = l.positions || other.positions
 	l.reasons = l.reasons || other.reasons
+	l.guestLines = append(l.guestLines, other.guestLines...)
 }
 
 const (
@@ -93,8 +100,20 @@ func (r *reporter) weaknesses(ctx context.Context) (all []string, err error) {
 		"The lines may be wrong, as JFR saw only safepoints: add -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.")
 	addIf(isOfJFR && r.samplesIn(profile.VM, profile.Kernel).Part == 0, "JFR sees only Java code. For the VM, the kernel and single instructions, record where perf is allowed.")
 	addIf(r.lacks.dumps, "Some hot methods have no graphs, as a filter left them out of the dumps.")
+	addIf(len(r.lacks.guestLines) > 0, "For the lines of the hot guest functions, record again with --method "+guestFilter(r.lacks.guestLines))
 	addIf(r.lacks.machineCode, "Some hot methods have no lines, as perf's addresses need the machine code in Graal's .cfg files.")
 	return all, err
+}
+
+var wordOfName = regexp.MustCompile(`\w+`)
+
+// guestFilter returns a MethodFilter, quoted for a shell. It has only the words of each name, because Graal
+// changes the other characters or gives them a meaning.
+func guestFilter(functions []string) string {
+	patterns := lists.Map(functions, func(name string) string {
+		return "*" + strings.Join(wordOfName.FindAllString(name, -1), "*") + "*"
+	})
+	return "'" + strings.Join(patterns, ",") + "'"
 }
 
 // faultsOfFiles says why there are no dumps, and which files are cut or were refused.

@@ -45,3 +45,8 @@ func TestReasonsInPlainWords(t *testing.T) {
 		testdata.Same(t, reason, whyNotInlined(&inlining.Site{Reasons: []string{reason}}), "not inlined: "+want)
 	}
 }
+
+func TestAGuestFilterHasOnlyTheWordsOfTheNames(t *testing.T) {
+	got := guestFilter([]string{"<bytecode <module>>", "Cart#add_item", "it's, a.b"})
+	testdata.Same(t, "filter", got, "'*bytecode*module*,*Cart*add_item*,*it*s*a*b*'")
+}
