@@ -38,7 +38,7 @@ type method struct {
 type finding struct {
 	method
 	section
-	lacks
+	lacks lacks
 }
 
 func methodOf(o profile.Owner) string {
