@@ -147,7 +147,7 @@ func groupByCause(changes []Change) (all []*Common) {
 		}
 	}
 	for _, common := range all {
-		common.Methods = lists.DistinctBy(common.Methods, func(c *Change) string { return c.Method })
+		common.Methods = lists.DistinctBy(common.Methods, func(c *Change) string { return WithoutEntry(c.Method) })
 	}
 	return all
 }
@@ -179,10 +179,10 @@ func usesIn(ctx context.Context, all []*Compilation) (uses, error) {
 		defer mu.Unlock()
 		maps.Copy(found.isInlined, inlined)
 		for _, key := range lists.Map(costs, keyOf) {
-			if !isCounted[use{key, c.Method}] {
+			if !isCounted[use{key, WithoutEntry(c.Method)}] {
 				found.methods[key]++
 			}
-			isCounted[use{key, c.Method}] = true
+			isCounted[use{key, WithoutEntry(c.Method)}] = true
 		}
 		return struct{}{}, nil
 	})
