@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"bgvfs/internal/source/jfr"
 )
 
 // jvm has the paths of what one process wrote. A process id can recur, so each may be several.
@@ -137,7 +139,7 @@ func (j *jvm) nameFiles() (err error) {
 	slices.SortFunc(j.recordings, func(a, b string) int { return cmp.Compare(sizeOf(b), sizeOf(a)) })
 	for i, recording := range j.recordings {
 		if i < max(1, len(j.logs)) && sizeOf(recording) > 0 {
-			err = errors.Join(err, j.take(recording, "run.jfr"))
+			err = errors.Join(err, jfr.BlankOtherEvents(recording), j.take(recording, "run.jfr"))
 		} else {
 			err = errors.Join(err, os.Remove(recording))
 		}
@@ -170,7 +172,10 @@ func (j *jvm) joinChunks() error {
 			}
 		}
 	}
-	return nil
+	if sizeOf(j.file("run.jfr")) == 0 {
+		return nil
+	}
+	return jfr.BlankOtherEvents(j.file("run.jfr"))
 }
 
 // removeLeftovers removes JFR's chunks, the map of symbols for perf, and the logs of the compiler's

@@ -16,7 +16,7 @@ import (
 	"bgvfs/testdata"
 )
 
-// spinSource allocates for a second and prints its process id. With an argument it then crashes.
+// spinSource allocates for a second and prints its process id. With an argument it then crashes, or has itself killed.
 const spinSource = `
 public class Spin {
     static Object kept;
@@ -25,6 +25,10 @@ public class Spin {
         for (int i = 0; i < 20_000; i++) work(10);
         for (long end = System.nanoTime() + 1_000_000_000L; System.nanoTime() < end;) work(1000);
         System.out.println(ProcessHandle.current().pid());
+        if (args.length > 0 && args[0].equals("kill")) {
+            Thread.sleep(2000); // JFR writes once a second.
+            new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().waitFor();
+        }
         if (args.length > 0) {
             var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
             field.setAccessible(true);
@@ -105,6 +109,25 @@ func TestRecord(t *testing.T) {
 		w.checkRecorded(t, filepath.Join(w.dir, "crash"), process)
 		if table := bgvfs(t, 0, "cat", "crash", "compilations.tsv"); !strings.Contains(table, "Spin.work(int)") {
 			t.Errorf("the log does not list Spin.work:\n%s", table)
+		}
+	})
+
+	t.Run("a recording of the program's own", func(t *testing.T) {
+		bgvfs(t, 0, "record", "-o", "shared", "--method", "Spin.work", "--", "java", "-XX:StartFlightRecording=filename=own.jfr", "Spin")
+		bgvfs(t, 128+9, "record", "-o", "killed", "--method", "Spin.work", "--", "java", "-XX:StartFlightRecording", "Spin", "kill")
+		if !bytes.Contains(testdata.Read(t, filepath.Join(w.dir, "own.jfr")), []byte(secret)) {
+			t.Fatal("the program's own recording lacks the environment")
+		}
+		for _, run := range []string{"shared", "killed"} {
+			if bytes.Contains(testdata.Read(t, filepath.Join(w.dir, run, "run.jfr")), []byte(secret)) {
+				t.Errorf("the environment is in the recording of %s", run)
+			}
+			if table := bgvfs(t, 0, "cat", run+"/run.jfr", "hot.tsv"); !strings.Contains(table, "Spin.work") {
+				t.Errorf("%s has no samples of Spin.work:\n%s", run, table)
+			}
+		}
+		if events := w.jfr(t, filepath.Join(w.dir, "shared"), "print"); !bytes.Contains(events, []byte("Spin.work")) {
+			t.Error("the JDK finds no samples of Spin.work")
 		}
 	})
 

@@ -108,6 +108,11 @@ type header struct {
 // Read calls visit for each event of the kinds above, until visit fails. If the recording is cut or
 // damaged, the error comes after all events that are whole.
 func Read(r io.Reader, visit func(Event) error) error {
+	return eachChunk(r, func(c *chunk) error { return c.visitEvents(visit) })
+}
+
+// eachChunk calls visit for each chunk, once its types are known. A chunk that is cut or damaged is the last.
+func eachChunk(r io.Reader, visit func(*chunk) error) error {
 	var body bytes.Buffer
 	for {
 		var h header
@@ -130,7 +135,8 @@ func Read(r io.Reader, visit func(Event) error) error {
 		body.Reset()
 		_, readErr := io.CopyN(&body, r, size)
 		c := &chunk{header: h, data: body.Bytes(), types: map[int64]*class{}}
-		if err := c.visitEvents(visit); err != nil {
+		c.readTypes()
+		if err := visit(c); err != nil {
 			return err
 		}
 		if errors.Is(readErr, io.EOF) || h.Generation != 0 {
@@ -180,22 +186,30 @@ func (c *chunk) events(yield func(int64, *cursor) bool) {
 	}
 }
 
-func (c *chunk) visitEvents(visit func(Event) error) error {
+func (c *chunk) readTypes() {
 	for id, event := range c.events {
 		if id == metadataID {
 			event.readMetadata()
 		}
 	}
+}
+
+// isRead reports whether a type of event is among the eventTypes.
+func (c *chunk) isRead(id int64) bool {
+	return c.types[id] != nil && eventTypes[c.types[id].name].kind != 0
+}
+
+func (c *chunk) visitEvents(visit func(Event) error) error {
 	for id, event := range c.events {
 		if id == constantsID {
 			event.readConstants()
 		}
 	}
 	for id, fields := range c.events {
-		t := c.types[id]
-		if t == nil || eventTypes[t.name].kind == 0 {
+		if !c.isRead(id) {
 			continue
 		}
+		t := c.types[id]
 		v := value{c, t, fields.at}
 		if fields.skip(t, 0); fields.hasFailed {
 			continue
