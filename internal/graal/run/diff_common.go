@@ -179,10 +179,11 @@ func usesIn(ctx context.Context, all []*Compilation) (uses, error) {
 		defer mu.Unlock()
 		maps.Copy(found.isInlined, inlined)
 		for _, key := range lists.Map(costs, keyOf) {
-			if !isCounted[use{key, WithoutEntry(c.Method)}] {
+			own := use{key, WithoutEntry(c.Method)}
+			if !isCounted[own] {
 				found.methods[key]++
 			}
-			isCounted[use{key, WithoutEntry(c.Method)}] = true
+			isCounted[own] = true
 		}
 		return struct{}{}, nil
 	})
