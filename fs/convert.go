@@ -245,7 +245,6 @@ func (c Conversion) convertIndexed(ctx context.Context, in, out string, options 
 	if err != nil {
 		return t.fault(err)
 	}
-	Options{Warn: c.Warn}.warnOfBooster(t.source, dump)
 	return c.write(ctx, t.source, file.Location(), out, input, edits)
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -37,6 +38,20 @@ import (
 // An XGBoost model or other document is a UBJSON or JSON file, or its directory
 // in a mount.
 func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Options) (different bool, err error) {
+	return diff(ctx, w, a, b, detail{all: all}, options)
+}
+
+// DiffBrief is Diff for two XGBoost models, without the rows about single trees and nodes.
+func DiffBrief(ctx context.Context, w io.Writer, a, b string, options Options) (different bool, err error) {
+	return diff(ctx, w, a, b, detail{brief: true}, options)
+}
+
+// detail says how much a diff shows.
+type detail struct{ all, brief bool }
+
+var errNotBrief = errors.New("--brief is for two XGBoost models")
+
+func diff(ctx context.Context, w io.Writer, a, b string, shown detail, options Options) (different bool, err error) {
 	options.CacheSize = max(cmp.Or(options.CacheSize, defaults.CacheSize)/2, 1) // each side has a cache
 	var sides [2]*target
 	for i, argument := range [...]string{a, b} {
@@ -50,7 +65,10 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 	}
 	// Two mounted dumps are not opened yet, and so are runs even if each has a single graph.
 	if sides[0].Kind == locate.Graph || sides[1].Kind == locate.Graph || sides[0].hasOneGraph() && sides[1].hasOneGraph() {
-		return diffGraphs(ctx, w, sides[0], sides[1], all, options)
+		if shown.brief {
+			return false, errNotBrief
+		}
+		return diffGraphs(ctx, w, sides[0], sides[1], shown.all, options)
 	}
 	for _, side := range sides {
 		if side.Kind == locate.Run && side.dumps == nil {
@@ -65,9 +83,12 @@ func Diff(ctx context.Context, w io.Writer, a, b string, all bool, options Optio
 		}
 	}
 	if documentOf(a, sides[0].Dump) != nil || documentOf(b, sides[1].Dump) != nil {
-		return diffDocuments(ctx, w, sides[0], sides[1], options)
+		return diffDocuments(ctx, w, sides[0], sides[1], shown.brief, options)
 	}
-	return diffRuns(ctx, w, sides[0], sides[1], all)
+	if shown.brief {
+		return false, errNotBrief
+	}
+	return diffRuns(ctx, w, sides[0], sides[1], shown.all)
 }
 
 func diffGraphs(ctx context.Context, w io.Writer, a, b *target, all bool, options Options) (different bool, err error) {
@@ -165,7 +186,7 @@ func errNotDocument(t *target, other *document) error {
 }
 
 // diffDocuments compares two sides of which at least one is a document.
-func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, options Options) (different bool, err error) {
+func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, brief bool, options Options) (different bool, err error) {
 	a := documentOf(sideA.argument, sideA.Dump)
 	b := documentOf(sideB.argument, sideB.Dump)
 	switch {
@@ -178,7 +199,10 @@ func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, optio
 		return false, err
 	}
 	if a.isModel && b.isModel {
-		return diffBoosters(ctx, w, a, b, options)
+		return diffBoosters(ctx, w, a, b, brief, options)
+	}
+	if brief {
+		return false, errNotBrief
 	}
 	if a.isModel || b.isModel {
 		options.warn("only one of the two is an XGBoost model, so they are compared as documents")
@@ -186,47 +210,45 @@ func diffDocuments(ctx context.Context, w io.Writer, sideA, sideB *target, optio
 	return docdiff.Write(ctx, w, a.Document, b.Document)
 }
 
-func diffModels(ctx context.Context, w io.Writer, a, b *document, options Options) (different bool, err error) {
+func diffModels(ctx context.Context, w io.Writer, a, b *document, brief bool, options Options) (different bool, err error) {
 	if err := cmp.Or(a.checkWhole(), b.checkWhole()); err != nil {
 		return false, err
 	}
-	options.warnOfCaveats(a.target, a.dump)
-	options.warnOfCaveats(b.target, b.dump)
-	result, err := modeldiff.Compare(ctx, a.Document, b.Document)
+	var models [2]modeldiff.Model
+	for i, side := range [...]*document{a, b} {
+		saved, err := ubjview.SavedOf(side.dump.View)
+		if err != nil {
+			return false, err
+		}
+		options.warnAbout(side.target, saved.Caveats)
+		models[i] = modeldiff.Model{Doc: side.Document, Settings: saved.Settings}
+	}
+	result, err := modeldiff.Compare(ctx, models[0], models[1])
 	if err != nil {
 		return false, err
 	}
-	if result.LeavesOutConfig() {
-		options.warn("only one of the models is pickled, so its training settings (.Config) are not compared")
+	if result.Warning != "" {
+		options.warn(result.Warning)
 	}
 	if !result.Differs() {
 		return false, nil
 	}
-	return true, result.Write(ctx, w)
+	return true, result.Write(ctx, w, brief)
 }
 
-// warnOfCaveats warns of what makes a model's numbers mean something other than they seem to.
-func (o Options) warnOfCaveats(target string, dump *library.Dump) {
-	for _, caveat := range dump.Caveats {
-		o.warn(target + ": " + caveat)
+func (o Options) warnAbout(target string, warnings []string) {
+	for _, warning := range warnings {
+		o.warn(target + ": " + warning)
 	}
-}
-
-// warnOfBooster warns as warnOfCaveats does, and also if the dump is only the first of a file's boosters.
-func (o Options) warnOfBooster(target string, dump *library.Dump) {
-	if count := len(dump.Boosters()); count > 1 {
-		o.warn(target + ": " + format.SeveralBoosters(count))
-	}
-	o.warnOfCaveats(target, dump)
 }
 
 // diffBoosters compares two files of models. If either has several boosters, those with the
 // same number are compared, and a row that names the booster precedes each difference.
-func diffBoosters(ctx context.Context, w io.Writer, a, b *document, options Options) (different bool, err error) {
+func diffBoosters(ctx context.Context, w io.Writer, a, b *document, brief bool, options Options) (different bool, err error) {
 	inA := a.dump.Boosters()
 	inB := b.dump.Boosters()
 	if len(inA) == 1 && len(inB) == 1 {
-		return diffModels(ctx, w, a, b, options)
+		return diffModels(ctx, w, a, b, brief, options)
 	}
 	for i := range max(len(inA), len(inB)) {
 		var rows bytes.Buffer
@@ -238,7 +260,7 @@ func diffBoosters(ctx context.Context, w io.Writer, a, b *document, options Opti
 			change = "removed"
 		default:
 			number := "/" + strconv.Itoa(i)
-			differs, err := diffModels(ctx, &rows, documentOf(a.target+number, inA[i]), documentOf(b.target+number, inB[i]), options)
+			differs, err := diffModels(ctx, &rows, documentOf(a.target+number, inA[i]), documentOf(b.target+number, inB[i]), brief, options)
 			if err != nil {
 				return false, err
 			}

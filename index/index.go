@@ -72,9 +72,9 @@ type Format struct {
 	// The converted stream is the one that is scanned, stored and read back.
 	Mirror func(w io.Writer, r io.Reader) error
 	// Split, if set, calls part for each of the streams that the file holds, and those are
-	// scanned in place of the file. It returns what a reader must know of each part, or an
-	// error if there is no part.
-	Split func(r io.Reader, part func(io.Reader) error) (caveats [][]string, err error)
+	// scanned in place of the file. It returns a note on each part, which the index only
+	// keeps, or an error if there is no part.
+	Split func(r io.Reader, part func(io.Reader) error) (notes [][]byte, err error)
 	// Scan reads the stream and puts its records into sink. It returns the Summary of
 	// the [Source], or an error that says why it refuses the stream.
 	Scan func(r io.Reader, sink codec.Sink) (summary []byte, err error)

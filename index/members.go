@@ -165,7 +165,7 @@ func (s *scanner) scanParts(r *record, format Format, in *unpacked) error {
 	in.stopNoting()
 	count := 0
 	var firstErr error
-	caveats, err := format.Split(in.stream, func(content io.Reader) error {
+	notes, err := format.Split(in.stream, func(content io.Reader) error {
 		count++
 		if count == 1 {
 			firstErr = s.scanPart(r, format, content)
@@ -184,9 +184,9 @@ func (s *scanner) scanParts(r *record, format Format, in *unpacked) error {
 	if err != nil || firstErr != nil {
 		return cmp.Or(firstErr, err)
 	}
-	r.Caveats = caveats[0]
+	r.Note = notes[0]
 	for i := range r.Parts {
-		r.Parts[i].Caveats = caveats[i+1]
+		r.Parts[i].Note = notes[i+1]
 	}
 	return nil
 }

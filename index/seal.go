@@ -12,7 +12,7 @@ import (
 // schema is the version of all that the index stores. Raise it whenever a record
 // changes, in this package or in any codec. An index of another schema is then rebuilt
 // silently.
-const schema = 13
+const schema = 14
 
 // sealName is the file that marks a lasting database as complete. The seal is removed
 // before the database is written, and is written after the database is closed. It holds

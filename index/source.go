@@ -49,8 +49,8 @@ type record struct {
 	StreamBytes int64
 	IndexBytes  int64
 
-	Parts   []record // after the first, of a file that is split
-	Caveats []string
+	Parts []record // after the first, of a file that is split
+	Note  []byte
 
 	Members []record // of a container
 	Others  []Other  // of a container
@@ -88,8 +88,8 @@ type Source struct {
 	ModTime time.Time
 	// Parts has the parts after the first, if Format.Split found several. The Source itself is the first.
 	Parts []*Source
-	// Caveats are what Format.Split said of this part.
-	Caveats []string
+	// Note is what Format.Split said of this part.
+	Note []byte
 	// Members is set for a container, which has at least one member.
 	Members []Member
 	// Others has the members of a container that are no dumps, and have a label.
@@ -118,7 +118,7 @@ func (ix *Index) source(r record, err error) *Source {
 		return &Source{Err: err, record: r}
 	}
 	s := &Source{
-		Format: r.Format, Summary: r.Summary, Damage: r.Damage, Others: r.Others, Caveats: r.Caveats, ModTime: time.Unix(0, r.Identity.Modified),
+		Format: r.Format, Summary: r.Summary, Damage: r.Damage, Others: r.Others, Note: r.Note, ModTime: time.Unix(0, r.Identity.Modified),
 		index: ix, record: r, get: ix.get, differs: new(atomic.Bool),
 		lists: cache.NewTable[int64, []byte](ix.options.Cache), pages: cache.NewTable[int64, []byte](ix.options.Cache),
 	}

@@ -88,12 +88,12 @@ func chooseByContent(head []byte) (index.Format, error) {
 // A wrong guess then passes over the file, and does not call it damaged.
 func tentative(f index.Format) index.Format {
 	if split := f.Split; split != nil {
-		f.Split = func(r io.Reader, part func(io.Reader) error) ([][]string, error) {
-			caveats, err := split(r, part)
+		f.Split = func(r io.Reader, part func(io.Reader) error) ([][]byte, error) {
+			notes, err := split(r, part)
 			if err != nil {
 				return nil, index.ErrNotDump
 			}
-			return caveats, nil
+			return notes, nil
 		}
 	}
 	scan := f.Scan

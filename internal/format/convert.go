@@ -43,8 +43,8 @@ type job struct {
 // error the output is of no use.
 func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
 	write, err := conversionOf(in.Format, to)
-	if err == nil && len(to.Edits) > 0 {
-		write, err = editing(in.Format, to, write)
+	if len(to.Edits) > 0 {
+		write, err = editing(in.Format, to)
 	}
 	if err != nil {
 		return Remarks{}, err
@@ -170,39 +170,58 @@ func (uncompressed) Close() error { return nil }
 
 // The conversions below make edits while they copy a dump.
 
-// editing returns the conversion that edits a dump and writes it as the target says. unedited
-// is the conversion to that target without edits.
-func editing(input string, to Target, unedited conversion) (conversion, error) {
+// editing returns the conversion that edits a dump and writes it as the target says.
+func editing(input string, to Target) (conversion, error) {
 	from := Named(input)
 	switch {
 	case from.Name == JSON:
-		return nil, errors.New("it is JSON, which cannot be edited: convert the JSON file to a dump first")
+		asUBJSON, err := editing(UBJSON, to)
+		return inTurn(encodeModelForEdits, asUBJSON), err
 	case from.edit == nil:
-		return nil, fmt.Errorf("only BGV and UBJSON take edits, and this is %s", from.title)
-	case to.Format == from.Name:
-		return from.edit, nil
+		return nil, fmt.Errorf("only BGV, UBJSON and a model's JSON take edits, and this is %s", from.title)
 	}
+	unedited, err := conversionOf(input, to)
+	if to.Format == from.Name {
+		return from.edit, err
+	}
+	return inTurn(from.edit, unedited), err
+}
+
+// inTurn returns the conversion that gives the output of one to another. The second may read its input
+// twice, so that is spooled.
+func inTurn(first, second conversion) conversion {
 	return func(w io.Writer, open codec.Opener, j *job) error {
-		// The second conversion may read its input twice, so the edited dump is spooled.
-		var editErr error
-		edited := parallel.Pipe(func(w io.Writer) error {
-			editErr = from.edit(w, open, j)
-			if errors.As(editErr, new(*codec.Damage)) {
+		var firstErr error
+		between := parallel.Pipe(func(w io.Writer) error {
+			firstErr = first(w, open, j)
+			if errors.As(firstErr, new(*codec.Damage)) {
 				return nil // what is whole goes on to the second conversion
 			}
-			return editErr
+			return firstErr
 		})
-		file, size, err := spool.Copy(edited)
-		edited.Close()
+		file, size, err := spool.Copy(between)
+		between.Close()
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		if err := unedited(w, func() (io.Reader, error) { return io.NewSectionReader(file, 0, size), nil }, j); err != nil {
+		if err := second(w, func() (io.Reader, error) { return io.NewSectionReader(file, 0, size), nil }, j); err != nil {
 			return err
 		}
-		return editErr
-	}, nil
+		return firstErr
+	}
+}
+
+// encodeModelForEdits does not check the model, as the edits may be meant to mend it.
+func encodeModelForEdits(w io.Writer, open codec.Opener, _ *job) error {
+	json, err := open()
+	if err != nil {
+		return err
+	}
+	if ubjson.KindOfJSON(json) != ubjson.ModelJSON {
+		return errors.New("JSON takes edits only if it is an XGBoost model: convert the JSON file to a dump first")
+	}
+	return ubjson.FromJSON(w, open)
 }
 
 func editBGV(w io.Writer, open codec.Opener, j *job) error {
@@ -221,11 +240,16 @@ func editBGV(w io.Writer, open codec.Opener, j *job) error {
 // editUBJSON checks a model while it is being written, unless the user opts out.
 func editUBJSON(w io.Writer, open codec.Opener, j *job) error {
 	if j.unchecked {
-		return ubjedit.Apply(w, open, j.edits)
+		return ubjedit.Apply(w, open, j.edits, true)
 	}
-	written := parallel.Pipe(func(copied io.Writer) error { return ubjedit.Apply(io.MultiWriter(w, copied), open, j.edits) })
-	faults := refuseFaulty(written, j)
-	_, _ = io.Copy(io.Discard, written) // the check stops early on a document that is no model
+	written := parallel.Pipe(func(copied io.Writer) error { return ubjedit.Apply(io.MultiWriter(w, copied), open, j.edits, false) })
+	finish := func() { _, _ = io.Copy(io.Discard, written) } // Close returns any error.
+	faults := refuseFaulty(written, func() (*ubjson.Cursor, error) {
+		finish() // Opening the source again ends the reading of it.
+		source, err := open()
+		return ubjson.NewCursor(source), err
+	}, j)
+	finish() // The check stops early on a document that is no model.
 	if err := written.Close(); err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func checkExact(open codec.Opener, job *job) error {
 	}
 	encoded := parallel.Pipe(func(w io.Writer) error { return ubjson.ExactJSON.Encode(w, json) })
 	defer encoded.Close()
-	return refuseFaulty(encoded, job)
+	return refuseFaulty(encoded, nil, job)
 }
 
 func copyUBJSON(w io.Writer, open codec.Opener, job *job) error {
@@ -77,7 +77,7 @@ func copyUBJSON(w io.Writer, open codec.Opener, job *job) error {
 		if err != nil {
 			return err
 		}
-		if err := refuseFaulty(content, job); err != nil {
+		if err := refuseFaulty(content, nil, job); err != nil {
 			return err
 		}
 	}
@@ -85,9 +85,9 @@ func copyUBJSON(w io.Writer, open codec.Opener, job *job) error {
 }
 
 // refuseFaulty returns the faults of an encoded model. It ignores a failure to read, which
-// the conversion meets again and describes better.
-func refuseFaulty(encoded io.Reader, job *job) error {
-	warnings, faults, _ := check.Review(ubjson.NewCursor(encoded))
+// the conversion meets again and describes better. source is as for [check.Review].
+func refuseFaulty(encoded io.Reader, source func() (*ubjson.Cursor, error), job *job) error {
+	warnings, faults, _ := check.Review(ubjson.NewCursor(encoded), source)
 	job.Warnings = append(job.Warnings, warnings...)
 	if faults != nil {
 		return faults

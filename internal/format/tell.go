@@ -229,11 +229,16 @@ var strangers = []struct{ magic, refusal string }{
 	{"<graphDocument", "it is IGV's XML, as C2 writes it; bgvfs reads Graal's BGV"},
 	{"begin_compilation", "it is a .cfg file, which holds no graphs to convert: mount it, or give the .bgv file beside it"},
 	{"<?xml version='1.0' encoding='UTF-8'?>\n<hotspot_log ", "it is HotSpot's log, which holds no graphs to convert: mount it"},
+	{"booster[0]:", dumpedModel},
+	{"0:[", dumpedModel},
+	{"0:leaf=", dumpedModel},
 	{"7z\xbc\xaf\x27\x1c", "it is a 7z archive: unpack it first, or send a zip or a tar"},
 	{"Rar!\x1a\x07", "it is a RAR archive: unpack it first, or send a zip or a tar"},
 	{"\x04\x22\x4d\x18", "it is compressed with LZ4: unpack it first, with lz4 -d"},
 	{"\x5d\x00\x00", "it is compressed as .lzma: unpack it first, with xz -d"},
 }
+
+const dumpedModel = "it is the text of XGBoost's dump_model or get_dump, which XGBoost cannot load either: save the model with save_model(\"model.ubj\")"
 
 // stranger returns a format whose scan fails with the advice for a file in strangers. For
 // any other file it returns nil.

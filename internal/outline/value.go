@@ -178,6 +178,11 @@ func (v *Value) Integer() (n int64, ok bool) {
 	return n, err == nil && ubjtype.IsInteger(v.Marker)
 }
 
+// HasNumber reports whether the value is a list of numbers that has an element i.
+func (v *Value) HasNumber(i int) bool {
+	return v != nil && i >= 0 && i < len(v.Numbers) && !v.Holds(Containers)
+}
+
 // Ints returns an array's Numbers as integers.
 func (v *Value) Ints() []int {
 	if v == nil || len(v.Numbers) == 0 {

@@ -76,7 +76,7 @@ func (m *Model) appendLabel(label []byte, t *Tree, id int) []byte {
 	if t.IsLeaf(id) {
 		return appendJoined(label, t.appendLeaf(nil, id), "\n", appendShortest)
 	}
-	label = append(label, m.featureName(t.Feature(id))...)
+	label = append(label, m.FeatureName(t.Feature(id))...)
 	switch m.split(t, id).test {
 	case isLess:
 		label = appendShortest(append(label, " < "...), t.threshold(id))

@@ -1,149 +1,39 @@
-// This file is bgvfs explain: it reads the input of a prediction from FEATURE=VALUE arguments, and
-// writes the prediction as rows.
+// This file writes a prediction as the rows of bgvfs explain.
 
 package xgboost
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
-	"bgvfs/internal/text/nearest"
 	"bgvfs/internal/text/row"
 )
 
-// namesInHint is how many names an error lists when none is near to the name that was given.
-const namesInHint = 8
-
-// Input is a row of data, by the number of each feature. A category is given by its code.
-// A feature is missing if it is absent or NaN.
-type Input map[int]float32
-
-func (in Input) value(feature int) (value float32, present bool) {
-	value, present = in[feature]
-	return value, present && !math.IsNaN(float64(value))
-}
-
-// ParseInput reads arguments of the form FEATURE=VALUE. The error for an unknown feature or
-// category offers the nearest names.
-func (m *Model) ParseInput(arguments []string) (Input, error) {
-	numbers := m.FeatureNumbers()
-	in := Input{}
-	for _, argument := range arguments {
-		feature, text, err := m.cutArgument(argument, numbers)
-		if err != nil {
-			return nil, err
-		}
-		if _, given := in[feature]; given {
-			return nil, fmt.Errorf("the feature %q is given twice", m.featureName(feature))
-		}
-		if in[feature], err = m.parseValue(feature, text); err != nil {
-			return nil, err
-		}
-	}
-	return in, nil
-}
-
-// cutArgument splits FEATURE=VALUE. Both parts may hold an equals sign, as the one-hot
-// feature city=Paris does, so the longest name of a feature wins.
-func (m *Model) cutArgument(argument string, numbers map[string]int) (feature int, value string, err error) {
-	for end := strings.LastIndexByte(argument, '='); end >= 0; end = strings.LastIndexByte(argument[:end], '=') {
-		if feature, found := numbers[argument[:end]]; found {
-			return feature, argument[end+1:], nil
-		}
-	}
-	name, value, found := strings.Cut(argument, "=")
-	if !found {
-		return 0, "", fmt.Errorf("%q has no value: write FEATURE=VALUE", argument)
-	}
-	digits, isNumbered := strings.CutPrefix(name, "f")
-	number, err := strconv.ParseUint(digits, 10, 32)
-	switch {
-	case isNumbered && err == nil && int(number) < m.features:
-		return int(number), value, nil
-	case len(m.names) == 0:
-		return 0, "", fmt.Errorf("the model has no feature %q: it stores no names, so write f0 to f%d", name, max(m.features-1, 0))
-	}
-	return 0, "", fmt.Errorf("the model has no feature %q: %s", name, offerNames(name, m.names))
-}
-
-// parseValue returns NaN for a missing value.
-func (m *Model) parseValue(feature int, text string) (float32, error) {
-	categories := m.Feature(feature).Categories
-	if code := slices.Index(categories, text); code >= 0 {
-		return float32(code), nil
-	}
-	name := m.featureName(feature)
-	value, err := parseNumber(text)
-	switch {
-	case math.IsNaN(float64(value)):
-		return value, nil
-	case len(categories) > 0:
-		return 0, fmt.Errorf("the feature %q has no category %q: %s", name, text, offerNames(text, categories))
-	case m.Feature(feature).Type == "c" && (err != nil || value < 0 || !isWhole(float64(value))):
-		return 0, fmt.Errorf("the model stores no names for the categories of %q: give a code from 0 up, and not %q", name, text)
-	case err != nil:
-		return 0, fmt.Errorf("the value %q of the feature %q %w", text, name, err)
-	}
-	return value, nil
-}
-
-// parseNumber rounds to double precision and then to single precision, as a number does on
-// its way through Python to XGBoost.
-func parseNumber(text string) (float32, error) {
-	switch strings.ToLower(text) {
-	case "":
-		return float32(math.NaN()), nil
-	case "true":
-		return 1, nil
-	case "false":
-		return 0, nil
-	}
-	double, err := strconv.ParseFloat(text, 64)
-	value := float32(double)
-	switch {
-	case math.IsInf(float64(value), 0):
-		return 0, errors.New("is too large for XGBoost")
-	case err != nil:
-		return 0, errors.New("is not a number")
-	}
-	return value, nil
-}
-
-// offerNames words the names that are nearest to an unknown name or, if none is near, the first names.
-func offerNames(unknown string, names []string) string {
-	near := nearest.To(unknown)
-	for _, name := range names {
-		near.Offer(name)
-	}
-	quoted := func(names []string, separator string) []byte {
-		return appendJoined(nil, names, separator, strconv.AppendQuote)
-	}
-	switch {
-	case len(near.Found) > 0:
-		return fmt.Sprintf("did you mean %s?", quoted(near.Best(), " or "))
-	case len(names) > namesInHint:
-		return fmt.Sprintf("it has %s and %d more", quoted(names[:namesInHint], ", "), len(names)-namesInHint)
-	}
-	return fmt.Sprintf("it has %s", quoted(names, ", "))
-}
-
-// Explain returns the rows that show how the model came to a prediction.
-func (m *Model) Explain(p *Prediction) (out []byte) {
+// AppendWay appends the rows that show the way of an input through each tree, or the terms of a linear model.
+func (m *Model) AppendWay(out []byte, p *Prediction) []byte {
 	for n, path := range p.Paths {
-		out = m.appendPath(out, strconv.Itoa(n), path)
+		out = m.appendPath(out, strconv.Itoa(n), path, p.Input)
 	}
 	for _, t := range p.Terms {
-		fields := []string{"term", m.featureName(t.Feature), floatText(t.Value), floatText(t.Coefficient), floatText(t.Product)}
+		fields := []string{"term", m.FeatureName(t.Feature), floatText(t.Value), floatText(t.Coefficient), floatText(t.Product)}
 		out = row.AppendDetailed(out, fields, outputDetail(t.Output))
+	}
+	return out
+}
+
+// AppendOutcome appends the rows of the contributions, the margins and the prediction.
+func (m *Model) AppendOutcome(out []byte, p *Prediction) []byte {
+	for _, part := range p.Contributions.largestFirst() {
+		fields := []string{"contribution", m.FeatureName(part.Feature), floatText(float32(p.Contributions[part]))}
+		out = row.AppendDetailed(out, fields, m.valueDetail(p.Input, part.Feature), outputDetail(part.Output))
 	}
 	for output, margin := range p.Margins {
 		details := []row.Detail{{Key: "base", Value: floatText(p.Base[output])}}
 		if p.Bias != nil {
-			details = append(details, row.Detail{Key: "bias", Value: floatText(p.Bias[output])})
+			details = append(details, row.Detail{Key: "bias", Value: floatText(float32(p.Bias[output]))})
 		}
 		out = row.AppendDetailed(out, []string{"margin", strconv.Itoa(output), floatText(margin)}, details...)
 	}
@@ -157,11 +47,27 @@ func (m *Model) Explain(p *Prediction) (out []byte) {
 	return out
 }
 
+// largestFirst returns the parts whose contribution is not 0.
+func (c Contributions) largestFirst() (parts []Part) {
+	for part, contribution := range c {
+		if contribution != 0 {
+			parts = append(parts, part)
+		}
+	}
+	slices.SortFunc(parts, func(a, b Part) int {
+		return cmp.Or(cmp.Compare(math.Abs(c[b]), math.Abs(c[a])), a.Output-b.Output, a.Feature-b.Feature)
+	})
+	return parts
+}
+
 // Caveats returns what a reader of a prediction's rows must also be told.
 func (m *Model) Caveats(p *Prediction) (caveats []string) {
 	if len(p.Paths) < len(m.Trees) {
 		caveats = append(caveats, fmt.Sprintf("stopped at best_iteration, after %d of %d trees, as the scikit-learn interface does; "+
 			"--all-trees predicts as Booster.predict does", len(p.Paths), len(m.Trees)))
+	}
+	if p.Contributions == nil {
+		caveats = append(caveats, "there are no contributions, as a tree does not have the cover of each node; XGBoost gives none either")
 	}
 	if p.Values == nil {
 		caveats = append(caveats, fmt.Sprintf("the objective %.100q is unknown, so there is only a margin, "+
@@ -170,10 +76,10 @@ func (m *Model) Caveats(p *Prediction) (caveats []string) {
 	return caveats
 }
 
-func (m *Model) appendPath(out []byte, tree string, path Path) []byte {
+func (m *Model) appendPath(out []byte, tree string, path Path, in Input) []byte {
 	for _, s := range path.Steps {
 		fields := []string{"step", tree, strconv.Itoa(s.Node), m.testText(s), string(s.Way)}
-		out = row.AppendDetailed(out, fields, row.Detail{Key: "value", Value: m.valueText(s)})
+		out = row.AppendDetailed(out, fields, m.valueDetail(in, s.Feature))
 	}
 	for offset, value := range path.Values {
 		fields := []string{"leaf", tree, strconv.Itoa(path.Leaf), floatText(value), floatText(path.Weight)}
@@ -184,22 +90,25 @@ func (m *Model) appendPath(out []byte, tree string, path Path) []byte {
 
 func (m *Model) testText(s Step) string {
 	if !s.IsCategorical {
-		return m.featureName(s.Feature) + "<" + floatText(s.Threshold)
+		return m.FeatureName(s.Feature) + "<" + floatText(s.Threshold)
 	}
 	names := appendJoined(nil, s.Categories, listSeparator, func(dst []byte, code int) []byte {
-		return append(dst, quoteCategory(m.categoryName(s.Feature, code))...)
+		return append(dst, QuoteCategory(m.categoryName(s.Feature, code))...)
 	})
-	return m.featureName(s.Feature) + " in {" + string(names) + "}"
+	return m.FeatureName(s.Feature) + " in {" + string(names) + "}"
 }
 
-func (m *Model) valueText(s Step) string {
-	switch {
-	case s.Way == WayMissing:
-		return ""
-	case s.IsCategorical && isWhole(float64(s.Value)):
-		return m.categoryName(s.Feature, int(s.Value))
+// valueDetail is empty for a missing value.
+func (m *Model) valueDetail(in Input, feature int) row.Detail {
+	detail := row.Detail{Key: "value"}
+	switch value, present := in.value(feature); {
+	case !present:
+	case m.Feature(feature).isCategorical() && isWhole(float64(value)):
+		detail.Value = m.categoryName(feature, int(value))
+	default:
+		detail.Value = floatText(value)
 	}
-	return floatText(s.Value)
+	return detail
 }
 
 func outputDetail(output int) row.Detail {

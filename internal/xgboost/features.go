@@ -66,15 +66,25 @@ func (m *Model) Names(c Column) (names []string) {
 	return names
 }
 
-// Unnamed returns a copy of the model that calls features and categories by their numbers.
-func (m *Model) Unnamed() *Model {
+// NamedCategories returns the names of each feature's categories. It is empty if the model stores none.
+func (m *Model) NamedCategories() []Feature { return m.categories }
+
+// Unnamed returns a copy of the model that calls features by their numbers. It calls categories by their
+// codes too, except in the features for which keepsCategories is true.
+func (m *Model) Unnamed(keepsCategories func(feature int) bool) *Model {
 	unnamed := *m
 	unnamed.names = nil
-	unnamed.categories = nil
+	unnamed.categories = make([]Feature, len(m.categories))
+	for feature, names := range m.categories {
+		if keepsCategories(feature) {
+			unnamed.categories[feature] = names
+		}
+	}
 	return &unnamed
 }
 
-func (m *Model) featureName(feature int) string {
+// FeatureName returns a feature's name, or f and its number if it has none.
+func (m *Model) FeatureName(feature int) string {
 	if feature < len(m.names) {
 		return m.names[feature]
 	}
@@ -160,18 +170,18 @@ func inBytes(text []byte, offsets []int) (converted []int) {
 	return converted
 }
 
-// quoteCategory puts a name that holds a comma in quotes, so that it is not read as two
+// QuoteCategory puts a name that holds a comma in quotes, so that it is not read as two
 // names of a list.
-func quoteCategory(name string) string {
+func QuoteCategory(name string) string {
 	if strings.Contains(name, ",") {
 		return strconv.Quote(name)
 	}
 	return name
 }
 
-// appendEscapedCategory appends a name for nodes.tsv. It escapes commas too, so that a
+// AppendEscapedCategory appends a name for nodes.tsv. It escapes commas too, so that a
 // script can split a list at every comma.
-func appendEscapedCategory(dst []byte, name string) []byte {
+func AppendEscapedCategory(dst []byte, name string) []byte {
 	for {
 		before, after, hasComma := strings.Cut(name, ",")
 		dst = plain.AppendEscaped(dst, before)
@@ -194,7 +204,7 @@ func (m *Model) appendCategories(label []byte, feature int, codes []int) []byte 
 		default:
 			label = append(label, ", "...)
 		}
-		label = append(label, quoteCategory(plain.Cut(m.categoryName(feature, code), maxCategoryName))...)
+		label = append(label, QuoteCategory(plain.Cut(m.categoryName(feature, code), maxCategoryName))...)
 	}
 	return label
 }

@@ -45,7 +45,7 @@ func (m *Model) Scores() (*Scores, error) {
 		}
 	}
 	for feature, s := range scores.ByFeature {
-		s.Name = m.featureName(feature)
+		s.Name = m.FeatureName(feature)
 	}
 	return scores, nil
 }
@@ -123,7 +123,7 @@ func (m *Model) linearImportance() []byte {
 		return fmt.Appendf(out, "# cannot show %d weights for %d features and %d outputs\n", len(m.coefficients), m.features, m.outputs)
 	}
 	for feature := range m.features {
-		out = plain.AppendEscaped(out, m.featureName(feature))
+		out = plain.AppendEscaped(out, m.FeatureName(feature))
 		out = append(out, '\t')
 		out = appendJoined(out, m.coefficients[feature*m.outputs:][:m.outputs], ", ", appendShortest)
 		out = append(out, '\n')

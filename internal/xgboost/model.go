@@ -45,6 +45,7 @@ type Model struct {
 	baseScore          string
 	features, outputs  int
 	declaredTrees      int
+	ofEstimator        string // the attribute scikit_learn
 	bestIteration      string // empty unless the model was trained with early stopping
 	names, types       []string
 	categories         []Feature // with no Type
@@ -57,7 +58,7 @@ type Model struct {
 
 // settingKeys are the keys that New needs.
 var settingKeys = []string{
-	"version", "attributes", "best_iteration", "objective", "name", "feature_names", "feature_types",
+	"version", "attributes", "best_iteration", "scikit_learn", "objective", "name", "feature_names", "feature_types",
 	"learner_model_param", "base_score", "num_class", "num_feature", "num_target",
 	"gbtree_model_param", "num_parallel_tree", "num_trees",
 	"tree_info", "iteration_indptr", "weight_drop", "weights", "cats", "enc", "offsets", "values",
@@ -87,6 +88,7 @@ func New(parts layout.Parts[*outline.Value]) *Model {
 	m.objective = parts.Learner.Get("objective").Get("name").String()
 	m.baseScore = parts.Params.Get("base_score").String()
 	m.bestIteration = parts.Learner.Get("attributes").Get("best_iteration").String()
+	m.ofEstimator = parts.Learner.Get("attributes").Get("scikit_learn").String()
 	m.features = count(parts.FeatureCount)
 	m.outputs = max(count(parts.Params.Get("num_class")), count(parts.Params.Get("num_target")), 1)
 	m.parallelTrees = max(count(parts.Model.Get("gbtree_model_param").Get("num_parallel_tree")), 1)
@@ -119,6 +121,10 @@ func (m *Model) BestIteration() (round int, ok bool) {
 	round, err := strconv.Atoi(m.bestIteration)
 	return round, err == nil && round >= 0
 }
+
+// EstimatorJSON returns what an estimator's save_model has kept of it. Before XGBoost 2.0 that is all
+// its settings, which load_model restores.
+func (m *Model) EstimatorJSON() string { return m.ofEstimator }
 
 // TreeWeight returns the factor by which a tree's leaves count in a prediction. It is 1
 // unless the booster is dart. It reports false if a dart model lacks the tree's weight.
@@ -194,18 +200,12 @@ func (m *Model) Describe(info *plain.Info) {
 // DescribePrediction adds to an info file what decides a prediction besides the leaves.
 func (m *Model) DescribePrediction(info *plain.Info) {
 	if m.baseScore != "" {
-		objective, _ := objectiveNamed(m.objective)
+		objective, _ := m.knownObjective()
 		info.Add("base margin", objective.Link.baseMargin)
 	}
 	if best, ok := m.BestIteration(); ok {
 		info.Add("best iteration", strconv.Itoa(best))
-		trees := 0
-		for tree := range m.Trees {
-			if round := m.roundOf(tree); round != noRound && round <= best {
-				trees++
-			}
-		}
-		info.Count("trees to best iteration", trees)
+		info.Count("trees to best iteration", m.treesToBestIteration())
 	}
 	if len(m.treeWeights) > 0 {
 		weights := append(appendShortest(nil, slices.Min(m.treeWeights)), " to "...)

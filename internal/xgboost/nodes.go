@@ -125,7 +125,7 @@ func (m *Model) visitNodes(tree int, t *Tree, use func(*Node)) {
 func (m *Model) fillSplit(n *Node, t *Tree) {
 	feature := t.Feature(n.ID)
 	s := t.storedSplit(n.ID)
-	n.Feature = m.featureName(feature)
+	n.Feature = m.FeatureName(feature)
 	n.Yes = s.yes
 	n.No = s.no
 	n.Missing = s.missing
@@ -244,7 +244,7 @@ func (n *Node) Field(c Column) string {
 	for i := range values {
 		values[i] = string(n.AppendValue(nil, c, i))
 		if c == ColumnCategories {
-			values[i] = quoteCategory(values[i])
+			values[i] = QuoteCategory(values[i])
 		}
 	}
 	return strings.Join(values, listSeparator)
@@ -289,7 +289,7 @@ func (n *Node) AppendRow(dst []byte) []byte {
 func (n *Node) appendSplitCells(dst []byte) []byte {
 	dst = append(plain.AppendEscaped(dst, n.Feature), '\t')
 	if n.IsCategorical {
-		dst = appendJoined(append(dst, '\t'), n.Categories, listSeparator, appendEscapedCategory)
+		dst = appendJoined(append(dst, '\t'), n.Categories, listSeparator, AppendEscapedCategory)
 	} else {
 		dst = append(appendShortest(dst, n.Threshold), '\t')
 	}

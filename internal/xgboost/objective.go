@@ -71,10 +71,15 @@ var Objectives = map[string]Objective{
 	"survival:cox":         {Link: Logarithm},
 }
 
-// objectiveNamed returns an objective. An unknown objective gets a link that changes nothing.
-func objectiveNamed(name string) (objective Objective, known bool) {
-	if objective, known = Objectives[name]; !known {
+// knownObjective returns the model's objective, as the release that saved the model has it. An unknown
+// objective gets a link that changes nothing.
+func (m *Model) knownObjective() (objective Objective, known bool) {
+	objective, known = Objectives[m.objective]
+	switch {
+	case !known:
 		objective.Link = &Link{same, same, "unknown for this objective"}
+	case m.objective == "reg:quantileerror" && slices.Compare(m.version, []int{3, 4}) < 0: // It did not sort the quantiles.
+		objective.Link = identity
 	}
 	return objective, known
 }

@@ -6,11 +6,15 @@
 package xgboost
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"bgvfs/internal/lists"
 )
 
 const (
@@ -21,13 +25,21 @@ const (
 	MaxCategories = 1 << 24
 )
 
+// ErrUntrained is for a model whose base score XGBoost 2.1 turns into a margin, and XGBoost 3.4 may not.
+var ErrUntrained = errors.New("it has no trees, and the releases of XGBoost differ in what they then predict")
+
 // Prediction is what a model predicts for one input, and how it gets there.
 type Prediction struct {
+	Input Input
 	Paths []Path // one for each tree that counts
 	Terms []Term // of a linear model
 
-	// Base, Bias and Margins have a value for each output. Only a linear model has a Bias.
-	Base, Bias, Margins []float32
+	// Base and Margins have a value for each output.
+	Base, Margins []float32
+	// The Contributions to an output and its Bias add up to its margin. A linear model's Bias is its own
+	// and does not include the Base. Both are nil if a tree lacks the covers that they need.
+	Contributions Contributions
+	Bias          []float64
 	// Values is what XGBoost's predict returns: a value for each output or, for multi:softmax,
 	// the class alone. It is nil if the objective is unknown. Base is then the saved base
 	// score, unconverted.
@@ -53,7 +65,6 @@ type Step struct {
 	IsCategorical bool
 	Categories    []int
 	Threshold     float32
-	Value         float32
 	Way           Way
 }
 
@@ -73,143 +84,96 @@ type Term struct {
 	Value, Coefficient, Product float32
 }
 
-// Predict returns a prediction for each input. It reads each tree once. Unless allTrees is
-// set, it stops after best_iteration, as XGBoost's scikit-learn interface does.
-func (m *Model) Predict(ctx context.Context, inputs []Input, allTrees bool) ([]Prediction, error) {
+// Predict returns the prediction for an input. Unless allTrees is set, it stops after best_iteration,
+// as XGBoost's scikit-learn interface does. It relies on package check having found no fault in the model.
+func (m *Model) Predict(ctx context.Context, in Input, allTrees bool) (*Prediction, error) {
 	if m.fault != nil {
 		return nil, m.fault
 	}
-	scores, err := m.baseScores()
-	if err != nil {
-		return nil, err
-	}
-	objective, known := objectiveNamed(m.objective)
-	base := objective.Link.toMargins(scores)
-	if m.booster == "gblinear" { // XGBoost's linear predictor starts every output from the first score.
-		base = slices.Repeat(base[:1], m.outputs)
-	}
-	predictions := make([]Prediction, len(inputs))
-	for i := range predictions {
-		predictions[i] = Prediction{Base: base, Margins: slices.Clone(base)}
-	}
-	switch m.booster {
-	case "gbtree", "dart":
-		err = m.addTrees(ctx, inputs, predictions, allTrees)
-	case "gblinear":
-		err = m.addTerms(inputs, predictions)
-	default:
-		err = malformedf("the booster %q is unknown", m.booster)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if known {
-		for i := range predictions {
-			predictions[i].Values = objective.Link.toPredictions(predictions[i].Margins)
-		}
-	}
-	return predictions, nil
-}
-
-// baseScores returns the saved base score of each output. A single score serves all outputs.
-func (m *Model) baseScores() ([]float32, error) {
 	if m.outputs > maxOutputs {
 		return nil, malformedf("the model has %d outputs, and the limit is %d", m.outputs, maxOutputs)
 	}
-	var scores []float32
-	for text := range strings.SplitSeq(strings.Trim(m.baseScore, "[]"), ",") {
-		score, err := strconv.ParseFloat(strings.TrimSpace(text), 32)
-		if err != nil {
-			return nil, malformedf("base_score holds %.40q, which is not a number", text)
-		}
-		scores = append(scores, float32(score))
+	objective, known := m.knownObjective()
+	scores := m.baseScores()
+	base := objective.Link.toMargins(scores)
+	switch {
+	case m.booster == "gblinear": // XGBoost's linear predictor starts every output from the first score.
+		base = slices.Repeat(base[:1], m.outputs)
+	case len(m.Trees) == 0 && !slices.Equal(base, scores):
+		return nil, ErrUntrained
 	}
-	if len(scores) == 1 {
-		return slices.Repeat(scores, m.outputs), nil
+	p := &Prediction{Input: in, Base: base, Margins: slices.Clone(base), Contributions: Contributions{}}
+	if m.booster == "gblinear" {
+		m.addTerms(p)
+	} else if err := m.addTrees(ctx, p, allTrees); err != nil {
+		return nil, err
 	}
-	if len(scores) != m.outputs {
-		return nil, malformedf("base_score has %d values for %d outputs", len(scores), m.outputs)
+	if known {
+		p.Values = objective.Link.toPredictions(p.Margins)
 	}
-	return scores, nil
+	return p, nil
 }
 
-func (m *Model) addTrees(ctx context.Context, inputs []Input, predictions []Prediction, allTrees bool) (err error) {
-	count := len(m.Trees)
-	switch {
-	case m.declaredTrees != count:
-		return malformedf("num_trees is %d, but there are %d trees", m.declaredTrees, count)
-	case len(m.treeOutputs) < count:
-		return malformedf("tree_info has %d values for %d trees", len(m.treeOutputs), count)
-	case !allTrees:
-		if count, err = m.treesToBestIteration(); err != nil {
-			return err
-		}
+// baseScores returns the saved base score of each output. A single score serves all outputs.
+func (m *Model) baseScores() (scores []float32) {
+	for text := range strings.SplitSeq(strings.Trim(m.baseScore, "[]"), ",") {
+		score, _ := strconv.ParseFloat(strings.TrimSpace(text), 32) // The check has parsed it.
+		scores = append(scores, float32(score))
 	}
+	return slices.Repeat(scores, m.outputs/len(scores))
+}
+
+func (m *Model) addTrees(ctx context.Context, p *Prediction, allTrees bool) error {
+	count := len(m.Trees)
+	if !allTrees {
+		count = m.treesToBestIteration()
+	}
+	p.Bias = toFloat64(p.Base)
+	shapley := newShapley(p)
 	for n := range count {
-		if err := ctx.Err(); err != nil {
+		t, err := m.tree(n)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if err := m.addTree(n, inputs, predictions); err != nil {
-			return err
+		path := Path{Output: m.treeOutputs[n]}
+		path.Weight, _ = m.TreeWeight(n)
+		for !t.IsLeaf(path.Leaf) {
+			step := t.step(path.Leaf, p.Input)
+			path.Steps = append(path.Steps, step)
+			path.Leaf = step.Next
 		}
+		path.Values = t.appendLeaf(nil, path.Leaf)
+		for offset, value := range path.Values {
+			p.Margins[path.Output+offset] += float32(value * path.Weight) // The conversion forbids a fused operation.
+		}
+		p.Paths = append(p.Paths, path)
+		shapley.add(t, path)
 	}
 	return nil
 }
 
 // treesToBestIteration returns how many trees the rounds up to best_iteration made, or the
 // number of all trees if the model has no best_iteration.
-func (m *Model) treesToBestIteration() (int, error) {
-	if m.bestIteration == "" {
-		return len(m.Trees), nil
-	}
-	best, ok := m.BestIteration()
-	for count := len(m.Trees); ok && count > 0; count-- {
-		if m.roundOf(count-1) == best {
-			return count, nil
+func (m *Model) treesToBestIteration() (trees int) {
+	best, isSet := m.BestIteration()
+	for tree := range m.Trees {
+		if round := m.roundOf(tree); !isSet || round != noRound && round <= best {
+			trees++
 		}
 	}
-	return 0, malformedf("best_iteration is %.40q, which is not a round of this model: --all-trees ignores it", m.bestIteration)
-}
-
-func (m *Model) addTree(n int, inputs []Input, predictions []Prediction) error {
-	t, err := m.tree(n)
-	if err != nil {
-		return err
-	}
-	output := m.treeOutputs[n]
-	if output < 0 || output+t.LeafSize > m.outputs {
-		return malformedf("tree %d adds to an output that the model does not have", n)
-	}
-	weight, ok := m.TreeWeight(n)
-	if !ok {
-		return malformedf("weight_drop has %d values for %d trees", len(m.treeWeights), len(m.Trees))
-	}
-	for i, in := range inputs {
-		path := Path{Output: output, Weight: weight}
-		for !t.IsLeaf(path.Leaf) {
-			step := t.step(path.Leaf, in)
-			path.Steps = append(path.Steps, step)
-			path.Leaf = step.Next
-		}
-		path.Values = t.appendLeaf(nil, path.Leaf)
-		for offset, value := range path.Values {
-			predictions[i].Margins[output+offset] += float32(value * weight) // The conversion forbids a fused operation.
-		}
-		predictions[i].Paths = append(predictions[i].Paths, path)
-	}
-	return nil
+	return trees
 }
 
 // step applies the split with this id to an input.
 func (t *Tree) step(id int, in Input) Step {
 	split := t.storedSplit(id)
 	value, present := in.value(t.Feature(id))
-	s := Step{Node: id, Feature: t.Feature(id), Threshold: t.threshold(id), Value: value}
+	s := Step{Node: id, Feature: t.Feature(id), Threshold: t.threshold(id)}
 	s.Categories, s.IsCategorical = t.Categories[id]
 	switch {
 	case !present:
 		s.Way, s.Next = WayMissing, split.missing
-	case s.holds():
+	case s.holds(value):
 		s.Way, s.Next = WayYes, split.yes
 	default:
 		s.Way, s.Next = WayNo, split.no
@@ -217,36 +181,35 @@ func (t *Tree) step(id int, in Input) Step {
 	return s
 }
 
-func (s *Step) holds() bool {
+func (s *Step) holds(value float32) bool {
 	if !s.IsCategorical {
-		return s.Value < s.Threshold
+		return value < s.Threshold
 	}
-	return s.Value >= 0 && s.Value < MaxCategories && slices.Contains(s.Categories, int(s.Value))
+	return value >= 0 && value < MaxCategories && slices.Contains(s.Categories, int(value))
 }
 
 // addTerms applies a linear model. Its weights are a row of coefficients for each feature,
 // and then a row of biases. Each row has a value for each output.
-func (m *Model) addTerms(inputs []Input, predictions []Prediction) error {
-	if len(m.coefficients) != (m.features+1)*m.outputs {
-		return malformedf("weights has %d values for %d features and %d outputs", len(m.coefficients), m.features, m.outputs)
+func (m *Model) addTerms(p *Prediction) {
+	biases := m.coefficients[m.features*m.outputs:]
+	p.Bias = toFloat64(biases)
+	for output, bias := range biases {
+		p.Margins[output] += bias
 	}
-	for i, in := range inputs {
-		p := &predictions[i]
-		p.Bias = slices.Clone(m.coefficients[m.features*m.outputs:])
-		for output, bias := range p.Bias {
-			p.Margins[output] += bias
+	for _, feature := range slices.Sorted(maps.Keys(p.Input)) {
+		value, present := p.Input.value(feature)
+		if !present {
+			continue
 		}
-		for _, feature := range slices.Sorted(maps.Keys(in)) {
-			value, present := in.value(feature)
-			if !present || feature >= m.features {
-				continue
-			}
-			for output, coefficient := range m.coefficients[feature*m.outputs:][:m.outputs] {
-				product := float32(value * coefficient)
-				p.Terms = append(p.Terms, Term{feature, output, value, coefficient, product})
-				p.Margins[output] += product
-			}
+		for output, coefficient := range m.coefficients[feature*m.outputs:][:m.outputs] {
+			product := float32(value * coefficient)
+			p.Terms = append(p.Terms, Term{feature, output, value, coefficient, product})
+			p.Margins[output] += product
+			p.Contributions[Part{feature, output}] = float64(product)
 		}
 	}
-	return nil
+}
+
+func toFloat64(numbers []float32) []float64 {
+	return lists.Map(numbers, func(n float32) float64 { return float64(n) })
 }

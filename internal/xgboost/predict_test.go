@@ -19,6 +19,7 @@ type answers struct {
 	AllTrees                bool
 	Rows                    [][]string
 	Leaves, Margins, Values [][]float32
+	Contributions           [][][]float64 // by output and feature, with the bias last
 }
 
 func TestPredictionsAgreeWithXGBoost(t *testing.T) {
@@ -49,7 +50,7 @@ func TestCorpusPredictionsAgreeWithXGBoost(t *testing.T) {
 	})
 	for _, want := range askXGBoost(t, paths...) {
 		t.Run(filepath.Base(want.Path), func(t *testing.T) {
-			comparePredictions(t, read(t, testdata.Read(t, want.Path)).Unnamed(), want)
+			comparePredictions(t, read(t, testdata.Read(t, want.Path)).Unnamed(func(int) bool { return false }), want)
 		})
 	}
 }
@@ -73,16 +74,13 @@ func askXGBoost(t *testing.T, models ...string) (all []answers) {
 
 func comparePredictions(t *testing.T, m *Model, want answers) {
 	t.Helper()
-	var inputs []Input
-	for _, arguments := range want.Rows {
-		in, err := m.ParseInput(arguments)
-		testdata.Must(t, err)
-		inputs = append(inputs, in)
-	}
-	predictions, err := m.Predict(t.Context(), inputs, want.AllTrees)
-	testdata.Must(t, err)
 	isClose := func(a, b float32) bool { return math.Abs(float64(a-b)) <= 1e-5 }
-	for i, p := range predictions {
+	for i, arguments := range want.Rows {
+		reader := m.NewInputReader("")
+		testdata.Must(t, reader.ReadArguments(arguments))
+		p, err := m.Predict(t.Context(), reader.Input, want.AllTrees)
+		testdata.Must(t, err)
+		compareContributions(t, m, p, want.Contributions[i])
 		var leaves []float32
 		for _, path := range p.Paths {
 			leaves = append(leaves, float32(path.Leaf))
@@ -97,4 +95,31 @@ func comparePredictions(t *testing.T, m *Model, want answers) {
 			t.Fatalf("%q: the prediction is %v, and XGBoost's is %v", want.Rows[i], p.Values, want.Values[i])
 		}
 	}
+}
+
+func compareContributions(t *testing.T, m *Model, p *Prediction, want [][]float64) {
+	t.Helper()
+	for output, theirs := range want {
+		ours := make([]float64, m.features)
+		for feature := range ours {
+			ours[feature] = p.Contributions[Part{feature, output}]
+		}
+		bias := p.Bias[output]
+		if m.booster == "gblinear" {
+			bias += float64(p.Base[output])
+		}
+		ours = append(ours, bias)
+		if !slices.EqualFunc(ours, theirs, func(a, b float64) bool { return math.Abs(a-b) <= 1e-5 }) {
+			t.Fatalf("%v: the contributions to output %d are %v, and XGBoost's are %v", p.Input, output, ours, theirs)
+		}
+	}
+}
+
+// A model of XGBoost 3.4 has its quantiles sorted, as the test above shows.
+func TestOlderQuantilesMayCross(t *testing.T) {
+	m := readJSON(t, `{"version":[3,3,0],"learner":{"objective":{"name":"reg:quantileerror"},
+		"learner_model_param":{"base_score":"[2,1]","num_target":"2"},"gradient_booster":{"name":"gbtree","model":{"trees":[]}}}}`)
+	p, err := m.Predict(t.Context(), nil, true)
+	testdata.Must(t, err)
+	testdata.Same(t, "the quantiles", p.Values, []float32{2, 1})
 }

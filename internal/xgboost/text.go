@@ -132,7 +132,7 @@ func appendCeiling(dst []byte, f float32) []byte {
 // appendName escapes a name as the XGBoost that saved the model does. Before 2.0
 // it escapes nothing; control characters are escaped anyway, to keep a node on one line.
 func (m *Model) appendName(dst []byte, feature int) []byte {
-	name := m.featureName(feature)
+	name := m.FeatureName(feature)
 	escapes := len(m.version) == 0 || m.version[0] >= 2
 	for i := range len(name) {
 		switch c := name[i]; {

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"bgvfs/fs/internal/tree"
 	"bgvfs/index"
+	"bgvfs/internal/source/booster"
 )
 
 // This file mounts models as other programs keep them. A file with several boosters is the
@@ -111,4 +113,40 @@ func mayBeSavedModel(path string) bool {
 		return true
 	}
 	return strings.HasPrefix(filepath.Base(path), "model.") && isModelDir(dir)
+}
+
+// SavedWithFolder returns the dump's Saved, with what Spark or MLflow keeps in the folder around a model.
+// Those are other files, which the index does not watch, so they are read anew.
+func (d *Dump) SavedWithFolder() booster.Saved {
+	saved := d.Saved
+	dir := filepath.Dir(d.Path)
+	if filepath.Base(dir) == "model" && strings.HasPrefix(filepath.Base(d.Path), "part-") {
+		addSparkSettings(&saved, filepath.Join(filepath.Dir(dir), "metadata"))
+		return saved
+	}
+	if name := filepath.Base(dir); name == "data" || name == "artifacts" {
+		dir = filepath.Dir(dir)
+	}
+	description, _ := os.ReadFile(filepath.Join(dir, "MLmodel")) // Most folders have none.
+	if bytes.Contains(description, []byte("loader_module: mlflow.pyfunc.")) {
+		saved.Caveats = append(slices.Clip(saved.Caveats), booster.Within("PythonModel of MLflow"))
+	}
+	if bytes.Contains(description, []byte("model_class: xgboost.core.Booster")) {
+		saved.UsesAllTrees = true
+	}
+	return saved
+}
+
+func addSparkSettings(saved *booster.Saved, dir string) {
+	entries, _ := os.ReadDir(dir) // The caveat below covers any failure.
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), "part-") {
+			continue
+		}
+		if metadata, err := os.ReadFile(filepath.Join(dir, entry.Name())); err == nil && len(metadata) > 0 {
+			saved.SetMissingFromJSON(string(metadata))
+			return
+		}
+	}
+	saved.Caveats = []string{"Spark's metadata/ tells which value is missing, and is read only in an unpacked folder"}
 }

@@ -31,6 +31,7 @@ import (
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/source/booster"
 )
 
 // Options say what a Library holds, and where it keeps its index.
@@ -67,8 +68,8 @@ type Dump struct {
 
 	// Log is the View if the dump is a log, and else nil.
 	Log *methodview.Log
-	// Caveats are what a reader of a model must know, such as that a pipeline transforms its input.
-	Caveats []string
+	// Saved is what a pickle or a file of R keeps around a model.
+	Saved booster.Saved
 
 	isFurtherBooster bool
 	inRuns           string  // is as in [Ticket]
@@ -286,7 +287,7 @@ func (l *Library) viewSource(d *Dump, s *index.Source) view.Source {
 	}
 	return view.Source{
 		Path: f.Path, Format: s.Format, Store: store, Summary: s.Summary, Damage: s.Damage, Cache: l.options.Cache, Growing: f.role.grows() && f.container == nil,
-		Files: d.files, IsOutput: d.IsOutput, Caveats: s.Caveats, Boosters: 1 + len(s.Parts),
+		Files: d.files, IsOutput: d.IsOutput, Saved: d.Saved, Boosters: 1 + len(s.Parts),
 		Following: func() view.Dump { return l.following(f) },
 	}
 }
@@ -313,11 +314,14 @@ func (l *Library) mount(f *file, s *index.Source) {
 // mountOne opens the view of one source, and gives it a number and a name. It withdraws
 // the file's dump if the source has failed or is a container.
 func (l *Library) mountOne(f *file, s *index.Source) {
-	dump := &Dump{Path: f.Path, Format: s.Format, IsOutput: f.outermost().role == output, Caveats: s.Caveats, further: new(folder), library: l, file: f}
+	dump := &Dump{Path: f.Path, Format: s.Format, IsOutput: f.outermost().role == output, further: new(folder), library: l, file: f}
 	dump.files = l.rendered.ForNewOwner()
 	dump.Lifetime, dump.end = newLifetime(f.role != fixed)
 	var opened view.Dump
 	err := s.Err
+	if err == nil {
+		dump.Saved, err = format.SavedOf(s)
+	}
 	if err == nil && len(s.Members) == 0 && l.isWanted(f) {
 		opened, err = views[s.Format](l.viewSource(dump, s))
 	}

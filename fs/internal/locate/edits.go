@@ -262,5 +262,6 @@ func Input(ctx context.Context, dump *library.Dump) (*format.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return format.Indexed(dump.Format, format.Interruptible(ctx, content), content.Size(), damage)
+	warnings := format.LostInConversion(dump.Saved, len(dump.Boosters()))
+	return format.Indexed(dump.Format, format.Interruptible(ctx, content), content.Size(), damage, warnings)
 }

@@ -12,6 +12,7 @@ import (
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/source/booster"
 	"bgvfs/internal/xgboost"
 )
 
@@ -44,8 +45,8 @@ type Source struct {
 	Files Files
 	// IsOutput is set if the inbox has written the dump.
 	IsOutput bool
-	// Caveats are what a reader of a model must know.
-	Caveats []string
+	// Saved is what a pickle or a file of R keeps around a model.
+	Saved booster.Saved
 	// Boosters is above 1 for the first model of a file that holds several.
 	Boosters int
 	// Growing is set if Grow may be called.

@@ -32,7 +32,7 @@ func opener(source []byte) codec.Opener {
 
 func apply(source []byte, lines ...string) ([]byte, error) {
 	var out bytes.Buffer
-	err := Apply(&out, opener(source), parse(lines...))
+	err := Apply(&out, opener(source), parse(lines...), false)
 	return out.Bytes(), err
 }
 

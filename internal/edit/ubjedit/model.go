@@ -74,7 +74,7 @@ func (m *model) setOutput(tree int, text string) error {
 	switch {
 	case !isNumber || output >= outputs:
 		return fmt.Errorf("there is no output %.40q: they are numbered from 0, and there are %d", text, outputs)
-	case !hasNumber(m.TreeOutputs, tree):
+	case !m.TreeOutputs.HasNumber(tree):
 		return fmt.Errorf("the model's tree_info lacks tree %d", tree)
 	}
 	return m.TreeOutputs.At(tree).Set(strconv.Itoa(output))
@@ -82,19 +82,14 @@ func (m *model) setOutput(tree int, text string) error {
 
 // setWeight changes the factor by which a dart booster counts a whole tree.
 func (m *model) setWeight(tree int, text string) error {
-	if !hasNumber(m.TreeWeights, tree) {
+	if !m.TreeWeights.HasNumber(tree) {
 		return fmt.Errorf("the model stores no weight for tree %d, as only dart does that: scale the tree's leaves", tree)
 	}
 	return m.TreeWeights.At(tree).Set(text)
 }
 
-// hasNumber reports whether a list of numbers has an element i.
-func hasNumber(list *outline.Value, i int) bool {
-	return list != nil && i >= 0 && i < len(list.Numbers) && !list.Holds(outline.Containers)
-}
-
 // removeTrees removes the trees that are dropped or not kept, with all that belongs to them.
-func (m *model) removeTrees() error {
+func (m *model) removeTrees(isUnchecked bool) error {
 	if !m.Trees.Is('[') {
 		return nil
 	}
@@ -103,7 +98,7 @@ func (m *model) removeTrees() error {
 			m.Trees.At(n).Drop()
 		}
 	}
-	return check.RemoveTrees(m.Parts, m.settings.NumOutputs())
+	return check.RemoveTrees(m.Parts, m.settings.NumOutputs(), isUnchecked)
 }
 
 func (m *model) featureNumber(name string) (int, error) {
@@ -125,7 +120,7 @@ func (m *model) featureNumber(name string) (int, error) {
 }
 
 // categoryCodes returns the sorted codes of the categories that a list names. The list has a name on each
-// line, or names that commas separate.
+// line, or names that commas separate, which may be escaped as in nodes.tsv.
 func (m *model) categoryCodes(feature int, list string) ([]int, error) {
 	stored := m.settings.Feature(feature)
 	if stored.IsUncertain {
@@ -141,6 +136,9 @@ func (m *model) categoryCodes(feature int, list string) ([]int, error) {
 		code, isKnown := names.Number(name)
 		if len(known) > 0 {
 			code = slices.Index(known, name)
+			if code < 0 && !isLines {
+				code = slices.IndexFunc(known, func(k string) bool { return string(xgboost.AppendEscapedCategory(nil, strings.TrimSpace(k))) == name })
+			}
 			isKnown = code >= 0
 		}
 		if !isKnown {

@@ -85,6 +85,43 @@ func TestThresholdChangesFourBytes(t *testing.T) {
 	testdata.Same(t, "the other bytes are equal", bytes.Equal(got, source), true)
 }
 
+// Two models that differ only below a split must be the same once it is pruned, by an edit or in JSON.
+func TestPruningLeavesNothingOfWhatWasBelow(t *testing.T) {
+	for _, name := range treeFixtures {
+		source := fixture(t, name)
+		nodes := forest(t, source)[0]
+		var changes []string
+		for _, n := range nodes[1:] {
+			changes = append(changes, setLine(n, "cover", "7"))
+			switch {
+			case n.IsLeaf():
+				changes = append(changes, setLine(n, "leaf", strings.Repeat(",7", len(n.Leaf))[1:]))
+			case n.IsCategorical:
+				changes = append(changes, setLine(n, "categories", "0"))
+			default:
+				changes = append(changes, setLine(n, "threshold", "7"), setLine(n, "gain", "7"), setLine(n, "feature", nodes[0].Feature))
+			}
+		}
+		changed, err := apply(source, append(changes, "set data/learner/gradient_booster/model/trees/0/base_weights/5 7")...)
+		testdata.Must(t, err)
+		value := strings.Repeat(",0.5", len(nodes[len(nodes)-1].Leaf))[1:]
+		inJSON := "G.trees[0] |= (.left_children[0] = -1 | .right_children[0] = if .leaf_weights then 0 else -1 end | " +
+			".split_conditions[0] = 0.5 | .base_weights[0] = 0.5 | if .leaf_weights then .leaf_weights[:2] = [0.5, 0.5] else . end)"
+		for way, prune := range map[string]func([]byte) ([]byte, error){
+			"by an edit": func(model []byte) ([]byte, error) { return apply(model, setLine(nodes[0], "leaf", value)) },
+			"in JSON":    func(model []byte) ([]byte, error) { return throughJSON(t, model, inJSON) },
+		} {
+			one, err := prune(source)
+			testdata.Must(t, err)
+			other, err := prune(changed)
+			testdata.Must(t, err)
+			if !bytes.Equal(one, other) {
+				t.Errorf("%s keeps something of the nodes that are pruned %s", name, way)
+			}
+		}
+	}
+}
+
 func TestTreeWeight(t *testing.T) {
 	got, err := apply(fixture(t, "dart"), "set nodes/1/0/props/tree_weight 0.125")
 	testdata.Must(t, err)
@@ -131,8 +168,12 @@ type expectedTree struct {
 // randomEdits returns edits, and the trees that they should give. Nodes below a pruned split stay in the list.
 func randomEdits(random *rand.Rand, trees [][]xgboost.Node) (lines []string, want []expectedTree) {
 	useKeep := random.IntN(2) == 0
+	const rounds = 3
+	remains := false
 	for number, nodes := range trees {
-		remains := random.IntN(4) > 0 || number == len(trees)-1 && want == nil
+		if perRound := len(trees) / rounds; number%perRound == 0 {
+			remains = random.IntN(4) > 0 || number == len(trees)-perRound && want == nil
+		}
 		switch {
 		case remains && useKeep:
 			lines = append(lines, fmt.Sprint("keep nodes/", number))
@@ -177,7 +218,7 @@ func change(random *rand.Rand, n *xgboost.Node, leafSize int) string {
 }
 
 // compareScript predicts by walking the expected nodes, and compares that with what XGBoost predicts
-// from the edited file. It takes the intercept, the trees' weights and the categories' codes from the source.
+// from the edited file, which must also train further. It takes the intercept, the trees' weights and the categories' codes from the source.
 const compareScript = `
 import json, sys, numpy, xgboost
 def walk(nodes, row, names, codes):
@@ -219,6 +260,16 @@ for case in json.load(sys.stdin):
         want = intercept + total(trees, rows, names, codes, weights, before.shape[1])
         numpy.testing.assert_allclose(margins(edited), want, atol=1e-4, rtol=1e-4, err_msg=path)
         numpy.testing.assert_array_equal(margins(xgboost.Booster(model_file=edited.save_raw())), margins(edited), path)
+        leaves = [[walk(tree["Nodes"], row, names, codes)["ID"] for tree in trees] for row in rows]
+        numpy.testing.assert_array_equal(edited.predict(data, validate_features=False, pred_leaf=True).reshape(len(rows), -1), leaves, path)
+        parts = edited.predict(data, validate_features=False, pred_contribs=True).reshape(*want.shape, -1)
+        numpy.testing.assert_allclose(parts.sum(axis=2), want, atol=1e-4, rtol=1e-4, err_msg=path)
+        labels = numpy.zeros(before.shape if "multi:" not in source.save_config() else len(rows))
+        train = xgboost.DMatrix(numpy.abs(rows), labels, feature_names=source.feature_names, feature_types=source.feature_types, enable_categorical=True, nthread=1)
+        xgboost.train({"nthread": 1}, train, 1, xgb_model=edited)
+        # XGBoost updates no model with vector leaves or weighted trees, edited or not.
+        for updater in [] if "leaf_weights" in model["trees"][0] or set(weights) != {1} else ["refresh", "prune"]:
+            xgboost.train({"nthread": 1, "process_type": "update", "updater": updater, "gamma": 1}, train, edited.num_boosted_rounds(), xgb_model=edited)
         print("same")
 `
 
@@ -288,7 +339,7 @@ func BenchmarkApply(b *testing.B) {
 		edits := parse(scaling[:count]...)
 		b.Run(strconv.Itoa(count)+" thresholds", func(b *testing.B) {
 			for b.Loop() {
-				testdata.Must(b, Apply(io.Discard, open, edits))
+				testdata.Must(b, Apply(io.Discard, open, edits, false))
 			}
 		})
 	}

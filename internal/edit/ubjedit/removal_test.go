@@ -88,11 +88,13 @@ func TestBothWaysOfRemovingTreesAgree(t *testing.T) {
 		for _, trees := range [][]int{{0}, {1}, all[1:], all[:min(3, len(all))], all} {
 			result := removeBothWays(t, source, trees...)
 			if result == nil {
-				testdata.Same(t, "whether a refused model needs whole rounds", kind[0] == "multiclass" && len(kind) == 3, true)
+				testdata.Same(t, "whether a refused model loses part of a round", kind[0] == "multiclass" && len(trees)%3 != 0, true)
 				continue
 			}
-			_, err := read(t, result).Predict(t.Context(), []xgboost.Input{{}}, false)
-			testdata.Must(t, err)
+			if len(trees) < len(all) {
+				_, err := read(t, result).Predict(t.Context(), xgboost.Input{}, false)
+				testdata.Must(t, err)
+			}
 			saved = append(saved, filepath.Join(dir, fmt.Sprint(len(saved), ".ubj")))
 			testdata.Must(t, os.WriteFile(saved[len(saved)-1], result, 0o600))
 		}

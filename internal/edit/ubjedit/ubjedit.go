@@ -31,8 +31,9 @@ const modelLengths = 'L'
 
 // Apply writes the document with the edits made. After an error the output is of no use, and
 // the error is an [*edit.Error] if an edit is its cause. Apply does not check a model: an edit
-// below data/ can make one that XGBoost would refuse.
-func Apply(w io.Writer, open codec.Opener, edits []edit.Edit) error {
+// below data/ can make one that XGBoost would refuse. It refuses to remove part of a round, unless
+// isUnchecked is set.
+func Apply(w io.Writer, open codec.Opener, edits []edit.Edit, isUnchecked bool) error {
 	summary, err := scan(open)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func Apply(w io.Writer, open codec.Opener, edits []edit.Edit) error {
 	if err != nil {
 		return err
 	}
-	if err := record(root, want, summary.XGBoost, edits); err != nil {
+	if err := record(root, want, summary.XGBoost, isUnchecked, edits); err != nil {
 		return err
 	}
 	if summary.TopLevel > 1 && root.NewLength() == 0 {
@@ -75,7 +76,7 @@ func scan(open codec.Opener) (ubjson.Summary, error) {
 }
 
 // record notes each edit in the outline.
-func record(root *outline.Value, want *wanted, isModel bool, edits []edit.Edit) error {
+func record(root *outline.Value, want *wanted, isModel, isUnchecked bool, edits []edit.Edit) error {
 	var m *model
 	if isModel {
 		m = newModel(root)
@@ -95,7 +96,7 @@ func record(root *outline.Value, want *wanted, isModel bool, edits []edit.Edit) 
 		}
 	}
 	if isModel {
-		return m.removeTrees()
+		return m.removeTrees(isUnchecked)
 	}
 	return nil
 }

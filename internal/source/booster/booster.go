@@ -2,7 +2,8 @@
 //
 // Those bytes are the booster's state: an object with the keys Config and Model, where the
 // value of Model is what save_model would write. The packages that walk a language's file
-// offer each run of bytes to [Offer], which passes the model in it to a [Visitor].
+// offer each run of bytes to [Offer], which passes the model in it to a [Visitor]. They add
+// to its [Saved] what they learn of the objects around it.
 package booster
 
 import (
@@ -11,10 +12,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
+
+	"bgvfs/codec/ubjson"
 )
 
 // A Visitor is given each model as save_model would write it. It need not read to the end.
-type Visitor func(model io.Reader, isJSON bool) error
+// saved is complete only when the walk has ended.
+type Visitor func(model io.Reader, saved *Saved) error
 
 // A layout says how a booster's bytes start, and what precedes the model in them.
 type layout struct {
@@ -35,6 +41,11 @@ var layouts = []layout{
 // window is how far the model's key is searched for. It is larger than any Config.
 const window = 1 << 20
 
+// Starts reports whether head starts a booster's bytes.
+func Starts(head []byte) bool {
+	return slices.ContainsFunc(layouts, func(l layout) bool { return bytes.HasPrefix(head, []byte(l.start)) })
+}
+
 // Offer calls visit if content holds a booster, and otherwise consumes nothing. A model with
 // no state around it counts only if bare is set.
 func Offer(content *bufio.Reader, bare bool, visit Visitor) error {
@@ -43,13 +54,9 @@ func Offer(content *bufio.Reader, bare bool, visit Visitor) error {
 		switch {
 		case string(head) != l.start:
 		case l.modelKey != "":
-			model, err := modelIn(content, l)
-			if err != nil {
-				return err
-			}
-			return visit(model, l.isJSON)
+			return visitState(content, l, visit)
 		case bare:
-			return visit(content, l.isJSON)
+			return visit(content, &Saved{IsJSON: l.isJSON})
 		}
 	}
 	return nil
@@ -75,19 +82,29 @@ func (e *exactly) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// modelIn skips the Config of a state, and returns a reader of its Model.
-func modelIn(state io.Reader, l layout) (io.Reader, error) {
+// visitState reads the Config of a state, and visits its Model.
+func visitState(state io.Reader, l layout, visit Visitor) error {
 	buffered := bufio.NewReaderSize(state, window)
 	ahead, err := buffered.Peek(window)
 	at := bytes.Index(ahead, []byte(l.modelKey))
 	if at < 0 && errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("the file ends before its booster's model starts: %w", err)
+		return fmt.Errorf("the file ends before its booster's model starts: %w", err)
 	}
 	if at < 0 {
-		return nil, errors.New("its booster has settings, but no model")
+		return errors.New("its booster has settings, but no model")
+	}
+	config := ahead[strings.LastIndexByte(l.start, '{'):at]
+	if l.isJSON { // The search for the model's key includes the brace that ends the Config.
+		var mirrored bytes.Buffer
+		_ = ubjson.MirrorJSON(&mirrored, strings.NewReader(string(config)+"}")) // ReadConfig meets any damage again.
+		config = mirrored.Bytes()
+	}
+	saved := &Saved{IsJSON: l.isJSON}
+	if err := saved.ReadConfig(ubjson.NewCursor(bytes.NewReader(config))); err != nil {
+		saved.Caveats = append(saved.Caveats, "the booster's Config is damaged: "+err.Error())
 	}
 	_, _ = buffered.Discard(at + len(l.modelKey))
-	return allButLast{buffered}, nil
+	return visit(allButLast{buffered}, saved)
 }
 
 // allButLast reads all but the last byte, which is the brace that closes the state.

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -23,13 +25,28 @@ const (
 	startSize = 16  // enough for Starts
 )
 
+var truthsOfProtocol0 = map[string]*value{"00": pythonFalse, "01": pythonTrue}
+
 func (m *machine) readArgument(op *operation) (*value, error) {
 	switch op.argument {
 	case integer:
 		n, err := m.readInteger(op.size)
 		return &value{kind: number, number: n}, err
+	case signed:
+		n, err := m.readInteger(op.size)
+		return &value{kind: number, number: int64(int32(n))}, err
+	case binaryFloat:
+		n, err := m.readInteger(op.size)
+		return floatOf(math.Float64frombits(bits.ReverseBytes64(uint64(n)))), err
+	case decimalFloat:
+		text, err := m.readLine()
+		f, _ := strconv.ParseFloat(text, 64) // Python writes no other text here.
+		return floatOf(f), err
 	case decimal:
 		text, err := m.readLine()
+		if truth := truthsOfProtocol0[text]; truth != nil && op.effect == pushArgument {
+			return truth, err
+		}
 		n, _ := strconv.ParseInt(strings.TrimSuffix(text, "L"), 10, 64) // an integer that is too large is no size or index
 		return &value{kind: number, number: n}, err
 	case line:
@@ -52,7 +69,11 @@ func (m *machine) readArgument(op *operation) (*value, error) {
 		}
 		return m.readContent(booster.Exactly(m.in, size), op.argument == countedText)
 	case escapedText:
-		return m.readContent(&unescaper{in: m.in}, false)
+		v, err := m.readContent(&unescaper{in: m.in}, false)
+		if err == nil && v.kind == text { // The other protocols give the same characters as UTF-8.
+			v.text, err = charmap.ISO8859_1.NewDecoder().String(v.text)
+		}
+		return v, err
 	default:
 		return opaque, nil
 	}
@@ -78,33 +99,33 @@ func (m *machine) readLine() (string, error) {
 func (m *machine) readContent(content io.Reader, isUTF8 bool) (*value, error) {
 	m.content.Reset(content)
 	head, err := m.content.Peek(maxText + 1)
-	if errors.Is(err, io.EOF) && !bytes.HasPrefix(head, []byte("{")) {
+	if errors.Is(err, io.EOF) && !booster.Starts(head) {
 		return &value{kind: text, text: string(head)}, nil
 	}
 	raw := m.content
 	if isUTF8 { // protocols before 3 have no bytes, and write a character for each
 		raw = bufio.NewReaderSize(transform.NewReader(m.content, charmap.ISO8859_1.NewEncoder()), maxText)
 	}
-	first := len(m.stepsBefore)
+	first := len(m.boosters)
 	if start, _ := raw.Peek(startSize); Starts(start) {
 		// Bytes may start as a pickle does by chance, so damage counts only after a booster.
 		err := m.walk(bufio.NewReader(raw))
-		if errors.Is(err, errTooLarge) || err != nil && len(m.stepsBefore) > first {
+		if errors.Is(err, errTooLarge) || err != nil && len(m.boosters) > first {
 			return nil, err
 		}
 	} else if err := booster.Offer(raw, false, m.visitBooster); err != nil {
 		return nil, err
 	}
 	_, err = io.Copy(io.Discard, content)
-	return &value{boosters: span{first, len(m.stepsBefore)}}, err
+	return &value{boosters: span{first, len(m.boosters)}}, err
 }
 
-func (f *findings) visitBooster(model io.Reader, isJSON bool) error {
-	if err := f.keep(boosterBytes); err != nil {
+func (f *findings) visitBooster(model io.Reader, saved *booster.Saved) error {
+	if err := f.keep(boosterBytes + booster.Size(saved.Settings)); err != nil {
 		return err
 	}
-	f.stepsBefore = append(f.stepsBefore, nil)
-	return f.visit(model, isJSON)
+	f.boosters = append(f.boosters, &found{saved: saved})
+	return f.visit(model, saved)
 }
 
 // unescaper reads a line of protocol 0, in which each byte stands for itself or is written

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/source/booster"
 	"bgvfs/testdata"
 )
 
@@ -49,10 +50,10 @@ func TestOneBoundCoversAllThatIsKept(t *testing.T) {
 }
 
 func TestBoostersCountTowardsTheBound(t *testing.T) {
-	found := &findings{visit: func(io.Reader, bool) error { return nil }}
+	found := &findings{visit: func(io.Reader, *booster.Saved) error { return nil }}
 	var err error
 	for range maxBytes/boosterBytes + 1 {
-		err = found.visitBooster(nil, false)
+		err = found.visitBooster(nil, &booster.Saved{})
 	}
 	testdata.WantError(t, err, "take more than 64 MiB")
 }

@@ -3,6 +3,7 @@ package pickle
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -18,14 +19,17 @@ const (
 type argument int
 
 const (
-	noArgument  argument = iota
-	integer              // of size bytes
-	decimal              // a line that holds an integer
-	line                 // of text
-	twoLines             // a module and a name
-	counted              // bytes, after a length of size bytes
-	countedText          // the same in UTF-8
-	escapedText          // a line in Python's raw-unicode-escape
+	noArgument   argument = iota
+	integer               // of size bytes
+	signed                // an integer of four bytes
+	binaryFloat           // a big-endian double
+	decimalFloat          // a line that holds a float
+	decimal               // a line that holds an integer
+	line                  // of text
+	twoLines              // a module and a name
+	counted               // bytes, after a length of size bytes
+	countedText           // the same in UTF-8
+	escapedText           // a line in Python's raw-unicode-escape
 )
 
 // An effect says what an opcode does, once its operands have been taken off the stack.
@@ -35,7 +39,10 @@ const (
 	nothing effect = iota
 	pushArgument
 	pushOpaque
+	pushLong // the argument has the bytes of an integer
 	pushNone
+	pushTrue
+	pushFalse
 	pushMark
 	discard
 	duplicate
@@ -69,16 +76,16 @@ var operations = [256]operation{
 	0x95:    {"FRAME", integer, 8, 0, nothing},
 	'I':     {"INT", decimal, 0, 0, pushArgument},
 	'L':     {"LONG", decimal, 0, 0, pushArgument},
-	'J':     {"BININT", integer, 4, 0, pushArgument},
+	'J':     {"BININT", signed, 4, 0, pushArgument},
 	'K':     {"BININT1", integer, 1, 0, pushArgument},
 	'M':     {"BININT2", integer, 2, 0, pushArgument},
-	0x8a:    {"LONG1", counted, 1, 0, pushOpaque},
+	0x8a:    {"LONG1", counted, 1, 0, pushLong},
 	0x8b:    {"LONG4", counted, 4, 0, pushOpaque},
-	'F':     {"FLOAT", line, 0, 0, pushOpaque},
-	'G':     {"BINFLOAT", integer, 8, 0, pushOpaque},
+	'F':     {"FLOAT", decimalFloat, 0, 0, pushArgument},
+	'G':     {"BINFLOAT", binaryFloat, 8, 0, pushArgument},
 	'N':     {"NONE", noArgument, 0, 0, pushNone},
-	0x88:    {"NEWTRUE", noArgument, 0, 0, pushOpaque},
-	0x89:    {"NEWFALSE", noArgument, 0, 0, pushOpaque},
+	0x88:    {"NEWTRUE", noArgument, 0, 0, pushTrue},
+	0x89:    {"NEWFALSE", noArgument, 0, 0, pushFalse},
 	'S':     {"STRING", line, 0, 0, pushOpaque},
 	'T':     {"BINSTRING", counted, 4, 0, pushArgument},
 	'U':     {"SHORT_BINSTRING", counted, 1, 0, pushArgument},
@@ -134,6 +141,10 @@ var operations = [256]operation{
 	'Q':     {"BINPERSID", noArgument, 0, 1, pushOpaque},
 }
 
+// maxBatch is above the number of operands that Python gives a list or a dictionary at once. Only a tuple
+// takes more, and none of its later numbers is needed.
+const maxBatch = 4096
+
 var errEmptyStack = errors.New("an opcode lacks its operands")
 
 // step reads an opcode's argument, and applies its effect.
@@ -152,7 +163,11 @@ func (m *machine) step(opcode byte) error {
 	}
 	if made := m.produce(op.effect, argument, operands); made != nil {
 		m.stack = append(m.stack, made)
-		return nil
+		if op.effect != call && op.effect != callNamed {
+			return nil
+		}
+		m.inEstimator = m.inEstimator || slices.Contains(estimators, made.text)
+		return m.noteHeld(made.text, made.boosters)
 	}
 	return m.change(op, argument, operands)
 }
@@ -179,19 +194,34 @@ func (m *machine) take(count int) (operands []*value, ok bool) {
 func (m *machine) produce(e effect, argument *value, operands []*value) *value {
 	switch e {
 	case pushArgument:
+		isFarIntoTuple := len(m.marks) > 0 && len(m.stack)-m.marks[len(m.marks)-1] > maxBatch
+		if isFarIntoTuple && (argument.kind == number || argument.kind == float) {
+			return opaque
+		}
 		return argument
 	case pushOpaque:
 		return opaque
 	case pushNone:
 		return none
+	case pushTrue:
+		return pythonTrue
+	case pushFalse:
+		return pythonFalse
+	case pushLong:
+		if argument.kind != text {
+			return opaque
+		}
+		return integerOf(argument.text, true)
 	case get:
 		return m.memo.get(argument.number)
 	case makeTuple:
 		return tupleOf(operands)
 	case makeList:
-		return (&value{kind: container}).addItems(operands)
+		return (&value{kind: list}).addItems(operands)
 	case makeDict:
-		return (&value{kind: container}).addPairs(operands)
+		// The state of an object is made right after the object.
+		isState := len(m.stack) > 0 && m.stack[len(m.stack)-1].kind == object && hasKnownAttributes(m.stack[len(m.stack)-1].text)
+		return (&value{kind: dictionary, keepsAttributes: isState}).addPairs(operands)
 	case makeClass:
 		return classNamed(operands[0].text, operands[1].text)
 	case callNamed:
@@ -227,15 +257,18 @@ func (m *machine) change(op *operation, argument *value, operands []*value) erro
 	case duplicate:
 		m.stack = append(m.stack, top)
 	case put:
-		m.memo.put(argument.number, top)
+		m.memo.put(argument.number, top, m.inEstimator)
 	case memoize:
-		m.memo.put(m.memo.puts, top)
+		m.memo.put(m.memo.puts, top, m.inEstimator)
 	case addItems:
 		top.addItems(operands)
 	case addPairs:
 		top.addPairs(operands)
 	default:
 		return m.setState(top, operands[0])
+	}
+	if top.kind == object && len(operands) > 0 { // Its class extends list or dict.
+		return m.noteHeld(top.text, boostersOf(operands))
 	}
 	return nil
 }

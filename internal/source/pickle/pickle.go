@@ -3,8 +3,9 @@
 // A pickle is a program for a stack machine. [Walk] reads its opcodes in one pass, and never
 // imports or calls what they name. In place of each Python object the stack holds a small
 // summary (value.go), which is enough to skip the raw arrays that joblib puts between the
-// opcodes, and to tell which steps of a pipeline precede a booster. Strings and bytes are
-// streamed (content.go), and all that is kept has one bound.
+// opcodes, to tell what the objects around a booster do to its prediction (wrappers.go), and to
+// spell an estimator's settings (repr.go). Strings and bytes are streamed (content.go), and all
+// that is kept has one bound.
 package pickle
 
 import (
@@ -39,9 +40,10 @@ const maxNesting = 8 // of pickles within pickles
 // findings are shared by a pickle and the pickles within it.
 type findings struct {
 	memory
-	visit booster.Visitor
-	// stepsBefore has, for each booster so far, the classes that transform its input.
-	stepsBefore [][]string
+	visit    booster.Visitor
+	boosters []*found
+	// transformers are the first few classes of scikit-learn's transformers that the file holds.
+	transformers []string
 }
 
 // machine is the state of the walk of one pickle.
@@ -52,23 +54,25 @@ type machine struct {
 	stack   []*value
 	marks   []int // positions in stack
 	memo    memo
+	// inEstimator is set while the attributes of one of XGBoost's estimators are read.
+	inEstimator bool
 }
 
-// Walk visits each booster of an uncompressed pickle, and of any pickles that follow it. For
-// each booster it returns the classes of the pipeline's steps before it, also after an error.
-func Walk(r io.Reader, visit booster.Visitor) (stepsBefore [][]string, err error) {
-	found := &findings{visit: visit}
+// Walk visits each booster of an uncompressed pickle, and of any pickles that follow it.
+func Walk(r io.Reader, visit booster.Visitor) error {
+	f := &findings{visit: visit}
+	defer f.finish()
 	in := bufio.NewReader(r)
 	for {
-		err := found.walk(in)
+		err := f.walk(in)
 		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		if err != nil {
-			return found.stepsBefore, fmt.Errorf("the pickle cannot be read to its end: %w", err)
+			return fmt.Errorf("the pickle cannot be read to its end: %w", err)
 		}
 		if next, _ := in.Peek(startSize); !Starts(next) {
-			return found.stepsBefore, nil
+			return nil
 		}
 	}
 }
@@ -99,7 +103,7 @@ func (f *findings) walk(in *bufio.Reader) error {
 //
 // A value can grow while the memo or another place on the stack refers to it, so no running total
 // would be right. The values are measured from time to time instead. One opcode adds little, as
-// maxText and maxSteps bound a value.
+// maxText, maxRepr, maxSteps and maxAttributes bound a value.
 
 const (
 	maxBytes          = 64 << 20
@@ -163,10 +167,13 @@ func (m *machine) measure() int {
 }
 
 func (v *value) bytes() int {
-	if v == opaque || v == none {
+	if v == opaque || v == none || v == pythonTrue || v == pythonFalse {
 		return 0
 	}
-	bytes := int(unsafe.Sizeof(*v)) + len(v.text)
+	bytes := int(unsafe.Sizeof(*v)) + len(v.text) + len(v.repr)
+	for _, a := range v.attributes {
+		bytes += int(unsafe.Sizeof(a)) + len(a.key) + len(a.text)
+	}
 	for _, s := range v.steps {
 		bytes += int(unsafe.Sizeof(s)) + len(s.class)
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // This file summarizes Python objects. A summary has a bounded size and never points to
@@ -16,26 +18,47 @@ import (
 type kind int
 
 const (
-	unknown kind = iota
+	unknown  kind = iota
+	constant      // such as None, of which only the spelling is kept
 	number
+	float
 	text
 	class // or a function
 	tuple
-	container // a list, a set or a dictionary
+	list // or a set
+	dictionary
 	object
 )
 
 // span is the boosters with numbers from first up to, but not including, end.
 type span struct{ first, end int }
 
+func (s *span) isEmpty() bool { return s.first == s.end }
+
 func (s *span) add(other span) {
 	switch {
-	case other.first == other.end:
-	case s.first == s.end:
+	case other.isEmpty():
+	case s.isEmpty():
 		*s = other
 	default:
 		*s = span{min(s.first, other.first), max(s.end, other.end)}
 	}
+}
+
+func boostersOf(values []*value) (all span) {
+	for _, v := range values {
+		all.add(v.boosters)
+	}
+	return all
+}
+
+// passthrough is the class of a step that is None or has this text, and so does nothing.
+const passthrough = "passthrough"
+
+// attribute is an entry of an object's state.
+type attribute struct {
+	key, text string
+	boosters  span
 }
 
 // step is a pair of a name and an object, as the list of a pipeline holds them.
@@ -50,20 +73,44 @@ type value struct {
 	// text is a short string, or the full name of a class or of an object's class. A tuple has
 	// the text of its first item.
 	text string
-	// number is an integer, or the product of a tuple's items.
-	number   int64
+	// second is the text of a tuple's second item.
+	second string
+	// repr spells a constant, or the first items of a container.
+	repr string
+	// number is an integer, the bits of a float, or the product of a tuple's items.
+	number int64
+	// length counts the items of a tuple or a list. A dictionary has the length of its "steps".
+	length   int
 	boosters span
 	steps    []step // of a pair, a list of pairs, or a dictionary that has such a list as "steps"
 	array    array
+	// attributes are the entries of a dictionary that keepsAttributes.
+	attributes      []attribute
+	keepsAttributes bool
 }
 
-// These two are shared, and are never changed.
+// These are shared, and are never changed.
 var (
-	opaque = &value{}
-	none   = &value{}
+	opaque      = &value{}
+	none        = &value{kind: constant, repr: "None"}
+	pythonTrue  = &value{kind: constant, repr: "True"}
+	pythonFalse = &value{kind: constant, repr: "False"}
 )
 
-const maxSteps = 64
+const (
+	maxSteps      = 64
+	maxAttributes = 128
+)
+
+// attribute returns an entry of a state, which is empty if the state lacks it.
+func (v *value) attribute(key string) attribute {
+	for _, a := range slices.Backward(v.attributes) {
+		if a.key == key {
+			return a
+		}
+	}
+	return attribute{}
+}
 
 // classNamed cuts both names. Either may be the name of another class, which could then double with each opcode.
 func classNamed(module, name string) *value {
@@ -71,21 +118,28 @@ func classNamed(module, name string) *value {
 }
 
 func tupleOf(items []*value) *value {
-	v := &value{kind: tuple, number: 1}
+	v := &value{kind: tuple, number: 1, length: len(items), boosters: boostersOf(items)}
 	for _, item := range items {
-		v.boosters.add(item.boosters)
 		v.number *= item.number
-	}
-	if len(items) > 0 {
-		v.text = items[0].text
-	}
-	if len(items) == 2 && items[1].kind == object {
-		v.steps = []step{{items[1].text, items[1].boosters}}
-	}
-	if len(items) > 0 && items[0].kind == tuple { // the steps may be a tuple, not a list
-		v.collectSteps(items)
+		v.spellItem(", ", item)
 	}
 	v.array = dtypeState(items)
+	if len(items) > 0 {
+		v.text = items[0].text
+		v.array.code = items[0].array.code
+	}
+	if len(items) > 1 {
+		v.second = items[1].text
+	}
+	switch {
+	case len(items) > 0 && items[0].kind == tuple: // the steps may be a tuple, not a list
+		v.collectSteps(items)
+	case len(items) != 2:
+	case items[1].kind == object:
+		v.steps = []step{{items[1].text, items[1].boosters}}
+	case items[1] == none || items[1].text == passthrough:
+		v.steps = []step{{class: passthrough}}
+	}
 	return v
 }
 
@@ -98,14 +152,16 @@ func (v *value) collectSteps(items []*value) {
 	}
 }
 
-func (v *value) isMutable() bool { return v.kind == container || v.kind == object }
+func (v *value) isMutable() bool { return v.kind == list || v.kind == dictionary || v.kind == object }
 
 func (v *value) addItems(items []*value) *value {
 	if !v.isMutable() {
 		return v
 	}
+	v.boosters.add(boostersOf(items))
+	v.length += len(items)
 	for _, item := range items {
-		v.boosters.add(item.boosters)
+		v.spellItem(", ", item)
 	}
 	v.collectSteps(items)
 	return v
@@ -123,9 +179,15 @@ func (v *value) addPairs(items []*value) *value {
 	for ; len(items) >= 2 && v.isMutable(); items = items[2:] {
 		item := items[1]
 		v.boosters.add(item.boosters)
+		v.spellItem(", ", items[0])
+		v.spellItem(": ", item)
+		if v.keepsAttributes && len(v.attributes) < maxAttributes {
+			v.attributes = append(v.attributes, attribute{items[0].text, item.spelled(), item.boosters})
+		}
 		switch items[0].text {
 		case stepsKey:
 			v.steps = item.steps
+			v.length = item.length
 		case shapeKey:
 			v.array.count = item.number
 		case dtypeKey:
@@ -138,15 +200,31 @@ func (v *value) addPairs(items []*value) *value {
 	return v
 }
 
+// encodeFunction makes bytes of a text, in the protocols before 3.
+const encodeFunction = "_codecs.encode"
+
 // resultOf summarizes what a class or a function would return.
 func resultOf(callable *value, arguments []*value) *value {
-	given := tupleOf(arguments)
-	v := &value{kind: object, text: callable.text, boosters: given.boosters}
-	switch callable.text {
-	case "copy_reg._reconstructor", "copyreg._reconstructor": // protocols 0 and 1 make an object so
+	given := opaque
+	if len(arguments) > 0 {
+		given = arguments[0]
+	}
+	v := &value{kind: object, text: callable.text, boosters: boostersOf(arguments)}
+	switch name := callable.text; {
+	case name == "copy_reg._reconstructor" || name == "copyreg._reconstructor": // protocols 0 and 1 make an object so
 		v.text = given.text
-	case dtypeClass:
+	case !v.boosters.isEmpty():
+	case name == dtypeClass:
 		v.array = dtypeNamed(given.text)
+	case name == stringDtypeFunction:
+		v.array.holdsObjects = true
+	case name == encodeFunction:
+		bytes, _ := charmap.ISO8859_1.NewEncoder().String(given.text) // Python puts no other characters there.
+		return &value{kind: text, text: bytes}
+	case strings.HasPrefix(name, "numpy.") && strings.HasSuffix(name, ".multiarray.scalar"):
+		return numpyScalar(given.array.code, given.second)
+	case strings.HasSuffix(name, "._make_skeleton_class"): // cloudpickle saves a class of __main__ so
+		return classNamed("__main__", given.second)
 	}
 	return v
 }
@@ -154,7 +232,7 @@ func resultOf(callable *value, arguments []*value) *value {
 // setState completes an object. It then skips any array that follows the object.
 func (m *machine) setState(v, state *value) error {
 	if v.kind != object {
-		return nil
+		return m.noteHeld(v.text, state.boosters)
 	}
 	v.boosters.add(state.boosters)
 	switch {
@@ -163,34 +241,14 @@ func (m *machine) setState(v, state *value) error {
 		v.array.holdsObjects = v.array.holdsObjects || state.array.holdsObjects
 	case strings.HasSuffix(v.text, "numpy_pickle.NumpyArrayWrapper"):
 		return m.skipArray(v, state.array)
-	case strings.HasSuffix(v.text, ".Pipeline"):
-		return m.notePipeline(state.steps)
+	case slices.Contains(estimators, v.text):
+		m.inEstimator = false
 	}
-	return nil
-}
-
-// notePipeline records the steps before each booster of a pipeline. An inner pipeline is
-// completed first, so these steps go in front of any that are recorded.
-func (f *findings) notePipeline(steps []step) error {
-	var before []string
-	beforeBytes := 0
-	for _, s := range steps {
-		for i := s.boosters.first; i < s.boosters.end && len(before) > 0; i++ {
-			// Steps count even if the booster has no room for them, which bounds the time as well.
-			if err := f.keep(beforeBytes); err != nil {
-				return err
-			}
-			if len(f.stepsBefore[i]) < maxSteps {
-				f.stepsBefore[i] = slices.Concat(before, f.stepsBefore[i])
-			}
-		}
-		isSampler := strings.HasPrefix(s.class, "imblearn.") && !strings.HasSuffix(s.class, ".Pipeline")
-		if !isSampler { // a sampler picks the rows to train on, and changes no value
-			before = append(before, cmp.Or(s.class[strings.LastIndexByte(s.class, '.')+1:], "?"))
-			beforeBytes += stringBytes + len(s.class)
-		}
+	err := m.noteState(v.text, state)
+	if state.keepsAttributes { // The memo may hold the state to the end.
+		state.attributes = nil
 	}
-	return nil
+	return err
 }
 
 // memo holds the values that a pickle may refer to again. Python puts nearly every object
@@ -202,12 +260,13 @@ type memo struct {
 
 const memoSize = 1 << 16
 
-func (m *memo) put(index int64, v *value) {
+// put takes any text for needed while inEstimator is set, as later estimators refer to the same keys.
+func (m *memo) put(index int64, v *value, inEstimator bool) {
 	m.puts++
 	if m.values == nil {
 		m.values = map[int64]*value{}
 	}
-	if len(m.values) < memoSize || len(m.values) < 2*memoSize && v.isNeeded() {
+	if len(m.values) < memoSize || len(m.values) < 2*memoSize && (v.isNeeded() || inEstimator && v.kind == text) {
 		m.values[index] = v
 	}
 }
@@ -216,20 +275,31 @@ func (m *memo) get(index int64) *value { return cmp.Or(m.values[index], opaque) 
 
 func (v *value) isNeeded() bool {
 	if v.kind != text {
-		return v.kind == class || v.kind == object && v.text == dtypeClass
+		return v.kind == class || v.kind == object && (v.text == dtypeClass || v.text == stringDtypeFunction || !v.boosters.isEmpty())
 	}
 	library, _, _ := strings.Cut(v.text, ".")
-	return slices.Contains([]string{stepsKey, shapeKey, dtypeKey, alignmentKey, "numpy", "joblib", "sklearn", "imblearn"}, library)
+	return slices.Contains(neededTexts, library)
+}
+
+// neededTexts are the keys that the walk looks for, and the libraries whose classes it knows.
+var neededTexts = []string{
+	stepsKey, shapeKey, dtypeKey, alignmentKey, missingKey, passthrough, "best_estimator_", "estimator",
+	"numpy", "joblib", "sklearn", "imblearn", "xgboost",
 }
 
 // This part skips joblib's arrays. In place of a NumPy array joblib pickles a wrapper that
 // has its shape and dtype. The elements follow the wrapper's BUILD as raw bytes, or as a
 // pickle of their own if they are Python objects.
 
-const dtypeClass = "numpy.dtype"
+const (
+	dtypeClass = "numpy.dtype"
+	// stringDtypeFunction makes the dtype of NumPy 2's strings, which joblib treats as objects.
+	stringDtypeFunction = "numpy._core._internal._convert_to_stringdtype_kwargs"
+)
 
 // array is what a dtype, or the state of a wrapper, tells of an array.
 type array struct {
+	code            string // of a dtype, or of a tuple that starts with one
 	count, itemSize int64
 	holdsObjects    bool
 	isPadded        bool // a byte comes first, which counts the bytes of padding after it
@@ -241,7 +311,7 @@ func dtypeNamed(code string) array {
 		return array{}
 	}
 	size, _ := strconv.ParseInt(code[1:], 10, 64) // an unknown size is 0
-	return array{itemSize: size, holdsObjects: code[0] == 'O'}
+	return array{code: code, itemSize: size, holdsObjects: code[0] == 'O'}
 }
 
 // dtypeState reads a tuple as the state of a dtype. The size there is -1 if the code has it.
@@ -259,9 +329,9 @@ func dtypeState(items []*value) (a array) {
 
 func (m *machine) skipArray(wrapper *value, a array) error {
 	if a.holdsObjects {
-		first := len(m.stepsBefore)
+		first := len(m.boosters)
 		err := m.walk(m.in)
-		wrapper.boosters.add(span{first, len(m.stepsBefore)})
+		wrapper.boosters.add(span{first, len(m.boosters)})
 		return err
 	}
 	if a.count < 0 || a.itemSize < 0 || a.count > math.MaxInt64/2/max(a.itemSize, 1) {

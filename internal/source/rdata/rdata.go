@@ -2,8 +2,8 @@
 //
 // Such a file is a tree of items in big-endian order. Each item starts with a word that gives
 // its type, and says whether it has attributes and a tag. A booster is the content of a raw
-// vector. Nothing else matters here, so [Walk] only counts the items that are still to come,
-// and needs no stack except within byte code.
+// vector. Only the classes of the objects around it matter besides (objects.go), so [Walk] counts
+// the items that are still to come, and keeps none of them.
 package rdata
 
 import (
@@ -50,7 +50,7 @@ const (
 
 var elementSizes = map[uint32]int64{special: 1, builtin: 1, logicals: 4, integers: 4, reals: 8, complexes: 16}
 
-const maxDepth = 10000 // of byte code
+const maxDepth = 10000 // of byte code, and of objects
 
 // walker keeps its first error, after which every word reads as 0.
 type walker struct {
@@ -58,6 +58,7 @@ type walker struct {
 	visit booster.Visitor
 	depth int
 	err   error
+	objects
 }
 
 // Walk visits each booster of an uncompressed file.
@@ -103,6 +104,15 @@ func (w *walker) skip(size int64) {
 	}
 }
 
+// text reads a string, and returns no more of it than a name needs.
+func (w *walker) text(size uint32) string {
+	const maxName = 100
+	start, _ := w.in.Peek(int(min(size, maxName))) // The skip meets any error again.
+	text := string(start)
+	w.skip(int64(size))
+	return text
+}
+
 // absent stands for the length of a missing string, and precedes a length of two words.
 const absent = 0xffffffff
 
@@ -120,23 +130,29 @@ func (w *walker) length() int64 {
 }
 
 func (w *walker) items(count int64) {
-	for ; count > 0 && w.err == nil; count-- {
-		count += w.item()
+	outer := len(w.open)
+	for count > 0 && w.err == nil {
+		count--
+		flags := w.word()
+		w.enter(flags, count)
+		count += w.item(flags)
+		w.leave(outer, count)
 	}
 }
 
 // item reads the start of an item, and returns how many items follow as its parts.
-func (w *walker) item() (parts int64) {
-	flags := w.word()
+func (w *walker) item(flags uint32) (parts int64) {
 	attributes := int64(flags >> 9 & 1)
 	tag := int64(flags >> 10 & 1)
 	switch kind := flags & 0xff; kind {
 	case null, globalEnvironment, unbound, missingArgument, baseNamespace, emptyEnvironment, baseEnvironment:
 		return 0
 	case reference:
-		if flags>>8 == 0 { // the index does not fit in the flags
-			w.word()
+		index := flags >> 8
+		if index == 0 { // it does not fit in the flags
+			index = w.word()
 		}
+		w.noteReference(index)
 		return 0
 	case persistent, rPackage, namespace:
 		w.word()
@@ -155,7 +171,7 @@ func (w *walker) item() (parts int64) {
 	case weakReference, s4:
 	case characters:
 		if size := w.word(); size != absent {
-			w.skip(int64(size))
+			w.noteText(w.text(size))
 		}
 	case special, builtin, logicals, integers, reals, complexes:
 		w.skip(w.length() * elementSizes[kind])
@@ -175,7 +191,10 @@ func (w *walker) item() (parts int64) {
 func (w *walker) rawVector() {
 	content := booster.Exactly(w.in, w.length())
 	if w.err == nil {
-		w.err = booster.Offer(bufio.NewReader(content), true, w.visit)
+		w.err = booster.Offer(bufio.NewReader(content), true, func(model io.Reader, saved *booster.Saved) error {
+			w.boosters = append(w.boosters, saved)
+			return w.visit(model, saved)
+		})
 	}
 	if w.err == nil {
 		_, w.err = io.Copy(io.Discard, content)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/internal/source/booster"
 	"bgvfs/testdata"
 )
 
@@ -18,7 +19,7 @@ func FuzzWalk(f *testing.F) {
 	f.Add(listOfTwo)
 	f.Fuzz(func(t *testing.T, file string) {
 		var models strings.Builder
-		_ = Walk(strings.NewReader(file), func(model io.Reader, _ bool) error {
+		_ = Walk(strings.NewReader(file), func(model io.Reader, _ *booster.Saved) error {
 			_, err := io.Copy(&models, model)
 			return err
 		})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	"bgvfs/internal/outline"
 	"bgvfs/internal/xgboost"
@@ -77,13 +78,13 @@ func (c *checker) splitsSuitTypes(learner *outline.Value, types []*outline.Value
 		at := c.uses[use]
 		switch {
 		case len(types) == 0 && use.categorical:
-			c.faultIfEdited(learner.PathUnder("feature_types"), "get_dump fails without it, as node %d of tree %d is a categorical split", at.node, at.tree)
+			c.suspect(breaksEveryUse, learner.PathUnder("feature_types"), "", "get_dump fails without it, as node %d of tree %d is a categorical split", at.node, at.tree)
 			return
 		case use.feature < 0 || use.feature >= len(types) || use.categorical == (types[use.feature].Text == "c"):
 		case use.categorical:
-			c.faultIfEdited(types[use.feature].Path(), "it is not c, but node %d of tree %d splits the feature by category, so get_dump fails", at.node, at.tree)
+			c.suspect(breaksEveryUse, types[use.feature].Path(), strconv.Itoa(use.feature), "it is not c, but node %d of tree %d splits the feature by category, so get_dump fails", at.node, at.tree)
 		default:
-			c.faultIfEdited(types[use.feature].Path(), "it is c, but node %d of tree %d compares the feature with a threshold, so get_dump fails", at.node, at.tree)
+			c.suspect(breaksEveryUse, types[use.feature].Path(), strconv.Itoa(use.feature), "it is c, but node %d of tree %d compares the feature with a threshold, so get_dump fails", at.node, at.tree)
 		}
 	}
 }

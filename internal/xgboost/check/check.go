@@ -33,10 +33,12 @@ type Faults struct {
 	More  int      // how many others were found
 }
 
+func (f *Faults) count() int { return len(f.First) + f.More }
+
 func (f *Faults) Error() string {
 	shown := min(len(f.First), faultsInError)
 	text := "XGBoost would fail on this model, or misread it: " + strings.Join(f.First[:shown], "; ")
-	if more := f.More + len(f.First) - shown; more > 0 {
+	if more := f.count() - shown; more > 0 {
 		text += fmt.Sprintf("; and %d more", more)
 	}
 	return text
@@ -48,15 +50,18 @@ type checker struct {
 	root   *outline.Value
 	faults Faults
 
-	repairing   bool  // the input is an edit, and what follows from it is to be filled in
-	anyWireType bool  // the types of arrays and lengths do not matter, as in mirrored JSON
-	splitRound  error // set if the edit removes part of a round that must stay whole
+	repairing         bool  // the input is an edit, and what follows from it is to be filled in
+	anyWireType       bool  // the types of arrays and lengths do not matter, as in mirrored JSON
+	allowsPartOfRound bool  // a model that lists its rounds may lose part of one
+	splitRound        error // set if the edit removes part of a round that must stay whole
 
-	trees    map[*outline.Value][]tree // the checked trees, by the array that holds them
-	foreign  string                    // the path of the first value that is not in XGBoost's dialect
-	repairs  remarks
-	warnings remarks
-	uses     map[featureUse]splitID // the first split that uses a feature in each way
+	trees     map[*outline.Value][]tree // the checked trees, by the array that holds them
+	foreign   string                    // the path of the first value that is not in XGBoost's dialect
+	respelled string                    // the path of the first list of floats in which JSON has an integer or null
+	doubts    []doubt
+	repairs   remarks
+	warnings  remarks
+	uses      map[featureUse]splitID // the first split that uses a feature in each way
 
 	version           release
 	features, outputs int // each is 0 if it was faulty
@@ -66,14 +71,6 @@ type checker struct {
 // and for what is not a model. The error is one of reading.
 func UBJSON(cursor *ubjson.Cursor) (*Faults, error) {
 	return new(checker).run(cursor)
-}
-
-// Review is like [UBJSON], and also returns warnings of what XGBoost loads although it
-// is probably a mistake.
-func Review(cursor *ubjson.Cursor) (warnings []string, faults *Faults, err error) {
-	c := new(checker)
-	faults, err = c.run(cursor)
-	return c.warnings.counted(), faults, err
 }
 
 // JSON is like [UBJSON] for a document that [ubjson.MirrorJSON] wrote. It does not
@@ -99,10 +96,17 @@ func (c *checker) run(cursor *ubjson.Cursor) (*Faults, error) {
 	}
 	c.model(parts)
 	c.unknownKeys(parts.Learner)
-	if len(c.faults.First) == 0 {
-		return nil, nil
+	if c.respelled != "" {
+		c.fault(c.respelled, "XGBoost does not load 1 for 1.0 or null for NaN, as jq writes them: bgvfs convert to .ubj mends all such numbers")
 	}
-	return &c.faults, nil
+	return c.found(), nil
+}
+
+func (c *checker) found() *Faults {
+	if len(c.faults.First) == 0 {
+		return nil
+	}
+	return &c.faults
 }
 
 // read reads a value. It checks each element of a list of trees at once and does not keep
@@ -157,16 +161,6 @@ func (c *checker) fault(path, format string, args ...any) {
 // warn records a warning. Warnings of the same format are counted, and only the first is shown.
 func (c *checker) warn(path, format string, args ...any) {
 	c.warnings.add(format, "%s: %s", path, fmt.Sprintf(format, args...))
-}
-
-// faultIfEdited reports what XGBoost fails on and yet can be made to save. It is a fault
-// in ordinary JSON, which is the form that people edit, and a warning otherwise.
-func (c *checker) faultIfEdited(path, format string, args ...any) {
-	if c.repairing {
-		c.fault(path, format, args...)
-	} else {
-		c.warn(path, format, args...)
-	}
 }
 
 func quote(text string) string { return strconv.Quote(plain.Cut(text, maxQuoted)) }

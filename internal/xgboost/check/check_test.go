@@ -85,12 +85,16 @@ func TestWarnings(t *testing.T) {
 	for filter, want := range map[string]string{
 		`T.split_conditions[-1] = infinite`:                                 "is infinite",
 		`.learner.learner_model_param.basescore = "0.5"`:                    "did you mean base_score?",
+		`T.sum_hessian[1] = -1`:                                             "pred_contribs fails",
+		`G.gbtree_model_param.num_parallel_tree = "2"`:                      "round 0 has 1 trees",
+		`T.tree_param.num_feature = "3"`:                                    "less than the model's 4",
 		`T.split_condition = [1]`:                                           "did you mean split_conditions?",
 		`.learner.attributes.best_iteraton = "1"`:                           "did you mean best_iteration?",
 		`T.split_conditions[3] = 2 | ` + cutNode3:                           "may still be its threshold",
 		`.learner.attributes.owner = "me" | T.comment = 1`:                  "",
 		`T.split_conditions[3] = 99 | T.base_weights[3] = 99 | ` + cutNode3: "",
-		`T.split_conditions[3] = T.split_conditions[7] | ` + cutNode3:       "",
+		`T.split_conditions[3] = T.split_conditions[7] | ` + cutNode3:       "may still be its threshold",
+		`.learner.feature_names[0] = "price "`:                              "has a blank at an end",
 	} {
 		_, warnings, err := Encode(io.Discard, bytes.NewReader(edit(t, sample(t, "binary"), filter)))
 		if got := strings.Join(warnings, "\n"); err != nil || !strings.Contains(got, want) || want == "" && got != "" {
@@ -124,6 +128,8 @@ func TestRefusals(t *testing.T) {
 		{"binary", `T.categories = [range(20) | -1]`, "; and 18 more"},
 		{"multiclass", `G.trees |= reverse`, ".tree_info: trees have moved"},
 		{"multiclass", `G.trees |= (.[1:] | map(del(.id)))`, "ids do not tell the output"},
+		{"binary", `T.split_indices[0] = -1`, "marks the root as pruned"},
+		{"multiclass", `del(G.trees[4])`, "take all of trees 3 to 5, or none"},
 		{"categorical", `T.categories_sizes[0] = 99`, "are beyond the"},
 		{"categorical", `T.categories_nodes = []`, "whose split_type is 1"},
 		{"vector", `T.leaf_weights |= .[1:]`, "there is no vector of leaf_weights"},
@@ -159,7 +165,7 @@ func TestRepairs(t *testing.T) {
 		{"binary", `T.tree_param.num_nodes = "1" | del(T.id)`, `.`},
 		{"binary", best + ` = "2" | G.trees |= .[:1]`, best + ` = "0" | G.trees |= .[:1] | G.tree_info = [0] | G.iteration_indptr = [0, 1]` + recount},
 		{"binary", best + ` = "1" | G.trees |= .[1:3]`, best + ` = "0" | G.trees |= .[1:3] | G.tree_info = [0, 0] | G.iteration_indptr = [0, 1, 2]` + recount},
-		{"multiclass", `G.trees |= [.[0, 2, 4]]`, `G.trees |= [.[0, 2, 4]] | G.tree_info = [0, 2, 1] | G.iteration_indptr = [0, 2, 3]` + recount},
+		{"multiclass", `G.trees |= .[3:6]`, `G.trees |= .[3:6] | G.tree_info = [0, 1, 2] | G.iteration_indptr = [0, 3]` + recount},
 		{"dart", `G.trees |= .[1:2]`, `G.trees |= .[1:2] | G.weight_drop |= .[1:2] | G.tree_info = [0] | G.iteration_indptr = [0, 1]` + recount},
 	} {
 		var got, want bytes.Buffer

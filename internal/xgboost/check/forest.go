@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"bgvfs/codec/ubjson"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/outline"
 	"bgvfs/internal/xgboost"
 	"bgvfs/internal/xgboost/layout"
@@ -18,8 +19,10 @@ import (
 
 // RemoveTrees records in a model's outline all that follows when trees are dropped from it, by the
 // repairs that [Encode] makes. The outline must have every tree with its id, and all that is outside
-// the trees. Faults that a check of the result would find are left to that check.
-func RemoveTrees(parts layout.Parts[*outline.Value], outputs int) error {
+// the trees. Faults that a check of the result would find are left to that check. The loss
+// of part of a round is refused here, as the result does not show it, unless isUnchecked is set and the
+// model can record such a round.
+func RemoveTrees(parts layout.Parts[*outline.Value], outputs int, isUnchecked bool) error {
 	var remaining []tree
 	for n := range parts.Trees.Length {
 		if !parts.Trees.At(n).IsDropped() {
@@ -29,7 +32,8 @@ func RemoveTrees(parts layout.Parts[*outline.Value], outputs int) error {
 	if len(remaining) == parts.Trees.Length {
 		return nil
 	}
-	c := &checker{repairing: true, anyWireType: true, outputs: outputs, trees: map[*outline.Value][]tree{parts.Trees: remaining}}
+	c := &checker{repairing: true, anyWireType: true, allowsPartOfRound: isUnchecked, outputs: outputs}
+	c.trees = map[*outline.Value][]tree{parts.Trees: remaining}
 	c.forest(parts.Model, parts.TreeWeights, parts.Learner.Get("attributes"))
 	return c.splitRound
 }
@@ -97,7 +101,9 @@ func (c *checker) forest(model, weights, attributes *outline.Value) {
 	}
 	switch {
 	case bounds != nil:
-		c.bestIteration(attributes, c.listedRounds(bounds, l), max(parallel, 1))
+		r := c.listedRounds(bounds, l)
+		c.bestIteration(attributes, r, max(parallel, 1))
+		c.roundSizes(bounds, r.starts, c.trees[trees], max(parallel, 1))
 	case model.Get("iteration_indptr") == nil && groups > 0:
 		size := max(parallel, 1) * groups
 		c.wantWholeRounds(trees, l, info.Length, size)
@@ -163,25 +169,27 @@ type rounds struct {
 	// dropped.
 	origins []int
 	changed bool
+	// starts is iteration_indptr as it will be written. It is nil if that is faulty or absent.
+	starts []int
 }
 
 const unknown = -1
 
 func endsAt(bounds []int, trees int) bool { return len(bounds) > 0 && bounds[len(bounds)-1] == trees }
 
-// regroup divides the remaining trees into rounds, and returns the new
-// iteration_indptr, given the old one.
-func (l lineup) regroup(old []int) (bounds []float64, r rounds) {
+// regroup divides the remaining trees into rounds, given the old iteration_indptr.
+func (l lineup) regroup(old []int) (r rounds) {
 	for i, id := range l.ids {
 		round := xgboost.RoundAmong(old, id)
 		if i == 0 || id <= l.ids[i-1] || round != r.origins[len(r.origins)-1] {
-			bounds = append(bounds, float64(i))
+			r.starts = append(r.starts, i)
 			r.origins = append(r.origins, round)
 		}
 	}
-	r.count = len(bounds)
+	r.count = len(r.starts)
 	r.changed = true
-	return append(bounds, float64(len(l.ids))), r
+	r.starts = append(r.starts, len(l.ids))
+	return r
 }
 
 // listedRounds checks or repairs iteration_indptr, which lists where each round
@@ -193,7 +201,7 @@ func (c *checker) listedRounds(list *outline.Value, l lineup) rounds {
 		return rounds{count: unknown}
 	}
 	if endsAt(old, len(l.ids)) {
-		return rounds{count: len(old) - 1, changed: l.resized}
+		return rounds{count: len(old) - 1, changed: l.resized, starts: old}
 	}
 	oldTrees := old[len(old)-1]
 	if oldTrees == len(old)-1 && !l.allBelow(oldTrees) { // With one tree in each round, new trees need no ids.
@@ -208,9 +216,41 @@ func (c *checker) listedRounds(list *outline.Value, l lineup) rounds {
 		c.fault(list.Path(), "it must end at %d, the number of trees, and say where each round starts", len(l.ids))
 		return rounds{count: unknown}
 	}
-	bounds, r := l.regroup(old)
-	c.replaceList(list, bounds)
+	r := l.regroup(old)
+	for i, origin := range r.origins {
+		first, end := old[origin], old[origin+1]
+		if r.starts[i+1]-r.starts[i] != end-first && !c.allowsPartOfRound {
+			c.refusePartOfRound(list, "this leaves part of a round, so "+updateFails, first, end-1)
+			break
+		}
+	}
+	c.replaceList(list, lists.Map(r.starts, func(start int) float64 { return float64(start) }))
 	return r
+}
+
+// updateFails is about process_type=update, with which XGBoost refreshes or prunes the trees. It takes
+// num_parallel_tree trees for each output in each round, whatever iteration_indptr says.
+const updateFails = "XGBoost would crash or fail when it updates the trees"
+
+func (c *checker) roundSizes(list *outline.Value, starts []int, trees []tree, parallel int) {
+	if starts == nil || c.outputs == 0 {
+		return
+	}
+	for round, first := range starts[:len(starts)-1] {
+		want := parallel * c.outputs
+		if first < len(trees) && trees[first].leafSize > 1 {
+			want = parallel
+		}
+		if size := starts[round+1] - first; size != want {
+			c.suspect(breaksSomeUses, list.Path(), "", "round %d has %d trees, and the outputs and num_parallel_tree make %d, so "+updateFails, round, size, want)
+			return
+		}
+	}
+}
+
+func (c *checker) refusePartOfRound(at *outline.Value, why string, first, last int) {
+	c.splitRound = fmt.Errorf("%s: take all of trees %d to %d, or none", why, first, last)
+	c.fault(at.Path(), "%v", c.splitRound)
 }
 
 // wantWholeRounds refuses the removal of part of a round from a model whose rounds all have the same
@@ -222,8 +262,7 @@ func (c *checker) wantWholeRounds(trees *outline.Value, l lineup, oldCount, size
 	for round := range slices.Chunk(l.ids, size) {
 		first := round[0] - round[0]%size
 		if len(round) < size || round[0] != first || round[size-1] != first+size-1 {
-			c.splitRound = fmt.Errorf("a model from before XGBoost 2.0 needs whole rounds: remove all of trees %d to %d, or none", first, first+size-1)
-			c.fault(trees.Path(), "%v", c.splitRound)
+			c.refusePartOfRound(trees, "a model from before XGBoost 2.0 needs whole rounds", first, first+size-1)
 			return
 		}
 	}

@@ -143,7 +143,10 @@ func (c *checker) featureNames(names []*outline.Value) {
 			c.fault(name.Path(), "%s names two features, so that no data can match the model", quote(name.Text))
 		}
 		if strings.ContainsAny(name.Text, "[]<") {
-			c.faultIfEdited(name.Path(), "%s has [, ] or <, which Python's DMatrix refuses in a name", quote(name.Text))
+			c.suspect(breaksEveryUse, name.Path(), name.Text, "%s has [, ] or <, which Python's DMatrix refuses in a name", quote(name.Text))
+		}
+		if name.Text != strings.TrimSpace(name.Text) {
+			c.suspect(surprises, name.Path(), name.Text, "%s has a blank at an end, and only a column with that same blank matches it", quote(name.Text))
 		}
 		taken[name.Text] = true
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"bgvfs/internal/xgboost"
@@ -80,6 +81,21 @@ func changesOf(example any) []change {
 	return changes
 }
 
+// pruneSplit prunes as the manual says. That takes several changes, which chance would not bring together.
+func pruneSplit(s spot, random *rand.Rand) string {
+	array := func(key string) []any { return s.value.(map[string]any)[key].([]any) }
+	node := random.IntN(min(len(array("left_children")), 3))
+	right := any(-1)
+	if _, namesVectors := s.value.(map[string]any)["leaf_weights"]; namesVectors {
+		right = 0
+	}
+	array("left_children")[node] = -1
+	array("right_children")[node] = right
+	array("split_conditions")[node] = 0.5
+	array("base_weights")[node] = 0.5
+	return fmt.Sprint("pruned at ", node)
+}
+
 func decodeSpots(t *testing.T, text []byte) (model map[string]any, spots map[string][]spot) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
@@ -92,6 +108,7 @@ func decodeSpots(t *testing.T, text []byte) (model map[string]any, spots map[str
 
 // acceptedEdits pairs every field of a model with every change that suits it, and tries up to
 // limit of the pairs, in a seeded order. It returns the models that we accept, by their edit.
+// An edit is not accepted if we warn that XGBoost would fail on its result.
 func acceptedEdits(t *testing.T, path string, limit int) (accepted map[string][]byte, tried int) {
 	text := testdata.JQ(t, toJSON(t, testdata.Read(t, path)), "-c", ".") // which has no NaN
 	random := rand.New(rand.NewPCG(15, uint64(len(text))))
@@ -108,6 +125,9 @@ func acceptedEdits(t *testing.T, path string, limit int) (accepted map[string][]
 	}
 	random.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
 	pairs = pairs[:min(limit, len(pairs))]
+	if _, hasTrees := fields[".learner.gradient_booster.model.trees[]"]; hasTrees {
+		pairs = append(pairs, pair{".learner.gradient_booster.model.trees[]", pruneSplit}, pair{".learner.gradient_booster.model.trees[]", pruneSplit})
+	}
 	accepted = map[string][]byte{}
 	for _, p := range pairs {
 		model, spots := decodeSpots(t, text)
@@ -117,7 +137,11 @@ func acceptedEdits(t *testing.T, path string, limit int) (accepted map[string][]
 		testdata.Must(t, err)
 		var out bytes.Buffer
 		// Without its booster a document is no model, and is not checked.
-		if _, _, err := Encode(&out, bytes.NewReader(edited)); err == nil && hasBooster(model) {
+		_, warnings, err := Encode(&out, bytes.NewReader(edited))
+		isWarnedOf := slices.ContainsFunc(warnings, func(warning string) bool {
+			return strings.Contains(warning, updateFails) || strings.Contains(warning, "pred_contribs fails")
+		})
+		if err == nil && !isWarnedOf && hasBooster(model) {
 			wantSound(t, what, out.Bytes())
 			accepted[what] = out.Bytes()
 		}

@@ -18,6 +18,7 @@ type tree struct {
 	// The highest feature that a split uses, or -1, and a node that uses it.
 	feature, featureNode int
 	leafWeights          bool
+	declaredFeatures     int
 }
 
 const noID = -1
@@ -40,7 +41,7 @@ func (c *checker) tree(v *outline.Value) tree {
 		t.id = int(min(id, math.MaxInt32))
 	}
 	params := c.want(v, "tree_param", '{')
-	c.count(c.member(params, "num_feature"), 0, math.MaxUint32)
+	t.declaredFeatures, _ = c.count(c.member(params, "num_feature"), 0, math.MaxUint32)
 	leafSize, ok := c.count(c.member(params, "size_leaf_vector"), 0, math.MaxInt32)
 	if !ok {
 		return t
@@ -52,14 +53,27 @@ func (c *checker) tree(v *outline.Value) tree {
 		return t
 	}
 	c.follow(params, "num_nodes", n.NumNodes(), "the length of the tree's arrays")
-	if n.LeafSize == 1 && (params.Get("num_deleted") != nil || n.deleted() > 0) {
-		c.follow(params, "num_deleted", n.deleted(), "the number of pruned nodes")
+	faultsBefore := c.faults.count()
+	c.categoricalSplits(v, n)
+	hasCutOff := c.walk(n, &t)
+	if hasCutOff && c.repairing && c.faults.count() == faultsBefore {
+		c.eraseCutOff(n)
+	}
+	if n.LeafSize == 1 && (params.Get("num_deleted") != nil || n.NumDeleted() > 0) {
+		c.follow(params, "num_deleted", n.NumDeleted(), "the number of pruned nodes")
 	} else {
 		c.count(params.Get("num_deleted"), 0, math.MaxInt32)
 	}
-	c.categoricalSplits(v, n)
-	c.walk(n, &t)
 	return t
+}
+
+func (c *checker) eraseCutOff(n nodes) {
+	switch changed, err := n.EraseCutOff(); {
+	case err != nil:
+		c.fault(n.Path(), "%v", err)
+	case changed:
+		c.repairs.add("cut off", "the nodes that are cut off (erased)")
+	}
 }
 
 // treeArray checks the type of a tree's array, and returns it. XGBoost needs either
@@ -127,30 +141,20 @@ func commonLength(arrays []*outline.Value) int {
 	return common
 }
 
-func (n nodes) deleted() int {
-	deleted := 0
-	for node := 1; node < n.NumNodes(); node++ {
-		if n.isDeleted(node) {
-			deleted++
-		}
-	}
-	return deleted
-}
-
-func (n nodes) isDeleted(node int) bool {
-	feature := n.Features.Numbers[node]
-	return feature == -1 || feature == layout.DeletedFeature && n.DefaultLeft.Numbers[node] != 0
-}
-
 // walk checks the nodes that a row can reach. For an unreachable node it checks only
-// the parent, which is the only link that XGBoost follows from such a node.
-func (c *checker) walk(n nodes, t *tree) {
+// the parent, which is the only link that XGBoost follows from such a node. It reports
+// whether any such node lacks the mark of a pruned node.
+func (c *checker) walk(n nodes, t *tree) (hasCutOff bool) {
 	if root := n.parents.Numbers[0]; root != xgboost.NoNode && (root != math.MaxInt32 || n.LeafSize > 1) {
 		c.fault(n.parents.PathAt(0), "the root has no parent: write -1")
+	}
+	if n.IsDeleted(0) {
+		c.fault(n.Features.PathAt(0), "this marks the root as pruned")
 	}
 	w := n.Walk(0)
 	for w.Next() {
 		node := w.ID
+		c.cover(n, node)
 		if n.IsLeaf(node) {
 			c.leaf(n, node)
 			continue
@@ -169,11 +173,12 @@ func (c *checker) walk(n nodes, t *tree) {
 	}
 	var cutOff []int
 	for node := 1; node < n.NumNodes(); node++ {
-		if !w.Reached[node] && c.within(n.parents, node, n.NumNodes(), "node") && !n.isDeleted(node) {
+		if !w.Reached[node] && c.within(n.parents, node, n.NumNodes(), "node") && !n.IsDeleted(node) {
 			cutOff = append(cutOff, node)
 		}
 	}
 	c.prunedSplits(n, w.Reached, cutOff)
+	return len(cutOff) > 0
 }
 
 // child checks a child of the walk's node, and follows it if it is sound.
@@ -185,7 +190,7 @@ func (c *checker) child(n nodes, side *outline.Value, w *xgboost.Walk) bool {
 	switch {
 	case w.Reached[child]:
 		c.fault(side.PathAt(w.ID), "node %d is in the tree already, so this makes a cycle or a shared branch", child)
-	case n.isDeleted(child):
+	case n.IsDeleted(child):
 		c.fault(side.PathAt(w.ID), "node %d is marked as pruned, by its split_indices", child)
 	case n.parents.Numbers[child] != float64(w.ID):
 		c.fault(side.PathAt(w.ID), "it is node %d, but parents[%[1]d] is %.0f", child, n.parents.Numbers[child])
@@ -197,6 +202,16 @@ func (c *checker) child(n nodes, side *outline.Value, w *xgboost.Walk) bool {
 }
 
 func (n nodes) isCategorical(node int) bool { return n.types != nil && n.types.Numbers[node] == 1 }
+
+// cover checks what pred_contribs weighs a branch by. A custom objective can give a node a negative cover.
+func (c *checker) cover(n nodes, node int) {
+	if !n.Covers.HasNumber(node) {
+		return
+	}
+	if cover := n.Covers.Numbers[node]; cover < 0 || math.IsNaN(cover) || math.IsInf(cover, 0) {
+		c.suspect(breaksSomeUses, n.Covers.PathAt(node), "", "a cover is %v, so pred_contribs fails", cover)
+	}
+}
 
 func (c *checker) split(n nodes, node int) {
 	if n.Features.Numbers[node] < 0 {
@@ -227,6 +242,9 @@ func (c *checker) treeInModel(trees *outline.Value, i int) {
 		c.fault(trees.PathAt(i)+".split_indices["+strconv.Itoa(t.featureNode)+"]",
 			"there is no feature %d: they are numbered from 0, and there are %d", t.feature, c.features)
 	}
+	if t.leafSize > 0 && t.declaredFeatures < c.features {
+		c.suspect(breaksSomeUses, trees.PathAt(i)+".tree_param.num_feature", "", "it is less than the model's %d, so "+updateFails, c.features)
+	}
 	switch {
 	case t.leafSize > 1 && c.outputs > 0 && t.leafSize != c.outputs:
 		c.fault(trees.PathAt(i)+".tree_param.size_leaf_vector", "it is %d, but the model's outputs number %d", t.leafSize, c.outputs)
@@ -241,7 +259,8 @@ func (c *checker) treeInModel(trees *outline.Value, i int) {
 // threshold and a leaf's value in the same place, so cutting off the children alone makes
 // the threshold the value. Such a leaf is recognised by nodes that no row reaches, that
 // are not marked as pruned, and that still name it as their parent. The check does not
-// have the model from before the edit, so it judges the value by the other leaves.
+// have the model from before the edit, so it warns of any value that base_weights does not
+// confirm, and refuses one that is far from the other leaves.
 
 // implausibleFactor is how many times larger than all other leaves of its tree a new leaf
 // must be to be taken for a threshold.
@@ -260,7 +279,7 @@ func (c *checker) prunedSplits(n nodes, reached []bool, cutOff []int) {
 	largest := 0.0
 	vectorUsers := map[float64]int{}
 	for node := range n.NumNodes() {
-		if n.IsLeaf(node) && !n.isDeleted(node) {
+		if n.IsLeaf(node) && !n.IsDeleted(node) {
 			vectorUsers[n.Right.Numbers[node]]++
 			if children[node] == nil {
 				largest = max(largest, math.Abs(n.Conditions.Numbers[node]))
@@ -272,32 +291,20 @@ func (c *checker) prunedSplits(n nodes, reached []bool, cutOff []int) {
 		switch {
 		case !reached[node] || !n.IsLeaf(node) || children[node] == nil:
 		case n.LeafSize == 1:
-			c.newLeaf(n, node, n.leavesBelow(node, children), largest)
+			c.newLeaf(n, node, largest)
 		case n.HasLeafWeights && vectorUsers[right] > 1 && slices.Contains(children[node], int(right)):
 			c.fault(n.Right.PathAt(node), "the node is now a leaf, but this still names its right child: give the number of its vector in leaf_weights")
 		}
 	}
 }
 
-// leavesBelow returns the values of the leaves that were cut off from a node.
-func (n nodes) leavesBelow(node int, children map[int][]int) (values []float64) {
-	for pending := slices.Clone(children[node]); len(pending) > 0; pending = pending[1:] {
-		below := pending[0]
-		if children[below] == nil {
-			values = append(values, n.Conditions.Numbers[below])
-		}
-		pending = append(pending, children[below]...)
-	}
-	return values
-}
-
-func (c *checker) newLeaf(n nodes, node int, replaced []float64, largest float64) {
+func (c *checker) newLeaf(n nodes, node int, largest float64) {
 	const advice = "set the leaf's value here and, to confirm it, in base_weights"
 	switch leaf := n.Conditions.Numbers[node]; {
 	case leaf == n.baseWeights.Numbers[node]:
 	case math.Abs(leaf) > implausibleFactor*largest || float32(leaf) == math.SmallestNonzeroFloat32: // A categorical split has the latter.
 		c.fault(n.Conditions.PathAt(node), "the node is now a leaf, and %v looks as if it is still its threshold: "+advice, float32(leaf))
-	case leaf < slices.Min(replaced) || leaf > slices.Max(replaced):
-		c.warn(n.Conditions.PathAt(node), "the node is now a leaf, and %v, which is outside the leaves that it replaces, may still be its threshold: "+advice, float32(leaf))
+	default:
+		c.warn(n.Conditions.PathAt(node), "the node is now a leaf, and %v may still be its threshold: "+advice, float32(leaf))
 	}
 }

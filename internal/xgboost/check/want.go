@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -68,8 +69,9 @@ func (c *checker) numbers(v *outline.Value, kind outline.Kinds, types ...byte) *
 	if v.Key == "values" { // an unsigned category may be too large for an integer
 		allowed |= outline.Floats
 	}
-	if c.anyWireType && kind == outline.Floats {
-		allowed |= outline.Integers | outline.Nulls
+	if fromJQ := outline.Integers | outline.Nulls; c.anyWireType && kind == outline.Floats && v.Holds(fromJQ) {
+		allowed |= fromJQ
+		c.respelled = cmp.Or(c.respelled, v.Path())
 	}
 	if allowed&outline.Floats != 0 {
 		allowed |= outline.Huge

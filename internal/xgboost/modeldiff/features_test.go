@@ -16,10 +16,10 @@ var featureRow = regexp.MustCompile(`(?m)^feature\t.*\n`)
 
 func featureRows(t *testing.T, a, b *ubjson.Document) []string {
 	t.Helper()
-	result, err := Compare(t.Context(), a, b)
+	result, err := Compare(t.Context(), Model{Doc: a}, Model{Doc: b})
 	testdata.Must(t, err)
 	var out strings.Builder
-	testdata.Must(t, result.Write(t.Context(), &out))
+	testdata.Must(t, result.Write(t.Context(), &out, false))
 	return featureRow.FindAllString(out.String(), -1)
 }
 

@@ -5,7 +5,7 @@
 // then by shape, so that one dropped tree does not make all later trees differ. Each
 // pair of trees is then compared value by value with package docdiff, and so is
 // everything outside the trees. Values that merely follow from the list of trees, such
-// as ids and counts, are left out.
+// as ids and counts, are left out. Categories are compared by name where both models have names.
 package modeldiff
 
 import (
@@ -23,12 +23,17 @@ import (
 	"bgvfs/internal/align"
 	"bgvfs/internal/docdiff"
 	"bgvfs/internal/parallel"
+	"bgvfs/internal/source/booster"
 	"bgvfs/internal/text/row"
+	"bgvfs/internal/xgboost"
 )
 
 // Result holds which trees differ. The differences themselves may be as large as the
 // models, so [Result.Write] finds them again as it writes.
 type Result struct {
+	// Warning says what could not be compared, if anything.
+	Warning string
+
 	a, b    *side
 	perTree []perTree
 	// alignsTrees is false if either model has no array of trees. The other model's trees
@@ -36,6 +41,11 @@ type Result struct {
 	// models has the same number of trees.
 	alignsTrees, sameRounds bool
 
+	// isRecoded tells that a code of a category has another name in each model.
+	isRecoded bool
+
+	settings                []docdiff.Difference
+	categories              []categoryChange
 	same, params            int
 	changed, added, removed []align.Pair
 }
@@ -63,17 +73,30 @@ func (t perTree) text(value float64) string {
 	return string(codec.AppendFloat(nil, value, t.bits))
 }
 
-// Compare compares two documents whose summaries say that they are models.
-func Compare(ctx context.Context, docA, docB *ubjson.Document) (*Result, error) {
-	a, err := readSide(ctx, docA)
+// Model is a document whose summary says that it is a model, with the settings that its file keeps.
+type Model struct {
+	Doc      *ubjson.Document
+	Settings []booster.Setting
+}
+
+// Compare compares two models.
+func Compare(ctx context.Context, modelA, modelB Model) (*Result, error) {
+	a, err := readSide(ctx, modelA.Doc)
 	if err != nil {
 		return nil, err
 	}
-	b, err := readSide(ctx, docB)
+	b, err := readSide(ctx, modelB.Doc)
 	if err != nil {
 		return nil, err
 	}
 	r := &Result{a: a, b: b, alignsTrees: a.hasTrees && b.hasTrees}
+	r.compareSettings(modelA.Settings, modelB.Settings)
+	r.categories = r.compareCategories()
+	a.unnamed = a.named.Unnamed(r.namesCategories)
+	b.unnamed = b.named.Unnamed(r.namesCategories)
+	r.isRecoded = !slices.EqualFunc(a.unnamed.NamedCategories(), b.unnamed.NamedCategories(), func(x, y xgboost.Feature) bool {
+		return slices.Equal(x.Categories, y.Categories)
+	})
 	if r.alignsTrees {
 		r.sameRounds = a.treesPerRound() > 0 && a.treesPerRound() == b.treesPerRound()
 		r.addPerTree("output", a.TreeOutputs, b.TreeOutputs, 64)
@@ -132,7 +155,7 @@ func (r *Result) pairTrees(ctx context.Context) error {
 // fork returns a copy with which another goroutine can compare trees. The copy keeps
 // its own read errors.
 func (r *Result) fork() *Result {
-	return &Result{a: new(*r.a), b: new(*r.b), perTree: r.perTree}
+	return &Result{a: new(*r.a), b: new(*r.b), perTree: r.perTree, isRecoded: r.isRecoded}
 }
 
 var errDiffers = errors.New("the trees differ")
@@ -143,7 +166,11 @@ func (r *Result) treesDiffer(ctx context.Context, p align.Pair) (bool, error) {
 			return true, nil
 		}
 	}
-	err := r.visitStored(ctx, p, func(docdiff.Difference) error { return errDiffers })
+	byName, namesDiffer := r.compareByName(p.A, p.B)
+	if namesDiffer {
+		return true, nil
+	}
+	err := r.visitStored(ctx, p, byName, func(docdiff.Difference) error { return errDiffers })
 	if errors.Is(err, errDiffers) {
 		return true, nil
 	}
@@ -162,41 +189,10 @@ func treatmentOf(key string) docdiff.Treatment {
 	return docdiff.Exactly
 }
 
-// LeavesOutConfig reports whether only one model is pickled. Its training settings are
-// then left out, as the other model has none.
-func (r *Result) LeavesOutConfig() bool { return r.a.IsPickled() != r.b.IsPickled() }
-
-// visitParams visits the differences that the rows about trees do not cover.
-func (r *Result) visitParams(ctx context.Context, found func(docdiff.Difference) error) error {
-	treat := func(key string, a, b ubjson.Value) docdiff.Treatment {
-		if r.alignsTrees && r.followsFromTrees(a, b) {
-			return docdiff.Skip
-		}
-		return treatmentOf(key)
-	}
-	comparison := docdiff.Comparison{A: r.a.Doc, B: r.b.Doc, Treat: treat, Found: found}
-	if r.LeavesOutConfig() {
-		return comparison.Run(ctx, r.a.Saved, r.b.Saved)
-	}
-	return comparison.Run(ctx, r.a.Root, r.b.Root)
-}
-
-// followsFromTrees reports whether the rows about trees already show any difference
-// between two values.
-func (r *Result) followsFromTrees(a, b ubjson.Value) bool {
-	switch {
-	case a == r.a.Trees && b == r.b.Trees:
-		return true
-	case a == r.a.TreeCount && b == r.b.TreeCount:
-		return r.a.countsItsTrees() && r.b.countsItsTrees()
-	case a == r.a.Rounds && b == r.b.Rounds:
-		return r.sameRounds
-	}
-	return slices.ContainsFunc(r.perTree, func(t perTree) bool { return a == t.inA && b == t.inB })
-}
-
 // Differs reports whether the models are not the same.
-func (r *Result) Differs() bool { return r.params+len(r.changed)+len(r.added)+len(r.removed) > 0 }
+func (r *Result) Differs() bool {
+	return r.params+len(r.categories)+len(r.changed)+len(r.added)+len(r.removed) > 0
+}
 
 // printer writes rows. It ignores errors, because Flush returns the first of them.
 type printer struct{ *bufio.Writer }
@@ -212,9 +208,9 @@ func (p printer) param(d docdiff.Difference) error {
 
 func (p printer) total(name string, n int) { p.row([]string{"total", name, strconv.Itoa(n)}) }
 
-// Write writes the totals, a row for each feature whose use changed, and then a row
-// for each difference.
-func (r *Result) Write(ctx context.Context, w io.Writer) error {
+// Write writes the totals, and the rows about features, categories and parameters. Unless brief is set,
+// the rows about trees follow.
+func (r *Result) Write(ctx context.Context, w io.Writer, brief bool) error {
 	out := printer{bufio.NewWriterSize(w, 64<<10)}
 	out.total("same", r.same)
 	out.total("changed", len(r.changed))
@@ -224,8 +220,14 @@ func (r *Result) Write(ctx context.Context, w io.Writer) error {
 	if err := r.writeFeatures(out); err != nil {
 		return err
 	}
-	if err := r.visitParams(ctx, out.param); err != nil {
+	for _, change := range r.categories {
+		change.write(out)
+	}
+	if err := r.writeParams(ctx, out, brief); err != nil {
 		return err
+	}
+	if brief {
+		return cmp.Or(r.a.Err, r.b.Err, out.Flush())
 	}
 	for _, p := range r.added {
 		out.row([]string{"added", strconv.Itoa(p.B)}, r.b.describe(p.B)...)

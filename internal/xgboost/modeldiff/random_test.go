@@ -71,7 +71,7 @@ func TestAnyOneEditShows(t *testing.T) {
 			original := document(t, testdata.Read(t, testdata.Path("xgboost/"+name+".ubj")))
 			text := testdata.Read(t, testdata.Path("xgboost/"+name+".json"))
 			for _, same := range encodings(t, text) {
-				result, err := Compare(t.Context(), original, same)
+				result, err := Compare(t.Context(), Model{Doc: original}, Model{Doc: same})
 				testdata.Must(t, err)
 				testdata.Same(t, "whether a copy differs", result.Differs(), false)
 				testdata.Same(t, "the fingerprints of a copy", result.b.contents, result.a.contents)
@@ -88,10 +88,10 @@ func TestAnyOneEditShows(t *testing.T) {
 				undo()
 				want := fmt.Sprintf("total\tsame\t%d\ntotal\tchanged\t1\ntotal\tadded\t0\ntotal\tremoved\t0\ntotal\tparams\t0\nchanged\t%d\t", len(trees)-1, n)
 				for _, other := range encodings(t, edited) {
-					result, err := Compare(t.Context(), original, other)
+					result, err := Compare(t.Context(), Model{Doc: original}, Model{Doc: other})
 					testdata.Must(t, err)
 					var out strings.Builder
-					testdata.Must(t, result.Write(t.Context(), &out))
+					testdata.Must(t, result.Write(t.Context(), &out, false))
 					if !strings.HasPrefix(featureRow.ReplaceAllString(out.String(), ""), want) {
 						t.Fatalf("after an edit of %s in tree %d:\n%s", where, n, &out)
 					}

@@ -40,7 +40,7 @@ func readSide(ctx context.Context, doc *ubjson.Document) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &side{Loader: xgboost.Loader{Doc: doc}, Parts: model.Parts, named: model, unnamed: model.Unnamed()}
+	s := &side{Loader: xgboost.Loader{Doc: doc}, Parts: model.Parts, named: model}
 	s.features = s.Load(s.FeatureCount).String()
 	if !s.Trees.IsObject() {
 		s.treeValues = model.Trees

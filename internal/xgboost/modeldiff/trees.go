@@ -16,9 +16,10 @@ import (
 )
 
 // visitStored visits the differences between two trees as they are stored. Paths start at the tree.
-func (r *Result) visitStored(ctx context.Context, p align.Pair, found func(docdiff.Difference) error) error {
+// byName leaves out the codes of categories.
+func (r *Result) visitStored(ctx context.Context, p align.Pair, byName bool, found func(docdiff.Difference) error) error {
 	treat := func(key string, a, b ubjson.Value) docdiff.Treatment {
-		if r.a.followsFromModel(p.A, key, a) && r.b.followsFromModel(p.B, key, b) {
+		if byName && slices.Contains(codeKeys, key) || r.a.followsFromModel(p.A, key, a) && r.b.followsFromModel(p.B, key, b) {
 			return docdiff.Skip
 		}
 		return treatmentOf(key)
@@ -32,6 +33,11 @@ func (s *side) nodes(model *xgboost.Model, tree int) []xgboost.Node {
 	nodes, err := model.Nodes(tree)
 	if !xgboost.IsMalformed(err) {
 		s.Err = cmp.Or(s.Err, err)
+	}
+	if model == s.unnamed { // The order of the codes must not count.
+		for _, n := range nodes {
+			slices.Sort(n.Categories)
+		}
 	}
 	return nodes
 }
@@ -100,7 +106,8 @@ func (r *Result) writeChanges(ctx context.Context, out printer, p align.Pair) er
 		}
 	}
 	t.compareNodes(r.a.nodesOf(p.A), r.b.nodesOf(p.B))
-	return r.visitStored(ctx, p, func(d docdiff.Difference) error {
+	byName, _ := r.compareByName(p.A, p.B)
+	return r.visitStored(ctx, p, byName, func(d docdiff.Difference) error {
 		t.writeStored(d)
 		return nil
 	})

@@ -29,8 +29,10 @@ def report(path, booster, data, rows):
 
         has_trees = not is_linear and len(booster.get_dump()) > 0
         leaves = predict(pred_leaf=True) if has_trees else [[]] * len(rows)
+        margins = predict(output_margin=True)
+        contributions = np.reshape(predict(pred_contribs=True), (len(rows), len(margins[0]), -1)).tolist()
         print(json.dumps({"Path": path, "AllTrees": all_trees, "Rows": rows, "Leaves": leaves,
-                          "Margins": predict(output_margin=True), "Values": predict()}))
+                          "Margins": margins, "Contributions": contributions, "Values": predict()}))
 
 
 def arguments(frame):
@@ -85,6 +87,7 @@ def train_all(directory):
         "dart classes": (classes, multi | dart),
         "linear": (binary, linear | {"objective": "binary:logistic"}),
         "linear classes": (classes, multi | linear),
+        "deep": (score, {"max_depth": 0, "min_child_weight": 0, "lambda": 0}),
         "early": (score, {}),
         "early dart": (score, dart),
         "early forest": (classes, multi | forest),
@@ -102,6 +105,16 @@ def train_all(directory):
         booster.save_model(path)
         rows = sample(ROWS)[columns]
         report(path, load(path), xgb.DMatrix(rows, enable_categorical=True, nthread=1), arguments(rows))
+    train_wide(directory)
+
+
+def train_wide(directory):
+    """Trains deep trees on many features, so that a path tests more than a dozen different ones."""
+    values = random.normal(size=(4000, 30))
+    data = xgb.DMatrix(values, np.sin(values).sum(axis=1) / 10, nthread=1)
+    path = f"{directory}/wide.ubj"
+    xgb.train({"nthread": 1, "max_depth": 18}, data, 5).save_model(path)
+    report_saved(path)
 
 
 def load(path):

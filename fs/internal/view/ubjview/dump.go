@@ -18,6 +18,7 @@ import (
 	"bgvfs/fs/internal/tree"
 	"bgvfs/fs/internal/view"
 	"bgvfs/internal/format"
+	"bgvfs/internal/source/booster"
 	"bgvfs/internal/text/plain"
 	"bgvfs/internal/xgboost"
 	"bgvfs/internal/xgboost/check"
@@ -61,7 +62,7 @@ func newDump(source view.Source, summary ubjson.Summary) *dump {
 	}
 	d.rows = tree.NewPieces(c, d.rowsHeader)
 	d.json = d.fromRoot(func(root ubjson.Value) tree.Piece { return jsonPiece(d.doc.JSON(root)) })
-	d.text = d.fromRoot(func(root ubjson.Value) tree.Piece { return flattener{cursor: d.doc.Read(root)}.piece })
+	d.text = d.fromRoot(func(root ubjson.Value) tree.Piece { return d.afterConfig(flattener{cursor: d.doc.Read(root)}.piece) })
 	d.exact = tree.NewPieces(c, func() ([]byte, tree.Piece, error) {
 		w, err := d.doc.ExactJSON()
 		if err != nil {
@@ -120,6 +121,9 @@ func (d *dump) Overview() view.Overview {
 func (d *dump) entries(context.Context) (tree.Fixed, error) {
 	return d.top.Get(struct{}{}, func() (tree.Fixed, int, error) {
 		root, err := d.doc.Root()
+		if err != nil {
+			return nil, 0, err
+		}
 		entries := tree.Fixed{
 			d.infoEntry(),
 			d.entry(dataName, tree.NoSlot, root),
@@ -135,7 +139,11 @@ func (d *dump) entries(context.Context) (tree.Fixed, error) {
 			entries = append(entries, link, trees, importance)
 			entries = append(entries, d.nodeEntries()...)
 		}
-		return entries, 1 << 10, err
+		saved, err := d.saved()
+		if len(saved.Settings) > 0 {
+			entries = append(entries, tree.Entry{Name: configName, Dir: configDir(saved.Settings)})
+		}
+		return entries, 1<<10 + 4*booster.Size(saved.Settings), err
 	})
 }
 
@@ -172,7 +180,7 @@ func (d *dump) info() ([]byte, error) {
 	if count := d.source.Boosters; count > 1 {
 		info.Add("boosters", fmt.Sprintf("%d, in 0/ to %d/; this is the first", count, count-1))
 	}
-	for _, caveat := range d.source.Caveats {
+	for _, caveat := range d.source.Saved.Caveats {
 		info.Add("caveat", caveat)
 	}
 	info.Add("source", d.source.Path)
@@ -184,7 +192,9 @@ func (d *dump) info() ([]byte, error) {
 		}
 		model.DescribePrediction(&info)
 	}
-	return info, nil
+	saved, err := d.saved()
+	saved.DescribeTraining(&info)
+	return info, err
 }
 
 // infoEntry returns the file named info. It is costly for a model, because the check
@@ -195,20 +205,32 @@ func (d *dump) infoEntry() tree.Entry {
 	return entry
 }
 
-// describeFaults adds what would make XGBoost fail on the model.
-func (d *dump) describeFaults(info *plain.Info) error {
+// faults returns what would make XGBoost fail on the model, or nil.
+func (d *dump) faults() (*check.Faults, error) {
 	if d.problem != "" { // In a damaged file, every lost part would be reported as a fault.
-		return nil
+		return nil, nil
 	}
 	root, err := d.doc.Root()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	find := check.JSON
-	if d.isBinary() {
-		find = check.UBJSON
+	if d.isBinary() && !d.source.Saved.IsJSON {
+		return check.UBJSON(d.doc.Read(root))
 	}
-	faults, err := find(d.doc.Read(root))
+	return check.JSON(d.doc.Read(root))
+}
+
+// FaultsOf returns what would make XGBoost fail on the model that a dump shows, or nil.
+func FaultsOf(v view.Dump) (*check.Faults, error) {
+	d, isDocument := v.(*dump)
+	if !isDocument {
+		return nil, nil
+	}
+	return d.faults()
+}
+
+func (d *dump) describeFaults(info *plain.Info) error {
+	faults, err := d.faults()
 	if faults == nil {
 		return err
 	}
