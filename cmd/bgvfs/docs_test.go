@@ -15,8 +15,9 @@ import (
 
 var (
 	docMount          = regexp.MustCompile(`(?m)^bgvfs mount (.*) (/tmp/\w+) && cd /tmp/\w+$`)
+	docFolder         = regexp.MustCompile(`(?m)^cd testdata/(\w+)$`)
 	docExample        = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
-	docMountOrExample = regexp.MustCompile("(?:" + docMount.String() + ")|(?:" + docExample.String() + ")")
+	docMountOrExample = regexp.MustCompile("(?:" + docMount.String() + ")|(?:" + docFolder.String() + ")|(?:" + docExample.String() + ")")
 	docFence          = regexp.MustCompile("(?ms)^```.*?^```$")
 	docCodeSpan       = regexp.MustCompile("`[^`]*`")
 	docLink           = regexp.MustCompile(`\]\(([^)]*)\)`)
@@ -40,7 +41,7 @@ func docPages(t *testing.T) []string {
 	return append(pages, "../../README.md", "../../testdata/README.md")
 }
 
-// TestDocs runs each console example in the mount that its page has last named before it.
+// TestDocs runs each console example in the mount or the folder of samples that its page has last named before it.
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	for _, path := range docPages(t) {
@@ -59,7 +60,7 @@ func replayPage(t *testing.T, path, page string) {
 		t.Fatalf("%s has an example that is indented or not closed", path)
 	}
 	var s *sandbox
-	var point string
+	var point, dir string
 	show := func(r result) string { return strings.ReplaceAll(asOnATerminal(r), s.root+"/g", point) }
 	fresh := docMountOrExample.ReplaceAllStringFunc(page, func(example string) string {
 		if mount := docMount.FindStringSubmatch(example); mount != nil {
@@ -68,12 +69,18 @@ func replayPage(t *testing.T, path, page string) {
 			s.need("jq")
 			s.output("bgvfs mount " + strings.ReplaceAll(mount[1], "testdata/", "$T/") + " g")
 			point = mount[2]
+			dir = s.root + "/g"
+			return example
+		}
+		if folder := docFolder.FindStringSubmatch(example); folder != nil {
+			s = tempSandbox(t)
+			dir = testdata.Path(folder[1])
 			return example
 		}
 		if s == nil {
 			t.Fatalf("%s has an example before any line like: bgvfs mount testdata/shop.bgv /tmp/g && cd /tmp/g", path)
 		}
-		s.dir = s.root + "/g"
+		s.dir = dir
 		session := docExample.FindStringSubmatch(example)[1]
 		if stepHeading.ReplaceAllString(session, "") == "" && !*update {
 			t.Errorf("%s: this example shows no output:\n%s", path, session)
