@@ -36,6 +36,9 @@ type Setting struct {
 	Value string
 }
 
+// LeftOut stands for the settings that are past a limit.
+var LeftOut = Setting{"left-out", "the settings are past the limit on their size"}
+
 // EstimatorDir starts the path of each setting of a scikit-learn estimator.
 const EstimatorDir = "estimator/"
 
@@ -97,7 +100,7 @@ func (s *Saved) ReadConfig(cursor *ubjson.Cursor) error {
 	var open []*container
 	for size := 0; size == 0 || len(open) > 0; {
 		if size > maxConfig {
-			s.Settings = append(s.Settings, Setting{"left out", fmt.Sprintf("all settings beyond %d MiB", maxConfig>>20)})
+			s.Settings = append(s.Settings, LeftOut)
 			return nil
 		}
 		t, err := cursor.Next()

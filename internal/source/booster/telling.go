@@ -34,6 +34,8 @@ func (s *Saved) DescribeTraining(info *plain.Info) {
 		switch name := setting.Name(); {
 		case setting.Path == EstimatorDir+"class":
 			info.Add("estimator", setting.Value)
+		case setting == LeftOut:
+			info.Add("parameters", setting.Value)
 		case setting.IsOfEstimator():
 			if slices.Contains(ofEstimator, name) {
 				shown = append(shown, name+"="+setting.Value)
@@ -79,5 +81,23 @@ func (s Setting) Repeats() bool {
 			return true
 		}
 	}
-	return strings.Contains(s.Path, "/gbtree_model_param/") || slices.Contains(aliases, s.Name())
+	isNameOfUpdater := s.Name() == "name" && strings.Contains(s.Path, "/updater/")
+	return isNameOfUpdater || strings.Contains(s.Path, "/gbtree_model_param/") || slices.Contains(aliases, s.Name())
+}
+
+// Key is the same for one setting in the Config of any release. XGBoost has moved its parameters
+// between groups, and has kept their names.
+func (s Setting) Key() string {
+	if s.isParameter() {
+		return s.Name()
+	}
+	return s.Path
+}
+
+func (s Setting) isParameter() bool { return !s.IsOfEstimator() && strings.Contains(s.Path, "_param/") }
+
+// MattersAlone reports whether a setting is worth a mention where the other booster has no such setting.
+// Each release and each updater has parameters of its own, which are mostly at their defaults.
+func (s Setting) MattersAlone() bool {
+	return !s.isParameter() || slices.ContainsFunc(treeDefaults, func(usual Setting) bool { return usual.Path == s.Name() && usual.Value != s.Value })
 }

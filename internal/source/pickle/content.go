@@ -121,9 +121,10 @@ func (m *machine) readContent(content io.Reader, isUTF8 bool) (*value, error) {
 }
 
 func (f *findings) visitBooster(model io.Reader, saved *booster.Saved) error {
-	if err := f.keep(boosterBytes + booster.Size(saved.Settings)); err != nil {
+	if err := f.keep(boosterBytes); err != nil {
 		return err
 	}
+	f.limitSettings(saved)
 	f.boosters = append(f.boosters, &found{saved: saved})
 	return f.visit(model, saved)
 }

@@ -44,7 +44,7 @@ func TestOneBoundCoversAllThatIsKept(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := walk(pickled)
-			testdata.WantError(t, err, "take more than 64 MiB")
+			testdata.WantError(t, err, "take more than 96 MiB")
 		})
 	}
 }
@@ -55,7 +55,17 @@ func TestBoostersCountTowardsTheBound(t *testing.T) {
 	for range maxBytes/boosterBytes + 1 {
 		err = found.visitBooster(nil, &booster.Saved{})
 	}
-	testdata.WantError(t, err, "take more than 64 MiB")
+	testdata.WantError(t, err, "take more than 96 MiB")
+}
+
+func TestSettingsPastTheirBoundAreLeftOut(t *testing.T) {
+	found := &findings{visit: func(io.Reader, *booster.Saved) error { return nil }}
+	large := []booster.Setting{{Path: "a", Value: strings.Repeat("x", maxSettingBytes/2)}}
+	for _, want := range [][]booster.Setting{large, {booster.LeftOut}} {
+		saved := &booster.Saved{Settings: large}
+		testdata.Must(t, found.visitBooster(nil, saved))
+		testdata.Same(t, "the first setting", saved.Settings[0].Path, want[0].Path)
+	}
 }
 
 func TestWhatIsNoLongerHeldDoesNotCount(t *testing.T) {

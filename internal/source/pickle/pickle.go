@@ -5,7 +5,7 @@
 // summary (value.go), which is enough to skip the raw arrays that joblib puts between the
 // opcodes, to tell what the objects around a booster do to its prediction (wrappers.go), and to
 // spell an estimator's settings (repr.go). Strings and bytes are streamed (content.go), and all
-// that is kept has one bound.
+// that is kept is bounded.
 package pickle
 
 import (
@@ -44,6 +44,8 @@ type findings struct {
 	boosters []*found
 	// transformers are the first few classes of scikit-learn's transformers that the file holds.
 	transformers []string
+	// settingBytes counts the settings that boosters have been given.
+	settingBytes int
 }
 
 // machine is the state of the walk of one pickle.
@@ -106,7 +108,7 @@ func (f *findings) walk(in *bufio.Reader) error {
 // maxText, maxRepr, maxSteps and maxAttributes bound a value.
 
 const (
-	maxBytes          = 64 << 20
+	maxBytes          = 96 << 20
 	opcodesPerMeasure = 1 << 17
 
 	wordBytes      = 8
@@ -116,6 +118,17 @@ const (
 )
 
 var errTooLarge = fmt.Errorf("its stack, memo and list of boosters take more than %d MiB", maxBytes>>20)
+
+// maxSettingBytes is a bound of its own, so that a file with very many boosters still shows them all.
+const maxSettingBytes = 32 << 20
+
+// limitSettings counts the settings that a booster has by now, and takes them away if there is no room.
+func (f *findings) limitSettings(saved *booster.Saved) {
+	f.settingBytes += booster.Size(saved.Settings)
+	if f.settingBytes > maxSettingBytes {
+		saved.Settings = []booster.Setting{booster.LeftOut}
+	}
+}
 
 // memory is what a walk holds.
 type memory struct {

@@ -275,7 +275,7 @@ func (m *memo) get(index int64) *value { return cmp.Or(m.values[index], opaque) 
 
 func (v *value) isNeeded() bool {
 	if v.kind != text {
-		return v.kind == class || v.kind == object && (v.text == dtypeClass || v.text == stringDtypeFunction || !v.boosters.isEmpty())
+		return v.kind == class || v.kind == object && (v.text == dtypeClass || v.text == stringDtypeFunction)
 	}
 	library, _, _ := strings.Cut(v.text, ".")
 	return slices.Contains(neededTexts, library)

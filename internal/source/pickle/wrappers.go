@@ -133,10 +133,11 @@ func (f *findings) noteEstimator(class string, state *value) error {
 		}
 	}
 	used := state.attribute(boosterKey).boosters
-	err := f.each(used, booster.Size(settings), func(b *found, _ int) {
+	err := f.each(used, 0, func(b *found, _ int) {
 		b.saved.UsesAllTrees = false
 		b.saved.SetMissing(state.attribute(missingKey).text)
 		b.saved.Settings = append(slices.DeleteFunc(b.saved.Settings, booster.Setting.IsOfEstimator), settings...)
+		f.limitSettings(b.saved)
 	})
 	return cmp.Or(err, f.noteUnused(class, state.boosters, used))
 }

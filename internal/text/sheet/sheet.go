@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	// maxLine bounds a line, and also the start of the file in which the header is looked for.
 	maxLine = 16 << 20
+	// headSize is how far into the file the header's line may start.
+	headSize = 256 << 10
 	// sampledRows is how many rows at the start tell the decimal mark and the usual number of fields.
 	sampledRows = 1000
 )
@@ -52,8 +53,8 @@ var ErrNoHeader = fmt.Errorf("none of its first %d lines names a feature of the 
 // ReadRow returns the row with a number, counted from 1 below the header. The file is UTF-8, or UTF-16
 // with a byte order mark.
 func ReadRow(file io.Reader, columns []Column, number int) (*Row, error) {
-	text := &lineEnds{in: bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))}
-	head, err := io.ReadAll(io.LimitReader(text, maxLine))
+	text := bufio.NewReader(&lineEnds{in: transform.NewReader(file, unicode.BOMOverride(transform.Nop))})
+	head, err := readHead(text)
 	switch {
 	case err != nil:
 		return nil, err
@@ -76,6 +77,19 @@ func ReadRow(file io.Reader, columns []Column, number int) (*Row, error) {
 	return b.row()
 }
 
+// readHead reads whole lines, up to headSize and the rest of that line.
+func readHead(text *bufio.Reader) (head []byte, err error) {
+	for len(head) < headSize && err == nil {
+		var line []byte
+		line, err = text.ReadBytes('\n')
+		head = append(head, line...)
+	}
+	if errors.Is(err, io.EOF) {
+		return head, nil
+	}
+	return head, err
+}
+
 // EncodingHint returns advice for a text that is not UTF-8, to be put after its mention, or else "".
 func EncodingHint(text string) string {
 	if utf8.ValidString(text) {
@@ -86,7 +100,7 @@ func EncodingHint(text string) string {
 
 // lineEnds gives each line the end LF, because encoding/csv does not know the CR of old Macs.
 type lineEnds struct {
-	in      *bufio.Reader
+	in      io.Reader
 	afterCR bool
 	length  int // of the current line
 }

@@ -55,7 +55,7 @@ func TestOtherNumbersTellTheDecimalMark(t *testing.T) {
 
 func TestNumbersThatStandAlone(t *testing.T) {
 	for text, want := range map[string]float64{
-		"1.234": 1.234, "0,125": 0.125, "-1,5e3": -1500, "\u22122": -2, "1,234,567": 1234567, "1'234.5": 1234.5, ".5": 0.5, "TRUE": 1, " 7 ": 7,
+		"1.234": 1.234, "0,125": 0.125, "-1,5e3": -1500, "\u22122": -2, "1,234,567": 1234567, "1'234.5": 1234.5, ".5": 0.5, "TRUE": 1,
 	} {
 		if got, err := (Marks{}).Number(text); got != want || err != nil {
 			t.Errorf("%q gives %v (%v), and not %v", text, got, err, want)

@@ -11,6 +11,7 @@ import (
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/docdiff"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/source/booster"
 	"bgvfs/internal/text/jq"
 	"bgvfs/internal/text/names"
@@ -57,6 +58,10 @@ func (r *Result) followsFromTrees(a, b ubjson.Value) bool {
 
 // compareSettings compares the booster's settings, and then the estimator's, if both sides have such.
 func (r *Result) compareSettings(a, b []booster.Setting) {
+	if slices.Contains(slices.Concat(a, b), booster.LeftOut) {
+		r.Warning = "the training settings (config/) are not compared, as " + booster.LeftOut.Value
+		return
+	}
 	for _, ofEstimator := range []bool{false, true} {
 		isOfKind := func(s booster.Setting) bool { return s.IsOfEstimator() == ofEstimator }
 		inA := slices.ContainsFunc(a, isOfKind)
@@ -69,23 +74,29 @@ func (r *Result) compareSettings(a, b []booster.Setting) {
 			r.Warning = "only one of the models is pickled, so its training settings (config/) are not compared"
 			return
 		}
-		before := valuesByPath(a)
-		after := valuesByPath(b)
-		for _, s := range slices.Concat(a, b) {
-			if isOfKind(s) && !s.Repeats() && before[s.Path] != after[s.Path] {
-				r.settings = append(r.settings, docdiff.Difference{Path: jqPath(s.Path), Old: before[s.Path], New: after[s.Path], Index: -1})
-				before[s.Path] = after[s.Path] // The loop meets most paths twice.
-			}
-		}
+		isCompared := func(s booster.Setting) bool { return isOfKind(s) && !s.Repeats() }
+		r.settings = appendDiffering(r.settings, lists.Where(a, isCompared), lists.Where(b, isCompared))
 	}
 }
 
-// valuesByPath has each value as a string of JSON, as the other parameters are.
-func valuesByPath(settings []booster.Setting) map[string]string {
+func appendDiffering(differences []docdiff.Difference, a, b []booster.Setting) []docdiff.Difference {
+	before := valuesByKey(a)
+	after := valuesByKey(b)
+	for _, s := range lists.DistinctBy(slices.Concat(b, a), booster.Setting.Key) {
+		d := docdiff.Difference{Path: jqPath(s.Path), Old: before[s.Key()], New: after[s.Key()], Index: -1}
+		if d.Old != d.New && (d.Old != "" && d.New != "" || s.MattersAlone()) {
+			differences = append(differences, d)
+		}
+	}
+	return differences
+}
+
+// valuesByKey has each value as a string of JSON, as the other parameters are.
+func valuesByKey(settings []booster.Setting) map[string]string {
 	values := make(map[string]string, len(settings))
 	for _, s := range settings {
 		quoted, _ := plain.AppendJSONString(nil, s.Value)
-		values[s.Path] = string(quoted)
+		values[s.Key()] = string(quoted)
 	}
 	return values
 }
