@@ -123,6 +123,9 @@ func savedObject(t *target, m *xgboost.Model, isBare bool) (booster.Saved, error
 	if len(saved.Unapplied) > 0 {
 		warnings = append(warnings, "the file also holds "+strings.Join(saved.Unapplied, ", ")+", which is not applied to the values")
 	}
+	if saved.UsesAllTrees && m.HasLaterRounds() {
+		warnings = append(warnings, "a Booster's predict goes on past best_iteration; its conversion to .ubj stops there")
+	}
 	if isBare && saved.Missing != "" {
 		warnings = append(warnings, fmt.Sprintf("the bare booster does not take %s for missing, as its estimator does: leave such a value empty", saved.Missing))
 		saved.Missing = ""

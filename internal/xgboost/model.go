@@ -122,6 +122,9 @@ func (m *Model) BestIteration() (round int, ok bool) {
 	return round, err == nil && round >= 0
 }
 
+// HasLaterRounds reports whether any trees come after best_iteration.
+func (m *Model) HasLaterRounds() bool { return m.treesToBestIteration() < len(m.Trees) }
+
 // EstimatorJSON returns what an estimator's save_model has kept of it. Before XGBoost 2.0 that is all
 // its settings, which load_model restores.
 func (m *Model) EstimatorJSON() string { return m.ofEstimator }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bgvfs/codec/ubjson"
 	"bgvfs/internal/lists"
@@ -104,7 +105,7 @@ func DetailOf(array *outline.Value) outline.Detail {
 // count returns a parameter that is a count, and 0 for any other value. XGBoost saves its
 // parameters as strings, but an edited model may have numbers in their place.
 func count(v *outline.Value) int {
-	n, _ := strconv.ParseUint(v.String(), 10, 32)
+	n, _ := strconv.ParseUint(strings.TrimPrefix(v.String(), "+"), 10, 32)
 	return int(n)
 }
 

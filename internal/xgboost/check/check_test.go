@@ -128,6 +128,7 @@ func TestRefusals(t *testing.T) {
 		{"binary", `T.categories = [range(20) | -1]`, "; and 18 more"},
 		{"multiclass", `G.trees |= reverse`, ".tree_info: trees have moved"},
 		{"multiclass", `G.trees |= (.[1:] | map(del(.id)))`, "ids do not tell the output"},
+		{"binary", `.learner.gradient_booster.gbtree = {}`, "only if the booster's name is dart"},
 		{"binary", `T.split_indices[0] = -1`, "marks the root as pruned"},
 		{"multiclass", `del(G.trees[4])`, "take all of trees 3 to 5, or none"},
 		{"categorical", `T.categories_sizes[0] = 99`, "are beyond the"},

@@ -44,6 +44,8 @@ func (c *checker) model(parts layout.Parts[*outline.Value]) {
 	booster := parts.Booster
 	switch name := c.want(booster, "name", 'S'); {
 	case name == nil:
+	case name.Text != "dart" && booster.Get("gbtree") != nil:
+		c.fault(booster.PathUnder("gbtree"), "XGBoost reads this only if the booster's name is dart")
 	case name.Text == "gblinear":
 		c.linear(c.want(booster, "model", '{'))
 		c.bestIteration(attributes, rounds{count: math.MaxInt}, 1) // it has no rounds to choose from

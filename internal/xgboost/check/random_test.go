@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/cache"
+	"bgvfs/codec/ubjson"
 	"bgvfs/internal/xgboost"
 	"bgvfs/testdata"
 )
@@ -161,4 +163,30 @@ func TestRepairedModelsAreSound(t *testing.T) {
 			t.Errorf("no edit of %s is accepted", path)
 		}
 	}
+}
+
+// Predict indexes a model's arrays without checks of its own, so it must be safe for all that the check passes.
+func FuzzSoundModelsPredict(f *testing.F) {
+	for _, path := range bundled(f) {
+		f.Add(toJSON(f, testdata.Read(f, path)))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var mirror bytes.Buffer
+		if ubjson.MirrorJSON(&mirror, bytes.NewReader(text)) != nil {
+			return
+		}
+		store := testdata.NewStore(mirror.Bytes())
+		summary, err := ubjson.Scan(bytes.NewReader(mirror.Bytes()), store)
+		if err != nil || !summary.XGBoost {
+			return
+		}
+		if faults, err := JSON(ubjson.NewCursor(bytes.NewReader(mirror.Bytes()))); faults != nil || err != nil {
+			return
+		}
+		m, err := xgboost.Read(ubjson.NewDocument(store, summary, cache.New(8<<20)))
+		testdata.Must(t, err)
+		if p, err := m.Predict(t.Context(), xgboost.Input{0: 0.5}, false); err == nil {
+			testdata.Same(t, "the number of margins", len(p.Margins), m.NumOutputs())
+		}
+	})
 }
