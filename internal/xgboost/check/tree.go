@@ -56,8 +56,12 @@ func (c *checker) tree(v *outline.Value) tree {
 	faultsBefore := c.faults.count()
 	c.categoricalSplits(v, n)
 	hasCutOff := c.walk(n, &t)
-	if hasCutOff && c.repairing && c.faults.count() == faultsBefore {
+	switch {
+	case !hasCutOff || c.faults.count() > faultsBefore:
+	case c.repairing:
 		c.eraseCutOff(n)
+	case n.LeafSize == 1:
+		c.suspect(breaksSomeUses, n.Path(), "", "nodes are cut off and not marked as pruned, so "+updateFails+": prune a split by setting its props/leaf, or in JSON")
 	}
 	if n.LeafSize == 1 && (params.Get("num_deleted") != nil || n.NumDeleted() > 0) {
 		c.follow(params, "num_deleted", n.NumDeleted(), "the number of pruned nodes")
