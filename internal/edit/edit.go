@@ -6,15 +6,13 @@
 package edit
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"bgvfs/internal/text/typed"
 )
 
 // Verb says what an edit does.
@@ -66,7 +64,6 @@ func (e Edit) Errorf(format string, args ...any) error {
 const Blanks = " \t"
 
 const (
-	maxLineBytes = 16 << 20
 	maxEdits     = 1_000_000
 	maxTextBytes = 64 << 20 // of all edits together
 )
@@ -83,14 +80,14 @@ type Request struct {
 // Parse reads an edits file: a verb and its text on each line. It skips empty lines and
 // lines that start with #. The file is UTF-8, or UTF-16 with a byte order mark.
 func Parse(r io.Reader) ([]Request, error) {
-	lines := lineReader{in: bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	lines := lineReader{typed.NewLines(r)}
 	var requests []Request
 	textBytes := 0
-	for !lines.ended {
+	for !lines.IsLast {
 		if err := lines.next(); err != nil {
 			return nil, err
 		}
-		line := bytes.TrimLeft(lines.text, Blanks)
+		line := bytes.TrimLeft(lines.Text, Blanks)
 		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
@@ -113,39 +110,20 @@ func Parse(r io.Reader) ([]Request, error) {
 	return requests, nil
 }
 
-// lineReader holds one line at a time. A line ends in LF, CRLF or CR, and bufio knows no CR.
-type lineReader struct {
-	in     *bufio.Reader
-	text   []byte // without the line's end
-	number int
-	ended  bool
-}
+// lineReader names the line of each fault.
+type lineReader struct{ *typed.Lines }
 
-func (l *lineReader) next() error {
-	l.text = l.text[:0]
-	l.number++
-	for len(l.text) <= maxLineBytes {
-		b, err := l.in.ReadByte()
-		switch {
-		case errors.Is(err, io.EOF):
-			l.ended = true
-			return nil
-		case err != nil || b == '\n':
-			return err
-		case b != '\r':
-			l.text = append(l.text, b)
-		default:
-			if after, _ := l.in.Peek(1); string(after) != "\n" { // The next read meets any error again.
-				return nil
-			}
-		}
+func (l lineReader) next() error {
+	err := l.Next()
+	if errors.Is(err, typed.ErrLongLine) {
+		return l.fault(fmt.Errorf("it has more than %d MiB", typed.MaxLine>>20))
 	}
-	return l.fault(fmt.Errorf("it has more than %d MiB", maxLineBytes>>20))
+	return err
 }
 
-func (l *lineReader) where() string { return fmt.Sprintf("line %d", l.number) }
+func (l lineReader) where() string { return fmt.Sprintf("line %d", l.Number) }
 
-func (l *lineReader) fault(cause error) error { return &Error{Where: l.where(), Cause: cause} }
+func (l lineReader) fault(cause error) error { return &Error{Where: l.where(), Cause: cause} }
 
 func parseLine(line string) (Request, error) {
 	word := line

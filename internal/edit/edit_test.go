@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"bgvfs/internal/text/typed"
 	"bgvfs/testdata"
 )
 
@@ -34,7 +35,7 @@ func TestSkippedLinesTakeNoMemory(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	longest := "set a " + strings.Repeat("x", maxLineBytes-len("set a ")) + "\r\n"
+	longest := "set a " + strings.Repeat("x", typed.MaxLine-len("set a ")) + "\r\n"
 	for want, text := range map[string]string{
 		"line 2: it has more than 16 MiB":                  longest + " " + longest,
 		"line 5: the edits have more than 64 MiB together": strings.Repeat(longest, 4) + "keep a",

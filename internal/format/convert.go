@@ -42,10 +42,11 @@ type job struct {
 // writes all that is whole, and returns the [*codec.Damage]. After any other
 // error the output is of no use.
 func Convert(w io.Writer, in *Input, to Target) (Remarks, error) {
-	write, err := conversionOf(in.Format, to)
+	choose := conversionOf
 	if len(to.Edits) > 0 {
-		write, err = editing(in.Format, to)
+		choose = editing
 	}
+	write, err := choose(in.Format, to)
 	if err != nil {
 		return Remarks{}, err
 	}
@@ -221,7 +222,10 @@ func encodeModelForEdits(w io.Writer, open codec.Opener, _ *job) error {
 	if ubjson.KindOfJSON(json) != ubjson.ModelJSON {
 		return errors.New("JSON takes edits only if it is an XGBoost model: convert the JSON file to a dump first")
 	}
-	return ubjson.FromJSON(w, open)
+	if json, err = open(); err != nil {
+		return err
+	}
+	return ubjson.ModelJSON.Encode(w, json)
 }
 
 func editBGV(w io.Writer, open codec.Opener, j *job) error {

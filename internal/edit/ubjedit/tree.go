@@ -166,15 +166,13 @@ func (t *tree) setLeaf(node int, text string) error {
 // prune turns a split into a leaf. Where leaves name their vectors, it takes over that of a leaf below it.
 func (t *tree) prune(split int) error {
 	right := xgboost.NoNode
-	for w := t.Walk(split); w.Next(); {
-		t.removed[w.ID] = w.ID != split
-		leftOfNode, rightOfNode := t.Children(w.ID)
-		switch {
-		case !t.IsLeaf(w.ID):
-			w.Follow(rightOfNode)
-			w.Follow(leftOfNode)
-		case t.HasLeafWeights:
-			right = rightOfNode
+	for node, isBelow := range t.Reached(split) {
+		if !isBelow || node == split {
+			continue
+		}
+		t.removed[node] = true
+		if t.HasLeafWeights && t.IsLeaf(node) {
+			_, right = t.Children(node)
 		}
 	}
 	t.isPruned = true

@@ -15,12 +15,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"bgvfs/internal/text/typed"
 )
 
 const (
-	maxLine = 16 << 20
 	// headSize is how far into the file the header's line may start.
 	headSize = 256 << 10
 	// sampledRows is how many rows at the start tell the decimal mark and the usual number of fields.
@@ -53,7 +51,7 @@ var ErrNoHeader = fmt.Errorf("none of its first %d lines names a feature of the 
 // ReadRow returns the row with a number, counted from 1 below the header. The file is UTF-8, or UTF-16
 // with a byte order mark.
 func ReadRow(file io.Reader, columns []Column, number int) (*Row, error) {
-	text := bufio.NewReader(&lineEnds{in: transform.NewReader(file, unicode.BOMOverride(transform.Nop))})
+	text := bufio.NewReader(&withLineFeeds{Lines: typed.NewLines(file)})
 	head, err := readHead(text)
 	switch {
 	case err != nil:
@@ -70,7 +68,7 @@ func ReadRow(file io.Reader, columns []Column, number int) (*Row, error) {
 	if err := h.check(columns); err != nil {
 		return nil, err
 	}
-	b := body{header: h, columns: columns, hasOneWidth: true}
+	b := body{header: h, columns: columns}
 	if err := b.read(newReader(io.MultiReader(bytes.NewReader(head[h.end:]), text), h.separator), number); err != nil {
 		return nil, err
 	}
@@ -98,32 +96,29 @@ func EncodingHint(text string) string {
 	return " (the text is not UTF-8: save the file as CSV UTF-8)"
 }
 
-// lineEnds gives each line the end LF, because encoding/csv does not know the CR of old Macs.
-type lineEnds struct {
-	in      io.Reader
-	afterCR bool
-	length  int // of the current line
+// withLineFeeds gives each line the end that encoding/csv knows.
+type withLineFeeds struct {
+	*typed.Lines
+	unread []byte
 }
 
-func (l *lineEnds) Read(p []byte) (int, error) {
-	read, err := l.in.Read(p)
-	kept := p[:0]
-	for _, b := range p[:read] {
-		l.length++
-		switch {
-		case b == '\n' && l.afterCR:
-		case b == '\n' || b == '\r':
-			kept = append(kept, '\n')
-			l.length = 0
-		default:
-			kept = append(kept, b)
+func (w *withLineFeeds) Read(p []byte) (int, error) {
+	if len(w.unread) == 0 {
+		if w.IsLast {
+			return 0, io.EOF
 		}
-		l.afterCR = b == '\r'
+		switch err := w.Next(); {
+		case errors.Is(err, typed.ErrLongLine):
+			return 0, fmt.Errorf("line %d is longer than the limit of %d MiB", w.Number, typed.MaxLine>>20)
+		case err != nil:
+			return 0, err
+		}
+		w.Text = append(w.Text, '\n')
+		w.unread = w.Text
 	}
-	if l.length > maxLine {
-		err = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
-	}
-	return len(kept), err
+	n := copy(p, w.unread)
+	w.unread = w.unread[n:]
+	return n, nil
 }
 
 // body is what has been read of the rows below a header.
@@ -137,8 +132,6 @@ type body struct {
 	wantedLine int
 	// blankLine is the first line of bare separators before the wanted row.
 	blankLine int
-	// hasOneWidth tells that all rows of the sample have the same number of fields.
-	hasOneWidth bool
 }
 
 func isBlank(fields []string) bool {
@@ -176,7 +169,6 @@ func (b *body) read(reader *csv.Reader, number int) error {
 		}
 		if rows <= sampledRows || rows == number {
 			b.sample = append(b.sample, record)
-			b.hasOneWidth = b.hasOneWidth && len(record) == len(b.sample[0])
 		}
 	}
 	switch {
@@ -197,11 +189,12 @@ func (b *body) shift() (int, error) {
 		named--
 	}
 	width := len(b.wanted)
+	hasOneWidth := !slices.ContainsFunc(b.sample, func(record []string) bool { return len(record) != width })
 	hasValuesBeyond := slices.ContainsFunc(b.sample, func(record []string) bool { return !isBlank(record[min(len(b.names), len(record)):]) })
 	switch {
-	case width == len(b.names), b.hasOneWidth && width >= named && !hasValuesBeyond:
+	case width == len(b.names), hasOneWidth && width >= named && !hasValuesBeyond:
 		return 0, nil
-	case b.hasOneWidth && width == len(b.names)+1 && b.separator != ',':
+	case hasOneWidth && width == len(b.names)+1 && b.separator != ',':
 		// R's write.table gives each row a name, and the header none for it. With commas between the
 		// fields, the further field may as well be the decimals of a number.
 		return 1, nil

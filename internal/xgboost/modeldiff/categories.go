@@ -33,23 +33,15 @@ func (r *Result) compareCategories() (changes []categoryChange) {
 	if slices.ContainsFunc(slices.Concat(a, b), func(f xgboost.Feature) bool { return f.IsUncertain }) {
 		return nil
 	}
-	numbersInA := r.a.named.FeatureNumbers()
-	numbersInB := r.b.named.FeatureNumbers()
+	partnerOf := r.featurePartners()
 	paired := map[int]bool{} // by the number in B
 	for feature, inA := range a {
-		name := r.a.named.FeatureName(feature)
-		partner, isPaired := numbersInB[name]
-		if !isPaired { // The feature keeps its number, unless that now belongs to another feature of A.
-			_, isInA := numbersInA[r.b.named.FeatureName(feature)]
-			partner = feature
-			isPaired = !isInA
-		}
 		var after []string
-		if isPaired {
+		if partner, isPaired := partnerOf(feature); isPaired {
 			after = r.b.named.Feature(partner).Categories
 			paired[partner] = true
 		}
-		changes = appendChanges(changes, name, inA.Categories, after)
+		changes = appendChanges(changes, r.a.named.FeatureName(feature), inA.Categories, after)
 	}
 	for feature, inB := range b {
 		if !paired[feature] {
@@ -73,10 +65,7 @@ func appendChanges(changes []categoryChange, feature string, before, after []str
 }
 
 func isAmong(names []string) func(string) bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
+	set := lists.Set(names)
 	return func(name string) bool { return set[name] }
 }
 

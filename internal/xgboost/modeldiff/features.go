@@ -70,20 +70,29 @@ func (r *Result) writeFeatures(out printer) error {
 	return nil
 }
 
-func (r *Result) changedFeatures(a, b *xgboost.Scores) (changes []featureChange) {
+// featurePartners returns a function that gives the number in B of a feature of A. A feature goes by its
+// name. If B lacks that name it keeps its number, unless that now belongs to another feature of A.
+func (r *Result) featurePartners() func(feature int) (partner int, isPaired bool) {
 	numbersInA := r.a.named.FeatureNumbers()
 	numbersInB := r.b.named.FeatureNumbers()
+	return func(feature int) (int, bool) {
+		name := r.a.named.FeatureName(feature)
+		successor := r.b.named.FeatureName(feature)
+		if partner, isNamed := numbersInB[name]; isNamed && successor != name {
+			return partner, true
+		}
+		_, isInA := numbersInA[successor]
+		return feature, successor == name || !isInA
+	}
+}
+
+func (r *Result) changedFeatures(a, b *xgboost.Scores) (changes []featureChange) {
+	partnerOf := r.featurePartners()
 	usageInA := usagesOf(a)
 	usageInB := usagesOf(b)
 	paired := map[int]bool{} // by the number in B
 	for feature, s := range a.ByFeature {
-		partner, isPaired := numbersInB[s.Name]
-		if other := b.ByFeature[feature]; other != nil && (!isPaired || other.Name == s.Name) {
-			// The feature keeps its number, unless that now belongs to another feature of A.
-			_, isInA := numbersInA[other.Name]
-			partner = feature
-			isPaired = other.Name == s.Name || !isInA
-		}
+		partner, isPaired := partnerOf(feature)
 		change := featureChange{usageInA(s), usageInB(nil)}
 		if isPaired {
 			change.b = usageInB(b.ByFeature[partner])

@@ -105,8 +105,10 @@ func (r *Result) writeChanges(ctx context.Context, out printer, p align.Pair) er
 			t.write("", array.column, before, after)
 		}
 	}
-	t.compareNodes(r.a.nodesOf(p.A), r.b.nodesOf(p.B))
-	byName, _ := r.compareByName(p.A, p.B)
+	inA := r.a.nodesOf(p.A)
+	inB := r.b.nodesOf(p.B)
+	t.compareNodes(inA, inB)
+	byName := r.isRecoded && len(inA) > 0 && len(inB) > 0 // A malformed tree has no nodes.
 	return r.visitStored(ctx, p, byName, func(d docdiff.Difference) error {
 		t.writeStored(d)
 		return nil
