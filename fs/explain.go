@@ -120,9 +120,6 @@ func savedObject(t *target, m *xgboost.Model, isBare bool) (booster.Saved, error
 	if count := len(t.Dump.Boosters()); count > 1 {
 		warnings = append([]string{format.SeveralBoosters(count)}, warnings...)
 	}
-	if len(saved.Unapplied) > 0 {
-		warnings = append(warnings, "the file also holds "+strings.Join(saved.Unapplied, ", ")+", which is not applied to the values")
-	}
 	if saved.UsesAllTrees && m.HasLaterRounds() {
 		warnings = append(warnings, "a Booster's predict goes on past best_iteration; its conversion to .ubj stops there")
 	}

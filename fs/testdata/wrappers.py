@@ -97,6 +97,9 @@ report("bare booster", stopped.get_booster())
 
 report("dict", {"names": np.array(["a", "b"], np.dtypes.StringDType()), "model": fitted}, lambda saved: saved["model"])
 report("ordered dict", collections.OrderedDict(model=fitted), lambda saved: saved["model"])
+report("dict with labels", {"labels": preprocessing.LabelEncoder().fit(["no", "yes"]), "model": fitted}, lambda saved: saved["model"])
+report("dict with a scaler", {"model": fitted, "scaler": preprocessing.MinMaxScaler().fit(filled)}, lambda saved: saved["model"],
+       refusal="MinMaxScaler")
 report("tuple", ([fitted], "v1"), lambda saved: saved[0][0])
 report("frozen", frozen.FrozenEstimator(fitted))
 report("pipeline of one", pipeline.Pipeline([("a", "passthrough"), ("b", None), ("model", regressor())]).fit(numbers, target))

@@ -119,8 +119,5 @@ func LostInConversion(saved booster.Saved, count int) (warnings []string) {
 	if saved.Missing != "" {
 		warnings = append(warnings, fmt.Sprintf("the output does not keep the estimator's missing=%s, so set that when you load it", saved.Missing))
 	}
-	if len(saved.Unapplied) > 0 {
-		warnings = append(warnings, "the output does not keep the file's "+strings.Join(saved.Unapplied, ", "))
-	}
 	return warnings
 }

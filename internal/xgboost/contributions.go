@@ -65,7 +65,7 @@ func newShapley(p *Prediction) *shapley {
 
 // add takes the weight and the outputs of a tree from the input's path through it.
 func (s *shapley) add(t *Tree, path Path) {
-	lacksCover := func(node Visit) bool { return t.cover(node.ID) < 0 || math.IsNaN(float64(t.cover(node.ID))) }
+	lacksCover := func(node Visit) bool { return t.HasBadCover(node.ID) }
 	if s.Contributions == nil || !t.hasStatistics() || len(t.Order) > 1 && slices.ContainsFunc(t.Order, lacksCover) {
 		s.Contributions = nil
 		s.Bias = nil

@@ -67,7 +67,7 @@ func (m *Model) Caveats(p *Prediction) (caveats []string) {
 			"--all-trees predicts as Booster.predict does", len(p.Paths), len(m.Trees)))
 	}
 	if p.Contributions == nil {
-		caveats = append(caveats, "there are no contributions, as a tree does not have the cover of each node; XGBoost gives none either")
+		caveats = append(caveats, "there are no contributions, as they need a finite cover from 0 up for each node")
 	}
 	if p.Values == nil {
 		caveats = append(caveats, fmt.Sprintf("the objective %.100q is unknown, so there is only a margin, "+

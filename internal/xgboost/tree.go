@@ -3,6 +3,7 @@ package xgboost
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -91,6 +92,16 @@ func (t *Tree) threshold(id int) float32 { return float32(t.Conditions.Numbers[i
 func (t *Tree) gain(id int) float32      { return float32(t.Gains.Numbers[id]) }
 func (t *Tree) cover(id int) float32     { return float32(t.Covers.Numbers[id]) }
 func (t *Tree) hasStatistics() bool      { return t.Gains != nil }
+
+// HasBadCover reports whether a node has a cover by which pred_contribs cannot weigh it. A custom
+// objective can give a node a negative cover.
+func (t *Tree) HasBadCover(id int) bool {
+	if !t.Covers.HasNumber(id) {
+		return false
+	}
+	cover := float64(t.cover(id))
+	return cover < 0 || math.IsNaN(cover) || math.IsInf(cover, 0)
+}
 
 // appendLeaf appends the values of a leaf.
 func (t *Tree) appendLeaf(values []float32, id int) []float32 {

@@ -26,8 +26,6 @@ type Saved struct {
 	UsesAllTrees bool `json:",omitempty"`
 	// Caveats are the reasons why the saved object may predict something else than the booster.
 	Caveats []string `json:",omitempty"`
-	// Unapplied are the classes of any transformers that the file holds beside the booster.
-	Unapplied []string `json:",omitempty"`
 }
 
 // Setting is one file of a model's config/.

@@ -1,6 +1,7 @@
 package booster
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,3 +102,10 @@ func (s Setting) isParameter() bool { return !s.IsOfEstimator() && strings.Conta
 func (s Setting) MattersAlone() bool {
 	return !s.isParameter() || slices.ContainsFunc(treeDefaults, func(usual Setting) bool { return usual.Path == s.Name() && usual.Value != s.Value })
 }
+
+// abbreviation matches the marks of what the walk of a pickle does not keep: the end of a long value,
+// and the content of an object.
+var abbreviation = regexp.MustCompile(`\.\.\.|<[^<>]+>`)
+
+// IsAbbreviated reports whether two settings may differ although both have this one's text.
+func (s Setting) IsAbbreviated() bool { return s.IsOfEstimator() && abbreviation.MatchString(s.Value) }

@@ -46,7 +46,10 @@ var holders = []string{
 // transformerModules have the classes that people save beside a model in order to apply them first.
 var transformerModules = []string{"sklearn.preprocessing.", "sklearn.compose.", "sklearn.impute.", "sklearn.decomposition.", "sklearn.feature_"}
 
-const maxUnapplied = 8
+// labelEncoders is the module of the transformers that change the labels, and no feature.
+const labelEncoders = "sklearn.preprocessing._label."
+
+const maxTransformers = 8
 
 // hasKnownAttributes reports whether the attributes of a class's objects are needed one by one.
 func hasKnownAttributes(class string) bool {
@@ -92,7 +95,7 @@ func (f *findings) noteState(class string, state *value) error {
 	switch {
 	case state.boosters.isEmpty():
 		isTransformer := slices.ContainsFunc(transformerModules, func(module string) bool { return strings.HasPrefix(class, module) })
-		if isTransformer && len(f.transformers) < maxUnapplied {
+		if isTransformer && !strings.HasPrefix(class, labelEncoders) && len(f.transformers) < maxTransformers {
 			f.transformers = lists.AppendNew(f.transformers, shortName(class))
 		}
 		return nil
@@ -179,8 +182,9 @@ func (f *findings) finish() {
 			b.saved.Caveats = append(b.saved.Caveats, fmt.Sprintf(
 				"a pipeline runs %s before the booster, so its features and thresholds are in transformed units", strings.Join(b.stepsBefore, ", ")))
 		}
-		if len(b.saved.Caveats) == 0 {
-			b.saved.Unapplied = f.transformers
+		if len(b.saved.Caveats) == 0 && len(f.transformers) > 0 {
+			b.saved.Caveats = append(b.saved.Caveats,
+				"the file also holds "+strings.Join(f.transformers, ", ")+", so the booster's features and thresholds may be in transformed units")
 		}
 	}
 }

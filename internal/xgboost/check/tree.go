@@ -158,7 +158,9 @@ func (c *checker) walk(n nodes, t *tree) (hasCutOff bool) {
 	w := n.Walk(0)
 	for w.Next() {
 		node := w.ID
-		c.cover(n, node)
+		if n.HasBadCover(node) {
+			c.suspect(breaksSomeUses, n.Covers.PathAt(node), "", "a cover is %v, so pred_contribs fails", n.Covers.Numbers[node])
+		}
 		if n.IsLeaf(node) {
 			c.leaf(n, node)
 			continue
@@ -206,16 +208,6 @@ func (c *checker) child(n nodes, side *outline.Value, w *xgboost.Walk) bool {
 }
 
 func (n nodes) isCategorical(node int) bool { return n.types != nil && n.types.Numbers[node] == 1 }
-
-// cover checks what pred_contribs weighs a branch by. A custom objective can give a node a negative cover.
-func (c *checker) cover(n nodes, node int) {
-	if !n.Covers.HasNumber(node) {
-		return
-	}
-	if cover := n.Covers.Numbers[node]; cover < 0 || math.IsNaN(cover) || math.IsInf(cover, 0) {
-		c.suspect(breaksSomeUses, n.Covers.PathAt(node), "", "a cover is %v, so pred_contribs fails", cover)
-	}
-}
 
 func (c *checker) split(n nodes, node int) {
 	if n.Features.Numbers[node] < 0 {

@@ -77,6 +77,10 @@ func (r *Result) compareSettings(a, b []booster.Setting) {
 		isCompared := func(s booster.Setting) bool { return isOfKind(s) && !s.Repeats() }
 		r.settings = appendDiffering(r.settings, lists.Where(a, isCompared), lists.Where(b, isCompared))
 	}
+	if alike := lists.Where(a, func(s booster.Setting) bool { return s.IsAbbreviated() && slices.Contains(b, s) }); len(alike) > 0 {
+		r.Warning = "bgvfs cannot tell whether these settings of the estimators differ, as it reads only a part of each: " +
+			strings.Join(lists.Map(alike, booster.Setting.Name), ", ")
+	}
 }
 
 func appendDiffering(differences []docdiff.Difference, a, b []booster.Setting) []docdiff.Difference {

@@ -1,6 +1,7 @@
 package modeldiff
 
 import (
+	"strings"
 	"testing"
 
 	"bgvfs/internal/docdiff"
@@ -25,4 +26,15 @@ func TestParametersArePairedAcrossReleases(t *testing.T) {
 		{Path: ".Config.learner.gradient_booster.tree_train_param.rate_drop", New: `"0.5"`, Index: -1},
 	})
 	testdata.Same(t, "whether the lone estimator is mentioned", r.Warning != "", true)
+}
+
+func TestAbbreviatedSettingsAreNotCalledTheSame(t *testing.T) {
+	settings := []booster.Setting{
+		{Path: "learner/generic_param/seed", Value: "0"}, {Path: "estimator/max_depth", Value: "3"},
+		{Path: "estimator/feature_weights", Value: "<NumpyArrayWrapper>"}, {Path: "estimator/kwargs", Value: "{'a': 1, ...}"},
+	}
+	var r Result
+	r.compareSettings(settings, settings)
+	_, names, _ := strings.Cut(r.Warning, ": ")
+	testdata.Same(t, "what it cannot tell", names, "feature_weights, kwargs")
 }
