@@ -154,7 +154,7 @@ func ofTree(g *ir.Graph) *Listing {
 		if kind == ir.CallTree {
 			callee := n.Callee()
 			what = callee.Name
-			line.Remarks = nonEmpty(callee.State, prefixed("x", callee.Frequency), suffixed(callee.Size, " nodes"))
+			line.Remarks = nonEmpty(callee.State, timesIn(callee.Frequency), suffixed(callee.Size, " nodes"))
 		} else if branch.Slot != "" {
 			what = branch.Slot + ": " + what
 		}

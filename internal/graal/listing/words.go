@@ -97,6 +97,15 @@ func times(frequency float64) string {
 	return "x" + strconv.FormatFloat(frequency, 'g', 2, 64)
 }
 
+// timesIn is times for a frequency as a call tree spells it.
+func timesIn(text string) string {
+	frequency, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return prefixed("x", text)
+	}
+	return times(frequency)
+}
+
 func nonEmpty(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }

@@ -1,11 +1,11 @@
 // This module handles the keyboard, and the controls at the top of the page.
 
 import { all, byId } from "page/dom.js";
-import { changedSomething, data } from "page/model.js";
+import { changedSomething, data, nodeIn } from "page/model.js";
 import { showWhole } from "page/overview.js";
-import { matches } from "page/search.js";
-import { selectNext } from "page/stage.js";
-import { onUpdate, state, update } from "page/state.js";
+import { idIn, matches } from "page/search.js";
+import { nextNode } from "page/stage.js";
+import { graph, jump, onUpdate, selected, state, update } from "page/state.js";
 import { switchTheme } from "page/theme.js";
 import { stage, zoomBy, zoomTo } from "page/viewport.js";
 
@@ -25,11 +25,41 @@ function step(direction, skipsIdle) {
 }
 
 /**
- * Selects the next match or, with no search, the next changed line.
- * @param {1 | -1} direction
+ * @param {number | undefined} id
+ * @param {typeof update} change update or jump
  */
-function selectNotable(direction) {
-  selectNext(state.query ? ".match" : ".added, .changed, .removed", direction, matches(state.query, state.place));
+function selectBy(id, change) {
+  if (id !== undefined) {
+    change({ selection: { series: graph.phase.series, id } });
+  }
+}
+
+/** A search for a number goes first to the node with that id, and then to the lines that hold the number. */
+function nodeToStartAt() {
+  const id = idIn(state.query);
+  const hasStarted = matches(state.query, state.place).has(selected() ?? NaN);
+  return hasStarted ? undefined : nodeIn(state.place, id)?.id;
+}
+
+/**
+ * Jumps to the next match or, with no search, to the next changed line. A key that is held down
+ * adds only one entry to the browser's history.
+ * @param {1 | -1} direction
+ * @param {KeyboardEvent} event
+ */
+function selectNotable(direction, event) {
+  const selector = state.query ? ".match" : ".added, .changed, .removed";
+  const id = nodeToStartAt() ?? nextNode(selector, direction, matches(state.query, state.place));
+  selectBy(id, event.repeat ? update : jump);
+}
+
+/** Closes the list of keys if that is open, and else selects nothing. */
+function escape() {
+  if (byId("help").matches(":popover-open")) {
+    byId("help").hidePopover();
+  } else {
+    update({ selection: undefined });
+  }
 }
 
 const stride = 120;
@@ -40,10 +70,10 @@ const actions = {
   ArrowUp: (event) => step(-1, event.shiftKey),
   ArrowRight: (event) => step(1, event.shiftKey),
   ArrowDown: (event) => step(1, event.shiftKey),
-  j: () => selectNext(".line", 1),
-  k: () => selectNext(".line", -1),
-  n: () => selectNotable(1),
-  N: () => selectNotable(-1),
+  j: () => selectBy(nextNode(".line", 1), update),
+  k: () => selectBy(nextNode(".line", -1), update),
+  n: (event) => selectNotable(1, event),
+  N: (event) => selectNotable(-1, event),
   w: () => stage.scrollBy(0, -stride),
   a: () => stage.scrollBy(-stride, 0),
   s: () => stage.scrollBy(0, stride),
@@ -57,17 +87,14 @@ const actions = {
   1: () => zoomTo(1),
   "/": () => search.select(),
   "?": () => byId("help").togglePopover(),
-  Escape: () => {
-    byId("help").togglePopover(false);
-    update({ selection: undefined });
-  },
+  Escape: escape,
 };
 
 /** @type {typeof actions} */
 const searchActions = {
   ArrowUp: actions.ArrowUp,
   ArrowDown: actions.ArrowDown,
-  Enter: (event) => selectNotable(event.shiftKey ? -1 : 1),
+  Enter: (event) => selectNotable(event.shiftKey ? -1 : 1, event),
   Escape: () => stage.focus(),
 };
 

@@ -54,6 +54,9 @@ export function all(selector, within = document) {
   return /** @type {HTMLElement[]} */ (Array.from(within.querySelectorAll(selector)));
 }
 
+/** @type {Set<string>} the lists that were asked for whole, each by its title and length, as they are made anew at many changes */
+const wholeLists = new Set();
+
 /**
  * A titled list, or nothing if it is empty. Past a few hundred rows the rest come on request.
  * @template Item
@@ -66,12 +69,16 @@ export function section(title, items, cells) {
   if (items.length === 0) {
     return [];
   }
-  const atOnce = 200;
+  const name = `${title} ${items.length}`;
+  const atOnce = wholeLists.has(name) ? items.length : 200;
   const row = (/** @type {Item} */ item) => make("li", "", ...cells(item));
   const list = fill(make("ul", "rows"), items.slice(0, atOnce).map(row));
   if (items.length > atOnce) {
     const more = make("button", "", `Show all ${count(items.length)}`);
-    more.addEventListener("click", () => fill(list, items.map(row)));
+    more.addEventListener("click", () => {
+      wholeLists.add(name);
+      fill(list, items.map(row));
+    });
     list.append(make("li", "", more));
   }
   return [make("h3", "", title, make("span", "quiet", ` ${count(items.length)}`)), list];

@@ -45,19 +45,20 @@ function eventsIn(id, place, delta) {
 }
 
 /**
- * Follows a removed node through its replacements, up to a phase.
+ * Follows a node through its replacements, up to a phase. That phase may lack the heir too.
  * @param {number} id
- * @param {number} from the place of the phase that removed the node
- * @param {number} to
+ * @param {number} place
+ * @returns {number} the last heir, or the node itself
  */
-function heirOf(id, from, to) {
+export function heirOf(id, place) {
   let heir = id;
-  for (const { delta, series } of data.phases.slice(from, to + 1)) {
-    if (series === data.phases[to].series && delta?.removed.includes(heir)) {
-      heir = delta.replacements.find((each) => each.old === heir)?.new ?? heir;
+  for (const { delta, series } of data.phases.slice(0, place + 1)) {
+    const replacement = series === data.phases[place].series ? delta?.replacements.find((each) => each.old === heir) : undefined;
+    if (replacement && delta?.removed.includes(heir)) {
+      heir = replacement.new;
     }
   }
-  return heir !== id && nodeIn(to, heir) ? heir : undefined;
+  return heir;
 }
 
 /**
@@ -85,15 +86,16 @@ export function absenceOf(id, place) {
   }
   const removal = places[places.indexOf(last) + 1];
   const { ends = [], replacements = [] } = data.phases[removal].delta ?? {};
-  const heir = heirOf(id, removal, place);
-  const successors = replacements.filter((each) => each.old === id && each.new !== heir);
+  const heir = heirOf(id, place);
+  const hasHeir = nodeIn(place, heir) !== undefined;
+  const successors = replacements.filter((each) => each.old === id && !(hasHeir && each.new === heir));
   return {
     label: nodeIn(last, id)?.label ?? "",
     fate: [
       make("div", "", make("span", "minus", "Removed"), " in ", phaseLink(id, removal)),
       ...ends.filter((end) => end.node === id).map((end) => make("div", "", `${end.type} ${end.outcome}`)),
       ...successors.map((each) => relative("became", each.new, removal)),
-      ...(heir === undefined ? [] : [relative("is now", heir, place)]),
+      ...(hasHeir ? [relative("is now", heir, place)] : []),
     ],
   };
 }

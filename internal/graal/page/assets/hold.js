@@ -4,22 +4,31 @@
 // graph the first anchor that still has a line is scrolled to the same spot. The anchors are
 // taken anew only after the reader has scrolled, zoomed or selected, so a step through a graph
 // that is too short or lacks the lines does not shift them. Each series keeps its own anchors.
+//
+// A few steps can remove every anchor. So the selected node's anchor passes to its heir, and the
+// lines of the graph that was shown last serve as spares.
 
 import { all } from "page/dom.js";
-import { isVisible, lineOf, position, returnTo, reveal, stage } from "page/viewport.js";
+import { heirOf } from "page/history.js";
+import { centre, isVisible, lineOf, position, returnTo, reveal, stage } from "page/viewport.js";
 
 /** @typedef {{series: number, place: number, view: string}} Scene what the stage shows */
-/** @typedef {{id: string | undefined, left: number, top: number}} Anchor */
+/** @typedef {{id: number, isSelected: boolean, left: number, top: number}} Anchor */
 
-/** @type {Map<number, {scene: Scene, position: ReturnType<typeof position>, anchors: Anchor[]}>} by series */
+/** @type {Map<number, {scene: Scene, position: ReturnType<typeof position>, anchors: Anchor[], spares: Anchor[]}>} by series */
 const held = new Map();
 
-/** Where the stage stood, and what was selected, when the scene was entered. */
+/** Where the stage stood when the scene was entered. It is "" once the reader has selected. */
 let onEntry = "";
+let selectedID = NaN;
 
-function situation() {
-  const selected = all(".line.selected", stage)[0];
-  return JSON.stringify([position(), selected?.dataset.node]);
+/**
+ * Has the next step hold a newly selected node, however the reader came to it.
+ * @param {number | undefined} id
+ */
+export function follow(id) {
+  selectedID = id ?? NaN;
+  onEntry = "";
 }
 
 /**
@@ -51,17 +60,44 @@ function offsetOf(line) {
   return { left: left - area.left, top: top - area.top };
 }
 
+/** @returns {Anchor[]} */
+function anchorsAtHand() {
+  const selected = [...all(".line.selected", stage), ...all(".line.heir", stage)].filter(isVisible);
+  return [
+    ...selected.map((line) => ({ id: selectedID, isSelected: true, ...offsetOf(line) })),
+    ...linesAtHand().map((line) => ({ id: Number(line.dataset.node), isSelected: false, ...offsetOf(line) })),
+  ];
+}
+
 /**
  * Notes the place, before the stage's content is replaced.
  * @param {Scene} scene
  */
 export function leave(scene) {
-  if (held.has(scene.series) && situation() === onEntry) {
-    return;
+  const earlier = held.get(scene.series);
+  if (earlier && JSON.stringify(position()) === onEntry) {
+    earlier.spares = anchorsAtHand();
+  } else {
+    held.set(scene.series, { scene, position: position(), anchors: anchorsAtHand(), spares: [] });
   }
-  const selected = all(".line.selected", stage).filter(isVisible);
-  const anchors = selected.concat(linesAtHand()).map((line) => ({ id: line.dataset.node, ...offsetOf(line) }));
-  held.set(scene.series, { scene, position: position(), anchors });
+}
+
+/**
+ * Returns the first anchor that has a line, with that line. An heir may stand far from the node
+ * that it replaced, so the heirs of the anchors that are not selected come last.
+ * @param {Anchor[]} anchors
+ * @param {number} place
+ */
+function firstWithLine(anchors, place) {
+  for (const takesAnyHeir of [false, true]) {
+    for (const anchor of anchors) {
+      const line = lineOf(anchor.id) ?? (anchor.isSelected || takesAnyHeir ? lineOf(heirOf(anchor.id, place)) : null);
+      if (line) {
+        return { anchor, line };
+      }
+    }
+  }
+  return undefined;
 }
 
 /** @param {Scene} scene */
@@ -73,17 +109,16 @@ function scrollToPlace(scene) {
     return;
   }
   stage.scrollTo(0, 0);
-  const anchor = earlier?.anchors.find(({ id }) => lineOf(id));
-  const line = anchor && lineOf(anchor.id);
-  if (line && isSameView) {
-    const now = offsetOf(line);
-    stage.scrollBy(now.left - anchor.left, now.top - anchor.top);
-  } else if (line) {
-    reveal(line);
+  const found = earlier && firstWithLine([...earlier.anchors, ...earlier.spares], scene.place);
+  if (found && isSameView) {
+    const now = offsetOf(found.line);
+    stage.scrollBy(now.left - found.anchor.left, now.top - found.anchor.top);
+  } else if (found) {
+    reveal(found.line);
   } else if (isSameView && scene.view === "code") {
     stage.scrollTo(earlier.position.left, earlier.position.top);
   } else {
-    stage.querySelector(".card")?.scrollIntoView({ block: "nearest", inline: "center" });
+    centre(stage.querySelector(".card"), "nearest");
   }
 }
 
@@ -93,5 +128,5 @@ function scrollToPlace(scene) {
  */
 export function enter(scene) {
   scrollToPlace(scene);
-  onEntry = situation();
+  onEntry = JSON.stringify(position());
 }

@@ -122,7 +122,7 @@ export function showLists() {
   let subject = "";
   let shown = "";
   onUpdate(() => {
-    // A list that stays keeps its focus, and the rows that were asked for.
+    // A list that stays keeps its focus. Its links name the view.
     const wanted = JSON.stringify([state.place, state.tab, state.query, state.view]);
     if (wanted === shown) {
       return;

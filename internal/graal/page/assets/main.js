@@ -12,6 +12,7 @@ import { showFlow } from "page/flow.js";
 import { showInspector } from "page/inspector.js";
 import { showLists } from "page/lists.js";
 import { data } from "page/model.js";
+import { showNotices } from "page/notices.js";
 import { showPanels } from "page/panels.js";
 import { showPhases } from "page/phases.js";
 import { showStage } from "page/stage.js";
@@ -24,8 +25,10 @@ byId("left-out").hidden = !data.leftOut;
 byId("left-out").textContent = data.leftOut ?? "";
 if (data.phases.length === 0) {
   byId("phase-title").textContent = "There is no graph to show.";
+  byId("notices").append(byId("left-out"));
 } else {
   showPhases();
+  showNotices();
   showFlow();
   // The panes come before the stage, which must know its size when it scrolls to a node.
   const panes = data.hasPanes ? await import("page/panes/main.js") : undefined;

@@ -18,6 +18,9 @@ function panelOf(button) {
 function setOpen(button, isOpen) {
   panelOf(button).hidden = !isOpen;
   button.setAttribute("aria-expanded", String(isOpen));
+  if (isOpen) {
+    panelOf(button).dispatchEvent(new Event("unfold"));
+  }
 }
 
 function suitWindow() {

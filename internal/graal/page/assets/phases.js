@@ -19,6 +19,15 @@ function growthOf(phase) {
 }
 
 /**
+ * A long name takes several lines, as its neighbours often differ from it only at the end. It may break within camel case.
+ * @param {Phase} phase
+ */
+function nameOf(phase) {
+  const name = phase.title.replace(/^After (sub)?phase /, "") || "(no title)";
+  return fill(make("span", "name"), name.split(/(?<=[a-z.])(?=[A-Z])/).flatMap((word) => [word, make("wbr", "")]));
+}
+
+/**
  * @param {Phase} phase
  * @param {number} place
  */
@@ -26,7 +35,7 @@ function entry(phase, place) {
   const note = make("span", "note");
   const button = make("button", changedSomething(place) ? "" : "idle",
     make("span", "index", String(phase.index)),
-    make("span", "name", phase.title.replace(/^After (sub)?phase /, "") || "(no title)"),
+    nameOf(phase),
     note,
     make("span", "size", count(phase.nodes.length)),
     growthOf(phase));
@@ -96,8 +105,14 @@ function figures() {
   ];
 }
 
+/** @param {ScrollLogicalPosition} block */
+function revealCurrent(block) {
+  entries[state.place].button.scrollIntoView({ block });
+}
+
 export function showPhases() {
   fill(byId("phases"), list());
+  byId("left-panel").addEventListener("unfold", () => revealCurrent("center"));
   onUpdate((changed) => {
     entries.forEach(({ button, note }, place) => {
       button.ariaCurrent = place === state.place ? "step" : null;
@@ -107,13 +122,10 @@ export function showPhases() {
     if (!changed.has("place")) {
       return;
     }
-    const current = entries[state.place].button;
-    current.scrollIntoView({ block: "nearest" });
+    revealCurrent("nearest");
     if (byId("phases").contains(document.activeElement)) {
-      current.focus();
+      entries[state.place].button.focus();
     }
-    byId("absent").hidden = state.absent === "";
-    byId("absent").textContent = `This page has no graph ${state.absent}. It shows graph ${graph.phase.index} instead.`;
     byId("phase-title").textContent = graph.phase.title;
     fill(byId("phase-figures"), figures());
   });

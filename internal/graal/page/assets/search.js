@@ -1,10 +1,10 @@
-// This module finds nodes by id, by source line, or by any of their text. A block's heading
-// counts as text of its first node. A query is run on all phases at once. Phases share most
-// rows of the data, so each row is tested only once.
+// This module finds nodes by id, by a constant, by source line, or by any of their text. A
+// block's heading counts as text of its first node. A query is run on all phases at once. Phases
+// share most rows of the data, so each row is tested only once.
 
 import { data } from "page/model.js";
 
-/** @import { GraphNode } from "page/types.js" */
+/** @import { Block, GraphNode, Line } from "page/types.js" */
 
 /**
  * Tests each row of a table at most once.
@@ -18,21 +18,56 @@ function once(table, test) {
   return (/** @type {number} */ row) => row >= 0 && (known[row] ??= test(table[row]));
 }
 
-/** @param {string} query */
-function searcher(query) {
-  const id = /^v?(\d+)$/.exec(query);
+/**
+ * Returns the id in a query such as "v12" or "12", or NaN.
+ * @param {string} query
+ */
+export function idIn(query) {
+  return Number(/^v?(\d+)$/.exec(query)?.[1]);
+}
+
+/** @typedef {{node: (node: GraphNode) => boolean, line: (line: Line) => boolean, block: (block: Block) => boolean}} Tests */
+
+/**
+ * A bare number is also a constant in the code. There it is no part of a name, of a longer number or of a probability.
+ * @param {string} query
+ * @returns {Tests}
+ */
+function testsOfNumber(query) {
+  const id = idIn(query);
+  const constant = new RegExp(`(?<![\\w.$])${id}(\\.0|[Lfd])?(?![\\w.%])`);
+  return {
+    node: (node) => node.id === id,
+    line: (line) => !query.startsWith("v") && constant.test([line.code, ...line.more].join("\n")),
+    block: () => false,
+  };
+}
+
+/**
+ * @param {string} query
+ * @returns {Tests}
+ */
+function testsOfText(query) {
   // Line 11 is not line 110, and b9 is not b90.
   const end = /(:|\b[bv])\d+$/.test(query) ? "(?!\\d)" : "";
   const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + end, "i");
   const inProperty = once(data.properties, ({ key, value }) => pattern.test(`${key}=${value}`));
   /** @type {(row: number) => boolean} */
   const inStack = once(data.frames, (frame) => pattern.test([frame.text, ...frame.guests].join("\n")) || inStack(frame.caller));
-  const hasText = (/** @type {GraphNode} */ node) =>
-    pattern.test(`${node.class}\n${node.label}\n${node.source}`) || inStack(node.frame) || node.properties.some(inProperty);
-  const inNode = once(data.nodes, (node) => (id ? node.id === Number(id[1]) : hasText(node)));
-  const inLine = once(data.lines, (line) => !id && pattern.test([line.code, ...line.more, line.comment, line.source].join("\n")));
   const isName = /^b\d+$/.test(query);
-  const inHeading = once(data.blocks, (block) => (isName ? block.name === query : !id && block.name !== "" && pattern.test(block.heading)));
+  return {
+    node: (node) => pattern.test(`${node.class}\n${node.label}\n${node.source}`) || inStack(node.frame) || node.properties.some(inProperty),
+    line: (line) => pattern.test([line.code, ...line.more, line.comment, line.source].join("\n")),
+    block: (block) => (isName ? block.name === query : block.name !== "" && pattern.test(block.heading)),
+  };
+}
+
+/** @param {string} query */
+function searcher(query) {
+  const tests = Number.isNaN(idIn(query)) ? testsOfText(query) : testsOfNumber(query);
+  const inNode = once(data.nodes, tests.node);
+  const inLine = once(data.lines, tests.line);
+  const inHeading = once(data.blocks, tests.block);
   return (/** @type {number} */ place) => {
     const phase = data.phases[place];
     const lines = phase.blocks.flatMap((row) => data.blocks[row].lines);

@@ -5,9 +5,11 @@
 import { codeView } from "page/code.js";
 import { all, make } from "page/dom.js";
 import { flowView } from "page/flow.js";
-import { enter, leave, linesAtHand } from "page/hold.js";
+import { heirOf } from "page/history.js";
+import { enter, follow, leave, linesAtHand } from "page/hold.js";
+import { nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
-import { graph, onUpdate, select, selected, state, update } from "page/state.js";
+import { graph, onUpdate, select, selected, state } from "page/state.js";
 import { followPointer, isVisible, keepZoom, reveal, stage, wasDragged } from "page/viewport.js";
 
 /** @type {import("page/hold.js").Scene | undefined} */
@@ -24,10 +26,12 @@ function highlight() {
   const id = selected();
   const { inputs, uses } = id === undefined ? { inputs: new Set(), uses: new Set() } : graph.neighbours(id);
   const found = matches(state.query, state.place);
+  const heir = id === undefined || nodeIn(state.place, id) ? undefined : heirOf(id, state.place);
   for (const line of all(".line", stage)) {
     const own = Number(line.dataset.node);
     const isValue = !line.matches(".heading, .removed");
     line.classList.toggle("selected", own === id);
+    line.classList.toggle("heir", own === heir && own !== id);
     line.classList.toggle("input", isValue && inputs.has(own));
     line.classList.toggle("use", isValue && uses.has(own));
     line.classList.toggle("match", found.has(own));
@@ -47,13 +51,13 @@ function redraw() {
 }
 
 /**
- * Selects the next or the previous line that a selector matches, and goes round at the end. It
+ * Returns the node of the next or the previous line that a selector matches, and goes round at the end. It
  * starts from the selected line if that is in sight, and otherwise from the lines that are.
  * @param {string} selector
  * @param {1 | -1} direction
  * @param {Iterable<number>} others more nodes to visit; those that have no line come after the last line
  */
-export function selectNext(selector, direction, others = []) {
+export function nextNode(selector, direction, others = []) {
   const lines = all(".line", stage);
   const listed = new Set(lines.map((line) => Number(line.dataset.node)));
   const atHand = linesAtHand();
@@ -68,10 +72,7 @@ export function selectNext(selector, direction, others = []) {
   const id = selected();
   const goesOn = stops.some((stop) => stop.id === id && (stop.isInSight || !stop.hasLine));
   const start = goesOn ? stops.findLastIndex((stop) => stop.id === id) + 1 : stops.findIndex((stop) => stop.isInSight);
-  const next = stops.slice(Math.max(start, 0)).concat(stops).find((stop) => stop.isWanted);
-  if (next) {
-    update({ selection: { series: graph.phase.series, id: next.id } });
-  }
+  return stops.slice(Math.max(start, 0)).concat(stops).find((stop) => stop.isWanted)?.id;
 }
 
 /** @param {MouseEvent} event */
@@ -91,8 +92,11 @@ export function showStage() {
     } else {
       highlight();
     }
+    if (changed.has("selection")) {
+      follow(state.selection?.id);
+    }
     if (changed.has("selection") || changed.has("view")) {
-      reveal(stage.querySelector(".line.selected") ?? stage.querySelector(".line.use") ?? stage.querySelector(".line.input"));
+      reveal([".selected", ".heir", ".use", ".input"].flatMap((mark) => all(`.line${mark}`, stage))[0]);
     }
   });
 }

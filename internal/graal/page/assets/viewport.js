@@ -18,18 +18,40 @@ function overlapsStage(element) {
   return bottom > area.top && top < area.bottom && right > area.left && left < area.right;
 }
 
-/** @param {number | string | undefined} id */
+/** @param {number} id */
 export function lineOf(id) {
   return stage.querySelector(`.line[data-node="${id}"]:not(.removed)`) ?? stage.querySelector(`.line[data-node="${id}"]`);
 }
 
-/** @param {Element | null} line */
+/**
+ * Scrolls a part of the picture to the middle of the stage's width. Of a wider part it shows the start.
+ * @param {Element | null} part
+ * @param {ScrollLogicalPosition} block where the part comes to stand vertically
+ */
+export function centre(part, block) {
+  part?.scrollIntoView({ block, inline: part.getBoundingClientRect().width > stage.clientWidth ? "start" : "center" });
+}
+
+/** @param {Element} element */
+function isCutAtASide(element) {
+  const start = stage.getBoundingClientRect().left;
+  const { left, right } = element.getBoundingClientRect();
+  return Math.round(left) < Math.round(start) || right > start + stage.clientWidth;
+}
+
+/** @param {Element | undefined} line */
 export function reveal(line) {
-  if (!line || isVisible(line)) {
+  if (!line) {
     return;
   }
   const isPicture = line.closest(".picture") !== null;
-  line.scrollIntoView({ block: "center", inline: isPicture ? "center" : "start" });
+  if (isPicture && !isVisible(line)) {
+    centre(line, "center");
+  } else if (isPicture && isCutAtASide(line)) {
+    centre(line, "nearest");
+  } else if (!isVisible(line)) {
+    line.scrollIntoView({ block: "center", inline: "start" });
+  }
 }
 
 let zoom = 1;
