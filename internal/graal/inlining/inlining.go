@@ -52,8 +52,9 @@ type Site struct {
 	Sites []*Site
 	// Nodes are the ids that an inlined callee left in the last graph, without those of its Sites.
 	Nodes []int32
-	// Measured is what a profile adds to the site's row.
-	Measured []row.Detail
+	// Share has a profile's samples in the site and in those within it, and Within those in all that
+	// a remaining call called.
+	Share, Within run.Share
 
 	bci int32
 	// isParsed says that some node comes from the bytecode of the callee, so it is no intrinsic.
@@ -194,5 +195,5 @@ func (t Tree) Details(s *Site) (details []row.Detail) {
 	if s.IsGuest && t.Tier != 0 {
 		add("tier", strconv.Itoa(t.Tier))
 	}
-	return append(details, s.Measured...)
+	return append(details, s.Share.Detail("share"), s.Within.Detail("within"))
 }

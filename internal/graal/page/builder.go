@@ -13,6 +13,7 @@ import (
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/internal/graal/summary"
 	"bgvfs/internal/lists"
@@ -55,6 +56,7 @@ type analysedGraph struct {
 	positionBefore int
 	code           *listing.Listing
 	facts          []fact
+	shares         *profile.Shares // nil unless the graph is the last of a compilation with a profile
 }
 
 // add analyses some graphs on all cores, and then fills the tables in their order.
@@ -94,11 +96,15 @@ func analyse(ctx context.Context, s *analysedGraph) (_ *analysedGraph, err error
 		s.phase.Delta.Before = s.positionBefore
 	}
 	s.code = listing.Of(s.graph)
-	if !s.phase.IsTree {
-		s.facts = factsOf(s.graph)
-	}
 	if s.source.Ends != nil {
-		s.phase.Compiled, err = compiledOf(ctx, s.source.Ends, s.graph)
+		if s.shares, err = profile.SharesOf(ctx, s.source.Ends); err != nil {
+			return nil, err
+		}
+		s.phase.Profile = measuredOf(s.shares)
+		s.phase.Compiled, err = compiledOf(ctx, s.source.Ends, s.graph, s.shares)
+	}
+	if !s.phase.IsTree {
+		s.facts = factsOf(s.graph, s.shares)
 	}
 	return s, err
 }
@@ -107,14 +113,21 @@ func (b *builder) addPhase(s *analysedGraph) {
 	p := s.phase
 	p.Nodes = lists.Map(s.graph.Nodes, b.addNode)
 	p.Faults = s.code.Faults
-	likeliest := likeliestWay(s.code.Blocks)
-	p.Blocks = lists.Map(s.code.Blocks, func(listed *listing.Block) int { return b.addBlock(listed, likeliest) })
+	likeliest := likeliestWay(s.code.Blocks, s.notableSamples)
+	p.Blocks = lists.Map(s.code.Blocks, func(listed *listing.Block) int { return b.addBlock(listed, likeliest, s.shares) })
 	p.Facts = lists.Map(s.facts, b.Facts.add)
 	if s.source.Sources != nil {
 		p.SourceLines = b.addSourceLines(s)
 	}
 	b.HasPanes = b.HasPanes || p.Compiled != nil || len(p.SourceLines) > 0
 	b.Phases = append(b.Phases, p)
+}
+
+func (s *analysedGraph) notableSamples(b *listing.Block) int {
+	if samples := s.shares.InBlock(b.Name()); isNotable(samples, s.shares) {
+		return samples
+	}
+	return 0
 }
 
 // known returns a pointer to the number, or nil if JSON cannot express it.
@@ -132,13 +145,14 @@ func headerOf(loop *ir.Loop) string {
 	return loop.Header.Name()
 }
 
-func (b *builder) addBlock(listed *listing.Block, likeliest way) int {
+func (b *builder) addBlock(listed *listing.Block, likeliest way, shares *profile.Shares) int {
 	var made block
 	if listed.Flow != nil {
 		first := listed.Flow[0]
 		made = block{
 			Name: listed.Name(), Heading: listed.Heading(), Indent: listed.Depth(),
 			Loop: headerOf(first.Loop), Frequency: known(first.Frequency), Guess: first.IsGuess, Likeliest: likeliest.blocks[listed],
+			Samples: shares.InBlock(listed.Name()),
 		}
 		if listed.IsLoopHeader() {
 			made.Outer = headerOf(first.Loop.Parent)
@@ -149,21 +163,28 @@ func (b *builder) addBlock(listed *listing.Block, likeliest way) int {
 	}
 	for _, l := range listed.Lines {
 		comment := strings.TrimSpace(l.Type + "  " + shown(strings.Join(l.Remarks, ", ")))
-		made.Lines = append(made.Lines, b.Lines.add(line{l.Node.ID, l.Depth, l.Code, l.More, comment, shown(listing.Source(l.Node))}))
+		made.Lines = append(made.Lines, b.Lines.add(line{l.Node.ID, l.Depth, l.Code, l.More, comment, shown(listing.Source(l.Node)), shares.InNode(l.Node.ID)}))
 	}
 	return b.Blocks.add(made)
 }
 
-func factsOf(g *ir.Graph) (facts []fact) {
+func factsOf(g *ir.Graph, shares *profile.Shares) (facts []fact) {
 	s := summary.Of(g)
 	for _, kind := range summary.Kinds {
 		for _, f := range s[kind] {
 			heat := f.Node.Heat()
-			facts = append(facts, fact{
+			made := fact{
 				Kind: string(kind), Node: f.Node.ID, What: shown(f.What), Source: shown(listing.Source(f.Origin)),
 				Frequency: row.Figure(heat.Frequency), Guess: heat.IsGuess,
 				Details: propertiesOf(slices.Concat(f.Details, []row.Detail{{Key: "via", Value: f.Origin.Via()}}, f.Last)),
-			})
+			}
+			if shares != nil {
+				made.Samples = shares.InFact(kind, f)
+			}
+			if shares != nil && kind == summary.Call {
+				made.Within = shares.Within(f.Node.ID).Percent()
+			}
+			facts = append(facts, made)
 		}
 	}
 	return facts

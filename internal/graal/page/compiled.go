@@ -5,12 +5,16 @@ package page
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"bgvfs/internal/graal/asm"
 	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/ir"
+	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/text/java"
 	"bgvfs/internal/text/row"
 )
 
@@ -33,16 +37,29 @@ type machineBlock struct {
 type instruction struct {
 	Code    string `json:"code"`
 	Comment string `json:"comment"`
+	// Node is the one that the instruction was generated for, or none.
+	Node    int `json:"node"`
+	Samples int `json:"samples,omitzero"`
 }
 
 // callSite is a row of the inlining tree. The sites within it follow it, with a greater depth.
 type callSite struct {
-	Depth   int        `json:"depth"`
-	Kind    string     `json:"kind"`
-	Callee  string     `json:"callee"`
-	Source  string     `json:"source"`
-	Details []property `json:"details"`
-	Nodes   []int32    `json:"nodes"`
+	Depth     int        `json:"depth"`
+	Kind      string     `json:"kind"`
+	Callee    string     `json:"callee"`
+	Reasons   []string   `json:"reasons"`
+	Receivers []receiver `json:"receivers"`
+	Source    string     `json:"source"`
+	Details   []property `json:"details"`
+	Nodes     []int32    `json:"nodes"`
+	// Samples and Within are as in a fact.
+	Samples int     `json:"samples,omitzero"`
+	Within  float64 `json:"within,omitzero"`
+}
+
+type receiver struct {
+	Type        string  `json:"type"`
+	Probability float64 `json:"probability"`
 }
 
 type failedCheck struct {
@@ -55,12 +72,12 @@ type failedCheck struct {
 // HasMoreToShow reports whether files beside a compilation's dump may add to its page. It reads nothing.
 func HasMoreToShow(c *run.Compilation) bool {
 	traps, _ := c.Traps()
-	return c.Last() != nil && (c.HasCFG() || traps > 0 || len(c.Printed) > 0 || len(c.VM.Files(inlining.LogKind)) > 0)
+	return c.Last() != nil && (c.HasCFG() || traps > 0 || len(c.Printed) > 0 || len(c.VM.Files(inlining.LogKind)) > 0 || profile.HasShares(c))
 }
 
-func compiledOf(ctx context.Context, c *run.Compilation, last *ir.Graph) (*compiled, error) {
+func compiledOf(ctx context.Context, c *run.Compilation, last *ir.Graph, shares *profile.Shares) (*compiled, error) {
 	made := &compiled{}
-	if err := made.addAssembly(ctx, c, last); err != nil {
+	if err := made.addAssembly(ctx, c, last, shares); err != nil {
 		return nil, err
 	}
 	tree, err := inlining.Of(ctx, c)
@@ -68,13 +85,8 @@ func compiledOf(ctx context.Context, c *run.Compilation, last *ir.Graph) (*compi
 		return nil, err
 	}
 	made.SitesLack = shown(tree.Lack)
-	tree.Walk(func(s *inlining.Site, depth int) {
-		site := callSite{depth, string(s.Kind), shown(s.Callee), shown(s.Source), propertiesOf(tree.Details(s)), s.Nodes}
-		if s.Call != nil {
-			site.Nodes = []int32{s.Call.ID}
-		}
-		made.Sites = append(made.Sites, site)
-	})
+	shares.AddTo(tree)
+	tree.Walk(func(s *inlining.Site, depth int) { made.Sites = append(made.Sites, callSiteOf(tree, s, depth)) })
 	failed, err := c.Deoptimizations(ctx)
 	for _, d := range failed {
 		details := []row.Detail{{Key: "test", Value: d.Test}, {Key: "times", Value: strconv.Itoa(d.Times)}, {Key: "resumes", Value: d.Resumes()}}
@@ -83,12 +95,35 @@ func compiledOf(ctx context.Context, c *run.Compilation, last *ir.Graph) (*compi
 	return made, err
 }
 
+func callSiteOf(tree inlining.Tree, s *inlining.Site, depth int) callSite {
+	hasOwnField := func(d row.Detail) bool {
+		return slices.Contains([]string{"reason", "receivers", "share", "within"}, d.Key)
+	}
+	site := callSite{
+		Depth: depth, Kind: string(s.Kind), Callee: shown(java.WithoutPackages(s.Callee)), Reasons: lists.Map(s.Reasons, shown),
+		Details: propertiesOf(lists.Without(tree.Details(s), hasOwnField)), Nodes: s.Nodes, Samples: s.Share.Part, Within: s.Within.Percent(),
+	}
+	if s.Source != "" {
+		site.Source = shown(profile.ParseLine(s.Source).Brief())
+	}
+	if s.IsGuest {
+		site.Callee = shown(s.Callee)
+	}
+	if s.Call != nil {
+		site.Nodes = []int32{s.Call.ID}
+	}
+	for _, each := range s.Receivers {
+		site.Receivers = append(site.Receivers, receiver{shown(each.Type), each.Share})
+	}
+	return site
+}
+
 // addAssembly fails only if the context has ended. A damaged .cfg file must not cost the graphs their page.
-func (made *compiled) addAssembly(ctx context.Context, c *run.Compilation, last *ir.Graph) error {
+func (made *compiled) addAssembly(ctx context.Context, c *run.Compilation, last *ir.Graph, shares *profile.Shares) error {
 	if !c.HasCFG() {
 		return nil
 	}
-	code, err := disassemble(ctx, c, last)
+	code, isOfLast, err := disassemble(ctx, c, last)
 	if err != nil {
 		made.NoAssembly = shown(err.Error())
 		return ctx.Err()
@@ -100,20 +135,26 @@ func (made *compiled) addAssembly(ctx context.Context, c *run.Compilation, last 
 			made.Assembly = append(made.Assembly, machineBlock{Name: in.Block.Name, Heading: in.Block.Heading})
 		}
 		current := &made.Assembly[len(made.Assembly)-1]
-		current.Instructions = append(current.Instructions, instruction{asm.OffsetText(in.Offset) + "  " + in.Text, in.Comment()})
+		listed := instruction{asm.OffsetText(in.Offset) + "  " + in.Text, in.Comment(), none, shares.InInstruction(in.Offset)}
+		if isOfLast {
+			listed.Node = in.Source.Node
+		}
+		current.Instructions = append(current.Instructions, listed)
 	}
 	return nil
 }
 
-func disassemble(ctx context.Context, c *run.Compilation, last *ir.Graph) (*asm.Listing, error) {
+// disassemble also reports whether the code was made from the last graph. If not, it is of a later one than the dump has.
+func disassemble(ctx context.Context, c *run.Compilation, last *ir.Graph) (code *asm.Listing, isOfLast bool, err error) {
 	backend, err := c.Backend(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if backend.Names == nil {
-		last = nil // The code was made from a later graph than the dump has.
+		last = nil
 	}
-	return asm.Of(backend.Compilation, backend.Names, last)
+	code, err = asm.Of(backend.Compilation, backend.Names, last)
+	return code, last != nil, err
 }
 
 func propertiesOf(details []row.Detail) (properties []property) {

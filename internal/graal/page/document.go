@@ -42,6 +42,7 @@ type phase struct {
 
 	SourceLines []int     `json:"sourceLines,omitzero"`
 	Compiled    *compiled `json:"compiled,omitzero"`
+	Profile     *measured `json:"profile,omitzero"`
 }
 
 type node struct {
@@ -83,7 +84,8 @@ type block struct {
 	Outer     string   `json:"outer"`
 	Frequency *float64 `json:"frequency,omitzero"`
 	Guess     bool     `json:"guess,omitzero"`     // whether Frequency is a guess
-	Likeliest bool     `json:"likeliest,omitzero"` // whether the block is on the likeliest way to a return
+	Likeliest bool     `json:"likeliest,omitzero"` // whether the block is on the way that likeliest.go finds
+	Samples   int      `json:"samples,omitzero"`
 	Exits     []exit   `json:"exits"`
 	Lines     []int    `json:"lines"`
 }
@@ -101,6 +103,7 @@ type line struct {
 	More    []string `json:"more"`
 	Comment string   `json:"comment"`
 	Source  string   `json:"source"`
+	Samples int      `json:"samples,omitzero"`
 }
 
 type fact struct {
@@ -111,6 +114,8 @@ type fact struct {
 	Frequency string     `json:"frequency"`
 	Guess     bool       `json:"guess,omitzero"` // whether Frequency is a guess
 	Details   []property `json:"details"`
+	Samples   int        `json:"samples,omitzero"`
+	Within    float64    `json:"within,omitzero"` // the percentage of JFR's samples in all that a call called
 }
 
 type delta struct {

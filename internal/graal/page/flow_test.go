@@ -60,7 +60,7 @@ func TestALongLoopIsLikelierThanARareEarlyReturn(t *testing.T) {
 		`{"id": 4, "class": "LoopBeginNode", "inputs": {"ends": [3]}, "successors": {"next": 5}}`,
 		branchNode(5, "PROFILED", 0.999, 6, 7), `{"id": 6, "class": "LoopEndNode", "inputs": {"loopBegin": 4}}`, lastNode(7, "Return"))
 	blocks := listing.Of(ir.New(g)).Blocks
-	likeliest := likeliestWay(blocks)
+	likeliest := likeliestWay(blocks, func(*listing.Block) int { return 0 })
 	var names []string
 	for _, b := range blocks {
 		if likeliest.blocks[b] {

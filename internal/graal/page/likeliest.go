@@ -4,13 +4,19 @@
 // Each trip round a loop is another chance to take a given exit, so a way that enters a loop is
 // multiplied by the number of trips. Otherwise a rare early return would beat every long loop. The
 // way also goes once round each loop that it enters, as the loop's body is where the time goes.
+//
+// With a profile, the way through the most samples wins, and the compiler's probabilities decide only
+// between ways with equally many. A way that passes through a loop has all of the loop's samples.
 
 package page
 
 import (
+	"cmp"
 	"math"
 
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/lists"
 )
 
 type blockEdge struct{ from, to *listing.Block }
@@ -25,39 +31,54 @@ type way struct {
 // probability of a long way is too small for a float.
 type arrival struct {
 	from       *listing.Block
+	samples    int
 	likelihood float64
 }
 
-// arrivals holds the likeliest way to each block.
+func (a arrival) beats(other arrival) bool {
+	return cmp.Or(a.samples-other.samples, cmp.Compare(a.likelihood, other.likelihood)) > 0
+}
+
+// arrivals holds the best way to each block.
 type arrivals map[*listing.Block]arrival
 
 func (best arrivals) offer(to *listing.Block, offered arrival) {
-	if earlier, exists := best[to]; !exists || offered.likelihood > earlier.likelihood {
+	if earlier, exists := best[to]; !exists || offered.beats(earlier) {
 		best[to] = offered
 	}
 }
 
-// likeliestWay is empty if no way to a return has a known probability above zero.
-func likeliestWay(blocks []*listing.Block) way {
+// wayFinder finds the best way to each block from above, and to each loop's header by a back edge.
+type wayFinder struct {
+	samplesIn         func(*listing.Block) int
+	isMeasured        bool
+	forward, backward arrivals
+	// entering has how often each block is entered from above.
+	entering map[*listing.Block]float64
+	// afterLoop has the samples of a way that has passed through each loop.
+	afterLoop map[*ir.Loop]int
+}
+
+// likeliestWay is empty if there are no samples, and no way to a return has a known probability above zero.
+func likeliestWay(blocks []*listing.Block, samplesIn func(*listing.Block) int) way {
 	found := way{map[*listing.Block]bool{}, map[blockEdge]bool{}}
 	if blocks[0].Flow == nil {
 		return found
 	}
-	forward, backward := likeliestArrivals(blocks)
-	var end *listing.Block
+	f := wayFinder{samplesIn, lists.Sum(blocks, samplesIn) > 0, arrivals{blocks[0]: {}}, arrivals{}, map[*listing.Block]float64{}, map[*ir.Loop]int{}}
 	for _, b := range blocks {
-		reached, isReached := forward[b]
-		if isReached && b.Last().Last().IsReturn() && (end == nil || reached.likelihood > forward[end].likelihood) {
-			end = b
-		}
+		f.noteInLoops(b)
 	}
-	for pending := []*listing.Block{end}; len(pending) > 0; pending = pending[1:] {
+	for _, b := range blocks {
+		f.goOnFrom(b)
+	}
+	for pending := []*listing.Block{f.endAmong(blocks)}; len(pending) > 0; pending = pending[1:] {
 		b := pending[0]
 		if b == nil || found.blocks[b] {
 			continue
 		}
 		found.blocks[b] = true
-		for _, from := range []*listing.Block{forward[b].from, backward[b].from} {
+		for _, from := range []*listing.Block{f.forward[b].from, f.backward[b].from} {
 			found.edges[blockEdge{from, b}] = true
 			pending = append(pending, from)
 		}
@@ -65,34 +86,62 @@ func likeliestWay(blocks []*listing.Block) way {
 	return found
 }
 
-// likeliestArrivals returns the likeliest way to each block from above, and to each loop's header
-// by a back edge.
-func likeliestArrivals(blocks []*listing.Block) (forward, backward arrivals) {
-	forward = arrivals{blocks[0]: {}}
-	backward = arrivals{}
-	entering := map[*listing.Block]float64{}
+func (f *wayFinder) noteInLoops(b *listing.Block) {
+	samples := f.samplesIn(b)
+	for loop := b.Flow[0].Loop; loop != nil && samples > 0; loop = loop.Parent {
+		f.afterLoop[loop] += samples
+	}
+}
+
+// endAmong returns the best return. With samples the way may end elsewhere, as it does in a loop
+// that only a deoptimization leaves.
+func (f *wayFinder) endAmong(blocks []*listing.Block) *listing.Block {
+	var bestReturn, bestOfAll *listing.Block
 	for _, b := range blocks {
-		reached, isReached := forward[b]
-		if !isReached {
-			continue
+		reached, isReached := f.forward[b]
+		if isReached && b.Last().Last().IsReturn() && (bestReturn == nil || reached.beats(f.forward[bestReturn])) {
+			bestReturn = b
 		}
-		first := b.Flow[0]
-		if trips := first.Frequency / entering[b]; b.IsLoopHeader() && known(trips) != nil && trips > 1 {
-			reached.likelihood += math.Log(trips)
-			forward[b] = reached
-		}
-		for _, e := range b.Exits {
-			if e.Probability <= 0 || math.IsNaN(e.Probability) {
-				continue
-			}
-			next := arrival{b, reached.likelihood + math.Log(e.Probability)}
-			if e.To.Flow[0].Index <= first.Index {
-				backward.offer(e.To, next)
-			} else {
-				forward.offer(e.To, next)
-				entering[e.To] += first.Frequency * e.Probability
-			}
+		if reached.samples > f.forward[bestOfAll].samples {
+			bestOfAll = b
 		}
 	}
-	return forward, backward
+	if f.forward[bestOfAll].samples > f.forward[bestReturn].samples {
+		return bestOfAll
+	}
+	return bestReturn
+}
+
+// goOnFrom adds a block to the best way into it, and offers that way to its successors.
+func (f *wayFinder) goOnFrom(b *listing.Block) {
+	reached, isReached := f.forward[b]
+	if !isReached {
+		return
+	}
+	first := b.Flow[0]
+	if b.IsLoopHeader() {
+		f.afterLoop[first.Loop] += reached.samples
+		if trips := first.Frequency / f.entering[b]; known(trips) != nil && trips > 1 {
+			reached.likelihood += math.Log(trips)
+		}
+	}
+	reached.samples += f.samplesIn(b)
+	f.forward[b] = reached
+	for _, e := range b.Exits {
+		next := arrival{b, reached.samples, math.Inf(-1)}
+		if e.Probability > 0 {
+			next.likelihood = reached.likelihood + math.Log(e.Probability)
+		} else if !f.isMeasured {
+			continue
+		}
+		for loop := first.Loop; loop != nil && !loop.Holds(e.To.Flow[0]); loop = loop.Parent {
+			next.samples = f.afterLoop[loop]
+		}
+		if e.To.Flow[0].Index <= first.Index {
+			f.backward.offer(e.To, next)
+		} else {
+			f.forward.offer(e.To, next)
+			f.entering[e.To] += first.Frequency * e.Probability
+		}
+	}
 }

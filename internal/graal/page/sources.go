@@ -12,9 +12,11 @@ import (
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
+	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/sourcefile"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/memo"
+	"bgvfs/internal/text/java"
 )
 
 type sourceFile struct {
@@ -33,6 +35,9 @@ type sourceLine struct {
 	// Own has the nodes for which this is the innermost line that the page has, and Inlined the others.
 	Own     []int32 `json:"own"`
 	Inlined []int32 `json:"inlined"`
+	// OwnSamples are those that hot.tsv gives the line, and InlinedSamples those of what was inlined there.
+	OwnSamples     int `json:"ownSamples,omitzero"`
+	InlinedSamples int `json:"inlinedSamples,omitzero"`
 }
 
 type lineKey struct {
@@ -47,11 +52,13 @@ type lineFinder struct {
 	lines memo.Map[lineKey, *sourceLine]
 	// stacks has the lines on the stack of each frame, innermost first.
 	stacks memo.Map[*bgv.Position, []*sourceLine]
+	// files has the file of each class, and of each guest file as a profile names it. JFR names no files.
+	files map[string]*sourcefile.File
 }
 
 // addSourceLines returns the rows of the lines that a graph names.
 func (b *builder) addSourceLines(s *analysedGraph) []int {
-	f := lineFinder{builder: b, dir: s.source.Sources}
+	f := lineFinder{builder: b, dir: s.source.Sources, files: map[string]*sourcefile.File{}}
 	// A constant or a frame state has a position too, but does no work that could heat a line.
 	isListed := map[*ir.Node]bool{}
 	for _, listed := range s.code.Blocks {
@@ -71,6 +78,11 @@ func (b *builder) addSourceLines(s *analysedGraph) []int {
 			}
 		}
 	}
+	if s.shares != nil {
+		for _, place := range s.shares.Places {
+			f.addSamples(place)
+		}
+	}
 	lines := slices.SortedFunc(maps.Values(f.lines), func(a, b *sourceLine) int { return cmp.Or(a.File-b.File, cmp.Compare(a.Number, b.Number)) })
 	return lists.Map(lines, func(l *sourceLine) int { return b.SourceLines.add(*l) })
 }
@@ -79,6 +91,25 @@ func (l *sourceLine) addHeat(heat ir.Heat) {
 	if !math.IsNaN(heat.Frequency) && (l.Frequency == nil || heat.Frequency > *l.Frequency) {
 		l.Frequency = &heat.Frequency
 		l.Guess = heat.IsGuess
+	}
+}
+
+// addSamples counts a sample once on each line, also on one that a recursion has inlined several times.
+func (f *lineFinder) addSamples(place profile.Sampled) {
+	var counted []*sourceLine
+	for depth, frame := range place.Lines {
+		file := f.files[cmp.Or(java.Qualifier(frame.Method), frame.File)]
+		if file == nil || frame.Number == 0 {
+			continue
+		}
+		l := f.line(file, int32(frame.Number))
+		switch {
+		case depth == 0:
+			l.OwnSamples += place.Samples
+		case !slices.Contains(counted, l):
+			l.InlinedSamples += place.Samples
+		}
+		counted = append(counted, l)
 	}
 }
 
@@ -98,16 +129,18 @@ func (f *lineFinder) linesOf(frame *bgv.Position) []*sourceLine {
 
 // ownLines returns the lines that a frame itself names.
 func (f *lineFinder) ownLines(frame *bgv.Position) (own []*sourceLine) {
-	add := func(file *sourcefile.File, number int32) {
+	add := func(name string, file *sourcefile.File, number int32) {
 		if file != nil && number > 0 {
+			f.files[name] = file
 			own = lists.AppendNew(own, f.line(file, number))
 		}
 	}
 	for guest := range frame.Guests() {
-		add(f.dir.Guest(guest.URI), guest.Line)
+		add(profile.ParseLine(string(guest.AppendText(nil))).File, f.dir.Guest(guest.URI), guest.Line)
 	}
-	if java := ir.JavaLineOf(frame); java != nil && frame.Method != nil && frame.Method.Class != nil {
-		add(f.dir.Java(frame.Method.Class.Name, java.Path()), java.Line)
+	if location := ir.JavaLineOf(frame); location != nil && frame.Method != nil && frame.Method.Class != nil {
+		class := frame.Method.Class.Name
+		add(class, f.dir.Java(class, location.Path()), location.Line)
 	}
 	return own
 }

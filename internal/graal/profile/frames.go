@@ -6,6 +6,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +59,20 @@ func (l Line) Text() string {
 		return l.File + number
 	}
 	return l.Method + "(" + cmp.Or(l.File, unknownFile) + number + ")"
+}
+
+// Brief writes the line as code.txt does, if its file is known.
+func (l Line) Brief() string {
+	method := java.WithoutPackages(ir.WithoutRunDetails(l.Method))
+	switch {
+	case l.Method == "":
+		return path.Base(l.Text())
+	case l.Number == 0:
+		return method
+	case l.File == "":
+		return method + ":" + strconv.Itoa(l.Number)
+	}
+	return l.File + ":" + strconv.Itoa(l.Number) + " in " + java.WithoutPackage(l.Method)
 }
 
 // WithoutFile returns what a line from JFR has in common with the same line from a graph.

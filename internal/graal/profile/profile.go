@@ -19,6 +19,7 @@ import (
 	"bgvfs/cache"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
+	"bgvfs/internal/memo"
 )
 
 // Profile is the profiles of one VM. It is safe for concurrent use.
@@ -212,6 +213,8 @@ type Counts struct {
 	// ByOwner has every sample once, also those that are counted apart.
 	ByOwner map[Owner]int
 	places  map[Owner]map[place]*tally
+	// callers has the lines of the calls that were inlined around each chain of JFR, innermost first.
+	callers memo.Map[chain, []Line]
 }
 
 func (c *Counts) add(at place, via Line) {
@@ -266,7 +269,12 @@ func (p *Profile) Counts(ctx context.Context) (*Counts, error) {
 func (p *Profile) CountsOfJFR(ctx context.Context) (*Counts, error) {
 	return once(ctx, p.byJFR, func(ctx context.Context) (*Counts, error) {
 		counts := newCounts(JFR, p.vm.Log != nil)
-		return counts, p.eachOfJFR(ctx, func(s jfrSample) { counts.add(s.place, viaOf(s.stack)) })
+		return counts, p.eachOfJFR(ctx, func(s jfrSample) {
+			counts.add(s.place, viaOf(s.stack))
+			if s.Compilation != nil {
+				counts.callers.Get(s.chain, func() []Line { return lists.Map(innermostCode(s.stack)[1:], lineOf) })
+			}
+		})
 	})
 }
 

@@ -17,14 +17,30 @@ import (
 
 // Shares are the samples in the parts of a compilation. A nil Shares has none. It is for one goroutine.
 type Shares struct {
+	// Samples are those of the whole VM, and Own those of the compilation.
+	run.Samples
+	Own int
+	// Places has the compilation's samples by where they fell, in no order.
+	Places []Sampled
+
 	graph *ir.Graph
-	total int
 
 	byOffset, byNode, byOrigin map[int]int
 	byBlock                    map[string]int
 
 	calls  calls
 	chains chainer
+}
+
+// Sampled is the samples that fell in one place of a compilation.
+type Sampled struct {
+	Samples int
+	// Lines are the place's own line, and then those of the calls that were inlined around it.
+	Lines []Line
+	// Block is the name in code.txt or asm.txt, or "".
+	Block string
+	// Nearest is the node at which to show the place, or -1.
+	Nearest int
 }
 
 // HasShares reports whether a compilation has a profile, code, and the graph from which that was made.
@@ -42,7 +58,7 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shares{total: counts.Total, byOffset: map[int]int{}, byNode: map[int]int{}, byOrigin: map[int]int{}, byBlock: map[string]int{}}
+	s := &Shares{Samples: counts.Samples, byOffset: map[int]int{}, byNode: map[int]int{}, byOrigin: map[int]int{}, byBlock: map[string]int{}}
 	if s.calls, err = once(ctx, p.calls, p.countCalls); err != nil {
 		return nil, err
 	}
@@ -57,6 +73,12 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 	spots, err := trace(ctx, owner, slices.Collect(maps.Keys(tallies)))
 	for at, spot := range spots {
 		samples := tallies[at].amount
+		lines := spot.lines
+		if !c.Unit.Guest {
+			lines = slices.Concat(lines, counts.callers[at.chain])
+		}
+		s.Own += samples
+		s.Places = append(s.Places, Sampled{samples, lines, spot.block, spot.nearest()})
 		s.byOffset[spot.offset] += samples
 		s.byBlock[spot.block] += samples
 		s.byNode[spot.node] += samples
@@ -68,16 +90,16 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 // Graph returns the compilation's last graph.
 func (s *Shares) Graph() *ir.Graph { return s.graph }
 
-// detail has no value for a share of no samples.
-func detail(key string, share run.Share) row.Detail {
-	if share.Part == 0 {
-		return row.Detail{Key: key}
-	}
-	return row.Detail{Key: key, Value: share.Text()}
+func (s *Shares) share(samples int) row.Detail {
+	return run.Share{Part: samples, Whole: s.Total}.Detail("share")
 }
 
-func (s *Shares) share(samples int) row.Detail {
-	return detail("share", run.Share{Part: samples, Whole: s.total})
+// InInstruction returns the samples of the instruction at an offset.
+func (s *Shares) InInstruction(offset int) int {
+	if s == nil {
+		return 0
+	}
+	return s.byOffset[offset]
 }
 
 // OfInstruction returns the detail of the instruction at an offset.
@@ -85,11 +107,31 @@ func (s *Shares) OfInstruction(offset int) row.Detail {
 	if s == nil {
 		return row.Detail{}
 	}
-	return s.share(s.byOffset[offset])
+	return s.share(s.InInstruction(offset))
+}
+
+// InBlock returns the samples of a block that code.txt or asm.txt names.
+func (s *Shares) InBlock(name string) int {
+	if s == nil {
+		return 0
+	}
+	return s.byBlock[name]
 }
 
 // OfBlock returns the detail of a block in code.txt.
-func (s *Shares) OfBlock(b *listing.Block) row.Detail { return s.share(s.byBlock[b.Name()]) }
+func (s *Shares) OfBlock(b *listing.Block) row.Detail { return s.share(s.InBlock(b.Name())) }
+
+// InNode returns the samples of a node's own instructions. JFR knows no instructions, and gives
+// samples only to a node that is the one call, allocation or branch of its bytecode.
+func (s *Shares) InNode(id int32) int {
+	switch {
+	case s == nil:
+		return 0
+	case s.Tool == Perf:
+		return s.byOrigin[int(id)]
+	}
+	return s.byNode[int(id)]
+}
 
 // Around returns the samples in the block of a node.
 func (s *Shares) Around(id int32) int {
@@ -108,25 +150,30 @@ func (s *Shares) Within(id int32) run.Share {
 	return run.Share{Part: s.calls.fromChain[s.chains.ofCall(s.graph.Node(id))], Whole: s.calls.total}
 }
 
-// OfFact returns the details of a row in summary.txt. A loop has the samples of all its blocks.
-func (s *Shares) OfFact(kind summary.Kind, f summary.Fact) []row.Detail {
-	samples := s.byNode[int(f.Node.ID)]
-	switch kind {
-	case summary.Call:
-		return []row.Detail{s.share(samples), detail("within", s.Within(f.Node.ID))}
-	case summary.Loop:
-		samples = 0
-		header := f.Node.Block()
-		for _, b := range listing.Blocks(s.graph) {
-			if header != nil && header.IsHeader() && header.Loop.Holds(b.Flow[0]) {
-				samples += s.byBlock[b.Name()]
-			}
+// InFact returns the samples of a row in summary.txt. A loop has those of all its blocks.
+func (s *Shares) InFact(kind summary.Kind, f summary.Fact) (samples int) {
+	if kind != summary.Loop {
+		return s.byNode[int(f.Node.ID)]
+	}
+	header := f.Node.Block()
+	for _, b := range listing.Blocks(s.graph) {
+		if header != nil && header.IsHeader() && header.Loop.Holds(b.Flow[0]) {
+			samples += s.byBlock[b.Name()]
 		}
 	}
-	return []row.Detail{s.share(samples)}
+	return samples
 }
 
-// AddTo gives each call site its details. A site has the samples of all that was inlined into it.
+// OfFact returns the details of a row in summary.txt.
+func (s *Shares) OfFact(kind summary.Kind, f summary.Fact) []row.Detail {
+	details := []row.Detail{s.share(s.InFact(kind, f))}
+	if kind == summary.Call {
+		details = append(details, s.Within(f.Node.ID).Detail("within"))
+	}
+	return details
+}
+
+// AddTo gives each call site its shares. A site has the samples of all that was inlined into it.
 func (s *Shares) AddTo(tree inlining.Tree) {
 	if s == nil {
 		return
@@ -154,9 +201,9 @@ func (s *Shares) AddTo(tree inlining.Tree) {
 func (s *Shares) addUp(sites []*inlining.Site, own map[*inlining.Site]int) (total int) {
 	for _, site := range sites {
 		samples := own[site] + s.addUp(site.Sites, own)
-		site.Measured = []row.Detail{s.share(samples)}
+		site.Share = run.Share{Part: samples, Whole: s.Total}
 		if site.Call != nil {
-			site.Measured = append(site.Measured, detail("within", s.Within(site.Call.ID)))
+			site.Within = s.Within(site.Call.ID)
 		}
 		total += samples
 	}

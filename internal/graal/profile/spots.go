@@ -10,6 +10,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/asm"
@@ -39,6 +41,20 @@ func (s spot) line() Line {
 		return Line{}
 	}
 	return s.lines[0]
+}
+
+// nearest returns the node at which to show the spot: its own, or else the first of its block, or none.
+func (s spot) nearest() int {
+	if isOfJFR := s.offset == none; isOfJFR && s.node != none {
+		return s.node
+	}
+	if s.origin != none {
+		return s.origin
+	}
+	if first, err := strconv.Atoi(strings.TrimPrefix(s.block, "b")); err == nil {
+		return first
+	}
+	return none
 }
 
 // via returns the innermost line of the user's own code, unless the spot is there.
@@ -164,6 +180,9 @@ func (t *tracer) traceChain(s *spot, at place) {
 		s.lines = guest
 	}
 	working := lists.Without(nodes, (*ir.Node).IsPlumbing)
+	if len(working) > 0 {
+		s.origin = int(working[0].ID)
+	}
 	if blocks := slices.Compact(lists.Map(working, func(n *ir.Node) string { return t.blocks[n.Block()] })); len(blocks) == 1 {
 		s.block = blocks[0]
 	}
@@ -193,8 +212,8 @@ type HotLine struct {
 	// Via is the user's own line by way of which most of the samples came, if Line is of the platform.
 	Via     Line
 	Samples int
-	// Offset is that of the line's hottest instruction, or -1.
-	Offset int
+	// Offset is that of the line's hottest instruction, and Nearest the node at which to show that. Either may be -1.
+	Offset, Nearest int
 }
 
 // LinesOf returns the samples of an owner by their lines, in no order. Those with no line have the zero Line.
@@ -208,13 +227,14 @@ func (c *Counts) LinesOf(ctx context.Context, owner Owner) (all []HotLine, err e
 			byLine[s.line()] = &tally{}
 			hottest[s.line()] = at
 		}
-		if best := hottest[s.line()]; cmp.Or(tallies[at].amount-tallies[best].amount, cmp.Compare(best.address, at.address)) > 0 {
+		if best := hottest[s.line()]; cmp.Or(tallies[at].amount-tallies[best].amount, cmp.Compare(best.address, at.address), cmp.Compare(best.chain, at.chain)) > 0 {
 			hottest[s.line()] = at
 		}
 		byLine[s.line()].addAll(tallies[at], s)
 	}
 	for line, t := range byLine {
-		all = append(all, HotLine{owner, line, t.mainVia(), t.amount, spots[hottest[line]].offset})
+		most := spots[hottest[line]]
+		all = append(all, HotLine{owner, line, t.mainVia(), t.amount, most.offset, most.nearest()})
 	}
 	return all, err
 }

@@ -4,9 +4,7 @@ package report
 
 import (
 	"fmt"
-	"path"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -101,28 +99,15 @@ func callee(method string) string {
 	return name
 }
 
-// briefLine writes a line as code.txt does, if its file is known.
-func briefLine(l profile.Line) string {
-	switch {
-	case l.Method == "":
-		return path.Base(l.Text())
-	case l.Number == 0:
-		return brief(l.Method)
-	case l.File == "":
-		return brief(l.Method) + ":" + strconv.Itoa(l.Number)
-	}
-	return l.File + ":" + strconv.Itoa(l.Number) + " in " + java.WithoutPackage(l.Method)
-}
-
 // where gives the user's own line, and then only the method of the platform that it leads to.
 func where(line, via profile.Line) string {
 	switch {
 	case line == profile.Line{}:
 		return ""
 	case via == profile.Line{}:
-		return briefLine(line)
+		return line.Brief()
 	}
-	return briefLine(via) + ", through " + brief(line.Method)
+	return via.Brief() + ", through " + brief(line.Method)
 }
 
 func at(line, via profile.Line) string {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"math"
 	"strconv"
+
+	"bgvfs/internal/text/row"
 )
 
 // Profile is the profiles of one VM. It reads them when it is first asked.
@@ -37,6 +39,14 @@ func (s Share) Text() string {
 		return ""
 	}
 	return strconv.FormatFloat(s.Percent(), 'f', 2, 64)
+}
+
+// Detail returns the share as a detail of a row. It has no value for a share of no samples.
+func (s Share) Detail(key string) row.Detail {
+	if s.Part == 0 {
+		return row.Detail{Key: key}
+	}
+	return row.Detail{Key: key, Value: s.Text()}
 }
 
 // Figure returns the percentage as Text has it, or NaN.

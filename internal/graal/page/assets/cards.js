@@ -1,9 +1,11 @@
 // This module makes the cards of the flow view: one for a block, for some folded blocks, or for a
 // node of a tree. It works out their sizes from their texts, as measuring would be slow.
 
-import { count, fill, make } from "page/dom.js";
+import { amount, fill, make } from "page/dom.js";
 import { combined } from "page/layout.js";
 import { headingElement, heatOf, lineHeight, rowElement, rowsOf } from "page/rows.js";
+import { shareLabel } from "page/shares.js";
+import { profileInGutter } from "page/state.js";
 
 /** @import { Fold } from "page/folds.js" */
 /** @import { Area, Box, Exit } from "page/layout.js" */
@@ -16,6 +18,7 @@ import { headingElement, heatOf, lineHeight, rowElement, rowsOf } from "page/row
 // In pixels and characters, as flow.css has them.
 const characterWidth = 7.25;
 const gutter = 52;
+const widthOfShares = 30;
 const exitWidth = 58;
 const exitHeight = 15;
 const maxColumns = 60;
@@ -25,7 +28,7 @@ const maxTreeColumns = 90;
 function sizeOf(texts, exits = 0, mostColumns = maxColumns) {
   const columns = texts.reduce((most, text) => Math.max(most, text.length), 8);
   return {
-    width: Math.max(Math.min(columns, mostColumns) * characterWidth + gutter, exits * exitWidth),
+    width: Math.max(Math.min(columns, mostColumns) * characterWidth + gutter + (profileInGutter() ? widthOfShares : 0), exits * exitWidth),
     height: texts.length * lineHeight + 4 + (exits > 0 ? exitHeight : 0),
   };
 }
@@ -81,14 +84,17 @@ export function timesOf(block) {
  * @returns {Card[]}
  */
 export function blockCards(graph) {
-  const guessed = new Set(graph.blocks.filter((block) => block.guess).map((block) => block.name));
+  const byName = new Map(graph.blocks.map((block) => [block.name, block]));
   return rowsOf(graph).map((whole, i) => {
     const block = graph.blocks[i];
     const rows = whole.map((row) => ({ ...row, line: { ...row.line, more: row.line.more.flatMap(wrapped) } }));
     const branches = block.exits.length > 1;
     const exits = block.exits.map(({ to, probability, likeliest }) => {
       const frequency = block.frequency === undefined || probability === undefined ? undefined : block.frequency * probability;
-      return { to, traffic: { frequency, likeliest, guess: frequency !== 0 && (block.guess || (branches && guessed.has(to))) } };
+      const target = byName.get(to);
+      const guess = frequency !== 0 && (block.guess || (branches && target?.guess));
+      const weight = block.weight && Math.min(block.weight, target?.weight ?? 0);
+      return { to, traffic: { frequency, likeliest, guess, weight } };
     });
     // The heading names a sole successor. The edges that arrive name their target themselves.
     const heading = block.heading.replace(/ <-( b\d+)+/, "");
@@ -100,12 +106,9 @@ export function blockCards(graph) {
   });
 }
 
-/**
- * @param {number} n
- * @param {string} noun
- */
-function amount(n, noun) {
-  return n === 0 ? "" : `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+/** @param {Block[]} blocks */
+function samplesIn(blocks) {
+  return blocks.reduce((sum, block) => sum + (block.samples ?? 0), 0);
 }
 
 /**
@@ -128,7 +131,7 @@ export function foldCard({ kind, blocks, loop }, members) {
   const innerLoops = blocks.slice(1).filter((block) => block.loop === block.name);
   const text = [`▸ ${name}`, timesOf(first), amount(blocks.length, "block"), amount(innerLoops.length, "loop")].filter(Boolean).join("  ");
   const size = sizeOf([text], exits.length);
-  const button = Object.assign(make("button", "", text), { title: "Unfold" });
+  const button = Object.assign(make("button", "", ...shareLabel(samplesIn(blocks), profileInGutter()), text), { title: "Unfold" });
   const hidden = members.map((card) => put(card.element, { x: 0, y: 0, ...size }));
   const element = fill(make("div", `fold ${kind === "loops" ? "of-loop" : ""} ${heatOf(first)}`), [button, ...exitsElements(exits), ...hidden]);
   return { name: first.name, loop, outer: "", exits, element, ...size };

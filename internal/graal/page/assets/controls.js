@@ -2,6 +2,7 @@
 
 import { all, byId } from "page/dom.js";
 import { changedSomething, data, nodeIn } from "page/model.js";
+import { goToHottest } from "page/notices.js";
 import { showWhole } from "page/overview.js";
 import { idIn, matches } from "page/search.js";
 import { nextNode } from "page/stage.js";
@@ -26,7 +27,7 @@ function step(direction, skipsIdle) {
 
 /**
  * @param {number | undefined} id
- * @param {typeof update} change update or jump
+ * @param {(changes: Parameters<typeof update>[0]) => void} change update or jump
  */
 function selectBy(id, change) {
   if (id !== undefined) {
@@ -42,13 +43,13 @@ function nodeToStartAt() {
 }
 
 /**
- * Jumps to the next match or, with no search, to the next changed line. A key that is held down
- * adds only one entry to the browser's history.
+ * Jumps to the next match or, with no search, to the next changed or hot line. A key that is held
+ * down adds only one entry to the browser's history.
  * @param {1 | -1} direction
  * @param {KeyboardEvent} event
  */
 function selectNotable(direction, event) {
-  const selector = state.query ? ".match" : ".added, .changed, .removed";
+  const selector = state.query ? ".match" : ".added, .changed, .removed, :has(.share.large)";
   const id = nodeToStartAt() ?? nextNode(selector, direction, matches(state.query, state.place));
   selectBy(id, event.repeat ? update : jump);
 }
@@ -79,6 +80,7 @@ const actions = {
   s: () => stage.scrollBy(0, stride),
   d: () => stage.scrollBy(stride, 0),
   v: () => update({ view: state.view === "flow" ? "code" : "flow" }),
+  h: goToHottest,
   t: switchTheme,
   "+": () => zoomBy(1.25),
   "=": () => zoomBy(1.25),

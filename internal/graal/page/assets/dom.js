@@ -88,3 +88,12 @@ export function section(title, items, cells) {
 export function count(n) {
   return n.toLocaleString("en");
 }
+
+/**
+ * Returns a count with its noun, or "" for none.
+ * @param {number} n
+ * @param {string} noun
+ */
+export function amount(n, noun) {
+  return n === 0 ? "" : `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+}

@@ -12,7 +12,7 @@ import { all } from "page/dom.js";
 import { heirOf } from "page/history.js";
 import { centre, isVisible, lineOf, position, returnTo, reveal, stage } from "page/viewport.js";
 
-/** @typedef {{series: number, place: number, view: string}} Scene what the stage shows */
+/** @typedef {{series: number, place: number, view: string, hasShares: boolean}} Scene what the stage shows */
 /** @typedef {{id: number, isSelected: boolean, left: number, top: number}} Anchor */
 
 /** @type {Map<number, {scene: Scene, position: ReturnType<typeof position>, anchors: Anchor[], spares: Anchor[]}>} by series */
@@ -21,6 +21,14 @@ const held = new Map();
 /** Where the stage stood when the scene was entered. It is "" once the reader has selected. */
 let onEntry = "";
 let selectedID = NaN;
+
+/**
+ * @param {Scene} a
+ * @param {Scene} b
+ */
+export function isSame(a, b) {
+  return a.place === b.place && a.view === b.view && a.hasShares === b.hasShares;
+}
 
 /**
  * Has the next step hold a newly selected node, however the reader came to it.
@@ -104,7 +112,7 @@ function firstWithLine(anchors, place) {
 function scrollToPlace(scene) {
   const earlier = held.get(scene.series);
   const isSameView = earlier?.scene.view === scene.view;
-  if (isSameView && earlier.scene.place === scene.place) {
+  if (earlier && isSame(earlier.scene, scene)) {
     returnTo(earlier.position);
     return;
   }

@@ -98,7 +98,8 @@ export function combined(a, b) {
     return b;
   }
   const frequency = a.frequency === undefined || b.frequency === undefined ? undefined : a.frequency + b.frequency;
-  return { frequency, guess: a.guess || b.guess, likeliest: a.likeliest || b.likeliest };
+  const weight = a.weight === undefined ? b.weight : Math.max(a.weight, b.weight ?? 0);
+  return { frequency, guess: a.guess || b.guess, likeliest: a.likeliest || b.likeliest, weight };
 }
 
 /**

@@ -4,10 +4,11 @@
 import { all, byId, fill, make, refill, section } from "page/dom.js";
 import { addTo, data, nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
+import { shareLabel, withinRemark } from "page/shares.js";
 import { graph, link, onUpdate, state, update } from "page/state.js";
 
 /** @import { Child } from "page/dom.js" */
-/** @import { Delta, Fact } from "page/types.js" */
+/** @import { Delta, Fact, Profile } from "page/types.js" */
 
 /** @type {{Kind: string, Title: string, Rank: number}[]} the rows of summary.Definitions in Go */
 const kinds = JSON.parse(byId("kinds").textContent ?? "");
@@ -30,9 +31,24 @@ function factCells(fact) {
   const isBranch = fact.kind === "branch";
   const what = isBranch && test ? test.value : fact.what.replace(/\b(?:[a-z][a-z0-9_]*\.)+(?=[A-Z])/g, "");
   const telling = { ...fact, details: fact.details.filter(({ key }) => !isBranch && ["escapes", "test", "callee"].includes(key)) };
-  const body = make("div", "", make("div", "", what), make("span", "detail", fact.source), ...detailsOf(telling));
+  const body = make("div", "", make("div", "", what), make("span", "detail", fact.source), ...detailsOf(telling), ...withinRemark(fact));
   const figure = fact.frequency && `×${fact.frequency}${fact.guess ? " guess" : ""}`;
-  return [link(fact.node), body, make("span", "figure", figure)];
+  return [link(fact.node), body, make("span", "figure", ...shareLabel(fact.samples, graph.profile), figure)];
+}
+
+/** @param {Profile["hottest"][number]} place */
+function hotCells({ text, samples, node }) {
+  return [node < 0 ? make("a", "") : link(node), make("div", "", text), ...shareLabel(samples, graph.profile)];
+}
+
+/**
+ * Orders facts by the time in them and in what they call, and then by how often they run.
+ * @param {Fact} a
+ * @param {Fact} b
+ */
+function costliestFirst(a, b) {
+  const percent = (/** @type {Fact} */ fact) => (100 * (fact.samples ?? 0)) / (graph.profile?.total ?? 1) + (fact.within ?? 0);
+  return percent(b) - percent(a) || Number(b.frequency) - Number(a.frequency);
 }
 
 /** The titles of the sections that the reader has folded. */
@@ -57,13 +73,12 @@ function foldable(title, items, cells) {
   return [element];
 }
 
-/** The facts by kind. The most frequent fact comes first, both in a section and among the sections. */
+/** The hottest lines, and then the facts by kind. The costliest fact comes first, both in a section and among the sections. */
 function summary() {
-  const facts = graph.phase.facts.map((row) => data.facts[row]);
-  facts.sort((a, b) => Number(b.frequency) - Number(a.frequency));
-  const groups = kinds.map(({ Kind, Title }) => ({ title: Title, members: facts.filter((fact) => fact.kind === Kind) }));
-  groups.sort((a, b) => Number(b.members[0]?.frequency ?? 0) - Number(a.members[0]?.frequency ?? 0));
-  return groups.flatMap(({ title, members }) => foldable(title, members, factCells));
+  const facts = graph.phase.facts.map((row) => data.facts[row]).sort(costliestFirst);
+  const groups = kinds.map(({ Kind, Title }) => ({ title: Title, members: facts.filter((fact) => fact.kind === Kind) })).filter(({ members }) => members.length > 0);
+  groups.sort((a, b) => costliestFirst(a.members[0], b.members[0]));
+  return [...foldable("Hottest lines", graph.profile?.hottest ?? [], hotCells), ...groups.flatMap(({ title, members }) => foldable(title, members, factCells))];
 }
 
 /**

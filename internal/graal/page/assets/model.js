@@ -3,7 +3,7 @@
 
 import { byId } from "page/dom.js";
 
-/** @import { Data, GraphNode, Line, Block, Edge } from "page/types.js" */
+/** @import { Data, GraphNode, Line, Block, Edge, Phase } from "page/types.js" */
 
 async function unpack() {
   const bytes = Uint8Array.from(atob(byId("data").textContent ?? ""), (character) => character.charCodeAt(0));
@@ -53,6 +53,22 @@ export function changedSomething(place) {
   return !delta || delta.added.length + delta.removed.length + delta.changed.length > 0;
 }
 
+/**
+ * Returns the hottest node of the hottest compilation among some phases, if any has samples.
+ * @param {(phase: Phase) => boolean} isAmong
+ */
+export function hottestPlace(isAmong = () => true) {
+  const samples = data.phases.map((phase) => (isAmong(phase) ? (phase.profile?.own ?? 0) : 0));
+  const most = Math.max(...samples);
+  if (most === 0) {
+    return undefined;
+  }
+  const place = samples.indexOf(most);
+  const { profile, series } = data.phases[place];
+  const id = profile?.hottest[0]?.node ?? -1;
+  return { place, selection: id < 0 ? undefined : { series, id } };
+}
+
 /** @param {Line} line */
 export function operandsOf(line) {
   const mentions = [line.code, ...line.more].join(" ").matchAll(/\bv(\d+)\b/g);
@@ -65,8 +81,14 @@ export class Graph {
   constructor(place) {
     this.place = place;
     this.phase = data.phases[place];
+    const { profile } = this.phase;
+    /** The profile, if any of its samples have a place in this graph. */
+    this.profile = profile?.placed ? profile : undefined;
     /** @type {Block[]} */
     this.blocks = this.phase.blocks.map((row) => data.blocks[row]);
+    if (profile?.inBlocks) {
+      this.blocks = this.blocks.map((block) => ({ ...block, weight: (block.samples ?? 0) / profile.own }));
+    }
     this.blockNames = new Set(this.blocks.map((block) => block.name));
     /** @type {Map<number, Line>} */
     this.lines = new Map(this.blocks.flatMap((block) => block.lines.map((row) => [data.lines[row].node, data.lines[row]])));

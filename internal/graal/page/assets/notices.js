@@ -1,12 +1,15 @@
-// This module says below the stage what a reader must not miss. Most of it repeats what a side panel
-// says, and base.css shows those notices only while that panel is folded. Below the stage, a notice
-// that comes or goes moves no line of the graph.
+// This module says below the stage what a reader must not miss, and which figures are measured.
+// Most notices repeat what a side panel says, and base.css shows those only while that panel is
+// folded. Below the stage, a notice that comes or goes moves no line of the graph.
 
 import { byId, count, make, refill } from "page/dom.js";
 import { absenceOf } from "page/history.js";
-import { data, nodeIn } from "page/model.js";
+import { data, hottestPlace, nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
-import { graph, onUpdate, selected, state } from "page/state.js";
+import { hotWeight, percentOf } from "page/shares.js";
+import { graph, jump, onUpdate, selected, state } from "page/state.js";
+
+/** @import { Profile } from "page/types.js" */
 
 function absentGraph() {
   return state.absent === "" ? [] : [`This page has no graph ${state.absent}. It shows graph ${graph.phase.index} instead.`];
@@ -34,9 +37,48 @@ function noMatch() {
   return [others === 0 ? "No node of any graph matches." : `No node of this graph matches. Other graphs with a match: ${count(others)}.`];
 }
 
+export function goToHottest() {
+  const hottest = hottestPlace((phase) => phase.series === graph.phase.series) ?? hottestPlace();
+  if (hottest) {
+    jump({ ...hottest, tab: state.tab === "changes" ? "summary" : state.tab });
+  }
+}
+
+/**
+ * Says how many of a compilation's samples the page cannot show.
+ * @param {Profile} profile
+ */
+function lackOf(profile) {
+  const { own, placed, inBlocks } = profile;
+  if (placed === 0) {
+    return " Where in it they fell is not known: that needs its .cfg file, or with JFR its source positions.";
+  }
+  const isMuch = own - inBlocks > hotWeight * own;
+  return isMuch ? ` Of that, ${percentOf(own - inBlocks, profile)} fit no single block.` : "";
+}
+
+/** Says which figures are measured. */
+function legend() {
+  const profile = data.phases.find((phase) => phase.profile && phase.series === graph.phase.series)?.profile;
+  if (!profile) {
+    return [];
+  }
+  const estimates = "×1 and the odds of branches are the compiler’s estimates.";
+  if (profile.own === 0) {
+    return [`No sample of ${profile.tool} is known to be in this code. ${estimates}`];
+  }
+  const measured = [make("span", "share", percentOf(profile.own, profile)), ` of ${profile.tool}’s ${count(profile.total)} samples are in this code.${lackOf(profile)}`];
+  if (graph.profile) {
+    return [...measured, ` Filled labels are measured; ${estimates}`];
+  }
+  const button = make("button", "", "Show where");
+  button.addEventListener("click", goToHottest);
+  return [...measured, " ", profile.placed > 0 ? button : "", ` Here, ${estimates}`];
+}
+
 /** It must be called before showStage, which must know its size when it scrolls to a node. */
 export function showNotices() {
-  const notices = { "absent": absentGraph, "few-graphs": graphsLeftOut, "absent-node": absentNode, "no-match": noMatch };
+  const notices = { "absent": absentGraph, "few-graphs": graphsLeftOut, "absent-node": absentNode, "no-match": noMatch, legend };
   onUpdate(() => {
     for (const [id, contentOf] of Object.entries(notices)) {
       const content = contentOf();

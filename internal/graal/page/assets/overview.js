@@ -1,11 +1,12 @@
-// This module draws a map of the flow view, on which the likeliest way and the loops can be seen
-// and clicked. A large graph is many times taller than it is wide, so the map scales the two
+// This module draws a map of the flow view, on which the likeliest way, the loops and the hot
+// blocks can be seen and clicked. A large graph is many times taller than it is wide, so the map scales the two
 // directions separately. It is a strip beside a large picture, and it covers the stage in place of
 // a picture that would be illegible if zoomed to fit.
 
 import { timesOf } from "page/cards.js";
 import { byId, fill, make } from "page/dom.js";
 import { data } from "page/model.js";
+import { hotWeight, shareLabel } from "page/shares.js";
 import { graph, jump, onUpdate } from "page/state.js";
 import { centreOn, partInSight, stage, zoomTo, zoomToFit } from "page/viewport.js";
 import { pathOf, shape } from "page/wires.js";
@@ -36,6 +37,11 @@ function putOnMap(element, { x, y, width, height }) {
   return element;
 }
 
+/** The blocks with many samples, the hottest first. */
+function hotBlocks() {
+  return graph.blocks.filter((block) => (block.weight ?? 0) >= hotWeight).sort((a, b) => (b.weight ?? 0) - (a.weight ?? 0));
+}
+
 function drawing() {
   /** @type {(areas: Iterable<Area>) => string} */
   const outlines = (areas) => Array.from(areas, ({ x, y, width, height }) => `M${x},${y}h${width}v${height}h${-width}z`).join("");
@@ -46,6 +52,7 @@ function drawing() {
     shape("path", { class: "blocks", d: outlines(plan.blocks.values()) }),
     shape("path", { class: "way", d: way.join("") }),
     shape("path", { class: "way-blocks", d: outlines(areasOnWay) }),
+    shape("path", { class: "hot-blocks", d: outlines(hotBlocks().flatMap((block) => plan.blocks.get(block.name) ?? [])) }),
   ]);
 }
 
@@ -71,8 +78,11 @@ function goTo(point, changes) {
 function label(block, area) {
   const isLoop = block.loop === block.name;
   const source = block.lines.map((row) => data.lines[row].source).find(Boolean) ?? "";
-  const title = [isLoop ? `loop ${block.name}` : block.name, make("span", "", timesOf(block)), make("span", "source", source)];
-  const button = make("button", `${isLoop ? "of-loop" : "on-way"} ${area.x + area.width / 2 > plan.width / 2 ? "leftward" : ""}`, ...title);
+  const isHot = (block.weight ?? 0) >= hotWeight;
+  const figure = isHot ? shareLabel(block.samples, graph.profile) : [make("span", "", timesOf(block))];
+  const title = [isLoop && !isHot ? `loop ${block.name}` : block.name, ...figure, make("span", "source", source)];
+  const button = make("button", area.x + area.width / 2 > plan.width / 2 ? "leftward" : "", ...title);
+  button.classList.add(isHot ? "of-hot" : isLoop ? "of-loop" : "on-way");
   button.addEventListener("click", (event) => {
     event.stopPropagation();
     goTo({ x: area.x + area.width / 2, y: area.y }, { selection: { series: graph.phase.series, id: Number(block.name.slice(1)) } });
@@ -80,14 +90,14 @@ function label(block, area) {
   return putOnMap(button, area);
 }
 
-/** Labels the loops, most frequent first, and then the likeliest way wherever there is room left. */
+/** Labels the hot blocks, then the loops, most frequent first, and then the likeliest way wherever there is room left. */
 function labels() {
   const spacing = plan.height / 22;
   const loops = graph.blocks.filter((block) => block.name !== "" && block.loop === block.name).sort((a, b) => (b.frequency ?? 0) - (a.frequency ?? 0));
   const way = graph.blocks.filter((block) => block.likeliest && block.lines.length > 0);
   /** @type {number[]} */
   const taken = [];
-  return [...loops, ...way.slice(-1), ...way].flatMap((block) => {
+  return [...hotBlocks(), ...loops, ...way.slice(-1), ...way].flatMap((block) => {
     const area = plan.blocks.get(block.name);
     if (!area || taken.some((y) => Math.abs(y - area.y) < spacing)) {
       return [];

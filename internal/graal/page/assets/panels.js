@@ -1,6 +1,7 @@
 // This module folds the two side panels. A narrow window starts with both folded, and has room
 // for only one of them beside the graph.
 
+import { divider } from "page/dividers.js";
 import { all, byId } from "page/dom.js";
 
 const narrow = matchMedia("(max-width: 900px)");
@@ -18,6 +19,7 @@ function panelOf(button) {
 function setOpen(button, isOpen) {
   panelOf(button).hidden = !isOpen;
   button.setAttribute("aria-expanded", String(isOpen));
+  byId("left-side").hidden = all("#left-side > :is(nav, aside)").every((panel) => panel.hidden);
   if (isOpen) {
     panelOf(button).dispatchEvent(new Event("unfold"));
   }
@@ -37,6 +39,7 @@ function toggle(button) {
 }
 
 export function showPanels() {
+  all("main, #right-panel, #inspector").forEach((part) => part.before(divider()));
   for (const button of buttons) {
     button.addEventListener("click", () => toggle(button));
   }

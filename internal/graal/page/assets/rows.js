@@ -3,6 +3,8 @@
 
 import { fill, make } from "page/dom.js";
 import { addTo, data } from "page/model.js";
+import { hotWeight, shareLabel } from "page/shares.js";
+import { profileInGutter } from "page/state.js";
 import { inTreeOrder } from "page/trees.js";
 
 /** @import { Graph } from "page/model.js" */
@@ -20,7 +22,7 @@ export const lineHeight = 19;
 function removedLines(graph) {
   /** @type {Map<string | number, Line[]>} */
   const after = new Map();
-  const delta = graph.phase.delta;
+  const delta = profileInGutter() ? undefined : graph.phase.delta;
   const removed = new Set(delta?.removed);
   /** @type {string | number} */
   let anchor = graph.blocks[0].name;
@@ -63,6 +65,9 @@ export function rowsOf(graph) {
  * @returns {Row["mark"]}
  */
 function markOf(graph, id) {
+  if (profileInGutter()) {
+    return "";
+  }
   if (graph.added.has(id)) {
     return "added";
   }
@@ -94,7 +99,7 @@ function spans(code, graph) {
 export function rowElement({ line, mark }, graph, comment) {
   const kind = mark === "removed" ? "" : (graph.kinds.get(line.node) ?? "");
   const code = fill(make("span", "code"), spans([line.code, ...line.more].join("\n  "), graph));
-  const element = make("div", `line ${mark} ${kind}`, code);
+  const element = make("div", `line ${mark} ${kind}`, ...shareLabel(line.samples, profileInGutter()), code);
   if (comment !== "") {
     element.append(make("span", "comment", `  ; ${comment}`));
   }
@@ -110,25 +115,23 @@ export function rowElement({ line, mark }, graph, comment) {
 export function headingElement(block, graph) {
   const id = block.name.slice(1);
   const mark = markOf(graph, Number(id));
-  const element = make("div", `line heading ${mark}`, fill(make("span", "code"), spans(block.heading, graph)));
+  const element = make("div", `line heading ${mark}`, ...shareLabel(block.samples, profileInGutter()), fill(make("span", "code"), spans(block.heading, graph)));
   element.dataset.node = id;
   return element;
 }
 
 /**
- * "hot" for what runs at least every other call, and "cold" for less than once in a hundred.
- * A guess is never cold, because the true figure may be far higher.
+ * "hot" is for what has many samples or, if there are none to go by, runs at least every other call.
+ * "cold" is for what runs less than once in a hundred calls, and has hardly any samples. A guess is
+ * never cold, because the true figure may be far higher.
  * @param {import("page/types.js").Traffic} traffic
  */
-export function heatOf({ frequency, guess, likeliest }) {
+export function heatOf({ frequency = NaN, guess, likeliest, weight }) {
   if (likeliest) {
     return "likeliest";
   }
-  if (frequency === undefined) {
-    return "";
-  }
-  if (frequency >= 0.5) {
+  if (weight === undefined ? frequency >= 0.5 : weight >= hotWeight) {
     return "hot";
   }
-  return frequency < 0.01 && !guess ? "cold" : "";
+  return frequency < 0.01 && !guess && (weight ?? 0) < 0.01 ? "cold" : "";
 }

@@ -6,18 +6,21 @@ import { codeView } from "page/code.js";
 import { all, make } from "page/dom.js";
 import { flowView } from "page/flow.js";
 import { heirOf } from "page/history.js";
-import { enter, follow, leave, linesAtHand } from "page/hold.js";
+import { enter, follow, isSame, leave, linesAtHand } from "page/hold.js";
 import { nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
-import { graph, onUpdate, select, selected, state } from "page/state.js";
+import { graph, onUpdate, profileInGutter, select, selected, state } from "page/state.js";
 import { followPointer, isVisible, keepZoom, reveal, stage, wasDragged } from "page/viewport.js";
 
-/** @type {import("page/hold.js").Scene | undefined} */
+/** @import { Scene } from "page/hold.js" */
+
+/** @type {Scene | undefined} */
 let drawn;
 
 function draw() {
   const cautions = graph.phase.faults.map((fault) => make("p", "caution", `Caution: ${fault}.`));
   const content = make("div", state.view === "flow" ? "content flow" : "content", ...cautions, state.view === "flow" ? flowView(graph) : codeView(graph));
+  content.classList.toggle("measured", profileInGutter() !== undefined);
   keepZoom(content);
   stage.replaceChildren(content);
 }
@@ -40,11 +43,12 @@ function highlight() {
   all(`[data-names="${id}"]`, stage).forEach((name) => name.classList.add("named"));
 }
 
-function redraw() {
+/** @param {Scene} scene */
+function redraw(scene) {
   if (drawn) {
     leave(drawn);
   }
-  drawn = { place: state.place, view: state.view, series: graph.phase.series };
+  drawn = scene;
   draw();
   highlight();
   enter(drawn);
@@ -87,10 +91,11 @@ export function showStage() {
   followPointer();
   stage.addEventListener("click", click);
   onUpdate((changed) => {
-    if (drawn?.place !== state.place || drawn.view !== state.view) {
-      redraw();
-    } else {
+    const scene = { place: state.place, view: state.view, series: graph.phase.series, hasShares: profileInGutter() !== undefined };
+    if (drawn && isSame(drawn, scene)) {
       highlight();
+    } else {
+      redraw(scene);
     }
     if (changed.has("selection")) {
       follow(state.selection?.id);

@@ -7,7 +7,7 @@
 // Its data holds the rest of the state and the scroll positions, which Back restores.
 
 import { byId, make } from "page/dom.js";
-import { data, Graph } from "page/model.js";
+import { data, Graph, hottestPlace } from "page/model.js";
 import { position, returnTo } from "page/viewport.js";
 
 /**
@@ -88,6 +88,14 @@ export function selected() {
 }
 
 /**
+ * The profile whose shares stand beside the graph's lines. They take the place of the phase's marks
+ * and of its removed lines, until the reader asks for the changes.
+ */
+export function profileInGutter() {
+  return state.tab === "changes" ? undefined : graph.profile;
+}
+
+/**
  * Jumps to a node, by default in the phase that is shown.
  * @param {number} id
  */
@@ -122,18 +130,22 @@ export function link(id, place = state.place, text = `v${id}`) {
   return element;
 }
 
-/** The state that the URL names. In place of an absent graph it gives the nearest one. */
+/**
+ * The state that the URL names. In place of an absent graph it gives the nearest one. With no graph
+ * named, it gives the hottest place, or else the first graph that is no tree.
+ */
 function stateInURL() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const asked = fields.get("phase") ?? "";
   const index = Number.parseInt(asked);
+  const hottest = Number.isNaN(index) ? hottestPlace() : undefined;
   const distances = data.phases.map((phase) => (Number.isNaN(index) ? Number(phase.isTree) : Math.abs(phase.index - index)));
-  const place = distances.indexOf(Math.min(...distances));
+  const place = hottest?.place ?? distances.indexOf(Math.min(...distances));
   const id = Number.parseInt(fields.get("node") ?? "");
   return {
     place,
     absent: data.phases[place].index === index ? "" : asked,
-    selection: Number.isNaN(id) ? undefined : { series: data.phases[place].series, id },
+    selection: Number.isNaN(id) ? hottest?.selection : { series: data.phases[place].series, id },
     view: fields.get("view") === "flow" ? "flow" : "code",
   };
 }

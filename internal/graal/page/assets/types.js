@@ -34,6 +34,17 @@
  * @property {Delta} [delta]
  * @property {number[]} [sourceLines]
  * @property {Compiled} [compiled]
+ * @property {Profile} [profile]
+ */
+
+/**
+ * @typedef {object} Profile
+ * @property {string} tool
+ * @property {number} total
+ * @property {number} own
+ * @property {number} placed
+ * @property {number} inBlocks
+ * @property {{text: string, samples: number, node: number}[]} hottest
  */
 
 /**
@@ -58,6 +69,8 @@
  * @property {number} [frequency]
  * @property {boolean} [guess]
  * @property {boolean} [likeliest]
+ * @property {number} [samples]
+ * @property {number} [weight] its part of the compilation's samples, which model.js adds
  * @property {{to: string, probability?: number, likeliest?: boolean}[]} exits
  * @property {number[]} lines
  */
@@ -72,11 +85,12 @@
  * @property {{node: number, outcome: string, type: string}[]} ends
  */
 
-/** @typedef {{frequency?: number, guess?: boolean, likeliest?: boolean}} Traffic how often a block or an edge runs */
+/** @typedef {{frequency?: number, guess?: boolean, likeliest?: boolean, weight?: number}} Traffic how often a block or an edge runs, and what it costs */
+/** @typedef {{samples?: number, within?: number}} Cost */
 /** @typedef {{slot: string, to: number}} Edge */
 /** @typedef {{key: string, value: string}} Property */
 /** @typedef {{text: string, guests: string[], caller: number}} Frame */
-/** @typedef {{node: number, depth: number, code: string, more: string[], comment: string, source: string}} Line */
-/** @typedef {{kind: string, node: number, what: string, source: string, frequency: string, guess?: boolean, details: Property[]}} Fact */
+/** @typedef {{node: number, depth: number, code: string, more: string[], comment: string, source: string, samples?: number}} Line */
+/** @typedef {{kind: string, node: number, what: string, source: string, frequency: string, guess?: boolean, details: Property[]} & Cost} Fact */
 
 export {};

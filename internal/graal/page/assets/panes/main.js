@@ -1,6 +1,7 @@
 // This module puts the panes beside the stage: the checks that failed, the source, the assembly
 // and the inlining tree. Only a page that has some of those includes this folder.
 
+import { divider } from "page/dividers.js";
 import { byId, make } from "page/dom.js";
 import { assemblyPane } from "page/panes/assembly.js";
 import { failedPane, inliningPane } from "page/panes/outcome.js";
@@ -16,7 +17,9 @@ import { onUpdate } from "page/state.js";
  */
 function framed(pane) {
   const title = make("button", "", pane.title);
+  const frame = make("section", "pane", make("div", "pane-title", title, pane.control ?? ""), pane.body);
   const fold = (/** @type {boolean} */ isFolded) => {
+    frame.classList.toggle("folded", isFolded);
     pane.body.hidden = isFolded;
     title.ariaExpanded = String(!isFolded);
   };
@@ -25,7 +28,6 @@ function framed(pane) {
     pane.reveal?.();
   });
   fold(pane.startsFolded ?? false);
-  const frame = make("section", "pane", make("div", "pane-title", title, pane.control ?? ""), pane.body);
   return Object.assign(frame, { id: pane.id });
 }
 
@@ -34,14 +36,20 @@ export function showMarks() {
   onUpdate(markChosen);
 }
 
+/** The graph and the panes need the window's width, so the details move below the phases. */
+function stackSidePanels() {
+  byId("left-side").append(divider(), byId("right-panel"));
+}
+
 export function showPanes() {
+  stackSidePanels();
   const panes = [failedPane(), sourcePane(), assemblyPane(), inliningPane()];
   const frames = panes.map(framed);
-  const column = make("div", "panes", ...frames);
+  const column = make("div", "panes", ...frames.flatMap((frame) => [divider(), frame]));
   const scene = byId("scene");
   const split = make("div", "split");
   scene.replaceWith(split);
-  split.append(scene, column);
+  split.append(scene, divider(), column);
   onUpdate((changed) => {
     panes.forEach((pane, i) => (frames[i].hidden = !pane.draw()));
     column.hidden = frames.every((frame) => frame.hidden);

@@ -3,6 +3,7 @@
 
 import { all, byId } from "page/dom.js";
 import { data, Graph } from "page/model.js";
+import { lineHeight } from "page/rows.js";
 import { graph, select, selected, state } from "page/state.js";
 
 /**
@@ -19,25 +20,33 @@ import { graph, select, selected, state } from "page/state.js";
 let chosen = { place: -1, ids: new Set(/** @type {number[]} */ ([])) };
 
 /**
- * Marks some nodes and selects the next of them. It prefers the nodes that have a line of code.
+ * Marks some nodes and selects the next of them. It prefers the nodes that have a line of code, the hottest first.
  * @param {number[]} ids
  * @param {number} place
  */
 export function choose(ids, place) {
   const isShown = place === state.place;
   const { lines } = isShown ? graph : new Graph(place);
-  const listed = ids.filter((id) => lines.has(id));
+  const samplesOf = (/** @type {number} */ id) => lines.get(id)?.samples ?? 0;
+  const listed = ids.filter((id) => lines.has(id)).sort((a, b) => samplesOf(b) - samplesOf(a));
   const turns = listed.length > 0 ? listed : ids;
   const current = isShown ? turns.indexOf(selected() ?? -1) : -1;
   chosen = { place, ids: new Set(ids) };
   select(turns[(current + 1) % turns.length], place);
 }
 
-/** The marks last for as long as one of the chosen nodes is selected. */
+/**
+ * Nodes stay chosen for as long as one of them is selected.
+ * @returns {Set<number>}
+ */
+export function chosenNodes() {
+  return chosen.place === state.place && chosen.ids.has(selected() ?? -1) ? chosen.ids : new Set();
+}
+
 export function markChosen() {
-  const holds = chosen.place === state.place && chosen.ids.has(selected() ?? -1);
-  for (const line of all(holds ? ".line" : ".chosen", byId("stage"))) {
-    line.classList.toggle("chosen", holds && chosen.ids.has(Number(line.dataset.node)));
+  const ids = chosenNodes();
+  for (const line of all(ids.size > 0 ? ".line" : ".chosen", byId("stage"))) {
+    line.classList.toggle("chosen", ids.has(Number(line.dataset.node)));
   }
 }
 
@@ -67,12 +76,16 @@ export function onChoice(row, act) {
 }
 
 /**
- * Scrolls a pane's body to a row, unless some of the row is in sight.
+ * Scrolls a pane's body to a row, unless the row is in sight.
  * @param {HTMLElement} body
- * @param {HTMLElement | null | undefined} row
+ * @param {Element | undefined} row
  */
 export function scrollToRow(body, row) {
-  if (row && (row.offsetTop + row.offsetHeight <= body.scrollTop || row.offsetTop >= body.scrollTop + body.clientHeight)) {
-    body.scrollTop = row.offsetTop - body.clientHeight / 4;
+  if (!row) {
+    return;
+  }
+  const top = row.getBoundingClientRect().top - body.getBoundingClientRect().top;
+  if (top < 0 || top + lineHeight > body.clientHeight) {
+    body.scrollTop += top - (body.clientHeight - lineHeight) / 2;
   }
 }

@@ -1,10 +1,12 @@
-// This module shows one source file at a time, with how often each line runs in the graph that
-// is shown. Selecting a node shows its line, and choosing a line selects its nodes.
+// This module shows one source file at a time, with each line's share of the samples, or else how
+// often it runs in the graph that is shown. Selecting a node shows its line, and choosing a line
+// selects its nodes.
 
 import { fill, make } from "page/dom.js";
 import { data } from "page/model.js";
 import { choose, onChoice, scrollToRow } from "page/panes/pane.js";
 import { heatOf } from "page/rows.js";
+import { percentOf, shareLabel } from "page/shares.js";
 import { graph, selected, state } from "page/state.js";
 
 /** @import { Pane } from "page/panes/pane.js" */
@@ -26,9 +28,15 @@ function nodesOf(line) {
   return line.own.concat(line.inlined);
 }
 
+/** @param {SourceLine} line */
+function samplesOf({ ownSamples = 0, inlinedSamples = 0 }) {
+  return ownSamples + inlinedSamples;
+}
+
 /** @param {SourceLine[]} among */
 function hottest(among) {
-  return among.reduce((most, line) => ((line.frequency ?? 0) > (most.frequency ?? 0) ? line : most), among[0]);
+  const heat = (/** @type {SourceLine} */ line) => (graph.profile ? samplesOf(line) : line.frequency) ?? 0;
+  return among.reduce((most, line) => (heat(line) > heat(most) ? line : most), among[0]);
 }
 
 /** @param {SourceLine | undefined} line */
@@ -37,13 +45,27 @@ function figureOf(line) {
 }
 
 /**
+ * Returns a line's own share and that of what was inlined there, or else the compiler's estimate.
+ * @param {SourceLine | undefined} line
+ */
+function heatCells(line) {
+  if (!graph.profile) {
+    return [make("span", `heat ${heatOf(line ?? {})}`, figureOf(line))];
+  }
+  return [
+    make("span", "own", ...shareLabel(line?.ownSamples, graph.profile)),
+    make("span", "of-inlined", ...shareLabel(line?.inlinedSamples, graph.profile)),
+  ];
+}
+
+/**
  * @param {string} text
  * @param {number} number
  * @param {SourceLine | undefined} line
  */
 function rowElement(text, number, line) {
-  const row = make("div", `source-line ${heatOf(line ?? {})}`, make("span", "heat", figureOf(line)), make("span", "number", String(number)), text);
-  if (line) {
+  const row = make("div", "source-line", ...heatCells(line), make("span", "number", String(number)), text);
+  if (line && nodesOf(line).length > 0) {
     onChoice(row, () => {
       current = line;
       choose(nodesOf(line), state.place);
@@ -63,16 +85,28 @@ function drawFile(file) {
   fill(body, [caution ? make("p", "caution", caution) : "", ...rows]);
   const widest = named.reduce((most, line) => Math.max(most, figureOf(line).length), 0);
   body.style.setProperty("--heat-width", `${widest + 2}ch`);
+  body.classList.toggle("has-inlined", named.some((line) => line.inlinedSamples));
+  body.style.setProperty("--number-width", `${String(texts.length).length + 2}ch`);
   menu.value = String(file);
   drawn = { place: state.place, file };
+}
+
+/** The files of the graph's lines, the hottest first. */
+function fileOptions() {
+  /** @type {Map<number, number>} */
+  const samples = new Map();
+  lines.forEach(({ file, ownSamples = 0 }) => samples.set(file, (samples.get(file) ?? 0) + ownSamples));
+  return Array.from(samples).sort((a, b) => b[1] - a[1]).map(([file, own]) => {
+    const share = graph.profile && own > 0 ? ` · ${percentOf(own, graph.profile)}` : "";
+    return new Option(data.files[file].path + share, String(file));
+  });
 }
 
 function draw() {
   const isNewGraph = drawn.place !== state.place;
   if (isNewGraph) {
     lines = (graph.phase.sourceLines ?? []).map((row) => data.sourceLines[row]);
-    const files = new Set(lines.map((line) => line.file));
-    fill(menu, Array.from(files, (file) => new Option(data.files[file].path, String(file))));
+    fill(menu, fileOptions());
   }
   if (lines.length === 0) {
     drawn.place = state.place;

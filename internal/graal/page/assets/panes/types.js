@@ -11,9 +11,23 @@
  * @property {{reason: string, source: string, details: Property[], nodes: number[]}[]} failed
  */
 
-/** @typedef {{name: string, heading: string, instructions: {code: string, comment: string}[]}} MachineBlock */
-/** @typedef {{depth: number, kind: string, callee: string, source: string, details: Property[], nodes: number[]}} CallSite */
+/**
+ * @typedef {object} CallSite
+ * @property {number} depth
+ * @property {string} kind
+ * @property {string} callee
+ * @property {string[]} reasons
+ * @property {{type: string, probability: number}[]} receivers
+ * @property {string} source
+ * @property {Property[]} details
+ * @property {number[]} nodes
+ * @property {number} [samples]
+ * @property {number} [within]
+ */
+
+/** @typedef {{code: string, comment: string, node: number, samples?: number}} Instruction */
+/** @typedef {{name: string, heading: string, instructions: Instruction[]}} MachineBlock */
 /** @typedef {{path: string, lines: string[], refusal: string}} SourceFile */
-/** @typedef {{file: number, number: number, frequency?: number, guess?: boolean, own: number[], inlined: number[]}} SourceLine */
+/** @typedef {{file: number, number: number, frequency?: number, guess?: boolean, own: number[], inlined: number[], ownSamples?: number, inlinedSamples?: number}} SourceLine */
 
 export {};

@@ -1,0 +1,75 @@
+// This file tells of the samples that a profile has in a compilation. The rows of the document hold
+// numbers of samples, so that the script can add them up.
+
+package page
+
+import (
+	"cmp"
+	"slices"
+
+	"bgvfs/internal/graal/profile"
+	"bgvfs/internal/lists"
+)
+
+// measured belongs to the last graph of a compilation whose VM has a profile.
+type measured struct {
+	Tool string `json:"tool"`
+	// Total has the samples of the VM, Own those of the compilation, and Placed those of Own that have a block or a line.
+	Total  int `json:"total"`
+	Own    int `json:"own"`
+	Placed int `json:"placed"`
+	// InBlocks has those of Own that have a block.
+	InBlocks int `json:"inBlocks"`
+	// Hottest is the hottest first.
+	Hottest []hotPlace `json:"hottest"`
+}
+
+// hotPlace is a line of the source, or else the instructions of one block that have no line.
+type hotPlace struct {
+	Text    string `json:"text"`
+	Samples int    `json:"samples"`
+	// Node is the one with most of the samples, or none.
+	Node int `json:"node"`
+}
+
+// isNotable reports whether some samples are at least a hundredth of their compilation's. Fewer are often noise.
+func isNotable(samples int, shares *profile.Shares) bool {
+	return samples > 0 && 100*samples >= shares.Own
+}
+
+func samplesOf(s profile.Sampled) int { return s.Samples }
+
+func measuredOf(shares *profile.Shares) *measured {
+	if shares == nil {
+		return nil
+	}
+	placed := lists.Where(shares.Places, func(s profile.Sampled) bool { return s.Block != "" || len(s.Lines) > 0 })
+	made := &measured{Tool: shares.Tool, Total: shares.Total, Own: shares.Own, Placed: lists.Sum(placed, samplesOf), InBlocks: shares.Own - shares.InBlock("")}
+	for text, together := range lists.Group(placed, textOfPlace) {
+		made.Hottest = append(made.Hottest, hotPlace{shown(text), lists.Sum(together, samplesOf), hottestNode(together)})
+	}
+	slices.SortFunc(made.Hottest, func(a, b hotPlace) int { return cmp.Or(b.Samples-a.Samples, cmp.Compare(a.Text, b.Text)) })
+	for len(made.Hottest) > 1 && !isNotable(made.Hottest[len(made.Hottest)-1].Samples, shares) {
+		lists.Pop(&made.Hottest)
+	}
+	return made
+}
+
+func textOfPlace(s profile.Sampled) string {
+	if len(s.Lines) == 0 {
+		return "instructions with no line, in " + s.Block
+	}
+	return s.Lines[0].Brief()
+}
+
+func hottestNode(places []profile.Sampled) int {
+	hottest := none
+	most := 0
+	for node, together := range lists.Group(places, func(s profile.Sampled) int { return s.Nearest }) {
+		if samples := lists.Sum(together, samplesOf); node != none && cmp.Or(samples-most, hottest-node) > 0 {
+			hottest = node
+			most = samples
+		}
+	}
+	return hottest
+}
