@@ -24,7 +24,6 @@ import (
 	"bgvfs/fs/internal/search"
 	"bgvfs/fs/internal/tree"
 	"bgvfs/internal/defaults"
-	"bgvfs/internal/graal/report"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/query"
 )
@@ -62,6 +61,10 @@ type Dumps struct {
 	library *library.Library
 	cache   *cache.Cache
 
+	// source is the argument of Open without its name, and options are those that it was given.
+	source  string
+	options Options
+
 	start  string // is the directory that the argument of Open names, with a slash at its end
 	isPart bool   // is set if that is less than the library holds
 	// isSavedModel is set if start is the only model in a directory that was given.
@@ -87,6 +90,8 @@ func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 	if t.mount == nil {
 		t.dumps.warnOfLogs = options.warn
 	}
+	t.dumps.source = t.source
+	t.dumps.options = options
 	t.dumps.start = t.start()
 	if t.InMethods != "" {
 		t.dumps.start = path.Join(t.Scope, t.InMethods) + "/"
@@ -185,17 +190,6 @@ func (d *Dumps) Cat(w io.Writer, relative string) error {
 		return pathError(relative, err)
 	}
 	return nil
-}
-
-// Report writes what matters in a run, for people to read.
-func (d *Dumps) Report(w io.Writer) error {
-	if d.isPart {
-		return errors.New("a report is of a whole dump or run")
-	}
-	if _, err := d.find(report.Name); err != nil {
-		return errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
-	}
-	return d.Cat(w, report.Name)
 }
 
 // Info writes the info file of each dump, with empty lines between them. Of a group or a graph it

@@ -50,6 +50,13 @@ func writeOutput(path string, sources []string, write func(io.Writer) error) err
 	return output.Commit(resolved, true)
 }
 
+func writeBytes(path string, sources []string, content []byte) error {
+	return writeOutput(path, sources, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
 // limitToReadersOf takes a source as the user names it. Who may read a member is decided by its archive.
 func limitToReadersOf(readers *durable.Readers, source string) {
 	source = outerFile(source)

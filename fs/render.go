@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strings"
 
@@ -44,10 +43,7 @@ func RenderFile(ctx context.Context, target, out string, d Drawing, options Opti
 	if err != nil {
 		return err
 	}
-	return writeOutput(out, filesRead, func(w io.Writer) error {
-		_, err := w.Write(picture)
-		return err
-	})
+	return writeBytes(out, filesRead, picture)
 }
 
 // render also returns the files that the picture tells of, which decide who may read it.
@@ -122,29 +118,37 @@ func fromDOT(ctx context.Context, dot []byte, format string) ([]byte, error) {
 
 var errNoPage = errors.New("a page shows compiler graphs: give a BGV dump, one of its graphs, or the directory of either or of a group in a mount")
 
-// renderPage returns the page of a graph, a group, a compilation or a dump. It includes source
-// files unless sourceDir is "".
+// renderPage returns the page of a graph, a group, a compilation or a dump.
 func renderPage(ctx context.Context, t *target, sourceDir string) ([]byte, error) {
+	html, sourceFiles, err := withSourceFiles(sourceDir, t.options, func(sources *sourcefile.Dir) ([]byte, error) { return pageOf(ctx, t, sources) })
+	t.alsoRead = append(t.alsoRead, sourceFiles...)
+	return html, err
+}
+
+// withSourceFiles returns what write makes of the source files in a directory, and the paths of those
+// that it took. If sourceDir is "", write is given nil.
+func withSourceFiles(sourceDir string, options Options, write func(*sourcefile.Dir) ([]byte, error)) (html []byte, taken []string, err error) {
 	if sourceDir == "" {
-		return pageOf(ctx, t, nil)
+		html, err = write(nil)
+		return html, nil, err
 	}
 	sources, err := sourcefile.Open(sourceDir)
 	if err != nil {
-		return nil, fmt.Errorf("--source: %w", err)
+		return nil, nil, fmt.Errorf("--source: %w", err)
 	}
 	defer sources.Close()
-	html, err := pageOf(ctx, t, sources)
+	html, err = write(sources)
 	if err == nil && len(sources.Files) == 0 {
-		t.options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
+		options.warn(sourceDir + " has no file that the graphs name: give the folder in which the packages start, and dump with TrackNodeSourcePosition=true")
 	}
 	for _, file := range sources.Files {
 		if file.Refusal != "" {
-			t.options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
+			options.warn(plain.Escape(file.Path + " is left out: " + file.Refusal))
 			continue
 		}
-		t.alsoRead = append(t.alsoRead, sourceDir+"/"+file.Path)
+		taken = append(taken, sourceDir+"/"+file.Path)
 	}
-	return html, err
+	return html, taken, err
 }
 
 func pageOf(ctx context.Context, t *target, sources *sourcefile.Dir) ([]byte, error) {

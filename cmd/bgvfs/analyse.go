@@ -73,7 +73,7 @@ may also be a dump, or the directory of a compilation, a group or a dump in a mo
 			&cli.BoolFlag{Name: "all", Usage: "draw every node, frame states too"},
 			&cli.BoolFlag{Name: "blocks", Usage: "draw only the control flow, with its loops and hot edges"},
 			&cli.StringFlag{Name: "loop", Usage: "draw only the loop whose LoopBegin has this `ID`"},
-			&cli.StringFlag{Name: "source", Usage: "put into a page the source files in `DIR` that its graphs name", TakesFile: true},
+			sourceDirFlag(),
 		),
 		Action: withSources(1, 1, runRender),
 	}

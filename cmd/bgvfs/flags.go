@@ -155,6 +155,10 @@ func withSources(least, most int, run func(c *cli.Context, args []string, option
 	})
 }
 
+func sourceDirFlag() cli.Flag {
+	return &cli.StringFlag{Name: "source", Usage: "put into a page the source files in `DIR` that its graphs name", TakesFile: true}
+}
+
 func warn(message string) {
 	clearProgress()
 	say("warning: " + message)

@@ -48,12 +48,19 @@ func reportCommand() *cli.Command {
 		Name: "report", Usage: "say on one screen where a run's time went, and why", ArgsUsage: "SOURCE",
 		Description: `SOURCE is what bgvfs record left, or any dumps, HotSpot's log or a profile. Profiles of JFR and the
 text of perf script are joined if they lie beside the dumps, or are given with --with. The report is
-for people, and its form may change: scripts read hot.tsv, allocations.tsv and deopts.tsv.
+for people, and its form may change: scripts read hot.tsv, allocations.tsv and deopts.tsv. As .html it
+is one file with a flame graph too, in which each finding leads to the page of its compilation.
 
    bgvfs report bgvfs-run
+   bgvfs report bgvfs-run --source . -o report.html
    bgvfs report graal_dumps --with hotspot.log --with run.jfr`,
-		Flags:  sourceFlags(),
-		Action: reading(1, 1, func(_ *cli.Context, dumps *fs.Dumps, _ []string) error { return dumps.Report(os.Stdout) }),
+		Flags: sourceFlags(
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write `FILE`: .html or .txt, or - for text on standard output", Value: "-", TakesFile: true},
+			sourceDirFlag(),
+		),
+		Action: reading(1, 1, func(c *cli.Context, dumps *fs.Dumps, _ []string) error {
+			return dumps.ReportFile(c.Context, c.String("output"), c.String("source"))
+		}),
 	}
 }
 

@@ -61,6 +61,26 @@ func (l *Library) view(scope Scope, name string) (tree.Entry, error) {
 	return entry, nil
 }
 
+// ScopeOf returns the scope of a directory that has the tables of a run.
+func ScopeOf(dir tree.Dir) (scope Scope, hasTables bool) {
+	switch d := dir.(type) {
+	case folderDir:
+		return d.folder.scope(), !d.text
+	case withViews:
+		return Scope{Path: d.path}, true
+	}
+	return Scope{}, false
+}
+
+// Subject returns what the tables of a scope tell of.
+func (l *Library) Subject(ctx context.Context, scope Scope) (report.Subject, error) {
+	x, err := l.indexOf(ctx, scope)
+	if err != nil {
+		return report.Subject{}, err
+	}
+	return x.Subject(), nil
+}
+
 // MethodsDir returns the methods/ of a scope. toDumps is as in [methodview.Scope].
 func (l *Library) MethodsDir(scope Scope, toDumps string) tree.Dir {
 	index := func(ctx context.Context) (*methodview.Index, error) { return l.indexOf(ctx, scope) }

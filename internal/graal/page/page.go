@@ -5,36 +5,25 @@
 // (choose.go), and computes the listing, the facts and the changes of each (builder.go). The
 // results go into a document of tables in which equal rows are stored once (document.go),
 // because most of a graph is like the graph before. The document is embedded as gzipped JSON
-// in base64, together with the styles and scripts of assets/. Start at assets/main.js to read
-// those. Source files (sources.go) and what lies beside a dump (compiled.go) are shown by
-// assets/panes, which only a page that has them includes.
+// in base64, together with the styles and scripts of assets/ (assemble.go). Start at
+// assets/main.js to read those. Source files (sources.go) and what lies beside a dump (compiled.go)
+// are shown by assets/panes, which only a page that has them includes. A profile adds its samples
+// to the last graph (measured.go). [OfReport] binds several pages into one file (front.go).
 //
 // The script puts text from a dump only into text nodes, so a dump cannot inject markup.
 package page
 
 import (
-	"bytes"
 	"context"
-	"embed"
-	"encoding/base64"
-	"errors"
-	"html/template"
-	"io/fs"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/klauspost/compress/gzip"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/sourcefile"
-	"bgvfs/internal/graal/summary"
 )
 
 // Graph is a graph that a page may show.
@@ -63,20 +52,14 @@ func HTML(ctx context.Context, title string, graphs []Graph) ([]byte, error) {
 }
 
 func (d *document) html() ([]byte, error) {
-	data, err := pack(d)
+	packed, err := pack(d)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := readAssets(d.HasPanes)
-	if err != nil {
-		return nil, err
+	if d.HasPanes {
+		return assemble(d.Title, "", []string{packed}, "panes")
 	}
-	parts.Title = d.Title
-	parts.Kinds = summary.Definitions
-	parts.Data = template.HTML(data) // base64 has no markup, and escaping its "+" would cost a tenth more
-	var html bytes.Buffer
-	err = skeleton.Execute(&html, parts)
-	return html.Bytes(), err
+	return assemble(d.Title, "", []string{packed})
 }
 
 func documentOf(ctx context.Context, title string, graphs []Graph, l limits) (*document, error) {
@@ -92,52 +75,6 @@ func documentOf(ctx context.Context, title string, graphs []Graph, l limits) (*d
 		}
 	}
 	return &b.document, nil
-}
-
-func pack(d *document) (string, error) {
-	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
-	err := errors.Join(json.MarshalWrite(compressor, d, anyText), compressor.Close())
-	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
-}
-
-//go:embed assets
-var assets embed.FS
-
-var skeleton = template.Must(template.ParseFS(assets, "assets/page.html"))
-
-// parts are what the skeleton is filled with.
-type parts struct {
-	Title  string
-	Data   template.HTML
-	Kinds  []summary.Definition
-	Styles template.CSS
-	// ImportMap holds each script in a data: URL, so that they stay modules with no bundler.
-	ImportMap template.HTML
-}
-
-func readAssets(withPanes bool) (p parts, err error) {
-	files, _ := fs.Glob(assets, "assets/*.*") // Glob fails only for a malformed pattern.
-	if withPanes {
-		panes, _ := fs.Glob(assets, "assets/panes/*")
-		files = append(files, panes...)
-	}
-	modules := map[string]string{}
-	for _, file := range files {
-		content, err := assets.ReadFile(file)
-		if err != nil {
-			return p, err
-		}
-		switch path.Ext(file) {
-		case ".css":
-			p.Styles += template.CSS(content)
-		case ".js":
-			modules["page"+strings.TrimPrefix(file, "assets")] = "data:text/javascript;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(content)
-		}
-	}
-	imports, err := json.Marshal(modules, json.Deterministic(true))
-	p.ImportMap = template.HTML(`<script type="importmap">{"imports":` + string(imports) + `}</script>`)
-	return p, err
 }
 
 // Name is the name of the page in the directory of a group or a dump.
@@ -166,25 +103,35 @@ func (e Extras) addTo(graphs []Graph, c *dump.Contents) {
 
 // OfCompilation returns the page of the outermost group around a compilation's last graph.
 func OfCompilation(ctx context.Context, c *run.Compilation) ([]byte, error) {
+	title, graphs := graphsOfCompilation(c, nil)
+	return HTML(ctx, title, graphs)
+}
+
+func graphsOfCompilation(c *run.Compilation, sources *sourcefile.Dir) (title string, graphs []Graph) {
 	last := c.Last()
 	groups := last.Contents.GroupsAlong(last.Contents.GraphPath(last.Number))
 	outermost := groups[min(1, len(groups)-1)]
-	return OfGroup(ctx, last.Contents, outermost, Extras{Compilations: []*run.Compilation{c}})
+	return graphsOfGroup(last.Contents, outermost, Extras{[]*run.Compilation{c}, sources})
 }
 
 // OfGroup returns the page of all the graphs within a group, or within the dump for bgv.NoGroup.
 func OfGroup(ctx context.Context, c *dump.Contents, group int, extras Extras) ([]byte, error) {
+	title, graphs := graphsOfGroup(c, group, extras)
+	return HTML(ctx, title, graphs)
+}
+
+func graphsOfGroup(c *dump.Contents, group int, extras Extras) (title string, graphs []Graph) {
 	children := c.Children(group)
 	if group == bgv.NoGroup && len(children) == 1 && children[0].IsGroup {
 		group = children[0].Number
 	}
-	title := filepath.Base(c.Dump.Path)
+	title = filepath.Base(c.Dump.Path)
 	if group != bgv.NoGroup {
 		title = c.Group(group).Title
 	}
-	graphs := appendGraphs(nil, c, group, 0, "")
+	graphs = appendGraphs(nil, c, group, 0, "")
 	extras.addTo(graphs, c)
-	return HTML(ctx, title, graphs)
+	return title, graphs
 }
 
 func appendGraphs(all []Graph, c *dump.Contents, group, depth int, groupTitle string) []Graph {

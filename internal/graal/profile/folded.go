@@ -27,30 +27,68 @@ func Folded(ctx context.Context, r *run.Run) (text []byte, err error) {
 	profiles := profilesOf(r)
 	samples := map[string]int{}
 	for _, p := range profiles {
-		f := folder{numbers: map[place]uint32{}, samples: map[string]int{}}
-		if err := f.read(ctx, p, func(o Owner) bool { return o.Tier != Foreign && r.Shows(p.vm, o.Compilation) }); err != nil {
-			return nil, err
-		}
-		frames, err := f.framesOfPlaces(ctx)
+		stacks, err := p.stacks(ctx, len(p.perf) > 0, func(o Owner) bool { return o.Tier != Foreign && r.Shows(p.vm, o.Compilation) })
 		if err != nil {
 			return nil, err
 		}
-		var first []string
+		first := ""
 		if len(profiles) > 1 {
-			first = []string{frameText(p.vm.Run + " " + p.vm.Process)}
+			first = frameText(p.vm.Run+" "+p.vm.Process) + ";"
 		}
-		for key, count := range f.samples {
-			stack := slices.Clone(first)
-			for rest := []byte(key); len(rest) > 0; rest = rest[numberBytes:] {
-				stack = append(stack, frames[binary.BigEndian.Uint32(rest)])
-			}
-			samples[strings.Join(stack, ";")] += count
+		for stack, count := range stacks {
+			samples[first+stack] += count
 		}
 	}
 	for _, stack := range slices.Sorted(maps.Keys(samples)) {
 		text = fmt.Appendf(text, "%s %d\n", stack, samples[stack])
 	}
 	return text, nil
+}
+
+// Stacks are the samples that one profiler took of the program's own threads.
+type Stacks struct {
+	run.Samples
+	// Folded has the samples of each stack, which is spelled as in hot.folded.
+	Folded map[string]int
+}
+
+// StacksOfEachTool returns the stacks that a run shows, first of perf and then of JFR.
+func (p *Profile) StacksOfEachTool(ctx context.Context, r *run.Run) (all []Stacks, err error) {
+	for _, count := range []func(context.Context) (*Counts, error){p.Counts, p.CountsOfJFR} {
+		counts, err := count(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if counts.Total == 0 || len(all) > 0 && all[0].Tool == counts.Tool {
+			continue
+		}
+		folded, err := p.stacks(ctx, counts.Tool == Perf, func(o Owner) bool { return !o.IsApart() && r.Shows(p.vm, o.Compilation) })
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Stacks{counts.Samples, folded})
+	}
+	return all, nil
+}
+
+func (p *Profile) stacks(ctx context.Context, isOfPerf bool, isShown func(Owner) bool) (map[string]int, error) {
+	f := folder{numbers: map[place]uint32{}, samples: map[string]int{}}
+	if err := f.read(ctx, p, isOfPerf, isShown); err != nil {
+		return nil, err
+	}
+	frames, err := f.framesOfPlaces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	samples := map[string]int{}
+	for key, count := range f.samples {
+		var stack []string
+		for rest := []byte(key); len(rest) > 0; rest = rest[numberBytes:] {
+			stack = append(stack, frames[binary.BigEndian.Uint32(rest)])
+		}
+		samples[strings.Join(stack, ";")] += count
+	}
+	return samples, nil
 }
 
 const numberBytes = 4
@@ -75,8 +113,8 @@ func (f *folder) add(stack []place) {
 	f.samples[string(key)]++
 }
 
-func (f *folder) read(ctx context.Context, p *Profile, isShown func(Owner) bool) error {
-	if len(p.perf) > 0 {
+func (f *folder) read(ctx context.Context, p *Profile, isOfPerf bool, isShown func(Owner) bool) error {
+	if isOfPerf {
 		return p.eachOfPerf(ctx, true, func(stack []place) {
 			if isShown(stack[0].Owner) {
 				f.add(stack)

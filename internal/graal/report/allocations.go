@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/lists"
@@ -23,7 +25,7 @@ func (r *reporter) allocationsIn(ctx context.Context, m method) (all []profile.A
 	}
 	for _, a := range g.Allocations() {
 		if a.Node.Heat().Depth > 0 {
-			all = append(all, profile.Allocated{Type: a.Type, Site: profile.SiteOf(a)})
+			all = append(all, profile.Allocated{Owner: profile.Owner{Compilation: m.shown}, Type: a.Type, Site: profile.SiteOf(a)})
 		}
 	}
 	all = lists.DistinctBy(all, func(a profile.Allocated) string { return a.Type + a.Line.Text() })
@@ -41,7 +43,17 @@ func (r *reporter) largestIn(m method) []profile.Allocated {
 	return own[:min(len(own), mostAllocations)]
 }
 
-func (s *section) addAllocation(a profile.Allocated, method string) {
+// nodeOf reads the id in a name such as "73-CommitAllocation".
+func nodeOf(a profile.Allocated) int {
+	digits, _, _ := strings.Cut(a.Node, "-")
+	id, err := strconv.Atoi(digits)
+	if err != nil {
+		return NoNode
+	}
+	return id
+}
+
+func (s *Section) addAllocation(a profile.Allocated, method string, leads []Lead) {
 	text := "allocates " + brief(a.Type) + " in a loop"
 	if a.Bytes.Whole > 0 {
 		text = "of the allocated bytes: " + brief(a.Type)
@@ -51,11 +63,11 @@ func (s *section) addAllocation(a profile.Allocated, method string) {
 	} else {
 		text += at(a.Line, a.Via)
 	}
-	s.addFigure(detailColumn, percent(a.Bytes), plain.Join("; ", text, whyAllocated(a.Site)))
+	s.addFigure(detailColumn, percent(a.Bytes), plain.Join("; ", text, whyAllocated(a.Site)), leads)
 }
 
 // otherAllocations has those of the few largest allocations that stand under none of the methods.
-func (r *reporter) otherAllocations(told []finding) (s section) {
+func (r *reporter) otherAllocations(told []finding) (s Section) {
 	const most = 3
 	large := r.large()
 	for _, a := range large[:min(len(large), most)] {
@@ -65,8 +77,8 @@ func (r *reporter) otherAllocations(told []finding) (s section) {
 		if len(s) == 0 {
 			s.add(0, "Large allocations in other methods")
 		}
-		s.addAllocation(a, methodName(a.Method))
-		s.addPath(detailColumn, cmp.Or(r.pathOf(a.Compilation, "summary"), "allocations.tsv"))
+		s.addAllocation(a, methodName(a.Method), leadTo(a.Compilation, nodeOf(a)))
+		s.addPath(detailColumn, cmp.Or(r.pathOf(a.Compilation, "summary"), "allocations.tsv"), leadTo(a.Compilation, NoNode))
 	}
 	return s
 }

@@ -81,7 +81,7 @@ func (r *reporter) addLines(ctx context.Context, f *finding) error {
 	for _, l := range lines[:min(len(lines), mostLines)] {
 		text := cmp.Or(where(l.Line, l.Via), "instructions that have no line, most at "+asm.OffsetText(l.Offset))
 		if share := (run.Share{Part: l.Samples, Whole: r.counts.Total}); share.Percent() >= leastOfLine {
-			f.addFigure(detailColumn, percent(share), plain.Join("  ", text, remark))
+			f.addFigure(detailColumn, percent(share), plain.Join("  ", text, remark), f.leadTo(l.Compilation, l.Nearest))
 		}
 	}
 	return nil

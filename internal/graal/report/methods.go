@@ -20,7 +20,7 @@ import (
 
 // These are the most that the report tells of, and the least percentages that it finds worth telling.
 const (
-	mostMethods, mostLines, mostCalls, mostAllocations = 7, 3, 2, 2
+	mostMethods, mostPages, mostLines, mostCalls, mostAllocations = 7, 3, 3, 2, 2
 
 	leastOfMethod, leastOfLine, leastOfCall, leastOfAllocation = 1, 0.5, 1, 2
 )
@@ -37,8 +37,33 @@ type method struct {
 // finding is what the report says of a method.
 type finding struct {
 	method
-	section
+	Section
 	lacks lacks
+	// pages are the compilations to which its entries may lead.
+	pages []Lead
+}
+
+func (f *finding) leadTo(c *run.Compilation, node int) []Lead {
+	if !slices.ContainsFunc(f.pages, func(l Lead) bool { return l.Compilation == c }) {
+		return nil
+	}
+	return leadTo(c, node)
+}
+
+// pagesOf returns the compilation to read, and the method's other hot ones.
+func (r *reporter) pagesOf(m method) (pages []Lead) {
+	pages = leadTo(m.shown, NoNode)
+	for _, o := range m.owners {
+		if o.Compilation != m.shown && r.shareOf([]profile.Owner{o}).Percent() >= leastOfMethod {
+			pages = append(pages, leadTo(o.Compilation, NoNode)...)
+		}
+	}
+	for i, l := range pages {
+		if samples := r.counts.ByID[l.Compilation.ID]; samples > 0 {
+			pages[i].Share = percent(run.Share{Part: samples, Whole: r.counts.Total})
+		}
+	}
+	return pages[:min(len(pages), mostPages)]
 }
 
 func methodOf(o profile.Owner) string {
@@ -111,7 +136,7 @@ func (r *reporter) bySize() (methods []method) {
 	return methods
 }
 
-func (r *reporter) methodsSection(findings []finding) (s section) {
+func (r *reporter) methodsSection(findings []finding) (s Section) {
 	switch {
 	case len(findings) == 0 && r.counts.Total > 0:
 		s.add(0, fmt.Sprintf("No compiled method has %d%% of the samples. See hot.tsv", leastOfMethod))
@@ -122,7 +147,7 @@ func (r *reporter) methodsSection(findings []finding) (s section) {
 		s.add(0, "There is no profile, so these need not be the hottest: methods with long loops, and then the largest")
 	}
 	for _, f := range findings {
-		s = append(s, f.section...)
+		s = append(s, f.Section...)
 	}
 	return s
 }
@@ -134,8 +159,8 @@ const (
 )
 
 func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
-	f := finding{method: m}
-	f.addFigure(nameColumn, percent(r.shareOf(m.owners)), plain.Join("  ", methodName(m.name), r.remarkOn(m)))
+	f := finding{method: m, pages: r.pagesOf(m)}
+	f.addFigure(nameColumn, percent(r.shareOf(m.owners)), plain.Join("  ", methodName(m.name), r.remarkOn(m)), leadTo(m.shown, NoNode))
 	if err := r.addLines(ctx, &f); err != nil {
 		return f, err
 	}
@@ -145,23 +170,23 @@ func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
 		if m.shown.HasCFG() && r.counts.Tool == profile.Perf {
 			files = []string{"asm"}
 		}
-		before := len(f.section)
+		before := len(f.Section)
 		if err := r.addCalls(ctx, &f); err != nil {
 			return f, err
 		}
-		if len(f.section) > before {
+		if len(f.Section) > before {
 			files = append(files, "inlining")
 		}
 	}
 	f.lacks.dumps = r.HasDumps() && m.shown != nil && !m.shown.IsDumped()
 	allocations, err := r.allocationsIn(ctx, m)
 	for _, a := range allocations {
-		f.addAllocation(a, "")
+		f.addAllocation(a, "", f.leadTo(a.Compilation, nodeOf(a)))
 	}
 	if len(files) > 0 && len(allocations) > 0 {
 		files = append(files, "summary")
 	}
-	f.addPath(detailColumn, cmp.Or(r.pathOf(m.shown, files...), "hot.tsv"))
+	f.addPath(detailColumn, cmp.Or(r.pathOf(m.shown, files...), "hot.tsv"), f.pages)
 	return f, err
 }
 

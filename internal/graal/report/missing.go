@@ -43,7 +43,7 @@ const (
 	mostGaps  = 5
 )
 
-func (r *reporter) missing(ctx context.Context) (s section, err error) {
+func (r *reporter) missing(ctx context.Context) (s Section, err error) {
 	gaps, err := r.faultsOfFiles(ctx)
 	if err != nil {
 		return nil, err

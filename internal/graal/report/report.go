@@ -2,9 +2,9 @@
 // all files that cover a run (tables.go).
 //
 // The report is of one VM. It has where the time went (time.go), the hottest methods (methods.go) with their
-// lines, calls and allocations, what went wrong (trouble.go) and what the run lacks (missing.go). The
-// methods get the room that the other parts leave. The report is for people who have not read the
-// manual, so it has its own words (words.go).
+// lines, calls and allocations, what went wrong (trouble.go) and what the run lacks (missing.go). In the
+// text (sections.go), the methods get the room that the other parts leave. The report is for people who
+// have not read the manual, so it has its own words (words.go).
 package report
 
 import (
@@ -42,14 +42,26 @@ type reporter struct {
 	lacks       lacks
 }
 
-// Text returns report.txt.
-func Text(ctx context.Context, s Subject) ([]byte, error) {
+// Report is all that there is to say of the busiest VM of a run.
+type Report struct {
+	// Title names the VM, and says how much is known of it.
+	Title string
+	// Time says where the time went, and is empty with no profile.
+	Time Section
+
+	reporter *reporter // nil if there is no VM
+	methods  []finding
+	closing  []Section
+}
+
+// Of returns the report of a run.
+func Of(ctx context.Context, s Subject) (*Report, error) {
 	vms, err := busiestFirst(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	if len(vms) == 0 {
-		return []byte("There is no compilation and no profile here. To record both: " + recordCommand + "\n"), nil
+		return &Report{Title: "There is no compilation and no profile here. To record both: " + recordCommand}, nil
 	}
 	r := &reporter{sampledVM: vms[0]}
 	if p := profile.Of(r.VM); p != nil {
@@ -69,21 +81,53 @@ func Text(ctx context.Context, s Subject) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	opening := []section{r.heading(), r.whereTimeWent()}
-	closing := []section{trouble, missing, otherVMs(vms[1:])}
-	return r.fit(opening, methods, closing), nil
+	return &Report{r.description(), r.whereTimeWent(), r, methods, []Section{trouble, missing, otherVMs(vms[1:])}}, nil
 }
 
-// fit leaves out methods, the coolest first, until the report fits the screen.
-func (r *reporter) fit(opening []section, methods []finding, closing []section) []byte {
-	for {
-		sections := slices.Concat(opening, []section{r.methodsSection(methods), r.otherAllocations(methods)}, closing)
-		sections = lists.Without(sections, func(s section) bool { return len(s) == 0 })
-		text := strings.Join(lists.Map(sections, section.text), "\n")
+// Findings returns the sections that follow Time, with all of the methods.
+func (r *Report) Findings() []Section { return r.findingsWith(r.methods) }
+
+func (r *Report) findingsWith(methods []finding) []Section {
+	if r.reporter == nil {
+		return nil
+	}
+	return withoutEmpty(append([]Section{r.reporter.methodsSection(methods), r.reporter.otherAllocations(methods)}, r.closing...))
+}
+
+func withoutEmpty(sections []Section) []Section {
+	return lists.Without(sections, func(s Section) bool { return len(s) == 0 })
+}
+
+// Flames returns the stacks of each profiler, those of Time first.
+func (r *Report) Flames(ctx context.Context) ([]profile.Stacks, error) {
+	if r.reporter == nil || r.reporter.counts.Total == 0 {
+		return nil, nil
+	}
+	return profile.Of(r.reporter.VM).StacksOfEachTool(ctx, r.reporter.Subject.Run)
+}
+
+// Text returns report.txt.
+func Text(ctx context.Context, s Subject) ([]byte, error) {
+	r, err := Of(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return r.fitted(), nil
+}
+
+// fitted leaves out methods, the coolest first, until the report fits the screen.
+func (r *Report) fitted() []byte {
+	var heading Section
+	heading.add(0, r.Title)
+	if r.reporter != nil {
+		heading.add(0, "To read a path below: bgvfs cat SOURCE PATH. For a browser: bgvfs report SOURCE -o report.html")
+	}
+	for methods := r.methods; ; methods = methods[:len(methods)-1] {
+		sections := withoutEmpty(append([]Section{heading, r.Time}, r.findingsWith(methods)...))
+		text := strings.Join(lists.Map(sections, Section.text), "\n")
 		if strings.Count(text, "\n") <= maxLines || len(methods) == 0 {
 			return []byte(text)
 		}
-		methods = methods[:len(methods)-1]
 	}
 }
 
@@ -128,13 +172,7 @@ func (v sampledVM) description() string {
 	return strings.TrimSuffix(name+": "+strings.Join(facts, ", "), ": ")
 }
 
-func (r *reporter) heading() (s section) {
-	s.add(0, r.description())
-	s.add(0, "To read a path below: bgvfs cat SOURCE PATH")
-	return s
-}
-
-func otherVMs(others []sampledVM) (s section) {
+func otherVMs(others []sampledVM) (s Section) {
 	const most = 3
 	if len(others) > 0 {
 		s.add(0, fmt.Sprintf("%s ran too, and had less to do. For its report, give the folder of one as the source.", counted(len(others), "other JVM")))

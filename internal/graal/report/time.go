@@ -42,7 +42,7 @@ func (r *reporter) shareOf(owners []profile.Owner) run.Share {
 	return run.Share{Part: lists.Sum(owners, func(o profile.Owner) int { return r.counts.ByOwner[o] }), Whole: r.counts.Total}
 }
 
-func (r *reporter) whereTimeWent() (s section) {
+func (r *reporter) whereTimeWent() (s Section) {
 	if r.counts.Total == 0 {
 		return nil
 	}

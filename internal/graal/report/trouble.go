@@ -30,7 +30,7 @@ type trouble struct {
 	text string
 }
 
-func (r *reporter) trouble(ctx context.Context) (s section, err error) {
+func (r *reporter) trouble(ctx context.Context) (s Section, err error) {
 	loops, err := r.deoptLoops(ctx)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (r *reporter) trouble(ctx context.Context) (s section, err error) {
 	slices.SortStableFunc(all, func(a, b trouble) int { return heatOf(b) - heatOf(a) })
 	for _, t := range all[:min(len(all), mostTroubles)] {
 		s.add(2, methodName(t.in.Method)+" "+t.text)
-		s.addPath(4, cmp.Or(r.pathOf(t.in), "deopts.tsv"))
+		s.addPath(4, cmp.Or(r.pathOf(t.in), "deopts.tsv"), leadTo(t.in, NoNode))
 	}
 	if more := len(all) - mostTroubles; more > 0 {
 		s.add(2, fmt.Sprintf("and %d more. See deopts.tsv, and the outcome in compilations.tsv", more))

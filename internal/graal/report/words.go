@@ -1,4 +1,4 @@
-// This file has the report's layout, and its words for names, lines and the compiler's reasons.
+// This file has the report's words for names, lines and the compiler's reasons.
 
 package report
 
@@ -15,54 +15,7 @@ import (
 	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/text/java"
-	"bgvfs/internal/text/plain"
 )
-
-// section is some lines of the report.
-type section []string
-
-func (s section) text() string { return strings.Join(s, "\n") + "\n" }
-
-func (s *section) add(column int, text string) { s.addFigure(column, "", text) }
-
-// addFigure adds a text that starts at a column, with a figure just before it. A long text takes up to three lines.
-func (s *section) addFigure(column int, figure, text string) {
-	const indent, mostLines, ellipsis = 2, 3, len("...")
-	start := fmt.Sprintf("%*s", column, figure+" ")
-	if column == 0 {
-		start = ""
-	}
-	text = plain.Escape(text)
-	for line := 1; line < mostLines && len(start)+len(text) > maxColumns; line++ {
-		end := breakIn(plain.Prefix(text, maxColumns-len(start)))
-		*s = append(*s, start+strings.TrimSpace(text[:end]))
-		text = strings.TrimSpace(text[end:])
-		start = strings.Repeat(" ", column+indent)
-	}
-	if len(start)+len(text) > maxColumns {
-		text = plain.Cut(text, maxColumns-len(start)-ellipsis)
-	}
-	*s = append(*s, start+text)
-}
-
-// breakIn returns the best place at which to end a line.
-func breakIn(line string) int {
-	for _, mark := range []string{"; ", ". ", ", ", " "} {
-		if end := strings.LastIndex(line, mark); end > len(line)/3 {
-			return end + len(mark)
-		}
-	}
-	return len(line)
-}
-
-// addPath ends a finding with a path, if there is one. A path is never cut, so a long one starts further left.
-func (s *section) addPath(column int, path string) {
-	if path == "" {
-		return
-	}
-	path = "see " + plain.Escape(path)
-	*s = append(*s, strings.Repeat(" ", max(0, min(column, maxColumns-len(path))))+path)
-}
 
 // percent has no more digits than samples can tell.
 func percent(s run.Share) string {

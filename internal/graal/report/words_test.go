@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,10 +12,9 @@ import (
 
 func TestAnyTextFitsTheScreen(t *testing.T) {
 	for _, text := range []string{strings.Repeat("x", 1000), strings.Repeat("größe, ", 100), strings.Repeat("a\n\x1b", 100)} {
-		var s section
-		s.addFigure(detailColumn, "10%", text)
-		testdata.Same(t, "lines", len(s), 3)
-		for _, line := range s {
+		lines := Entry{Column: detailColumn, Figure: "10%", Text: text}.lines()
+		testdata.Same(t, "lines", len(lines), 3)
+		for _, line := range lines {
 			if len(line) > maxColumns || strings.ContainsAny(line, "\n\x1b") || strings.ToValidUTF8(line, "") != line {
 				t.Errorf("the line %q does not fit", line)
 			}
@@ -27,10 +27,12 @@ func TestTheCoolestMethodsMakeRoom(t *testing.T) {
 	r.counts = &profile.Counts{}
 	var methods []finding
 	for _, name := range []string{"first", "second", "third"} {
-		methods = append(methods, finding{section: strings.Fields(strings.Repeat(name+" ", 20))})
+		methods = append(methods, finding{Section: slices.Repeat(Section{{Text: name}}, 20)})
 	}
-	text := string(r.fit([]section{{"opening"}}, methods, []section{{"closing"}}))
-	testdata.Same(t, "lines", strings.Count(text, "\n"), 45)
+	report := Report{Title: "opening", reporter: r, methods: methods, closing: []Section{{{Text: "closing"}}}}
+	text := string(report.fitted())
+	testdata.Same(t, "lines", strings.Count(text, "\n"), 46)
+	testdata.Same(t, "entries for a browser", len(report.Findings()[0]), 61)
 	testdata.Same(t, "kept", []int{strings.Count(text, "second"), strings.Count(text, "third"), strings.Count(text, "closing")}, []int{20, 0, 1})
 }
 

@@ -1,4 +1,4 @@
-// This module starts the page. model.js unpacks the data that Go embedded, and state.js holds
+// This module starts the page. model.js has the data that Go embedded, and state.js holds
 // what is being shown. Each part of the page has a module with a show function, which
 // subscribes to the state: the list of phases, the stage with the graph, the lists and the
 // inspector. An event calls jump() or update() with the new state, and each part then redraws itself.

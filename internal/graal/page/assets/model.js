@@ -1,17 +1,11 @@
-// This module unpacks the page's data, which types.js describes. Its class Graph indexes one
+// This module holds the page's data, which types.js describes. Its class Graph indexes one
 // phase, to find a node's line, its users and its changes.
 
-import { byId } from "page/dom.js";
+import { unpack } from "page/packed.js";
 
 /** @import { Data, GraphNode, Line, Block, Edge, Phase } from "page/types.js" */
 
-async function unpack() {
-  const bytes = Uint8Array.from(atob(byId("data").textContent ?? ""), (character) => character.charCodeAt(0));
-  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return /** @type {Data} */ (await new Response(json).json());
-}
-
-export const data = await unpack();
+export const data = /** @type {Data} */ (await unpack());
 
 /**
  * Finds a node among a phase's, which are sorted by id.

@@ -8,6 +8,7 @@
 
 import { byId, make } from "page/dom.js";
 import { data, Graph, hottestPlace } from "page/model.js";
+import { isLeft, page } from "page/packed.js";
 import { position, returnTo } from "page/viewport.js";
 
 /**
@@ -45,7 +46,9 @@ let pendingWrite = 0;
 
 function writeEntry() {
   clearTimeout(pendingWrite);
-  history.replaceState(entry(), "", fragment(state.place, selected()));
+  if (!isLeft()) {
+    history.replaceState(entry(), "", fragment(state.place, selected()));
+  }
 }
 
 /** Browsers limit how often an entry may change, and a key can repeat faster. */
@@ -110,7 +113,7 @@ export function select(id, place = state.place) {
 function fragment(place, id) {
   const node = id === undefined ? "" : `&node=${id}`;
   const view = state.view === "flow" ? "&view=flow" : "";
-  return `#phase=${data.phases[place].index}${node}${view}`;
+  return `#${page < 0 ? "" : `page=${page}&`}phase=${data.phases[place].index}${node}${view}`;
 }
 
 /**

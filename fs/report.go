@@ -1,0 +1,100 @@
+package fs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bgvfs/fs/internal/library"
+	"bgvfs/fs/internal/mounts"
+	"bgvfs/internal/graal/page"
+	"bgvfs/internal/graal/report"
+	"bgvfs/internal/graal/sourcefile"
+	"bgvfs/internal/lists"
+)
+
+// Report writes what matters in a run, for people to read.
+func (d *Dumps) Report(w io.Writer) error {
+	if err := d.checkIsRun(); err != nil {
+		return err
+	}
+	return d.Cat(w, report.Name)
+}
+
+func (d *Dumps) checkIsRun() error {
+	if d.isPart {
+		return errors.New("a report is of a whole dump or run")
+	}
+	if _, err := d.find(report.Name); err != nil {
+		return errNoReport
+	}
+	return nil
+}
+
+var errNoReport = errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
+
+// ReportFile writes the report to the path out, as [Convert] writes its output. If out ends in .html,
+// the report is for a browser, and has flame graphs and the pages of the compilations that it names.
+// Those include the source files in sourceDir, unless that is "".
+func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
+	extension := strings.ToLower(filepath.Ext(out))
+	switch {
+	case extension != ".html" && extension != ".txt" && extension != "":
+		return fmt.Errorf("a report cannot be written as %s: name a file that ends in .html or .txt", extension)
+	case extension != ".html" && sourceDir != "":
+		return errors.New("only a report for a browser shows source files: write -o FILE.html, or leave out --source")
+	}
+	subject, err := d.subject(ctx)
+	if err != nil {
+		return err
+	}
+	content, sourceFiles, err := withSourceFiles(sourceDir, d.options, func(sources *sourcefile.Dir) ([]byte, error) {
+		if extension != ".html" {
+			return report.Text(ctx, subject)
+		}
+		whole, err := report.Of(ctx, subject)
+		if err != nil {
+			return nil, err
+		}
+		return page.OfReport(ctx, whole, sources)
+	})
+	if err != nil {
+		return err
+	}
+	filesRead := append(d.filesOf(subject), sourceFiles...)
+	if slices.Contains(lists.Map(filesRead, mounts.Real), mounts.Real(out)) {
+		return fmt.Errorf("%s is a file of the run, and the report would replace it", out)
+	}
+	return writeBytes(out, filesRead, content)
+}
+
+func (d *Dumps) subject(ctx context.Context) (report.Subject, error) {
+	if err := d.checkIsRun(); err != nil {
+		return report.Subject{}, err
+	}
+	start, err := d.find("")
+	if err != nil {
+		return report.Subject{}, err
+	}
+	scope, isScope := library.ScopeOf(start.Dir)
+	if !isScope {
+		return report.Subject{}, errNoReport
+	}
+	return d.library.Subject(ctx, scope)
+}
+
+// filesOf returns the files that a report may tell of, which decide who may read it.
+func (d *Dumps) filesOf(subject report.Subject) []string {
+	files := []string{d.source}
+	for _, dump := range d.library.Dumps() {
+		files = append(files, dump.File().Location())
+	}
+	for _, file := range subject.FilesOffered() {
+		files = append(files, file.Path)
+	}
+	return lists.DistinctBy(files, filepath.Clean)
+}

@@ -1,0 +1,59 @@
+// This module shows the report itself. Its entry in the browser's history holds how far it is scrolled,
+// as the browser cannot restore that for a file that is loaded again.
+
+import { byId, fill, make } from "page/dom.js";
+import { flameSection } from "page/front/flame.js";
+import { showTheme } from "page/theme.js";
+
+/** @import { Entry, Front } from "page/front/types.js" */
+
+const front = byId("front");
+
+/**
+ * @param {string} href
+ * @param {string} text
+ */
+function anchor(href, text) {
+  return Object.assign(make("a", "", text), { href });
+}
+
+/** @param {Entry} entry */
+function contentOf({ text, isPath, links }) {
+  if (isPath) {
+    return [...links.map((link) => anchor(link.fragment, link.text)), make("code", "", text)];
+  }
+  return [links.length > 0 ? anchor(links[0].fragment, text) : text];
+}
+
+/** The columns of the text report, from which on an entry is a method, or is said of one. */
+const [methodColumn, detailColumn] = [8, 16];
+
+/** @param {Entry} entry */
+function entryElement(entry) {
+  const kind = entry.column >= detailColumn ? "of-method" : entry.column >= methodColumn ? "method" : "";
+  const figure = entry.figure === "" ? make("span", "") : make("span", "share", entry.figure);
+  figure.style.setProperty("--weight", String(Number.parseFloat(entry.figure) / 100));
+  const text = make("div", entry.isPath ? "path" : "", ...contentOf(entry));
+  return kind === "" ? make("div", "statement", text) : make("div", `statement ${kind}`, figure, text);
+}
+
+/** @param {Entry[]} entries */
+function sectionElement([first, ...rest]) {
+  return first ? fill(make("section", ""), [make(rest.length > 0 ? "h2" : "p", "", first.text), ...rest.map(entryElement)]) : "";
+}
+
+/** @param {Front} report */
+export function showFindings({ title, time, flames, findings }) {
+  const theme = byId("theme");
+  fill(front, [
+    make("div", "heading", make("h1", "", title), theme),
+    sectionElement(time),
+    flames.length > 0 ? flameSection(flames) : "",
+    ...findings.map(sectionElement),
+  ]);
+  showTheme();
+  front.hidden = false;
+  front.scrollTop = history.state?.scrolled ?? 0;
+  front.addEventListener("click", () => history.replaceState({ ...history.state, scrolled: front.scrollTop }, ""), { capture: true });
+  front.focus({ preventScroll: true });
+}
