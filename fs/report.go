@@ -66,7 +66,7 @@ func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
 		return err
 	}
 	filesRead := append(d.filesOf(subject), sourceFiles...)
-	if slices.Contains(lists.Map(filesRead, mounts.Real), mounts.Real(out)) {
+	if exists(out) && slices.Contains(lists.Map(filesRead, mounts.Real), mounts.Real(out)) {
 		return fmt.Errorf("%s is a file of the run, and the report would replace it", out)
 	}
 	return writeBytes(out, filesRead, content)

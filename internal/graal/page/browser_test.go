@@ -14,7 +14,7 @@ import (
 
 // browser is a tab of Chromium or Firefox. Any message on its console fails the test.
 type browser struct {
-	t      *testing.T
+	t      testing.TB
 	driver driver
 }
 
@@ -26,6 +26,9 @@ type driver interface {
 	// press types keys, which are named as in chromedp/kb.
 	press(keys string) error
 	clickAt(x, y float64) error
+	// drag moves the pointer from one point to another, with its button down.
+	drag(from, to [2]float64) error
+	resize(width, height int64) error
 }
 
 type chromium struct{ ctx context.Context }
@@ -35,12 +38,23 @@ func (c chromium) press(keys string) error   { return chromedp.Do(c.ctx, chromed
 
 func (c chromium) clickAt(x, y float64) error { return chromedp.Do(c.ctx, chromedp.MouseClickXY(x, y)) }
 
+func (c chromium) drag(from, to [2]float64) error {
+	return chromedp.Do(c.ctx,
+		chromedp.MouseEvent(chromedp.MousePressed, from[0], from[1], chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(chromedp.MouseMoved, to[0], to[1], chromedp.ButtonLeft),
+		chromedp.MouseEvent(chromedp.MouseReleased, to[0], to[1], chromedp.ButtonLeft, chromedp.ClickCount(1)))
+}
+
+func (c chromium) resize(width, height int64) error {
+	return chromedp.Do(c.ctx, chromedp.EmulateViewport(width, height))
+}
+
 func (c chromium) script(expression string) (string, error) {
 	return chromedp.Run(c.ctx, chromedp.Evaluate[string](expression))
 }
 
 // newBrowser starts Chromium.
-func newBrowser(t *testing.T) *browser {
+func newBrowser(t testing.TB) *browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testdata.Tool(t, "chromium")), chromedp.WindowSize(1280, 720), chromedp.WSURLReadTimeout(2*time.Minute),
@@ -75,6 +89,15 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	testdata.Must(b.t, chromedp.Do(b.driver.(chromium).ctx, steps...))
 }
 
+// resize sets the window's size until the test ends.
+func (b *browser) resize(width, height int64) {
+	b.t.Helper()
+	before := evaluate[[2]int64](b, "[innerWidth, innerHeight]")
+	testdata.Must(b.t, b.driver.resize(width, height))
+	b.await(fmt.Sprintf("innerWidth === %d", width))
+	b.t.Cleanup(func() { testdata.Must(b.t, b.driver.resize(before[0], before[1])) })
+}
+
 // open shows the page of some graphs from a file.
 func (b *browser) open(title string, graphs []Graph, fragment string) {
 	b.t.Helper()
@@ -101,7 +124,7 @@ func (b *browser) replacePage(navigate func()) {
 	b.t.Helper()
 	b.run(`window.isLeft = true`)
 	navigate()
-	b.await(`!window.isLeft && document.activeElement.id === "stage"`)
+	b.await(`!window.isLeft && ["stage", "front"].includes(document.activeElement.id)`)
 }
 
 // run evaluates an expression for its effect.

@@ -124,7 +124,7 @@ func (b *builder) addPhase(s *analysedGraph) {
 }
 
 func (s *analysedGraph) notableSamples(b *listing.Block) int {
-	if samples := s.shares.InBlock(b.Name()); isNotable(samples, s.shares) {
+	if samples := s.shares.InBlock(b.Name()); s.phase.Profile.isNotable(samples) {
 		return samples
 	}
 	return 0

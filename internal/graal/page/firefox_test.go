@@ -21,7 +21,7 @@ import (
 
 // firefox drives a tab through WebDriver BiDi, which is JSON over a WebSocket.
 type firefox struct {
-	t      *testing.T
+	t      testing.TB
 	socket *websocket.Conn
 	tab    string
 	sent   int
@@ -29,7 +29,7 @@ type firefox struct {
 
 type object = map[string]any
 
-func newFirefox(t *testing.T) *browser {
+func newFirefox(t testing.TB) *browser {
 	t.Helper()
 	const origin = "http://localhost"
 	program := testdata.Tool(t, "firefox-esr")
@@ -60,7 +60,7 @@ func newFirefox(t *testing.T) *browser {
 	testdata.Must(t, f.call("browsingContext.create", object{"type": "tab"}, &tab))
 	f.tab = tab.Context
 	testdata.Must(t, f.call("session.subscribe", object{"events": []string{"log.entryAdded"}, "contexts": []string{f.tab}}, nil))
-	testdata.Must(t, f.call("browsingContext.setViewport", object{"context": f.tab, "viewport": object{"width": 1280, "height": 600}}, nil))
+	testdata.Must(t, f.resize(1280, 600))
 	return &browser{t: t, driver: f}
 }
 
@@ -132,6 +132,15 @@ func (f *firefox) press(keys string) error {
 
 func (f *firefox) clickAt(x, y float64) error {
 	return f.perform("pointer", object{"type": "pointerMove", "x": x, "y": y}, object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0})
+}
+
+func (f *firefox) drag(from, to [2]float64) error {
+	return f.perform("pointer", object{"type": "pointerMove", "x": from[0], "y": from[1]}, object{"type": "pointerDown", "button": 0},
+		object{"type": "pointerMove", "x": to[0], "y": to[1]}, object{"type": "pointerUp", "button": 0})
+}
+
+func (f *firefox) resize(width, height int64) error {
+	return f.call("browsingContext.setViewport", object{"context": f.tab, "viewport": object{"width": width, "height": height}}, nil)
 }
 
 func (f *firefox) perform(device string, actions ...object) error {

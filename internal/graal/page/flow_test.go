@@ -29,7 +29,7 @@ func branchNode(id int, source string, probability float64, yes, no int) string 
 }
 
 // rareBranches has a measured and a guessed rare block, and then a return that is reached in under half of all calls.
-func rareBranches(t *testing.T) []Graph {
+func rareBranches(t testing.TB) []Graph {
 	return graphsOf([]*bgv.Graph{graaltest.Parse(t,
 		fixedNode(0, "Start", 1), branchNode(1, "PROFILED", 0.001, 2, 3), lastNode(2, "Return"),
 		branchNode(3, "INJECTED", 0.001, 4, 5), lastNode(4, "Return"),
@@ -195,7 +195,7 @@ func TestFlowOfTrees(t *testing.T) {
 
 func TestFlowHasRoomInANarrowWindow(t *testing.T) {
 	b := newBrowser(t)
-	b.do(chromedp.EmulateViewport(640, 720))
+	b.resize(640, 720)
 	b.open("shop", shop(t), "#phase=26&view=flow")
 	b.wantTrue(`document.querySelector("#stage").offsetWidth > 500 && document.documentElement.scrollWidth === 640`)
 	for _, panel := range []string{"left-panel", "right-panel"} {

@@ -20,6 +20,8 @@ type measured struct {
 	Placed int `json:"placed"`
 	// InBlocks has those of Own that have a block.
 	InBlocks int `json:"inBlocks"`
+	// Many is how many samples make a block or a line hot.
+	Many int `json:"many"`
 	// Hottest is the hottest first.
 	Hottest []hotPlace `json:"hottest"`
 }
@@ -32,9 +34,17 @@ type hotPlace struct {
 	Node int `json:"node"`
 }
 
-// isNotable reports whether some samples are at least a hundredth of their compilation's. Fewer are often noise.
-func isNotable(samples int, shares *profile.Shares) bool {
-	return samples > 0 && 100*samples >= shares.Own
+// isNotable reports whether some samples are at least a fifth of many. Fewer are often noise.
+func (m *measured) isNotable(samples int) bool { return m != nil && 5*samples >= m.Many }
+
+// manyIn returns a twentieth of a compilation's samples, or less if they are spread so evenly that no block would be hot.
+func manyIn(shares *profile.Shares) int {
+	many := shares.Own / 20
+	if inBlocks := lists.Where(shares.Places, func(s profile.Sampled) bool { return s.Block != "" }); len(inBlocks) > 0 {
+		hottest := slices.Max(lists.Map(inBlocks, func(s profile.Sampled) int { return shares.InBlock(s.Block) }))
+		many = min(many, hottest/2)
+	}
+	return max(many, 1)
 }
 
 func samplesOf(s profile.Sampled) int { return s.Samples }
@@ -44,12 +54,15 @@ func measuredOf(shares *profile.Shares) *measured {
 		return nil
 	}
 	placed := lists.Where(shares.Places, func(s profile.Sampled) bool { return s.Block != "" || len(s.Lines) > 0 })
-	made := &measured{Tool: shares.Tool, Total: shares.Total, Own: shares.Own, Placed: lists.Sum(placed, samplesOf), InBlocks: shares.Own - shares.InBlock("")}
+	made := &measured{
+		Tool: shares.Tool, Total: shares.Total, Own: shares.Own,
+		Placed: lists.Sum(placed, samplesOf), InBlocks: shares.Own - shares.InBlock(""), Many: manyIn(shares),
+	}
 	for text, together := range lists.Group(placed, textOfPlace) {
 		made.Hottest = append(made.Hottest, hotPlace{shown(text), lists.Sum(together, samplesOf), hottestNode(together)})
 	}
 	slices.SortFunc(made.Hottest, func(a, b hotPlace) int { return cmp.Or(b.Samples-a.Samples, cmp.Compare(a.Text, b.Text)) })
-	for len(made.Hottest) > 1 && !isNotable(made.Hottest[len(made.Hottest)-1].Samples, shares) {
+	for len(made.Hottest) > 1 && !made.isNotable(made.Hottest[len(made.Hottest)-1].Samples) {
 		lists.Pop(&made.Hottest)
 	}
 	return made

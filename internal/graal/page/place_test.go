@@ -87,12 +87,16 @@ func anAbsentGraphIsNamed(b *browser) {
 	b.want("#absent:not([hidden])")
 }
 
-func gapsAreMarked(b *browser) {
+func (b *browser) openWithGaps(fragment string) {
 	d, err := documentOf(b.t.Context(), "shop", shop(b.t), limits{graphs: 4, nodes: 1000, nodesOfOne: 1000})
 	testdata.Must(b.t, err)
 	html, err := d.html()
 	testdata.Must(b.t, err)
-	b.show(html, "#phase=20")
+	b.show(html, fragment)
+}
+
+func gapsAreMarked(b *browser) {
+	b.openWithGaps("#phase=20")
 	b.want("#phases .index, #phases .gap", "0", "2 left out", "3", "16 left out", "20", "31 left out", "52")
 	b.await(`document.querySelector("#phase-figures").textContent.endsWith("since graph 3")`)
 }
@@ -154,7 +158,7 @@ func focusThemeAndCopying(b *browser) {
 
 // TestInEachBrowser starts each browser once, because starting takes longer than any use.
 func TestInEachBrowser(t *testing.T) {
-	for name, start := range map[string]func(*testing.T) *browser{"chromium": newBrowser, "firefox": newFirefox} {
+	for name, start := range map[string]func(testing.TB) *browser{"chromium": newBrowser, "firefox": newFirefox} {
 		t.Run(name, func(t *testing.T) {
 			started := start(t)
 			for name, use := range map[string]func(*browser){
@@ -171,6 +175,15 @@ func TestInEachBrowser(t *testing.T) {
 				"headings":   searchFindsHeadingsAndNodesWithNoLine,
 				"lists":      listsFoldAndKeepTheirOwnPositions,
 				"focus":      focusThemeAndCopying,
+				"link":       aNodeIsHeldAfterALinkAndAfterBack,
+				"heir":       theViewStaysByTheHeir,
+				"notices":    aNarrowWindowSaysWhatItsPanelsHide,
+				"constants":  aNumberFindsItsNodeAndItsConstants,
+				"match":      backUndoesAJumpToAMatch,
+				"entry":      flowShowsTheWholeEntryBlock,
+				"small":      keysListsAndNamesKeepWhatTheyShould,
+				"dividers":   dividersCanBeDragged,
+				"report":     findingsLeadToTheirPagesAndBack,
 			} {
 				t.Run(name, func(t *testing.T) { use(&browser{t, started.driver}) })
 			}

@@ -81,7 +81,7 @@ export class Graph {
     /** @type {Block[]} */
     this.blocks = this.phase.blocks.map((row) => data.blocks[row]);
     if (profile?.inBlocks) {
-      this.blocks = this.blocks.map((block) => ({ ...block, weight: (block.samples ?? 0) / profile.own }));
+      this.blocks = this.blocks.map((block) => ({ ...block, weight: (block.samples ?? 0) / profile.many }));
     }
     this.blockNames = new Set(this.blocks.map((block) => block.name));
     /** @type {Map<number, Line>} */

@@ -6,7 +6,7 @@ import { byId, count, make, refill } from "page/dom.js";
 import { absenceOf } from "page/history.js";
 import { data, hottestPlace, nodeIn } from "page/model.js";
 import { matches } from "page/search.js";
-import { hotWeight, percentOf } from "page/shares.js";
+import { percentOf } from "page/shares.js";
 import { graph, jump, onUpdate, selected, state } from "page/state.js";
 
 /** @import { Profile } from "page/types.js" */
@@ -45,16 +45,18 @@ export function goToHottest() {
 }
 
 /**
- * Says how many of a compilation's samples the page cannot show.
+ * Says what the page cannot show of a compilation's samples.
  * @param {Profile} profile
  */
 function lackOf(profile) {
-  const { own, placed, inBlocks } = profile;
+  const { tool, placed, inBlocks } = profile;
   if (placed === 0) {
-    return " Where in it they fell is not known: that needs its .cfg file, or with JFR its source positions.";
+    return ". Where in it they fell is not known without its .cfg file";
   }
-  const isMuch = own - inBlocks > hotWeight * own;
-  return isMuch ? ` Of that, ${percentOf(own - inBlocks, profile)} fit no single block.` : "";
+  if (tool === "JFR") {
+    return `, and ${percentOf(inBlocks, profile)} in a known block. JFR tells no instructions`;
+  }
+  return "";
 }
 
 /** Says which figures are measured. */
@@ -67,7 +69,7 @@ function legend() {
   if (profile.own === 0) {
     return [`No sample of ${profile.tool} is known to be in this code. ${estimates}`];
   }
-  const measured = [make("span", "share", percentOf(profile.own, profile)), ` of ${profile.tool}’s ${count(profile.total)} samples are in this code.${lackOf(profile)}`];
+  const measured = [make("span", "share", percentOf(profile.own, profile)), ` of ${profile.tool}’s ${count(profile.total)} samples are in this code${lackOf(profile)}.`];
   if (graph.profile) {
     return [...measured, ` Filled labels are measured; ${estimates}`];
   }

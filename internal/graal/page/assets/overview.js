@@ -6,7 +6,7 @@
 import { timesOf } from "page/cards.js";
 import { byId, fill, make } from "page/dom.js";
 import { data } from "page/model.js";
-import { hotWeight, shareLabel } from "page/shares.js";
+import { shareLabel } from "page/shares.js";
 import { graph, jump, onUpdate } from "page/state.js";
 import { centreOn, partInSight, stage, zoomTo, zoomToFit } from "page/viewport.js";
 import { pathOf, shape } from "page/wires.js";
@@ -37,9 +37,14 @@ function putOnMap(element, { x, y, width, height }) {
   return element;
 }
 
-/** The blocks with many samples, the hottest first. */
+/** @param {Block} block */
+function hasManySamples(block) {
+  return (block.weight ?? 0) >= 1;
+}
+
+/** The hottest comes first. */
 function hotBlocks() {
-  return graph.blocks.filter((block) => (block.weight ?? 0) >= hotWeight).sort((a, b) => (b.weight ?? 0) - (a.weight ?? 0));
+  return graph.blocks.filter(hasManySamples).sort((a, b) => (b.weight ?? 0) - (a.weight ?? 0));
 }
 
 function drawing() {
@@ -78,7 +83,7 @@ function goTo(point, changes) {
 function label(block, area) {
   const isLoop = block.loop === block.name;
   const source = block.lines.map((row) => data.lines[row].source).find(Boolean) ?? "";
-  const isHot = (block.weight ?? 0) >= hotWeight;
+  const isHot = hasManySamples(block);
   const figure = isHot ? shareLabel(block.samples, graph.profile) : [make("span", "", timesOf(block))];
   const title = [isLoop && !isHot ? `loop ${block.name}` : block.name, ...figure, make("span", "source", source)];
   const button = make("button", area.x + area.width / 2 > plan.width / 2 ? "leftward" : "", ...title);

@@ -3,7 +3,7 @@
 
 import { fill, make } from "page/dom.js";
 import { addTo, data } from "page/model.js";
-import { hotWeight, shareLabel } from "page/shares.js";
+import { shareLabel } from "page/shares.js";
 import { profileInGutter } from "page/state.js";
 import { inTreeOrder } from "page/trees.js";
 
@@ -130,8 +130,8 @@ export function heatOf({ frequency = NaN, guess, likeliest, weight }) {
   if (likeliest) {
     return "likeliest";
   }
-  if (weight === undefined ? frequency >= 0.5 : weight >= hotWeight) {
+  if (weight === undefined ? frequency >= 0.5 : weight >= 1) {
     return "hot";
   }
-  return frequency < 0.01 && !guess && (weight ?? 0) < 0.01 ? "cold" : "";
+  return frequency < 0.01 && !guess && (weight ?? 0) < 0.2 ? "cold" : "";
 }

@@ -5,9 +5,6 @@ import { make } from "page/dom.js";
 
 /** @import { Cost, Profile } from "page/types.js" */
 
-/** A part of the code is hot if it has at least this much of its compilation's samples. */
-export const hotWeight = 0.05;
-
 /**
  * @param {number} samples
  * @param {{total: number}} profile
@@ -25,9 +22,8 @@ export function shareLabel(samples, profile) {
   if (!samples || !profile) {
     return [];
   }
-  const weight = samples / profile.own;
-  const label = make("span", weight >= hotWeight ? "share large" : "share", percentOf(samples, profile));
-  label.style.setProperty("--weight", String(weight));
+  const label = make("span", samples >= profile.many ? "share large" : "share", percentOf(samples, profile));
+  label.style.setProperty("--filled", String(samples / profile.own));
   label.title = `Measured: ${samples} of the ${profile.total} samples of ${profile.tool}`;
   return [label];
 }

@@ -44,6 +44,7 @@
  * @property {number} own
  * @property {number} placed
  * @property {number} inBlocks
+ * @property {number} many
  * @property {{text: string, samples: number, node: number}[]} hottest
  */
 
@@ -70,7 +71,7 @@
  * @property {boolean} [guess]
  * @property {boolean} [likeliest]
  * @property {number} [samples]
- * @property {number} [weight] its part of the compilation's samples, which model.js adds
+ * @property {number} [weight] its samples divided by the profile's many, so 1 or more if it is hot; model.js adds this
  * @property {{to: string, probability?: number, likeliest?: boolean}[]} exits
  * @property {number[]} lines
  */

@@ -32,7 +32,7 @@ const [methodColumn, detailColumn] = [8, 16];
 function entryElement(entry) {
   const kind = entry.column >= detailColumn ? "of-method" : entry.column >= methodColumn ? "method" : "";
   const figure = entry.figure === "" ? make("span", "") : make("span", "share", entry.figure);
-  figure.style.setProperty("--weight", String(Number.parseFloat(entry.figure) / 100));
+  figure.style.setProperty("--filled", String(Number.parseFloat(entry.figure) / 100));
   const text = make("div", entry.isPath ? "path" : "", ...contentOf(entry));
   return kind === "" ? make("div", "statement", text) : make("div", `statement ${kind}`, figure, text);
 }
