@@ -59,6 +59,24 @@ func TestCompilationsAreNumberedByID(t *testing.T) {
 	})
 }
 
+func TestAMethodThatIsParsedToNameALambdaIsNoCompilation(t *testing.T) {
+	groups := []string{
+		`{"name": "7:A.f()", "props": {"compilationId": "HotSpotCompilation-7[A.f()]"}}`,
+		`{"name": "7:A$$Lambda$9/0x08.<init>()", "props": {"compilationId": "InvalidCompilationID"}}`,
+		`{"name": "7:A$$Lambda$10/0x09.<init>()", "props": {"compilationId": "InvalidCompilationID"}}`,
+		`{"name": "7:B.g()", "props": {"compilationId": "HotSpotCompilation-7[B.g()]"}}`,
+	}
+	var graphs []string
+	for group := range groups {
+		graphs = append(graphs, fmt.Sprintf(`{"title": "of group %d", "group": %[1]d, "nodes": [{"id": 0, "class": "ReturnNode", "inputs": {"result": 0}}]}`, group))
+	}
+	var got []string
+	for _, c := range compilationsOf(t, sourceOfJSON(t, "a.bgv", groups, graphs)) {
+		got = append(got, fmt.Sprint(c.Method, " ", len(c.Graphs), " ", c.Last().Title()))
+	}
+	testdata.Same(t, "compilations", got, []string{"A.f() 3 of group 0", "B.g() 1 of group 3"})
+}
+
 func TestCompareFindsTheFirstAndTheLastingDifference(t *testing.T) {
 	a := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{1, 2, 3, 4}}, testGroup{"2:A.g()", []int{1}}))
 	b := compilationsOf(t, sourceOf(t, "b.bgv", testGroup{"7:A.g()", []int{5}}, testGroup{"8:A.g()", []int{1}}, testGroup{"9:A.f()", []int{1, 9, 3, 9}}))
