@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize/english"
@@ -182,10 +183,24 @@ func (c *Contents) lastOfKind(ctx context.Context, children []bgv.Child, wanted 
 	return None, nil
 }
 
+// OnlyNamesLambda reports whether an outermost group is of a method that Graal parsed to find a stable
+// name for it in the optimization log. The title has the id of the compilation that needed the name,
+// though that is of another method. A group that cannot be read is taken for a compilation.
+func (c *Contents) OnlyNamesLambda(group int) bool {
+	if title := c.Group(group).Title; !strings.Contains(title, "Lambda") || ir.UnitOf(title).ID == "" {
+		return false
+	}
+	decoded, err := c.Dump.Archive.Group(c.Catalogue, group)
+	return err == nil && decoded.Props.Text("compilationId") == "InvalidCompilationID"
+}
+
 // LastIR returns the last IR graph that lies in a group at any depth, or None. With
 // bgv.NoGroup it looks through the whole dump.
 func (c *Contents) LastIR(ctx context.Context, group int) (int, error) {
 	for _, child := range slices.Backward(c.Children(group)) {
+		if child.IsGroup && group == bgv.NoGroup && c.OnlyNamesLambda(child.Number) {
+			continue
+		}
 		if child.IsGroup {
 			if n, err := c.LastIR(ctx, child.Number); n != None || err != nil {
 				return n, err

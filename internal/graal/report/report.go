@@ -61,7 +61,7 @@ func Of(ctx context.Context, s Subject) (*Report, error) {
 		return nil, err
 	}
 	if len(vms) == 0 {
-		return &Report{Title: "There is no compilation and no profile here. To record both: " + recordCommand}, nil
+		return &Report{Title: "There is no compilation to report on. To record some, with a profile: " + recordCommand}, nil
 	}
 	r := &reporter{sampledVM: vms[0]}
 	if p := profile.Of(r.VM); p != nil {

@@ -15,10 +15,10 @@ import (
 	"bgvfs/internal/text/row"
 )
 
-// This file finds the compilations in a single dump. Each outermost group is a
-// compilation, and so are the graphs that lie in no group. Within such a group, Graal
-// dumps callees and snippets in nested groups, so the compiled graph's own phases
-// are the IR of the least nested group that has any.
+// This file finds the compilations in a single dump. Each outermost group is a compilation, unless
+// it only names a lambda, and so are the graphs that lie in no group. Within such a group, Graal dumps
+// callees and snippets in nested groups, so the compiled graph's own phases are the IR of the least
+// nested group that has any.
 
 type finder struct {
 	source   *Source
@@ -28,16 +28,10 @@ type finder struct {
 func (f finder) findAll(ctx context.Context) (all []Compilation, err error) {
 	for _, group := range f.outermostGroups() {
 		part, err := f.compilationIn(ctx, group)
-		isAside := false
-		if err == nil && len(all) > 0 {
-			isAside, err = part.isAsideOf(ctx, &all[len(all)-1])
-		}
 		switch {
 		case err != nil:
 			return nil, err
 		case len(part.Graphs) == 0:
-		case isAside:
-			all[len(all)-1].Graphs = append(all[len(all)-1].Graphs, part.Graphs...)
 		case len(all) > 0 && part.continues(&all[len(all)-1]):
 			all[len(all)-1].extend(&part)
 		default:
@@ -59,7 +53,7 @@ func (f finder) findAll(ctx context.Context) (all []Compilation, err error) {
 func (f finder) outermostGroups() []int {
 	groups := []int{bgv.NoGroup}
 	for _, child := range f.contents.Children(bgv.NoGroup) {
-		if child.IsGroup {
+		if child.IsGroup && !f.contents.OnlyNamesLambda(child.Number) {
 			groups = append(groups, child.Number)
 		}
 	}
@@ -109,17 +103,6 @@ func (f finder) compilationIn(ctx context.Context, outermost int) (Compilation, 
 func (c *Compilation) continues(earlier *Compilation) bool {
 	startsAgain := earlier.Graphs[0].Title() == c.Graphs[0].Title()
 	return c.Unit.ID != "" && c.Unit == earlier.Unit && !startsAgain
-}
-
-// isAsideOf reports whether c is another method that Graal parsed for the compilation earlier, after it had
-// closed that one's group. It does so to name a lambda in the optimization log. Such a group has the
-// compilation's id in its title. Unlike another VM's compilation with that id, it says that it is none.
-func (c *Compilation) isAsideOf(ctx context.Context, earlier *Compilation) (bool, error) {
-	if c.Unit.ID == "" || c.Unit.ID != earlier.Unit.ID || c.Unit == earlier.Unit {
-		return false, nil
-	}
-	identifier, err := c.groupText(ctx, "compilationId")
-	return identifier == "InvalidCompilationID", err
 }
 
 func (c *Compilation) extend(part *Compilation) {

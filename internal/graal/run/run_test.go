@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/run/runtest"
@@ -63,18 +64,23 @@ func TestAMethodThatIsParsedToNameALambdaIsNoCompilation(t *testing.T) {
 	groups := []string{
 		`{"name": "7:A.f()", "props": {"compilationId": "HotSpotCompilation-7[A.f()]"}}`,
 		`{"name": "7:A$$Lambda$9/0x08.<init>()", "props": {"compilationId": "InvalidCompilationID"}}`,
-		`{"name": "7:A$$Lambda$10/0x09.<init>()", "props": {"compilationId": "InvalidCompilationID"}}`,
-		`{"name": "7:B.g()", "props": {"compilationId": "HotSpotCompilation-7[B.g()]"}}`,
+		`{"name": "8:A$$Lambda$10/0x09.<init>()", "props": {"compilationId": "InvalidCompilationID"}}`,
+		`{"name": "9:A$$Lambda$10/0x09.run()", "props": {"compilationId": "HotSpotCompilation-9[A$$Lambda$10/0x09.run()]"}}`,
 	}
 	var graphs []string
 	for group := range groups {
 		graphs = append(graphs, fmt.Sprintf(`{"title": "of group %d", "group": %[1]d, "nodes": [{"id": 0, "class": "ReturnNode", "inputs": {"result": 0}}]}`, group))
 	}
+	contents, err := sourceOfJSON(t, "a.bgv", groups[:3], graphs[:3]).Contents()
+	testdata.Must(t, err)
+	last, err := contents.LastIR(t.Context(), bgv.NoGroup)
+	testdata.Must(t, err)
+	testdata.Same(t, "the last graph", last, 0)
 	var got []string
 	for _, c := range compilationsOf(t, sourceOfJSON(t, "a.bgv", groups, graphs)) {
-		got = append(got, fmt.Sprint(c.Method, " ", len(c.Graphs), " ", c.Last().Title()))
+		got = append(got, c.ID+" "+c.Last().Title())
 	}
-	testdata.Same(t, "compilations", got, []string{"A.f() 3 of group 0", "B.g() 1 of group 3"})
+	testdata.Same(t, "compilations", got, []string{"7 of group 0", "9 of group 3"})
 }
 
 func TestCompareFindsTheFirstAndTheLastingDifference(t *testing.T) {
