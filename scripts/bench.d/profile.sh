@@ -1,4 +1,22 @@
-# A part of scripts/bench: the report of a profiled run, and how its memory grows with the samples.
+# Parts of scripts/bench: the report of a profiled run, as text and in a browser, and how its memory grows with the samples.
+
+# part_browser needs Chromium. A report is timed as it opens, and as it opens the page of its hottest method.
+part_browser() {
+  if [[ -z ${PROFILED_RUN:-} ]]; then
+    echo "the report for a browser: left out, as PROFILED_RUN is not set"
+    return
+  fi
+  local page
+  compare "report.html / report.txt" "$runs" : 'bgvfs report "$PROFILED_RUN" -o $work/report.html' : 'bgvfs report "$PROFILED_RUN"'
+  bgvfs render largest.bgv -o "$work/largest.html"
+  ratio "size of report.html / of the page of largest.bgv" "$(($(bytes "$work/report.html") / 1000))" "$(($(bytes "$work/largest.html") / 1000))" kB
+  BGVFS_PAGES="$work/report.html $work/report.html#page=0 $work/largest.html" \
+    go test -C "$scripts/.." ./internal/graal/page -run '^$' -bench Opening -benchtime 3x -count "$runs" >"$work/openings"
+  opening() { awk -v name="BenchmarkOpening/$1" '{sub(/-[0-9]+$/, "", $1)} $1 == name {print $3 / 1e9}' "$work/openings" | middle; }
+  for page in report.html report.html#page=0; do
+    ratio "opening $page / the page of largest.bgv" "$(opening "$page")" "$(opening largest.html)"
+  done
+}
 
 part_profile() {
   if [[ -z ${PROFILED_RUN:-} ]]; then

@@ -75,7 +75,7 @@ function legend() {
   }
   const button = make("button", "", "Show where");
   button.addEventListener("click", goToHottest);
-  return [...measured, " ", profile.placed > 0 ? button : "", ` Here, ${estimates}`];
+  return [...measured, " ", profile.placed > 0 ? button : "", " This graph has only the compiler’s estimates."];
 }
 
 /** It must be called before showStage, which must know its size when it scrolls to a node. */

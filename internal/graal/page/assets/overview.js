@@ -85,7 +85,7 @@ function label(block, area) {
   const source = block.lines.map((row) => data.lines[row].source).find(Boolean) ?? "";
   const isHot = hasManySamples(block);
   const figure = isHot ? shareLabel(block.samples, graph.profile) : [make("span", "", timesOf(block))];
-  const title = [isLoop && !isHot ? `loop ${block.name}` : block.name, ...figure, make("span", "source", source)];
+  const title = [isLoop ? `loop ${block.name}` : block.name, ...figure, make("span", "source", source)];
   const button = make("button", area.x + area.width / 2 > plan.width / 2 ? "leftward" : "", ...title);
   button.classList.add(isHot ? "of-hot" : isLoop ? "of-loop" : "on-way");
   button.addEventListener("click", (event) => {
@@ -97,7 +97,8 @@ function label(block, area) {
 
 /** Labels the hot blocks, then the loops, most frequent first, and then the likeliest way wherever there is room left. */
 function labels() {
-  const spacing = plan.height / 22;
+  const labelHeight = 30;
+  const spacing = (plan.height * labelHeight) / stage.clientHeight;
   const loops = graph.blocks.filter((block) => block.name !== "" && block.loop === block.name).sort((a, b) => (b.frequency ?? 0) - (a.frequency ?? 0));
   const way = graph.blocks.filter((block) => block.likeliest && block.lines.length > 0);
   /** @type {number[]} */

@@ -10,7 +10,8 @@ import { make } from "page/dom.js";
  * @param {{total: number}} profile
  */
 export function percentOf(samples, { total }) {
-  return `${((100 * samples) / total).toFixed(2)}%`;
+  const percent = ((100 * samples) / total).toFixed(2);
+  return samples > 0 && percent === "0.00" ? "<0.01%" : `${percent}%`;
 }
 
 /**

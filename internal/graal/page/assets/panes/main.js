@@ -14,8 +14,9 @@ import { onUpdate } from "page/state.js";
 /**
  * Gives a pane a title that folds it.
  * @param {Pane} pane
+ * @param {() => void} onFold
  */
-function framed(pane) {
+function framed(pane, onFold) {
   const title = make("button", "", pane.title);
   const frame = make("section", "pane", make("div", "pane-title", title, pane.control ?? ""), pane.body);
   const fold = (/** @type {boolean} */ isFolded) => {
@@ -25,7 +26,7 @@ function framed(pane) {
   };
   title.addEventListener("click", () => {
     fold(!pane.body.hidden);
-    pane.reveal?.();
+    onFold();
   });
   fold(pane.startsFolded ?? false);
   return Object.assign(frame, { id: pane.id });
@@ -44,7 +45,9 @@ function stackSidePanels() {
 export function showPanes() {
   stackSidePanels();
   const panes = [failedPane(), sourcePane(), assemblyPane(), inliningPane()];
-  const frames = panes.map(framed);
+  // The panes share the height, so none can scroll to its place before all are drawn or folded.
+  const revealAll = () => panes.forEach((pane) => pane.reveal?.());
+  const frames = panes.map((pane) => framed(pane, revealAll));
   const column = make("div", "panes", ...frames.flatMap((frame) => [divider(), frame]));
   const scene = byId("scene");
   const split = make("div", "split");
@@ -53,9 +56,8 @@ export function showPanes() {
   onUpdate((changed) => {
     panes.forEach((pane, i) => (frames[i].hidden = !pane.draw()));
     column.hidden = frames.every((frame) => frame.hidden);
-    // The panes share the height, so none can scroll to its place before all are drawn.
     if (changed.has("selection") || changed.has("place")) {
-      panes.forEach((pane) => pane.reveal?.());
+      revealAll();
     }
   });
 }
