@@ -20,6 +20,8 @@ type measured struct {
 	Placed int `json:"placed"`
 	// InBlocks has those of Own that have a block.
 	InBlocks int `json:"inBlocks"`
+	// Unsure has those of the method that cannot be given to one of its compilations.
+	Unsure int `json:"unsure"`
 	// Many is how many samples make a block or a line hot.
 	Many int `json:"many"`
 	// Hottest is the hottest first.
@@ -55,7 +57,7 @@ func measuredOf(shares *profile.Shares) *measured {
 	}
 	placed := lists.Where(shares.Places, func(s profile.Sampled) bool { return s.Block != "" || len(s.Lines) > 0 })
 	made := &measured{
-		Tool: shares.Tool, Total: shares.Total, Own: shares.Own,
+		Tool: shares.Tool, Total: shares.Total, Own: shares.Own, Unsure: shares.Unsure(),
 		Placed: lists.Sum(placed, samplesOf), InBlocks: shares.Own - shares.InBlock(""), Many: manyIn(shares),
 	}
 	for text, together := range lists.Group(placed, textOfPlace) {

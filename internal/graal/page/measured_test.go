@@ -113,6 +113,16 @@ func TestJFRGivesLinesAndBlocksButNoInstructions(t *testing.T) {
 	b.want(".source-line:nth-child(29) .of-inlined", evaluate[string](b, `document.querySelector(".source-line:nth-child(23) .own").textContent`))
 }
 
+func TestSamplesThatFitSeveralCompilationsAreToldOf(t *testing.T) {
+	// Without HotSpot's log, nothing tells which code of the method JFR saw.
+	r := sampleRun(t, "kiosk.tar.xz", "*.bgv", map[string]*run.Kind{"run.jfr": profile.JFRKind})
+	_, graphs := graphsOfCompilation(compilationOf(r, "Kiosk.sell"), nil)
+	b := newBrowser(t)
+	b.open("sell", graphs, "#phase=4")
+	b.want("#stage .share")
+	b.wantTrue(`/^No sample of JFR is known to be in this code\. [1-9]\d\.\d\d% are in this method/.test(document.querySelector("#legend").textContent)`)
+}
+
 func TestTheWayAndTheOverviewFollowTheSamples(t *testing.T) {
 	// The compiler guesses that b811 runs nine times as often as b812, but only b812 has samples.
 	const either = `.card.likeliest > .heading:is([data-node="811"], [data-node="812"])`

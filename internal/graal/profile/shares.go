@@ -24,6 +24,9 @@ type Shares struct {
 	Places []Sampled
 
 	graph *ir.Graph
+	// counts and method are for Unsure.
+	counts *Counts
+	method string
 
 	byOffset, byNode, byOrigin map[int]int
 	byBlock                    map[string]int
@@ -58,7 +61,7 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shares{Samples: counts.Samples, byOffset: map[int]int{}, byNode: map[int]int{}, byOrigin: map[int]int{}, byBlock: map[string]int{}}
+	s := &Shares{Samples: counts.Samples, counts: counts, method: run.WithoutEntry(c.Method), byOffset: map[int]int{}, byNode: map[int]int{}, byOrigin: map[int]int{}, byBlock: map[string]int{}}
 	if s.calls, err = once(ctx, p.calls, p.countCalls); err != nil {
 		return nil, err
 	}
@@ -92,6 +95,16 @@ func (s *Shares) Graph() *ir.Graph { return s.graph }
 
 func (s *Shares) share(samples int) row.Detail {
 	return run.Share{Part: samples, Whole: s.Total}.Detail("share")
+}
+
+// Unsure returns the samples of the method that fit several of its compilations, and so are in none's shares.
+func (s *Shares) Unsure() (samples int) {
+	for owner, count := range s.counts.ByOwner {
+		if owner.ID == "" && (owner.Tier == run.Graal || owner.Tier == Compiled) && run.WithoutEntry(owner.Method) == s.method {
+			samples += count
+		}
+	}
+	return samples
 }
 
 // InInstruction returns the samples of the instruction at an offset.

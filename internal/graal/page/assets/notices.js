@@ -66,10 +66,11 @@ function legend() {
     return [];
   }
   const estimates = "×1 and the odds of branches are the compiler’s estimates.";
+  const unsure = profile.unsure > 0 ? ` ${percentOf(profile.unsure, profile)} are in this method, but may be in any of its compilations.` : "";
   if (profile.own === 0) {
-    return [`No sample of ${profile.tool} is known to be in this code. ${estimates}`];
+    return [`No sample of ${profile.tool} is known to be in this code.${unsure} ${estimates}`];
   }
-  const measured = [make("span", "share", percentOf(profile.own, profile)), ` of ${profile.tool}’s ${count(profile.total)} samples are in this code${lackOf(profile)}.`];
+  const measured = [make("span", "share", percentOf(profile.own, profile)), ` of ${profile.tool}’s ${count(profile.total)} samples are in this code${lackOf(profile)}.${unsure}`];
   if (graph.profile) {
     return [...measured, ` Filled labels are measured; ${estimates}`];
   }

@@ -44,6 +44,7 @@
  * @property {number} own
  * @property {number} placed
  * @property {number} inBlocks
+ * @property {number} unsure
  * @property {number} many
  * @property {{text: string, samples: number, node: number}[]} hottest
  */
