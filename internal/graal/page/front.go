@@ -96,11 +96,14 @@ func (b *binder) linkOf(lead report.Lead) link {
 	c := lead.Compilation
 	number := slices.Index(b.compilations, c)
 	made := link{fmt.Sprintf("#page=%d", number), shown(plain.Join(" ", "compilation", c.ID))}
-	if lead.Node != report.NoNode || !b.isMeasured[number] {
+	if lead.Node != report.NoNode || lead.Offset != "" || !b.isMeasured[number] {
 		made.Fragment += fmt.Sprintf("&phase=%d", c.Last().Number)
 	}
 	if lead.Node != report.NoNode {
 		made.Fragment += fmt.Sprintf("&node=%d", lead.Node)
+	}
+	if lead.Offset != "" {
+		made.Fragment += "&at=" + lead.Offset
 	}
 	if c.Entry != "" {
 		made.Text += " (OSR)"

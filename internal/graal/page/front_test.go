@@ -37,7 +37,7 @@ func (b *browser) goBack() {
 }
 
 func findingsLeadToTheirPagesAndBack(b *browser) {
-	b.resize(1280, 400)
+	b.resize(1280, 480)
 	b.openReport(kiosk(b.t, "perf.txt", "run.jfr"), "")
 	b.want("#front .method", "43%Kiosk.sell(List)", "28%Kiosk.tax(long)")
 	for finding, line := range map[string]string{"Kiosk.sell": "23", "Kiosk.java:28": "28", "is within its call of Kiosk.tax": "32", "of the allocated bytes": "30"} {
@@ -46,6 +46,14 @@ func findingsLeadToTheirPagesAndBack(b *browser) {
 		b.want("#source .current .number", line)
 		b.goBack()
 	}
+
+	b.follow("Kiosk.java:28")
+	b.want("#list details:first-child li:nth-child(3) > :not(a)", "Kiosk.java:28 in sell, with the JDK's code that it inlines", "3.18%")
+	b.goBack()
+	b.follow("instructions that have no line, most at 0x02d7")
+	b.wantTrue(`document.querySelector(".linked").textContent.includes("0x02d7")`)
+	b.wantTrue(isInSight(".linked", "#assembly .pane-body"))
+	b.goBack()
 
 	b.follow("compilation 97")
 	b.want("#source .current .number", "17")
@@ -85,6 +93,13 @@ func TestWithNoProfileAFindingLeadsToTheLastGraph(t *testing.T) {
 	b.want(".flame")
 	b.follow("Kiosk.sell")
 	b.want("#phase-title", "After low tier")
+}
+
+func TestTroubleLeadsToTheCheckThatFailed(t *testing.T) {
+	b := newBrowser(t)
+	b.openReport(sampleRun(t, "trouble.tar.xz", "*.bgv", logsAndCode()), "")
+	b.follow("Depot.route(int) was compiled")
+	b.want("#source .current .number", "32")
 }
 
 func TestTextStaysTextInAReport(t *testing.T) {

@@ -28,7 +28,8 @@ type measured struct {
 	Hottest []hotPlace `json:"hottest"`
 }
 
-// hotPlace is a line of the source, or else the instructions of one block that have no line.
+// hotPlace is a line of the source, or else the instructions of one block that have no line. As in the
+// report, what a line of the user's has inlined from the platform counts as that line.
 type hotPlace struct {
 	Text    string `json:"text"`
 	Samples int    `json:"samples"`
@@ -60,8 +61,8 @@ func measuredOf(shares *profile.Shares) *measured {
 		Tool: shares.Tool, Total: shares.Total, Own: shares.Own, Unsure: shares.Unsure(),
 		Placed: lists.Sum(placed, samplesOf), InBlocks: shares.Own - shares.InBlock(""), Many: manyIn(shares),
 	}
-	for text, together := range lists.Group(placed, textOfPlace) {
-		made.Hottest = append(made.Hottest, hotPlace{shown(text), lists.Sum(together, samplesOf), hottestNode(together)})
+	for _, together := range lists.Group(placed, keyOfPlace) {
+		made.Hottest = append(made.Hottest, hotPlace{shown(textOfPlaces(together)), lists.Sum(together, samplesOf), hottestNode(together)})
 	}
 	slices.SortFunc(made.Hottest, func(a, b hotPlace) int { return cmp.Or(b.Samples-a.Samples, cmp.Compare(a.Text, b.Text)) })
 	for len(made.Hottest) > 1 && !made.isNotable(made.Hottest[len(made.Hottest)-1].Samples) {
@@ -70,11 +71,27 @@ func measuredOf(shares *profile.Shares) *measured {
 	return made
 }
 
-func textOfPlace(s profile.Sampled) string {
+func lineOfPlace(s profile.Sampled) profile.Line {
 	if len(s.Lines) == 0 {
-		return "instructions with no line, in " + s.Block
+		return profile.Line{}
 	}
-	return s.Lines[0].Brief()
+	return cmp.Or(s.Via, s.Lines[0])
+}
+
+func keyOfPlace(s profile.Sampled) string {
+	return cmp.Or(lineOfPlace(s).WithoutFile().Text(), s.Block)
+}
+
+// textOfPlaces names some places that have one key. Only some of JFR's may know their file.
+func textOfPlaces(places []profile.Sampled) string {
+	line := slices.MaxFunc(lists.Map(places, lineOfPlace), func(a, b profile.Line) int { return cmp.Compare(a.File, b.File) })
+	switch {
+	case line == profile.Line{}:
+		return "instructions with no line, in " + places[0].Block
+	case slices.ContainsFunc(places, func(s profile.Sampled) bool { return s.Via != profile.Line{} }):
+		return line.Brief() + ", with the JDK's code that it inlines"
+	}
+	return line.Brief()
 }
 
 func hottestNode(places []profile.Sampled) int {

@@ -172,6 +172,10 @@ func TestANodeAndItsInstructionsSelectEachOther(t *testing.T) {
 	b.want("#stage .selected .code", "v59 = v1 * v58")
 	b.wantTrue(isInSight("#assembly .current", "#assembly .pane-body"))
 
+	b.search("0x0253")
+	b.press(kb.Enter)
+	b.wantTrue(`Array.from(document.querySelectorAll("#assembly .current")).some((row) => row.textContent.includes("0x0253"))`)
+
 	b.click(".source-line:nth-child(14) .number")
 	testdata.Same(t, "those of the line", multiplications("#assembly :is(.current, .kin)"), 64)
 }

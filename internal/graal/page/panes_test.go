@@ -160,6 +160,16 @@ func dividersCanBeDragged(b *browser) {
 	width, _ = b.sizeOf("#left-side")
 	isNear("the side's width", width, side+200)
 
+	_, list := b.sizeOf("#list")
+	b.dragDividerBefore("#inspector", 0, 60)
+	_, height = b.sizeOf("#list")
+	isNear("the list's height", height, list+60)
+	b.click("#source .pane-title button")
+	b.reload()
+	width, _ = b.sizeOf("#left-side")
+	isNear("the side's width in the file loaded again", width, side+200)
+	b.wantSeen("#source .pane-body")
+
 	b.run(`document.querySelector("main").previousElementSibling.focus()`)
 	b.press(kb.ArrowLeft)
 	width, _ = b.sizeOf("#left-side")

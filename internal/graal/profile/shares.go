@@ -40,6 +40,8 @@ type Sampled struct {
 	Samples int
 	// Lines are the place's own line, and then those of the calls that were inlined around it.
 	Lines []Line
+	// Via is the innermost of those that is in the user's own code, unless the place itself is.
+	Via Line
 	// Block is the name in code.txt or asm.txt, or "".
 	Block string
 	// Nearest is the node at which to show the place, or -1.
@@ -76,12 +78,11 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 	spots, err := trace(ctx, owner, slices.Collect(maps.Keys(tallies)))
 	for at, spot := range spots {
 		samples := tallies[at].amount
-		lines := spot.lines
 		if !c.Unit.Guest {
-			lines = slices.Concat(lines, counts.callers[at.chain])
+			spot.lines = slices.Concat(spot.lines, counts.callers[at.chain])
 		}
 		s.Own += samples
-		s.Places = append(s.Places, Sampled{samples, lines, spot.block, spot.nearest()})
+		s.Places = append(s.Places, Sampled{samples, spot.lines, spot.via(), spot.block, spot.nearest()})
 		s.byOffset[spot.offset] += samples
 		s.byBlock[spot.block] += samples
 		s.byNode[spot.node] += samples

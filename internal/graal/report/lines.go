@@ -81,7 +81,11 @@ func (r *reporter) addLines(ctx context.Context, f *finding) error {
 	for _, l := range lines[:min(len(lines), mostLines)] {
 		text := cmp.Or(where(l.Line, l.Via), "instructions that have no line, most at "+asm.OffsetText(l.Offset))
 		if share := (run.Share{Part: l.Samples, Whole: r.counts.Total}); share.Percent() >= leastOfLine {
-			f.addFigure(detailColumn, percent(share), plain.Join("  ", text, remark), f.leadTo(l.Compilation, l.Nearest))
+			leads := f.leadTo(l.Compilation, l.Nearest)
+			if len(leads) > 0 && l.Offset >= 0 {
+				leads[0].Offset = asm.OffsetText(l.Offset)
+			}
+			f.addFigure(detailColumn, percent(share), plain.Join("  ", text, remark), leads)
 		}
 	}
 	return nil

@@ -30,6 +30,8 @@ type Lead struct {
 	Compilation *run.Compilation
 	// Node is an id in the last graph, or [NoNode].
 	Node int
+	// Offset is set, as asm.txt spells it, if the lead is to one of the node's instructions.
+	Offset string
 	// Share is set if a profile has samples in the compilation.
 	Share string
 }

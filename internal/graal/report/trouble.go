@@ -28,6 +28,19 @@ const (
 type trouble struct {
 	in   *run.Compilation
 	text string
+	// failed is the check that the text names, if there is one.
+	failed *run.FailedCheck
+}
+
+// leads returns the place of the check, or else the compilation.
+func (t trouble) leads() []Lead {
+	switch {
+	case t.failed == nil:
+		return leadTo(t.in, NoNode)
+	case len(t.failed.Nodes) == 0:
+		return leadTo(t.failed.Last, NoNode)
+	}
+	return leadTo(t.failed.Last, int(t.failed.Nodes[0]))
 }
 
 func (r *reporter) trouble(ctx context.Context) (s Section, err error) {
@@ -48,8 +61,8 @@ func (r *reporter) trouble(ctx context.Context) (s Section, err error) {
 	heatOf := func(t trouble) int { return r.shareOf(samples[methodOfCompilation(t.in)]).Part }
 	slices.SortStableFunc(all, func(a, b trouble) int { return heatOf(b) - heatOf(a) })
 	for _, t := range all[:min(len(all), mostTroubles)] {
-		s.add(2, methodName(t.in.Method)+" "+t.text)
-		s.addPath(4, cmp.Or(r.pathOf(t.in), "deopts.tsv"), leadTo(t.in, NoNode))
+		s.addFigure(2, "", methodName(t.in.Method)+" "+t.text, t.leads())
+		s.addPath(4, cmp.Or(r.pathOf(t.in), "deopts.tsv"), t.leads())
 	}
 	if more := len(all) - mostTroubles; more > 0 {
 		s.add(2, fmt.Sprintf("and %d more. See deopts.tsv, and the outcome in compilations.tsv", more))
@@ -59,7 +72,7 @@ func (r *reporter) trouble(ctx context.Context) (s Section, err error) {
 
 func (r *reporter) abandoned() (all []trouble) {
 	for _, c := range lists.Where(r.compilations, func(c *run.Compilation) bool { return c.Abandoned != "" }) {
-		all = append(all, trouble{c, "will never be compiled again, as the VM gave up on it: " + cmp.Or(c.Failure, c.Abandoned)})
+		all = append(all, trouble{c, "will never be compiled again, as the VM gave up on it: " + cmp.Or(c.Failure, c.Abandoned), nil})
 	}
 	return all
 }
@@ -82,13 +95,15 @@ func (r *reporter) deoptLoops(ctx context.Context) (all []trouble, err error) {
 			return nil, err
 		}
 		text := fmt.Sprintf("was compiled %d times", len(attempts))
+		var failed *run.FailedCheck
 		switch {
 		case len(checks) > 0 && checks[0].Compilations > 1:
 			text += fmt.Sprintf(", and %d of those ended at %s", checks[0].Compilations, check(checks[0]))
+			failed = &checks[0]
 		case len(checks) > 1:
 			text += fmt.Sprintf(", as %d different checks failed", len(checks))
 		}
-		all = append(all, trouble{first, text})
+		all = append(all, trouble{first, text, failed})
 	}
 	return all, nil
 }
@@ -105,7 +120,7 @@ func (r *reporter) failingChecks(ctx context.Context) (all []trouble, err error)
 		if c.Action == "None" {
 			text += ", and will go on doing so, as its code is kept"
 		}
-		all = append(all, trouble{c.Last, text})
+		all = append(all, trouble{c.Last, text, &c})
 	}
 	return all, err
 }
@@ -122,7 +137,7 @@ func (r *reporter) failures() (all []trouble) {
 	last := lists.Index(r.compilations, (*run.Compilation).MethodInVM)
 	for _, c := range r.compilations {
 		if c.Outcome == run.Failed && last[c.MethodInVM()] == c && !passingFailure.MatchString(c.Failure) {
-			all = append(all, trouble{c, plain.Join(": ", "could not be compiled", c.Failure)})
+			all = append(all, trouble{c, plain.Join(": ", "could not be compiled", c.Failure), nil})
 		}
 	}
 	return all

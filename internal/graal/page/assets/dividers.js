@@ -2,7 +2,8 @@
 // its length by their flex-grow, so a divider moves by shifting that between its two neighbours, and
 // the proportions outlast a change of the window's size. A double click restores the defaults.
 
-import { make } from "page/dom.js";
+import { all, make } from "page/dom.js";
+import { recall, remember } from "page/storage.js";
 
 /** In pixels. */
 const leastLength = 80;
@@ -19,9 +20,27 @@ function lengthOf(part) {
   return isInColumn(part) ? height : width;
 }
 
-/** @param {HTMLElement} handle */
-function siblingsOf(handle) {
-  return /** @type {HTMLElement[]} */ (Array.from(handle.parentElement?.children ?? []));
+/** @param {HTMLElement} part */
+function growthOf(part) {
+  return Number(getComputedStyle(part).flexGrow);
+}
+
+/**
+ * The parts of a divider's row or column. Each has an id.
+ * @param {HTMLElement} handle
+ */
+function partsBeside(handle) {
+  return all(":scope > [id]", /** @type {Element} */ (handle.parentElement));
+}
+
+/**
+ * @param {HTMLElement} part
+ * @param {string} growth "" for its default
+ */
+function resize(part, growth) {
+  part.classList.toggle("resized", growth !== "");
+  part.style.flexGrow = growth;
+  remember(`size of ${part.id}`, growth);
 }
 
 /**
@@ -29,7 +48,7 @@ function siblingsOf(handle) {
  * @param {number} distance in pixels
  */
 function move(handle, distance) {
-  const parts = siblingsOf(handle).filter((each) => each.matches(":not(.divider, .folded)") && lengthOf(each) > 0);
+  const parts = partsBeside(handle).filter((part) => growthOf(part) > 0 && lengthOf(part) > 0);
   const next = parts.findIndex((part) => handle.compareDocumentPosition(part) & Node.DOCUMENT_POSITION_FOLLOWING);
   if (next < 1) {
     return;
@@ -40,20 +59,9 @@ function move(handle, distance) {
   lengths[next - 1] += shift;
   lengths[next] -= shift;
   // The sum stays the same, so that a part which is now hidden keeps its proportion.
-  const growth = parts.reduce((sum, part) => sum + Number(getComputedStyle(part).flexGrow), 0);
+  const growth = parts.reduce((sum, part) => sum + growthOf(part), 0);
   const whole = lengths.reduce((sum, length) => sum + length);
-  parts.forEach((part, i) => {
-    part.classList.add("resized");
-    part.style.flexGrow = String((growth * lengths[i]) / whole);
-  });
-}
-
-/** @param {HTMLElement} handle */
-function restore(handle) {
-  for (const part of siblingsOf(handle)) {
-    part.classList.remove("resized");
-    part.style.flexGrow = "";
-  }
+  parts.forEach((part, i) => resize(part, String((growth * lengths[i]) / whole)));
 }
 
 /**
@@ -87,6 +95,11 @@ export function divider() {
   handle.addEventListener("mousedown", (event) => event.preventDefault());
   handle.addEventListener("pointermove", (event) => drag(handle, event));
   handle.addEventListener("keydown", (event) => press(handle, event));
-  handle.addEventListener("dblclick", () => restore(handle));
+  handle.addEventListener("dblclick", () => partsBeside(handle).forEach((part) => resize(part, "")));
   return handle;
+}
+
+/** Gives all parts the sizes that they were dragged to before the file was loaded again. */
+export function recallSizes() {
+  all(".divider").flatMap(partsBeside).forEach((part) => resize(part, recall(`size of ${part.id}`)));
 }

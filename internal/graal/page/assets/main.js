@@ -7,6 +7,7 @@
 // index into one of its tables.
 
 import { showControls } from "page/controls.js";
+import { recallSizes } from "page/dividers.js";
 import { byId } from "page/dom.js";
 import { showFlow } from "page/flow.js";
 import { showInspector } from "page/inspector.js";
@@ -30,9 +31,10 @@ if (data.phases.length === 0) {
   showPhases();
   showNotices();
   showFlow();
-  // The panes come before the stage, which must know its size when it scrolls to a node.
+  // The panes and the sizes come before the stage, which must know its size when it scrolls to a node.
   const panes = data.hasPanes ? await import("page/panes/main.js") : undefined;
   panes?.showPanes();
+  recallSizes();
   showStage();
   panes?.showMarks();
   showLists();

@@ -1,8 +1,8 @@
 // This module finds nodes by id, by a constant, by source line, or by any of their text. A
-// block's heading counts as text of its first node. A query is run on all phases at once. Phases
-// share most rows of the data, so each row is tested only once.
+// block's heading counts as text of its first node, and an instruction as text of its own. A query is
+// run on all phases at once. Phases share most rows of the data, so each row is tested only once.
 
-import { data } from "page/model.js";
+import { data, nodeIn } from "page/model.js";
 
 /** @import { Block, GraphNode, Line } from "page/types.js" */
 
@@ -26,7 +26,7 @@ export function idIn(query) {
   return Number(/^v?(\d+)$/.exec(query)?.[1]);
 }
 
-/** @typedef {{node: (node: GraphNode) => boolean, line: (line: Line) => boolean, block: (block: Block) => boolean}} Tests */
+/** @typedef {{node: (node: GraphNode) => boolean, line: (line: Line) => boolean, block: (block: Block) => boolean, instruction: (code: string) => boolean}} Tests */
 
 /**
  * A bare number is also a constant in the code. There it is no part of a name, of a longer number or of a probability.
@@ -35,11 +35,12 @@ export function idIn(query) {
  */
 function testsOfNumber(query) {
   const id = idIn(query);
-  const constant = new RegExp(`(?<![\\w.$])${id}(\\.0|[Lfd])?(?![\\w.%])`);
+  const constant = new RegExp(`(?<![\\w.$])${query.replaceAll("_", "")}(\\.0|[Lfd])?(?![\\w.%])`);
   return {
     node: (node) => node.id === id,
     line: (line) => !query.startsWith("v") && constant.test([line.code, ...line.more].join("\n")),
     block: () => false,
+    instruction: () => false,
   };
 }
 
@@ -59,12 +60,13 @@ function testsOfText(query) {
     node: (node) => pattern.test(`${node.class}\n${node.label}\n${node.source}`) || inStack(node.frame) || node.properties.some(inProperty),
     line: (line) => pattern.test([line.code, ...line.more, line.comment, line.source].join("\n")),
     block: (block) => (isName ? block.name === query : block.name !== "" && pattern.test(block.heading)),
+    instruction: (code) => pattern.test(code),
   };
 }
 
 /** @param {string} query */
 function searcher(query) {
-  const tests = Number.isNaN(idIn(query)) ? testsOfText(query) : testsOfNumber(query);
+  const tests = /^(v\d+|-?\d[\d_]*)$/.test(query) ? testsOfNumber(query) : testsOfText(query);
   const inNode = once(data.nodes, tests.node);
   const inLine = once(data.lines, tests.line);
   const inHeading = once(data.blocks, tests.block);
@@ -74,7 +76,10 @@ function searcher(query) {
     const byLine = lines.filter(inLine).map((row) => data.lines[row].node);
     const byNode = phase.nodes.filter(inNode).map((row) => data.nodes[row].id);
     const byHeading = phase.blocks.filter(inHeading).map((row) => Number(data.blocks[row].name.slice(1)));
-    return new Set(byHeading.concat(byLine, byNode));
+    const byInstruction = (phase.compiled?.assembly ?? []).flatMap(({ name, instructions }) =>
+      instructions.filter(({ code }) => tests.instruction(code)).map(({ node }) => (node < 0 ? Number(name.slice(1)) : node)));
+    const named = byNode.filter((id) => id === idIn(query));
+    return new Set(named.concat(byHeading, byLine, byNode, byInstruction.filter((id) => nodeIn(place, id))));
   };
 }
 

@@ -1,9 +1,10 @@
-// This module shows the report itself. Its entry in the browser's history holds how far it is scrolled,
-// as the browser cannot restore that for a file that is loaded again.
+// This module shows the report itself. It remembers how far it is scrolled, as the browser cannot
+// restore that for a file that is loaded again.
 
 import { byId, fill, make } from "page/dom.js";
 import { flameSection } from "page/front/flame.js";
-import { showTheme } from "page/theme.js";
+import { recall, remember } from "page/storage.js";
+import { showTheme, switchTheme } from "page/theme.js";
 
 /** @import { Entry, Front } from "page/front/types.js" */
 
@@ -20,7 +21,7 @@ function anchor(href, text) {
 /** @param {Entry} entry */
 function contentOf({ text, isPath, links }) {
   if (isPath) {
-    return [...links.map((link) => anchor(link.fragment, link.text)), make("code", "", text)];
+    return [...links.map((link) => anchor(link.fragment, link.text)), make("span", "quiet", "see ", make("code", "", text))];
   }
   return [links.length > 0 ? anchor(links[0].fragment, text) : text];
 }
@@ -53,7 +54,12 @@ export function showFindings({ title, time, flames, findings }) {
   ]);
   showTheme();
   front.hidden = false;
-  front.scrollTop = history.state?.scrolled ?? 0;
-  front.addEventListener("click", () => history.replaceState({ ...history.state, scrolled: front.scrollTop }, ""), { capture: true });
+  front.scrollTop = Number(recall("scrolled"));
+  window.addEventListener("pagehide", () => remember("scrolled", String(front.scrollTop)));
+  front.addEventListener("keydown", (event) => {
+    if (event.key === "t" && !event.ctrlKey && !event.metaKey && !event.altKey) {
+      switchTheme();
+    }
+  });
   front.focus({ preventScroll: true });
 }

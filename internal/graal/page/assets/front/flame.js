@@ -73,7 +73,7 @@ export function flameSection(flames) {
   };
   /** @type {(flame: number, frame: number) => void} */
   const go = (flame, frame) => {
-    history.pushState({ ...history.state, flame, frame }, "");
+    history.pushState({ flame, frame }, "");
     draw();
   };
   tools.forEach((tool, i) => tool.addEventListener("click", () => go(i, 0)));

@@ -11,7 +11,7 @@ import { graph, jump, select, selected, state } from "page/state.js";
 /** @import { Pane } from "page/panes/pane.js" */
 /** @import { Compiled, MachineBlock } from "page/panes/types.js" */
 
-/** @typedef {{element: HTMLElement, block: string, node: number, samples: number}} Row */
+/** @typedef {{element: HTMLElement, code: string, block: string, node: number, samples: number}} Row */
 
 const body = make("div", "pane-body text");
 const control = make("span", "quiet");
@@ -43,7 +43,7 @@ function blockElement({ name, heading, instructions }) {
   for (const { code, comment, node, samples = 0 } of instructions) {
     const row = make("div", "instruction", ...shareLabel(samples, graph.profile), `  ${code.padEnd(36)}`, make("span", "comment", comment && ` ; ${comment}`));
     element.append(leadTo(row, node, name));
-    rows.push({ element: row, block: name, node, samples });
+    rows.push({ element: row, code, block: name, node, samples });
   }
   element.dataset.block = name;
   element.style.height = `${(instructions.length + 1) * lineHeight}px`;
@@ -81,7 +81,7 @@ function kinOf(id, hasOwn) {
   const relations = [
     ["of the marked nodes", (row) => chosen.has(row.node)],
     ["of the same bytecode", (row) => frame >= 0 && nodeIn(state.place, row.node)?.frame === frame],
-    ["of its uses", (row) => !hasOwn && uses.has(row.node)],
+    ["of the nodes that use it", (row) => !hasOwn && uses.has(row.node)],
     ["of its block", (row) => !hasOwn && row.block === block?.name],
   ];
   const found = relations.map(([relation, holds]) => ({ relation, kin: rows.filter((row) => row.node !== id && holds(row)) }));
@@ -97,7 +97,7 @@ function findMarks() {
   const isBlock = graph.blockNames.has(`b${id}`) && !graph.lines.has(id);
   const own = rows.filter((row) => (isBlock ? row.block === `b${id}` : row.node === id));
   const { relation, kin } = isBlock ? { relation: "", kin: [] } : kinOf(id, own.length > 0);
-  const others = kin.length > 0 ? `; ${kin.length} ${relation}` : "";
+  const others = kin.length > 0 ? `; paler: ${kin.length} ${relation}` : "";
   return { own, kin, remark: `${isBlock ? "b" : "v"}${id} has ${amount(own.length, "instruction") || "no instruction"}${others}` };
 }
 
@@ -111,6 +111,8 @@ function mark() {
 }
 
 let isNewlyDrawn = false;
+/** The offset of the instruction that a report's link names, until that has been shown. */
+let linkedOffset = new URLSearchParams(location.hash.slice(1)).get("at");
 
 function draw() {
   const { place, compiled } = outcome();
@@ -128,13 +130,20 @@ function draw() {
   return true;
 }
 
-/** Scrolls to the instruction that was clicked, or else to the hottest or first that is marked, or of new code to the hottest of all. */
+/**
+ * Scrolls to the instruction that was clicked, linked to or searched for. Failing those, it takes the
+ * hottest or first that is marked, or of new code the hottest of all.
+ */
 function reveal() {
   const candidates = [marked.own, marked.kin, isNewlyDrawn ? rows : []].find((some) => some.length > 0) ?? [];
   const hottest = candidates.reduce((most, row) => (row.samples > most.samples ? row : most), candidates[0]);
   const clicked = body.querySelector(".current:focus, .heading:focus:has(+ .current)");
+  const linked = rows.find((row) => row.code.startsWith(`${linkedOffset} `));
+  const matching = marked.own.find((row) => state.query !== "" && row.code.includes(state.query));
+  linked?.element.classList.add("linked");
   isNewlyDrawn = false;
-  scrollToRow(body, clicked ?? hottest?.element);
+  linkedOffset = null;
+  scrollToRow(body, clicked ?? (linked ?? matching ?? hottest)?.element);
 }
 
 /** @returns {Pane} */

@@ -8,6 +8,7 @@ import { failedPane, inliningPane } from "page/panes/outcome.js";
 import { markChosen } from "page/panes/pane.js";
 import { sourcePane } from "page/panes/source.js";
 import { onUpdate } from "page/state.js";
+import { recall, remember } from "page/storage.js";
 
 /** @import { Pane } from "page/panes/pane.js" */
 
@@ -26,9 +27,10 @@ function framed(pane, onFold) {
   };
   title.addEventListener("click", () => {
     fold(!pane.body.hidden);
+    remember(`folding of ${pane.id}`, String(pane.body.hidden));
     onFold();
   });
-  fold(pane.startsFolded ?? false);
+  fold((recall(`folding of ${pane.id}`) || String(pane.startsFolded)) === "true");
   return Object.assign(frame, { id: pane.id });
 }
 
@@ -49,6 +51,7 @@ export function showPanes() {
   const revealAll = () => panes.forEach((pane) => pane.reveal?.());
   const frames = panes.map((pane) => framed(pane, revealAll));
   const column = make("div", "panes", ...frames.flatMap((frame) => [divider(), frame]));
+  column.id = "panes";
   const scene = byId("scene");
   const split = make("div", "split");
   scene.replaceWith(split);
