@@ -1,8 +1,8 @@
 // This module handles the keyboard, and the controls at the top of the page.
 
 import { all, byId } from "page/dom.js";
+import { goToHottest } from "page/legend.js";
 import { changedSomething, data, nodeIn } from "page/model.js";
-import { goToHottest } from "page/notices.js";
 import { showWhole } from "page/overview.js";
 import { idIn, matches } from "page/search.js";
 import { nextNode } from "page/stage.js";
