@@ -127,6 +127,23 @@ func chainOfFrames(frames []jfr.Frame) (c chain) {
 	return c
 }
 
+// surroundings are the inlined frames around a bytecode, innermost first.
+type surroundings struct {
+	callers []Line
+	// bodies has a chain for each frame as a whole, which ends in no bytecode.
+	bodies []chain
+}
+
+const noBytecode = -1
+
+func surroundingsOf(frames []jfr.Frame) surroundings {
+	around := surroundings{callers: lists.Map(frames[1:], lineOf)}
+	for i, f := range frames {
+		around.bodies = append(around.bodies, chainOfFrames(frames[i+1:]).then(f.Class, f.Name, f.Descriptor, noBytecode))
+	}
+	return around
+}
+
 // chainer finds the chains in one graph.
 type chainer struct {
 	positions memo.Map[*bgv.Position, chain]

@@ -213,8 +213,8 @@ type Counts struct {
 	// ByOwner has every sample once, also those that are counted apart.
 	ByOwner map[Owner]int
 	places  map[Owner]map[place]*tally
-	// callers has the lines of the calls that were inlined around each chain of JFR, innermost first.
-	callers memo.Map[chain, []Line]
+	// around has what lies around each chain of JFR in a compilation.
+	around memo.Map[chain, surroundings]
 }
 
 func (c *Counts) add(at place, via Line) {
@@ -272,7 +272,7 @@ func (p *Profile) CountsOfJFR(ctx context.Context) (*Counts, error) {
 		return counts, p.eachOfJFR(ctx, func(s jfrSample) {
 			counts.add(s.place, viaOf(s.stack))
 			if s.Compilation != nil {
-				counts.callers.Get(s.chain, func() []Line { return lists.Map(innermostCode(s.stack)[1:], lineOf) })
+				counts.around.Get(s.chain, func() surroundings { return surroundingsOf(innermostCode(s.stack)) })
 			}
 		})
 	})

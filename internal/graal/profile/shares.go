@@ -6,12 +6,14 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"bgvfs/internal/graal/inlining"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/listing"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/graal/summary"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/text/row"
 )
 
@@ -30,6 +32,7 @@ type Shares struct {
 
 	byOffset, byNode, byOrigin map[int]int
 	byBlock                    map[string]int
+	strays                     []stray
 
 	calls  calls
 	chains chainer
@@ -79,16 +82,37 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 	for at, spot := range spots {
 		samples := tallies[at].amount
 		if !c.Unit.Guest {
-			spot.lines = slices.Concat(spot.lines, counts.callers[at.chain])
+			spot.lines = slices.Concat(spot.lines, counts.around[at.chain].callers)
 		}
 		s.Own += samples
 		s.Places = append(s.Places, Sampled{samples, spot.lines, spot.via(), spot.block, spot.nearest()})
 		s.byOffset[spot.offset] += samples
 		s.byBlock[spot.block] += samples
 		s.byNode[spot.node] += samples
-		s.byOrigin[spot.origin] += samples
+		s.addOrigin(spot, counts.around[at.chain], samples)
 	}
 	return s, err
+}
+
+// addOrigin notes which inlined call has a spot's samples. A bytecode of JFR may have left no node, or a
+// call beside other nodes. Only the frames around it then tell.
+func (s *Shares) addOrigin(at spot, around surroundings, samples int) {
+	isCall := func(id int) bool { return id != none && s.graph.Node(int32(id)).IsCall() }
+	switch {
+	case len(around.bodies) == 0:
+		s.byOrigin[at.origin] += samples
+	case isCall(at.node): // The call's own row has them.
+	case at.origin == none || isCall(at.origin):
+		s.strays = append(s.strays, stray{around.bodies, samples})
+	default:
+		s.byOrigin[at.origin] += samples
+	}
+}
+
+// stray is samples that no node stands for, with the bodies of their [surroundings].
+type stray struct {
+	bodies  []chain
+	samples int
 }
 
 // Graph returns the compilation's last graph.
@@ -209,7 +233,26 @@ func (s *Shares) AddTo(tree inlining.Tree) {
 			own[site] += s.byOrigin[int(id)]
 		}
 	}
+	s.addStrays(innermost, own)
 	s.addUp(tree.Sites, own)
+}
+
+// addStrays gives each stray to the innermost inlined call around it that has left a node. The nodes
+// of an intrinsic have the position of its caller, so a node tells a body only if that has the callee's name.
+func (s *Shares) addStrays(innermost map[int32]*inlining.Site, own map[*inlining.Site]int) {
+	if len(s.strays) == 0 {
+		return
+	}
+	byBody := map[chain]*inlining.Site{}
+	for _, n := range s.graph.Nodes {
+		site, frame := innermost[n.ID], n.Origin().Java
+		if site != nil && site.Call == nil && frame != nil && frame.Method != nil && strings.Contains(site.Callee, frame.Method.Class.Name+"."+frame.Method.Name+"(") {
+			byBody[s.chains.ofPosition(frame.Caller).thenIn(frame.Method, noBytecode)] = site
+		}
+	}
+	for _, each := range s.strays {
+		own[byBody[lists.Find(each.bodies, func(body chain) bool { return byBody[body] != nil })]] += each.samples
+	}
 }
 
 func (s *Shares) addUp(sites []*inlining.Site, own map[*inlining.Site]int) (total int) {
