@@ -69,8 +69,8 @@ type Dumps struct {
 	isPart bool   // is set if that is less than the library holds
 	// isSavedModel is set if start is the only model in a directory that was given.
 	isSavedModel bool
-	// warnOfLogs is set unless a mount's status tells which files of Options.With are refused.
-	warnOfLogs func(message string)
+	// warnsOfLogs is set unless a mount's status tells which files of Options.With are refused.
+	warnsOfLogs bool
 }
 
 // Open indexes a file, or the dumps in a directory or a container, unless that is
@@ -87,9 +87,7 @@ func Open(ctx context.Context, source string, options Options) (*Dumps, error) {
 	if err := t.open(ctx); err != nil {
 		return nil, err
 	}
-	if t.mount == nil {
-		t.dumps.warnOfLogs = options.warn
-	}
+	t.dumps.warnsOfLogs = t.mount == nil
 	t.dumps.source = t.source
 	t.dumps.options = options
 	t.dumps.start = t.start()
@@ -122,13 +120,13 @@ func (o Options) open(ctx context.Context, what library.Options) (*Dumps, error)
 // Close lets go of the index. It warns of each file of Options.With that was needed and refused,
 // and of each log with no dumps that was needed and is not whole.
 func (d *Dumps) Close() error {
-	if d.warnOfLogs != nil {
+	if d.warnsOfLogs {
 		for _, f := range d.library.RefusedGiven() {
-			d.warnOfLogs(f.Path + " is " + f.State())
+			d.options.warn(f.Path + " is " + f.State())
 		}
 		for _, dump := range lists.Where(d.library.Logs(), func(dump *library.Dump) bool { return dump.Log.File.IsJoined() }) {
 			if problem, _ := dump.Log.Problem(context.Background()); problem != "" {
-				d.warnOfLogs(dump.Path + " is " + problem)
+				d.options.warn(dump.Path + " is " + problem)
 			}
 		}
 	}

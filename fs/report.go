@@ -19,23 +19,18 @@ import (
 
 // Report writes what matters in a run, for people to read.
 func (d *Dumps) Report(w io.Writer) error {
-	if err := d.checkIsRun(); err != nil {
+	ctx := context.Background()
+	subject, err := d.subject(ctx)
+	if err != nil {
 		return err
 	}
-	return d.Cat(w, report.Name)
-}
-
-func (d *Dumps) checkIsRun() error {
-	if d.isPart {
-		return errors.New("a report is of a whole dump or run")
+	text, err := report.Text(ctx, subject)
+	if err != nil {
+		return err
 	}
-	if _, err := d.find(report.Name); err != nil {
-		return errNoReport
-	}
-	return nil
+	_, err = w.Write(text)
+	return err
 }
-
-var errNoReport = errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
 
 // ReportFile writes the report to the path out, as [Convert] writes its output. If out ends in .html,
 // the report is for a browser, and has flame graphs and the pages of the compilations that it names.
@@ -73,8 +68,8 @@ func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
 }
 
 func (d *Dumps) subject(ctx context.Context) (report.Subject, error) {
-	if err := d.checkIsRun(); err != nil {
-		return report.Subject{}, err
+	if d.isPart {
+		return report.Subject{}, errors.New("a report is of a whole dump or run")
 	}
 	start, err := d.find("")
 	if err != nil {
@@ -82,7 +77,7 @@ func (d *Dumps) subject(ctx context.Context) (report.Subject, error) {
 	}
 	scope, isScope := library.ScopeOf(start.Dir)
 	if !isScope {
-		return report.Subject{}, errNoReport
+		return report.Subject{}, errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
 	}
 	return d.library.Subject(ctx, scope)
 }

@@ -9,6 +9,8 @@ import (
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/lists"
+
+	"bgvfs/internal/text/java"
 )
 
 // Unit is what the title of a dump's outermost group says was compiled.
@@ -144,6 +146,9 @@ func WithoutRunDetails(name string) string {
 	name = perRun.ReplaceAllLiteralString(name, "")
 	return splitNumber.ReplaceAllLiteralString(name, "<split>")
 }
+
+// BriefName drops from a name its packages, and the numbers that differ between runs.
+func BriefName(name string) string { return java.WithoutPackages(WithoutRunDetails(name)) }
 
 // Identifier returns what the compiler calls the compilation that g is of, or "".
 func (g *Graph) Identifier() string { return g.Dumped.Props.Text("compilationIdentifier") }

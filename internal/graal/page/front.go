@@ -25,7 +25,8 @@ type front struct {
 }
 
 type entry struct {
-	Column int    `json:"column"`
+	// Kind is "method" for a method's name, "of-method" for what is said of one, or else "".
+	Kind   string `json:"kind"`
 	Figure string `json:"figure"`
 	Text   string `json:"text"`
 	IsPath bool   `json:"isPath"`
@@ -87,8 +88,9 @@ func (b *binder) addPage(ctx context.Context, c *run.Compilation, sources *sourc
 }
 
 func (b *binder) entriesOf(s report.Section) []entry {
+	kinds := map[int]string{report.NameColumn: "method", report.DetailColumn: "of-method"}
 	return lists.Map(s, func(e report.Entry) entry {
-		return entry{e.Column, e.Figure, shown(e.Text), e.IsPath, lists.Map(e.Leads, b.linkOf)}
+		return entry{kinds[e.Column], e.Figure, shown(e.Text), e.IsPath, lists.Map(e.Leads, b.linkOf)}
 	})
 }
 

@@ -104,8 +104,8 @@ func TestTroubleLeadsToTheCheckThatFailed(t *testing.T) {
 
 func TestTextStaysTextInAReport(t *testing.T) {
 	const text = `</title></script></div><img src=x onerror=console.error(1)>&amp{{.Front}}<!--`
-	statement := entry{Column: 8, Figure: text, Text: text, Links: []link{{"#", text}}}
-	path := entry{Column: 16, Text: text, IsPath: true, Links: statement.Links}
+	statement := entry{Kind: "method", Figure: text, Text: text, Links: []link{{"#", text}}}
+	path := entry{Kind: "of-method", Text: text, IsPath: true, Links: statement.Links}
 	stacks := profile.Stacks{Samples: run.Samples{Tool: profile.Perf, Total: 1}, Folded: map[string]int{text: 1}}
 	packed, err := pack(&front{Title: text, Flames: []flame{flameOf(stacks)}, Findings: [][]entry{{{Text: text}, statement, path}}})
 	testdata.Must(t, err)

@@ -33,6 +33,8 @@ type Site struct {
 	Line, Via Line
 	// Node, Escapes and Cause are as in summary.txt.
 	Node, Escapes, Cause string
+	// NodeID is that of Node, if there is one.
+	NodeID int32
 	// Escape says in words what the node of Escapes does with the object, and EscapeLine is where.
 	Escape     string
 	EscapeLine Line
@@ -232,7 +234,7 @@ func sitesIn(g *ir.Graph) []graphSite {
 func SiteOf(a ir.Allocation) Site {
 	escape := a.Escape()
 	return Site{
-		Line: ParseLine(a.Object.Source()), Via: ParseLine(a.Object.Via()), Node: a.Node.Name(), Escapes: escape.Name(), Cause: a.Obstacle(),
+		Line: ParseLine(a.Object.Source()), Via: ParseLine(a.Object.Via()), Node: a.Node.Name(), NodeID: a.Node.ID, Escapes: escape.Name(), Cause: a.Obstacle(),
 		Escape: escape.WayOut(), EscapeLine: ParseLine(escape.Source()),
 	}
 }

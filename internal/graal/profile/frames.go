@@ -63,7 +63,7 @@ func (l Line) Text() string {
 
 // Brief writes the line as code.txt does, if its file is known.
 func (l Line) Brief() string {
-	method := java.WithoutPackages(ir.WithoutRunDetails(l.Method))
+	method := ir.BriefName(l.Method)
 	switch {
 	case l.Method == "":
 		return path.Base(l.Text())
@@ -137,9 +137,11 @@ type surroundings struct {
 const noBytecode = -1
 
 func surroundingsOf(frames []jfr.Frame) surroundings {
-	around := surroundings{callers: lists.Map(frames[1:], lineOf)}
-	for i, f := range frames {
-		around.bodies = append(around.bodies, chainOfFrames(frames[i+1:]).then(f.Class, f.Name, f.Descriptor, noBytecode))
+	around := surroundings{callers: lists.Map(frames[1:], lineOf), bodies: make([]chain, len(frames))}
+	var outer chain
+	for i, f := range slices.Backward(frames) {
+		around.bodies[i] = outer.then(f.Class, f.Name, f.Descriptor, noBytecode)
+		outer = outer.then(f.Class, f.Name, f.Descriptor, f.BCI)
 	}
 	return around
 }

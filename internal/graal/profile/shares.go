@@ -98,11 +98,10 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 // call beside other nodes. Only the frames around it then tell.
 func (s *Shares) addOrigin(at spot, around surroundings, samples int) {
 	isCall := func(id int) bool { return id != none && s.graph.Node(int32(id)).IsCall() }
+	isOfJFR := len(around.bodies) > 0
 	switch {
-	case len(around.bodies) == 0:
-		s.byOrigin[at.origin] += samples
-	case isCall(at.node): // The call's own row has them.
-	case at.origin == none || isCall(at.origin):
+	case isOfJFR && isCall(at.node): // The call's own row has them.
+	case isOfJFR && (at.origin == none || isCall(at.origin)):
 		s.strays = append(s.strays, stray{around.bodies, samples})
 	default:
 		s.byOrigin[at.origin] += samples
@@ -245,13 +244,18 @@ func (s *Shares) addStrays(innermost map[int32]*inlining.Site, own map[*inlining
 	}
 	byBody := map[chain]*inlining.Site{}
 	for _, n := range s.graph.Nodes {
-		site, frame := innermost[n.ID], n.Origin().Java
-		if site != nil && site.Call == nil && frame != nil && frame.Method != nil && strings.Contains(site.Callee, frame.Method.Class.Name+"."+frame.Method.Name+"(") {
+		site := innermost[n.ID]
+		frame := n.Origin().Java
+		if site == nil || site.Call != nil || frame == nil || frame.Method == nil {
+			continue
+		}
+		if strings.Contains(site.Callee, frame.Method.Class.Name+"."+frame.Method.Name+"(") {
 			byBody[s.chains.ofPosition(frame.Caller).thenIn(frame.Method, noBytecode)] = site
 		}
 	}
 	for _, each := range s.strays {
-		own[byBody[lists.Find(each.bodies, func(body chain) bool { return byBody[body] != nil })]] += each.samples
+		nearest := lists.Find(each.bodies, func(body chain) bool { return byBody[body] != nil })
+		own[byBody[nearest]] += each.samples
 	}
 }
 

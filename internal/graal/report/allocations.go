@@ -6,9 +6,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
+	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/lists"
 	"bgvfs/internal/text/plain"
@@ -43,27 +42,24 @@ func (r *reporter) largestIn(m method) []profile.Allocated {
 	return own[:min(len(own), mostAllocations)]
 }
 
-// nodeOf reads the id in a name such as "73-CommitAllocation".
 func nodeOf(a profile.Allocated) int {
-	digits, _, _ := strings.Cut(a.Node, "-")
-	id, err := strconv.Atoi(digits)
-	if err != nil {
+	if a.Node == "" {
 		return NoNode
 	}
-	return id
+	return int(a.NodeID)
 }
 
 func (s *Section) addAllocation(a profile.Allocated, method string, leads []Lead) {
-	text := "allocates " + brief(a.Type) + " in a loop"
+	text := "allocates " + ir.BriefName(a.Type) + " in a loop"
 	if a.Bytes.Whole > 0 {
-		text = "of the allocated bytes: " + brief(a.Type)
+		text = "of the allocated bytes: " + ir.BriefName(a.Type)
 	}
 	if a.Line == (profile.Line{}) {
 		text = plain.Join(" in ", text, method)
 	} else {
 		text += at(a.Line, a.Via)
 	}
-	s.addFigure(detailColumn, percent(a.Bytes), plain.Join("; ", text, whyAllocated(a.Site)), leads)
+	s.addFigure(DetailColumn, percent(a.Bytes), plain.Join("; ", text, whyAllocated(a.Site)), leads)
 }
 
 // otherAllocations has those of the few largest allocations that stand under none of the methods.
@@ -78,7 +74,7 @@ func (r *reporter) otherAllocations(told []finding) (s Section) {
 			s.add(0, "Large allocations in other methods")
 		}
 		s.addAllocation(a, methodName(a.Method), leadTo(a.Compilation, nodeOf(a)))
-		s.addPath(detailColumn, cmp.Or(r.pathOf(a.Compilation, "summary"), "allocations.tsv"), leadTo(a.Compilation, NoNode))
+		s.addPath(DetailColumn, cmp.Or(r.pathOf(a.Compilation, "summary"), "allocations.tsv"), leadTo(a.Compilation, NoNode))
 	}
 	return s
 }

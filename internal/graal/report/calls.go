@@ -36,7 +36,7 @@ func (r *reporter) addCalls(ctx context.Context, f *finding) error {
 			verb = "is within its call of "
 		}
 		text := verb + callee(call.Callee) + at(profile.ParseLine(call.Source), call.via)
-		f.addFigure(detailColumn, percent(call.within), plain.Join("; ", text, whyNotInlined(call.Site)), leadTo(f.shown, int(call.Call.ID)))
+		f.addFigure(DetailColumn, percent(call.within), plain.Join("; ", text, whyNotInlined(call.Site)), leadTo(f.shown, int(call.Call.ID)))
 		f.lacks.reasons = f.lacks.reasons || len(call.Reasons) == 0 && !r.PrintsInlining && !f.shown.Unit.Guest
 	}
 	return err

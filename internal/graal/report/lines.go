@@ -85,7 +85,7 @@ func (r *reporter) addLines(ctx context.Context, f *finding) error {
 			if len(leads) > 0 && l.Offset >= 0 {
 				leads[0].Offset = asm.OffsetText(l.Offset)
 			}
-			f.addFigure(detailColumn, percent(share), plain.Join("  ", text, remark), leads)
+			f.addFigure(DetailColumn, percent(share), plain.Join("  ", text, remark), leads)
 		}
 	}
 	return nil

@@ -154,13 +154,13 @@ func (r *reporter) methodsSection(findings []finding) (s Section) {
 
 // The columns at which a method's name, and what is said of it, start.
 const (
-	nameColumn   = 8
-	detailColumn = 16
+	NameColumn   = 8
+	DetailColumn = 16
 )
 
 func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
 	f := finding{method: m, pages: r.pagesOf(m)}
-	f.addFigure(nameColumn, percent(r.shareOf(m.owners)), plain.Join("  ", methodName(m.name), r.remarkOn(m)), leadTo(m.shown, NoNode))
+	f.addFigure(NameColumn, percent(r.shareOf(m.owners)), plain.Join("  ", methodName(m.name), r.remarkOn(m)), leadTo(m.shown, NoNode))
 	if err := r.addLines(ctx, &f); err != nil {
 		return f, err
 	}
@@ -186,7 +186,7 @@ func (r *reporter) examine(ctx context.Context, m method) (finding, error) {
 	if len(files) > 0 && len(allocations) > 0 {
 		files = append(files, "summary")
 	}
-	f.addPath(detailColumn, cmp.Or(r.pathOf(m.shown, files...), "hot.tsv"), f.pages)
+	f.addPath(DetailColumn, cmp.Or(r.pathOf(m.shown, files...), "hot.tsv"), f.pages)
 	return f, err
 }
 

@@ -14,7 +14,6 @@ import (
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/profile"
 	"bgvfs/internal/graal/run"
-	"bgvfs/internal/text/java"
 )
 
 // percent has no more digits than samples can tell.
@@ -32,23 +31,20 @@ func counted(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
-// brief drops from a name its packages, and the numbers that differ between runs.
-func brief(name string) string { return java.WithoutPackages(ir.WithoutRunDetails(name)) }
-
-// methodName is brief for the name of a compiled method. It drops a long list of parameters.
+// methodName is [ir.BriefName] for the name of a compiled method. It drops a long list of parameters.
 func methodName(method string) string {
 	const longest = 70
 	switch {
 	case ir.IsGuestRoot(method) && strings.Contains(method, "profiledPERoot"):
 		return "guest functions that JFR cannot tell apart"
-	case len(brief(method)) > longest:
+	case len(ir.BriefName(method)) > longest:
 		return callee(method)
 	}
-	return brief(method)
+	return ir.BriefName(method)
 }
 
 func callee(method string) string {
-	name, _, _ := strings.Cut(brief(method), "(")
+	name, _, _ := strings.Cut(ir.BriefName(method), "(")
 	return name
 }
 
@@ -60,7 +56,7 @@ func where(line, via profile.Line) string {
 	case via == profile.Line{}:
 		return line.Brief()
 	}
-	return via.Brief() + ", through " + brief(line.Method)
+	return via.Brief() + ", through " + ir.BriefName(line.Method)
 }
 
 func at(line, via profile.Line) string {
@@ -100,9 +96,9 @@ func whyNotInlined(s *inlining.Site) string {
 func whyAllocated(s profile.Site) string {
 	switch {
 	case s.Escape != "" && s.EscapeLine != s.Line && s.EscapeLine.Number > 0:
-		return "it is " + brief(s.Escape) + at(s.EscapeLine, profile.Line{})
+		return "it is " + ir.BriefName(s.Escape) + at(s.EscapeLine, profile.Line{})
 	case s.Escape != "":
-		return "it is " + brief(s.Escape)
+		return "it is " + ir.BriefName(s.Escape)
 	case s.Cause == "variable length":
 		return "it does not escape, but its length is not constant"
 	case s.Cause == "too long":

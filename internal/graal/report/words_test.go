@@ -12,7 +12,7 @@ import (
 
 func TestAnyTextFitsTheScreen(t *testing.T) {
 	for _, text := range []string{strings.Repeat("x", 1000), strings.Repeat("größe, ", 100), strings.Repeat("a\n\x1b", 100)} {
-		lines := Entry{Column: detailColumn, Figure: "10%", Text: text}.lines()
+		lines := Entry{Column: DetailColumn, Figure: "10%", Text: text}.lines()
 		testdata.Same(t, "lines", len(lines), 3)
 		for _, line := range lines {
 			if len(line) > maxColumns || strings.ContainsAny(line, "\n\x1b") || strings.ToValidUTF8(line, "") != line {

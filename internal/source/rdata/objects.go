@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"bgvfs/internal/lists"
 	"bgvfs/internal/source/booster"
 )
 
@@ -93,8 +94,7 @@ func (o *objects) noteText(text string) {
 // leave closes the objects that have ended, but for the first outer ones, whose items are counted apart.
 func (o *objects) leave(outer int, itemsLeft int64) {
 	for len(o.open) > outer && o.open[len(o.open)-1].itemsAfter == itemsLeft {
-		ended := o.open[len(o.open)-1]
-		o.open = o.open[:len(o.open)-1]
+		ended := lists.Pop(&o.open)
 		if ended.class == "" || slices.Contains(passing, ended.class) {
 			continue
 		}

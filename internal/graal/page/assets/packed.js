@@ -6,9 +6,14 @@ import { all } from "page/dom.js";
 const documents = all(".document");
 const isReport = document.getElementById("front") !== null;
 
+/** @param {string} name of a field in the URL's fragment */
+export function fieldInURL(name) {
+  return new URLSearchParams(location.hash.slice(1)).get(name) ?? "";
+}
+
 /** Returns the number of the report's page that the URL names. It is -1 for the report itself, and in a file that is one page. */
 function pageInURL() {
-  const number = Number.parseInt(new URLSearchParams(location.hash.slice(1)).get("page") ?? "");
+  const number = Number.parseInt(fieldInURL("page"));
   return isReport && documents[number] ? number : -1;
 }
 

@@ -8,7 +8,7 @@
 
 import { byId, make } from "page/dom.js";
 import { data, Graph, hottestPlace } from "page/model.js";
-import { isLeft, page } from "page/packed.js";
+import { fieldInURL, isLeft, page } from "page/packed.js";
 import { position, returnTo } from "page/viewport.js";
 
 /**
@@ -138,18 +138,17 @@ export function link(id, place = state.place, text = `v${id}`) {
  * named, it gives the hottest place, or else the first graph that is no tree.
  */
 function stateInURL() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const asked = fields.get("phase") ?? "";
+  const asked = fieldInURL("phase");
   const index = Number.parseInt(asked);
   const hottest = Number.isNaN(index) ? hottestPlace() : undefined;
   const distances = data.phases.map((phase) => (Number.isNaN(index) ? Number(phase.isTree) : Math.abs(phase.index - index)));
   const place = hottest?.place ?? distances.indexOf(Math.min(...distances));
-  const id = Number.parseInt(fields.get("node") ?? "");
+  const id = Number.parseInt(fieldInURL("node"));
   return {
     place,
     absent: data.phases[place].index === index ? "" : asked,
     selection: Number.isNaN(id) ? hottest?.selection : { series: data.phases[place].series, id },
-    view: fields.get("view") === "flow" ? "flow" : "code",
+    view: fieldInURL("view") === "flow" ? "flow" : "code",
   };
 }
 

@@ -26,12 +26,9 @@ function contentOf({ text, isPath, links }) {
   return [links.length > 0 ? anchor(links[0].fragment, text) : text];
 }
 
-/** The columns of the text report, from which on an entry is a method, or is said of one. */
-const [methodColumn, detailColumn] = [8, 16];
-
 /** @param {Entry} entry */
 function entryElement(entry) {
-  const kind = entry.column >= detailColumn ? "of-method" : entry.column >= methodColumn ? "method" : "";
+  const { kind } = entry;
   const figure = entry.figure === "" ? make("span", "") : make("span", "share", entry.figure);
   figure.style.setProperty("--filled", String(Number.parseFloat(entry.figure) / 100));
   const text = make("div", entry.isPath ? "path" : "", ...contentOf(entry));

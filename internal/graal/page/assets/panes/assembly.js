@@ -3,6 +3,7 @@
 
 import { amount, fill, make } from "page/dom.js";
 import { data, nodeIn } from "page/model.js";
+import { fieldInURL } from "page/packed.js";
 import { chosenNodes, onChoice, outcome, scrollToRow } from "page/panes/pane.js";
 import { lineHeight } from "page/rows.js";
 import { shareLabel } from "page/shares.js";
@@ -84,8 +85,13 @@ function kinOf(id, hasOwn) {
     ["of the nodes that use it", (row) => !hasOwn && uses.has(row.node)],
     ["of its block", (row) => !hasOwn && row.block === block?.name],
   ];
-  const found = relations.map(([relation, holds]) => ({ relation, kin: rows.filter((row) => row.node !== id && holds(row)) }));
-  return found.find(({ kin }) => kin.length > 0) ?? { relation: "", kin: [] };
+  for (const [relation, holds] of relations) {
+    const kin = rows.filter((row) => row.node !== id && holds(row));
+    if (kin.length > 0) {
+      return { relation, kin };
+    }
+  }
+  return { relation: "", kin: [] };
 }
 
 /** Returns the instructions of the selected node or block, and what to say of them. */
@@ -112,7 +118,7 @@ function mark() {
 
 let isNewlyDrawn = false;
 /** The offset of the instruction that a report's link names, until that has been shown. */
-let linkedOffset = new URLSearchParams(location.hash.slice(1)).get("at");
+let linkedOffset = fieldInURL("at");
 
 function draw() {
   const { place, compiled } = outcome();
@@ -138,11 +144,11 @@ function reveal() {
   const candidates = [marked.own, marked.kin, isNewlyDrawn ? rows : []].find((some) => some.length > 0) ?? [];
   const hottest = candidates.reduce((most, row) => (row.samples > most.samples ? row : most), candidates[0]);
   const clicked = body.querySelector(".current:focus, .heading:focus:has(+ .current)");
-  const linked = rows.find((row) => row.code.startsWith(`${linkedOffset} `));
+  const linked = linkedOffset === "" ? undefined : rows.find((row) => row.code.startsWith(`${linkedOffset} `));
   const matching = marked.own.find((row) => state.query !== "" && row.code.includes(state.query));
   linked?.element.classList.add("linked");
   isNewlyDrawn = false;
-  linkedOffset = null;
+  linkedOffset = "";
   scrollToRow(body, clicked ?? (linked ?? matching ?? hottest)?.element);
 }
 
