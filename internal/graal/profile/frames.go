@@ -159,6 +159,11 @@ func (c *chainer) ofPosition(p *bgv.Position) chain {
 	return c.positions.Get(p, func() chain { return c.ofPosition(p.Caller).thenIn(p.Method, int(p.BCI)) })
 }
 
+// ofBody returns the chain of a frame as a whole.
+func (c *chainer) ofBody(p *bgv.Position) chain {
+	return c.ofPosition(p.Caller).thenIn(p.Method, noBytecode)
+}
+
 func (c *chainer) ofState(state *ir.Node) chain {
 	if state == nil {
 		return 0

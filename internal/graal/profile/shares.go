@@ -32,7 +32,9 @@ type Shares struct {
 
 	byOffset, byNode, byOrigin map[int]int
 	byBlock                    map[string]int
-	strays                     []stray
+	// ofOwnCode has what InNode returns.
+	ofOwnCode map[int]int
+	strays    []stray
 
 	calls  calls
 	chains chainer
@@ -66,7 +68,7 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shares{Samples: counts.Samples, counts: counts, method: run.WithoutEntry(c.Method), byOffset: map[int]int{}, byNode: map[int]int{}, byOrigin: map[int]int{}, byBlock: map[string]int{}}
+	s := &Shares{Samples: counts.Samples, counts: counts, method: run.WithoutEntry(c.Method), byOffset: map[int]int{}, byNode: map[int]int{}, byOrigin: map[int]int{}, byBlock: map[string]int{}, ofOwnCode: map[int]int{}}
 	if s.calls, err = once(ctx, p.calls, p.countCalls); err != nil {
 		return nil, err
 	}
@@ -89,17 +91,25 @@ func SharesOf(ctx context.Context, c *run.Compilation) (*Shares, error) {
 		s.byOffset[spot.offset] += samples
 		s.byBlock[spot.block] += samples
 		s.byNode[spot.node] += samples
+		if counts.Tool == Perf {
+			s.ofOwnCode[spot.origin] += samples
+		} else {
+			s.ofOwnCode[spot.node] += samples
+		}
 		s.addOrigin(spot, counts.around[at.chain], samples)
 	}
 	return s, err
 }
 
 // addOrigin notes which inlined call has a spot's samples. A bytecode of JFR may have left no node, or a
-// call beside other nodes. Only the frames around it then tell.
+// call beside other nodes, and an instruction may have another position than its node. Only the frames
+// around it then tell.
 func (s *Shares) addOrigin(at spot, around surroundings, samples int) {
 	isCall := func(id int) bool { return id != none && s.graph.Node(int32(id)).IsCall() }
 	isOfJFR := len(around.bodies) > 0
 	switch {
+	case len(at.bodies) > 0:
+		s.strays = append(s.strays, stray{at.bodies, samples})
 	case isOfJFR && isCall(at.node): // The call's own row has them.
 	case isOfJFR && (at.origin == none || isCall(at.origin)):
 		s.strays = append(s.strays, stray{around.bodies, samples})
@@ -161,13 +171,10 @@ func (s *Shares) OfBlock(b *listing.Block) row.Detail { return s.share(s.InBlock
 // InNode returns the samples of a node's own instructions. JFR knows no instructions, and gives
 // samples only to a node that is the one call, allocation or branch of its bytecode.
 func (s *Shares) InNode(id int32) int {
-	switch {
-	case s == nil:
+	if s == nil {
 		return 0
-	case s.Tool == Perf:
-		return s.byOrigin[int(id)]
 	}
-	return s.byNode[int(id)]
+	return s.ofOwnCode[int(id)]
 }
 
 // Around returns the samples in the block of a node.
@@ -250,7 +257,7 @@ func (s *Shares) addStrays(innermost map[int32]*inlining.Site, own map[*inlining
 			continue
 		}
 		if strings.Contains(site.Callee, frame.Method.Class.Name+"."+frame.Method.Name+"(") {
-			byBody[s.chains.ofPosition(frame.Caller).thenIn(frame.Method, noBytecode)] = site
+			byBody[s.chains.ofBody(frame)] = site
 		}
 	}
 	for _, each := range s.strays {

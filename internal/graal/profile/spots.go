@@ -32,6 +32,9 @@ type spot struct {
 	block  string
 	// node is the node that has the samples in its row, and origin any node of the same bytecode.
 	node, origin int
+	// bodies are as in [surroundings]. They are set if the instruction has another position than its
+	// node, as one has that doubles as a check.
+	bodies []chain
 }
 
 const none = -1
@@ -147,6 +150,12 @@ func (t *tracer) traceAddress(s *spot, address uint64) {
 	}
 	s.node = in.Source.Node
 	s.origin = in.Source.Node
+	// Code that several callers share has only one frame, so its callers are not known.
+	if placed := in.Source.Origin(); placed != t.graph.Node(int32(s.origin)) && len(in.Source.Frames()) > 1 && placed.Origin().Guest == nil {
+		for frame := placed.Origin().Java; frame != nil; frame = frame.Caller {
+			s.bodies = append(s.bodies, t.ofBody(frame))
+		}
+	}
 	// The row of an allocation is that of its slow path, and its samples are in the rest of its snippet.
 	if n := t.graph.Node(int32(s.node)); n.Origin().InSnippet {
 		allocating := lists.Where(t.byChain[t.ofPosition(n.Origin().Java)], func(other *ir.Node) bool {
