@@ -163,9 +163,25 @@ func (t *Table[K, V]) Take(key K) (value V, ok bool) {
 	if it == nil || it.place == nil {
 		return value, false
 	}
-	c.used -= c.recent.Remove(it.place).(resident).weight
-	t.drop(key)
+	t.evict(it)
 	return it.value, true
+}
+
+// Clear removes the values that have been loaded.
+func (t *Table[K, V]) Clear() {
+	t.cache.mu.Lock()
+	defer t.cache.mu.Unlock()
+	for _, it := range t.items {
+		if it.place != nil {
+			t.evict(it)
+		}
+	}
+}
+
+// evict removes a loaded item. The caller holds the cache's lock.
+func (t *Table[K, V]) evict(it *item[K, V]) {
+	t.cache.used -= t.cache.recent.Remove(it.place).(resident).weight
+	t.drop(it.key)
 }
 
 // Loading reports whether the value for key is being loaded, so that a Get would wait.

@@ -124,7 +124,7 @@ func (d *Dumps) Close() error {
 		for _, f := range d.library.RefusedGiven() {
 			d.options.warn(f.Path + " is " + f.State())
 		}
-		for _, dump := range lists.Where(d.library.Logs(), func(dump *library.Dump) bool { return dump.Log.File.IsJoined() }) {
+		for _, dump := range lists.Where(d.library.Logs(), func(dump *library.Dump) bool { return dump.Log.File.Verdict().IsJoined }) {
 			if problem, _ := dump.Log.Problem(context.Background()); problem != "" {
 				d.options.warn(dump.Path + " is " + problem)
 			}

@@ -19,12 +19,11 @@ import (
 
 // Report writes what matters in a run, for people to read.
 func (d *Dumps) Report(w io.Writer) error {
-	ctx := context.Background()
-	subject, err := d.subject(ctx)
+	scope, err := d.scope()
 	if err != nil {
 		return err
 	}
-	text, err := report.Text(ctx, subject)
+	text, err := d.library.Table(context.Background(), scope, report.AsText)
 	if err != nil {
 		return err
 	}
@@ -43,13 +42,17 @@ func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
 	case extension != ".html" && sourceDir != "":
 		return errors.New("only a report for a browser shows source files: write -o FILE.html, or leave out --source")
 	}
-	subject, err := d.subject(ctx)
+	scope, err := d.scope()
+	if err != nil {
+		return err
+	}
+	subject, err := d.library.Subject(ctx, scope)
 	if err != nil {
 		return err
 	}
 	content, sourceFiles, err := withSourceFiles(sourceDir, d.options, func(sources *sourcefile.Dir) ([]byte, error) {
 		if extension != ".html" {
-			return report.Text(ctx, subject)
+			return d.library.Table(ctx, scope, report.AsText)
 		}
 		whole, err := report.Of(ctx, subject)
 		if err != nil {
@@ -67,19 +70,19 @@ func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
 	return writeBytes(out, filesRead, content)
 }
 
-func (d *Dumps) subject(ctx context.Context) (report.Subject, error) {
+func (d *Dumps) scope() (library.Scope, error) {
 	if d.isPart {
-		return report.Subject{}, errors.New("a report is of a whole dump or run")
+		return library.Scope{}, errors.New("a report is of a whole dump or run")
 	}
 	start, err := d.find("")
 	if err != nil {
-		return report.Subject{}, err
+		return library.Scope{}, err
 	}
 	scope, isScope := library.ScopeOf(start.Dir)
 	if !isScope {
-		return report.Subject{}, errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
+		return library.Scope{}, errors.New("a report is of compiler graphs, logs or profiles: see bgvfs info for any other source")
 	}
-	return d.library.Subject(ctx, scope)
+	return scope, nil
 }
 
 // filesOf returns the files that a report may tell of, which decide who may read it.

@@ -22,6 +22,9 @@ const (
 	blockSize     = 4 << 10
 	blocksPerList = 4096
 	listSpan      = blockSize * blocksPerList
+	// maxSmallFile is the size up to which the only list of a file lies in its record, which spares a
+	// run of thousands of dumps as many lookups and items in the cache.
+	maxSmallFile = 64 * blockSize
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -93,13 +96,22 @@ func (s *checksummer) finish() error {
 	if s.offset%blockSize != 0 {
 		s.endBlock()
 	}
-	if s.failed == nil && len(s.list) > 0 {
+	if s.failed == nil && len(s.list) > 0 && s.offset > maxSmallFile {
 		s.endList()
 	}
 	return s.failed
 }
 
+// describe notes in a record what has been read, once finish has returned.
+func (s *checksummer) describe(r *record) {
+	r.FileBytes = s.offset
+	r.Checksums = append([]byte(nil), s.list...) // The list of a larger file has been stored, and is empty.
+}
+
 func (s *Source) checksums(list int64) ([]byte, error) {
+	if s.record.FileBytes <= maxSmallFile {
+		return s.record.Checksums, nil
+	}
 	return s.lists.Get(list, func() ([]byte, int, error) {
 		data, err := s.Get(listKey(list, s.record.FileBytes))
 		return data, cap(data), err

@@ -1,12 +1,13 @@
 package index
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,23 +17,26 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// This file stores blobs in Badger. A blob is compressed with zstd and split into
-// parts, whose keys are the blob's key and a part number. The scans that run at the
-// same time add their parts to one batch, which is written when it is full or flushed.
+// This file stores blobs, compressed with zstd. Badger has an entry for each. The scans that run at
+// the same time add their entries to one batch, which is written when it is full or flushed.
+//
+// A small blob lies in its entry. A larger one is appended to a file beside Badger's, and its entry
+// says where. Badger's own log of values is not used, because Badger maps it into memory: a pass over
+// a run would then add the whole index to the resident memory of the process.
 
 const (
-	// partSize splits blobs, because Badger limits the size of a value. The last part
-	// is always shorter, even if that makes it empty, which tells a reader where to
-	// stop.
-	partSize = 1 << 20
-	// Batches are limited here, because Badger does not count large values towards the
-	// size of a transaction, and would hold any amount of them in memory.
-	batchBytes   = 2 << 20
+	largeBlobsName = "blobs"
+	// maxSmallBlob is enough for the checksums and the catalogue of a typical compilation's dump.
+	maxSmallBlob = 512
 	batchEntries = 1000
 	// headroom is the free disk space required before each write. Badger writes through
 	// memory mappings, so a full disk would kill the process with SIGBUS. This much
 	// covers a batch, the memtables' logs and their tables.
 	headroom = 32 << 20
+
+	// The last byte of an entry says whether the rest is the blob, or its offset and length.
+	holdsBlob  = 'b'
+	holdsPlace = 'p'
 )
 
 var (
@@ -44,17 +48,20 @@ var (
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
 		return d
 	})
+	// packedBuffers hold a compressed blob on its way to or from the disk.
+	packedBuffers = sync.Pool{New: func() any { return new([]byte) }}
 )
 
-// database is Badger as a store of compressed blobs.
+// database is a store of compressed blobs.
 type database struct {
-	dir     string
-	db      *badger.DB
-	written atomic.Int64 // bytes, since it was opened
+	dir        string
+	db         *badger.DB
+	largeBlobs *os.File
+	end        atomic.Int64 // of largeBlobs, with the writes that are under way
+	written    atomic.Int64 // bytes, since it was opened
 
-	mu           sync.Mutex // guards the batch that is not yet written
-	pending      []*badger.Entry
-	pendingBytes int
+	mu      sync.Mutex // guards the batch that is not yet written
+	pending []*badger.Entry
 }
 
 // storeError is a failure of the index's own disk, not of a source.
@@ -65,8 +72,10 @@ func (e storeError) Unwrap() error { return e.error }
 func isStoreError(err error) bool { return errors.As(err, new(storeError)) }
 
 func openDatabase(dir string, readOnly bool) (*database, error) {
+	flags := os.O_RDONLY
 	if !readOnly {
-		if err := checkRoom(filepath.Dir(dir)); err != nil {
+		flags = os.O_RDWR | os.O_CREATE
+		if err := checkRoom(filepath.Dir(dir), 0); err != nil {
 			return nil, err
 		}
 	}
@@ -75,18 +84,36 @@ func openDatabase(dir string, readOnly bool) (*database, error) {
 		WithLogger(nil).WithMetricsEnabled(false).WithDetectConflicts(false).
 		WithCompression(options.None).WithBlockCacheSize(0).
 		WithMemTableSize(2 << 20).WithNumMemtables(2).WithNumCompactors(2).
-		WithValueThreshold(128).WithValueLogFileSize(64 << 20))
+		WithValueThreshold(2 * maxSmallBlob).WithValueLogFileSize(1 << 20))
 	if err != nil {
 		return nil, storeError{err}
 	}
-	return &database{dir: dir, db: db}, nil
+	d := &database{dir: dir, db: db}
+	if err := d.openLargeBlobs(flags); err != nil {
+		return nil, errors.Join(storeError{err}, db.Close())
+	}
+	return d, nil
 }
 
-func checkRoom(dir string) error {
+func (d *database) openLargeBlobs(flags int) (err error) {
+	d.largeBlobs, err = os.OpenFile(filepath.Join(d.dir, largeBlobsName), flags, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := d.largeBlobs.Stat()
+	if err != nil {
+		return errors.Join(err, d.largeBlobs.Close())
+	}
+	d.end.Store(info.Size())
+	return nil
+}
+
+// checkRoom fails unless the headroom would be left after writing some bytes.
+func checkRoom(dir string, bytes int) error {
 	var st unix.Statfs_t
 	err := unix.Statfs(dir, &st)
-	if err == nil && st.Blocks > 0 && st.Bavail*uint64(st.Bsize) < headroom {
-		err = fmt.Errorf("under %d MiB free: %w", headroom>>20, unix.ENOSPC)
+	if err == nil && st.Blocks > 0 && st.Bavail*uint64(st.Bsize) < headroom+uint64(bytes) {
+		err = fmt.Errorf("under %d MiB free: %w", (headroom+bytes)>>20, unix.ENOSPC)
 	}
 	if err != nil {
 		return storeError{err}
@@ -94,41 +121,69 @@ func checkRoom(dir string) error {
 	return nil
 }
 
-func partKey(key []byte, part int) []byte {
-	return binary.BigEndian.AppendUint16(bytes.Clone(key), uint16(part))
-}
-
-// put stores a blob and returns its stored size. The blob is certain to be readable
+// put stores a blob and returns its stored size. It keeps the key. The blob is certain to be readable
 // only after flush.
 func (d *database) put(key, value []byte) (int, error) {
-	packed := encoder().EncodeAll(value, make([]byte, 0, len(value)/3+64))
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for part := 0; part*partSize <= len(packed); part++ {
-		data := packed[part*partSize : min((part+1)*partSize, len(packed))]
-		if err := d.add(partKey(key, part), data); err != nil {
-			return 0, err
-		}
-	}
-	return len(key) + len(packed), nil
+	packed := packedBuffers.Get().(*[]byte)
+	defer packedBuffers.Put(packed)
+	*packed = encoder().EncodeAll(value, (*packed)[:0])
+	return len(key) + len(*packed), d.putPacked(key, *packed)
 }
 
-// add appends a part to the batch, and writes the batch if it is full. The caller holds
-// d.mu.
-func (d *database) add(key, data []byte) error {
-	d.pending = append(d.pending, badger.NewEntry(key, data))
-	d.pendingBytes += len(data)
-	d.written.Add(int64(len(key) + len(data)))
-	if d.pendingBytes >= batchBytes || len(d.pending) >= batchEntries {
+func (d *database) putPacked(key, packed []byte) error {
+	entry, err := d.entryFor(packed)
+	if err != nil {
+		return err
+	}
+	d.written.Add(int64(len(key) + len(packed)))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.pending = append(d.pending, badger.NewEntry(key, entry))
+	if len(d.pending) >= batchEntries {
 		return d.commit()
 	}
 	return nil
 }
 
+// entryFor returns the entry of a blob, after writing the blob if it is large.
+func (d *database) entryFor(packed []byte) (entry []byte, err error) {
+	if len(packed) <= maxSmallBlob {
+		return slices.Concat(packed, []byte{holdsBlob}), nil
+	}
+	if err := checkRoom(d.dir, len(packed)); err != nil {
+		return nil, err
+	}
+	length := int64(len(packed))
+	offset := d.end.Add(length) - length
+	if _, err := d.largeBlobs.WriteAt(packed, offset); err != nil {
+		return nil, storeError{err}
+	}
+	entry = binary.BigEndian.AppendUint64(entry, uint64(offset))
+	entry = binary.BigEndian.AppendUint64(entry, uint64(length))
+	return append(entry, holdsPlace), nil
+}
+
+// withPacked calls use with the compressed blob of an entry, which use must not keep.
+func (d *database) withPacked(item *badger.Item, use func(packed []byte) error) error {
+	return item.Value(func(entry []byte) error {
+		last := len(entry) - 1
+		if entry[last] == holdsBlob {
+			return use(entry[:last])
+		}
+		offset := int64(binary.BigEndian.Uint64(entry))
+		length := int(binary.BigEndian.Uint64(entry[8:]))
+		packed := packedBuffers.Get().(*[]byte)
+		defer packedBuffers.Put(packed)
+		*packed = slices.Grow((*packed)[:0], length)[:length]
+		if _, err := d.largeBlobs.ReadAt(*packed, offset); err != nil {
+			return err
+		}
+		return use(*packed)
+	})
+}
+
 // copyTo copies the blobs whose keys are wanted into another database.
 func (d *database) copyTo(to *database, wanted func(key []byte) bool) error {
-	to.mu.Lock()
-	defer to.mu.Unlock()
 	return d.db.View(func(txn *badger.Txn) error {
 		items := txn.NewIterator(badger.IteratorOptions{})
 		defer items.Close()
@@ -137,15 +192,11 @@ func (d *database) copyTo(to *database, wanted func(key []byte) bool) error {
 			if !wanted(item.Key()) {
 				continue
 			}
-			data, err := item.ValueCopy(nil)
-			if err == nil {
-				err = to.add(item.KeyCopy(nil), data)
-			}
-			if err != nil {
+			if err := d.withPacked(item, func(packed []byte) error { return to.putPacked(item.KeyCopy(nil), packed) }); err != nil {
 				return err
 			}
 		}
-		return to.commit()
+		return to.flush()
 	})
 }
 
@@ -159,7 +210,7 @@ func (d *database) flush() error {
 // records of other scans, which have not been told of the failure. The caller holds
 // d.mu.
 func (d *database) commit() error {
-	if err := checkRoom(d.dir); err != nil {
+	if err := checkRoom(d.dir, 0); err != nil {
 		return err
 	}
 	batch := d.db.NewWriteBatch()
@@ -173,44 +224,34 @@ func (d *database) commit() error {
 		return storeError{err}
 	}
 	d.pending = nil
-	d.pendingBytes = 0
 	return nil
 }
 
-func (d *database) get(key []byte) ([]byte, error) {
-	var packed []byte
-	err := d.db.View(func(txn *badger.Txn) error {
-		for part := 0; len(packed) == part*partSize; part++ {
-			item, err := txn.Get(partKey(key, part))
-			if err == nil {
-				err = item.Value(func(value []byte) error {
-					packed = append(packed, value...)
-					return nil
-				})
-			}
-			if err != nil {
-				return err
-			}
+func (d *database) get(key []byte) (value []byte, err error) {
+	err = d.db.View(func(txn *badger.Txn) error {
+		item, err := txn.Get(key)
+		if err != nil {
+			return err
 		}
-		return nil
+		return d.withPacked(item, func(packed []byte) (err error) {
+			value, err = decoder().DecodeAll(packed, nil)
+			return err
+		})
 	})
 	if errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, fs.ErrNotExist
 	}
-	if err == nil {
-		packed, err = decoder().DecodeAll(packed, nil)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the index in %s: %w", d.dir, err)
 	}
-	return packed, nil
+	return value, nil
 }
 
 func (d *database) close() error {
 	if d == nil {
 		return nil
 	}
-	if err := d.db.Close(); err != nil {
+	if err := errors.Join(d.db.Close(), d.largeBlobs.Close()); err != nil {
 		return storeError{err}
 	}
 	return nil

@@ -51,9 +51,10 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// newInput has a small buffer, because only the head is read of most files in a run.
 func newInput(r io.Reader, offset int64) *input {
 	in := &input{source: counter{r, offset}}
-	in.Reader = bufio.NewReaderSize(&in.source, 32<<10)
+	in.Reader = bufio.NewReaderSize(&in.source, HeadSize)
 	return in
 }
 

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -51,7 +52,9 @@ type gunzipper struct {
 }
 
 func resumeGunzip(file io.ReaderAt, size int64, from restartPoint) *gunzipper {
-	in := newInput(io.NewSectionReader(file, from.compressed, size-from.compressed), from.compressed)
+	const bytesPerRead = 32 << 10 // Each read opens the file.
+	rest := bufio.NewReaderSize(io.NewSectionReader(file, from.compressed, size-from.compressed), bytesPerRead)
+	in := newInput(rest, from.compressed)
 	inflater := flate.NewReaderOpts(in.Reader, flate.WithResumeFrom(flate.InflateCheckpoint{BitOffset: from.bit, Window: from.window}))
 	return &gunzipper{in: in, inflater: inflater, resumed: true}
 }

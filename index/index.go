@@ -9,6 +9,8 @@
 //   - containers such as zip files, whose members become Sources too (members.go);
 //   - files that change, by checking each block that is read (checksums.go).
 //
+// It also keeps what a caller has worked out of many files (results.go).
+//
 // # The two databases
 //
 // Records are stored in Badger. The lasting database (Index.shared) lies under
@@ -61,6 +63,12 @@ type File struct {
 // Location returns the path from which the file is read.
 func (f File) Location() string { return cmp.Or(f.Copy, f.Path) }
 
+// Stamp returns a number that changes whenever the file does. It is 0 if there is no such file.
+func (f File) Stamp() uint64 {
+	now, _ := identify(f.Location())
+	return now.stamp()
+}
+
 // Format says how to scan one kind of stream. A scan must not use keys that start with
 // a dot, because the index uses those for checksums and pages.
 type Format struct {
@@ -84,7 +92,7 @@ type Format struct {
 	Resume func(from func(offset int64) io.Reader, sink codec.Sink, earlier []byte, store codec.Store) (summary []byte, err error)
 }
 
-// Options configure an Index. All but Root, Part and Label are required.
+// Options configure an Index. All but Root, Part, Label and ReadFailed are required.
 type Options struct {
 	// Root is the directory of the lasting databases. If it is empty, the index leaves
 	// nothing on disk.
@@ -103,6 +111,8 @@ type Options struct {
 	Progress func(done, total int64)
 	// Warn is told why the lasting database was not used.
 	Warn func(message string)
+	// ReadFailed, if set, is called whenever a Source fails to read its stream or a record.
+	ReadFailed func()
 }
 
 // Index is the open index of a set of files. It is safe for concurrent use.
@@ -195,7 +205,7 @@ func (ix *Index) update(file File, earlier *Source) (source *Source, grew bool) 
 	if err != nil {
 		return &Source{Err: err}, false
 	}
-	if err := checkRoom(db.dir); err != nil { // before a scan that may be long
+	if err := checkRoom(db.dir, 0); err != nil { // before a scan that may be long
 		return &Source{Err: scratchError(err)}, false
 	}
 	var r record

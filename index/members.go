@@ -109,7 +109,7 @@ func (s *scanner) readWhole(r *record, stream io.Reader, from origin) (*io.Secti
 		err = s.db.flush()
 	}
 	stored := *r
-	stored.FileBytes = s.sums.offset
+	s.sums.describe(&stored)
 	source := s.index.source(stored, nil)
 	source.get = s.db.get
 	return io.NewSectionReader(source, 0, stored.StreamBytes), err

@@ -113,7 +113,7 @@ func (s *scanner) withFile(r *record, read func(*os.File) error) error {
 		return pathErr.Err
 	}
 	r.refuse(refused)
-	r.FileBytes = s.sums.offset
+	s.sums.describe(r)
 	r.IndexBytes += s.stored.Load()
 	if !r.Paged {
 		r.StreamBytes = r.FileBytes
@@ -235,11 +235,18 @@ func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
 // peek returns the first HeadSize bytes of r, and a reader of all of r, those bytes
 // included.
 func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
-	head, err = io.ReadAll(io.LimitReader(r, HeadSize))
+	head, err = ReadHead(r)
 	if err != nil {
 		r = failingReader{err}
 	}
 	return head, io.MultiReader(bytes.NewReader(head), r), err
+}
+
+// ReadHead returns the first [HeadSize] bytes of r, or as many as come before its end or an error.
+func ReadHead(r io.Reader) ([]byte, error) {
+	head := bytes.NewBuffer(make([]byte, 0, HeadSize+bytes.MinRead))
+	_, err := head.ReadFrom(io.LimitReader(r, HeadSize))
+	return head.Bytes(), err
 }
 
 // mirror runs format.Mirror in a goroutine and returns its output. The caller must close

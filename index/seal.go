@@ -12,11 +12,11 @@ import (
 // schema is the version of all that the index stores. Raise it whenever a record
 // changes, in this package or in any codec. An index of another schema is then rebuilt
 // silently.
-const schema = 14
+const schema = 15
 
 // sealName is the file that marks a lasting database as complete. The seal is removed
 // before the database is written, and is written after the database is closed. It holds
-// the schema, and the name, size and checksum of each of Badger's files. Badger is
+// the schema, and the name, size and checksum of each of the database's files. Badger is
 // never given files that do not match their seal, so a crash, damage and an upgrade all
 // lead to a rebuild.
 const sealName = "seal"

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 
 	"bgvfs/cache"
@@ -32,6 +33,17 @@ func identify(path string) (identity, error) {
 	return identity{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}, nil
 }
 
+func (id identity) stamp() uint64 {
+	if id == (identity{}) {
+		return 0
+	}
+	var fields []byte
+	for _, field := range [...]uint64{uint64(id.Size), uint64(id.Modified), uint64(id.Changed), id.Inode} {
+		fields = binary.BigEndian.AppendUint64(fields, field)
+	}
+	return xxh3.Hash(fields)
+}
+
 // record describes one scanned file or member. The manifest stores records with gob, so
 // a change to these fields must raise schema.
 type record struct {
@@ -45,7 +57,8 @@ type record struct {
 	Damage  *codec.Damage
 	// Paged is set if the stream is read back through pages (see pages.go).
 	Paged       bool
-	FileBytes   int64 // the length that the checksums cover
+	FileBytes   int64  // the length that the checksums cover
+	Checksums   []byte // of a small file
 	StreamBytes int64
 	IndexBytes  int64
 
@@ -142,11 +155,25 @@ func (s *Source) Stale() error {
 	return err
 }
 
+// Stamp returns the [File.Stamp] that the file had when it was scanned.
+func (s *Source) Stamp() uint64 { return s.record.Identity.stamp() }
+
+// failed reports the failure of a read, and returns it.
+func (s *Source) failed(err error) error {
+	if report := s.index.options.ReadFailed; report != nil {
+		report()
+	}
+	return err
+}
+
 // Get returns a record that the scan made, or [fs.ErrNotExist].
 func (s *Source) Get(key string) ([]byte, error) {
 	value, err := s.get(s.record.key(key))
 	if errors.Is(err, fs.ErrNotExist) && s.mayBeSwept() {
-		return nil, errChanged
+		err = errChanged
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, s.failed(err)
 	}
 	return value, err
 }
@@ -172,7 +199,7 @@ func (s *Source) ReadAt(dst []byte, offset int64) (n int, err error) {
 	}
 	switch {
 	case err != nil:
-		return 0, err
+		return 0, s.failed(err)
 	case n < len(dst):
 		return n, io.EOF
 	}

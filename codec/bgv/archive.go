@@ -61,6 +61,12 @@ func (a *Archive) Grow(store codec.Store, summary Summary) {
 	a.current.Store(&scanResult{store, summary})
 }
 
+// DropPool takes the dump's pool entries out of the cache. They are read again when they are needed.
+func (a *Archive) DropPool() {
+	a.uses.Clear()
+	a.definitions.chunks.Clear()
+}
+
 // Summary returns the result of the latest scan.
 func (a *Archive) Summary() Summary { return a.current.Load().summary }
 
@@ -75,8 +81,8 @@ func (a *Archive) Catalogue() (c *Catalogue, err error) {
 	if c == nil {
 		c = &Catalogue{children: make([][]Child, 1)}
 	}
-	if pages := a.current.Load().summary.Pages; c.pages < pages {
-		if c, err = c.extended(pages, a.get); err != nil {
+	if scanned := a.Summary(); c.pages < scanned.Pages {
+		if c, err = c.extended(scanned, a.get); err != nil {
 			return nil, err
 		}
 		a.catalogue = weak.Make(c)
@@ -146,6 +152,9 @@ func (a *Archive) load(w *workspace, r *row) error {
 	w.raw = slices.Grow(w.raw[:0], r.length)[:r.length]
 	if n, err := a.current.Load().store.ReadAt(w.raw, r.offset); n < len(w.raw) {
 		return err
+	}
+	if r.standsAlone {
+		return nil
 	}
 	return a.restorePool(w, r)
 }

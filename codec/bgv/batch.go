@@ -69,6 +69,11 @@ func (b *batch) use(e *entry) {
 	e.users |= b.bit
 }
 
+// usesEntryBefore reports whether the record being read uses an entry with a lower id.
+func (b *batch) usesEntryBefore(id int) bool {
+	return slices.ContainsFunc(b.used, func(e *entry) bool { return e.users&b.bit != 0 && e.id < id })
+}
+
 func (b *batch) integer(n int64) {
 	if uint64(n+1) < smallInts {
 		b.smallInts[n+1] |= b.bit

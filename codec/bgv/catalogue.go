@@ -2,6 +2,7 @@ package bgv
 
 import (
 	"slices"
+	"unique"
 
 	"bgvfs/codec/internal/pack"
 )
@@ -27,39 +28,40 @@ type Listing struct {
 // row is a record's line in the catalogue.
 type row struct {
 	Listing
-	token      byte
-	version    Version
-	offset     int64
-	length     int
-	batch, bit int
-	firstID    int // pool entries from this one on are defined within the record
+	offset  int64
+	length  int
+	batch   int
+	firstID int // pool entries from this one on are defined within the record
+	bit     uint8
+	token   byte
+	version Version
+	// standsAlone is set for a record that is no graph, and uses no entry of an earlier record.
+	standsAlone bool
 }
 
 func (r *row) write(w *pack.Writer) {
 	w.Text(r.Title)
-	hasInputs := 0
-	if r.HasInputs {
-		hasInputs = 1
-	}
 	for _, n := range [...]int{
-		r.Group + 1, zigzag(int(r.ID)), r.Nodes, r.Edges, r.NodeProps, r.Blocks, hasInputs,
-		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length, r.batch, r.bit, r.firstID,
+		r.Group + 1, zigzag(int(r.ID)), r.Nodes, r.Edges, r.NodeProps, r.Blocks, oneIf(r.HasInputs),
+		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length, r.batch, int(r.bit), r.firstID, oneIf(r.standsAlone),
 	} {
 		w.Int(n)
 	}
 }
 
-func readRow(r *pack.Reader, titles map[string]string) row {
-	text := r.Text()
-	title, seen := titles[string(text)]
-	if !seen {
-		title = string(text)
-		titles[title] = title
+func oneIf(holds bool) int {
+	if holds {
+		return 1
 	}
+	return 0
+}
+
+func readRow(r *pack.Reader) row {
+	title := unique.Make(string(r.Text())).Value() // Most titles recur in every compilation.
 	return row{
 		Listing: Listing{title, r.Int() - 1, int32(unzigzag(r.Int())), Counts{r.Int(), r.Int(), r.Int(), r.Int()}, r.Int() != 0},
 		token:   byte(r.Int()), version: Version{uint8(r.Int()), uint8(r.Int())},
-		offset: int64(r.Int()), length: r.Int(), batch: r.Int(), bit: r.Int(), firstID: r.Int(),
+		offset: int64(r.Int()), length: r.Int(), batch: r.Int(), bit: uint8(r.Int()), firstID: r.Int(), standsAlone: r.Int() != 0,
 	}
 }
 
@@ -92,21 +94,21 @@ func (c *Catalogue) Group(n int) *Listing { return &c.groups[n].Listing }
 // Children returns what a group, or NoGroup, holds directly, in dump order.
 func (c *Catalogue) Children(group int) []Child { return c.children[group+1] }
 
-// extended returns a new catalogue of the given number of pages, and reads only the
+// extended returns a new catalogue of all that a scan has found, and reads only the
 // pages that c lacks. It only appends to c's slices, so c stays valid for those who
 // hold it.
-func (c *Catalogue) extended(pages int, get func(key string) ([]byte, error)) (*Catalogue, error) {
+func (c *Catalogue) extended(scanned Summary, get func(key string) ([]byte, error)) (*Catalogue, error) {
 	next := *c
 	next.children = slices.Clone(c.children)
-	titles := map[string]string{}
-	for ; next.pages < pages; next.pages++ {
+	next.graphs = slices.Grow(c.graphs, scanned.Graphs-len(c.graphs))
+	for ; next.pages < scanned.Pages; next.pages++ {
 		data, err := get(catalogueKey(next.pages))
 		if err != nil {
 			return nil, err
 		}
 		r := pack.Reader{Data: data}
 		for r.More() {
-			if row := readRow(&r, titles); r.Err == nil {
+			if row := readRow(&r); r.Err == nil {
 				next.add(row)
 			}
 		}

@@ -76,20 +76,31 @@ func Resume(r io.Reader, sink codec.Sink, earlier Summary, get func(key string) 
 }
 
 func newScanner(r io.Reader, sink codec.Sink) *scanner {
-	p := parser{log: &definitionLog{sink: sink}, batch: &batch{}}
-	return &scanner{stream: stream{parser: p, source: r}, sink: sink}
+	spare := spareBuffers.Get().(*buffers)
+	p := parser{
+		log:   &definitionLog{sink: sink, chunk: spare.chunk[:0], open: spare.open[:0]},
+		batch: &batch{out: spare.batch, used: spare.used[:0]},
+		pool:  pool{slots: spare.slots[:0], changes: spare.changes[:0]},
+	}
+	return &scanner{stream: stream{parser: p, source: r, buffer: spare.window}, sink: sink}
 }
 
-// windows holds read buffers for reuse, because directories hold thousands of small dumps.
-var windows = sync.Pool{New: func() any { return new([]byte) }}
+// buffers are the memory that one scan leaves to the next, because directories hold thousands of small dumps.
+type buffers struct {
+	window, open []byte
+	chunk, batch pack.Writer
+	used, slots  []*entry
+	changes      []slotChange
+}
+
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
+
+func (s *scanner) leaveBuffers() {
+	spareBuffers.Put(&buffers{s.buffer, s.log.open, s.log.chunk, s.batch.out, s.batch.used, s.pool.slots, s.pool.changes})
+}
 
 func (s *scanner) run() (Summary, error) {
-	window := windows.Get().(*[]byte)
-	s.buffer = *window
-	defer func() {
-		*window = s.buffer
-		windows.Put(window)
-	}()
+	defer s.leaveBuffers()
 	for s.log.err == nil {
 		err := s.scanRecord()
 		if errors.Is(err, io.EOF) || errors.As(err, &s.summary.Damage) {
@@ -107,7 +118,7 @@ func (s *scanner) run() (Summary, error) {
 }
 
 func (s *scanner) scanRecord() error {
-	row := row{offset: s.Offset, batch: s.batches, bit: s.batchSize}
+	row := row{offset: s.Offset, batch: s.batches, bit: uint8(s.batchSize)}
 	row.Group = s.innermost()
 	s.batch.bit = 1 << s.batchSize
 	token, err := s.next(func(token byte) { s.skim(token, &row) })
@@ -126,6 +137,7 @@ func (s *scanner) scanRecord() error {
 	row.token = token
 	row.version = s.version
 	row.length = int(s.Offset - row.offset)
+	row.standsAlone = token != tokenGraph && !s.batch.usesEntryBefore(row.firstID)
 	row.write(&s.page)
 	s.summary.add(row.Counts)
 	s.batchSize++

@@ -23,6 +23,7 @@ import (
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
+	"bgvfs/internal/parallel"
 	"bgvfs/internal/source/container"
 )
 
@@ -136,9 +137,15 @@ func (n *neighbours) list(directory string) *listing {
 			paths = append(paths, made.lookInto(root.Path, map[string]bool{})...)
 		}
 	}
-	for _, path := range paths {
-		if f := n.examine(directory, path); f != nil {
-			made.files[path] = f
+	found, err := parallel.Map(context.Background(), paths, func(_ context.Context, path string) (*run.File, error) {
+		return n.examine(directory, path), nil
+	})
+	if err != nil {
+		panic(err) // It was one on another goroutine.
+	}
+	for _, f := range found {
+		if f != nil {
+			made.files[f.Path] = f
 		}
 	}
 	n.listed[directory] = made
@@ -184,7 +191,7 @@ func linksInto(link string, points mounts.Table) bool {
 }
 
 // examine returns the file at a path on disk for the listing of a directory, or nil if the file
-// is of no known kind. It needs mu.
+// is of no known kind.
 func (n *neighbours) examine(directory, path string) *run.File {
 	if filepath.Ext(container.Uncompressed(path)) == ".bgv" {
 		return nil
@@ -232,7 +239,7 @@ func headOf(path string) []byte {
 		return nil
 	}
 	defer content.Close()
-	head, _ := io.ReadAll(io.LimitReader(content, index.HeadSize))
+	head, _ := index.ReadHead(content)
 	return head
 }
 

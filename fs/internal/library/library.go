@@ -7,7 +7,8 @@
 // a folder of the dumps in it (members.go). While the mount lives, the watcher, the
 // listener and the inbox call [Library.Refresh] to mount a file as it is now (update.go).
 // The VM's logs are found and indexed only when compilations are needed (beside.go), and
-// joins.go keeps those compilations until a file in their directory changes. Another process
+// joins.go keeps those compilations until a file in their directory changes. The tables that are made
+// of them are left in the index (tables.go). Another process
 // can mount some of the dumps again (tickets.go). A log or a .cfg file that has no dumps is
 // mounted as a Dump itself (alone.go).
 package library
@@ -17,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -102,6 +104,9 @@ type Library struct {
 	changes  atomic.Uint64
 	// present is nil from a change until the next reader. It is replaced under mu.
 	present atomic.Pointer[snapshot]
+	// hasFailedToRead is set once any file could not be read. A table passes over some such faults, and
+	// they may not recur, so no table is left in the index from then on.
+	hasFailedToRead atomic.Bool
 
 	neighbours neighbours
 	// lifetime lasts until Close calls end. It bounds the scans of the files beside the dumps.
@@ -188,7 +193,7 @@ func (l *Library) load(ctx context.Context) (err error) {
 	}
 	options := index.Options{
 		Root: l.options.IndexRoot, Arguments: l.arguments, Cache: l.options.Cache,
-		Choose: choose, Label: labelMember, Progress: l.options.Progress, Warn: l.options.Warn,
+		Choose: choose, Label: labelMember, Progress: l.options.Progress, Warn: l.options.Warn, ReadFailed: l.noteFailedRead,
 	}
 	switch excerpt := l.options.Excerpt; {
 	case excerpt == nil:
@@ -217,8 +222,13 @@ func (l *Library) load(ctx context.Context) (err error) {
 	if l.options.Excerpt == nil { // Its mount has warned already.
 		l.warnOfMissingDumps()
 	}
+	if !l.options.Watched { // Only a watched file can become a dump later.
+		maps.DeleteFunc(l.files, func(_ string, f *file) bool { return errors.Is(f.err, index.ErrNotDump) })
+	}
 	return l.report(files)
 }
+
+func (l *Library) noteFailedRead() { l.hasFailedToRead.Store(true) }
 
 // openIndex leaves no index on disk if a file is a copy, which no later command will be given.
 func openIndex(ctx context.Context, options index.Options, files []index.File) (*index.Index, []*index.Source, error) {
@@ -461,7 +471,7 @@ func (l *Library) Close() error {
 	var errs []error
 	indexes := []*index.Index{l.index, l.aloneIndex}
 	for _, s := range l.neighbours.shelves {
-		indexes = append(indexes, s.index.Swap(nil))
+		indexes = append(indexes, s.index.Swap(nil), s.forSingles.Swap(nil))
 	}
 	for _, opened := range indexes {
 		if opened != nil {

@@ -31,6 +31,9 @@ func (s Scope) Holds(run, path string) bool {
 	return inRun && inFolder
 }
 
+// nameOf returns a name for a file of the scope that no other scope has.
+func (s Scope) nameOf(file string) string { return fmt.Sprintf("%s of %q", file, s) }
+
 // toDumps returns the relative path from the scope's directory to dumps/. It is empty or
 // ends in a slash.
 func (s Scope) toDumps() string {
@@ -52,9 +55,9 @@ func (l *Library) view(scope Scope, name string) (tree.Entry, error) {
 	case name == methodview.Name:
 		entry.Dir = l.MethodsDir(scope, scope.toDumps())
 	case name == mixview.WeightsTable:
-		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.weights(ctx, scope) })
+		entry.File = tree.Rendered(func(ctx context.Context) ([]byte, error) { return l.weights(ctx, scope) })
 	case table >= 0:
-		entry.File = untilNoneGoes(func(ctx context.Context) ([]byte, error) { return l.table(ctx, scope, report.Tables[table]) })
+		entry.File = tree.Rendered(func(ctx context.Context) ([]byte, error) { return l.Table(ctx, scope, report.Tables[table]) })
 	default:
 		return tree.Entry{}, fs.ErrNotExist
 	}
@@ -87,22 +90,13 @@ func (l *Library) MethodsDir(scope Scope, toDumps string) tree.Dir {
 	return methodview.Dir(methodview.Scope{Index: index, ToDumps: toDumps})
 }
 
-// untilNoneGoes returns a file that is rendered again if a dump goes meanwhile.
-func untilNoneGoes(render func(context.Context) ([]byte, error)) tree.File {
-	return tree.Rendered(func(ctx context.Context) ([]byte, error) { return tree.WithoutGone(ctx, render) })
-}
-
-func (l *Library) table(ctx context.Context, scope Scope, table report.Table) ([]byte, error) {
-	x, err := l.indexOf(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	return l.rendered.Get(ctx, table.Name, x.Run.Version, func(ctx context.Context) ([]byte, error) { return table.Render(ctx, x.Subject()) })
+// untilChange returns a file that is rendered again after any change, and if a dump goes meanwhile.
+func (l *Library) untilChange(ctx context.Context, name string, render func(context.Context) ([]byte, error)) ([]byte, error) {
+	return tree.WithoutGone(ctx, func(ctx context.Context) ([]byte, error) { return l.rendered.Get(ctx, name, l.Changes(), render) })
 }
 
 func (l *Library) weights(ctx context.Context, scope Scope) ([]byte, error) {
-	name := fmt.Sprintf("%s of %q", mixview.WeightsTable, scope)
-	return l.rendered.Get(ctx, name, l.Changes(), func(ctx context.Context) ([]byte, error) {
+	return l.untilChange(ctx, scope.nameOf(mixview.WeightsTable), func(ctx context.Context) ([]byte, error) {
 		var captures []view.Dump
 		for _, dump := range l.Dumps() {
 			if scope.Holds(dump.Run, dump.Name) && !dump.IsOutput {

@@ -2,6 +2,9 @@
 // mounted, and these files must not delay that. Nor must a reader of one kind wait for the others.
 // So the files of each kind, which are called a shelf, have a lasting index that is opened when one
 // of them is first read. A file that comes or changes later goes into its temporary database.
+//
+// A run has a .cfg file for each dump, and a reader of one must not wait for thousands. So the first few
+// of such a kind are scanned singly, into a temporary index. Whoever reads more is likely to read them all.
 
 package library
 
@@ -17,21 +20,23 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"bgvfs/cache"
 	"bgvfs/codec"
 	"bgvfs/fs/internal/mounts"
 	"bgvfs/index"
 	"bgvfs/internal/format"
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
+	"bgvfs/internal/lists"
+	"bgvfs/internal/parallel"
 )
 
 type shelf struct {
 	library *Library
 	kind    *run.Kind
 
-	opening sync.Mutex // is held while the index is opened
-	index   atomic.Pointer[index.Index]
+	opening           sync.Mutex // is held while an index is opened, and guards singles
+	index, forSingles atomic.Pointer[index.Index]
+	singles           int // counts the scans that forSingles was given
 
 	mu    sync.Mutex          // guards files; no other lock is taken under it
 	files map[string]*shelved // by their paths
@@ -39,9 +44,9 @@ type shelf struct {
 
 // shelved is a file on disk, which is of the shelf's kind or is an archive that holds such files.
 type shelved struct {
-	index.File
+	stamped
 
-	mu     sync.Mutex // is held during a scan, and guards the fields below once the index is open
+	mu     sync.Mutex // is held during a scan, and guards the fields below
 	source *index.Source
 	// scanner has read all of source. It is kept only for a log that may grow.
 	scanner run.Scanner
@@ -57,41 +62,76 @@ func newShelves(l *Library) map[*run.Kind]*shelf {
 
 // add returns a new version of the file at a path. onDisk is the file itself, or the archive that holds it.
 func (s *shelf) add(path string, onDisk index.File) *run.File {
+	onDisk.Hint = s.kind.Name
+	found := stamped{onDisk, onDisk.Stamp()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.files[onDisk.Path] == nil {
-		onDisk.Hint = s.kind.Name
-		s.files[onDisk.Path] = &shelved{File: onDisk}
+		s.files[onDisk.Path] = &shelved{stamped: found}
 	}
-	holder := s.files[onDisk.Path]
-	version := cache.Unbudgeted[struct{}, scanned]()
-	return run.NewFile(path, s.kind, func(ctx context.Context) (run.Facts, io.ReaderAt, error) {
-		// The scan goes on if the caller leaves, and the holder keeps its result for the next caller.
-		known, err := version.GetContext(ctx, struct{}{}, func(context.Context) (scanned, int, error) {
-			known, err := s.scan(holder, path)
-			return known, 0, err
-		})
-		return known.facts, known.content, err
-	})
+	v := &version{shelf: s, holder: s.files[onDisk.Path], path: path}
+	return run.NewFile(path, s.kind, v.read)
 }
 
-// scanned is one version of a file.
+func (s *shelf) holderAt(path string) *shelved {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.files[path]
+}
+
+// version is one version of a file. It stays as it was at its first read.
+type version struct {
+	shelf  *shelf
+	holder *shelved
+	path   string
+	known  atomic.Pointer[scanned]
+}
+
 type scanned struct {
 	facts   run.Facts
 	content io.ReaderAt
 }
 
-// scan returns the present state of the file at a path.
-func (s *shelf) scan(holder *shelved, path string) (scanned, error) {
-	s.library.updates.RLock()
-	defer s.library.updates.RUnlock()
-	if err := s.open(); err != nil {
-		return scanned{}, err
+func (v *version) read(ctx context.Context) (run.Facts, io.ReaderAt, error) {
+	if v.known.Load() == nil {
+		// The scan goes on if the caller leaves, and its result is kept for the next caller.
+		if err := parallel.Await(ctx, v.learn); err != nil {
+			return nil, nil, err
+		}
 	}
-	holder.mu.Lock()
-	defer holder.mu.Unlock()
+	known := v.known.Load()
+	return known.facts, known.content, nil
+}
+
+func (v *version) learn() (err error) {
+	l := v.shelf.library
+	defer func() {
+		if err != nil {
+			l.noteFailedRead()
+		}
+	}()
+	l.updates.RLock()
+	defer l.updates.RUnlock()
+	opened, err := v.shelf.indexForScan()
+	if err != nil {
+		return err
+	}
+	v.holder.mu.Lock()
+	defer v.holder.mu.Unlock()
+	if v.known.Load() != nil {
+		return nil
+	}
+	known, err := v.shelf.scan(opened, v.holder, v.path)
+	if err == nil {
+		v.known.Store(&known)
+	}
+	return err
+}
+
+// scan returns the present state of the file at a path. It needs the holder's mu.
+func (s *shelf) scan(opened *index.Index, holder *shelved, path string) (scanned, error) {
 	if holder.source == nil || holder.source.Stale() != nil {
-		holder.source, _ = s.index.Load().Update(holder.File, holder.source)
+		holder.source, _ = opened.Update(holder.File, holder.source)
 	}
 	source := memberAt(holder.source, holder.Path, path)
 	switch {
@@ -121,42 +161,52 @@ func memberAt(outer *index.Source, outerPath, path string) *index.Source {
 	return nil
 }
 
-// maxScannedTogether is the most files of a kind with OnePerDump that get a lasting index. If a
-// shelf has more, each is scanned into the temporary database when it is first read.
-const maxScannedTogether = 16
+// maxSingles is the most files of a kind with OnePerDump that are scanned singly.
+const maxSingles = 16
 
-func (s *shelf) open() error {
+// indexForScan returns the index in which to look for a file, and opens it if need be.
+func (s *shelf) indexForScan() (*index.Index, error) {
 	l := s.library
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	if err := l.lifetime.Err(); err != nil || s.index.Load() != nil {
-		return err
+		return s.index.Load(), err
 	}
-	l.FilesBeside() // With every directory listed, each command finds the same files in the lasting index.
+	if s.singles == 0 {
+		l.FilesBeside() // With every directory listed, each command finds the same files in the lasting index.
+	}
 	s.mu.Lock()
 	holders := slices.Collect(maps.Values(s.files))
 	s.mu.Unlock()
 	options := index.Options{
-		Root: l.options.IndexRoot, Arguments: l.directoriesOf(holders), Part: s.kind.Name, Cache: l.options.Cache,
-		Choose: s.choose, Progress: func(int64, int64) {}, Warn: func(string) {},
+		Part: s.kind.Name, Cache: l.options.Cache, Choose: s.choose,
+		Progress: func(int64, int64) {}, Warn: func(string) {}, ReadFailed: l.noteFailedRead,
 	}
-	if s.kind.OnePerDump && len(holders) > maxScannedTogether {
-		options.Root = ""
-		holders = nil
+	if s.kind.OnePerDump && len(holders) > maxSingles && s.singles < maxSingles {
+		s.singles++
+		return s.open(&s.forSingles, options, nil)
 	}
-	var files []index.File
-	for _, holder := range holders {
-		files = append(files, holder.File)
+	options.Root = l.options.IndexRoot
+	options.Arguments = l.directoriesOf(holders)
+	return s.open(&s.index, options, holders)
+}
+
+// open fills a slot with the index of some files, unless it is filled. It needs opening.
+func (s *shelf) open(slot *atomic.Pointer[index.Index], options index.Options, holders []*shelved) (*index.Index, error) {
+	if opened := slot.Load(); opened != nil {
+		return opened, nil
 	}
-	opened, sources, err := openIndex(l.lifetime, options, files)
+	opened, sources, err := openIndex(s.library.lifetime, options, lists.Map(holders, func(holder *shelved) index.File { return holder.File }))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, holder := range holders {
+		holder.mu.Lock()
 		holder.source = sources[i]
+		holder.mu.Unlock()
 	}
-	s.index.Store(opened)
-	return nil
+	slot.Store(opened)
+	return opened, nil
 }
 
 // directoriesOf returns the paths by which the lasting index of some files is found. A single dump
@@ -182,9 +232,7 @@ func (s *shelf) choose(file index.File, head []byte) (index.Format, error) {
 	if file.IsMember && beside.Recognise(file.Path, head, false) != s.kind {
 		return index.Format{}, index.ErrNotDump
 	}
-	s.mu.Lock()
-	holder := s.files[file.Path]
-	s.mu.Unlock()
+	holder := s.holderAt(file.Path)
 	if holder == nil || !s.library.options.Watched || s.kind.OnePerDump || s.kind.IsProfile {
 		return index.Format{Name: s.kind.Name, Scan: s.kind.Scan}, nil
 	}
@@ -214,8 +262,10 @@ func (s *shelf) dropRemoved(path string) {
 		return
 	}
 	for _, file := range s.takeRemoved(path) {
-		if opened := s.index.Load(); opened != nil {
-			opened.Forget(file)
+		for _, opened := range [...]*index.Index{s.index.Load(), s.forSingles.Load()} {
+			if opened != nil {
+				opened.Forget(file)
+			}
 		}
 	}
 }

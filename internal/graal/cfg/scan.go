@@ -14,6 +14,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const (
@@ -48,10 +49,15 @@ type openSection struct {
 	bytes          int
 }
 
+// lineReaders are reused, because a run has thousands of files that are smaller than the buffer.
+var lineReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, lineHeadBytes) }}
+
 // Scan returns the compilations in a file. A damaged stream ends like a stream that is cut.
 func Scan(r io.Reader) []*Compilation {
 	s := scanner{byTitle: map[string]*Compilation{}}
-	lines := bufio.NewReaderSize(r, lineHeadBytes)
+	lines := lineReaders.Get().(*bufio.Reader)
+	defer lineReaders.Put(lines)
+	lines.Reset(r)
 	for offset := int64(0); s.count < maxSections; {
 		part, err := lines.ReadSlice('\n')
 		s.line(bytes.TrimPrefix(part, byteOrderMark), offset, offset+int64(len(part)))

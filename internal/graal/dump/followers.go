@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"bgvfs/codec/bgv"
-	"bgvfs/internal/collector"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 )
@@ -21,6 +20,10 @@ import (
 // rendered again. Each piece of work borrows the idle follower that was nearest to
 // its graph. Followers hold graphs outside the cache's budget, so there are only a
 // few, and all are dropped when the work pauses.
+//
+// A follower turns to another dump only when more dumps are being read than there are followers, as
+// in a pass over a run. Such a pass does not come back, so the follower then takes the pool entries of
+// the dump that it leaves out of the cache. They are full of pointers, which every collection would follow.
 
 type follower struct {
 	decoder bgv.Follower
@@ -88,10 +91,8 @@ func (f *follower) decode(ctx context.Context, c *Contents, n int) (*ir.Graph, e
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if f.dump != c.Dump { // The graph can share no memory with the follower's last graph.
-		const bytesPerProp = 85
-		done := collector.Expect(bytesPerProp * int64(c.Entry(n).NodeProps))
-		defer done()
+	if f.dump != nil && f.dump != c.Dump {
+		f.dump.Archive.DropPool()
 	}
 	f.dump = c.Dump
 	f.number = n

@@ -22,8 +22,8 @@ type Table struct {
 	Render func(context.Context, Subject) ([]byte, error)
 }
 
-// Name is that of the report.
-const Name = "report.txt"
+// AsText is the report.
+var AsText = Table{"report.txt", Text}
 
 // Tables is the menu of a run. A row gives its file to the root, to each folder, run and dump,
 // and to the hint in a dump's info.
@@ -34,7 +34,7 @@ var Tables = []Table{
 	{"hot.tsv", ofRun(profile.HotTable)},
 	{"allocations.tsv", ofRun(profile.AllocationsTable)},
 	{"hot.folded", ofRun(profile.Folded)},
-	{Name, Text},
+	AsText,
 }
 
 func ofRun(render func(context.Context, *run.Run) ([]byte, error)) func(context.Context, Subject) ([]byte, error) {

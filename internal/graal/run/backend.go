@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,14 +102,21 @@ func (c *Compilation) HasCFG() bool { return len(c.cfgs()) > 0 }
 // Backend returns the compilation's LIR and machine code, and scans no file but its own. If there
 // is none, the error wraps [ErrNoBackend] and says why.
 func (c *Compilation) Backend(ctx context.Context) (*Backend, error) {
+	last := c.Last()
+	return c.firstBackend(func(f *File) (backendJoin, error) {
+		return last.Source.backends.GetContext(ctx, backendKey{f, last.Number}, func(ctx context.Context) (backendJoin, int, error) {
+			found, err := c.backendIn(ctx, f, last.Load)
+			const bytesPerNode = 20 // A block's label takes some 100 bytes, and a block has several nodes.
+			return found, bytesPerNode * last.Nodes(), err
+		})
+	})
+}
+
+// firstBackend looks into each of the compilation's .cfg files until one has its back end.
+func (c *Compilation) firstBackend(lookInto func(*File) (backendJoin, error)) (*Backend, error) {
 	refusal := ErrNoBackend
 	for _, f := range c.cfgs() {
-		last := c.Last()
-		found, err := last.Source.backends.GetContext(ctx, backendKey{f, last.Number}, func(ctx context.Context) (backendJoin, int, error) {
-			backend, reason, err := c.backendIn(ctx, f)
-			const bytesPerNode = 20 // A block's label takes some 100 bytes, and a block has several nodes.
-			return backendJoin{backend, reason}, bytesPerNode * last.Nodes(), err
-		})
+		found, err := lookInto(f)
 		if err != nil {
 			return nil, err
 		}
@@ -138,23 +144,20 @@ type backendJoin struct {
 // CodeBytes returns the size of the machine code, or 0 if no file tells it. The .cfg file comes
 // before the logs, whose figures may include padding.
 func (c *Compilation) CodeBytes(ctx context.Context) (int, error) {
-	backend, err := c.Backend(ctx)
-	if errors.Is(err, ErrNoBackend) {
+	if !c.HasCFG() {
 		return c.Bytes, nil
 	}
-	if err != nil {
-		return 0, err
-	}
-	return cmp.Or(backend.Emitted, backend.Bytes, c.Bytes), nil
+	measured, err := c.measure(ctx)
+	return measured.codeBytes, err
 }
 
-// backendIn returns the compilation's back end in a file, or else the reason why it is not there.
-func (c *Compilation) backendIn(ctx context.Context, f *File) (backend *Backend, reason string, err error) {
+// backendIn looks for the compilation's back end in a file.
+func (c *Compilation) backendIn(ctx context.Context, f *File, loadLast func(context.Context) (*ir.Graph, error)) (backendJoin, error) {
 	candidates, err := Backends(ctx, f)
 	if err != nil {
-		return nil, err.Error(), ctx.Err()
+		return backendJoin{reason: err.Error()}, ctx.Err()
 	}
-	reason = "the file has no compilation with the id of the dump's"
+	reason := "the file has no compilation with the id of the dump's"
 	for _, candidate := range slices.Backward(candidates) {
 		if ir.IDWithin(candidate.Title) != c.ID {
 			continue
@@ -166,19 +169,21 @@ func (c *Compilation) backendIn(ctx context.Context, f *File) (backend *Backend,
 		}
 		schedule, err := candidate.Pass(candidate.Schedule)
 		if err != nil {
-			return nil, err.Error(), ctx.Err()
+			return backendJoin{reason: err.Error()}, ctx.Err()
 		}
-		names, err := c.blockNames(ctx, schedule)
+		if len(schedule.Blocks) == 0 || !c.HasFinalGraph() {
+			return backendJoin{backend: candidate}, nil
+		}
+		g, err := loadLast(ctx)
 		if err != nil {
-			return nil, "", err
+			return backendJoin{}, err
 		}
-		if names != nil || len(schedule.Blocks) == 0 || !c.HasFinalGraph() {
-			candidate.Names = names
-			return candidate, "", nil
+		if candidate.Names = blockNames(g, schedule); candidate.Names != nil {
+			return backendJoin{backend: candidate}, nil
 		}
 		reason = "the file's blocks are not those of the dump's last graph"
 	}
-	return nil, reason, nil
+	return backendJoin{reason: reason}, nil
 }
 
 // maxStartGap is how far apart a compilation may begin its dump and its .cfg file.
@@ -186,14 +191,7 @@ const maxStartGap = 10 * time.Second
 
 // blockNames finds each block of a schedule in the last graph by its first node. It returns nil
 // unless the two have the same blocks.
-func (c *Compilation) blockNames(ctx context.Context, schedule *cfg.Pass) (cfg.Names, error) {
-	if len(schedule.Blocks) == 0 || !c.HasFinalGraph() {
-		return nil, nil
-	}
-	g, err := c.Last().Load(ctx)
-	if err != nil {
-		return nil, err
-	}
+func blockNames(g *ir.Graph, schedule *cfg.Pass) cfg.Names {
 	byFirstNode := map[int]cfg.Label{}
 	for _, b := range listing.Blocks(g) {
 		for _, basic := range b.Flow {
@@ -204,11 +202,11 @@ func (c *Compilation) blockNames(ctx context.Context, schedule *cfg.Pass) (cfg.N
 	for _, b := range schedule.Blocks {
 		label, ok := byFirstNode[b.FirstNode]
 		if !ok {
-			return nil, nil
+			return nil
 		}
 		names[b.ID] = label
 	}
-	return names, nil
+	return names
 }
 
 // headingOf returns the name, the loop and the frequency of a basic block that lies in b.

@@ -132,9 +132,16 @@ type File struct {
 	serial uint64
 	read   Reader
 
-	mu      sync.Mutex // guards the fields below
-	joined  bool
-	refusal error
+	mu      sync.Mutex // guards verdict
+	verdict Verdict
+}
+
+// Verdict is what has come of a file. It is zero until the file has been tried.
+type Verdict struct {
+	// IsJoined is set if the file tells of some compilations.
+	IsJoined bool
+	// Refusal is otherwise the latest reason why it does not.
+	Refusal string
 }
 
 // NewFile returns a file that is not read yet.
@@ -160,38 +167,41 @@ func FactsOf[F Facts](ctx context.Context, f *File) (facts F, content io.ReaderA
 	return read.(F), content, nil
 }
 
-// Note records that the file tells of some compilation in the dumps, or else why it was refused. A
-// refusal does not undo a join, because a file is offered to several VMs or compilations.
+// Note records that the file tells of some compilation in the dumps, or else why it was refused.
 func (f *File) Note(refusal error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.joined = f.joined || refusal == nil
-	f.refusal = refusal
+	if refusal == nil {
+		f.Adopt(Verdict{IsJoined: true})
+	} else {
+		f.Adopt(Verdict{Refusal: refusal.Error()})
+	}
 }
 
-// IsJoined reports whether the file has been read, and tells of some compilations.
-func (f *File) IsJoined() bool {
+// Adopt takes over a verdict. A refusal does not undo a join, because a file is offered to several VMs or compilations.
+func (f *File) Adopt(verdict Verdict) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.joined
+	if !f.verdict.IsJoined && verdict != (Verdict{}) {
+		f.verdict = verdict
+	}
+}
+
+// Verdict returns what has come of the file so far.
+func (f *File) Verdict() Verdict {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.verdict
 }
 
 // IsRefused reports whether the file has been tried, and is not joined.
-func (f *File) IsRefused() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return !f.joined && f.refusal != nil
-}
+func (f *File) IsRefused() bool { return f.Verdict().Refusal != "" }
 
 // State says whether the file is joined, or why not.
 func (f *File) State() string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	switch {
-	case f.joined:
+	switch verdict := f.Verdict(); {
+	case verdict.IsJoined:
 		return "joined"
-	case f.refusal != nil:
-		return "not joined: " + f.refusal.Error()
+	case verdict.Refusal != "":
+		return "not joined: " + verdict.Refusal
 	}
 	return "not read yet"
 }

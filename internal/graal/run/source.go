@@ -1,10 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 
 	"bgvfs/cache"
@@ -24,10 +25,10 @@ type Source struct {
 	Directory string
 
 	serial uint64
-	// found and attributed lie outside the cache, where the graphs that a query decodes would evict them.
-	found, attributed atomic.Pointer[findings]
+	// found lies outside the cache, where the graphs that a query decodes would evict it.
+	found atomic.Pointer[findings]
 
-	totals   *cache.Table[int, summary.Totals]
+	measures *cache.Table[measuresKey, measures]
 	marks    *cache.Table[int, ir.Marks]
 	effects  *cache.Table[span, []compare.Effect]
 	backends *cache.Table[backendKey, backendJoin]
@@ -37,13 +38,16 @@ type Source struct {
 type findings struct {
 	generation   uint64
 	compilations []Compilation
+	// process and dates tell who made the compilations when. Only a join needs them, so dates is nil until then.
+	process string
+	dates   []date
 }
 
 // NewSource returns a dump as a part of a run. It reads nothing.
 func NewSource(d *dump.Dump, run, name string, c *cache.Cache) *Source {
 	return &Source{
 		Dump: d, Run: run, Name: name, Directory: DirectoryOf(d.Path), serial: rand.Uint64(),
-		totals:   cache.NewTable[int, summary.Totals](c),
+		measures: cache.NewTable[measuresKey, measures](c),
 		marks:    cache.NewTable[int, ir.Marks](c),
 		effects:  cache.NewTable[span, []compare.Effect](c),
 		backends: cache.NewTable[backendKey, backendJoin](c),
@@ -56,50 +60,51 @@ func (s *Source) Serial() uint64 { return s.serial }
 // Compilations returns the compilations of which the dump holds a graph, in its order.
 // They have only what the titles tell, and no VM. The caller must not modify them.
 func (s *Source) Compilations(ctx context.Context) ([]Compilation, error) {
-	return s.remembered(&s.found, func(contents *dump.Contents) ([]Compilation, error) {
-		return finder{s, contents}.findAll(ctx)
-	})
+	known, err := s.findings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return known.compilations, nil
 }
 
-// attributedCompilations is Compilations, with what the dump tells of who compiled it when.
-func (s *Source) attributedCompilations(ctx context.Context) ([]Compilation, error) {
-	return s.remembered(&s.attributed, func(contents *dump.Contents) ([]Compilation, error) {
-		found, err := s.Compilations(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all := slices.Clone(found)
-		props, err := s.Archive.Props(contents.Catalogue)
-		if err != nil {
-			return nil, err
-		}
-		for i := range all {
-			c := &all[i]
-			written, err := c.groupText(ctx, "date")
-			if err != nil {
-				return nil, err
-			}
-			c.date = parseDate(written)
-			c.process = props.Text("vm.uuid")
-		}
-		return all, nil
-	})
-}
-
-// remembered calls find, unless memory has its result for the dump as it is now.
-func (s *Source) remembered(memory *atomic.Pointer[findings], find func(*dump.Contents) ([]Compilation, error)) ([]Compilation, error) {
-	if known := memory.Load(); known != nil && known.generation == s.Generation() {
-		return known.compilations, nil
+func (s *Source) findings(ctx context.Context) (*findings, error) {
+	if known := s.found.Load(); known != nil && known.generation == s.Generation() {
+		return known, nil
 	}
 	contents, err := s.Contents()
 	if err != nil {
 		return nil, err
 	}
-	all, err := find(contents)
-	if err == nil {
-		memory.Store(&findings{contents.Generation, all})
+	all, err := finder{s, contents}.findAll(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	known := &findings{generation: contents.Generation, compilations: all}
+	s.found.Store(known)
+	return known, nil
+}
+
+// datedFindings is findings, with the process and the dates.
+func (s *Source) datedFindings(ctx context.Context) (*findings, error) {
+	known, err := s.findings(ctx)
+	if err != nil || len(known.dates) == len(known.compilations) {
+		return known, err
+	}
+	props, err := s.Archive.Props(known.compilations[0].Graphs[0].Contents.Catalogue)
+	if err != nil {
+		return nil, err
+	}
+	dated := *known
+	dated.process = props.Text("vm.uuid")
+	for i := range known.compilations {
+		written, err := known.compilations[i].groupText(ctx, "date")
+		if err != nil {
+			return nil, err
+		}
+		dated.dates = append(dated.dates, parseDate(written))
+	}
+	s.found.CompareAndSwap(known, &dated)
+	return &dated, nil
 }
 
 // Graph names a graph of a run, without decoding it.
@@ -127,16 +132,46 @@ func (g Graph) Load(ctx context.Context) (*ir.Graph, error) {
 	return decoded, nil
 }
 
-// totals returns the summary.Totals of the graph. It decodes the graph only if they are
-// not cached.
-func (g Graph) totals(ctx context.Context) (summary.Totals, error) {
-	return g.Source.totals.GetContext(ctx, g.Number, func(ctx context.Context) (summary.Totals, int, error) {
-		decoded, err := g.Load(ctx)
+// measures are the figures of a compilation for which its last graph must be decoded.
+type measures struct {
+	summary.Totals
+	// codeBytes is as in [Compilation.CodeBytes].
+	codeBytes int
+}
+
+type measuresKey struct {
+	lastGraph int
+	cfgs      uint64
+}
+
+// measure returns the compilation's measures. A table asks for those of a whole run, so it keeps neither
+// the graph nor the back end.
+func (c *Compilation) measure(ctx context.Context) (measures, error) {
+	last := c.Last()
+	if last == nil {
+		return measures{codeBytes: c.Bytes}, nil
+	}
+	key := measuresKey{last.Number, VersionOf(c.cfgs())}
+	measured, err := last.Source.measures.GetContext(ctx, key, func(ctx context.Context) (measures, int, error) {
+		g, err := last.Load(ctx)
 		if err != nil {
-			return summary.Totals{}, 0, err
+			return measures{}, 0, err
 		}
-		return summary.TotalsOf(decoded), 0, nil
+		found := measures{Totals: summary.TotalsOf(g)}
+		backend, err := c.firstBackend(func(f *File) (backendJoin, error) {
+			return c.backendIn(ctx, f, func(context.Context) (*ir.Graph, error) { return g, nil })
+		})
+		if errors.Is(err, ErrNoBackend) {
+			return found, 0, nil
+		}
+		if err != nil {
+			return measures{}, 0, err
+		}
+		found.codeBytes = cmp.Or(backend.Emitted, backend.Bytes)
+		return found, 0, nil
 	})
+	measured.codeBytes = cmp.Or(measured.codeBytes, c.Bytes)
+	return measured, err
 }
 
 // PhasesToCompare returns the phases, numbered by their positions.

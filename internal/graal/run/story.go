@@ -139,20 +139,18 @@ type variant struct {
 	tier   int
 }
 
-func (t *teller) tell(ctx context.Context, c Compiled) (err error) {
+func (t *teller) tell(ctx context.Context, c Compiled) error {
 	number := 0
 	if c.IsDumped() {
 		t.numbered = append(t.numbered, c.Compilation)
 		number = len(t.numbered)
 	}
-	if last := c.Last(); last != nil {
-		if c.Totals, err = last.totals(ctx); err != nil {
-			return err
-		}
-	}
-	if c.Size, err = c.CodeBytes(ctx); err != nil {
+	measured, err := c.measure(ctx)
+	if err != nil {
 		return err
 	}
+	c.Totals = measured.Totals
+	c.Size = measured.codeBytes
 	t.story = append(t.story, StoryRow{number, c})
 	// The last graph of a compilation that stopped early differs from any final graph.
 	if c.Last() != nil && c.Outcome != Failed && c.Outcome != Unfinished {

@@ -25,26 +25,22 @@ func CompilationsTable(ctx context.Context, r *Run) ([]byte, error) {
 }
 
 func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
-	const figures = 6
-	ofIR := make([]string, figures)
-	if last := c.Last(); last != nil {
-		totals, err := last.totals(ctx)
-		if err != nil {
-			return nil, err
-		}
-		ofIR = numbers(c.peak(), last.Nodes(), totals.Calls, totals.Allocs, totals.Boxes, totals.Deopts)
-	}
-	fields := slices.Concat([]string{c.VM.Run, c.Method, c.ID}, numbers(c.Nth, len(c.Graphs)), ofIR)
-	size, err := c.CodeBytes(ctx)
+	measured, err := c.measure(ctx)
 	if err != nil {
 		return nil, err
 	}
+	const figures = 6
+	ofIR := make([]string, figures)
+	if last := c.Last(); last != nil {
+		ofIR = numbers(c.peak(), last.Nodes(), measured.Calls, measured.Allocs, measured.Boxes, measured.Deopts)
+	}
+	fields := slices.Concat([]string{c.VM.Run, c.Method, c.ID}, numbers(c.Nth, len(c.Graphs)), ofIR)
 	traps := ""
 	if count, ok := c.Traps(); ok {
 		traps = strconv.Itoa(count)
 	}
 	share, err := c.Share(ctx)
-	further := []string{c.TierText(), c.Outcome.Text(), row.UnlessZero(size), traps, c.Compiler, c.Took.text(), share.partText(), share.Text()}
+	further := []string{c.TierText(), c.Outcome.Text(), row.UnlessZero(measured.codeBytes), traps, c.Compiler, c.Took.text(), share.partText(), share.Text()}
 	return row.AppendWithPath(nil, fields, c.Path, further...), err
 }
 

@@ -71,8 +71,8 @@ type claim struct {
 // Join returns the VMs that made some dumps of one directory, oldest first. The files are those in that directory and
 // those that the user gave. They are joined in their order, after the files that name their VM.
 func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) {
-	parts, err := parallel.Map(ctx, sources, func(ctx context.Context, s *Source) ([]Compilation, error) {
-		inSource, err := s.attributedCompilations(ctx)
+	found, err := parallel.Map(ctx, sources, func(ctx context.Context, s *Source) (*findings, error) {
+		inSource, err := s.datedFindings(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Path, err)
 		}
@@ -82,7 +82,7 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 		return nil, err
 	}
 	claims, unclaimed := claimsOf(ctx, files)
-	vms := sortIntoVMs(slices.Concat(parts...), claims)
+	vms := sortIntoVMs(partsOf(found), claims)
 	slices.SortStableFunc(vms, func(a, b *VM) int { return a.dumped[0].date.clock.Compare(b.dumped[0].date.clock) })
 	shared := newDirectory(files)
 	for position, vm := range vms {
@@ -93,6 +93,19 @@ func Join(ctx context.Context, sources []*Source, files []*File) ([]*VM, error) 
 		vm.join(ctx, unclaimed)
 	}
 	return vms, ctx.Err() // A file is passed over if the wait for its scan was given up.
+}
+
+// partsOf returns a copy of the compilations in some dumps, for a join to change.
+func partsOf(found []*findings) []Compilation {
+	parts := make([]Compilation, 0, lists.Sum(found, func(f *findings) int { return len(f.compilations) }))
+	for _, f := range found {
+		for i, part := range f.compilations {
+			part.process = f.process
+			part.date = f.dates[i]
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 // JoinLogs returns the VMs of some files that have no dumps. Each process that a file names is a VM,
