@@ -109,11 +109,11 @@ func (s *checksummer) describe(r *record) {
 }
 
 func (s *Source) checksums(list int64) ([]byte, error) {
-	if s.record.FileBytes <= maxSmallFile {
-		return s.record.Checksums, nil
+	if s.stream.FileBytes <= maxSmallFile {
+		return s.stream.Checksums, nil
 	}
 	return s.lists.Get(list, func() ([]byte, int, error) {
-		data, err := s.Get(listKey(list, s.record.FileBytes))
+		data, err := s.Get(listKey(list, s.stream.FileBytes))
 		return data, cap(data), err
 	})
 }
@@ -129,12 +129,12 @@ var readBuffers = sync.Pool{New: func() any { return new([readSpan]byte) }}
 // descriptors. It avoids os.File, which would double the system calls for a typical
 // graph.
 func (f checkedFile) ReadAt(dst []byte, offset int64) (int, error) {
-	fd, err := unix.Open(f.record.Location(), readWithoutWaiting|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(f.stream.Location(), readWithoutWaiting|unix.O_CLOEXEC, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errRemoved
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", f.record.Path, err)
+		return 0, fmt.Errorf("%s: %w", f.stream.Path, err)
 	}
 	defer unix.Close(fd)
 	buffer := readBuffers.Get().(*[readSpan]byte)
@@ -142,9 +142,9 @@ func (f checkedFile) ReadAt(dst []byte, offset int64) (int, error) {
 	for rest := dst; len(rest) > 0; {
 		start := offset - offset%blockSize
 		end := (offset + int64(len(rest)) + blockSize - 1) / blockSize * blockSize
-		blocks := buffer[:min(readSpan, end-start, f.record.FileBytes-start)]
+		blocks := buffer[:min(readSpan, end-start, f.stream.FileBytes-start)]
 		if err := f.readBlocks(fd, blocks, start); err != nil {
-			return 0, fmt.Errorf("%s: %w", f.record.Path, err)
+			return 0, fmt.Errorf("%s: %w", f.stream.Path, err)
 		}
 		n := copy(rest, blocks[offset-start:])
 		rest = rest[n:]

@@ -17,26 +17,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// This file stores blobs, compressed with zstd. Badger has an entry for each. The scans that run at
-// the same time add their entries to one batch, which is written when it is full or flushed.
+// This file stores blobs. Each is compressed with zstd and appended to one file, and Badger has its
+// place in that file under its key. The scans that run at the same time add their places to one batch,
+// which is written when it is full or flushed.
 //
-// A small blob lies in its entry. A larger one is appended to a file beside Badger's, and its entry
-// says where. Badger's own log of values is not used, because Badger maps it into memory: a pass over
-// a run would then add the whole index to the resident memory of the process.
+// Badger does not hold the blobs themselves, because it maps its files into memory. A pass over a run
+// would then add the whole index to the resident memory of the process.
 
 const (
-	largeBlobsName = "blobs"
-	// maxSmallBlob is enough for the checksums and the catalogue of a typical compilation's dump.
-	maxSmallBlob = 512
+	blobsName    = "blobs"
 	batchEntries = 1000
 	// headroom is the free disk space required before each write. Badger writes through
 	// memory mappings, so a full disk would kill the process with SIGBUS. This much
 	// covers a batch, the memtables' logs and their tables.
 	headroom = 32 << 20
-
-	// The last byte of an entry says whether the rest is the blob, or its offset and length.
-	holdsBlob  = 'b'
-	holdsPlace = 'p'
 )
 
 var (
@@ -54,11 +48,11 @@ var (
 
 // database is a store of compressed blobs.
 type database struct {
-	dir        string
-	db         *badger.DB
-	largeBlobs *os.File
-	end        atomic.Int64 // of largeBlobs, with the writes that are under way
-	written    atomic.Int64 // bytes, since it was opened
+	dir     string
+	db      *badger.DB
+	blobs   *os.File
+	end     atomic.Int64 // of blobs, with the writes that are under way
+	written atomic.Int64 // bytes, since it was opened
 
 	mu      sync.Mutex // guards the batch that is not yet written
 	pending []*badger.Entry
@@ -84,25 +78,25 @@ func openDatabase(dir string, readOnly bool) (*database, error) {
 		WithLogger(nil).WithMetricsEnabled(false).WithDetectConflicts(false).
 		WithCompression(options.None).WithBlockCacheSize(0).
 		WithMemTableSize(2 << 20).WithNumMemtables(2).WithNumCompactors(2).
-		WithValueThreshold(2 * maxSmallBlob).WithValueLogFileSize(1 << 20))
+		WithValueThreshold(128).WithValueLogFileSize(1 << 20))
 	if err != nil {
 		return nil, storeError{err}
 	}
 	d := &database{dir: dir, db: db}
-	if err := d.openLargeBlobs(flags); err != nil {
+	if err := d.openBlobs(flags); err != nil {
 		return nil, errors.Join(storeError{err}, db.Close())
 	}
 	return d, nil
 }
 
-func (d *database) openLargeBlobs(flags int) (err error) {
-	d.largeBlobs, err = os.OpenFile(filepath.Join(d.dir, largeBlobsName), flags, 0o600)
+func (d *database) openBlobs(flags int) (err error) {
+	d.blobs, err = os.OpenFile(filepath.Join(d.dir, blobsName), flags, 0o600)
 	if err != nil {
 		return err
 	}
-	info, err := d.largeBlobs.Stat()
+	info, err := d.blobs.Stat()
 	if err != nil {
-		return errors.Join(err, d.largeBlobs.Close())
+		return errors.Join(err, d.blobs.Close())
 	}
 	d.end.Store(info.Size())
 	return nil
@@ -131,51 +125,35 @@ func (d *database) put(key, value []byte) (int, error) {
 }
 
 func (d *database) putPacked(key, packed []byte) error {
-	entry, err := d.entryFor(packed)
-	if err != nil {
+	if err := checkRoom(d.dir, len(packed)); err != nil {
 		return err
 	}
-	d.written.Add(int64(len(key) + len(packed)))
+	length := int64(len(packed))
+	offset := d.end.Add(length) - length
+	if _, err := d.blobs.WriteAt(packed, offset); err != nil {
+		return storeError{err}
+	}
+	place := binary.BigEndian.AppendUint64(nil, uint64(offset))
+	place = binary.BigEndian.AppendUint64(place, uint64(length))
+	d.written.Add(int64(len(key)) + length)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.pending = append(d.pending, badger.NewEntry(key, entry))
+	d.pending = append(d.pending, badger.NewEntry(key, place))
 	if len(d.pending) >= batchEntries {
 		return d.commit()
 	}
 	return nil
 }
 
-// entryFor returns the entry of a blob, after writing the blob if it is large.
-func (d *database) entryFor(packed []byte) (entry []byte, err error) {
-	if len(packed) <= maxSmallBlob {
-		return slices.Concat(packed, []byte{holdsBlob}), nil
-	}
-	if err := checkRoom(d.dir, len(packed)); err != nil {
-		return nil, err
-	}
-	length := int64(len(packed))
-	offset := d.end.Add(length) - length
-	if _, err := d.largeBlobs.WriteAt(packed, offset); err != nil {
-		return nil, storeError{err}
-	}
-	entry = binary.BigEndian.AppendUint64(entry, uint64(offset))
-	entry = binary.BigEndian.AppendUint64(entry, uint64(length))
-	return append(entry, holdsPlace), nil
-}
-
-// withPacked calls use with the compressed blob of an entry, which use must not keep.
+// withPacked calls use with the compressed blob of an item, which use must not keep.
 func (d *database) withPacked(item *badger.Item, use func(packed []byte) error) error {
-	return item.Value(func(entry []byte) error {
-		last := len(entry) - 1
-		if entry[last] == holdsBlob {
-			return use(entry[:last])
-		}
-		offset := int64(binary.BigEndian.Uint64(entry))
-		length := int(binary.BigEndian.Uint64(entry[8:]))
+	return item.Value(func(place []byte) error {
+		offset := int64(binary.BigEndian.Uint64(place))
+		length := int(binary.BigEndian.Uint64(place[8:]))
 		packed := packedBuffers.Get().(*[]byte)
 		defer packedBuffers.Put(packed)
 		*packed = slices.Grow((*packed)[:0], length)[:length]
-		if _, err := d.largeBlobs.ReadAt(*packed, offset); err != nil {
+		if _, err := d.blobs.ReadAt(*packed, offset); err != nil {
 			return err
 		}
 		return use(*packed)
@@ -251,7 +229,7 @@ func (d *database) close() error {
 	if d == nil {
 		return nil
 	}
-	if err := errors.Join(d.db.Close(), d.largeBlobs.Close()); err != nil {
+	if err := errors.Join(d.db.Close(), d.blobs.Close()); err != nil {
 		return storeError{err}
 	}
 	return nil

@@ -232,7 +232,7 @@ func (ix *Index) update(file File, earlier *Source) (source *Source, grew bool) 
 	source = ix.source(r, nil)
 	if grew {
 		source.differs = earlier.differs
-		source.lease = ix.ledger.charge(earlier.lease, &r, r.IndexBytes-earlier.record.IndexBytes)
+		source.lease = ix.ledger.charge(earlier.lease, &r, r.IndexBytes-earlier.stream.IndexBytes)
 	} else if source.Err == nil {
 		source.lease = ix.ledger.charge(nil, &r, r.IndexBytes)
 	}

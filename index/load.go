@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"bgvfs/internal/flock"
+	"bgvfs/internal/lists"
 	"bgvfs/internal/parallel"
 )
 
@@ -34,17 +35,21 @@ type job struct {
 
 func (j *job) pending() bool { return !j.known && j.err == nil }
 
-func (ix *Index) load(ctx context.Context, files []File) ([]*Source, error) {
+func newJobs(files []File) []job {
 	jobs := make([]job, len(files))
 	for i, file := range files {
 		jobs[i].File = file
 		jobs[i].Identity, jobs[i].err = identify(file.Location())
 	}
-	fresh := slices.Clone(jobs)
+	return jobs
+}
+
+func (ix *Index) load(ctx context.Context, files []File) ([]*Source, error) {
+	jobs := newJobs(files)
 	if len(files) > 0 {
 		err := ix.useHome(ctx, jobs)
 		if err != nil && ix.shared == nil {
-			jobs = fresh
+			jobs = newJobs(files)
 		}
 		if err != nil && ctx.Err() == nil {
 			ix.options.Warn(fmt.Sprintf("building a temporary index, as the one in %s cannot be written: %v", ix.options.Root, err))
@@ -94,8 +99,9 @@ func (ix *Index) useHome(ctx context.Context, jobs []job) (err error) {
 	}
 	known := ix.openShared()
 	for i := range jobs {
-		if r, ok := known[jobs[i].File]; ok && jobs[i].err == nil && r.Identity == jobs[i].Identity {
-			jobs[i] = job{record: r, known: true}
+		if r := known[jobs[i].File]; r != nil && jobs[i].err == nil && r.Identity == jobs[i].Identity {
+			r.File = jobs[i].File // The caller keeps its own strings too.
+			jobs[i] = job{record: *r, known: true}
 		}
 	}
 	if slices.ContainsFunc(jobs, func(j job) bool { return j.pending() }) {
@@ -116,7 +122,7 @@ func (ix *Index) useHome(ctx context.Context, jobs []job) (err error) {
 }
 
 // openShared opens the lasting database, if it is sound, and returns its manifest.
-func (ix *Index) openShared() map[File]record {
+func (ix *Index) openShared() map[File]*record {
 	if !ix.home.isSealed() {
 		return nil
 	}
@@ -124,18 +130,14 @@ func (ix *Index) openShared() map[File]record {
 	if err != nil {
 		return nil
 	}
-	var records []record
+	var records []*record
 	manifest, err := db.get(manifestKey)
 	if err != nil || gob.NewDecoder(bytes.NewReader(manifest)).Decode(&records) != nil {
 		_ = db.close()
 		return nil
 	}
 	ix.shared = db
-	known := make(map[File]record, len(records))
-	for _, r := range records {
-		known[r.File] = r
-	}
-	return known
+	return lists.Index(records, func(r *record) File { return r.File })
 }
 
 // rewrite scans the pending jobs into the lasting database, seals it, and opens it
@@ -187,10 +189,10 @@ func (h *home) worthKeeping(jobs []job) bool {
 }
 
 func putManifest(db *database, jobs []job) error {
-	records := make([]record, 0, len(jobs))
+	records := make([]*record, 0, len(jobs))
 	for i := range jobs {
 		if jobs[i].known {
-			records = append(records, jobs[i].record)
+			records = append(records, &jobs[i].record)
 		}
 	}
 	var manifest bytes.Buffer

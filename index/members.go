@@ -137,8 +137,8 @@ func (s *scanner) scanMember(parent *record, m container.Member) record {
 }
 
 // addMembers makes a Source for each member in a container's record.
-func (s *Source) addMembers() {
-	for _, r := range s.record.Members {
+func (s *Source) addMembers(members []record) {
+	for _, r := range members {
 		member := s.index.source(r, nil)
 		member.parent = s
 		s.Members = append(s.Members, Member{r.Member, member})
@@ -149,10 +149,10 @@ func (s *Source) addMembers() {
 // bound on their number.
 func (s *Source) packedBytes() (io.ReaderAt, int64) {
 	if s.parent == nil {
-		return checkedFile{s}, s.record.FileBytes
+		return checkedFile{s}, s.stream.FileBytes
 	}
-	size := s.parent.record.StreamBytes - s.record.Start
-	return io.NewSectionReader(s.parent, s.record.Start, size), size
+	size := s.parent.stream.StreamBytes - s.stream.Start
+	return io.NewSectionReader(s.parent, s.stream.Start, size), size
 }
 
 // Format.Split divides a stream into parts, such as a pickle with several models. Unlike
@@ -201,8 +201,8 @@ func (s *scanner) scanPart(r *record, format Format, content io.Reader) (err err
 }
 
 // addParts makes a Source for each further part in a record.
-func (s *Source) addParts() {
-	for _, r := range s.record.Parts {
+func (s *Source) addParts(parts []record) {
+	for _, r := range parts {
 		part := s.index.source(r, nil)
 		part.parent = s
 		s.Parts = append(s.Parts, part)

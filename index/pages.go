@@ -115,7 +115,7 @@ func (s *Source) loadPage(number int64) ([]byte, error) {
 	point := parseRestartPoint(record[1:])
 	compressed, size := s.packedBytes()
 	stream := resumeGunzip(compressed, size, point)
-	page := make([]byte, min(pageSize, s.record.StreamBytes-start))
+	page := make([]byte, min(pageSize, s.stream.StreamBytes-start))
 	_, err = io.CopyN(io.Discard, stream, start-point.uncompressed)
 	if err == nil {
 		_, err = io.ReadFull(stream, page)

@@ -76,7 +76,7 @@ type sink struct {
 var _ codec.Sink = sink{}
 
 func (s sink) Put(key string, value []byte) error {
-	stored, err := s.scanner.db.put(s.record.key(key), value)
+	stored, err := s.scanner.db.put(keyOf(s.record.ID, key), value)
 	s.scanner.stored.Add(int64(stored))
 	s.scanner.fail(err)
 	return err
@@ -264,7 +264,7 @@ func (s *scanner) mirror(format Format, from io.Reader) io.ReadCloser {
 // checks only 17 evenly spaced blocks. If some other block has changed, a later read of
 // that block fails its checksum and makes the source stale.
 func (s *Source) grewTo(now identity) bool {
-	r := &s.record
+	r := &s.stream
 	if s.Err != nil || r.Paged || r.FileBytes == 0 || now.Inode != r.Identity.Inode || now.Size <= r.Identity.Size {
 		return false
 	}
@@ -281,8 +281,7 @@ func (s *Source) grewTo(now identity) bool {
 // Checksums cover whole blocks, so reading starts at the beginning of the block that
 // holds the format's offset, and continues the stored list of checksums.
 func (s *Source) resume(db *database, format Format, now identity) (record, error) {
-	r := s.record
-	r.Identity = now
+	r := record{File: s.stream.File, Identity: now, ID: s.stream.ID, Format: s.Format, IndexBytes: s.stream.IndexBytes}
 	scan := &scanner{db: db}
 	sums := &scan.sums
 	err := scan.withFile(&r, func(file *os.File) (err error) {

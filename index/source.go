@@ -85,8 +85,24 @@ func (r *refusal) err() error {
 	return errors.New(r.Message)
 }
 
-func (r *record) key(name string) []byte {
-	return append(binary.BigEndian.AppendUint64(make([]byte, 0, 9+len(name)), r.ID), name...)
+// keyOf returns the key of a blob of the record with an ID.
+func keyOf(id uint64, name string) []byte {
+	return append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+len(name)), id), name...)
+}
+
+// stream is the part of a record that a Source needs for reading. The rest is half of a record, and a
+// run has two Sources for each compilation.
+type stream struct {
+	File
+	Identity                                  identity
+	ID                                        uint64
+	Paged                                     bool
+	Checksums                                 []byte
+	FileBytes, StreamBytes, IndexBytes, Start int64
+}
+
+func (r *record) stream() stream {
+	return stream{r.File, r.Identity, r.ID, r.Paged, r.Checksums, r.FileBytes, r.StreamBytes, r.IndexBytes, r.Start}
 }
 
 // Source is an indexed file as it was when it was scanned. It is a [codec.Store]. If
@@ -111,7 +127,7 @@ type Source struct {
 	Err error
 
 	index  *Index
-	record record
+	stream stream
 	parent *Source // the container of a member
 	lease  *lease  // nil for a member, and while all is in the lasting database
 	get    func(key []byte) ([]byte, error)
@@ -128,15 +144,15 @@ func (ix *Index) source(r record, err error) *Source {
 		err = r.Refusal.err()
 	}
 	if err != nil {
-		return &Source{Err: err, record: r}
+		return &Source{Err: err, stream: r.stream()}
 	}
 	s := &Source{
 		Format: r.Format, Summary: r.Summary, Damage: r.Damage, Others: r.Others, Note: r.Note, ModTime: time.Unix(0, r.Identity.Modified),
-		index: ix, record: r, get: ix.get, differs: new(atomic.Bool),
+		index: ix, stream: r.stream(), get: ix.get, differs: new(atomic.Bool),
 		lists: cache.NewTable[int64, []byte](ix.options.Cache), pages: cache.NewTable[int64, []byte](ix.options.Cache),
 	}
-	s.addMembers()
-	s.addParts()
+	s.addMembers(r.Members)
+	s.addParts(r.Parts)
 	return s
 }
 
@@ -145,18 +161,18 @@ func (s *Source) Stale() error {
 	if s.parent != nil {
 		return s.parent.Stale()
 	}
-	now, err := identify(s.record.Location())
+	now, err := identify(s.stream.Location())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return errRemoved
-	case err == nil && (now != s.record.Identity || s.Err == nil && s.differs.Load()):
+	case err == nil && (now != s.stream.Identity || s.Err == nil && s.differs.Load()):
 		return errChanged
 	}
 	return err
 }
 
 // Stamp returns the [File.Stamp] that the file had when it was scanned.
-func (s *Source) Stamp() uint64 { return s.record.Identity.stamp() }
+func (s *Source) Stamp() uint64 { return s.stream.Identity.stamp() }
 
 // failed reports the failure of a read, and returns it.
 func (s *Source) failed(err error) error {
@@ -168,7 +184,7 @@ func (s *Source) failed(err error) error {
 
 // Get returns a record that the scan made, or [fs.ErrNotExist].
 func (s *Source) Get(key string) ([]byte, error) {
-	value, err := s.get(s.record.key(key))
+	value, err := s.get(keyOf(s.stream.ID, key))
 	if errors.Is(err, fs.ErrNotExist) && s.mayBeSwept() {
 		err = errChanged
 	}
@@ -186,12 +202,12 @@ func (s *Source) mayBeSwept() bool {
 }
 
 // Size returns the length of the uncompressed stream.
-func (s *Source) Size() int64 { return s.record.StreamBytes }
+func (s *Source) Size() int64 { return s.stream.StreamBytes }
 
 // ReadAt reads the uncompressed stream.
 func (s *Source) ReadAt(dst []byte, offset int64) (n int, err error) {
-	n = int(max(0, min(int64(len(dst)), s.record.StreamBytes-offset)))
-	if s.record.Paged {
+	n = int(max(0, min(int64(len(dst)), s.stream.StreamBytes-offset)))
+	if s.stream.Paged {
 		err = s.readPages(dst[:n], offset)
 	} else if n > 0 {
 		stored, _ := s.packedBytes()

@@ -28,17 +28,12 @@ const (
 // version is set by scripts/release.
 var version string
 
-// ballast makes the garbage collector wait for that many more bytes, which saves it from running
-// all the time while the heap is small. Its pages are never touched, so it takes no memory itself.
-var ballast []byte
-
 // exitCode is an error that sets the exit status, and prints no message.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 func main() {
-	ballast = make([]byte, 64<<20)
 	log.SetFlags(0)
 	log.SetPrefix("bgvfs: ")
 	app := newApp()

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"weak"
 
 	"bgvfs/cache"
 	"bgvfs/codec"
@@ -31,7 +30,7 @@ type Archive struct {
 	// mu guards catalogue, and lets one call at a time append to its slices.
 	// It is never held together with definitions.mu.
 	mu        sync.Mutex
-	catalogue weak.Pointer[Catalogue] // the latest, while anyone holds it
+	catalogue *Catalogue // the latest, or nil
 }
 
 type scanResult struct {
@@ -72,12 +71,12 @@ func (a *Archive) Summary() Summary { return a.current.Load().summary }
 
 func (a *Archive) get(key string) ([]byte, error) { return a.current.Load().store.Get(key) }
 
-// Catalogue returns the groups and graphs scanned so far. If the previous Catalogue is
-// still in memory, only the rows added since are read from the store.
+// Catalogue returns the groups and graphs scanned so far. Only the rows added since the previous
+// call are read from the store.
 func (a *Archive) Catalogue() (c *Catalogue, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c = a.catalogue.Value()
+	c = a.catalogue
 	if c == nil {
 		c = &Catalogue{children: make([][]Child, 1)}
 	}
@@ -85,7 +84,7 @@ func (a *Archive) Catalogue() (c *Catalogue, err error) {
 		if c, err = c.extended(scanned, a.get); err != nil {
 			return nil, err
 		}
-		a.catalogue = weak.Make(c)
+		a.catalogue = c
 	}
 	return c, nil
 }
@@ -162,6 +161,7 @@ func (a *Archive) load(w *workspace, r *row) error {
 func (w *workspace) parse(r *row) (Record, error) {
 	var record Record
 	w.version = r.version
+	w.sharesEntries = true
 	w.start(w.raw, maxRecordExpansion)
 	w.contents(w.u8(), &record)
 	if w.err != nil {

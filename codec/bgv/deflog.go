@@ -101,11 +101,15 @@ type definitions struct {
 	mu     sync.Mutex
 	get    func(key string) ([]byte, error)
 	chunks *cache.Table[int, *chunk]
-	loaded map[int]*chunk // during one call of entries, so that eviction cannot cause repeated work
+	// areForScan is set if a scan will write to the entries, which then need their ids and are its own.
+	areForScan bool
+	loaded     map[int]*chunk // during one call of entries, so that eviction cannot cause repeated work
 }
 
 type chunk struct {
-	raw     [][]byte
+	raw []byte
+	// starts has the offset in raw of each definition.
+	starts  []uint32
 	entries []*entry
 }
 
@@ -137,21 +141,25 @@ func (d *definitions) entry(id int) (*entry, error) {
 		return nil, err
 	}
 	index := id % chunkEntries
-	if index < 0 || index >= len(c.raw) {
+	if index < 0 || index >= len(c.starts) {
 		return nil, pack.ErrMalformed
 	}
 	if c.entries[index] == nil {
 		p := linkParsers.Get().(*parser)
 		defer linkParsers.Put(p)
-		p.start(c.raw[index], maxRecordExpansion)
+		r := pack.Reader{Data: c.raw[c.starts[index]:]}
+		p.start(r.Text(), maxRecordExpansion)
 		p.from = d
+		p.sharesEntries = !d.areForScan
 		p.version.Major = p.u8()
 		e := p.definition()
 		p.from = nil
 		if p.err != nil {
 			return nil, p.err
 		}
-		e.id = id
+		if d.areForScan {
+			e.id = id
+		}
 		c.entries[index] = e
 	}
 	return c.entries[index], nil
@@ -186,13 +194,13 @@ func (d *definitions) chunk(n int) (*chunk, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		c := &chunk{}
+		c := &chunk{raw: data, starts: make([]uint32, 0, chunkEntries)}
 		r := pack.Reader{Data: data}
-		for r.More() {
-			c.raw = append(c.raw, r.Text())
+		for ; r.More(); r.Text() {
+			c.starts = append(c.starts, uint32(len(data)-len(r.Data)))
 		}
-		c.entries = make([]*entry, len(c.raw))
-		return c, 3*len(data) + objectSize*len(c.raw), r.Err
+		c.entries = make([]*entry, len(c.starts))
+		return c, 3*len(data) + objectSize*len(c.starts), r.Err
 	})
 	d.loaded[n] = c
 	return c, err

@@ -64,7 +64,8 @@ func (a *Archive) Follow(ctx context.Context, f *Follower, c *Catalogue, n int) 
 	r := &c.graphs[n]
 	defer f.pool.rollback(func(*entry) {})
 	if f.previous.archive != a {
-		f.known = nil
+		clear(f.known)
+		f.known = f.known[:0]
 	}
 	if err := a.load(&f.workspace, r); err != nil {
 		return nil, 0, err

@@ -148,7 +148,7 @@ func (r *jsonReader) enum(v jsonio.Value) *Enum {
 	}
 	key := enumConstant{class, name}
 	if r.constants[key] == nil {
-		i, known := class.ordinals[name.text]
+		i, known := class.ordinalOf(name.text)
 		if !known {
 			v.Failf("enum %.80s has no constant %.80q", class.Name, name.text)
 		}

@@ -374,7 +374,7 @@ func (w *jsonWriter) enum(e *Enum) {
 	w.text(e.text)
 	w.raw(`,"type":`)
 	w.class(e.Class)
-	if e.Class.ordinals[e.text] != e.Ordinal {
+	if first, _ := e.Class.ordinalOf(e.text); first != e.Ordinal {
 		w.raw(`,"ordinal":`)
 		w.int32(e.Ordinal)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -67,7 +69,21 @@ type Class struct {
 	Name      string
 	IsEnum    bool
 	Constants []string
-	ordinals  map[string]int32 // the first ordinal with each name
+
+	indexing sync.Once
+	ordinals map[string]int32
+}
+
+// ordinalOf returns the first ordinal with a name.
+func (c *Class) ordinalOf(name string) (ordinal int32, ok bool) {
+	c.indexing.Do(func() {
+		c.ordinals = make(map[string]int32, len(c.Constants))
+		for i, constant := range slices.Backward(c.Constants) {
+			c.ordinals[constant] = int32(i)
+		}
+	})
+	ordinal, ok = c.ordinals[name]
+	return ordinal, ok
 }
 
 // Enum is a constant of an enum class.
@@ -206,6 +222,26 @@ func newString(text string) *String {
 	return s
 }
 
+// recentStrings has short strings that archives have decoded, by their hashes. Every dump of a run defines
+// the same few hundred keys, ports and constants again, which would be a fifth of all that a pass allocates.
+var recentStrings [1 << 15]atomic.Pointer[String]
+
+const maxRecentString = 128
+
+// sharedString is newString for a parser that does not write to its entries.
+func sharedString(text []byte) *String {
+	if len(text) > maxRecentString {
+		return newString(string(text))
+	}
+	recent := &recentStrings[xxh3.Hash(text)%uint64(len(recentStrings))]
+	s := recent.Load()
+	if s == nil || s.text != string(text) {
+		s = newString(string(text))
+		recent.Store(s)
+	}
+	return s
+}
+
 func (s *sealer) seal(o Object) (err error) {
 	s.text, s.content = s.text[:0], s.content[:0]
 	e := o.pooled()
@@ -265,12 +301,6 @@ func (s *sealer) class(c *Class) {
 	s.flag(c.IsEnum)
 	s.strings(c.Name)
 	s.strings(c.Constants...)
-	if c.IsEnum {
-		c.ordinals = make(map[string]int32, len(c.Constants))
-		for i, name := range slices.Backward(c.Constants) {
-			c.ordinals[name] = int32(i)
-		}
-	}
 }
 
 func (s *sealer) method(m *Method) {

@@ -45,6 +45,8 @@ type parser struct {
 	batch *batch
 	// from is set to read a definition back from the log.
 	from *definitions
+	// sharesEntries is set in the parsers of an Archive.
+	sharesEntries bool
 	// sharing is set by a Follower.
 	sharing *sharing
 }

@@ -66,7 +66,9 @@ func (p *parser) reference() *entry {
 		if e == nil {
 			return nil
 		}
-		e.slot = uint16(slot)
+		if !p.sharesEntries {
+			e.slot = uint16(slot)
+		}
 		p.pool.set(slot, e)
 	case kind > kindNode:
 		p.failf("unknown pool tag %d", uint8(kind))
@@ -207,6 +209,9 @@ func (p *parser) fields(kind poolKind) Object {
 	switch kind {
 	case kindString:
 		text := p.bytes()
+		if p.sharesEntries && text != nil {
+			return sharedString(text)
+		}
 		s := newString(string(text))
 		if text == nil {
 			s.self, s.text = nil, "null"

@@ -241,8 +241,7 @@ func (s *scanner) restore(get func(key string) ([]byte, error)) error {
 		slots = append(slots, slot)
 		ids = append(ids, id)
 	}
-	// A scan writes to its entries, so it must not share them with an Archive.
-	private := definitions{get: get, chunks: cache.NewTable[int, *chunk](cache.New(0))}
+	private := definitions{get: get, chunks: cache.NewTable[int, *chunk](cache.New(0)), areForScan: true}
 	entries, err := private.entries(ids, nil)
 	for i, e := range entries {
 		e.slot = uint16(slots[i])

@@ -248,7 +248,7 @@ func parseList(text string, like List) (Value, error) {
 }
 
 func parseEnum(name string, class *Class) (Value, error) {
-	ordinal, found := class.ordinals[name]
+	ordinal, found := class.ordinalOf(name)
 	if !found {
 		return nil, fmt.Errorf("%.80q is not a constant of %s, which has %s", name, class.Name, plain.Cut(strings.Join(class.Constants, ", "), 400))
 	}

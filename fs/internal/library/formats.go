@@ -2,6 +2,7 @@ package library
 
 import (
 	"strings"
+	"unique"
 
 	"bgvfs/fs/internal/view"
 	"bgvfs/fs/internal/view/bgvview"
@@ -26,7 +27,7 @@ var views = map[string]view.Opener{
 // hintOf returns the Hint of an index.File. It has all that decides the file's format, besides its
 // name and content, so that the file is indexed again if that changes. asked is a format, or "".
 func hintOf(origin format.Origin, asked string) string {
-	return string(origin) + ":" + strings.ToLower(asked)
+	return unique.Make(string(origin) + ":" + strings.ToLower(asked)).Value() // Thousands of files share it.
 }
 
 // choose says how a file is indexed.

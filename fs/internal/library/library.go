@@ -74,7 +74,6 @@ type Dump struct {
 	Saved booster.Saved
 
 	isFurtherBooster bool
-	inRuns           string  // is as in [Ticket]
 	further          *folder // the boosters after this first one; the Library's mu guards it
 	end              context.CancelFunc
 	library          *Library
@@ -361,13 +360,13 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	dump.isFurtherBooster = f.first != nil
 	if f.root != nil {
 		dump.Run = f.root.Run
-		dump.inRuns = f.child.pathInRuns()
 	}
 	if l.options.Watched {
 		dump.rank = l.rankOf(f)
 	}
 	if holder, ok := opened.(view.GraphHolder); ok {
 		dump.Graphs = run.NewSource(holder.Graphs(), dump.Run, dump.Name, l.options.Cache)
+		dump.Graphs.IsJoinedOnce = f.role == fixed
 	}
 	if log, ok := opened.(*methodview.Log); ok {
 		log.File = l.neighbours.shelves[beside.Named(log.Kind)].add(dump.Path, dump.File())

@@ -88,8 +88,9 @@ type version struct {
 }
 
 type scanned struct {
+	// facts is nil for a kind with OnePerDump. Its files are many and seldom read twice, so the index alone has theirs.
 	facts   run.Facts
-	content io.ReaderAt
+	content *index.Source
 }
 
 func (v *version) read(ctx context.Context) (run.Facts, io.ReaderAt, error) {
@@ -100,7 +101,11 @@ func (v *version) read(ctx context.Context) (run.Facts, io.ReaderAt, error) {
 		}
 	}
 	known := v.known.Load()
-	return known.facts, known.content, nil
+	if known.facts != nil {
+		return known.facts, known.content, nil
+	}
+	facts, err := v.shelf.kind.Stored(known.content)
+	return facts, known.content, err
 }
 
 func (v *version) learn() (err error) {
@@ -141,6 +146,8 @@ func (s *shelf) scan(opened *index.Index, holder *shelved, path string) (scanned
 		return scanned{}, source.Err
 	case len(source.Members) > 0:
 		return scanned{}, errors.New("it is an archive: unpack it first")
+	case s.kind.OnePerDump:
+		return scanned{content: source}, nil
 	case holder.scanner != nil && source == holder.source:
 		return scanned{holder.scanner.Facts(), source}, nil
 	}

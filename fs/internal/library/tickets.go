@@ -35,9 +35,15 @@ type Excerpt struct {
 }
 
 // Ticket returns the dump's ticket.
-func (d *Dump) Ticket() Ticket { return Ticket{d.Path, d.Name, d.Run, d.Format, d.inRuns, d.File()} }
+func (d *Dump) Ticket() Ticket {
+	t := Ticket{Path: d.Path, Name: d.Name, Run: d.Run, Format: d.Format, File: d.File()}
+	if d.file.root != nil {
+		t.InRuns = d.further.self.pathInRuns()
+	}
+	return t
+}
 
-// pathInRuns returns the InRuns of a child's dump. It needs mu.
+// pathInRuns returns the InRuns of a child's dump. It reads only what is set before the dump is mounted.
 func (c *child) pathInRuns() string {
 	if c.link != nil {
 		return path.Join("runs", c.link.parent.run, c.link.name)

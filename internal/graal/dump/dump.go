@@ -29,7 +29,7 @@ type Dump struct {
 	Path    string
 	Archive *bgv.Archive
 
-	contents   *cache.Table[uint64, *Contents] // by generation
+	contents   atomic.Pointer[Contents] // the latest that were asked for
 	treeKinds  *cache.Table[int, ir.Kind]
 	checks     *cache.Table[int, ir.CheckPositions]
 	generation atomic.Uint64
@@ -40,7 +40,6 @@ func New(path string, store codec.Store, scanned bgv.Summary, c *cache.Cache) *D
 	return &Dump{
 		Path:      path,
 		Archive:   bgv.NewArchive(store, scanned, c),
-		contents:  cache.NewTable[uint64, *Contents](c),
 		treeKinds: cache.NewTable[int, ir.Kind](c),
 		checks:    cache.NewTable[int, ir.CheckPositions](c),
 	}
@@ -55,17 +54,20 @@ func (d *Dump) Grow(store codec.Store, scanned bgv.Summary) {
 // Generation returns that of the dump's present Contents.
 func (d *Dump) Generation() uint64 { return d.generation.Load() }
 
-// Contents returns what the dump holds now.
+// Contents returns what the dump holds now. They lie outside the cache, as every compilation of a run refers to its own.
 func (d *Dump) Contents() (*Contents, error) {
-	generation := d.generation.Load()
-	return d.contents.Get(generation, func() (*Contents, int, error) {
+	for {
+		known := d.contents.Load()
+		generation := d.generation.Load()
+		if known != nil && known.Generation == generation {
+			return known, nil
+		}
 		catalogue, err := d.Archive.Catalogue()
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
-		const bytesPerEntry = 250
-		return newContents(d, catalogue, generation), bytesPerEntry * (2 + catalogue.NumGraphs() + catalogue.NumGroups()), nil
-	})
+		d.contents.CompareAndSwap(known, newContents(d, catalogue, generation))
+	}
 }
 
 // Contents are the groups and graphs of a dump at one time. Both are known by their

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bgvfs/codec/bgv"
+	"bgvfs/internal/collector"
 	"bgvfs/internal/graal/ir"
 	"bgvfs/internal/graal/lines"
 )
@@ -22,8 +23,8 @@ import (
 // few, and all are dropped when the work pauses.
 //
 // A follower turns to another dump only when more dumps are being read than there are followers, as
-// in a pass over a run. Such a pass does not come back, so the follower then takes the pool entries of
-// the dump that it leaves out of the cache. They are full of pointers, which every collection would follow.
+// in a pass over a run. Such a pass does not come back, so the follower then takes out of the cache
+// what decoding has left there of that dump. It is full of pointers, which every collection would follow.
 
 type follower struct {
 	decoder bgv.Follower
@@ -87,14 +88,23 @@ func dropFollowers() {
 // dropped, and the next graph would then share no memory with graph n.
 func (d *Dump) KeepFollowing(n int) (resume func()) { return takeFollower(d, n).release }
 
+func (f *follower) turnTo(d *Dump) {
+	if left := f.dump; left != nil {
+		left.Archive.DropPool()
+		left.checks.Clear()
+	}
+	f.dump = d
+}
+
 func (f *follower) decode(ctx context.Context, c *Contents, n int) (*ir.Graph, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if f.dump != nil && f.dump != c.Dump {
-		f.dump.Archive.DropPool()
+	if f.dump != c.Dump { // The graph can share no memory with the follower's last graph.
+		const bytesPerProp = 85
+		collector.Expect(bytesPerProp * int64(c.Entry(n).NodeProps))
+		f.turnTo(c.Dump)
 	}
-	f.dump = c.Dump
 	f.number = n
 	dumped, size, err := c.Dump.Archive.Follow(ctx, &f.decoder, c.Catalogue, n)
 	if err != nil {

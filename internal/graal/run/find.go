@@ -95,6 +95,10 @@ func (f finder) compilationIn(ctx context.Context, outermost int) (Compilation, 
 		return nil
 	}
 	err := walk(outermost, 0)
+	found.Graphs = slices.Clip(slices.Clone(found.Graphs)) // They are kept, so they get no room to spare.
+	if len(found.Phases) == len(found.Graphs) {
+		found.Phases = found.Graphs
+	}
 	return found, err
 }
 

@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,6 +104,7 @@ func TestCompareReportsAGraphThatCannotBeDecoded(t *testing.T) {
 	for phase := range 2 {
 		a := compilationsOf(t, sourceOf(t, "a.bgv", testGroup{"1:A.f()", []int{1, 2}}))
 		b := compilationsOf(t, sourceOf(t, "b.bgv", testGroup{"1:A.f()", []int{1, 9}}))
+		b[0].Phases = slices.Clone(b[0].Phases)
 		b[0].Phases[phase] = run.Graph{Source: broken, Contents: contents}
 		if _, err := run.Compare(t.Context(), a, b, false, inlining.Refusals); err == nil || !strings.HasPrefix(err.Error(), "broken.bgv: ") {
 			t.Errorf("with phase %d broken, the error is %v", phase, err)

@@ -1,9 +1,7 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
@@ -12,7 +10,6 @@ import (
 	"bgvfs/internal/graal/compare"
 	"bgvfs/internal/graal/dump"
 	"bgvfs/internal/graal/ir"
-	"bgvfs/internal/graal/summary"
 )
 
 // Source is a dump as a part of a run. It keeps the dump's compilations and caches their
@@ -23,12 +20,14 @@ type Source struct {
 	Name string // Name is the dump's directory, relative to dumps/.
 	// Directory is where the VM was dumping when it wrote the dump.
 	Directory string
+	// IsJoinedOnce is set if nothing in that directory can change. What a join has found is then not kept for another.
+	IsJoinedOnce bool
 
 	serial uint64
 	// found lies outside the cache, where the graphs that a query decodes would evict it.
 	found atomic.Pointer[findings]
 
-	measures *cache.Table[measuresKey, measures]
+	measured measured
 	marks    *cache.Table[int, ir.Marks]
 	effects  *cache.Table[span, []compare.Effect]
 	backends *cache.Table[backendKey, backendJoin]
@@ -47,7 +46,6 @@ type findings struct {
 func NewSource(d *dump.Dump, run, name string, c *cache.Cache) *Source {
 	return &Source{
 		Dump: d, Run: run, Name: name, Directory: DirectoryOf(d.Path), serial: rand.Uint64(),
-		measures: cache.NewTable[measuresKey, measures](c),
 		marks:    cache.NewTable[int, ir.Marks](c),
 		effects:  cache.NewTable[span, []compare.Effect](c),
 		backends: cache.NewTable[backendKey, backendJoin](c),
@@ -64,6 +62,7 @@ func (s *Source) Compilations(ctx context.Context) ([]Compilation, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.found.Store(known)
 	return known.compilations, nil
 }
 
@@ -79,9 +78,7 @@ func (s *Source) findings(ctx context.Context) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := &findings{generation: contents.Generation, compilations: all}
-	s.found.Store(known)
-	return known, nil
+	return &findings{generation: contents.Generation, compilations: all}, nil
 }
 
 // datedFindings is findings, with the process and the dates.
@@ -103,7 +100,9 @@ func (s *Source) datedFindings(ctx context.Context) (*findings, error) {
 		}
 		dated.dates = append(dated.dates, parseDate(written))
 	}
-	s.found.CompareAndSwap(known, &dated)
+	if !s.IsJoinedOnce {
+		s.found.Store(&dated)
+	}
 	return &dated, nil
 }
 
@@ -130,48 +129,6 @@ func (g Graph) Load(ctx context.Context) (*ir.Graph, error) {
 		return nil, fmt.Errorf("%s: %w", g.Source.Path, err)
 	}
 	return decoded, nil
-}
-
-// measures are the figures of a compilation for which its last graph must be decoded.
-type measures struct {
-	summary.Totals
-	// codeBytes is as in [Compilation.CodeBytes].
-	codeBytes int
-}
-
-type measuresKey struct {
-	lastGraph int
-	cfgs      uint64
-}
-
-// measure returns the compilation's measures. A table asks for those of a whole run, so it keeps neither
-// the graph nor the back end.
-func (c *Compilation) measure(ctx context.Context) (measures, error) {
-	last := c.Last()
-	if last == nil {
-		return measures{codeBytes: c.Bytes}, nil
-	}
-	key := measuresKey{last.Number, VersionOf(c.cfgs())}
-	measured, err := last.Source.measures.GetContext(ctx, key, func(ctx context.Context) (measures, int, error) {
-		g, err := last.Load(ctx)
-		if err != nil {
-			return measures{}, 0, err
-		}
-		found := measures{Totals: summary.TotalsOf(g)}
-		backend, err := c.firstBackend(func(f *File) (backendJoin, error) {
-			return c.backendIn(ctx, f, func(context.Context) (*ir.Graph, error) { return g, nil })
-		})
-		if errors.Is(err, ErrNoBackend) {
-			return found, 0, nil
-		}
-		if err != nil {
-			return measures{}, 0, err
-		}
-		found.codeBytes = cmp.Or(backend.Emitted, backend.Bytes)
-		return found, 0, nil
-	})
-	measured.codeBytes = cmp.Or(measured.codeBytes, c.Bytes)
-	return measured, err
 }
 
 // PhasesToCompare returns the phases, numbered by their positions.

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"bgvfs/cache"
+	"bgvfs/codec"
 	"bgvfs/codec/bgv"
 	"bgvfs/fs/internal/ahead"
 	"bgvfs/fs/internal/tree"
@@ -28,7 +29,11 @@ import (
 // Dump shows a BGV dump as directories and files, and holds the caches behind them.
 type Dump struct {
 	*dump.Dump
-	source view.Source
+	cache *cache.Cache
+	// These are from the view.Source, which is too large to keep for each of thousands of dumps.
+	damage              *codec.Damage
+	isGrowing, isOutput bool
+	next                func() view.Dump
 
 	models *cache.Table[int, *model]
 	groups *cache.Table[int, *header]
@@ -45,8 +50,8 @@ type Dump struct {
 func newDump(source view.Source, scanned bgv.Summary) *Dump {
 	c := source.Cache
 	return &Dump{
-		Dump:   dump.New(source.Path, source.Store, scanned, c),
-		source: source,
+		Dump:  dump.New(source.Path, source.Store, scanned, c),
+		cache: c, damage: source.Damage, isGrowing: source.Growing, isOutput: source.IsOutput, next: source.Following,
 		models: cache.NewTable[int, *model](c),
 		groups: cache.NewTable[int, *header](c),
 		files:  source.Files,
@@ -60,7 +65,7 @@ func (d *Dump) Dir() tree.Dir { return folder{d, bgv.NoGroup}.dir() }
 
 // Text implements view.Dump.
 func (d *Dump) Text() tree.Entry {
-	return tree.Entry{Dir: folder{d, bgv.NoGroup}.textDir(), Changing: d.source.Growing}
+	return tree.Entry{Dir: folder{d, bgv.NoGroup}.textDir(), Changing: d.isGrowing}
 }
 
 // Graphs implements view.GraphHolder.
@@ -95,7 +100,7 @@ func (d *Dump) growingFile(owner, name string, render func(context.Context, *dum
 
 // changingFile returns a file that is rendered at each open, and changes if the dump grows.
 func (d *Dump) changingFile(render func(context.Context) ([]byte, error)) tree.Entry {
-	return tree.Entry{Changing: d.source.Growing, File: tree.Rendered(render)}
+	return tree.Entry{Changing: d.isGrowing, File: tree.Rendered(render)}
 }
 
 // alias returns an unlisted link, which gives an entry a second name.
@@ -124,7 +129,7 @@ func (d *Dump) Overview() view.Overview {
 	const perNode, perGraph = 5, 12
 	return view.Overview{
 		Contents: english.Plural(s.Graphs, "graph", ""),
-		Problem:  view.Problem(d.source.Damage, s.Damage),
+		Problem:  view.Problem(d.damage, s.Damage),
 		Entries:  int64(s.NodeProps) + perNode*int64(s.Nodes) + perGraph*int64(s.Graphs),
 	}
 }
@@ -141,8 +146,8 @@ func (d *Dump) info(context.Context) ([]byte, error) {
 	info.Count("edges", s.Edges)
 	info.Count("node properties", s.NodeProps)
 	info.Count("blocks", s.Blocks)
-	info.Add("source", d.source.Path)
-	if d.source.IsOutput {
+	info.Add("source", d.Path)
+	if d.isOutput {
 		info.Add("written by", "the inbox")
 	}
 	byName := "dump.json, N (graph N, wherever it is), last; for graphs outside any group, timeline.tsv and history/ID; methods/, "
@@ -162,14 +167,14 @@ type wholeFile struct {
 }
 
 func (d *Dump) wholeFile(kept *atomic.Pointer[wholeFile], start func(*dump.Contents) tree.Piece) tree.Entry {
-	return tree.Entry{Changing: d.source.Growing, File: func(context.Context) (tree.Content, error) {
+	return tree.Entry{Changing: d.isGrowing, File: func(context.Context) (tree.Content, error) {
 		c, err := d.Contents()
 		if err != nil {
 			return nil, err
 		}
 		whole := kept.Load()
 		if whole == nil || whole.generation != c.Generation {
-			whole = &wholeFile{tree.NewPieces(d.source.Cache, start(c)), c.Generation}
+			whole = &wholeFile{tree.NewPieces(d.cache, start(c)), c.Generation}
 			kept.Store(whole)
 		}
 		return whole.Pieces, nil

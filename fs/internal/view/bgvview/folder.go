@@ -46,7 +46,7 @@ func (f folder) dir() tree.Dir {
 
 func (d *Dump) childEntry(child bgv.Child, name string) tree.Entry {
 	if child.IsGroup {
-		return tree.Entry{Name: name, Dir: folder{d, child.Number}.dir(), Anchor: true, Changing: d.source.Growing}
+		return tree.Entry{Name: name, Dir: folder{d, child.Number}.dir(), Anchor: true, Changing: d.isGrowing}
 	}
 	return tree.Entry{Name: name, Dir: graphDir{graphMenu.For(d.graph(child.Number))}, Anchor: true}
 }
@@ -174,7 +174,7 @@ func (f folder) groupInfo(context.Context) ([]byte, error) {
 }
 
 func (f folder) propsDir() tree.Entry {
-	changing := f.source.Growing && f.group == bgv.NoGroup
+	changing := f.isGrowing && f.group == bgv.NoGroup
 	return tree.Entry{Changing: changing, Dir: propsDir{
 		changing: changing,
 		within:   &graph{Dump: f.Dump, number: noGraph},
@@ -218,7 +218,7 @@ func (d groupDir) Lookup(ctx context.Context, name string) (tree.Entry, error) {
 		return tree.Entry{}, fs.ErrNotExist
 	}
 	link := alias(name, strings.TrimPrefix(c.GraphPath(n), c.GroupPath(f.group)+"/"))
-	if f.source.Growing { // The kernel keeps a link's target, so each target needs a version of its own.
+	if f.isGrowing { // The kernel keeps a link's target, so each target needs a version of its own.
 		link.Version = uint64(n) + 1
 	}
 	return link, nil

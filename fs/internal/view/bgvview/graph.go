@@ -212,7 +212,7 @@ type graphDir struct{ view.MenuDir[*graph] }
 // tag returns the start of the graph's targets. It covers the file too, as graphs of the same
 // number in two dumps differ.
 func (g *graph) tag() string {
-	return fmt.Sprintf(".%012x", xxh3.HashStringSeed(g.path, xxh3.HashString(g.source.Path))>>16)
+	return fmt.Sprintf(".%012x", xxh3.HashStringSeed(g.path, xxh3.HashString(g.Path))>>16)
 }
 
 func (d graphDir) tagged(entry tree.Entry) tree.Entry {

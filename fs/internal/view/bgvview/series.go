@@ -50,10 +50,10 @@ var timelines = &ahead.Series[*Dump]{
 const maxPropsAhead = 1_500_000
 
 func (d *Dump) following() *Dump {
-	if d.source.Following == nil {
+	if d.next == nil {
 		return nil
 	}
-	following, _ := d.source.Following().(*Dump)
+	following, _ := d.next().(*Dump)
 	return following
 }
 
@@ -71,7 +71,7 @@ func costs(count func(*dump.Contents) int, cost func(*dump.Contents, int) int) f
 // divided by divisor, but at most limit.
 func window(divisor, limit int64) func(*Dump) int {
 	return func(d *Dump) int {
-		_, budget := d.source.Cache.Usage()
+		_, budget := d.cache.Usage()
 		return int(min(budget/divisor, limit))
 	}
 }

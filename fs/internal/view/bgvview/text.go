@@ -36,7 +36,7 @@ func (f folder) textDir() tree.Dir { return folderDir{textMenu.For(f), (*Dump).t
 
 func (d *Dump) textEntry(child bgv.Child, name string) tree.Entry {
 	if child.IsGroup {
-		return tree.Entry{Name: name, Dir: folder{d, child.Number}.textDir(), Anchor: true, Changing: d.source.Growing}
+		return tree.Entry{Name: name, Dir: folder{d, child.Number}.textDir(), Anchor: true, Changing: d.isGrowing}
 	}
 	return tree.Entry{Name: name + ".txt", Costly: !d.textProgress.Covers(child.Number), File: d.textFile(child.Number)}
 }

@@ -90,7 +90,8 @@ func (f *cfgFile) info(context.Context) ([]byte, error) {
 func (f *cfgFile) installed(prefix, runName string) (all []installed) {
 	for i, backend := range f.backends {
 		if backend.Start != 0 {
-			all = append(all, installed{run.SpanOf(backend.Compilation), prefix + strconv.Itoa(i+1), runName, f.machine(backend)})
+			find := func() (string, machine) { return prefix + strconv.Itoa(i+1), f.machine(backend) }
+			all = append(all, installed{run.SpanOf(backend.Compilation), runName, find})
 		}
 	}
 	return all

@@ -42,9 +42,9 @@ func (explain atDir) Lookup(_ context.Context, name string) (tree.Entry, error) 
 // installed is the code of a compilation, and the memory that it took.
 type installed struct {
 	run.Span
-	path    string // of the compilation's directory
-	run     string
-	machine machine
+	run string
+	// find returns the path of the compilation's directory, and its back end.
+	find func() (path string, m machine)
 }
 
 // explainAddress returns a paragraph for each compilation that used an address, oldest first.
@@ -58,7 +58,8 @@ func explainAddress(ctx context.Context, all []installed, number uint64) ([]byte
 		if !code.Holds(number) {
 			continue
 		}
-		backend, err := code.machine.backend(ctx)
+		path, machine := code.find()
+		backend, err := machine.backend(ctx)
 		if errors.Is(err, run.ErrNoBackend) || err == nil && run.SpanOf(backend.Compilation) != code.Span {
 			continue // The file is of another run.
 		}
@@ -66,11 +67,11 @@ func explainAddress(ctx context.Context, all []installed, number uint64) ([]byte
 			return nil, err
 		}
 		p := paragraph{date: backend.Date}
-		p.text.Add("compilation", code.path)
+		p.text.Add("compilation", path)
 		if code.run != "" {
 			p.text.Add("run", code.run)
 		}
-		if err := code.machine.explain(ctx, &p.text, backend, number); err != nil {
+		if err := machine.explain(ctx, &p.text, backend, number); err != nil {
 			return nil, err
 		}
 		found = append(found, p)
@@ -111,7 +112,7 @@ func (s *Scope) tryAddress(ctx context.Context, number uint64) ([]byte, error) {
 		return nil, err
 	}
 	all, err := x.installed.GetContext(ctx, struct{}{}, func(ctx context.Context) ([]installed, int, error) {
-		const bytesEach = 200
+		const bytesEach = 80
 		all, err := s.installedIn(ctx, x)
 		return all, bytesEach * len(all), err
 	})
@@ -127,9 +128,11 @@ func (s *Scope) installedIn(ctx context.Context, x *Index) (all []installed, err
 		return nil, err
 	}
 	for i, m := range x.walk {
-		path := fmt.Sprintf("%s/%s/%d", Name, dirName(m.Name), m.number)
+		find := func() (string, machine) {
+			return fmt.Sprintf("%s/%s/%d", Name, dirName(m.Name), m.number), compilation{m, compilationDir{s, m.key}}.machine()
+		}
 		for _, span := range spans[i] {
-			all = append(all, installed{Span: span, path: path, run: m.VM.Run, machine: compilation{m, compilationDir{s, m.key}}.machine()})
+			all = append(all, installed{span, m.VM.Run, find})
 		}
 	}
 	for _, dump := range x.Dumps {
