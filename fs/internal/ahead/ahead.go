@@ -42,7 +42,7 @@ type Series[Owner comparable] struct {
 type Progress struct {
 	mu        sync.Mutex // mu guards the fields below. No other lock is taken under it.
 	expected  int        // expected is the file that comes next in order.
-	announced bool       // announced is set once the reader has read the last file of the previous owner.
+	announced bool       // announced is set by Announce.
 	next, end int        // These bound the planned files that no worker has taken yet.
 }
 
@@ -95,7 +95,7 @@ func (s *Series[Owner]) plan(owner Owner, n int) bool {
 	count, _ := s.Costs(owner)
 	if n == count-1 {
 		if following := s.Following(owner); following != none {
-			s.Progress(following).announce()
+			s.Progress(following).Announce()
 		}
 	}
 	if !s.Progress(owner).note(n) {
@@ -130,14 +130,22 @@ func (p *Progress) Covers(n int) bool {
 	return p.expected <= n && n < p.end
 }
 
-func (p *Progress) announce() {
+// Awaits reports whether file n is planned, and no worker has taken it yet.
+func (p *Progress) Awaits(n int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.next <= n && n < p.end
+}
+
+// Announce says that a read of the first file would be in order.
+func (p *Progress) Announce() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.announced = true
 }
 
 // note reports whether file n is read in order. A read of the first file counts
-// only if the reader comes from the previous owner.
+// only if it was announced, as when the reader comes from the previous owner.
 func (p *Progress) note(n int) (inOrder bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

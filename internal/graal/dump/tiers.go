@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"bgvfs/codec/bgv"
 	"bgvfs/internal/graal/ir"
@@ -12,6 +13,11 @@ import (
 // The parsed graph still has the calls, the end of the high tier the guards, and the end of the mid
 // tier a branch for each null check.
 var endOfEarlierTier = regexp.MustCompile(`^After (?:parsing|(?:high|mid) tier|phase \S*(?:High|Mid)Tier)$`)
+
+// endsEarlierTier spares most titles the pattern, as each graph looks at all those of its tier.
+func endsEarlierTier(title string) bool {
+	return (strings.HasSuffix(title, "ier") || strings.HasSuffix(title, "parsing")) && endOfEarlierTier.MatchString(title)
+}
 
 // These keep the work linear in a dump that no compiler wrote, whose titles may repeat or be missing.
 const (
@@ -49,7 +55,7 @@ func (c *Contents) endOfTierBefore(n int) int {
 	position := c.graphPositions[n]
 	for {
 		for _, child := range slices.Backward(c.Children(group)[max(0, position-maxGraphsPerTier):position]) {
-			if !child.IsGroup && endOfEarlierTier.MatchString(c.Entry(child.Number).Title) {
+			if !child.IsGroup && endsEarlierTier(c.Entry(child.Number).Title) {
 				return child.Number
 			}
 		}

@@ -16,6 +16,7 @@
 package listing
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -79,6 +80,7 @@ func Of(g *ir.Graph) *Listing {
 	lines := w.neededLines()
 	for i, nodes := range schedule.Nodes {
 		b := w.blocks[i]
+		b.Lines = slices.Grow(b.Lines, lists.Count(nodes, func(n *ir.Node) bool { return lines[n.Place] != nil }))
 		for _, n := range nodes {
 			if line := lines[n.Place]; line != nil {
 				b.Lines = append(b.Lines, *line)
@@ -178,7 +180,8 @@ func Text(g *ir.Graph) []byte {
 // MeasuredText is [Text] with a detail at the end of each block's heading.
 func MeasuredText(g *ir.Graph, measure func(*Block) row.Detail) []byte {
 	l := Of(g)
-	var p printer
+	const bytesPerLine = 48
+	p := printer{text: make([]byte, 0, bytesPerLine*lists.Sum(l.Blocks, func(b *Block) int { return 1 + len(b.Lines) }))}
 	for _, fault := range l.Faults {
 		p.print(0, "; caution: "+string(fault), "")
 	}

@@ -96,7 +96,14 @@ func AppendEscaped[T string | []byte](dst []byte, text T) []byte {
 }
 
 // Escape returns text as AppendEscaped writes it.
-func Escape(text string) string { return string(AppendEscaped(nil, text)) }
+func Escape(text string) string {
+	for i := range len(text) {
+		if needsLook[text[i]] {
+			return string(AppendEscaped(nil, text))
+		}
+	}
+	return text
+}
 
 // Printable makes a message safe for a terminal. Unlike Escape it leaves
 // backslashes alone, as a message may quote text that is escaped already.

@@ -67,7 +67,10 @@ func listIn[T any](ctx context.Context, scope *Scope, snapshot *[]T, list func(*
 }
 
 func (d methodsDir) At(ctx context.Context, position int) (tree.Entry, error) {
-	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) ([]string, error) { return x.names, nil })
+	all, err := listIn(ctx, d.scope, d.snapshot, func(x *Index) ([]string, error) {
+		x.progress.Announce() // A recursive tool lists the methods, and then reads the first.
+		return x.names, nil
+	})
 	if err != nil {
 		return tree.Entry{}, err
 	}

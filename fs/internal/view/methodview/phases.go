@@ -1,6 +1,7 @@
 package methodview
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -91,7 +92,7 @@ func (m *listed) diff(ctx context.Context, s *survey, position int) ([]byte, err
 			return nil, err
 		}
 		after, err := m.code(ctx, position, nil)
-		if err != nil {
+		if err != nil || bytes.Equal(before, after) {
 			return nil, err
 		}
 		old := string(before)
@@ -220,9 +221,12 @@ func (m *listed) renderAhead() {
 }
 
 // awaitSurvey returns the survey. While another goroutine is making it, awaitSurvey renders
-// other planned compilations instead of waiting.
+// other planned compilations instead of waiting. If the compilation itself is still waiting for a
+// worker, awaitSurvey renders it, as a survey alone would leave each graph to be decoded again.
 func (m *listed) awaitSurvey(ctx context.Context) (*survey, error) {
-	compilations.Help(m.index, func() bool { return ctx.Err() == nil && m.index.caches.surveys.Loading(m.phasesKey()) })
+	compilations.Help(m.index, func() bool {
+		return ctx.Err() == nil && (m.index.progress.Awaits(m.position) || m.index.caches.surveys.Loading(m.phasesKey()))
+	})
 	return m.survey(ctx, nil)
 }
 
