@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"bgvfs/fs"
-	"bgvfs/internal/collector"
 )
 
 // editFlag is the value of --set, --drop or --keep. The three add to one list, so that the
@@ -52,7 +51,6 @@ edit starts at the dump's directory, as for bgvfs cat, and edits may be repeated
 }
 
 func runConvert(c *cli.Context, in, out string, edits []fs.Edit) error {
-	collector.Tune(128 << 20) // an XGBoost model is held whole
 	ctx, stop := untilSignalled()
 	defer stop()
 	conversion := fs.Conversion{

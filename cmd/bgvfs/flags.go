@@ -18,7 +18,6 @@ import (
 	"golang.org/x/term"
 
 	"bgvfs/fs"
-	"bgvfs/internal/collector"
 )
 
 // flagsFirst moves a command's flags before its arguments, because urfave/cli takes
@@ -136,7 +135,6 @@ func sourceOptions(c *cli.Context) (fs.Options, error) {
 	if err != nil || size > math.MaxInt64/4 {
 		return fs.Options{}, fmt.Errorf("--cache-size %q is not a size: write it as in 512MiB or 2G", c.String("cache-size"))
 	}
-	collector.Tune(int64(size))
 	return fs.Options{
 		Format: c.String("format"), With: *c.Generic("with").(*repeated), Index: c.String("index"),
 		CacheSize: max(int64(size), 1), Progress: newProgress(), Warn: warn,

@@ -17,6 +17,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"bgvfs/internal/collector"
 	"bgvfs/internal/text/plain"
 )
 
@@ -34,6 +35,7 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 func main() {
+	collector.Tune()
 	log.SetFlags(0)
 	log.SetPrefix("bgvfs: ")
 	app := newApp()

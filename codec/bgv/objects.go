@@ -224,7 +224,7 @@ func newString(text string) *String {
 
 // recentStrings has short strings that archives have decoded, by their hashes. Every dump of a run defines
 // the same few hundred keys, ports and constants again, which would be a fifth of all that a pass allocates.
-var recentStrings [1 << 15]atomic.Pointer[String]
+var recentStrings [1 << 14]atomic.Pointer[String]
 
 const maxRecentString = 128
 

@@ -1,7 +1,5 @@
-// Package collector tunes Go's garbage collector. While the heap is small, it may grow to five
-// times the live data, which saves time. A memory limit stops that growth, and is set again after each
-// collection to twice the live data. So a large heap is collected as by default, at a cost in proportion
-// to the work, but with the runtime's own memory counted in.
+// Package collector tunes Go's garbage collector. By default a heap may double between collections. That
+// wastes time on a small heap, and memory on a large one. So the growth is set again after each collection.
 package collector
 
 import (
@@ -12,52 +10,45 @@ import (
 	"sync/atomic"
 )
 
+// A heap may grow by room bytes, but by no less and no more than these percentages of what is live.
 const (
-	smallHeapPercent = 400
-	// onlyAtLimitPercent does not turn the collector off, as an idle process would then never collect.
-	onlyAtLimitPercent = 1_000_000
+	room                      = 96 << 20
+	leastPercent, mostPercent = 60, 400
 )
 
-// leastLimit is the memory limit while little is live. It is zero until Tune has set it.
-var leastLimit atomic.Int64
+var isTuned atomic.Bool
 
-// Tune sets the collector up for a cache of a size, unless the user has tuned it
-// through the environment.
-func Tune(cacheSize int64) {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
-	if leastLimit.Swap(cacheSize*3/2+112<<20) == 0 {
+// Tune sets the collector up, unless the user has tuned it through the environment.
+func Tune() {
+	if os.Getenv("GOGC") == "" && !isTuned.Swap(true) {
 		followLiveMemory()
 	}
 }
 
 // Expect announces bytes that the caller is about to allocate and keep. It puts the next collection
-// off, as one on the way would free nothing. It does nothing for bytes that the least limit has room for.
+// off, as one on the way would free nothing.
 func Expect(bytes int64) {
-	if least := leastLimit.Load(); least != 0 && bytes > least {
-		debug.SetMemoryLimit(liveMemory() + bytes*3/2)
-		debug.SetGCPercent(onlyAtLimitPercent)
+	if bytes > room && isTuned.Load() {
+		debug.SetGCPercent(max(leastPercent, percentOfLive(bytes*3/2)))
 	}
 }
 
-// followLiveMemory sets the memory limit now, and arranges to be called again after the
-// next collection.
+// followLiveMemory sets the growth now, and arranges to be called again after the next collection.
 func followLiveMemory() {
-	debug.SetGCPercent(smallHeapPercent)
-	debug.SetMemoryLimit(max(leastLimit.Load(), 2*liveMemory()))
+	debug.SetGCPercent(min(max(leastPercent, percentOfLive(room)), mostPercent))
 	// The new object is garbage at once, so its cleanup runs after the next collection. It
 	// holds a pointer because the runtime batches tiny objects without pointers, and a
 	// live neighbour would then delay the cleanup.
 	runtime.AddCleanup(new(*byte), func(struct{}) { followLiveMemory() }, struct{}{})
 }
 
-// liveMemory returns the bytes that the last collection could not free.
-func liveMemory() (total int64) {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+// percentOfLive returns some bytes as a percentage of those by which the runtime sets its goal.
+func percentOfLive(bytes int64) int {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
 	metrics.Read(samples)
+	var live uint64
 	for _, sample := range samples {
-		total += int64(sample.Value.Uint64())
+		live += sample.Value.Uint64()
 	}
-	return total
+	return int(100 * bytes / int64(live))
 }

@@ -2,31 +2,35 @@ package collector
 
 import (
 	"runtime"
-	"runtime/debug"
+	"runtime/metrics"
 	"testing"
 	"time"
 )
 
-func TestMemoryLimitFollowsTheLiveHeap(t *testing.T) {
+func read(name string) int64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
+}
+
+func TestGrowthFollowsTheLiveHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
-	t.Setenv("GOMEMLIMIT", "")
-	Tune(0)
-	const size = 256 << 20
-	await := func(what string, holds func(limit int64) bool) {
-		for deadline := time.Now().Add(time.Minute); !holds(debug.SetMemoryLimit(-1)); runtime.GC() {
+	Tune()
+	await := func(want int64) {
+		t.Helper()
+		for deadline := time.Now().Add(time.Minute); read("/gc/gogc:percent") != want; runtime.GC() {
 			if time.Now().After(deadline) {
-				t.Fatalf("the limit does not %s: it is %d", what, debug.SetMemoryLimit(-1))
+				t.Fatalf("the heap may grow by %d%%, and not by %d%%", read("/gc/gogc:percent"), want)
 			}
 		}
 	}
-	live := make([]byte, size)
-	await("rise", func(limit int64) bool { return limit > size })
-	runtime.KeepAlive(live)
-	await("fall", func(limit int64) bool { return limit < size })
-
+	const size = 4 * room
 	Expect(size)
-	if limit := debug.SetMemoryLimit(-1); limit <= size {
-		t.Errorf("the limit of %d has no room for the expected bytes", limit)
+	if goal := read("/gc/heap/goal:bytes"); goal <= size {
+		t.Errorf("the goal of %d has no room for the expected bytes", goal)
 	}
-	await("fall after them", func(limit int64) bool { return limit < size })
+	live := make([]byte, size)
+	await(leastPercent)
+	runtime.KeepAlive(live)
+	await(mostPercent)
 }
