@@ -173,7 +173,7 @@ func (w *workspace) parse(r *row) (Record, error) {
 // restorePool puts into their slots the entries that the record uses and earlier
 // records defined.
 func (a *Archive) restorePool(w *workspace, r *row) error {
-	uses, err := a.usesOf(r.batch)
+	uses, err := a.usesOf(int(r.batch))
 	if err != nil {
 		return err
 	}
@@ -238,14 +238,14 @@ func (a *Archive) loadUses(batch int) (uses []poolUse, size int, err error) {
 // of their Graphs fields.
 func (a *Archive) Sieve(c *Catalogue, wanted func(n int) bool, choose func(iter.Seq[Posting]) uint64) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
-		batch, chosen := -1, uint64(0)
+		batch, chosen := int32(-1), uint64(0)
 		for n := range c.graphs {
 			r := &c.graphs[n]
 			if !wanted(n) {
 				continue
 			}
 			if r.batch != batch {
-				data, err := a.get(postingsKey(r.batch))
+				data, err := a.get(postingsKey(int(r.batch)))
 				if err != nil {
 					yield(0, err)
 					return
@@ -272,7 +272,7 @@ func readPostings(data []byte) iter.Seq[Posting] {
 // Batch returns the number of the batch that holds graph n, and the set that has only
 // that graph, for use with [Archive.Users].
 func (c *Catalogue) Batch(n int) (batch int, set uint64) {
-	return c.graphs[n].batch, 1 << c.graphs[n].bit
+	return int(c.graphs[n].batch), 1 << c.graphs[n].bit
 }
 
 // Users returns the set of a batch's graphs that use any pool object for which test

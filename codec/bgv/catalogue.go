@@ -18,9 +18,9 @@ const NoGroup = -1
 // Listing describes a group or a graph without decoding it.
 type Listing struct {
 	Title string
-	Group int   // the number of the enclosing group, or NoGroup
-	ID    int32 // of a graph
+	Group int // the number of the enclosing group, or NoGroup
 	Counts
+	ID int32 // of a graph
 	// HasInputs is whether the class of any of a graph's nodes has an input port.
 	HasInputs bool
 }
@@ -30,8 +30,8 @@ type row struct {
 	Listing
 	offset  int64
 	length  int
-	batch   int
 	firstID int // pool entries from this one on are defined within the record
+	batch   int32
 	bit     uint8
 	token   byte
 	version Version
@@ -42,8 +42,8 @@ type row struct {
 func (r *row) write(w *pack.Writer) {
 	w.Text(r.Title)
 	for _, n := range [...]int{
-		r.Group + 1, zigzag(int(r.ID)), r.Nodes, r.Edges, r.NodeProps, r.Blocks, oneIf(r.HasInputs),
-		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length, r.batch, int(r.bit), r.firstID, oneIf(r.standsAlone),
+		r.Group + 1, r.Nodes, r.Edges, r.NodeProps, r.Blocks, zigzag(int(r.ID)), oneIf(r.HasInputs),
+		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length, int(r.batch), int(r.bit), r.firstID, oneIf(r.standsAlone),
 	} {
 		w.Int(n)
 	}
@@ -59,9 +59,9 @@ func oneIf(holds bool) int {
 func readRow(r *pack.Reader) row {
 	title := unique.Make(string(r.Text())).Value() // Most titles recur in every compilation.
 	return row{
-		Listing: Listing{title, r.Int() - 1, int32(unzigzag(r.Int())), Counts{r.Int(), r.Int(), r.Int(), r.Int()}, r.Int() != 0},
+		Listing: Listing{title, r.Int() - 1, Counts{r.Int(), r.Int(), r.Int(), r.Int()}, int32(unzigzag(r.Int())), r.Int() != 0},
 		token:   byte(r.Int()), version: Version{uint8(r.Int()), uint8(r.Int())},
-		offset: int64(r.Int()), length: r.Int(), batch: r.Int(), bit: uint8(r.Int()), firstID: r.Int(), standsAlone: r.Int() != 0,
+		offset: int64(r.Int()), length: r.Int(), batch: int32(r.Int()), bit: uint8(r.Int()), firstID: r.Int(), standsAlone: r.Int() != 0,
 	}
 }
 

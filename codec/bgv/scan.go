@@ -118,7 +118,7 @@ func (s *scanner) run() (Summary, error) {
 }
 
 func (s *scanner) scanRecord() error {
-	row := row{offset: s.Offset, batch: s.batches, bit: uint8(s.batchSize)}
+	row := row{offset: s.Offset, batch: int32(s.batches), bit: uint8(s.batchSize)}
 	row.Group = s.innermost()
 	s.batch.bit = 1 << s.batchSize
 	token, err := s.next(func(token byte) { s.skim(token, &row) })

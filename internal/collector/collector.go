@@ -13,7 +13,7 @@ import (
 // A heap may grow by room bytes, but by no less and no more than these percentages of what is live.
 const (
 	room                      = 96 << 20
-	leastPercent, mostPercent = 60, 400
+	leastPercent, mostPercent = 50, 400
 )
 
 var isTuned atomic.Bool

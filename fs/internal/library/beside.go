@@ -166,13 +166,16 @@ func (made *listing) lookInto(directory string, entered map[string]bool) (paths 
 	return paths
 }
 
-// entriesOf returns the paths in a directory. It returns none for a file, a folder in an
+// entriesOf returns the paths in a directory, but for those of dumps. It returns none for a file, a folder in an
 // archive or a directory that cannot be read. It leaves out the links into a mount, whose
 // targets may be texts that wait for this listing.
 func entriesOf(directory string) (paths []string) {
 	entries, _ := os.ReadDir(directory)
 	points := sync.OnceValue(mounts.All)
 	for _, entry := range entries {
+		if isNamedAsDump(entry.Name()) {
+			continue
+		}
 		path := filepath.Join(directory, entry.Name())
 		if entry.Type() != os.ModeSymlink || !linksInto(path, points()) {
 			paths = append(paths, path)
@@ -180,6 +183,8 @@ func entriesOf(directory string) (paths []string) {
 	}
 	return paths
 }
+
+func isNamedAsDump(path string) bool { return filepath.Ext(container.Uncompressed(path)) == ".bgv" }
 
 func linksInto(link string, points mounts.Table) bool {
 	target, _ := os.Readlink(link)
@@ -193,7 +198,7 @@ func linksInto(link string, points mounts.Table) bool {
 // examine returns the file at a path on disk for the listing of a directory, or nil if the file
 // is of no known kind.
 func (n *neighbours) examine(directory, path string) *run.File {
-	if filepath.Ext(container.Uncompressed(path)) == ".bgv" {
+	if isNamedAsDump(path) {
 		return nil
 	}
 	onDisk := index.File{Path: path}

@@ -49,7 +49,7 @@ func boostersOf(s *index.Source, withFirst bool) (members []index.Member) {
 // addDump gives a file its entry in a folder. It needs mu.
 func (l *Library) addDump(f *file, hasTextFile bool) *child {
 	if f.first != nil && f.first.dump != nil {
-		return f.first.dump.further.add(f.Path, "", hasTextFile)
+		return f.first.dump.further.add(spell(f.Path), "", hasTextFile)
 	}
 	return l.addChild(f.Path, f, hasTextFile)
 }

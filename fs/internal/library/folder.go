@@ -103,24 +103,32 @@ func slugOf(name string) string {
 // extension matches the end of a name such as a.bgv or a.bgv.gz.
 var extension = regexp.MustCompile(`\.[A-Za-z0-9]{1,7}(\.(gz|zst|xz|bz2))?$`)
 
+// spelling is a path with the slug of its name, and the extension that the slug has lost, if any.
+type spelling struct{ path, slug, lost string }
+
+func spell(path string) spelling {
+	exact := filepath.Base(path)
+	s := spelling{path, slugOf(exact), extension.FindString(exact)}
+	if strings.HasSuffix(s.slug, s.lost) {
+		s.lost = ""
+	}
+	return s
+}
+
 // add adds a child for a path. Unless a name is given, it finds one that is free in both dumps/ and text/.
-func (f *folder) add(source, name string, hasTextFile bool) *child {
+func (f *folder) add(source spelling, name string, hasTextFile bool) *child {
 	if f.byName == nil {
 		f.byName = map[string]*child{}
 		f.repeats = map[string]int{}
 	}
-	exact := filepath.Base(source)
-	slug := slugOf(exact)
-	lost := extension.FindString(exact)
-	if strings.HasSuffix(slug, lost) {
-		lost = ""
-	}
+	exact := filepath.Base(source.path)
+	slug, lost := source.slug, source.lost
 	stem := slug
 	for name == "" && (f.holds(stem) || f.holds(stem+lost) || hasTextFile && f.holds(stem+lost+textSuffix)) {
 		f.repeats[slug]++
 		stem = slug + "~" + strconv.Itoa(1+f.repeats[slug])
 	}
-	c := &child{parent: f, name: cmp.Or(name, stem+lost), stem: cmp.Or(name, stem), source: source}
+	c := &child{parent: f, name: cmp.Or(name, stem+lost), stem: cmp.Or(name, stem), source: source.path}
 	if f.byName[exact] == nil {
 		f.byName[exact] = c
 	}
@@ -136,11 +144,12 @@ func (f *folder) add(source, name string, hasTextFile bool) *child {
 // addChild adds a child for a file, or for a directory above it, to the right folder. At
 // the top of dumps/ it also adds the link in runs/.
 func (l *Library) addChild(source string, f *file, hasTextFile bool) *child {
-	c := l.folderFor(filepath.Dir(source), f).add(source, l.givenNames[source], hasTextFile)
+	spelt := spell(source)
+	c := l.folderFor(filepath.Dir(source), f).add(spelt, l.givenNames[source], hasTextFile)
 	if c.parent != l.top || f.root == nil {
 		return c
 	}
-	c.link = f.root.links.add(source, "", false)
+	c.link = f.root.links.add(spelt, "", false)
 	c.link.target = c
 	if l.options.Watched {
 		l.allowRemoval(c.link)

@@ -320,37 +320,44 @@ func (l *Library) mount(f *file, s *index.Source) {
 	l.mountMembers(f, s)
 }
 
+// openDump returns a source with its view, or nil if it has none to show.
+func (l *Library) openDump(f *file, s *index.Source) (*Dump, error) {
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	saved, err := format.SavedOf(s)
+	if err != nil || len(s.Members) > 0 || !l.isWanted(f) {
+		return nil, err
+	}
+	dump := &Dump{Path: f.Path, Format: s.Format, IsOutput: f.outermost().role == output, Saved: saved, further: new(folder), library: l, file: f}
+	dump.files = l.rendered.ForNewOwner()
+	dump.Lifetime, dump.end = newLifetime(f.role != fixed)
+	if dump.View, err = views[s.Format](l.viewSource(dump, s)); err != nil {
+		return nil, err
+	}
+	return dump, nil
+}
+
 // mountOne opens the view of one source, and gives it a number and a name. It withdraws
 // the file's dump if the source has failed or is a container.
 func (l *Library) mountOne(f *file, s *index.Source) {
-	dump := &Dump{Path: f.Path, Format: s.Format, IsOutput: f.outermost().role == output, further: new(folder), library: l, file: f}
-	dump.files = l.rendered.ForNewOwner()
-	dump.Lifetime, dump.end = newLifetime(f.role != fixed)
-	var opened view.Dump
-	err := s.Err
-	if err == nil {
-		dump.Saved, err = format.SavedOf(s)
-	}
-	if err == nil && len(s.Members) == 0 && l.isWanted(f) {
-		opened, err = views[s.Format](l.viewSource(dump, s))
-	}
+	dump, err := l.openDump(f, s)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f.source = s
 	f.err = err
 	hasBecomeOutput := l.files[f.outermost().Path] != f.outermost()
-	if err != nil || opened == nil || hasBecomeOutput || !l.admit(dump) {
+	if dump == nil || hasBecomeOutput || !l.admit(dump) {
 		l.withdraw(f)
 		return
 	}
 	dump.Number = len(l.numbered)
-	dump.View = opened
 	if f.role != fixed {
 		dump.Version = l.nextVersion()
 	}
 	replaced := f.dump
 	if replaced == nil {
-		f.child = l.addDump(f, opened.Text().File != nil)
+		f.child = l.addDump(f, dump.View.Text().File != nil)
 		l.numbered = append(l.numbered, nil)
 	} else {
 		dump.Number = replaced.Number
@@ -364,11 +371,11 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 	if l.options.Watched {
 		dump.rank = l.rankOf(f)
 	}
-	if holder, ok := opened.(view.GraphHolder); ok {
+	if holder, ok := dump.View.(view.GraphHolder); ok {
 		dump.Graphs = run.NewSource(holder.Graphs(), dump.Run, dump.Name, l.options.Cache)
 		dump.Graphs.IsJoinedOnce = f.role == fixed
 	}
-	if log, ok := opened.(*methodview.Log); ok {
+	if log, ok := dump.View.(*methodview.Log); ok {
 		log.File = l.neighbours.shelves[beside.Named(log.Kind)].add(dump.Path, dump.File())
 		dump.Log = log
 	}

@@ -232,20 +232,20 @@ func (m *masker) fields(n *ir.Node) []*field {
 	cause, isCode := m.constants[n]
 	fields := make([]*field, 0, len(n.Props))
 	for _, p := range n.Props {
-		f := &field{key: p.Key, value: p.Value}
+		var masked uint64
 		switch spellsValue := p.Key == "rawvalue" || p.Key == "value" || p.Key == "stamp"; {
 		case ir.IsBookkeeping(p.Key) || tellsSource(p) || holdsIDs(p.Key) || spellsValue && spellsAddress(p.Value):
 			continue
 		case p.Key == "stamp" && m.carriers[n], spellsValue && m.onlyNumbersSpeculations(n):
 			continue
 		case spellsValue && isCode:
-			f.digest = cause
+			masked = cause
 		case p.Key == ir.CodeKey && p.Value != nil:
-			f.digest = m.nullChecks[n]
+			masked = m.nullChecks[n]
 		default:
-			f.digest = m.digest(p.Value)
+			masked = m.digest(p.Value)
 		}
-		fields = append(fields, f)
+		fields = append(fields, &field{key: p.Key, value: p.Value, digest: masked})
 	}
 	return fields
 }

@@ -15,13 +15,13 @@ import (
 
 // CompilationsTable returns compilations.tsv, which has a row for each compilation.
 func CompilationsTable(ctx context.Context, r *Run) ([]byte, error) {
+	header := row.Append(nil, "run", "method", "id", "nth", "graphs", "peak", "nodes", "calls", "allocs", "boxes", "deopts", "path",
+		"tier", "outcome", "bytes", "traps", "compiler", "ms", "samples", "share")
 	rows, err := parallel.Map(ctx, slices.Concat(r.Compilations, r.Logged), compilationRow)
 	if err != nil {
 		return nil, err
 	}
-	text := row.Append(nil, "run", "method", "id", "nth", "graphs", "peak", "nodes", "calls", "allocs", "boxes", "deopts", "path",
-		"tier", "outcome", "bytes", "traps", "compiler", "ms", "samples", "share")
-	return append(text, slices.Concat(rows...)...), nil
+	return slices.Concat(slices.Insert(rows, 0, header)...), nil
 }
 
 func compilationRow(ctx context.Context, c *Compilation) ([]byte, error) {
