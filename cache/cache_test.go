@@ -34,6 +34,19 @@ func TestLeastRecentGoesFirstAcrossTables(t *testing.T) {
 	}
 }
 
+func TestClearFreesOnlyItsOwnTable(t *testing.T) {
+	c := New(10_000)
+	a, b := NewTable[int, int](c), NewTable[int, int](c)
+	for key := range 3 {
+		missed(a, key, 1000)
+	}
+	missed(b, 0, 1500)
+	a.Clear()
+	if used, _ := c.Usage(); used != 1500 || missed(b, 0, 1500) || !missed(a, 2, 1000) {
+		t.Errorf("%d bytes are used, and only the item of b should be left", used)
+	}
+}
+
 func TestTheNewestFewOutweighTheBudget(t *testing.T) {
 	table := NewTable[int, int](New(0))
 	for key := range alwaysKept + 1 {

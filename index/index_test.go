@@ -137,7 +137,7 @@ func TestOnlyWhatAFileGainsIsScanned(t *testing.T) {
 	r.write(plain[:5])
 	ix, s := r.open()
 	defer ix.Close()
-	for _, size := range []int{blockSize, blockSize + 1, 1_000_003, len(plain)} {
+	for _, size := range []int{blockSize, blockSize + 1, maxSmallFile, maxSmallFile + 1, 1_000_003, len(plain)} {
 		r.write(plain[:size])
 		earlier, before := s, r.scanned.Load()
 		var grew bool
@@ -153,6 +153,20 @@ func TestOnlyWhatAFileGainsIsScanned(t *testing.T) {
 	}
 	if _, err := s.ReadAt(make([]byte, 10), 1_000_000); !errors.Is(err, errChanged) {
 		t.Errorf("reading through old offsets: %v", err)
+	}
+}
+
+func TestAChangedByteIsNeverRead(t *testing.T) {
+	for _, size := range []int{100, maxSmallFile, maxSmallFile + 1} {
+		plain, r := sample(t)[:size], newRig(t)
+		r.write(plain)
+		ix, s := r.open()
+		plain[size-1]++
+		r.write(plain)
+		if _, err := s.ReadAt(make([]byte, 1), int64(size-1)); !errors.Is(err, errChanged) {
+			t.Errorf("in %d bytes, the error is %v", size, err)
+		}
+		testdata.Must(t, ix.Close())
 	}
 }
 

@@ -43,6 +43,16 @@ func TestReadsInOrderRenderOneWindow(t *testing.T) {
 	testdata.Same(t, "covered", []bool{s.progress.Covers(1), s.progress.Covers(4), s.progress.Covers(5)}, []bool{false, true, false})
 }
 
+func TestAnAnnouncedFirstFileIsInOrder(t *testing.T) {
+	var s shelf
+	s.progress.Announce()
+	files.plan(&s, 0)
+	testdata.Same(t, "waiting", []bool{s.progress.Awaits(0), s.progress.Awaits(1)}, []bool{false, true})
+	s.read()
+	testdata.Same(t, "files", s.rendered, []int{1, 2, 3})
+	testdata.Same(t, "still waiting", s.progress.Awaits(1), false)
+}
+
 func TestThePlanGoesOnIntoTheFollowingOwner(t *testing.T) {
 	s := shelf{following: new(shelf)}
 	s.read(7, 8)

@@ -56,18 +56,18 @@ func (d *Dump) Generation() uint64 { return d.generation.Load() }
 
 // Contents returns what the dump holds now. They lie outside the cache, as every compilation of a run refers to its own.
 func (d *Dump) Contents() (*Contents, error) {
-	for {
-		known := d.contents.Load()
-		generation := d.generation.Load()
-		if known != nil && known.Generation == generation {
-			return known, nil
-		}
-		catalogue, err := d.Archive.Catalogue()
-		if err != nil {
-			return nil, err
-		}
-		d.contents.CompareAndSwap(known, newContents(d, catalogue, generation))
+	known := d.contents.Load()
+	generation := d.generation.Load()
+	if known != nil && known.Generation == generation {
+		return known, nil
 	}
+	catalogue, err := d.Archive.Catalogue()
+	if err != nil {
+		return nil, err
+	}
+	present := newContents(d, catalogue, generation)
+	d.contents.CompareAndSwap(known, present)
+	return present, nil
 }
 
 // Contents are the groups and graphs of a dump at one time. Both are known by their

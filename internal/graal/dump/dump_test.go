@@ -218,6 +218,29 @@ func TestAKeptFollowerOutlastsAPauseAndFewAreIdle(t *testing.T) {
 	testdata.Same(t, "idle followers are bounded", len(followers.idle) <= 2*runtime.GOMAXPROCS(0)+1, true)
 }
 
+func TestAPassOverManyDumpsDoesNotFillTheCache(t *testing.T) {
+	data := testdata.Read(t, testdata.Path("shop.bgv"))
+	store := testdata.NewStore(data)
+	scanned, err := bgv.Scan(bytes.NewReader(data), store)
+	testdata.Must(t, err)
+	shared := cache.New(1 << 30)
+	usedAfter := func(dumps int) int64 {
+		for range dumps {
+			c, err := New("a.bgv", store, scanned, shared).Contents()
+			testdata.Must(t, err)
+			_, err = c.Graph(t.Context(), 5)
+			testdata.Must(t, err)
+		}
+		used, _ := shared.Usage()
+		return used
+	}
+	dropFollowers()
+	stopTimer(t)
+	first := usedAfter(runtime.GOMAXPROCS(0) + 1)
+	testdata.Same(t, "the cache is used", first > 0, true)
+	testdata.Same(t, "bytes in the cache", usedAfter(20), first)
+}
+
 // stopTimer leaves it to the test when the idle followers are dropped.
 func stopTimer(t *testing.T) {
 	followers.mu.Lock()
