@@ -13,14 +13,9 @@ refuse() { { bgvfs "$@" 2>&1 >/dev/null || true; } | grep 'expands beyond the li
 part_nulls() {
   local file
   flood nulls.ubj.gz '[' Z
-  flood no-ops.ubj.gz '[Z' N
-  flood trues.ubj.gz '[' T
-  flood integers.ubj.gz '[' i1
   flood arrays.ubj.gz '[' '[]'
-  flood top-level.ubj.gz '' Z
   flood nulls.json.gz '[' null,
-  for file in {nulls,no-ops,trues,integers,arrays,top-level}.ubj.gz nulls.json.gz; do
-    compare "refusing / gunzip of $file" "${PEER_RUNS:-3}" forget "refuse info $file" : "gzip -t $file"
+  for file in {nulls,arrays}.ubj.gz nulls.json.gz; do
+    runs=1 compare "refusing / gunzip of $file" forget "refuse info $file" : "gzip -t $file"
   done
-  compare "refusing to convert / gunzip of nulls.ubj.gz" "${PEER_RUNS:-3}" : 'refuse convert nulls.ubj.gz -' : 'gzip -t nulls.ubj.gz'
 }
