@@ -40,7 +40,7 @@ type scanResult struct {
 
 // poolUse says which records of a batch use an entry.
 type poolUse struct {
-	id      int
+	id      int32
 	slot    uint16
 	records uint64
 }
@@ -185,17 +185,17 @@ func (a *Archive) restorePool(w *workspace, r *row) error {
 		if use.records>>r.bit&1 == 0 {
 			continue
 		}
-		w.used = append(w.used, slotUse{use.slot, int32(use.id)})
-		for len(known) > 0 && int(known[0].id) < use.id {
+		w.used = append(w.used, slotUse{use.slot, use.id})
+		for len(known) > 0 && known[0].id < use.id {
 			known = known[1:]
 		}
 		switch {
-		case use.id >= r.firstID:
-		case len(known) > 0 && int(known[0].id) == use.id:
+		case int(use.id) >= r.firstID:
+		case len(known) > 0 && known[0].id == use.id:
 			w.entries = append(w.entries, known[0].entry)
 		default:
 			w.entries = append(w.entries, nil)
-			w.ids = append(w.ids, use.id)
+			w.ids = append(w.ids, int(use.id))
 		}
 	}
 	w.found, err = a.definitions.entries(w.ids, w.found[:0])
@@ -222,13 +222,13 @@ func (a *Archive) loadUses(batch int) (uses []poolUse, size int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	uses = make([]poolUse, 0, len(data)/10)
 	r := pack.Reader{Data: data}
+	uses = make([]poolUse, 0, r.Int())
 	for use := (poolUse{}); r.More(); {
-		use = poolUse{use.id + r.Int(), use.slot + uint16(r.Int()), r.Mask()}
+		use = poolUse{use.id + int32(r.Int()), use.slot + uint16(r.Int()), uint64(r.Int())}
 		uses = append(uses, use)
 	}
-	return uses, 24 * cap(uses), r.Err
+	return uses, 16 * cap(uses), r.Err
 }
 
 // Sieve yields, in order, the numbers of the graphs of c that pass two tests, without
@@ -285,7 +285,7 @@ func (a *Archive) Users(batch int, test func(Value) bool) (set uint64, err error
 	}
 	ids := make([]int, len(uses))
 	for i, use := range uses {
-		ids[i] = use.id
+		ids[i] = int(use.id)
 	}
 	entries, err := a.definitions.entries(ids, nil)
 	for i, e := range entries {

@@ -103,11 +103,12 @@ func (b *batch) flush(sink codec.Sink, n int) error {
 
 func (b *batch) uses() []byte {
 	b.out = b.out[:0]
+	b.out.Int(len(b.used))
 	lastID, lastSlot := 0, uint16(0)
 	for _, e := range b.used {
 		b.out.Int(e.id - lastID)
 		b.out.Int(int(e.slot - lastSlot))
-		b.out.Mask(e.users)
+		b.out.Int(int(e.users)) // Most dumps have only a few records.
 		lastID, lastSlot = e.id, e.slot
 	}
 	return b.out

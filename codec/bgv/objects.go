@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -219,26 +218,6 @@ type sealer struct {
 func newString(text string) *String {
 	s := &String{entry{kind: kindString, text: text, cost: int32(len(text)), digest: xxh3.HashString128(text)}}
 	s.self = s
-	return s
-}
-
-// recentStrings has short strings that archives have decoded, by their hashes. Every dump of a run defines
-// the same few hundred keys, ports and constants again, which would be a fifth of all that a pass allocates.
-var recentStrings [1 << 14]atomic.Pointer[String]
-
-const maxRecentString = 128
-
-// sharedString is newString for a parser that does not write to its entries.
-func sharedString(text []byte) *String {
-	if len(text) > maxRecentString {
-		return newString(string(text))
-	}
-	recent := &recentStrings[xxh3.Hash(text)%uint64(len(recentStrings))]
-	s := recent.Load()
-	if s == nil || s.text != string(text) {
-		s = newString(string(text))
-		recent.Store(s)
-	}
 	return s
 }
 

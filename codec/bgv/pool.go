@@ -193,9 +193,11 @@ func (p *parser) definition() *entry {
 	}
 	e := object.pooled()
 	if e.kind != kindString {
-		if err := p.sealer.seal(object); err != nil {
-			p.fail(err)
-			return nil
+		if isSealed := e.self != nil; !isSealed {
+			if err := p.sealer.seal(object); err != nil {
+				p.fail(err)
+				return nil
+			}
 		}
 		p.charge(int64(e.weight))
 	}
@@ -209,8 +211,8 @@ func (p *parser) fields(kind poolKind) Object {
 	switch kind {
 	case kindString:
 		text := p.bytes()
-		if p.sharesEntries && text != nil {
-			return sharedString(text)
+		if p.sharesEntries && text != nil && len(text) <= maxRecentText {
+			return recentStrings.get(text, newString)
 		}
 		s := newString(string(text))
 		if text == nil {
@@ -220,7 +222,12 @@ func (p *parser) fields(kind poolKind) Object {
 	case kindEnum:
 		return &Enum{Class: p.linkClass(), Ordinal: p.i32()}
 	case kindClass:
-		class := &Class{Name: string(p.bytes()), IsEnum: p.u8() != 0}
+		name := p.bytes()
+		isEnum := p.u8() != 0
+		if p.sharesEntries && !isEnum && len(name) <= maxRecentText {
+			return recentClasses.get(name, newPlainClass)
+		}
+		class := &Class{Name: string(name), IsEnum: isEnum}
 		if class.IsEnum {
 			class.Constants = p.linkNames(p.count(1))
 		}

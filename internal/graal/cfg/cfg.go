@@ -12,6 +12,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unsafe"
 )
 
 // These bound the memory for parsing a section, and for showing it.
@@ -85,12 +86,12 @@ func (c *Compilation) text(s Section) (string, error) {
 	if s.Length > maxSectionBytes {
 		return "", s.tooLarge(maxSectionBytes>>20, "MiB")
 	}
-	var text strings.Builder
-	text.Grow(int(s.Length))
-	if _, err := io.CopyN(&text, io.NewSectionReader(c.File, s.Offset, s.Length), s.Length); err != nil {
+	text := make([]byte, s.Length)
+	if _, err := io.ReadFull(io.NewSectionReader(c.File, s.Offset, s.Length), text); err != nil {
 		return "", fmt.Errorf("section %q of the .cfg file: %w", s.Title, err)
 	}
-	lines := strings.ReplaceAll(text.String(), "\r\n", "\n")
+	// Nothing writes to text again, and a copy would double the memory of a large section.
+	lines := strings.ReplaceAll(unsafe.String(unsafe.SliceData(text), len(text)), "\r\n", "\n")
 	for _, part := range countedParts {
 		if strings.Count(lines, part.mark) > part.limit {
 			return "", s.tooLarge(part.limit, part.name)
