@@ -46,13 +46,13 @@ func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
 	if err != nil {
 		return err
 	}
-	subject, err := d.library.Subject(ctx, scope)
-	if err != nil {
-		return err
-	}
 	content, sourceFiles, err := withSourceFiles(sourceDir, d.options, func(sources *sourcefile.Dir) ([]byte, error) {
 		if extension != ".html" {
 			return d.library.Table(ctx, scope, report.AsText)
+		}
+		subject, err := d.library.Subject(ctx, scope)
+		if err != nil {
+			return nil, err
 		}
 		whole, err := report.Of(ctx, subject)
 		if err != nil {
@@ -63,7 +63,7 @@ func (d *Dumps) ReportFile(ctx context.Context, out, sourceDir string) error {
 	if err != nil {
 		return err
 	}
-	filesRead := append(d.filesOf(subject), sourceFiles...)
+	filesRead := append(d.reportedFiles(), sourceFiles...)
 	if exists(out) && slices.Contains(lists.Map(filesRead, mounts.Real), mounts.Real(out)) {
 		return fmt.Errorf("%s is a file of the run, and the report would replace it", out)
 	}
@@ -85,13 +85,13 @@ func (d *Dumps) scope() (library.Scope, error) {
 	return scope, nil
 }
 
-// filesOf returns the files that a report may tell of, which decide who may read it.
-func (d *Dumps) filesOf(subject report.Subject) []string {
+// reportedFiles returns the files that a report may tell of, which decide who may read it.
+func (d *Dumps) reportedFiles() []string {
 	files := []string{d.source}
 	for _, dump := range d.library.Dumps() {
 		files = append(files, dump.File().Location())
 	}
-	for _, file := range subject.FilesOffered() {
+	for _, file := range d.library.FilesOffered() {
 		files = append(files, file.Path)
 	}
 	return lists.DistinctBy(files, filepath.Clean)

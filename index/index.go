@@ -104,9 +104,9 @@ type Options struct {
 	Cache *cache.Cache
 	// Choose picks a file's format from the first [HeadSize] bytes of its stream.
 	Choose func(file File, head []byte) (Format, error)
-	// Label, if set, is asked about each member that Choose finds to be no dump. A member
-	// to which it gives a label is listed in Source.Others, and is not scanned.
-	Label func(member File, head []byte) string
+	// Label, if set, is asked about each file or member that Choose finds to be no dump. A member
+	// to which it gives a label is listed in Source.Others, and a file has it as its Source.Format.
+	Label func(file File, head []byte) string
 	// Progress is told, by several goroutines, how many bytes Open has scanned.
 	Progress func(done, total int64)
 	// Warn is told why the lasting database was not used.

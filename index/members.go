@@ -81,8 +81,8 @@ func (s *scanner) scanMembers(r *record, kind *container.Kind, in *unpacked) err
 		if member.Refusal == nil || !member.Refusal.NotDump {
 			member.Member = paths.Claim(m.Name)
 			r.Members = append(r.Members, member)
-		} else if member.label != "" {
-			r.Others = append(r.Others, Other{otherPaths.Claim(m.Name), member.label})
+		} else if member.Label != "" {
+			r.Others = append(r.Others, Other{otherPaths.Claim(m.Name), member.Label})
 		}
 		return nil
 	})

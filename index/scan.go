@@ -154,8 +154,8 @@ func (s *scanner) scanStream(r *record, from packed) error {
 	in.stream = whole
 	format, err := s.index.options.Choose(r.File, head)
 	if err != nil {
-		if label := s.index.options.Label; label != nil && r.IsMember && errors.Is(err, ErrNotDump) {
-			r.label = label(r.File, head)
+		if label := s.index.options.Label; label != nil && errors.Is(err, ErrNotDump) {
+			r.Label = label(r.File, head)
 		}
 		if len(head) == 0 && headErr != nil && !errors.Is(err, ErrNotDump) {
 			return headErr

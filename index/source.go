@@ -67,7 +67,7 @@ type record struct {
 
 	Members []record // of a container
 	Others  []Other  // of a container
-	label   string   // of a member that is no dump; it is stored in the Others of its container
+	Label   string   // of a file or a member that is no dump
 	Member  string   // the path of a member
 	Start   int64    // where a member's bytes are in its container's stream
 }
@@ -123,7 +123,7 @@ type Source struct {
 	Members []Member
 	// Others has the members of a container that are no dumps, and have a label.
 	Others []Other
-	// Err is set, and nothing else, if the file could not be indexed.
+	// Err is set if the file could not be indexed. Nothing else is then, except that Format may have a label.
 	Err error
 
 	index  *Index
@@ -144,7 +144,7 @@ func (ix *Index) source(r record, err error) *Source {
 		err = r.Refusal.err()
 	}
 	if err != nil {
-		return &Source{Err: err, stream: r.stream()}
+		return &Source{Err: err, Format: r.Label, stream: r.stream()}
 	}
 	s := &Source{
 		Format: r.Format, Summary: r.Summary, Damage: r.Damage, Others: r.Others, Note: r.Note, ModTime: time.Unix(0, r.Identity.Modified),

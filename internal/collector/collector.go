@@ -29,7 +29,7 @@ func Tune() {
 // off, as one on the way would free nothing.
 func Expect(bytes int64) {
 	if bytes > room && isTuned.Load() {
-		debug.SetGCPercent(max(leastPercent, percentOfLive(bytes*3/2)))
+		debug.SetGCPercent(max(leastPercent, percentOfLive(bytes*5/4)))
 	}
 }
 

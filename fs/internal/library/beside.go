@@ -1,7 +1,7 @@
 // This file finds the files beside the dumps, such as the VM's logs, and follows them under --watch.
 // Nothing on disk is looked for until the compilations of a directory are needed. The directory is then
-// listed once, and the first bytes of its other files tell their kinds. The scan of an archive has
-// labelled such members already. A change only replaces the file in its listing, and shelf.go has
+// listed once, and the first bytes of its other files tell their kinds. The index has labelled such
+// files already if they are in an archive or a source directory. A change only replaces the file in its listing, and shelf.go has
 // the file indexed when it is next read.
 
 package library
@@ -34,11 +34,18 @@ type listing struct {
 	files   map[string]*run.File // by their paths
 }
 
+// labelled is the kind of a file in a source directory, for as long as the file has a Stamp.
+type labelled struct {
+	kind  *run.Kind
+	stamp uint64
+}
+
 // neighbours holds the files that have been found beside the dumps.
 type neighbours struct {
 	// These do not change once Open has returned.
-	given   []Root // from Options.With
-	shelves map[*run.Kind]*shelf
+	given    []Root // from Options.With
+	shelves  map[*run.Kind]*shelf
+	labelled map[string]labelled // by their paths
 
 	mu       sync.Mutex                      // guards the fields below; only the mu of a shelf is taken under it
 	listed   map[string]*listing             // by their VM's directory
@@ -86,6 +93,14 @@ func (l *Library) FilesBeside() []*run.File {
 		}
 	}
 	return slices.SortedFunc(maps.Values(all), byPath)
+}
+
+// FilesOffered is FilesBeside, with the files of Options.With even if there are only logs.
+func (l *Library) FilesOffered() []*run.File {
+	if files := l.FilesBeside(); len(files) > 0 {
+		return files
+	}
+	return l.filesBeside(everyDirectory)
 }
 
 // RefusedGiven returns the files of Options.With that have been tried and refused, in the order of
@@ -206,17 +221,25 @@ func (n *neighbours) examine(directory, path string) *run.File {
 	if named != nil {
 		onDisk.Copy = named.copy
 	}
-	head := headOf(onDisk.Location())
-	if format.ContainerShownBy(head) != nil && named == nil { // The first bytes of a tar may show a log within it.
+	found := stamp(onDisk)
+	known := n.labelled[path]
+	if known.kind == nil || known.stamp != found.stamp || named != nil {
+		known.kind = kindOnDisk(path, headOf(onDisk.Location()), named != nil)
+	}
+	if known.kind == nil {
 		return nil
 	}
-	kind := beside.Recognise(path, head, named != nil)
-	if kind == nil {
-		return nil
-	}
-	f := n.shelves[kind].add(path, onDisk)
+	f := n.shelves[known.kind].add(path, found)
 	f.Given = directory == everyDirectory
 	return f
+}
+
+// kindOnDisk is [beside.Recognise] for a file that is in no archive.
+func kindOnDisk(path string, head []byte, isNamed bool) *run.Kind {
+	if format.ContainerShownBy(head) != nil && !isNamed { // The first bytes of a tar may show a log within it.
+		return nil
+	}
+	return beside.Recognise(path, head, isNamed)
 }
 
 // givenAt returns the root of Options.With that has a path, or nil.
@@ -248,9 +271,13 @@ func headOf(path string) []byte {
 	return head
 }
 
-// labelMember returns the name of the kind of an archive's member that is no dump, or "".
-func labelMember(member index.File, head []byte) string {
-	if kind := beside.Recognise(member.Path, head, false); kind != nil {
+// label returns the name of the kind of a file that is no dump, or "".
+func label(file index.File, head []byte) string {
+	recognise := kindOnDisk
+	if file.IsMember {
+		recognise = beside.Recognise
+	}
+	if kind := recognise(file.Path, head, false); kind != nil {
 		return kind.Name
 	}
 	return ""
@@ -273,6 +300,7 @@ func (l *Library) noteArchived(archive *file, s *index.Source) {
 		}
 	}
 	archive.beside = nil
+	archiveStamp := s.Stamp()
 	var collect func(path string, s *index.Source)
 	collect = func(path string, s *index.Source) {
 		for _, other := range s.Others {
@@ -280,7 +308,7 @@ func (l *Library) noteArchived(archive *file, s *index.Source) {
 			if kind == nil {
 				continue
 			}
-			f := n.shelves[kind].add(path+"/"+other.Path, archive.File)
+			f := n.shelves[kind].add(path+"/"+other.Path, stamped{archive.File, archiveStamp})
 			directory := run.DirectoryOf(f.Path)
 			if n.archived[directory] == nil {
 				n.archived[directory] = map[string]*run.File{}

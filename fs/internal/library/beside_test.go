@@ -228,3 +228,12 @@ func TestRemovedFilesBesideAreForgotten(t *testing.T) {
 	l.NoticeBeside(r.path("run"))
 	r.expectBeside(l, "run/retry.log=four")
 }
+
+func TestAFileThatChangesAfterTheMountIsRecognisedAnew(t *testing.T) {
+	r := newRig(t, map[string]string{"run/a.bgv": sample(t, "shop.bgv"), "run/a.cfg": "begin_compilation\n", "run/b.cfg": "begin_compilation\n"})
+	l := r.open(Options{}, "run")
+	testdata.Same(t, "labelled files", len(l.neighbours.labelled), 2)
+	r.write("run/b.cfg", "<hotspot_log version='160 1'>")
+	files := l.FilesBeside()
+	testdata.Same(t, "kinds", []string{files[0].Kind.Name, files[1].Kind.Name}, []string{run.CFG.Name, "HotSpot log"})
+}

@@ -18,7 +18,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -172,7 +171,7 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 		folders: map[string]*folder{}, hasDumps: map[*Root]bool{}, joins: map[string]map[joinKey]*join{},
 	}
 	l.methods = methodview.NewCaches(options.Cache, l.rendered)
-	l.neighbours = neighbours{shelves: newShelves(l), listed: map[string]*listing{}, archived: map[string]map[string]*run.File{}}
+	l.neighbours = neighbours{shelves: newShelves(l), listed: map[string]*listing{}, labelled: map[string]labelled{}, archived: map[string]map[string]*run.File{}}
 	l.lifetime, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := l.load(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -192,7 +191,7 @@ func (l *Library) load(ctx context.Context) (err error) {
 	}
 	options := index.Options{
 		Root: l.options.IndexRoot, Arguments: l.arguments, Cache: l.options.Cache,
-		Choose: choose, Label: labelMember, Progress: l.options.Progress, Warn: l.options.Warn, ReadFailed: l.noteFailedRead,
+		Choose: choose, Label: label, Progress: l.options.Progress, Warn: l.options.Warn, ReadFailed: l.noteFailedRead,
 	}
 	switch excerpt := l.options.Excerpt; {
 	case excerpt == nil:
@@ -222,9 +221,22 @@ func (l *Library) load(ctx context.Context) (err error) {
 		l.warnOfMissingDumps()
 	}
 	if !l.options.Watched { // Only a watched file can become a dump later.
-		maps.DeleteFunc(l.files, func(_ string, f *file) bool { return errors.Is(f.err, index.ErrNotDump) })
+		l.forgetOtherFiles()
 	}
 	return l.report(files)
+}
+
+// forgetOtherFiles keeps only the labels of the files that are no dumps.
+func (l *Library) forgetOtherFiles() {
+	for path, f := range l.files {
+		if !errors.Is(f.err, index.ErrNotDump) {
+			continue
+		}
+		delete(l.files, path)
+		if kind := beside.Named(f.source.Format); kind != nil {
+			l.neighbours.labelled[path] = labelled{kind, f.source.Stamp()}
+		}
+	}
 }
 
 func (l *Library) noteFailedRead() { l.hasFailedToRead.Store(true) }
@@ -376,7 +388,7 @@ func (l *Library) mountOne(f *file, s *index.Source) {
 		dump.Graphs.IsJoinedOnce = f.role == fixed
 	}
 	if log, ok := dump.View.(*methodview.Log); ok {
-		log.File = l.neighbours.shelves[beside.Named(log.Kind)].add(dump.Path, dump.File())
+		log.File = l.neighbours.shelves[beside.Named(log.Kind)].add(dump.Path, stamp(dump.File()))
 		dump.Log = log
 	}
 	l.numbered[dump.Number] = dump

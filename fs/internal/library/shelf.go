@@ -61,13 +61,12 @@ func newShelves(l *Library) map[*run.Kind]*shelf {
 }
 
 // add returns a new version of the file at a path. onDisk is the file itself, or the archive that holds it.
-func (s *shelf) add(path string, onDisk index.File) *run.File {
+func (s *shelf) add(path string, onDisk stamped) *run.File {
 	onDisk.Hint = s.kind.Name
-	found := stamped{onDisk, onDisk.Stamp()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.files[onDisk.Path] == nil {
-		s.files[onDisk.Path] = &shelved{stamped: found}
+		s.files[onDisk.Path] = &shelved{stamped: onDisk}
 	}
 	v := &version{shelf: s, holder: s.files[onDisk.Path], path: path}
 	return run.NewFile(path, s.kind, v.read)

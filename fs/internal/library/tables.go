@@ -99,11 +99,10 @@ type stamped struct {
 	stamp uint64
 }
 
+func stamp(f index.File) stamped { return stamped{f, f.Stamp()} }
+
 func (l *Library) inputsOf(dumps []*Dump) inputs {
-	in := inputs{beside: l.FilesBeside()}
-	if len(in.beside) == 0 {
-		in.beside = l.filesBeside(everyDirectory) // Those that the user gave are offered to logs too.
-	}
+	in := inputs{beside: l.FilesOffered()}
 	hash := xxh3.New()
 	for _, d := range lists.Without(dumps, func(d *Dump) bool { return d.IsOutput }) {
 		fmt.Fprintf(hash, "%s\x00%s\x00%s\x00%s\x00", d.Path, d.Name, d.Run, d.Format)

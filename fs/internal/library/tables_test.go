@@ -101,6 +101,7 @@ func TestAKeptTableIsNeverStale(t *testing.T) {
 		"the log is edited": func(r *keptRun) { r.replace("run/hotspot.log", "compile_id='97'", "compile_id='79'") },
 		"the log goes":      func(r *keptRun) { r.move("run/hotspot.log", "gone") },
 		"a .cfg is edited":  func(r *keptRun) { r.replace("run/"+sellCFG, "HotSpotCompilation-104", "HotSpotCompilation-105") },
+		"a .cfg is emptied": func(r *keptRun) { r.write("run/"+sellCFG, "") },
 		"the profile goes":  func(r *keptRun) { r.move("run/perf.txt", "gone") },
 		"a log is given": func(r *keptRun) {
 			r.write("other.log", string(testdata.Read(r, r.path("run/hotspot.log"))))

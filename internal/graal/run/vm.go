@@ -345,16 +345,6 @@ func (vm *VM) addAt(c *Compilation, r rank) {
 // kind with no Join, whose files may be of another compilation or of another run.
 func (vm *VM) Files(kind *Kind) []*File { return vm.directory.byKind[kind] }
 
-// FilesOffered returns all the files that were offered to the run's VMs, whether they were joined or not.
-func (r *Run) FilesOffered() (all []*File) {
-	for _, vm := range lists.DistinctBy(r.VMs, func(vm *VM) *directory { return vm.directory }) {
-		for _, files := range vm.directory.byKind {
-			all = append(all, files...)
-		}
-	}
-	return all
-}
-
 // date is when a dump says that its compilation began, to the second. It is zero if the dump does not say.
 type date struct {
 	// clock is the time of day as it was written, taken as UTC.
