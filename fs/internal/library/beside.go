@@ -1,8 +1,8 @@
 // This file finds the files beside the dumps, such as the VM's logs, and follows them under --watch.
 // Nothing on disk is looked for until the compilations of a directory are needed. The directory is then
 // listed once, and the first bytes of its other files tell their kinds. The index has labelled such
-// files already if they are in an archive or a source directory. A change only replaces the file in its listing, and shelf.go has
-// the file indexed when it is next read.
+// files already if they are in an archive or a source directory. A change only replaces the file in its
+// listing, and shelf.go has the file indexed when it is next read.
 
 package library
 
@@ -23,7 +23,6 @@ import (
 	"bgvfs/internal/graal/beside"
 	"bgvfs/internal/graal/run"
 	"bgvfs/internal/lists"
-	"bgvfs/internal/parallel"
 	"bgvfs/internal/source/container"
 )
 
@@ -152,15 +151,9 @@ func (n *neighbours) list(directory string) *listing {
 			paths = append(paths, made.lookInto(root.Path, map[string]bool{})...)
 		}
 	}
-	found, err := parallel.Map(context.Background(), paths, func(_ context.Context, path string) (*run.File, error) {
-		return n.examine(directory, path), nil
-	})
-	if err != nil {
-		panic(err) // It was one on another goroutine.
-	}
-	for _, f := range found {
-		if f != nil {
-			made.files[f.Path] = f
+	for _, path := range paths {
+		if f := n.examine(directory, path); f != nil {
+			made.files[path] = f
 		}
 	}
 	n.listed[directory] = made
@@ -211,7 +204,7 @@ func linksInto(link string, points mounts.Table) bool {
 }
 
 // examine returns the file at a path on disk for the listing of a directory, or nil if the file
-// is of no known kind.
+// is of no known kind. It needs mu.
 func (n *neighbours) examine(directory, path string) *run.File {
 	if isNamedAsDump(path) {
 		return nil

@@ -8,9 +8,8 @@
 // listener and the inbox call [Library.Refresh] to mount a file as it is now (update.go).
 // The VM's logs are found and indexed only when compilations are needed (beside.go), and
 // joins.go keeps those compilations until a file in their directory changes. The tables that are made
-// of them are left in the index (tables.go). Another process
-// can mount some of the dumps again (tickets.go). A log or a .cfg file that has no dumps is
-// mounted as a Dump itself (alone.go).
+// of them are left in the index (tables.go). Another process can mount some of the dumps again
+// (tickets.go). A log or a .cfg file that has no dumps is mounted as a Dump itself (alone.go).
 package library
 
 import (

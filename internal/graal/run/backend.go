@@ -99,8 +99,8 @@ func stemOf(path string) string {
 // [Compilation.Backend] may still refuse the file.
 func (c *Compilation) HasCFG() bool { return len(c.cfgs()) > 0 }
 
-// Backend returns the compilation's LIR and machine code, and scans no file but its own. If there
-// is none, the error wraps [ErrNoBackend] and says why.
+// Backend returns the compilation's LIR and machine code. If there is none,
+// the error wraps [ErrNoBackend] and says why.
 func (c *Compilation) Backend(ctx context.Context) (*Backend, error) {
 	last := c.Last()
 	return c.firstBackend(func(f *File) (backendJoin, error) {

@@ -28,15 +28,15 @@ type measurement struct {
 	cfgs      uint64
 }
 
-// measured has the measurements of one dump. It is safe for concurrent use.
-type measured struct {
+// measurements are those of one dump. They are safe for concurrent use.
+type measurements struct {
 	mu  sync.Mutex
 	all []measurement // by rising lastGraph
 }
 
 func byLastGraph(m measurement, lastGraph int) int { return m.lastGraph - lastGraph }
 
-func (m *measured) find(lastGraph int, cfgs uint64) (found measures, ok bool) {
+func (m *measurements) find(lastGraph int, cfgs uint64) (found measures, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if i, isKnown := slices.BinarySearchFunc(m.all, lastGraph, byLastGraph); isKnown && m.all[i].cfgs == cfgs {
@@ -45,7 +45,7 @@ func (m *measured) find(lastGraph int, cfgs uint64) (found measures, ok bool) {
 	return measures{}, false
 }
 
-func (m *measured) keep(latest measurement) {
+func (m *measurements) keep(latest measurement) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	i, isKnown := slices.BinarySearchFunc(m.all, latest.lastGraph, byLastGraph)

@@ -20,14 +20,14 @@ type Source struct {
 	Name string // Name is the dump's directory, relative to dumps/.
 	// Directory is where the VM was dumping when it wrote the dump.
 	Directory string
-	// IsJoinedOnce is set if nothing in that directory can change. What a join has found is then not kept for another.
+	// IsJoinedOnce is set for a dump that is not watched. What a join has found is then not kept for another.
 	IsJoinedOnce bool
 
 	serial uint64
 	// found lies outside the cache, where the graphs that a query decodes would evict it.
 	found atomic.Pointer[findings]
 
-	measured measured
+	measured measurements
 	marks    *cache.Table[int, ir.Marks]
 	effects  *cache.Table[span, []compare.Effect]
 	backends *cache.Table[backendKey, backendJoin]
