@@ -42,18 +42,12 @@ type row struct {
 func (r *row) write(w *pack.Writer) {
 	w.Text(r.Title)
 	for _, n := range [...]int{
-		r.Group + 1, r.Nodes, r.Edges, r.NodeProps, r.Blocks, zigzag(int(r.ID)), oneIf(r.HasInputs),
-		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length, int(r.batch), int(r.bit), r.firstID, oneIf(r.standsAlone),
+		r.Group + 1, r.Nodes, r.Edges, r.NodeProps, r.Blocks, zigzag(int(r.ID)), int(byteOf(r.HasInputs)),
+		int(r.token), int(r.version.Major), int(r.version.Minor), int(r.offset), r.length,
+		int(r.batch), int(r.bit), r.firstID, int(byteOf(r.standsAlone)),
 	} {
 		w.Int(n)
 	}
-}
-
-func oneIf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 func readRow(r *pack.Reader) row {

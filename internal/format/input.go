@@ -42,7 +42,7 @@ func Inspect(r io.ReaderAt, size int64, clues Clues) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, err := io.ReadAll(io.LimitReader(content, index.HeadSize))
+	head, err := index.ReadHead(content)
 	if len(head) == 0 { // the conversion meets any later fault again, and reports its offset
 		return nil, cmp.Or(err, errors.New("it is empty"))
 	}
